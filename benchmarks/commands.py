@@ -15,7 +15,7 @@ from benchmarks.report import heading, ms, p50, row, times
 from cli import launch
 from journal import verify
 from journal.store import find_store
-from projections.cache import Cache
+from projections.cache.lifecycle import Cache
 from projections.search.committer import commit
 
 _STARTS = 9

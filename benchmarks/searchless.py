@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from cli.main import main
-from server import menu
+from server.tools import toolsets
 
 if __name__ == "__main__":
-    for at, tool in enumerate(menu.TOOL_SETS["cycle"]):
-        menu.TOOL_SETS["cycle"][at] = menu.TOOLS[tool.name] = replace(tool, look=None)
+    for at, tool in enumerate(toolsets.TOOL_SETS["cycle"]):
+        toolsets.TOOL_SETS["cycle"][at] = toolsets.TOOLS[tool.name] = replace(tool, look=None)
     main()

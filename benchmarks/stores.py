@@ -13,7 +13,7 @@ from cli import launch
 from journal.facts import Fact, cycle, graph, items, theories, think
 from journal.line import START, Draft, encode_body, frame
 from journal.store import find_store
-from server.workspace import as_text
+from server.callers.workspace import as_text
 
 WORKSPACE = "/srv/bench"
 _PLACE = as_text(WORKSPACE)

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from journal.store import find_store
-from server.tokens import Tokens
+from server.transports.tokens import Tokens
 from tests.support import postgres
 from tests.support.agent import Agent
 from tests.support.calls import step

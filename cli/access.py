@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from projections.snapshot import Snapshot
     from projections.state import State
     from server.call import Tool
+    from server.callers.workspace import Workspace
     from server.replies import Reply
-    from server.workspace import Workspace
 
 T = TypeVar("T")
 
@@ -58,7 +58,7 @@ def whole_id(store: str | None, prefix: str, kind: str) -> str:
 
 def workspace_of(path: str, store: str | None) -> "Workspace":
     """Unlike a server, a command has a working directory to take a relative path from."""
-    from server import identity
+    from server.callers import identity
     from server.refusal import Invalid
 
     locate = identity.on(find_store(store)).locate

@@ -95,7 +95,8 @@ def tickets(
     most = options.limit_of(limit, as_json)
 
     def listed(view: "Snapshot") -> list[dict[str, Any]]:
-        from projections import catalog, cycle, items
+        from projections import catalog, items
+        from projections.systems import cycle
 
         project = access.workspace_of(workspace, store).project if workspace else None
         chosen = (

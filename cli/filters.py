@@ -66,7 +66,7 @@ def build(
     )
 
     def resolve(view: "Snapshot") -> None:
-        from projections import cycle
+        from projections.systems import cycle
 
         if ticket:
             chosen.ticket = access.item_named(view.state, ticket, "ticket").id

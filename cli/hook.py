@@ -69,20 +69,20 @@ def _answer(arguments: list[str]) -> dict[str, Any] | None:
 
 def _notes(event: str, store: str | None, given: dict[str, str]) -> str:
     from journal.store import find_store
-    from server import hooks
+    from server.commands import hooks
 
-    occasion = hooks.Occasion(
+    hook_input = hooks.HookInput(
         workspace_path=_workspace(given.get("cwd") or os.getcwd()),
         session=given.get("session_id", ""),
         prompt=given.get("prompt", ""),
         transcript=lambda: _transcript(given.get("transcript_path", "")),
     )
-    return hooks.notes(find_store(store), event, occasion)
+    return hooks.notes(find_store(store), event, hook_input)
 
 
 def _workspace(cwd: str) -> str:
     """An agent that steps into a subfolder is in the same project, even without git to say so."""
-    from server import workspace
+    from server.callers import workspace
 
     root = os.environ.get("CLAUDE_PROJECT_DIR", "")
     in_git = os.path.exists(os.path.join(workspace.resolve(cwd).checkout_path, ".git"))

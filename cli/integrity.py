@@ -180,7 +180,7 @@ def _summary(view: "Snapshot") -> dict[str, Any]:
 
 def rebuild(store: Store) -> None:
     from projections import items
-    from projections.cache import Cache
+    from projections.cache.lifecycle import Cache
     from projections.search.committer import commit
 
     with closing(Cache(store)) as cache:
@@ -201,7 +201,7 @@ def rebuild(store: Store) -> None:
 
 
 def _checked(store: Store) -> dict[str, Any]:
-    from projections.comparison import compare
+    from projections.cache.check import compare
 
     with terminal.progress("Replaying") as progress:
         report, verdict = compare(store, _summary, progress)

@@ -10,20 +10,13 @@ from typing import Annotated
 
 import typer
 
-from cli import (
-    audit,
-    browse,
-    compensate,
-    history,
-    hook,
-    integrity,
-    onboarding,
-    serve,
-    team,
-    terminal,
-    theories,
-    upkeep,
-)
+from cli import browse, history, hook, integrity, revert, serve, terminal, theories, tokens
+from cli.audit import export, review, trace
+from cli.doctor.command import doctor
+from cli.importing.command import import_
+from cli.setup import hooks
+from cli.setup.command import setup
+from cli.upkeep import backup, redact, repair
 from journal import JournalError, __version__
 
 app = typer.Typer(
@@ -70,19 +63,29 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     browse.show,
     browse.tickets,
     browse.search,
-    compensate.revert,
-    compensate.restore,
+    revert.revert,
+    revert.restore,
     integrity.replay,
     integrity.verify,
-    *audit.COMMANDS,
-    *onboarding.COMMANDS,
-    *upkeep.COMMANDS,
-    *team.COMMANDS,
+    integrity.checkpoint,
+    trace.why,
+    trace.impact,
+    trace.diff,
+    review.audit,
+    export.export,
+    redact.redact,
+    setup,
+    import_,
+    doctor,
+    hooks.hook,
+    repair.repair,
+    backup.backup,
+    backup.copy,
 )
 for _command in _COMMANDS:
     app.command(_command.__name__.rstrip("_").replace("_", "-"))(_command)
 app.add_typer(theories.app, name="theories")
-app.add_typer(team.tokens, name="tokens")
+app.add_typer(tokens.app, name="tokens")
 
 
 def main() -> None:

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli import options, terminal
-from cli.onboarding.setup import old_files
+from cli.setup.command import old_files
 from journal import JournalError, limits
 from journal.store import find_store
-from projections.meaning import DEFAULT_MODEL
+from projections.search.semantic import DEFAULT_MODEL
 
 if TYPE_CHECKING:
-    from server.menu import Menu
     from server.pipeline import Pipeline
+    from server.tools.toolsets import Menu
     from server.transports.http import Listening
 
 _HOST, _PORT = "127.0.0.1", 8765
@@ -152,7 +152,7 @@ def _shaped(option: str, given: str, shape: tuple[str, str]) -> str:
 
 
 def _menu(tools: str | None, read_only: bool) -> "Menu":
-    from server.menu import TOOL_SETS, Menu
+    from server.tools.toolsets import TOOL_SETS, Menu
 
     names = TOOL_SETS if tools is None else tools.split(",")
     chosen = {options.choice("--tools", name.strip(), *TOOL_SETS) for name in names}

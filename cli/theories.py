@@ -39,7 +39,7 @@ def ingest(
       journal theories ingest theories.jsonl
     """
     from cli import textfile
-    from server import curation
+    from server.commands import theories
 
     text = textfile.read_text(file)
     if text.lstrip().startswith("["):
@@ -47,7 +47,7 @@ def ingest(
             f"{file} starts a JSON array, and ingest reads one object on each line. Convert it, "
             "as with `jq -c '.[]'`."
         )
-    tool = curation.ingest(textfile.json_lines(text), screen=not keep_secrets)
+    tool = theories.ingest(textfile.json_lines(text), screen=not keep_secrets)
     reply = access.call(store, tool, {"file": str(file.resolve())})
     access.report(reply, as_json, "{added} added, {updated} updated, {unchanged} unchanged.")
 
@@ -66,7 +66,7 @@ def proposals(
     """
 
     def listed(view: "Snapshot") -> list[dict[str, Any]]:
-        from projections import theories
+        from projections.systems import theories
 
         found = theories.proposals(view.state, decided=decided)
         return [msgspec.to_builtins(theories.proposal(view.state, item)) for item in found]
@@ -95,7 +95,7 @@ def approve(
     Example:
       journal theories approve proposal_17981
     """
-    from server.curation import APPROVE
+    from server.commands.theories import APPROVE
 
     given = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
     access.report(access.call(store, APPROVE, given), as_json, "Approved, as theory {theory_id}.")
@@ -114,7 +114,7 @@ def reject(
     Example:
       journal theories reject proposal_17981 --reason "one case is not enough"
     """
-    from server.curation import REJECT
+    from server.commands.theories import REJECT
 
     given = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
     access.report(access.call(store, REJECT, given), as_json, "Rejected {proposal_id}.")
@@ -134,7 +134,7 @@ def promote(
     Example:
       journal theories promote T-12 proven --reason "held in three releases"
     """
-    from server.curation import PROMOTE
+    from server.commands.theories import PROMOTE
 
     options.choice("TIER", tier, "proven", "hypothesis", "speculative")
     given = {"theory_id": access.whole_id(store, id_, "theory"), "tier": tier, "reason": reason}
@@ -151,7 +151,7 @@ def history(id_: Theory, store: options.Store = None, as_json: options.Json = Fa
     """
 
     def listed(view: "Snapshot") -> list[dict[str, Any]]:
-        from projections import theories
+        from projections.systems import theories
 
         state = view.state
         entries = theories.history(state, access.item_named(state, id_, "theory").id)

@@ -7,9 +7,9 @@ from typing import Any
 import typer
 
 from cli.main import app
-from server.menu import TOOL_SETS
-from server.prompts import PROMPTS
-from server.shapes import Shape, shape_of
+from server.arguments.shapes import Shape, shape_of
+from server.tools.prompts import PROMPTS
+from server.tools.toolsets import TOOL_SETS
 
 _NOTICE = "Generated from the code by `make docs`."
 

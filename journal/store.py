@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from journal import predecessor
+from journal import legacy_store
 from journal.errors import JournalError
-from journal.files import FileLog
+from journal.files.log import FileLog
 from journal.log import Log
 
 VARIABLE = "REASONING_STORAGE"
@@ -31,7 +31,7 @@ class Store:
 
     def existing_log(self) -> Log:
         if not self.log.exists():
-            if advice := predecessor.advice(self.folder):
+            if advice := legacy_store.advice(self.folder):
                 raise JournalError(f"There is no journal in {self.label} yet. {advice}")
             what = "the database" if self.shared else "the folder that holds log/"
             raise JournalError(

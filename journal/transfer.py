@@ -17,7 +17,7 @@ from journal.facts import decode_fact
 from journal.facts.log import BodyRedacted
 from journal.line import START, BadLine, Event, Position, body_start, parse
 from journal.log import Log
-from journal.redaction import masked_body
+from journal.redaction.mask import masked_body
 
 _CHUNK_BYTES = 1024 * 1024
 _ELSEWHERE = "Keep it, and copy to an empty destination."

@@ -12,7 +12,7 @@ from journal.facts.log import BodyRedacted, LogRepaired, LogRewound
 from journal.line import NO_HASH, START, BadLine, Event, Position, parse
 from journal.log import Log
 from journal.reader import events
-from journal.redaction import MASK, is_applied
+from journal.redaction.mask import MASK, is_applied
 
 Checkpoint = tuple[int, str]
 """An event's seq and hash."""

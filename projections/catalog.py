@@ -2,10 +2,11 @@
 
 from journal.facts import Fact
 from journal.facts.cycle import TicketRestored, TicketReverted
-from projections import cycle, documents, graph, incidents, items, plans, shown, theories, think
+from projections import items
 from projections.items import Item, Origin
 from projections.state import State
 from projections.system import Apply, Details, System
+from projections.systems import cycle, documents, graph, incidents, plans, shown, theories, think
 
 SYSTEMS: tuple[System, ...] = tuple(
     module.SYSTEM for module in (incidents, shown, cycle, think, graph, documents, plans, theories)

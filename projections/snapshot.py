@@ -11,10 +11,11 @@ from journal import reader
 from journal.errors import JournalError, LogDamaged
 from journal.line import Event
 from journal.store import Store
-from projections import cachefile, incidents
-from projections.cache import Cache, follow, is_repair, past
+from projections.cache import database
+from projections.cache.lifecycle import Cache, follow, is_repair, past
 from projections.replay import Progress
 from projections.state import CACHE_FAULTS, State
+from projections.systems import incidents
 
 if TYPE_CHECKING:
     from projections.search.queries import Searcher
@@ -48,7 +49,7 @@ def snapshot(
         missing = cache.missing()
         problem = None
         if state is None or not cache.shared:
-            state = state or cache.use_private(cachefile.private())
+            state = state or cache.use_private(database.private())
             problem = follow(state, until or past(None), progress)
             incidents.note_lost(state, missing)
         with state.transaction():
@@ -78,7 +79,7 @@ def _cached(cache: Cache) -> State | None:
         if any(map(is_repair, _backlog(state))):
             cache.discard()
             return None
-        return cache.use_private(cachefile.private_copy(state.db))
+        return cache.use_private(database.private_copy(state.db))
     except CACHE_FAULTS:
         cache.discard()
         return None

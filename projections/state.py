@@ -12,7 +12,7 @@ from typing import Any
 from journal.errors import JournalError
 from journal.line import START, BadLine, Event, Position, parse
 from journal.log import Log
-from journal.redaction import sums_announced_after
+from journal.redaction.mask import sums_announced_after
 
 SCHEMA = """
 CREATE TABLE checkpoint (seq INTEGER, hash TEXT, place INTEGER, size INTEGER, ts TEXT);

@@ -10,12 +10,12 @@ from uuid import UUID
 from journal.facts import Fact
 from journal.facts.graph import DEFAULT_LIBRARY
 from projections import items
-from projections.found import Found, Hit
 from projections.items import Item
+from projections.search.results import Hit, Results
 from projections.state import State
-from server.identity import Identity
-from server.shapes import Arguments
-from server.workspace import Workspace
+from server.arguments.shapes import Arguments
+from server.callers.identity import Identity
+from server.callers.workspace import Workspace
 
 if TYPE_CHECKING:
     from projections.search.queries import Searcher
@@ -50,7 +50,7 @@ class Call:
     store: str
     place: Workspace
     """Where `workspace_path` leads, for a tool that has one."""
-    found: Found = field(default_factory=Found)
+    found: Results = field(default_factory=Results)
 
     ticket: str | None = None
     """The ticket that the event goes under, even if the call is then refused."""
@@ -106,7 +106,7 @@ class Tool(Generic[A]):
     writes: bool = True
     idempotent: bool = False
     destructive: bool = False
-    look: Callable[[Call, "Searcher", A], Found] | None = None
+    look: Callable[[Call, "Searcher", A], Results] | None = None
     """A search to run first, outside the lock. `decide` finds its result in `call.found`."""
     attaches: bool = True
     """False for the tools that name or make their ticket themselves."""

@@ -20,18 +20,19 @@ from journal.facts import Fact
 from journal.facts.items import ItemsShown
 from journal.line import CallOutcome, Draft, encode_body
 from journal.store import Store, find_store
-from projections.found import Found
 from projections.search.background import Background
+from projections.search.results import Results
 from projections.state import CACHE_FAULTS, StaleCache, State
-from server import attachment, identity, replies
-from server.admission import Request, admit, identify
+from server import replies, ticketing
 from server.call import Call, Client, Decision, Policy, Tool
+from server.callers import identity
 from server.recorder import Recorder
 from server.refusal import Refusal
 from server.replies import Reply
+from server.request import Request, admit, identify
 
 if TYPE_CHECKING:
-    from projections.meaning.fusion import Meaning
+    from projections.search.semantic.fusion import Meaning
 
 _log = logging.getLogger("journal")
 _REBUILDS = 3
@@ -98,7 +99,7 @@ class Pipeline:
         warnings, self.recorder.warnings = self.recorder.warnings, []
         return _reply(request, verdict, warnings)
 
-    def trouble(self) -> str | None:
+    def health_problem(self) -> str | None:
         """Why a call could not be recorded now, if it could not. No event comes of asking."""
         for _ in range(_REBUILDS):
             try:
@@ -129,10 +130,10 @@ class Pipeline:
     def _attempt(self, client: Client, request: Request) -> _Verdict:
         try:
             searches = request.tool.look and request.refusal is None
-            found = self._look(self.recorder.current(), client, request) if searches else Found()
+            found = self._look(self.recorder.current(), client, request) if searches else Results()
             with self.recorder.writing() as state:
                 verdict = self._decide(state, client, request, found)
-                kept = attachment.still_held(verdict.call) if _opens(verdict) else client.tickets
+                kept = ticketing.still_held(verdict.call) if _opens(verdict) else client.tickets
                 self.recorder.append(state, _drafts(request, verdict), verdict.call.now)
                 client.tickets = kept
                 if isinstance(verdict.decision, Decision):
@@ -162,9 +163,9 @@ class Pipeline:
             state, client, of.clock(), of.new_uuid, of.policy, self.store.label, request.place
         )
 
-    def _look(self, state: State, client: Client, request: Request) -> Found | Refusal:
+    def _look(self, state: State, client: Client, request: Request) -> Results | Refusal:
         if request.tool.look is None or request.refusal:
-            return Found()
+            return Results()
         with state.transaction():
             call = self._new_call(state, client, request)
             try:
@@ -174,20 +175,20 @@ class Pipeline:
                 return _as_refusal(error)
 
     def _decide(
-        self, state: State, client: Client, request: Request, found: Found | Refusal
+        self, state: State, client: Client, request: Request, found: Results | Refusal
     ) -> _Verdict:
         call = self._new_call(state, client, request)
         tool, args = request.tool, request.args
         if request.refusal:
             # So that the ticket's story shows the failed attempt.
-            held = attachment.held(call)
+            held = ticketing.held(call)
             call.ticket = held[0].id if len(held) == 1 else None
             return _Verdict(call, request.refusal)
         try:
             if tool.attaches:
                 continued = tool.began_under(state, args) if tool.began_under else None
                 named = getattr(args, "reasoning_ticket_id", None)
-                attachment.attach(call, named, continued, writes=tool.writes)
+                ticketing.attach(call, named, continued, writes=tool.writes)
             if isinstance(found, Refusal):
                 raise found
             call.found = found
@@ -200,7 +201,7 @@ class Pipeline:
 def _meaning(store: Store, model: str | None) -> "Meaning | None":
     if not model:
         return None
-    from projections.meaning.fusion import Meaning  # Loads numpy.
+    from projections.search.semantic.fusion import Meaning  # Loads numpy.
 
     # It reads in a thread of its own, and a log is for one thread at a time.
     return Meaning(find_store(store.location), model)

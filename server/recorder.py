@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
-from journal import disk, quarantine, reader
+from journal import disk, reader
 from journal.errors import JournalError, LogDamaged, TornTail, UpgradeNeeded, WriteFailed
 from journal.facts.log import LogRewound
+from journal.files import quarantine
 from journal.line import Draft, Event, Position, encode_body, frame, timestamp
+from journal.redaction import mask
 from journal.store import Store
-from projections import incidents, replay
-from projections.cache import Cache, follow, past, unless_repaired
+from projections import replay
+from projections.cache.lifecycle import Cache, follow, past, unless_repaired
 from projections.state import CACHE_FAULTS, StaleCache, State
-from server import redaction
+from projections.systems import incidents
 
 _EVENTS_UNDER_THE_LOCK = 2000
 """A longer backlog is worked off in turns, so that nobody waits long for the lock."""
@@ -54,7 +56,7 @@ class Recorder:
             with self.cache.locked(), self.cache.changing(state):
                 self._changes = state.db.total_changes
                 if self._catch_up(state):
-                    redaction.settle(state)
+                    _finish_redaction(state)
                     if not self._record_incidents(state):
                         yield state
                         return
@@ -121,3 +123,14 @@ class Recorder:
 
     def close(self) -> None:
         self.cache.close()
+
+
+def _finish_redaction(state: State) -> None:
+    """Under the lock, with the state caught up. Raises `StaleCache` to have the caches purged."""
+    last = incidents.last_redaction(state)
+    if not last:
+        return
+    if mask.finish(state.log, incidents.unfinished(state)):
+        raise StaleCache("A redaction was finished. Retry.")
+    if incidents.built_after(state) < last:
+        raise StaleCache("The cache is older than a redaction. Retry.")

@@ -18,7 +18,7 @@ from hypothesis.stateful import (
 )
 
 import journal
-from server import curation
+from server.commands import theories
 from tests.support.agent import Agent
 from tests.support.calls import PLAN, UUID, WORKSPACE, step
 from tests.support.model import Made, Model, Ticket
@@ -155,7 +155,7 @@ class Journal(RuleBasedStateMachine):
     @rule(which=pick)
     def approve(self, which):
         proposal = one_of(self.model.proposals, which)
-        answer = self.writer.command(curation.APPROVE, proposal_id=proposal.name)
+        answer = self.writer.command(theories.APPROVE, proposal_id=proposal.name)
         assert answer.failed != bool(self.model.live([proposal]))
         if not answer.failed:
             self.model.proposals.remove(proposal)

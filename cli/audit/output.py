@@ -9,7 +9,7 @@ from typing import TextIO
 import typer
 
 from cli import terminal
-from journal import segments
+from journal.files import segments
 from journal.store import Store
 
 

@@ -50,7 +50,7 @@ def audit(
     """
     from projections.audit import report as auditing
     from projections.audit.selection import Selection
-    from projections.cache import past
+    from projections.cache.lifecycle import past
     from projections.snapshot import answer
 
     outcome = options.choice("--outcome", outcome, "success", "failure")

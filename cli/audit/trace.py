@@ -33,8 +33,8 @@ def why(
     """
 
     def told(view: "Snapshot") -> "Story":
-        from projections import cycle
         from projections.audit.story import story
+        from projections.systems import cycle
 
         item = access.item_named(view.state, ticket, "ticket")
         return story(view.state, cycle.need_ticket(view.state, item.id))

@@ -1,4 +1,4 @@
-"""`journal backup`."""
+"""`journal backup` and `journal copy`."""
 
 import shutil
 from pathlib import Path
@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from cli import options, terminal
-from journal import quarantine
+from journal.files import quarantine
 from journal.store import Store, find_store
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def backup(
     source = find_store(store)
     source.existing_log()
     copy = _destination(destination, source)
-    done = bring_up_to_date(copy, source)
+    done = _bring_up_to_date(copy, source)
     if as_json:
         terminal.say_json({"destination": copy.label} | msgspec.to_builtins(done))
         return
@@ -49,7 +49,40 @@ def backup(
     )
 
 
-def bring_up_to_date(copy: Store, source: Store) -> "Transferred":
+def copy(
+    destination: Annotated[
+        str, typer.Argument(metavar="DEST", help="A folder or postgresql:// URL.")
+    ],
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Copy the log to another store, byte for byte: to PostgreSQL, or back to a folder.
+
+    Run it again to resume, or to bring the copy up to date. A destination with another history
+    is refused and left as it is.
+
+    \b
+    Examples:
+      journal copy postgresql://owner@db.example.com/journal
+      journal copy ./for-the-auditor --store postgresql://agent@db.example.com/journal
+    """
+    if not destination.strip():
+        raise typer.BadParameter("DEST is empty. Name a folder or a postgresql:// URL.")
+    source, target = find_store(store), find_store(destination)
+    if source.folder == target.folder:
+        raise typer.BadParameter(f"{target.label} is the store itself. Name another.")
+    source.existing_log()
+    done = _bring_up_to_date(target, source)
+    if as_json:
+        terminal.say_json({"destination": target.label} | msgspec.to_builtins(done))
+    else:
+        terminal.say(
+            f"Copied {done.copied} events. {target.label} holds {done.events}, verified, with "
+            f"head {done.head}."
+        )
+
+
+def _bring_up_to_date(copy: Store, source: Store) -> "Transferred":
     from journal.transfer import transfer
 
     with terminal.progress("Copying") as progress:

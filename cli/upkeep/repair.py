@@ -7,12 +7,12 @@ import msgspec
 import typer
 
 from cli import integrity, options, terminal
-from journal.files import FileLog
+from journal.files.log import FileLog
 from journal.store import Store, find_store
 from journal.verification import verify_log
 
 if TYPE_CHECKING:
-    from journal.repair import Plan
+    from journal.repair.rewrite import Plan
 
 _SHOWN = 20
 
@@ -32,7 +32,7 @@ def repair(
       journal repair
       journal repair --yes --json
     """
-    from journal import repair as mending
+    from journal.repair import rewrite as mending
 
     found = find_store(store)
     log = found.existing_log()
@@ -88,8 +88,8 @@ def _show(plan: "Plan") -> None:
 
 
 def _rebuilt(store: Store) -> dict[str, Any]:
-    from projections import incidents
     from projections.snapshot import answer
+    from projections.systems import incidents
 
     checked = verify_log(store.log)
     if not checked.ok:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from journal import limits, redaction
+from journal import limits
 from journal.errors import ConnectionLost, JournalError, OutcomeUnknown, WriteFailed
 from journal.facts import decode_fact
 from journal.facts.log import BodyRedacted, LogRecovered
@@ -15,6 +15,7 @@ from journal.postgres import sql
 from journal.postgres.address import Address
 from journal.postgres.recent import RecentLines
 from journal.postgres.session import Rows, Session
+from journal.redaction import mask
 
 _FIRST_PAGE, _LARGEST_PAGE = 128, 2048
 """Most readers want a few lines and stop, so pages start small."""
@@ -159,7 +160,7 @@ class PostgresLog(Log):
             for fact in announced:
                 with suppress(BadLine):
                     line = self._fetch("forward", fact.target, 1).lines.get(fact.target, b"")
-                    redaction.finish(self, [(parse(line, fact.target)[0], fact)])
+                    mask.finish(self, [(parse(line, fact.target)[0], fact)])
             self._session.change("COMMIT")
         except BaseException:
             self._session.close()

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
-from projections.cycle import Ticket
 from projections.state import State
+from projections.systems.cycle import Ticket
 
 _BANDS = 5
 _UNSTATED = 0.5

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from projections import catalog, graph, items
+from projections import catalog, items
 from projections.audit.mention import THOUGHTS
 from projections.items import Item
 from projections.state import State
+from projections.systems import graph
 
 
 class Vertex(msgspec.Struct, frozen=True, gc=False):

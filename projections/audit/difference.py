@@ -2,9 +2,10 @@
 
 import msgspec
 
-from projections import catalog, cycle, items, plans
+from projections import catalog, items
 from projections.items import Item
 from projections.state import State
+from projections.systems import cycle, plans
 
 
 class Moment(msgspec.Struct, frozen=True):

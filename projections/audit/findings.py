@@ -7,13 +7,14 @@ from functools import cached_property
 
 import msgspec
 
-from projections import cycle, items
+from projections import items
 from projections.audit import calibration
 from projections.audit.mention import THOUGHTS, caller
 from projections.audit.selection import Selection
-from projections.cycle import Ticket
 from projections.items import Item
 from projections.state import State
+from projections.systems import cycle
+from projections.systems.cycle import Ticket
 
 _CONFIDENT = 0.8
 _WORK = (*THOUGHTS, "plan", "answer")
@@ -30,7 +31,7 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     """Other tickets that it is about."""
 
 
-class _Found(msgspec.Struct, frozen=True, gc=False):
+class _Case(msgspec.Struct, frozen=True, gc=False):
     ticket: Ticket | None
     seqs: list[int]
     message: str
@@ -38,7 +39,7 @@ class _Found(msgspec.Struct, frozen=True, gc=False):
 
 
 @dataclass
-class Scope:
+class Audited:
     """The tickets to judge. Imported ones were made under other rules, and are left out."""
 
     state: State
@@ -67,8 +68,8 @@ class Scope:
         return list(calibration.forecasts(self.state, self.tickets))
 
 
-def _after_withdrawn(scope: Scope) -> Iterator[_Found]:
-    rows = scope.state.run(
+def _after_withdrawn(audited: Audited) -> Iterator[_Case]:
+    rows = audited.state.run(
         """SELECT shown.ticket, own.seq, origin.id, min(shown.seq), shown.checkout IS NOT NULL
            FROM tickets AS origin
            CROSS JOIN items AS seen ON seen.ticket = origin.id
@@ -81,15 +82,15 @@ def _after_withdrawn(scope: Scope) -> Iterator[_Found]:
            GROUP BY shown.ticket, origin.id ORDER BY 2, 4"""
     )
     for id_, learned, origin, seen, inferred in rows:
-        if id_ in scope.standing:
+        if id_ in audited.standing:
             how = " (inferred)" if inferred else ""
             message = f"it was shown{how} the work of ticket {origin[:8]}, since reverted"
-            yield _Found(scope.standing[id_], [seen, learned], message, [origin])
+            yield _Case(audited.standing[id_], [seen, learned], message, [origin])
 
 
-def _repeated_failures(scope: Scope) -> Iterator[_Found]:
-    state = scope.state
-    failed = [each for each in scope.standing.values() if each.outcome == "failure"]
+def _repeated_failures(audited: Audited) -> Iterator[_Case]:
+    state = audited.state
+    failed = [each for each in audited.standing.values() if each.outcome == "failure"]
     groups: dict[object, list[Ticket]] = {}
     for ticket in sorted(failed, key=lambda each: each.closed or 0):
         keys = [(ticket.project, key) for key in _likenesses(state, ticket)]
@@ -100,7 +101,7 @@ def _repeated_failures(scope: Scope) -> Iterator[_Found]:
         if len(group) > 1:
             message = f"failed {len(group)} times, with the same task or much the same learning"
             earlier = [each.id for each in group[:-1]]
-            yield _Found(group[-1], [each.closed or 0 for each in group], message, earlier)
+            yield _Case(group[-1], [each.closed or 0 for each in group], message, earlier)
 
 
 def _likenesses(state: State, ticket: Ticket) -> Iterator[str | int]:
@@ -116,44 +117,44 @@ def _likenesses(state: State, ticket: Ticket) -> Iterator[str | int]:
     )
 
 
-def _overconfident(scope: Scope) -> Iterator[_Found]:
-    for each in scope.forecasts:
+def _overconfident(audited: Audited) -> Iterator[_Case]:
+    for each in audited.forecasts:
         if each.confidence >= _CONFIDENT and not each.held and not each.ticket.reverted:
             message = f"last stated a confidence of {each.confidence:g}, and failed"
-            yield _Found(each.ticket, [each.seq, each.ticket.closed or 0], message)
+            yield _Case(each.ticket, [each.seq, each.ticket.closed or 0], message)
 
 
-def _left_open(scope: Scope) -> Iterator[_Found]:
-    for each in scope.standing.values():
+def _left_open(audited: Audited) -> Iterator[_Case]:
+    for each in audited.standing.values():
         if each.is_open:
-            yield _Found(each, [each.opened], f"has been open since {each.ts[:16]}Z")
+            yield _Case(each, [each.opened], f"has been open since {each.ts[:16]}Z")
 
 
-def _research_skipped(scope: Scope) -> Iterator[_Found]:
-    for each in scope.standing.values():
+def _research_skipped(audited: Audited) -> Iterator[_Case]:
+    for each in audited.standing.values():
         if each.skipped:
             message = "searched only after it began" if each.researched else "never searched"
-            yield _Found(each, [each.skipped], message)
+            yield _Case(each, [each.skipped], message)
 
 
-def _no_thought(scope: Scope) -> Iterator[_Found]:
-    for each in scope.standing.values():
-        if each.closed and each.id not in scope.work:
+def _no_thought(audited: Audited) -> Iterator[_Case]:
+    for each in audited.standing.values():
+        if each.closed and each.id not in audited.work:
             message = f"ended as a {each.outcome} with no thought or plan"
-            yield _Found(each, [each.opened, each.closed], message)
+            yield _Case(each, [each.opened, each.closed], message)
 
 
-def _unverified(scope: Scope) -> Iterator[_Found]:
-    for each in scope.standing.values():
-        work = scope.work.get(each.id, []) if each.closed else []
+def _unverified(audited: Audited) -> Iterator[_Case]:
+    for each in audited.standing.values():
+        work = audited.work.get(each.id, []) if each.closed else []
         # Reporting success is a conclusion too, when no thought was marked as one.
         last = _last_conclusion(work) or (work[0] if work and each.outcome == "success" else None)
-        if last and not _is_checked(scope, last, work):
+        if last and not _is_checked(audited, last, work):
             seq = last.seq if _concludes(last) else each.closed or 0
-            yield _Found(each, [seq], "no concern, test result or verification followed")
-    for work in _loose_work(scope):
-        if (last := _last_conclusion(work)) and not _is_checked(scope, last, work):
-            yield _Found(None, [last.seq], "this client's last conclusion was never checked")
+            yield _Case(each, [seq], "no concern, test result or verification followed")
+    for work in _loose_work(audited):
+        if (last := _last_conclusion(work)) and not _is_checked(audited, last, work):
+            yield _Case(None, [last.seq], "this client's last conclusion was never checked")
 
 
 def _concludes(item: Item) -> bool:
@@ -164,35 +165,35 @@ def _last_conclusion(work: list[Item]) -> Item | None:
     return next(filter(_concludes, reversed(work)), None)
 
 
-def _is_checked(scope: Scope, conclusion: Item, work: list[Item]) -> bool:
+def _is_checked(audited: Audited, conclusion: Item, work: list[Item]) -> bool:
     # A plan's answer is checked before it is given, so any check since the plan began counts.
     first = (conclusion.number or 0) if conclusion.kind == "answer" else conclusion.n
     return any(
         item.kind == "concern"
-        or item.n in scope.tested
-        or (item.kind == "answer" and scope.state.text(item.seq, "verification"))
+        or item.n in audited.tested
+        or (item.kind == "answer" and audited.state.text(item.seq, "verification"))
         for item in work
         if item.n >= first
     )
 
 
-def _loose_work(scope: Scope) -> Iterable[list[Item]]:
+def _loose_work(audited: Audited) -> Iterable[list[Item]]:
     """What was thought outside any ticket, by each client."""
     by_actor = defaultdict(list)
-    for item in scope.work.get(None, []):
-        if scope.selection.takes_loose(item.ts):
-            by_actor[scope.state.event(item.seq).head.actor].append(item)
+    for item in audited.work.get(None, []):
+        if audited.selection.takes_loose(item.ts):
+            by_actor[audited.state.event(item.seq).head.actor].append(item)
     return by_actor.values()
 
 
-def _over_budget(scope: Scope) -> Iterator[_Found]:
-    for each in scope.standing.values():
+def _over_budget(audited: Audited) -> Iterator[_Case]:
+    for each in audited.standing.values():
         if each.overrun:
             message = f"spent an estimated {each.spent} tokens of {each.budget}"
-            yield _Found(each, [each.overrun], message)
+            yield _Case(each, [each.overrun], message)
 
 
-_RULES: dict[str, tuple[str, Callable[[Scope], Iterator[_Found]]]] = {
+_RULES: dict[str, tuple[str, Callable[[Audited], Iterator[_Case]]]] = {
     "after_withdrawn": ("Live learnings written after seeing a withdrawn one", _after_withdrawn),
     "repeated_failure": ("The same failure repeated", _repeated_failures),
     "overconfident": ("Confident, then failed", _overconfident),
@@ -205,9 +206,9 @@ _RULES: dict[str, tuple[str, Callable[[Scope], Iterator[_Found]]]] = {
 TITLES = {kind: title for kind, (title, _) in _RULES.items()}
 
 
-def findings(scope: Scope) -> list[Finding]:
+def findings(audited: Audited) -> list[Finding]:
     """By kind, gravest first; within a kind, newest first."""
-    state = scope.state
+    state = audited.state
     return [
         Finding(
             kind=kind,
@@ -219,5 +220,5 @@ def findings(scope: Scope) -> list[Finding]:
             related=found.related,
         )
         for kind, (_, rule) in _RULES.items()
-        for found in sorted(rule(scope), key=lambda each: -each.seqs[-1])
+        for found in sorted(rule(audited), key=lambda each: -each.seqs[-1])
     ]

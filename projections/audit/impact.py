@@ -9,10 +9,11 @@ from operator import attrgetter
 
 import msgspec
 
-from projections import cycle, items, shown
+from projections import items
 from projections.audit.mention import Mention, caller, mention
 from projections.items import Item
 from projections.state import State, args_of, text_in
+from projections.systems import cycle, shown
 
 # The tickets, not yet settled, that were shown these items. With min(), SQLite takes the other
 # columns from the earliest showing.

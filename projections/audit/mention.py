@@ -3,9 +3,10 @@
 import msgspec
 
 from journal.line import Event
-from projections import catalog, cycle, items, theories
+from projections import catalog, items
 from projections.items import Item
 from projections.state import State, text_in
+from projections.systems import cycle, theories
 
 THOUGHTS = ("thought", "concern", "node", "reasoning")
 

@@ -7,10 +7,10 @@ import msgspec
 from projections import items
 from projections.audit.activity import Activity, activity
 from projections.audit.calibration import Calibration, calibration
-from projections.audit.findings import Finding, Scope, findings
+from projections.audit.findings import Audited, Finding, findings
 from projections.audit.selection import Selection
-from projections.cycle import Ticket
 from projections.state import State
+from projections.systems.cycle import Ticket
 
 
 class Audit(msgspec.Struct, frozen=True):
@@ -37,11 +37,13 @@ def audit(state: State, selection: Selection) -> Audit:
     tickets = selection.tickets(state)
     clauses = "WHERE kind = 'ticket' AND source IS NOT NULL"
     imported = {item.id for item in items.select(state, clauses)}
-    scope = Scope(state, selection, {each.id: each for each in tickets if each.id not in imported})
+    audited = Audited(
+        state, selection, {each.id: each for each in tickets if each.id not in imported}
+    )
     return Audit(
         tickets=tickets,
-        imported=len(tickets) - len(scope.tickets),
-        findings=findings(scope),
-        calibration=calibration(scope.forecasts),
+        imported=len(tickets) - len(audited.tickets),
+        findings=findings(audited),
+        calibration=calibration(audited.forecasts),
         activity=activity(state, selection, {each.id for each in tickets}),
     )

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from projections import cycle
-from projections.cycle import Ticket
 from projections.state import State
+from projections.systems import cycle
+from projections.systems.cycle import Ticket
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from journal.facts.items import ItemsShown
 from journal.facts.theories import ProposalMade
 from journal.facts.think import ConcernRaised, ThoughtRecorded
 from journal.line import Event
-from projections import graph, items, shown, theories
+from projections import items
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
-from projections.cycle import Ticket
 from projections.state import State, args_of, text_in
+from projections.systems import graph, shown, theories
+from projections.systems.cycle import Ticket
 
 # The fact that says most about an event comes first. Each gives a kind of step and its text.
 _KINDS: dict[type[Fact], tuple[str, str]] = {

@@ -13,7 +13,7 @@ from contextlib import closing, suppress
 from journal.errors import JournalError
 from journal.store import find_store
 from projections import items
-from projections.cache import Cache
+from projections.cache.lifecycle import Cache
 from projections.search import layout
 from projections.state import CACHE_FAULTS
 

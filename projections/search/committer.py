@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from journal import disk
-from journal.files import file_lock
+from journal.files.lock import file_lock
 from projections import catalog, items
 from projections.replay import Progress
 from projections.search import part, postings

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from projections import incidents, replay
+from projections import replay
 from projections.state import State
+from projections.systems import incidents
 
 _VERSION = 2
 """Raise it when `terms` or the files of a part change."""

@@ -16,7 +16,7 @@ import numpy as np
 
 from journal.line import Position
 from journal.log import Log
-from projections import trust
+from projections.cache.key import sign
 from projections.search.layout import Span
 from projections.search.postings import Analysed, Numbers, Postings
 from projections.search.tail import Tail
@@ -36,7 +36,7 @@ def _signature(path: Path, span: Span, reaches: Position, key: bytes) -> str:
     for name in sorted(set(os.listdir(path)) - {"seal"}):
         with (path / name).open("rb") as file:
             contents[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return trust.sign(key, msgspec.json.encode([span, reaches, contents]))
+    return sign(key, msgspec.json.encode([span, reaches, contents]))
 
 
 def is_sealed(path: Path, span: Span, key: bytes, log: Log) -> bool:

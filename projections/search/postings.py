@@ -32,8 +32,8 @@ class Analysed(NamedTuple):
 
 def analyse(text: str) -> Analysed:
     words = terms.words(text)
-    telling = [spelling for _, spelling, stop in words if not stop]
-    return Analysed(Counter([word[0] for word in words]), len(telling), set(telling))
+    content = [spelling for _, spelling, stop in words if not stop]
+    return Analysed(Counter([word[0] for word in words]), len(content), set(content))
 
 
 def join(pieces: list[Postings]) -> Postings:

@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from projections import cycle, items, theories
-from projections.found import Found, Hit
+from projections import items
 from projections.search import ranking, terms
 from projections.search.facets import Scope
 from projections.search.index import Index
 from projections.search.ranking import Ranking
+from projections.search.results import Hit, Results
 from projections.state import State
+from projections.systems import cycle, theories
 
 if TYPE_CHECKING:
-    from projections.meaning.fusion import Meaning
+    from projections.search.semantic.fusion import Meaning
 
-_TELLING_TERMS = 8
+_RAREST_TERMS = 8
 _DECAY = 0.1
 """The share of its score that a theory loses by never being fetched."""
 _PHRASE_CHECKS = 1000
@@ -28,10 +29,10 @@ class Searcher:
     index: Index
     meaning: "Meaning | None" = None
 
-    def anything(self, query: str, scope: Scope, limit: int) -> Found:
+    def anything(self, query: str, scope: Scope, limit: int) -> Results:
         return self._top(self._rank(query, scope), limit)
 
-    def documents(self, query: str, limit: int) -> Found:
+    def documents(self, query: str, limit: int) -> Results:
         return self.anything(query, Scope(("document",)), limit)
 
     def learnings(
@@ -41,10 +42,10 @@ class Searcher:
         limit: int,
         outcome: str | None = None,
         *,
-        telling: bool = False,
-    ) -> Found:
+        rarest_only: bool = False,
+    ) -> Results:
         """Learnings with the same text come as one hit."""
-        of = self._rank(query, Scope(("learning",), project, outcome), telling=telling)
+        of = self._rank(query, Scope(("learning",), project, outcome), rarest_only=rarest_only)
         left = of.scores.copy()
         hits: list[Hit] = []
         while len(hits) < limit and (best := ranking.best(left, limit - len(hits))):
@@ -56,16 +57,16 @@ class Searcher:
                     left[twins] = 0
         return self._found(of, hits)
 
-    def memories(self, query: str, library: str, limit: int) -> Found:
+    def memories(self, query: str, library: str, limit: int) -> Results:
         of = self._rank(query, Scope(("node",), library))
         return self._top(ranking.with_context(self.index, of), limit)
 
-    def related(self, thought: str, library: str, limit: int) -> Found:
-        return self._top(self._rank(thought, Scope(("node",), library), telling=True), limit)
+    def related(self, thought: str, library: str, limit: int) -> Results:
+        return self._top(self._rank(thought, Scope(("node",), library), rarest_only=True), limit)
 
     def theories(
         self, query: str, limit: int, tier: str | None, steps: tuple[int | None, int | None]
-    ) -> Found:
+    ) -> Results:
         """An exact phrase first, and among near equals the ones in use."""
         of = self._rank(query, Scope(("theory",), None, tier, *steps))
         scores = of.scores * np.float32(1 - _DECAY)
@@ -78,21 +79,21 @@ class Searcher:
             scores[exact] += scores.max()
         return self._top(replace(of, scores=scores), limit)
 
-    def _rank(self, query: str, scope: Scope, *, telling: bool = False) -> Ranking:
-        """With `telling`, the query is a whole text, and only its rarest terms are searched."""
-        most = _TELLING_TERMS if telling else ranking.QUERY_TERMS
+    def _rank(self, query: str, scope: Scope, *, rarest_only: bool = False) -> Ranking:
+        """With `rarest_only`, the query is a whole text, and only its rarest terms are searched."""
+        most = _RAREST_TERMS if rarest_only else ranking.QUERY_TERMS
         of = ranking.rank(self.state, self.index, query, scope, most)
-        if self.meaning is None or telling:
+        if self.meaning is None or rarest_only:
             return of
         return self.meaning.fuse(self.state, self.index.cache_folder, query, of)
 
-    def _top(self, of: Ranking, limit: int) -> Found:
+    def _top(self, of: Ranking, limit: int) -> Results:
         ns = ranking.best(of.scores, limit)
         return self._found(of, [Hit(items.at(self.state, n), float(of.scores[n])) for n in ns])
 
-    def _found(self, of: Ranking, hits: list[Hit]) -> Found:
+    def _found(self, of: Ranking, hits: list[Hit]) -> Results:
         seq = self.state.tip().seq
-        return Found(hits, of.total, of.searched, frozenset(of.matched), seq, of.notes)
+        return Results(hits, of.total, of.searched, frozenset(of.matched), seq, of.notes)
 
 
 def _holding_phrase(state: State, query: str, of: Ranking, limit: int) -> list[int]:

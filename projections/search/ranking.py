@@ -108,8 +108,8 @@ def _wanted(query: str) -> dict[Word, float]:
         for word, weight in _weighted(token):
             if word.term not in wanted or (wanted[word.term][0].stop and not word.stop):
                 wanted[word.term] = word, weight
-    telling = {word: weight for word, weight in wanted.values() if not word.stop}
-    return telling or dict(wanted.values())
+    content = {word: weight for word, weight in wanted.values() if not word.stop}
+    return content or dict(wanted.values())
 
 
 def _weighted(token: str) -> list[tuple[Word, float]]:

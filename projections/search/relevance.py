@@ -16,7 +16,7 @@ _GRAMMAR = re.compile("[\u3041-\u3096]+")
 _SHORT_PROMPT, _LONG_PROMPT = 3, 25
 
 
-def telling(text: str) -> dict[str, str]:
+def distinctive_terms(text: str) -> dict[str, str]:
     """The terms that say what a text is about, each with its spelling."""
     return {
         word.term: word.spelling
@@ -35,4 +35,4 @@ def without_chatter(text: str) -> str:
 def bears_on(asked: dict[str, str], text: str) -> bool:
     """The longer the prompt, the more words it shares with any text by chance."""
     needed = 1 if len(asked) <= _SHORT_PROMPT else 2 if len(asked) < _LONG_PROMPT else 3
-    return len(asked.keys() & telling(text).keys()) >= needed
+    return len(asked.keys() & distinctive_terms(text).keys()) >= needed

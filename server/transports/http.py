@@ -21,11 +21,12 @@ from starlette.routing import Route
 
 from journal import limits
 from journal.errors import JournalError
-from server.menu import Menu
 from server.pipeline import Pipeline
-from server.tokens import Tokens
-from server.transports import app, gate
-from server.visitors import Visitors
+from server.tools.toolsets import Menu
+from server.transports import app, middleware
+from server.transports.auth import Accounts
+from server.transports.tokens import Tokens
+from server.transports.worker import Worker
 
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _HEALTH_SECONDS = 1.0
@@ -58,11 +59,11 @@ def serve(
 ) -> None:
     """Until a signal. `ready` is told the URL, and whether it takes a token."""
     tokens = Tokens(pipeline.store.folder)
-    visitors = Visitors(tokens, exposed=listening.exposed, rate=listening.rate)
-    with _listen(listening) as listener, closing(app.Worker(pipeline)) as worker:
+    accounts = Accounts(tokens, exposed=listening.exposed, rate=listening.rate)
+    with _listen(listening) as listener, closing(Worker(pipeline)) as worker:
         listening = replace(listening, port=listener.getsockname()[1])
         config = uvicorn.Config(
-            _application(worker, menu, listening, visitors),
+            _application(worker, menu, listening, accounts),
             log_config=None,
             access_log=False,
             proxy_headers=False,
@@ -72,7 +73,7 @@ def serve(
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
         )
-        ready(f"http://{listening.host_in_url}:{listening.port}/mcp", visitors.asks_for_tokens)
+        ready(f"http://{listening.host_in_url}:{listening.port}/mcp", accounts.asks_for_tokens)
         uvicorn.Server(config).run([listener])
 
 
@@ -112,15 +113,13 @@ def _security(listening: Listening) -> TransportSecuritySettings:
     )
 
 
-def _application(
-    worker: app.Worker, menu: Menu, listening: Listening, visitors: Visitors
-) -> Starlette:
+def _application(worker: Worker, menu: Menu, listening: Listening, accounts: Accounts) -> Starlette:
     security = _security(listening)
     # Each menu has instructions of its own, which the SDK fixes for a server.
     menus = {False: menu, True: replace(menu, read_only=True)}
     handlers = {
         read_only: StreamableHTTPSessionManager(
-            app.build(worker, offered, gate.caller_of),
+            app.build(worker, offered, middleware.sender_of),
             json_response=True,
             stateless=True,
             security_settings=security,
@@ -135,13 +134,15 @@ def _application(
                 await stack.enter_async_context(handler.run())
             yield
 
-    mcp = gate.Gate(visitors, security, lambda only: (menus[only], handlers[only].handle_request))
+    mcp = middleware.RequestChecks(
+        accounts, security, lambda only: (menus[only], handlers[only].handle_request)
+    )
     cors = Middleware(
         CORSMiddleware,
         allow_origins=listening.allowed_origins,
         allow_methods=["GET", "POST", "DELETE"],
         allow_headers=["*"],
-        expose_headers=[gate.SESSION_HEADER, "retry-after", "www-authenticate"],
+        expose_headers=[middleware.SESSION_HEADER, "retry-after", "www-authenticate"],
     )
     # A redirect from the second path would lose a proxy's https, and with it the token.
     routes = [Route("/mcp", mcp), Route("/mcp/", mcp), Route("/health", _Health(worker).answer)]
@@ -151,7 +152,7 @@ def _application(
 class _Health:
     """Anyone may ask, so the answer is one word, and one look at the log serves all who ask."""
 
-    def __init__(self, worker: app.Worker) -> None:
+    def __init__(self, worker: Worker) -> None:
         self._worker = worker
         self._look: asyncio.Task[bool] | None = None
         self._again = 0.0
@@ -164,8 +165,8 @@ class _Health:
         return JSONResponse({"status": "ok" if well else "unavailable"}, 200 if well else 503)
 
     async def _check(self) -> bool:
-        trouble = await self._worker.trouble()
-        if trouble:
-            logging.getLogger("journal").warning("Not healthy: %s", trouble)
+        health_problem = await self._worker.health_problem()
+        if health_problem:
+            logging.getLogger("journal").warning("Not healthy: %s", health_problem)
         self._again = time.monotonic() + _HEALTH_SECONDS
-        return trouble is None
+        return health_problem is None

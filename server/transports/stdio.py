@@ -16,12 +16,12 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
-from server import framing, guard
 from server.call import Client
-from server.guard import Message, Rejection
-from server.menu import Menu
 from server.pipeline import Pipeline
-from server.transports import app
+from server.tools.toolsets import Menu
+from server.transports import app, jsonrpc
+from server.transports.jsonrpc import Message, Rejection
+from server.transports.worker import Sender, Worker
 
 _CALLS_IN_FLIGHT = 64
 """Input waits in its pipe beyond this, which bounds memory."""
@@ -32,8 +32,8 @@ def serve(pipeline: Pipeline, menu: Menu) -> None:
     """Until standard input closes and every call that came before has been answered."""
     source, sink = _claim_standard_streams()
     client = Client()
-    with closing(app.Worker(pipeline)) as worker, closing(_Output(sink)) as output:
-        server = app.build(worker, menu, lambda context: app.Caller(client, menu, context.request))
+    with closing(Worker(pipeline)) as worker, closing(_Output(sink)) as output:
+        server = app.build(worker, menu, lambda context: Sender(client, menu, context.request))
         asyncio.run(_Connection(server, output).run(source))
 
 
@@ -93,7 +93,7 @@ class _Connection:
 
     def _read(self, source: BinaryIO, post: Callable[..., object]) -> None:
         try:
-            for read in framing.messages(source):
+            for read in jsonrpc.messages(source):
                 message = _validated(read) if isinstance(read, Message) else read
                 if isinstance(message, Rejection):
                     self._output.send(message.encode())
@@ -149,5 +149,5 @@ def _validated(read: Message) -> SessionMessage | Rejection:
             message = types.jsonrpc_message_adapter.validate_python(fields, by_name=False)
     except ValidationError:
         cause = 'Not a JSON-RPC message. Send "jsonrpc": "2.0", an id, a method and object params.'
-        return Rejection(guard.INVALID_REQUEST, cause, guard.id_of(fields))
+        return Rejection(jsonrpc.INVALID_REQUEST, cause, jsonrpc.id_of(fields))
     return SessionMessage(message, ServerMessageMetadata(request_context=read.arguments))

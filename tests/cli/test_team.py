@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import journal
 from cli.main import app
-from server.tokens import Tokens
+from server.transports.tokens import Tokens
 from tests.support import postgres
 from tests.support.relay import Relay
 

@@ -8,10 +8,11 @@ from itertools import islice
 import msgspec
 import pytest
 
-from journal import reader, redaction
+from journal import reader
 from journal.errors import JournalError, LockBusy, WriteFailed
 from journal.facts.log import BodyRedacted
 from journal.line import START, Draft, encode_body, frame, new_salt
+from journal.redaction import mask
 from journal.store import find_store
 from journal.verification import verify_log
 from tests.support import postgres
@@ -162,12 +163,12 @@ def test_a_redaction_reaches_a_reader_that_had_read_the_line(log, open_log):
     assert b"hunter2" in line_of(other, target)
     start, salt = target.raw_body.index(b"hunter2"), new_salt()
     ranges = [(start, start + 7)]
-    masked = redaction.masked_body(target.raw_body, salt, ranges)
+    masked = mask.masked_body(target.raw_body, salt, ranges)
     fact = BodyRedacted(1, sha256(masked).hexdigest(), salt, ranges)
     log.check_rewrite()
     with log.locked(5):
         log.append(last.position, framed(last.position, [""], [fact]))
-        redaction.finish(log, [(target, fact)])
+        mask.finish(log, [(target, fact)])
     assert other.holds(last.position)
     assert line_of(other, target) == line_of(log, target)
     assert line_of(other, target) == target.line.replace(target.raw_body, masked)

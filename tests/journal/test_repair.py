@@ -7,7 +7,7 @@ import pytest
 from journal import disk, reader
 from journal.errors import JournalError, LogDamaged, UpgradeNeeded
 from journal.line import Draft, encode_body, frame
-from journal.repair import plan, repair
+from journal.repair.rewrite import plan, repair
 from journal.transfer import BadDestination, transfer
 from journal.verification import verify_log
 from tests.support.scribe import TS, Scribe

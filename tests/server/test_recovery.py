@@ -10,11 +10,12 @@ from hashlib import sha256
 import pytest
 
 import journal
-from journal import disk, redaction
+from journal import disk
 from journal.facts.log import BodyRedacted
-from journal.files import FileLog
+from journal.files.log import FileLog
 from journal.line import new_salt
-from journal.repair import plan, repair
+from journal.redaction import mask
+from journal.repair.rewrite import plan, repair
 from tests.support.calls import step
 from tests.support.scribe import Scribe
 
@@ -64,7 +65,7 @@ def swapped(store):
 def announced_redaction(store):
     event, salt = list(journal.read(store))[1], new_salt()
     start = event.raw_body.index(b'"two"') + 1
-    body = redaction.masked_body(event.raw_body, salt, [(start, start + 3)])
+    body = mask.masked_body(event.raw_body, salt, [(start, start + 3)])
     fact = BodyRedacted(2, sha256(body).hexdigest(), salt, [(start, start + 3)])
     Scribe(store).batch("redact", facts=[fact])
 

@@ -2,10 +2,10 @@
 
 from journal.store import find_store
 from projections import replay
-from server import curation
 from server.call import Client
-from server.menu import Menu
+from server.commands import theories
 from server.pipeline import Pipeline, Settings
+from server.tools.toolsets import Menu
 from tests.support.calls import Answer, Calls
 
 
@@ -29,7 +29,7 @@ class Agent(Calls):
         filled = [
             {"title": row["id"], "body": "A body", "tier": "hypothesis"} | row for row in rows
         ]
-        return self.command(curation.ingest(enumerate(filled, 1), screen=True), file="rows.jsonl")
+        return self.command(theories.ingest(enumerate(filled, 1), screen=True), file="rows.jsonl")
 
     def digest(self):
         return replay.digest(self.pipeline.recorder.current())

@@ -2,10 +2,11 @@
 
 from hashlib import sha256
 
-from journal import reader, redaction
+from journal import reader
 from journal.facts.log import BodyRedacted
-from journal.files import FileLog
+from journal.files.log import FileLog
 from journal.line import START, Draft, encode_body, frame, new_salt
+from journal.redaction import mask
 
 TS = "2026-01-02T03:04:05.000000Z"
 
@@ -28,11 +29,11 @@ class Scribe:
         event = next(each for each in reader.events(self.log) if each.head.seq == seq)
         start, salt = event.raw_body.index(secret.encode()), new_salt()
         ranges = [(start, start + len(secret))]
-        digest = sha256(redaction.masked_body(event.raw_body, salt, ranges)).hexdigest()
+        digest = sha256(mask.masked_body(event.raw_body, salt, ranges)).hexdigest()
         fact = BodyRedacted(seq, digest, salt, ranges)
         self.batch("redact", facts=[fact])
         if finish:
-            redaction.finish(self.log, [(event, fact)])
+            mask.finish(self.log, [(event, fact)])
 
     def texts(self):
         return [event.body.get("text") for event in reader.events(self.log)]

@@ -9,7 +9,7 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import journal
-from journal.files import FileLog
+from journal.files.log import FileLog
 from tests.support.calls import step
 from tests.support.wire import Wire, answer_in
 from tests.torture import forks

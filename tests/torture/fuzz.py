@@ -14,13 +14,13 @@ import journal
 from cli.main import app
 from cli.terminal import Failure
 from journal import reader
-from journal.files import FileLog
-from journal.repair import plan, repair
+from journal.files.log import FileLog
+from journal.repair.rewrite import plan, repair
 from journal.store import find_store
 from projections.replay import digest
 from projections.snapshot import snapshot
-from server import framing, guard
-from server.menu import Menu
+from server.tools.toolsets import Menu
+from server.transports import jsonrpc
 from tests.support.agent import Agent
 from tests.support.calls import PLAN, step
 from tests.support.tour import tour
@@ -210,11 +210,11 @@ def messages(folder, random, full):
     for _ in range(rounds):
         data = json.dumps(changed(call, random)).encode()
         data = mangled(data, random) if random.random() < 0.7 else data
-        read = list(framing.messages(io.BytesIO(data)))
+        read = list(jsonrpc.messages(io.BytesIO(data)))
         sent = [line for line in data.split(b"\n") if line.strip()]
         require(len(read) == len(sent), f"{data!r:.300} went unanswered")
-        for each in [*read, guard.oversized(data[:90], data[-90:], 10**7)]:
-            if isinstance(each, guard.Rejection):
+        for each in [*read, jsonrpc.oversized(data[:90], data[-90:], 10**7)]:
+            if isinstance(each, jsonrpc.Rejection):
                 json.loads(each.encode())
                 rejected += each in read
             else:

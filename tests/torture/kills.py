@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import journal
 from journal import disk
-from journal.files import FileLog
+from journal.files.log import FileLog
 from journal.transfer import transfer
 from projections.state import CACHE_FAULTS
 from tests.torture import forks

@@ -4,8 +4,8 @@ from contextlib import nullcontext
 from unittest.mock import patch
 
 from journal import disk
-from journal.turns import Turns
-from projections.cachefile import SharedFile
+from journal.files.lock import FairLock
+from projections.cache.database import SharedFile
 from tests.torture.caches import caches
 from tests.torture.crowd import crowd
 from tests.torture.power import power
@@ -26,7 +26,9 @@ def _goes_red(trial, removal):
 
 without_sync = _goes_red(power, patch.object(disk, "sync", lambda descriptor: None))
 without_folder_sync = _goes_red(power, patch.object(disk, "sync_folder", lambda folder: None))
-without_lock = _goes_red(crowd, patch.object(Turns, "taken", lambda self, seconds: nullcontext()))
+without_lock = _goes_red(
+    crowd, patch.object(FairLock, "taken", lambda self, seconds: nullcontext())
+)
 without_stamp = _goes_red(
     caches, patch.object(SharedFile, "untouched", lambda self, **_: self.intact())
 )

@@ -11,7 +11,8 @@ import journal
 from cli import textfile
 from cli.terminal import Failure
 from journal import limits
-from server import framing, secrets
+from server.arguments import secrets
+from server.transports import jsonrpc
 from tests.support.agent import Agent
 from tests.support.calls import PLAN, step
 from tests.torture import forks
@@ -82,7 +83,7 @@ def _refuse_all(folder):
             refused = answer.failed and answer.value["code"] in ("too_large", "invalid_arguments")
             require(refused and len(answer.text) < 1000, f"{tool}: {answer.text:.300}")
     require(journal.verify(store).events == count + 1, "a refusal was not journalled")
-    read = list(framing.messages(io.BufferedReader(_Endless(2 * HEADROOM_BYTES), 1 << 20)))
+    read = list(jsonrpc.messages(io.BufferedReader(_Endless(2 * HEADROOM_BYTES), 1 << 20)))
     require(len(read) == 1, "an endless message was not answered once")
     for path in (folder / "huge.jsonl", next(store.glob("log/*.jsonl"))):
         with path.open("ab") as file:

@@ -12,7 +12,7 @@ from journal.store import find_store
 from projections import replay, snapshot
 from projections.search.committer import commit
 from projections.state import args_of
-from server import curation
+from server.commands import theories
 from tests.support.agent import Agent
 from tests.support.calls import UUID, WORKSPACE, step
 
@@ -87,7 +87,7 @@ class Writer:
         mark = self._mark()
         row = {"title": "A row", "body": self._text(), "tier": "hypothesis"}
         rows = [row | {"id": f"{mark}/{number}"} for number in range(ROWS)]
-        ingest = curation.ingest(enumerate(rows, 1), screen=True)
+        ingest = theories.ingest(enumerate(rows, 1), screen=True)
         self.told(mark, self.agent.command(ingest, file="rows.jsonl", mark=mark))
 
     def cycle(self):

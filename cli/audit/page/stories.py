@@ -12,8 +12,8 @@ from projections.audit.findings import TITLES
 from projections.audit.mention import Mention, Mentions
 from projections.audit.report import Audit
 from projections.audit.story import story
-from projections.cycle import Ticket
 from projections.state import State
+from projections.systems.cycle import Ticket
 
 EVENTS = 20_000
 BYTES = 24 * 1024 * 1024

@@ -1,34 +1,11 @@
 from collections import namedtuple
 
 import pytest
-from typer.testing import CliRunner
 
-from cli import terminal
-from cli.main import app
-from journal import JournalError
 from tests.support.calls import PLAN
-from tests.support.command import Ran
 from tests.support.hostile import HOSTILE
 
 Spread = namedtuple("Spread", "wrong heir failed")
-
-
-@pytest.fixture
-def run(store):
-    """As `cli`, in this process, which is far quicker."""
-
-    def invoke(*arguments, code=0, stdin="", at=store):
-        given = [*map(str, arguments), "--store", str(at)]
-        done = CliRunner().invoke(app, given, input=stdin)
-        error = done.exception
-        failed = isinstance(error, JournalError | terminal.Failure)
-        if error and not failed and not isinstance(error, SystemExit):
-            raise error
-        ran = Ran(done.exit_code, done.stdout, done.stderr + (str(error) if failed else ""))
-        assert ran.code == code, ran.out + ran.err
-        return ran
-
-    return invoke
 
 
 @pytest.fixture

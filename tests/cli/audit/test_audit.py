@@ -4,9 +4,9 @@ import pytest
 
 from journal.facts.cycle import TicketClosed, TicketOpened
 from journal.facts.items import ItemImported
+from server.arguments.shapes import Arguments
 from server.call import Decision, Row, Tool
-from server.identity import Identity
-from server.shapes import Arguments
+from server.callers.identity import Identity
 from tests.support.calls import PLAN
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from journal.facts import cycle, graph, items, plans, theories, think
-from journal.files import FileLog
+from journal.files.log import FileLog
 from journal.line import START, Draft, encode_body, frame
 from tests.support.hostile import ACTIVE, HOSTILE
 

@@ -24,12 +24,13 @@ def browser(tmp_path_factory):
 def opened(browser, run, tmp_path):
     """Audits the store and opens its page, which may make no request and raise no error."""
     tab = browser.new_page(offline=True)
-    file, trouble = tmp_path / "audit.html", []
+    file, health_problem = tmp_path / "audit.html", []
     tab.on(
-        "request", lambda asked: asked.url.startswith(file.as_uri()) or trouble.append(asked.url)
+        "request",
+        lambda asked: asked.url.startswith(file.as_uri()) or health_problem.append(asked.url),
     )
-    tab.on("pageerror", trouble.append)
-    tab.on("console", lambda message: trouble.append(message.text))
+    tab.on("pageerror", health_problem.append)
+    tab.on("console", lambda message: health_problem.append(message.text))
 
     def open_(*options):
         run("audit", "--html", file, *options)
@@ -38,7 +39,7 @@ def opened(browser, run, tmp_path):
 
     yield open_
     tab.close()
-    assert trouble == []
+    assert health_problem == []
 
 
 def test_an_investigation_by_clicks(agent, spread, opened):

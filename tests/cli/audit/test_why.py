@@ -4,9 +4,9 @@ import sqlite3
 import pytest
 
 from projections import items
-from server import curation
 from server.call import Decision, Tool
-from server.cycle import InWorkspace
+from server.commands import theories
+from server.tools.cycle import InWorkspace
 from tests.support.calls import PLAN, WORKSPACE
 from tests.support.hostile import ACTIVE
 
@@ -76,7 +76,7 @@ def test_a_theory_is_told_as_the_version_that_was_shown(agent, run):
     agent.ingest({"id": "storms", "title": "Old title"})
     ticket = agent.start()
     agent.ok("seed_get", theory_id="storms")
-    agent.command(curation.PROMOTE, theory_id="storms", tier="proven")
+    agent.command(theories.PROMOTE, theory_id="storms", tier="proven")
     agent.ingest({"id": "storms", "title": "New title"})
     [item] = steps(run, ticket)[2]["shown"]
     assert (item["text"], item["standing"], item["since"]) == ("Old title", "superseded", 7)

@@ -1,0 +1,55 @@
+"""Checking an installation."""
+
+from collections.abc import Iterator
+
+import msgspec
+import typer
+
+from cli import options, terminal
+from cli.doctor.check import Check
+from cli.setup.command import project_root
+from journal import JournalError
+from journal.store import find_store
+
+_COLOURS = {"ok": None, "warning": "yellow", "problem": "red"}
+
+
+def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
+    """Check the store, each client's config and the server, and say how to mend what is wrong.
+
+    It changes nothing. Exit status 1 means a problem; warnings alone give 0.
+
+    \b
+    Example:
+      journal doctor
+    """
+    findings = []
+    for each in _examine(store):
+        findings.append(each)
+        if not as_json:
+            _tell(each)
+    ok = all(each.status != "problem" for each in findings)
+    if as_json:
+        terminal.say_json({"ok": ok, "checks": msgspec.to_builtins(findings)})
+    if not ok:
+        raise typer.Exit(1)
+
+
+def _examine(location: str | None) -> Iterator[Check]:
+    from cli.doctor import client_checks, store_checks
+
+    label = None
+    try:
+        store = find_store(location)
+        label = store.label
+        yield from store_checks.findings(store)
+    except JournalError as error:
+        yield store_checks.from_message("store", str(error))
+    yield from client_checks.findings(label, project_root())
+
+
+def _tell(finding: Check) -> None:
+    detail = " ".join(finding.detail.split("\n"))
+    terminal.say(f"{finding.status:8} {finding.check:15} {detail}", colour=_COLOURS[finding.status])
+    if finding.mend:
+        terminal.say(f"{'':24} {finding.mend}")

@@ -1,0 +1,114 @@
+"""The doctor's checks of a store. None of them appends an event or makes a store."""
+
+import os
+import shlex
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from cli import terminal
+from cli.doctor.check import Check
+from cli.setup.command import old_files
+from journal.errors import JournalError, LockBusy
+from journal.store import Store
+from journal.verification import verify_log
+from projections.cache.check import compare
+from projections.cache.key import key_path
+
+_LOCK_SECONDS = 3.0
+
+
+def findings(store: Store) -> Iterator[Check]:
+    """Raises `JournalError` if the store cannot be reached at all."""
+    exists = store.log.exists()
+    state = "" if exists else " has no journal yet; the server makes one when it first starts"
+    yield Check("store", "ok", store.label + state)
+    if advice := old_files(store):
+        detail, _, mend = advice.partition("To bring them in, r")
+        yield Check("old files", "warning", detail.strip(), f"R{mend}")
+    yield from _permissions(store)
+    checks: dict[str, Callable[[Store], Check]] = {
+        "integrity": _integrity,
+        "cache": _cache,
+        "lock": _lock,
+    }
+    for name, check in checks.items() if exists else ():
+        try:
+            yield check(store)
+        except JournalError as error:
+            yield from_message(name, str(error))
+
+
+def from_message(check: str, message: str) -> Check:
+    """The log's messages give the cause in their first sentence, and then the mend."""
+    cause, _, mend = message.partition(". ")
+    return Check(check, "problem", cause, mend or "Run `journal verify`.")
+
+
+def _permissions(store: Store) -> Iterator[Check]:
+    folder = store.folder
+    quoted = shlex.quote(str(folder))
+    nearest = next(each for each in (folder, *folder.parents) if os.path.exists(each))
+    written = (nearest, folder / "log", folder / "lock", *sorted(folder.glob("log/*.jsonl"))[-1:])
+    denied = [p for p in written if os.path.exists(p) and not os.access(p, os.R_OK | os.W_OK)]
+    if not nearest.is_dir():
+        mend = "Name another folder with --store."
+        yield Check("permissions", "problem", f"{nearest} is a file, not a folder", mend)
+    elif denied:
+        mend = f"Make it yours, and run `chmod -R u+rwX {quoted}`; or name another with --store."
+        yield Check("permissions", "problem", f"You cannot write to {denied[0]}", mend)
+    elif nearest == folder and _open_to_others(folder):
+        mend = f"Run `chmod 700 {quoted}`."
+        yield Check("permissions", "warning", f"Other users can enter {folder}", mend)
+    else:
+        what = "the local cache folder" if store.shared else "the store"
+        yield Check("permissions", "ok", f"you can write to {what}")
+
+
+def _open_to_others(folder: Path) -> bool:
+    return sys.platform != "win32" and bool(folder.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO))
+
+
+def _integrity(store: Store) -> Check:
+    report = verify_log(store.log)
+    if report.ok:
+        return Check("integrity", "ok", f"{report.events:,} events, and every hash holds")
+    return from_message("integrity", report.problem or "")
+
+
+def _cache(store: Store) -> Check:
+    with terminal.progress("Replaying") as progress:
+        problem, verdict = compare(store, lambda view: view.problem, progress)
+    if problem and problem.code == "upgrade_needed":
+        return from_message("cache", str(problem))
+    if verdict == "differs":
+        mend = (
+            "Run `journal replay`, once the log is sound." if problem else "Run `journal replay`."
+        )
+        return Check("cache", "problem", "It is unreadable, or differs from the log", mend)
+    if verdict == "matches":
+        return Check("cache", "ok", "matches a fresh replay")
+    key = key_path()
+    if not os.access(next(each for each in key.parents if os.path.exists(each)), os.W_OK):
+        detail = "None can be kept, so every start replays the log"
+        return Check("cache", "warning", detail, f"Make {key.parent} writable.")
+    return Check("cache", "ok", "none yet; the next call builds it")
+
+
+def _lock(store: Store) -> Check:
+    try:
+        with store.log.locked(_LOCK_SECONDS):
+            return Check("lock", "ok", "free")
+    except LockBusy:
+        holder = (
+            "`pg_locks` names its session"
+            if store.shared
+            else f"`fuser {shlex.quote(str(store.folder / 'lock'))}` names it"
+        )
+        return Check(
+            "lock",
+            "problem",
+            f"Another process has held it for {_LOCK_SECONDS:g} seconds",
+            f"Let an import or a repair finish. If it lasts, end that process: {holder}.",
+        )

@@ -1,0 +1,1 @@
+"""Reading what another program stored."""

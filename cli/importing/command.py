@@ -1,0 +1,138 @@
+"""Bringing in another memory server's store."""
+
+import os
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cli import access, options, terminal
+from cli.importing.remapping import Remapping
+from journal import JournalError
+from journal.store import Store, find_store
+
+if TYPE_CHECKING:
+    from server.commands.importing.staging import Staging
+
+_SINGULAR = {"libraries": "library", "entities": "entity", "theories": "theory"}
+
+
+def import_(
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="The old file or folder.")],
+    store: options.Store = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be added; change nothing.")
+    ] = False,
+    library: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The library for a memory.jsonl. Default: memory."),
+    ] = None,
+    remap: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Projects under OLD are now under NEW. Repeatable."),
+    ] = None,
+    keep_secrets: options.KeepSecrets = False,
+    as_json: options.Json = False,
+) -> None:
+    """Add what another memory server stored, with its ids and times.
+
+    It recognises .reasoning_storage, memory_data, rei-memory-mcp's SQLite file or dump, and
+    memory.jsonl. The source is only read. Exit status 1 means that something was left behind.
+
+    \b
+    Examples:
+      journal import ~/old-server/.reasoning_storage --dry-run
+      journal import memory.jsonl --library notes
+    """
+    from server.commands.importing import command
+
+    source = Path(os.path.abspath(os.path.expanduser(path)))
+    found = find_store(store)
+    staging = _read(source, found, library, Remapping.parse(remap or []), screen=not keep_secrets)
+    report = command.preview(found, staging)
+    writes = bool(report["added"]) and not dry_run
+    if writes:
+        reply = access.call(store, command.tool(staging), {"path": str(source)})
+        if reply.failed or not isinstance(reply.payload, dict):
+            access.report(reply, as_json)
+            return
+        report = reply.payload | {"notes": [*reply.payload["notes"], *reply.notes]}
+    if as_json:
+        terminal.say_json(report | {"dry_run": dry_run})
+    else:
+        _tell(report, found, dry_run)
+    if writes:
+        _index(found)
+    if report["skipped"]:
+        raise typer.Exit(1)
+
+
+def _read(
+    path: Path, into: Store, library: str | None, remap: Remapping, *, screen: bool
+) -> "Staging":
+    from cli.importing.sources import recognition
+    from server.callers import identity
+    from server.commands.importing.staging import Staging
+
+    with terminal.progress("Reading") as progress:
+        staging = Staging(identity.on(into).locate, screen=screen, progress=progress)
+        recognition.read(staging, path, library, remap)
+    # The log keeps what a slip in either option would do, so neither may go unused.
+    if unused := remap.unused():
+        projects = ", ".join(staging.projects) or "none"
+        raise typer.BadParameter(f"No project is under {unused[0]}. The source has: {projects}.")
+    if library and all(
+        getattr(each.value, "library_name", "") != library for each in staging.entries
+    ):
+        raise typer.BadParameter("--library goes with a memory.jsonl, or with one library's file.")
+    return staging
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(
+        f"{count:,} {noun if count != 1 else _SINGULAR.get(noun, noun[:-1])}"
+        for noun, count in counts.items()
+    )
+
+
+def _tell(report: dict[str, Any], store: Store, dry_run: bool) -> None:
+    terminal.fields(
+        {
+            "from": report["source"],
+            "into": store.label,
+            "would add" if dry_run else "added": _counts(report["added"]) or "nothing",
+            "already here": _counts(report["already_here"]),
+            "projects": "\n".join(_project(each, store) for each in report["projects"]),
+            "libraries": ", ".join(report["libraries"]),
+        }
+    )
+    for note in report["notes"]:
+        terminal.note(f"note: {note}")
+    for each in report["skipped"]:
+        terminal.note(f"not imported: {each['where']}: {each['why']}")
+    if report["skipped"]:
+        terminal.note("Mend those in the source and import again: nothing is added twice.")
+
+
+def _project(path: str, store: Store) -> str:
+    return path if store.shared or os.path.isdir(path) else f"{path}  (not on this machine)"
+
+
+def _index(store: Store) -> None:
+    """Else every search would analyse the new items again, and a hook would run out of time."""
+    from projections import items
+    from projections.cache.lifecycle import Cache
+    from projections.search.background import COMMIT_AFTER_ITEMS
+    from projections.state import CACHE_FAULTS
+
+    # The import is durable by now, and a server commits whatever is left.
+    with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:
+        state = cache.open()
+        if state and cache.folder and cache.key and items.count(state) >= COMMIT_AFTER_ITEMS:
+            from projections.search.committer import commit
+
+            with terminal.progress("Indexing") as progress:
+                commit(
+                    state, cache.folder, cache.key, at_least=COMMIT_AFTER_ITEMS, progress=progress
+                )

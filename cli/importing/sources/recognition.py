@@ -1,0 +1,88 @@
+"""Telling which program wrote a file or folder, by what it holds."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from cli import textfile
+from cli.importing.sources import advanced, records, reference, rei, systematic
+from cli.terminal import Failure
+from journal import legacy_store
+from server.commands.importing.staging import Staging
+
+_KNOWN = (
+    "It reads systematic-reasoning-ai-mcp's .reasoning_storage, advanced-reasoning-mcp's "
+    "memory_data, rei-memory-mcp's SQLite file or dump, and the reference server's memory.jsonl."
+)
+
+
+def read(staging: Staging, path: Path, library: str | None, remap: Callable[[str], str]) -> None:
+    """Fill the staging. Raises `Failure` unless at least one item can be read."""
+    try:
+        known = (
+            _folder(staging, path, remap) if path.is_dir() else _file(staging, path, library, remap)
+        )
+    except OSError as error:
+        raise Failure(
+            f"{error.filename or path} cannot be read: {error.strerror}. Check the path."
+        ) from None
+    causes = "".join(f"\n  {where}: {why}" for where, why in staging.skipped[:20])
+    if not known:
+        raise Failure(f"{path} is nothing that `journal import` knows. {_KNOWN}{causes}")
+    if not staging.entries:
+        raise Failure(f"{path} is from {staging.source}, but holds nothing to import.{causes}")
+
+
+def _folder(staging: Staging, folder: Path, remap: Callable[[str], str]) -> bool:
+    # Both servers keep their store inside their own checkout.
+    for each in (folder, folder / ".reasoning_storage"):
+        if projects := [each] if legacy_store.is_project(each) else legacy_store.projects_in(each):
+            systematic.read(staging, projects, remap)
+            return True
+    if (folder / "log" / "000000000001.jsonl").exists():
+        raise Failure(f"{folder} is a journal already. Use it with --store, or `journal copy` it.")
+    inner = folder / "memory_data"
+    return advanced.read_folder(staging, inner if inner.is_dir() else folder)
+
+
+def _file(staging: Staging, path: Path, library: str | None, remap: Callable[[str], str]) -> bool:
+    if path.name in (legacy_store.TICKETS, legacy_store.LEARNINGS) and path.exists():
+        systematic.read(staging, [path.parent], remap)
+        return True
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(rei.MAGIC)) == rei.MAGIC:
+                return rei.read_database(staging, path.resolve())
+    text = textfile.read_text(path)
+    if not text.strip():
+        raise Failure(f"{path} is empty. Check that it is the file that the old server wrote to.")
+    try:
+        whole = textfile.json_value(text)
+    except ValueError as error:
+        whole = error
+    if advanced.is_library(whole) or advanced.is_document(whole):
+        advanced.read_file(staging, whole, path.name, library)
+        return True
+    if isinstance(whole, ValueError) and rei.is_sql(text):
+        return rei.read_sql(staging, text)
+    rows = _rows(staging, path, text, whole)
+    if any(reference.type_of(value) for _, value in rows):
+        reference.read(staging, rows, library)
+    elif any(rei.is_theory(value) for _, value in rows):
+        rei.read_rows(staging, rows)
+    elif "{" in text and isinstance(whole, ValueError):
+        # Not for JSON Lines of another kind, which is sound in its way.
+        staging.skipped += [] if isinstance(rows[0][1], dict) else [(path.name, str(whole))]
+    return bool(staging.source)
+
+
+def _rows(staging: Staging, path: Path, text: str, whole: Any) -> list[tuple[str, Any]]:
+    if isinstance(whole, list):
+        return list(records.numbered(staging, whole, path.name, "item"))
+    if isinstance(whole, dict) and isinstance(whole.get("entities"), list):
+        # The reference server's read_graph answers in this shape, and some forks store it.
+        return [
+            *records.numbered(staging, whole["entities"], path.name, "entity"),
+            *records.numbered(staging, whole.get("relations"), path.name, "relation"),
+        ]
+    return [(f"line {number}", value) for number, value in textfile.json_lines(text)]

@@ -1,0 +1,45 @@
+"""Revert and restore, for a person."""
+
+from typing import Annotated
+
+import typer
+
+from cli import access, options
+
+Ticket = Annotated[str, typer.Argument(metavar="TICKET", help="A ticket's id, or its start.")]
+
+
+def revert(
+    ticket: Ticket,
+    store: options.Store = None,
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Withdraw a ticket and all that was made under it. The history is kept.
+
+    \b
+    Example:
+      journal revert 3f2a --reason "the timeout was not the cause"
+    """
+    from server.tools.revert import REVERT_COMMAND
+
+    given = {"reasoning_ticket_id": access.whole_id(store, ticket, "ticket"), "reason": reason}
+    access.report(access.call(store, REVERT_COMMAND, given), as_json)
+
+
+def restore(
+    ticket: Ticket,
+    store: options.Store = None,
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Undo a revert.
+
+    \b
+    Example:
+      journal restore 3f2a
+    """
+    from server.tools.revert import RESTORE_COMMAND
+
+    given = {"reasoning_ticket_id": access.whole_id(store, ticket, "ticket"), "reason": reason}
+    access.report(access.call(store, RESTORE_COMMAND, given), as_json)

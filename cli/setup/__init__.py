@@ -1,0 +1,1 @@
+"""Adding the server and its hooks to a client's config."""

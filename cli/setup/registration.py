@@ -1,0 +1,148 @@
+"""Putting the server and its hooks into a client's files, and taking them out."""
+
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from cli import launch
+from cli.setup import clients, hooks
+from cli.setup.clients import NAME, Client
+from cli.setup.config import Config, Unsafe, dump
+from cli.terminal import Failure
+from journal.store import VARIABLE, Store, find_store
+
+_PASSWORD = re.compile(r"://[^/@:]*:[^@]*@|[?&](?:ssl)?password=")
+
+
+class Outcome(msgspec.Struct, kw_only=True):
+    path: str
+    holds: Literal["server", "hooks"]
+    action: Literal["written", "removed", "unchanged", "left alone", "printed"]
+    snippet: str
+    backup: str | None = None
+    problem: str | None = None
+
+
+def store_in(entry: Any) -> str | None:
+    """The store that an entry of ours names, if it names one."""
+    arguments = launch.arguments_of(clients.command_in(entry), "serve") or []
+    return launch.split_store(arguments)[0] or clients.environment_in(entry).get(VARIABLE)
+
+
+def chosen_store(given: str | None, client: Client, project: Path | None) -> Store:
+    """Unless told otherwise, the one that the client has: to run set-up again must not move it."""
+    if not (given or os.environ.get(VARIABLE)):
+        personal = client.files(None)
+        for path in (*client.files(project), *personal):
+            with suppress(Unsafe):
+                entry = Config(path).get(client.key, NAME)
+                # A project's entry may have come with a clone, which must not choose the store.
+                if path in personal or clients.command_in(entry)[:1] == launch.command()[:1]:
+                    given = given or store_in(entry)
+    return find_store(given)
+
+
+def holds_password(store: Store) -> bool:
+    return store.shared and _PASSWORD.search(store.location) is not None
+
+
+def refuse_password(store: Store) -> None:
+    if holds_password(store):
+        raise Failure(
+            "The store's URL holds a password, which would show in the config and in the list of "
+            f"processes. Put it in ~/.pgpass, and pass the URL without it, as {store.label}."
+        )
+
+
+@dataclass(frozen=True)
+class Registration:
+    client: Client
+    project: Path | None
+    location: str
+    with_hooks: bool
+
+    def printed(self) -> list[Outcome]:
+        outcomes = [self._server(path) for path in self.client.files(self.project)]
+        return [*outcomes, self._hooks()] if self.with_hooks else outcomes
+
+    def add(self) -> list[Outcome]:
+        outcomes = [
+            _edit(self._server(path), "written", self._add_server)
+            for path in self.client.files(self.project)
+        ]
+        # Hooks that are there follow the server, or the two would use different stores.
+        return outcomes + self._edit_hooks(
+            "written", lambda c: hooks.install(c, self.location, only_update=not self.with_hooks)
+        )
+
+    def remove(self) -> list[Outcome]:
+        outcomes = [
+            _edit(self._server(path), "removed", self._remove_server)
+            for path in self.client.files(self.project)
+        ]
+        return outcomes + self._edit_hooks("removed", hooks.remove)
+
+    def _edit_hooks(
+        self, action: Literal["written", "removed"], change: Callable[[Config], None]
+    ) -> list[Outcome]:
+        if self.client is not clients.CLAUDE_CODE:
+            return []
+        outcome = _edit(self._hooks(), action, change)
+        told = (action, "left alone") if action == "removed" else (action,)
+        return [outcome] if self.with_hooks or outcome.action in told else []
+
+    def _entry(self, flags: list[str]) -> dict[str, Any]:
+        return self.client.entry(launch.command("serve", "--store", self.location, *flags))
+
+    def _server(self, path: Path) -> Outcome:
+        snippet = dump(path, {self.client.key: {NAME: self._entry([])}})
+        return Outcome(path=str(path), holds="server", action="printed", snippet=snippet)
+
+    def _hooks(self) -> Outcome:
+        path = clients.hooks_file(self.project)
+        snippet = dump(path, hooks.snippet(self.location))
+        return Outcome(path=str(path), holds="hooks", action="printed", snippet=snippet)
+
+    def _arguments(self, config: Config) -> list[str] | None:
+        """Those of our entry, or None without one."""
+        entry = config.get(self.client.key, NAME)
+        arguments = launch.arguments_of(clients.command_in(entry), "serve")
+        if entry is not None and arguments is None:
+            raise Unsafe(f"Its server “{NAME}” is remote, or another program. Rename that one.")
+        return arguments
+
+    def _add_server(self, config: Config) -> None:
+        keys = [self.client.key, NAME]
+        arguments = self._arguments(config)
+        if arguments is None:
+            config.put(keys, self._entry([]))
+            return
+        if isinstance(config.get(*keys, "transport"), dict):
+            keys.append("transport")
+        # The user's own flags, variables and approvals stay.
+        for key, value in self._entry(launch.split_store(arguments)[1]).items():
+            config.put((*keys, key), value)
+
+    def _remove_server(self, config: Config) -> None:
+        if self._arguments(config) is not None:
+            config.remove((self.client.key, NAME))
+            config.prune((self.client.key,))
+
+
+def _edit(
+    outcome: Outcome, action: Literal["written", "removed"], change: Callable[[Config], None]
+) -> Outcome:
+    try:
+        config = Config(Path(outcome.path))
+        change(config)
+        backup = config.save() if config.changed else None
+    except Unsafe as cause:
+        return msgspec.structs.replace(outcome, action="left alone", problem=str(cause))
+    done = action if config.changed else "unchanged"
+    return msgspec.structs.replace(outcome, action=done, backup=str(backup) if backup else None)

@@ -1,0 +1,1 @@
+"""The log as JSON Lines segments in a folder."""

@@ -1,0 +1,228 @@
+"""The log as JSON Lines segments in a folder."""
+
+import os
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from journal import disk, limits
+from journal.errors import JournalError, WriteFailed
+from journal.facts.log import LogRecovered
+from journal.files import quarantine, segments
+from journal.files.lock import FairLock
+from journal.line import Event, Position, starts_event
+from journal.log import Log
+
+_GIT_FILES = {
+    ".gitattributes": b"# Hashes cover the stored bytes: never convert or merge.\n* -text -merge\n",
+    ".gitignore": b"/*\n!/log/\n/log/.*\n!/.gitattributes\n!/.gitignore\n",
+}
+
+
+class FileLog(Log):
+    """No file stays open between calls, so a segment that was swapped is simply read anew."""
+
+    def __init__(self, root: Path, segment_bytes: int = limits.SEGMENT_BYTES) -> None:
+        self.root = root
+        # An auditor may be handed the log folder alone.
+        self.bare = not (root / "log").is_dir() and bool(segments.names_in(root))
+        self.folder = root if self.bare else root / "log"
+        self.segment_bytes = segment_bytes
+        self._names: list[str] = []
+        self._paths: list[Path] = []
+        self._lock = FairLock(root)
+        self._holder: int | None = None
+        self._named: int | None = None
+
+    def paths(self) -> list[Path]:
+        """The segments as they are now, oldest first."""
+        names = segments.names_in(self.folder)
+        if names != self._names:
+            self._names, self._paths = names, [self.folder / name for name in names]
+        return self._paths
+
+    def exists(self) -> bool:
+        with self._reading():
+            return self.folder.is_dir()
+
+    def create(self) -> None:
+        if self.bare:
+            raise WriteFailed(
+                f"{self.root} is a log folder, not a store. Pass the folder that holds log/."
+            )
+        with self._writing():
+            if not self.folder.is_dir():
+                disk.make_folder(self.root)
+                for name, content in _GIT_FILES.items():
+                    if not (self.root / name).exists():
+                        disk.replace(self.root / name, [content])
+                disk.make_folder(self.folder)
+
+    def lines(self, after: Position) -> Iterator[tuple[int, bytes]]:
+        first, offset = segments.unpack(after.place + after.size)
+        with self._reading():
+            for index, path in enumerate(self.paths()[first:], first):
+                if path.stat().st_size > offset:
+                    yield from segments.forward(path, segments.pack(index, offset))
+                offset = 0
+
+    def lines_backward(self) -> Iterator[tuple[int, bytes]]:
+        with self._reading():
+            for index, path in reversed(list(enumerate(self.paths()))):
+                yield from segments.backward(path, index)
+
+    def line(self, seq: int, place: int, size: int) -> bytes:
+        index, offset = segments.unpack(place)
+        with self._reading():
+            paths = self._paths if index < len(self._paths) else self.paths()
+            return segments.read_at(paths[index], offset, size) if 0 <= index < len(paths) else b""
+
+    def holds(self, position: Position) -> bool:
+        if not position.seq:
+            return True
+        with self._reading():
+            self.paths()
+        line = self.line(position.seq, position.place, position.size)
+        # One byte short is a line that is whole but for its newline.
+        return len(line) >= position.size - 1 and starts_event(line, position.hash)
+
+    def describe(self, place: int) -> str:
+        index, offset = segments.unpack(place)
+        with self._reading():
+            paths = self.paths()
+            if index >= len(paths):
+                return "a segment that is missing"
+            return f"log/{paths[index].name}, line {segments.line_number(paths[index], offset)}"
+
+    @contextmanager
+    def locked(self, seconds: float) -> Iterator[None]:
+        if self._holder == threading.get_ident():
+            yield
+            return
+        self.create()
+        with ExitStack() as stack:
+            with self._writing():
+                stack.enter_context(self._lock.taken(seconds))
+            self._holder = threading.get_ident()
+            try:
+                yield
+            finally:
+                self._holder = None
+
+    def append(self, tip: Position, events: Sequence[Event]) -> list[Event]:
+        with self._writing():
+            index, path, offset = self._destination(tip, events[0].head.seq)
+            with disk.opened(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND) as descriptor:
+                stat = os.fstat(descriptor)
+                if stat.st_size != offset:
+                    raise WriteFailed(
+                        f"{path} was changed by something that does not take the journal's lock. "
+                        "Nothing was recorded; retry, then run `journal verify`."
+                    )
+                # Whoever made or swapped this file may have died before its name was durable.
+                if not offset or stat.st_ino != self._named:
+                    disk.sync_path(self.folder)
+                    self._named = stat.st_ino
+                _write_batch(descriptor, offset, [event.line for event in events])
+        placed = []
+        for event in events:
+            placed.append(Event(event.hash, event.head, event.line, segments.pack(index, offset)))
+            offset += len(event.line)
+        return placed
+
+    def _destination(self, tip: Position, seq: int) -> tuple[int, Path, int]:
+        paths = self.paths()
+        index, end = segments.unpack(tip.place + tip.size)
+        if index < len(paths) - 1:
+            # A writer died between making a segment and writing to it.
+            return len(paths) - 1, paths[-1], 0
+        if index < len(paths):
+            self._end_line(paths[index], end)
+            if end < self.segment_bytes:
+                return index, paths[index], end
+            self.sync()
+            # Names give the order, even if someone has misnamed the last segment.
+            seq = max(seq, int(paths[-1].stem) + 1)
+        return len(paths), self.folder / segments.name_for(seq), 0
+
+    @staticmethod
+    def _end_line(path: Path, end: int) -> None:
+        if path.stat().st_size == end - 1:
+            with disk.opened(path, os.O_WRONLY | os.O_APPEND) as descriptor:
+                disk.write(descriptor, b"\n")
+                disk.sync(descriptor)
+
+    def rewrite(self, events: Sequence[Event]) -> None:
+        lines = {event.place: event.line for event in events}
+        with self._writing():
+            # A swap that was killed leaves its draft, which holds what it had not yet masked.
+            for draft in self.folder.glob(".*.tmp"):
+                draft.unlink()
+            paths = self.paths()
+            for index in sorted({segments.unpack(place)[0] for place in lines}):
+                stored = segments.forward(paths[index], segments.pack(index, 0))
+                disk.replace(paths[index], [b"".join(lines.get(at, old) for at, old in stored)])
+
+    def sync(self) -> None:
+        with self._writing():
+            for path in self.paths()[-1:]:
+                with disk.opened(path, os.O_WRONLY) as descriptor:
+                    disk.sync(descriptor)
+
+    def set_aside(self, tip: Position) -> LogRecovered:
+        with self._writing():
+            paths = self.paths()
+            index, end = segments.unpack(tip.place + tip.size)
+            if index < len(paths) - 1:
+                end = 0
+            with paths[-1].open("rb") as file:
+                file.seek(end)
+                torn = file.read()
+            kept = quarantine.keep_torn(self.root, tip, torn)
+            with disk.opened(paths[-1], os.O_WRONLY) as descriptor:
+                disk.truncate(descriptor, end)
+        return kept
+
+    def may_be_torn(self, place: int) -> bool:
+        """Only the last segment is ever written to."""
+        return segments.unpack(place)[0] == len(self.paths()) - 1
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise JournalError(
+                f"The log in {self.root} cannot be read: {error.strerror or error}. "
+                "Check the path and its permissions."
+            ) from error
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise WriteFailed(
+                f"The log in {self.root} cannot be written: {error.strerror or error}. Nothing "
+                "was changed; check the path, its permissions and the free space, then retry."
+            ) from error
+
+
+def _write_batch(descriptor: int, offset: int, lines: list[bytes]) -> None:
+    try:
+        if len(lines) > 1:
+            # The last line commits the batch, so it must not reach the disk before the others.
+            disk.write(descriptor, b"".join(lines[:-1]))
+            disk.sync(descriptor)
+        disk.write(descriptor, lines[-1])
+        disk.sync(descriptor)
+    except OSError as error:
+        try:
+            disk.truncate(descriptor, offset)
+        except OSError:
+            raise WriteFailed(
+                f"The log could not be written, nor the write undone: {error.strerror}. The call "
+                "may yet appear in the journal; mend the disk and look before you repeat it."
+            ) from error
+        raise

@@ -1,0 +1,1 @@
+"""Redaction: finding a secret in the stored lines, and masking it there."""

@@ -1,0 +1,1 @@
+"""The state on disk: opening it, rebuilding it, and throwing it away."""

@@ -1,0 +1,273 @@
+"""Keeping a state in step with a log: opening the cache, catching up, and rebuilding."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from itertools import takewhile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from journal import disk, limits, reader
+from journal.errors import JournalError, LockBusy, LogDamaged, UpgradeNeeded, WriteFailed
+from journal.facts import decode_fact
+from journal.facts.log import LogRepaired
+from journal.files.lock import file_lock
+from journal.line import Event, Position
+from journal.log import Log
+from journal.store import Store
+from projections import replay
+from projections.cache import database, key, purge
+from projections.cache.database import SharedFile
+from projections.replay import Progress
+from projections.state import CACHE_FAULTS, StaleCache, State
+from projections.systems import incidents
+
+if TYPE_CHECKING:
+    from projections.search.index import Index
+    from projections.search.queries import Searcher
+
+_EVENTS_A_TRANSACTION = 2000
+_EVENTS_CHECKED_ON_OPENING = 200
+_SHARE_AGAIN_SECONDS = 30.0
+_TOUCHED = "Something else has written to the cache. Retry."
+
+
+class Cache:
+    """A store's projections, shared with other processes where it can be, and private where not.
+
+    No answer depends on the sharing, because every user of a state first catches it up.
+    """
+
+    def __init__(
+        self, store: Store, *, create_key: bool = True, seconds: float = limits.LOCK_SECONDS
+    ) -> None:
+        self.store = store
+        self._seconds = seconds
+        self._may_lock = create_key
+        self.key = key.find_key(create=create_key)
+        self.folder = key.cache_folder(self.key, store.folder) if self.key else None
+        self._state: State | None = None
+        self._file: SharedFile | None = None
+        self._index: Index | None = None
+        self._rejected: Path | None = None
+        self._lost: list[Position] = []
+        self._busy: LockBusy | None = None
+        self._fell_back: float | None = None
+        self._patience = _SHARE_AGAIN_SECONDS
+        self._share_again = False
+
+    @property
+    def shared(self) -> bool:
+        return self._file is not None
+
+    @property
+    def tail_size(self) -> int:
+        return self._index.uncommitted if self._index else 0
+
+    def state(self) -> State:
+        """The state as far as it has been applied. Opens or rebuilds the cache if it must."""
+        self._busy = None
+        if self._share_again or (self._file is not None and not self._file.intact()):
+            self.discard()
+        return self._state or self.open() or self.rebuild(unless_done_meanwhile=True)
+
+    def searcher(self, state: State) -> "Searcher":
+        """For use inside one transaction of the state."""
+        from projections.search.index import Index  # These load numpy.
+        from projections.search.queries import Searcher
+
+        self._index = self._index or Index(self.folder, self.key)
+        return Searcher(state, self._index)
+
+    def open(self) -> State | None:
+        """The state on disk, if there is one that fits the log."""
+        path = database.newest(self.folder) if self.folder else None
+        if path is None or path == self._rejected:
+            return None
+        try:
+            self._file = SharedFile(path)
+            if not (self._file.untouched_soon() or self._untouched_under_lock(self._file)):
+                raise StaleCache(_TOUCHED)
+            state = self._state = State(self._file.db, self.store.log)
+            with state.transaction():
+                self.check(state)
+                sql = "SELECT seq FROM events ORDER BY seq DESC LIMIT ?"
+                for seq in state.column(sql, _EVENTS_CHECKED_ON_OPENING):
+                    state.event(seq)
+            self._lost = []
+        # SQLite quotes a garbled schema in its error, which Python may then fail to decode.
+        except (*CACHE_FAULTS, OSError, UnicodeDecodeError):
+            self.discard()
+            self._rejected = path
+        return self._state
+
+    def _untouched_under_lock(self, file: SharedFile) -> bool:
+        with suppress(LockBusy, WriteFailed):
+            if self._may_lock:
+                with self.locked():
+                    return file.untouched(writing=True)
+        return False
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """The log's lock. If `state()` has just waited for it in vain, that was wait enough."""
+        if self._busy is not None:
+            raise self._busy
+        try:
+            with self.store.log.locked(self._seconds):
+                yield
+        except LockBusy as busy:
+            self._busy = busy
+            raise
+
+    def seems_untouched(self, *, wait: bool = False) -> bool:
+        """Without the log's lock, where another writer's commit can look like a stranger's."""
+        return self._file is None or (self._file.untouched_soon if wait else self._file.untouched)()
+
+    def check_untouched(self) -> None:
+        """Under the log's lock, before this process has written anything to the state."""
+        if self._file is not None and not self._file.untouched(writing=True):
+            raise StaleCache(_TOUCHED)
+
+    @contextmanager
+    def changing(self, state: State) -> Iterator[None]:
+        """Under the log's lock, the one way to write to a state that may be shared."""
+        self.check_untouched()
+        try:
+            with state.transaction(writing=True):
+                yield
+        finally:
+            if self._file is not None:
+                self._file.stamp()
+            elif self._fell_back and time.monotonic() - self._fell_back > self._patience:
+                # The lock can be had again, so what drove us to a private state may have passed.
+                self._share_again, self._patience = True, 2 * self._patience
+
+    def check(self, state: State) -> Position:
+        """The state's tip. Raises `StaleCache` if the log no longer holds it."""
+        tip = state.tip()
+        if not self.store.log.holds(tip):
+            self._lost.append(tip)
+            raise StaleCache(f"The log no longer holds event {tip.seq}. Run `journal verify`.")
+        return tip
+
+    def missing(self) -> list[Position]:
+        """Checkpoints of discarded caches that the log did not hold."""
+        return list(self._lost)
+
+    def discard(self) -> None:
+        """Stop trusting the state in use. The next `state()` finds a newer one or rebuilds."""
+        if self._file is not None:
+            self._rejected = self._file.path
+            if self._state is not None and self._file.untouched():
+                with suppress(*CACHE_FAULTS):
+                    self._lost += incidents.lost(self._state)
+        self.close()
+
+    def close(self) -> None:
+        if self._index is not None:
+            self._index.close()
+        if self._file is not None:
+            self._file.close()
+        elif self._state is not None:
+            self._state.close()
+        self._state = self._file = self._index = self._fell_back = None
+        self._share_again = False
+
+    def use_private(self, db: sqlite3.Connection) -> State:
+        self.close()
+        self._state = State(db, self.store.log)
+        return self._state
+
+    def rebuild(
+        self, progress: Progress | None = None, *, unless_done_meanwhile: bool = False
+    ) -> State:
+        """Build a new state from the log, without the log's lock, and put it in use."""
+        self.discard()
+        if self.folder is not None:
+            # A full or read-only disk, or a lock that is stuck, leaves us the private state.
+            with suppress(sqlite3.OperationalError, OSError, WriteFailed, LockBusy):
+                with self.locked():
+                    settled = _settled_seq(self.store.log)
+                disk.make_folder(self.folder)
+                with file_lock(self.folder / "build.lock"):
+                    found = self.open() if unless_done_meanwhile else None
+                    return found or self._build_shared(self.folder, settled, progress)
+        state = self.use_private(database.private())
+        self._fell_back = time.monotonic() if self.folder else None
+        return self._fill(state, None, progress)
+
+    def _build_shared(self, folder: Path, settled: int | None, progress: Progress | None) -> State:
+        draft = database.draft_path(folder)
+        try:
+            db = database.private(draft)
+            self._fill(self.use_private(db), settled, progress)
+            self._file = SharedFile(database.publish(db, draft))
+        except BaseException:
+            self.close()
+            draft.unlink(missing_ok=True)
+            raise
+        self._state = State(self._file.db, self.store.log)
+        return self._state
+
+    def _fill(self, state: State, settled: int | None, progress: Progress | None) -> State:
+        follow(state, past(settled), progress)
+        with state.transaction(writing=True):
+            # One in a gap was given up by a repair, which has said so already.
+            end = state.tip().seq
+            lost = [each for each in self._lost if each.seq > end or state.has_event(each.seq)]
+            incidents.note_lost(state, lost)
+            incidents.mark_built(state)
+        self._lost = []
+        if self.folder is not None:
+            purge.void_caches(self.folder, state)
+        return state
+
+
+def _settled_seq(log: Log) -> int | None:
+    """Under the lock, the last event that is sure to stay: a write in progress can be undone."""
+    log.sync()
+    try:
+        return next((event.head.seq for event in reader.newest_first(log)), 0)
+    except LogDamaged:
+        return None  # Nobody writes past damage, and reading forward stops at it.
+
+
+def follow(
+    state: State, until: Callable[[Event], bool], progress: Progress | None = None
+) -> JournalError | None:
+    """Catch up without the log's lock, stopping before the first event for which `until` holds.
+
+    Returns what stopped it sooner, if anything did. The state must be a private one.
+    """
+    while True:
+        with state.transaction(writing=True):
+            events = reader.whole_events(state.log, state.tip())
+            wanted = takewhile(lambda event: not until(event), events)
+            try:
+                count = replay.apply(state, replay.at_most(wanted, _EVENTS_A_TRANSACTION))
+            except (LogDamaged, UpgradeNeeded) as problem:
+                return problem
+        if progress:
+            progress(count)
+        if count < _EVENTS_A_TRANSACTION:
+            return None
+
+
+def is_repair(event: Event) -> bool:
+    return b'"log.repaired"' in event.line and any(
+        isinstance(decode_fact(raw), LogRepaired) for raw in event.head.facts
+    )
+
+
+def unless_repaired(events: Iterable[Event]) -> Iterator[Event]:
+    """For a state that was built earlier, and so may hold what a repair has taken out."""
+    for event in events:
+        if is_repair(event):
+            raise StaleCache("The cache is older than a repair. Retry.")
+        yield event
+
+
+def past(seq: int | None) -> Callable[[Event], bool]:
+    return lambda event: seq is not None and event.head.seq > seq

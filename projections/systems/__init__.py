@@ -1,0 +1,1 @@
+"""The state of each reasoning system: its tables, its appliers and its queries."""

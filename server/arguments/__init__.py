@@ -1,0 +1,1 @@
+"""Reading a call's arguments: their shapes, their limits, and the secrets in them."""

@@ -1,0 +1,68 @@
+"""What a reader hands over, whichever program wrote it. Fields are named as the tools name them."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, field
+
+from journal.facts.cycle import Outcome
+from journal.facts.graph import Quality
+from server.arguments.shapes import Arguments, Count, Id, Name, Slug, Text
+
+
+class Ticket(Arguments, kw_only=True, frozen=True):
+    id: Name
+    workspace_path: Id
+    task_description: str = ""
+    status: Literal["active", "completed"] = "completed"
+
+
+class Learning(Arguments, kw_only=True, frozen=True):
+    reasoning_ticket_id: Name
+    task: str | None = None
+    outcome: Outcome | None = None
+    learning: Text
+
+
+class Library(Arguments, kw_only=True, frozen=True):
+    library_name: Slug
+
+
+class Session(Library, kw_only=True, frozen=True):
+    id: Id
+    goal: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+class Node(Library, kw_only=True, frozen=True):
+    """One without an id is known by its text."""
+
+    id: Id | None = None
+    thought: Text
+    type: str | None = None
+    session_id: Id | None = None
+    about: Id | None = None
+    """The node that this one says something of."""
+    number: Count = field(default=1, name="thoughtNumber")
+    confidence: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    reasoning_quality: Quality = "medium"
+    meta_thought: str | None = None
+    hypothesis: str | None = None
+    test_plan: str | None = None
+    test_result: str | None = None
+    evidence: tuple[str, ...] = ()
+    extra: dict[str, Any] = field(default_factory=dict)
+
+
+class Edge(Library, kw_only=True, frozen=True):
+    source: Id
+    target: Id
+    kind: str = "related"
+
+
+class Document(Arguments, kw_only=True, frozen=True):
+    name: Slug
+    domain: str = ""
+    description: str = ""
+    data: dict[str, Any]
+    tags: tuple[str, ...] = ()
+    modified: int | None = None

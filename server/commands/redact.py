@@ -1,0 +1,205 @@
+"""What only a person may do to history: mask a leaked secret.
+
+    purge quarantine -> announce -> swap in the masked lines -> rebuild and purge the caches
+
+The secret is needed for the first two steps only. After them any writer can finish the rest, from
+the announcement alone: see `server.recorder`.
+"""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from journal import disk, limits, reader
+from journal.errors import JournalError, TornTail, WriteFailed
+from journal.facts import Fact
+from journal.files import segments
+from journal.line import START, Event, Position
+from journal.redaction.find import Occurrence, Secret, announcement, context
+from journal.redaction.mask import announced_by
+from journal.store import Store
+from projections.state import CACHE_FAULTS
+from server.arguments.shapes import Arguments
+from server.call import Call, Client, Decision, Tool
+from server.pipeline import Pipeline
+
+_ANNOUNCEMENT_BYTES = limits.LINE_BYTES // 4
+_BLOCK = 8 * 1024 * 1024
+_OVERLAP = 16 * limits.TEXT_BYTES
+
+
+class Redact(Arguments, kw_only=True, frozen=True):
+    reason: str | None = None
+
+
+class Place(msgspec.Struct, frozen=True):
+    """An event that holds the secret."""
+
+    seq: int
+    ts: str
+    tool: str
+    ticket: str | None
+    times: int
+    fields: list[str]
+    context: str
+    stuck: list[str]
+
+
+@dataclass
+class Locations:
+    places: list[Place] = field(default_factory=list)
+    wrecks: list[Path] = field(default_factory=list)
+    """The files of quarantine that hold it, whole or cut off."""
+    torn: bool = False
+    """An unfinished write at the end of the log holds it."""
+    unsettled: bool = False
+    """The newest event is a redaction, which may have been interrupted."""
+    tip: Position = START
+
+    @property
+    def maskable(self) -> bool:
+        return bool(self.wrecks or self.torn or any(place.times for place in self.places))
+
+
+def search(
+    store: Store, secret: Secret, progress: Callable[[int], None] | None = None
+) -> Locations:
+    """Where the secret is. Takes no lock and changes nothing."""
+    log = store.existing_log()
+    found = Locations(wrecks=_wrecks(store, secret))
+    last: Event | None = None
+    try:
+        for count, last in enumerate(reader.events(log), 1):
+            if occurrence := secret.find(last):
+                found.places.append(_place(last, occurrence, secret))
+            if progress and not count % 1000:
+                progress(1000)
+    except TornTail:
+        rest = log.lines(last.position if last else START)
+        found.torn = any(secret.is_in_wreck(line) for _, line in rest)
+    if last:
+        found.tip, found.unsettled = last.position, bool(announced_by(last))
+    return found
+
+
+def _place(event: Event, found: Occurrence, secret: Secret) -> Place:
+    head = event.head
+    return Place(
+        head.seq, head.ts, secret.hide(head.tool), head.ticket and secret.hide(head.ticket),
+        len(found.ranges), found.fields, context(event, found), found.stuck,
+    )  # fmt: skip
+
+
+def _wrecks(store: Store, secret: Secret) -> list[Path]:
+    try:
+        files = _files(store.folder / "quarantine")
+        return [path for path in files if secret.is_in_wreck(path.read_bytes())]
+    except OSError as error:
+        raise JournalError(
+            f"{error.filename} cannot be read: {error.strerror}. Check its permissions."
+        ) from error
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - {".git"})
+        paths = (Path(parent, name) for name in sorted(names))
+        yield from (path for path in paths if path.is_file())
+
+
+@dataclass
+class Redaction:
+    """One run of `journal redact`, past its confirmation."""
+
+    store: Store
+    secret: Secret
+    locations: Locations
+    masked: list[int] = field(default_factory=list)
+    deleted: list[Path] = field(default_factory=list)
+
+    def run(self, client: Client, reason: str | None) -> None:
+        tool = Tool("redact", "", Redact, self._announce, attaches=False)
+        given = {"reason": reason and self.secret.hide(reason)}
+        with closing(Pipeline(self.store)) as pipeline:
+            more = self.locations.maskable
+            while more:
+                reply = pipeline.call(client, tool, given)
+                answer = reply.payload if isinstance(reply.payload, dict) else {}
+                if reply.failed:
+                    raise JournalError(str(answer.get("error")))
+                self.masked += answer["masked"]
+                more = answer["more"]
+            _settle(pipeline)
+
+    def _announce(self, call: Call, args: Redact) -> Decision:
+        """Unlike a tool's rule, this touches files: recovery adds to quarantine under the lock."""
+        self.store.log.check_rewrite()
+        self._purge_quarantine()
+        facts: list[Fact] = []
+        masked: list[int] = []
+        size = 0
+        for event in self._suspects(call):
+            found = self.secret.find(event)
+            if found and found.ranges:
+                if size > _ANNOUNCEMENT_BYTES:
+                    return Decision({"masked": masked, "more": True}, facts)
+                facts.append(announcement(event, found))
+                masked.append(found.seq)
+                size += len(msgspec.json.encode(facts[-1]))
+        return Decision({"masked": masked, "more": False}, facts)
+
+    def _suspects(self, call: Call) -> Iterator[Event]:
+        """Read anew, since servers have gone on writing while the person made up their mind."""
+        log, locations = self.store.log, self.locations
+        if not log.holds(locations.tip):
+            raise WriteFailed("The log was repaired or swapped meanwhile. Run the command again.")
+        yield from (call.state.event(place.seq) for place in locations.places if place.times)
+        yield from reader.events(log, locations.tip)
+
+    def _purge_quarantine(self) -> None:
+        for path in _wrecks(self.store, self.secret):
+            try:
+                path.unlink()
+                disk.sync_folder(path.parent)
+            except OSError as error:
+                raise WriteFailed(
+                    f"{path} cannot be deleted: {error.strerror}. Mend that and retry."
+                ) from error
+            self.deleted.append(path)
+
+
+def _settle(pipeline: Pipeline) -> None:
+    recorder = pipeline.recorder
+    try:
+        with suppress(*CACHE_FAULTS), recorder.writing():
+            pass
+    except JournalError as error:
+        raise JournalError(
+            f"The redaction is announced but unfinished; the next write finishes it. {error}"
+        ) from error
+    # Not a rebuild that another process began earlier, which may have read the secret.
+    recorder.cache.rebuild()
+    with recorder.writing():
+        pass
+
+
+def remnants(store: Store, secret: Secret) -> list[Path]:
+    """The files that hold the secret, other than the log's segments, which `search` reads."""
+    folder = store.folder
+    log = {each / name for each in (folder, folder / "log") for name in segments.names_in(each)}
+    return [path for path in _files(folder) if path not in log and _holds(path, secret)]
+
+
+def _holds(path: Path, secret: Secret) -> bool:
+    with suppress(OSError), path.open("rb") as file:  # A server may delete a cache file meanwhile.
+        seen = b""
+        for block in iter(partial(file.read, _BLOCK), b""):
+            seen = seen[-_OVERLAP:] + block
+            if secret.is_in(seen):
+                return True
+    return False

@@ -1,0 +1,1 @@
+"""The MCP tools: one module of rules for each reasoning system."""

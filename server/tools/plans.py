@@ -1,0 +1,245 @@
+"""The rules of plans. The host model reasons; this hands out steps and hands back summaries."""
+
+from collections import Counter
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, field
+
+from journal import limits
+from journal.facts.plans import (
+    PlanDiscarded,
+    PlanFinalized,
+    PlannedStep,
+    PlanStarted,
+    StepSubmitted,
+)
+from projections import items
+from projections.items import Item
+from projections.state import State
+from projections.systems import plans
+from projections.systems.plans import Plan, Step
+from server import ticketing
+from server.arguments.shapes import Arguments, Id, Name, Text, about
+from server.call import Call, Decision, Tool
+from server.refusal import Refusal, excerpt
+from server.ticketing import Attached
+
+_PREFIX = "containerized_reasoning_mcp_"
+_NOW = -1
+"""Stands for the seq of the event that is being decided."""
+
+
+class GivenStep(Arguments, kw_only=True, frozen=True):
+    description: Text
+    id: Name | None = None
+    title: str | None = None
+    group: Annotated[Id | None, about("Steps sharing one are handed out together")] = field(
+        default=None, name="parallelGroup"
+    )
+
+
+class Start(Attached, kw_only=True, frozen=True):
+    problem: Text
+    steps: list[GivenStep]
+
+
+class OfPlan(Attached, kw_only=True, frozen=True):
+    plan: Id = field(name="sessionId")
+
+
+class Submit(OfPlan, kw_only=True, frozen=True):
+    step: Annotated[Id | None, about("Needed if several are ready")] = field(
+        default=None, name="stepId"
+    )
+    summary: Annotated[
+        Text, Meta(max_length=limits.SUMMARY_CHARACTERS), about("At most 2000 characters")
+    ]
+
+
+class Finalize(OfPlan, kw_only=True, frozen=True):
+    answer: Text = field(name="finalAnswer")
+    verification: str | None = None
+
+
+def _item(state: State, args: OfPlan) -> Item | None:
+    return items.find_live(state, "plan", args.plan)
+
+
+def _plan(call: Call, args: OfPlan) -> Plan:
+    item = _item(call.state, args)
+    if item is None:
+        raise Refusal(
+            "not_found",
+            f"There is no plan {excerpt(args.plan)}. Call journal_status for the unfinished ones, "
+            f"or {_PREFIX}start for a new one.",
+        )
+    return plans.plan(call.state, item)
+
+
+def _changeable(call: Call, args: OfPlan) -> Plan:
+    plan = _plan(call, args)
+    if plan.ending:
+        raise Refusal(
+            "plan_closed",
+            f"Plan {plan.item.id} is {plan.ending} and cannot change. "
+            f"Call {_PREFIX}start for a new one.",
+        )
+    return plan
+
+
+def _names(steps: list[Step]) -> str:
+    return excerpt(", ".join(step.id for step in steps), 500)
+
+
+def _staged(given: list[GivenStep]) -> list[Step]:
+    """A group runs at the place of its first step."""
+    chosen = [step.id for step in given if step.id]
+    if repeated := [id_ for id_, count in Counter(chosen).items() if count > 1]:
+        raise Refusal("repeated_step", f"Two steps have the id {repeated[0]}. Give each its own.")
+    taken = set(chosen)
+    stages: dict[str, int] = {}
+    steps = []
+    for position, step in enumerate(given):
+        id_ = step.id or f"step-{position + 1}"
+        while not step.id and id_ in taken:
+            id_ += "b"
+        stage = stages.setdefault(step.group, position) if step.group else position
+        steps.append(Step(position, id_, stage, None))
+    return steps
+
+
+def _start(call: Call, args: Start) -> Decision:
+    if not args.steps:
+        raise Refusal("empty_plan", "`steps` is empty. Give at least one step, with a description.")
+    steps = _staged(args.steps)
+    breach = ticketing.research_first(call)
+    id_ = call.new_id("plan")
+    first = plans.briefs(msgspec.to_builtins(args), [step for step in steps if step.stage == 0])
+    started = PlanStarted(id_, [PlannedStep(step.id, step.stage) for step in steps])
+    return Decision(
+        {"sessionId": id_, "status": "in_progress", "nextSteps": first}, [started, *breach]
+    )
+
+
+def _submitted_step(plan: Plan, id_: str | None) -> Step:
+    ready = plan.ready
+    if not ready:
+        raise Refusal("step_not_ready", f"Every step is done. Call {_PREFIX}finalize.")
+    if id_ is None:
+        if len(ready) > 1:
+            raise Refusal(
+                "step_ambiguous", f"Several steps are ready: {_names(ready)}. Pass `stepId`."
+            )
+        return ready[0]
+    step = next((each for each in plan.steps if each.id == id_), None)
+    if step is None or step not in ready:
+        cause = (
+            "is not in this plan" if step is None else "is done" if step.done else "is not ready"
+        )
+        raise Refusal(
+            "step_not_ready", f"Step {excerpt(id_)} {cause}. Submit one of: {_names(ready)}."
+        )
+    return step
+
+
+def _summaries(call: Call, plan: Plan, newest: str | None = None) -> list[dict[str, Any]]:
+    """Of the steps that are done. The one being submitted has no event yet, so no stored text."""
+    done = [step for step in plan.steps if step.done]
+    briefs = plans.briefs(call.state.args(plan.item.seq), done)
+    stored = (plans.step_item_id(plan.item.id, step.id) for step in done)
+    call.show(filter(None, (items.find(call.state, "step", id_) for id_ in stored)))
+    return [
+        {
+            "id": step.id,
+            "title": brief["title"],
+            "summary": newest if step.done == _NOW else plans.summary(call.state, step),
+        }
+        for step, brief in zip(done, briefs, strict=True)
+    ]
+
+
+def _submit(call: Call, args: Submit) -> Decision:
+    plan = _changeable(call, args)
+    step = _submitted_step(plan, args.step)
+    breach = ticketing.research_first(call)
+    done = msgspec.structs.replace(step, done=_NOW)
+    after = msgspec.structs.replace(plan, steps=[done if s is step else s for s in plan.steps])
+    reply = {
+        "sessionId": plan.item.id,
+        "status": after.status,
+        "nextSteps": plans.briefs(call.state.args(plan.item.seq), after.ready),
+        "priorSummaries": _summaries(call, after, args.summary),
+    }
+    return Decision(reply, [StepSubmitted(plan.item.id, step.id), *breach])
+
+
+def _finalize(call: Call, args: Finalize) -> Decision:
+    plan = _changeable(call, args)
+    if plan.ready:
+        raise Refusal(
+            "plan_incomplete",
+            f"The plan has steps left. Call {_PREFIX}submit_step for: {_names(plan.ready)}.",
+        )
+    breach = ticketing.research_first(call)
+    reply = {
+        "sessionId": plan.item.id,
+        "status": "finalized",
+        "problem": plans.problem(call.state, plan.item),
+        "summaries": _summaries(call, plan),
+        "finalAnswer": args.answer,
+        "verification": args.verification,
+    }
+    return Decision(reply, [PlanFinalized(plan.item.id), *breach])
+
+
+def _get_state(call: Call, args: OfPlan) -> Decision:
+    item = _plan(call, args).item
+    call.show([item])
+    return Decision({"sessionId": item.id} | plans.details(call.state, item))
+
+
+def _discard(call: Call, args: OfPlan) -> Decision:
+    id_ = _changeable(call, args).item.id
+    return Decision({"sessionId": id_, "status": "discarded"}, [PlanDiscarded(id_)])
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        f"{_PREFIX}start",
+        "Split a large problem into ordered steps. You get only the steps that are ready; work "
+        "each apart from the rest, then submit its summary.",
+        Start,
+        _start,
+    ),
+    Tool(
+        f"{_PREFIX}submit_step",
+        "Finish a step. Later steps see only its summary, so put in it all that they need.",
+        Submit,
+        _submit,
+        began_under=_item,
+    ),
+    Tool(
+        f"{_PREFIX}finalize",
+        "Close a plan whose steps are all done, with the answer and how you checked it.",
+        Finalize,
+        _finalize,
+        began_under=_item,
+    ),
+    Tool(
+        f"{_PREFIX}get_state",
+        "A plan's steps and what is next.",
+        OfPlan,
+        _get_state,
+        writes=False,
+        began_under=_item,
+    ),
+    Tool(
+        f"{_PREFIX}discard",
+        "Abandon a plan for good.",
+        OfPlan,
+        _discard,
+        destructive=True,
+        began_under=_item,
+    ),
+]

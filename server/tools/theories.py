@@ -1,0 +1,168 @@
+"""What an agent may do with theories: read them, and propose."""
+
+from typing import TYPE_CHECKING, Annotated, Any
+
+import msgspec
+
+from journal import limits
+from journal.facts.theories import Link, LinkKind, ProposalMade, TheoryFetched, Tier
+from projections import items
+from projections.items import Item
+from projections.search.results import Results
+from projections.state import State
+from projections.systems import theories
+from server import replies
+from server.arguments.shapes import Arguments, Count, Id, Name, Text, about
+from server.call import Call, Decision, Tool
+from server.refusal import Invalid, Refusal, excerpt
+from server.ticketing import Attached
+
+if TYPE_CHECKING:
+    from projections.search.queries import Searcher
+
+_SNIPPET_CHARACTERS = 160
+
+
+class GivenLink(Arguments, kw_only=True, frozen=True):
+    kind: LinkKind
+    to: Name
+
+
+class Steps(Attached, kw_only=True, frozen=True):
+    step_min: int | None = None
+    step_max: int | None = None
+
+
+class Search(Steps, kw_only=True, frozen=True):
+    query: Text
+    tier: Tier | None = None
+    limit: Annotated[Count, about("Default 20")] = 20
+
+
+class Get(Attached, kw_only=True, frozen=True):
+    theory_id: Id
+    include_links: bool = True
+
+
+class Propose(Attached, kw_only=True, frozen=True):
+    title: Text
+    body: Text
+    tier: Tier
+    rationale: str | None = None
+    theory_id: Annotated[Id | None, about("The theory to amend or promote")] = None
+    links: tuple[GivenLink, ...] = ()
+
+
+def as_links(given: tuple[GivenLink, ...]) -> tuple[Link, ...]:
+    return tuple(Link(kind, to) for kind, to in sorted({(each.kind, each.to) for each in given}))
+
+
+def existing(state: State, id_: str) -> Item:
+    item = items.find_live(state, "theory", id_)
+    if item is None:
+        raise Refusal(
+            "not_found", f"There is no theory {excerpt(id_)}. Find its id with seed_search."
+        )
+    return item
+
+
+def changeable(state: State, id_: str) -> Item:
+    item = existing(state, id_)
+    if theories.is_immutable(state, item):
+        raise Refusal(
+            "immutable",
+            f"Theory {id_} is immutable and never changes. Propose a new theory that links to it.",
+        )
+    return item
+
+
+def _bounds(args: Steps) -> tuple[int | None, int | None]:
+    if args.step_min is not None and args.step_max is not None and args.step_min > args.step_max:
+        raise Invalid("`step_min` is above `step_max`, so no step can match. Swap them.")
+    return args.step_min, args.step_max
+
+
+def _look(call: Call, search: "Searcher", args: Search) -> Results:
+    return search.theories(args.query, min(args.limit, limits.RESULTS), args.tier, _bounds(args))
+
+
+def _search(call: Call, args: Search) -> Decision:
+    from projections.search.snippet import snippet
+
+    hits = call.hits()
+    rows = []
+    for hit in hits:
+        title, body = theories.title_and_body(call.state, hit.item)
+        marked = (snippet(text, call.found.terms, _SNIPPET_CHARACTERS) for text in (body, title))
+        rows.append(
+            {
+                "id": hit.item.id,
+                "title": title,
+                "tier": hit.item.tag,
+                "step": hit.item.number,
+                "snippet": next(filter(None, marked), excerpt(body, _SNIPPET_CHARACTERS)),
+                "score": round(-hit.score, 4),
+            }
+        )
+    reply = {"total": call.found.total, "results": rows}
+    replies.fit(call, reply, ("title", "snippet"), rows, total=min(args.limit, call.found.total))
+    call.show(hit.item for hit in hits[: len(rows)])
+    narrowed = args.tier or _bounds(args) != (None, None)
+    replies.nothing_found(call, "theories of that tier and step" if narrowed else "theories")
+    return Decision(reply)
+
+
+def _get(call: Call, args: Get) -> Decision:
+    item = items.find_live(call.state, "theory", args.theory_id)
+    if item is None:
+        return Decision({"error": "not_found", "id": args.theory_id})
+    call.show([item])
+    reply = theories.details(call.state, item)
+    if not args.include_links:
+        del reply["links"]
+    return Decision(reply, [TheoryFetched(item.id)])
+
+
+def _list_steps(call: Call, args: Steps) -> Decision:
+    counts = theories.step_counts(call.state, *_bounds(args))
+    rows = msgspec.to_builtins(counts)
+    reply = {"steps": rows, "total_theories": sum(each.count for each in counts)}
+    replies.fit(call, reply, (), rows)
+    return Decision(reply)
+
+
+def _propose(call: Call, args: Propose) -> Decision:
+    if args.theory_id:
+        changeable(call.state, args.theory_id)
+    for link in args.links:
+        existing(call.state, link.to)
+    made = ProposalMade(call.new_id("proposal"), args.tier, args.theory_id, as_links(args.links))
+    reply = {
+        "proposal_id": made.id,
+        "status": "pending",
+        "message": f"A person decides, with `journal theories approve {made.id}`.",
+    }
+    return Decision(reply, [made])
+
+
+TOOLS: list[Tool[Any]] = [
+    Tool(
+        "seed_search",
+        "Search curated theories; CJK works too. Weigh each by its tier: only proven is settled. "
+        "A lower score is better.",
+        Search,
+        _search,
+        look=_look,
+        writes=False,
+    ),
+    Tool("seed_get", "A theory whole, with its links and tier history.", Get, _get, writes=False),
+    Tool(
+        "seed_list_steps", "Count the theories by step and tier.", Steps, _list_steps, writes=False
+    ),
+    Tool(
+        "seed_propose",
+        "Propose a theory, or a change to one. It stays out of search until a person approves it.",
+        Propose,
+        _propose,
+    ),
+]

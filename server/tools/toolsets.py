@@ -1,0 +1,94 @@
+"""The tools that a server offers, and the answer to a call for any other."""
+
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import cached_property
+from typing import Any
+
+from server.arguments import secrets
+from server.arguments.screening import well_formed
+from server.arguments.shapes import Arguments, schema, shape_of
+from server.call import Client, Tool
+from server.refusal import Invalid, excerpt
+from server.request import Request, admit
+from server.tools import (
+    cycle,
+    documents,
+    graph,
+    libraries,
+    plans,
+    prompts,
+    revert,
+    status,
+    theories,
+    think,
+)
+
+TOOL_SETS: dict[str, list[Tool[Any]]] = {
+    "cycle": [*cycle.TOOLS, *revert.TOOLS, *status.TOOLS],
+    "think": think.TOOLS,
+    "graph": [*graph.TOOLS, *libraries.TOOLS, *documents.TOOLS],
+    "plans": plans.TOOLS,
+    "theories": theories.TOOLS,
+}
+TOOLS = {tool.name: tool for tools in TOOL_SETS.values() for tool in tools}
+_UNKNOWN = replace(status.TOOLS[0], name="?", arguments=Arguments)
+
+
+def label(text: str) -> str:
+    """A name that a client gave, made fit to store and to quote."""
+    return excerpt(secrets.mask(well_formed(text[:4096]))[0])
+
+
+@dataclass(frozen=True)
+class Menu:
+    sets: tuple[str, ...] = tuple(TOOL_SETS)
+    read_only: bool = False
+
+    @cached_property
+    def tools(self) -> dict[str, Tool[Any]]:
+        chosen = (tool for name in self.sets for tool in TOOL_SETS[name])
+        return {tool.name: tool for tool in chosen if not (self.read_only and tool.writes)}
+
+    @property
+    def instructions(self) -> str:
+        return prompts.instructions(self.sets, read_only=self.read_only)
+
+    @property
+    def prompts(self) -> dict[str, prompts.Prompt]:
+        offered = () if self.read_only else self.sets
+        return {each.name: each for each in prompts.PROMPTS if each.tool_set in offered}
+
+    def listing(self) -> list[dict[str, Any]]:
+        return [_listed(tool) for tool in self.tools.values()]
+
+    def request(self, client: Client, name: str, given: Any, *, screen: bool) -> Request:
+        request = admit(client, TOOLS.get(name, _UNKNOWN), given, screen=screen)
+        if name in self.tools:
+            return request
+        if name in TOOLS:
+            why = "this connection is read-only" if self.read_only else "--tools leaves it out"
+            message = f"{name} is not offered here, because {why}. tools/list has what is."
+        else:
+            asked = request.body["tool"] = label(name)
+            close = get_close_matches(asked, self.tools, 1)
+            mend = f"Did you mean {close[0]}?" if close else "tools/list has those that exist."
+            message = f"There is no tool “{asked}”. {mend}"
+        # What was said of the arguments' shape means nothing for a tool that is not offered.
+        notes = [note for note in request.notes if note.startswith("Masked")]
+        return replace(request, args=None, refusal=Invalid(message, "unknown_tool"), notes=notes)
+
+
+def _listed(tool: Tool[Any]) -> dict[str, Any]:
+    # Every call is journalled; a tool counts as read-only when it changes no answer's content.
+    hints = {"readOnlyHint": not tool.writes, "openWorldHint": False}
+    if tool.writes:
+        hints["destructiveHint"] = tool.destructive
+        hints |= {"idempotentHint": True} if tool.idempotent else {}
+    hidden = "reasoning_ticket_id" if tool.attaches and not tool.writes else None
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": schema(shape_of(tool.arguments), without=hidden),
+        "annotations": hints,
+    }
