@@ -67,7 +67,7 @@ def _get(call: Call, args: Get) -> Decision:
         )
     call.show([item])
     data = msgspec.structs.asdict(documents.document(call.state, item))
-    return Decision({"name": args.name, "success": True, "message": "Results.", "data": data})
+    return Decision({"name": args.name, "success": True, "message": "Found.", "data": data})
 
 
 def _row(call: Call, item: Item, *fields: str) -> dict[str, Any]:
