@@ -1,0 +1,1 @@
+"""Looking at a user's repository, without changing it. Imports nothing else of `server`."""

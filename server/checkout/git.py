@@ -1,0 +1,152 @@
+"""The one way to run git in a user's repository.
+
+Only commands that read are allowed. None takes a lock, reaches the network, or starts a program
+that the repository's config or attributes name.
+"""
+
+import os
+import time
+from collections.abc import Sequence
+from functools import cached_property
+
+_NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
+# Each command, and the options that it always gets. `git diff` is left out: it rewrites the index.
+_COMMANDS: dict[str, tuple[str, ...]] = {
+    "blame": ("--no-textconv",),
+    "cat-file": (),
+    "config --get": (),
+    "config --get-all": (),
+    "config --get-regexp": (),
+    "config --list": (),
+    "diff-index": _NO_DRIVERS,
+    "diff-tree": _NO_DRIVERS,
+    "for-each-ref": (),
+    "grep": ("--no-textconv", "--no-recurse-submodules", "--no-color"),
+    "log": (*_NO_DRIVERS, "--no-show-signature", "--no-color"),
+    "ls-files": (),
+    "ls-tree": (),
+    "merge-base": (),
+    "remote -v": (),
+    "remote get-url": (),
+    "rev-list": (),
+    "rev-parse": (),
+    "status": ("--ignore-submodules=all",),
+    "symbolic-ref --quiet": (),
+}
+# These read working files, which git would pass through the filters that the config names.
+_READS_FILES = frozenset({"blame", "diff-index", "grep", "ls-files", "status"})
+_SETTINGS = (
+    "core.fsmonitor=",
+    f"core.hooksPath={os.devnull}",
+    "core.quotePath=false",
+    "credential.helper=",
+    "log.showSignature=false",
+    "protocol.allow=never",
+)
+_ENVIRONMENT = {
+    "GIT_ALLOW_PROTOCOL": "none",  # For a git that does not know GIT_NO_LAZY_FETCH.
+    "GIT_LITERAL_PATHSPECS": "1",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+    "LC_ALL": "C",
+}
+_NO_WINDOW = 0x08000000 if os.name == "nt" else 0
+
+
+class Git:
+    """One look at a repository. All its commands share a limit of `seconds`.
+
+    An answer of None means unknown: there is no git or no repository, the command failed, or the
+    time ran out. For commands that read working files, `folder` must be the top of the checkout.
+    """
+
+    def __init__(self, folder: str | os.PathLike[str], seconds: float = 1.0) -> None:
+        self.folder = os.fspath(folder)
+        self._deadline = time.monotonic() + seconds
+
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self._deadline - time.monotonic())
+
+    def run(
+        self,
+        command: str,
+        *options: str,
+        names: Sequence[str] = (),
+        paths: Sequence[str] = (),
+        stdin: bytes = b"",
+        ok: Sequence[int] = (0,),
+    ) -> bytes | None:
+        """What the command printed, if it exited with a status in `ok`.
+
+        `options` are the program's own words. What came from a user, a log or the repository goes
+        in `names` (revisions, remotes, keys), `paths` or `stdin`, where it cannot be an option.
+        """
+        words = [*command.split(), *_COMMANDS[command], *options, *names]
+        if any(name.startswith("-") for name in names):
+            return None
+        if paths:
+            words += ["--", *paths]
+        if command in _READS_FILES:
+            if self._no_filters is None:
+                return None
+            # The option overrides core.worktree, which could name any folder.
+            words = [*self._no_filters, "--work-tree=.", *words]
+        return self._start(words, stdin, ok)
+
+    def text(
+        self,
+        command: str,
+        *options: str,
+        names: Sequence[str] = (),
+        paths: Sequence[str] = (),
+        ok: Sequence[int] = (0,),
+    ) -> str | None:
+        """As `run`, decoded as file names are, and without the last line's end."""
+        output = self.run(command, *options, names=names, paths=paths, ok=ok)
+        return None if output is None else decoded(output).removesuffix("\n")
+
+    @cached_property
+    def _no_filters(self) -> list[str] | None:
+        """Options that turn off each filter. Git has no one switch for them."""
+        keys = self.text("config --get-regexp", "-z", "--name-only", r"^filter\.", ok=(0, 1))
+        if keys is None or "=" in keys:  # `-c` cannot name a key that holds one.
+            return None
+        filters = sorted({key.rpartition(".")[0] for key in keys.split("\0") if key})
+        parts = ("clean=", "smudge=", "process=", "required=false")
+        return [word for name in filters for part in parts for word in ("-c", f"{name}.{part}")]
+
+    def _start(self, words: list[str], stdin: bytes, ok: Sequence[int]) -> bytes | None:
+        import subprocess
+
+        git = program()
+        if git is None or not self.seconds_left:
+            return None
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith("GIT_")}
+        try:
+            done = subprocess.run(
+                [git, "--no-pager", "-C", self.folder, *settings, *words],
+                input=stdin,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=inherited | _ENVIRONMENT,
+                timeout=self.seconds_left,
+                creationflags=_NO_WINDOW,
+            )
+        except (OSError, ValueError, subprocess.TimeoutExpired):
+            return None
+        return done.stdout if done.returncode in ok else None
+
+
+def program() -> str | None:
+    """Git, from PATH. Unlike `shutil.which`, never from the working folder, which is a checkout."""
+    name = "git.exe" if os.name == "nt" else "git"
+    files = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
+
+
+def decoded(output: bytes) -> str:
+    """Git prints names in UTF-8 on Windows, and as the file system holds them elsewhere."""
+    return output.decode(errors="replace") if os.name == "nt" else os.fsdecode(output)
