@@ -1,6 +1,5 @@
 """Reading a user's file as people really save it. Every reader of such files starts here."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
@@ -10,12 +9,6 @@ from typing import Any
 from cli.terminal import Failure
 
 FILE_BYTES = 256 * 1024 * 1024
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 _LINE_END = re.compile(r"\r*\n|\r")
 # Left at a line's ends by editors, by joining files, and by DOS.
 _PADDING = " \t\ufeff\u00a0\x1a\0"
@@ -31,7 +24,7 @@ def read_text(path: Path) -> str:
         raise Failure(f"{path} cannot be read: {error.strerror}. Check the path.") from None
     if too_large or len(data) > FILE_BYTES:
         raise Failure(f"{path} is over the limit of 256 MiB. Split it into smaller files.")
-    encoding = _encoding(data)
+    encoding = json.detect_encoding(data)
     try:
         return data.decode(encoding)
     except UnicodeDecodeError as error:
@@ -41,13 +34,6 @@ def read_text(path: Path) -> str:
         raise Failure(
             f"{path}, line {number}, is not {name} text. Save the file as UTF-8."
         ) from None
-
-
-def _encoding(data: bytes) -> str:
-    marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if marked or len(data) < 2 or 0 not in data[:2]:
-        return marked or "utf-8-sig"
-    return "utf-16-be" if data[0] == 0 else "utf-16-le"
 
 
 def json_lines(text: str) -> Iterator[tuple[int, Any]]:

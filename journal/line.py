@@ -157,6 +157,8 @@ def frame(drafts: Sequence[Draft], tip: Position, ts: str) -> list[Event]:
 
 def parse(line: bytes, place: int = 0) -> tuple[Event, str]:
     """Check a line's frame and hash. Returns the event and the digest of its body as found."""
+    if line[-1:] != b"\n":  # The last line of a log may lack it.
+        line += b"\n"
     split = line.find(_BODY, _HEAD_START)
     stored = line[_HEAD_START:split]
     digest = sha256(stored).hexdigest()

@@ -45,7 +45,7 @@ class _Announcements:
 
 def _whole(line: bytes) -> Event | None:
     try:
-        return parse(line if line.endswith(b"\n") else line + b"\n")[0]
+        return parse(line)[0]
     except BadLine:
         return None
 
@@ -71,7 +71,7 @@ def newest_first(log: Log) -> Iterator[Event]:
     last: Event | None = None
     for place, line in log.lines_backward():
         try:
-            event = parse(line if line.endswith(b"\n") else line + b"\n", place)[0]
+            event = parse(line, place)[0]
         except BadLine as bad:
             if last is None and looks_torn(line):
                 continue
@@ -104,7 +104,7 @@ def _chained(log: Log, after: Position, announcements: _Announcements) -> Iterat
     lines = log.lines(after)
     for place, line in lines:
         try:
-            event, found = parse(line if line[-1:] == b"\n" else line + b"\n", place)
+            event, found = parse(line, place)
             head = event.head
             if (head.seq != seq + 1 or head.prev != prev) and not announcements.allow_gap(
                 last.position if last else after, event

@@ -1,6 +1,7 @@
 """`journal redact`."""
 
 import getpass
+import json
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -75,9 +76,8 @@ def _secret() -> str:
         given = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
     if len(given) > limits.TEXT_BYTES:
         raise terminal.Failure("The secret is over 256 KiB, which no stored text is. Give less.")
-    utf16 = given.startswith((b"\xff\xfe", b"\xfe\xff"))
     try:
-        text = given.decode("utf-16" if utf16 else "utf-8-sig").strip()
+        text = given.decode(json.detect_encoding(given)).strip()
     except UnicodeDecodeError:
         raise terminal.Failure("The secret is not UTF-8 text, so no event holds it.") from None
     if len(text.replace("*", "")) < SHORTEST:

@@ -1,4 +1,4 @@
-"""Fault the events in a damaged segment, as a function over bytes.
+"""Finding the events in a damaged segment, as a function over bytes.
 
 Nothing is guessed. Where an editor changed a line, the change is undone, and the line counts only
 if its hashes then show it to be the very bytes that were written.
@@ -41,11 +41,9 @@ class Piece(msgspec.Struct, frozen=True, gc=False):
 
 
 def pieces(data: bytes) -> Iterator[Piece]:
-    recoded = diagnose(data[:16]) if is_utf16(data) else None
-    if recoded:
-        encoding = {b"{": "utf-16-le", b"\0": "utf-16-be"}.get(data[:1], "utf-16")
-        data = data.decode(encoding, errors="replace").encode()
-        yield Piece(1, recoded)
+    if is_utf16(data):
+        yield Piece(1, diagnose(data[:16]))
+        data = data.decode(json.detect_encoding(data), errors="replace").encode()
     rubble: list[bytes] = []
     number = 0
     for number, line in enumerate(data.splitlines(keepends=True), 1):
@@ -73,7 +71,7 @@ def _restored(text: bytes) -> tuple[Event, str] | None:
     best = None
     for spelling in _spellings(text):
         with suppress(BadLine):
-            event, found = parse(spelling + b"\n")
+            event, found = parse(spelling)
             if found == event.head.sum:
                 return event, found
             best = best or (event, found)
