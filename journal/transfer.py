@@ -13,11 +13,9 @@ import msgspec
 
 from journal import limits, reader
 from journal.errors import JournalError, LogDamaged, WriteFailed
-from journal.facts import decode_fact
-from journal.facts.log import BodyRedacted
-from journal.line import START, BadLine, Event, Position, body_start, parse
+from journal.line import START, BadLine, Event, Position, parse
 from journal.log import Log
-from journal.redaction.mask import masked_body
+from journal.redaction import mask
 
 _CHUNK_BYTES = 1024 * 1024
 _ELSEWHERE = "Keep it, and copy to an empty destination."
@@ -63,7 +61,7 @@ def transfer(
                 progress(len(chunk))
         masked += copy.mask()
         # A line may have been masked while it was read, by an event that was not copied.
-        if not any(map(_redactions, reader.whole_events(source, copy.in_source))):
+        if not any(map(mask.announced_by, reader.whole_events(source, copy.in_source))):
             return Transferred(
                 events=copy.verify(), head=copy.tip.hash, copied=copied, masked=masked
             )
@@ -81,12 +79,12 @@ class _Origin:
             last = next(reader.newest_first(log), None)  # Read-only, as a backup may be.
         self._settled = last.head.seq if last else 0
         # Nobody writes past a redaction without finishing it, so only the last can be unfinished.
-        self._pending = {fact.target: fact for fact in _redactions(last)} if last else {}
+        self._pending = {fact.target: fact for fact in mask.announced_by(last)} if last else {}
 
     def events(self, after: Position) -> Iterator[Event]:
         for event in reader.whole_events(self._log, after):
             fact = self._pending.get(event.head.seq)
-            yield _masked(event, fact) if fact else event
+            yield (mask.masked(event, fact) if fact else None) or event
 
     def settled_events(self, after: Position) -> Iterator[Event]:
         return takewhile(lambda event: event.head.seq <= self._settled, self.events(after))
@@ -116,7 +114,7 @@ class _Copy:
         lines = self.log.lines(self.tip)
         for place, line in lines:
             try:
-                held = parse(line if line.endswith(b"\n") else line + b"\n", place)[0]
+                held = parse(line, place)[0]
             except BadLine as bad:
                 if reader.is_torn(self.log, place, line, lines):
                     return
@@ -179,19 +177,8 @@ def _chunks(events: Iterable[Event]) -> Iterator[list[Event]]:
         yield chunk
 
 
-def _redactions(event: Event) -> list[BodyRedacted]:
-    return [fact for fact in map(decode_fact, event.head.facts) if isinstance(fact, BodyRedacted)]
-
-
 def _is_masked(event: Event) -> bool:
     return sha256(event.raw_body).hexdigest() != event.head.sum
-
-
-def _masked(event: Event, fact: BodyRedacted) -> Event:
-    body = masked_body(event.raw_body, fact.salt, fact.ranges)
-    line = event.line[: body_start(event.line)] + body + b"}\n"
-    fits = len(line) == len(event.line) and sha256(body).hexdigest() == fact.sum
-    return Event(event.hash, event.head, line, event.place) if fits else event
 
 
 def _damaged(where: str, cause: str) -> BadDestination:

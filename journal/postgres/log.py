@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from journal import limits
 from journal.errors import ConnectionLost, JournalError, OutcomeUnknown, WriteFailed
-from journal.facts import decode_fact
-from journal.facts.log import BodyRedacted, LogRecovered
+from journal.facts.log import LogRecovered
 from journal.line import BadLine, Event, Position, parse, starts_event
 from journal.log import Log
 from journal.postgres import sql
@@ -37,7 +36,7 @@ class PostgresLog(Log):
 
     def __init__(self, address: Address, patience: float = limits.LOCK_SECONDS) -> None:
         self._recent = RecentLines()
-        self._session = Session(address, on_connect=self._recent.forget)
+        self._session = Session(address, on_connect=self._recent.clear)
         self._patience = patience
         self._created = False
         self._seen = _LAST_SEQ
@@ -81,7 +80,7 @@ class PostgresLog(Log):
 
     def _page(self, first: int, count: int, rows: Rows) -> _Page:
         lines = {seq: line for seq, line in rows if line is not None}
-        self._recent.keep(lines.items())
+        self._recent.update(lines.items())
         return _Page(first, lines, len(lines) == len(rows) < count)
 
     def line(self, seq: int, place: int, size: int) -> bytes:
@@ -104,7 +103,7 @@ class PostgresLog(Log):
         else:
             start = self._start_of(position.place)
         if not starts_event(start, position.hash):
-            self._recent.forget()
+            self._recent.clear()
             return False
         return True
 
@@ -143,13 +142,13 @@ class PostgresLog(Log):
             if not self._was_committed(placed[-1]):
                 raise WriteFailed(str(lost)) from None
         self._seen = placed[-1].place
-        self._recent.keep((each.place, each.line) for each in placed)
+        self._recent.update((each.place, each.line) for each in placed)
         return placed
 
     def _commit(self, tip: Position, events: list[Event]) -> None:
         """A redaction is announced and applied at once: an everyday role could not finish it."""
         announced = [
-            fact for each in events for fact in _redactions(each) if fact.target <= tip.seq
+            fact for each in events for fact in mask.announced_by(each) if fact.target <= tip.seq
         ]
         if not announced:
             self._insert(tip, events)
@@ -201,7 +200,7 @@ class PostgresLog(Log):
     def rewrite(self, events: Sequence[Event]) -> None:
         self.check_rewrite()
         self._tail = None
-        self._recent.forget()
+        self._recent.clear()
         values = ([each.place for each in events], [each.line for each in events])
         self._session.change(sql.REWRITE, values)
 
@@ -213,9 +212,3 @@ class PostgresLog(Log):
 
     def set_aside(self, tip: Position) -> LogRecovered:
         raise JournalError("A database has no unfinished write to set aside. Run `journal verify`.")
-
-
-def _redactions(event: Event) -> list[BodyRedacted]:
-    if b'"body.redacted"' not in event.line:
-        return []
-    return [fact for fact in map(decode_fact, event.head.facts) if isinstance(fact, BodyRedacted)]

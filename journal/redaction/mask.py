@@ -39,6 +39,8 @@ def is_applied(event: Event, fact: BodyRedacted) -> bool:
 
 
 def announced_by(event: Event) -> list[BodyRedacted]:
+    if b'"body.redacted"' not in event.line:
+        return []
     return [fact for fact in map(decode_fact, event.head.facts) if isinstance(fact, BodyRedacted)]
 
 
@@ -48,7 +50,7 @@ def sums_announced_after(log: Log, after: Position) -> set[tuple[int, str]]:
     for _, line in log.lines(after):
         if b'"body.redacted"' in line:
             try:
-                event = parse(line if line.endswith(b"\n") else line + b"\n")[0]
+                event = parse(line)[0]
             except BadLine:
                 continue
             sums |= {(fact.target, fact.sum) for fact in announced_by(event)}

@@ -3,10 +3,10 @@
 Nothing is ever deleted from it. What is reverted, superseded or out of scope is masked.
 """
 
-from collections import OrderedDict
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache
 
 from projections import catalog, items
 from projections.search import layout, postings
@@ -31,8 +31,7 @@ class Index:
         self._folder: Path | None = None
         self._parts: list[Part] = []
         self._broken: dict[Span, int] = {}
-        self._cached: OrderedDict[str, Postings] = OrderedDict()
-        self._cached_bytes = 0
+        self._cached: LRUCache[str, Postings] = LRUCache(_CACHED_BYTES, _weight)
         self._tail = Tail(0)
         self._lengths: Numbers = np.zeros(1, np.int32)
         self.facets = Facets()
@@ -91,7 +90,6 @@ class Index:
         self._parts = parts
         if anew or covered != before:
             self._cached.clear()
-            self._cached_bytes = 0
             self._tail = Tail(covered)
             self._lengths = np.concatenate([np.zeros(1, np.int32), *(p.lengths for p in parts)])
 
@@ -106,21 +104,16 @@ class Index:
         return Postings(found.ns[:end], found.counts[:end])
 
     def _committed(self, term: str) -> Postings:
-        if term in self._cached:
-            self._cached.move_to_end(term)
-            return self._cached[term]
-        found = self._cached[term] = postings.join([each.postings(term) for each in self._parts])
-        self._cached_bytes += _weight(found)
-        while self._cached_bytes > _CACHED_BYTES:
-            self._cached_bytes -= _weight(self._cached.popitem(last=False)[1])
-        return found
+        if term not in self._cached:
+            self._cached[term] = postings.join([each.postings(term) for each in self._parts])
+        return self._cached[term]
 
     def close(self) -> None:
         self._adopt([])
 
 
 def _weight(cached: Postings) -> int:
-    return _BYTES_AN_ENTRY + cached.ns.nbytes + cached.counts.nbytes
+    return min(_BYTES_AN_ENTRY + cached.ns.nbytes + cached.counts.nbytes, _CACHED_BYTES)
 
 
 def _modified(path: Path) -> int:

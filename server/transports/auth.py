@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections import OrderedDict
 from dataclasses import dataclass, field
+
+from cachetools import LRUCache
 
 from journal import limits
 from journal.errors import JournalError
@@ -52,16 +53,13 @@ class Account:
     room: asyncio.Semaphore = field(
         default_factory=lambda: asyncio.Semaphore(limits.HTTP_REQUESTS_AT_ONCE)
     )
-    _clients: OrderedDict[str, Client] = field(default_factory=OrderedDict)
+    _clients: LRUCache[str, Client] = field(default_factory=lambda: LRUCache(_ANONYMOUS_CLIENTS))
 
     def client(self, session: str) -> Client:
         """A token is one client, whatever its sessions. Without one, each session is."""
         key = "" if self.token else session
         if key not in self._clients:
             self._clients[key] = self._new_client()
-            if len(self._clients) > _ANONYMOUS_CLIENTS:
-                self._clients.popitem(last=False)
-        self._clients.move_to_end(key)
         return self._clients[key]
 
     def _new_client(self) -> Client:
