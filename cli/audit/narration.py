@@ -161,6 +161,9 @@ def _summary(impact: "Impact") -> list[str]:
             f"Still live: {counted(impact.live_learnings, 'learning')} written after that. "
             "The log says what was shown, not what it caused.",
         ]
+    if impact.namesakes:
+        kinds = " and a ".join(map(noun, impact.namesakes))
+        sentences.append(f"The id also names a {kinds}, which this answer covers too.")
     if loose := impact.outside_tickets:
         seqs = ", ".join(map(str, loose[-10:]))
         sentences.append(f"Outside any ticket: {counted(len(loose), 'call')}, last at seq {seqs}.")

@@ -10,6 +10,7 @@ from operator import attrgetter
 import msgspec
 
 from projections import items
+from projections.audit import namesakes
 from projections.audit.mention import Mention, caller, mention
 from projections.items import Item
 from projections.state import State, args_of, text_in
@@ -49,6 +50,8 @@ class Reached(msgspec.Struct, gc=False):
 
 class Impact(msgspec.Struct, frozen=True, kw_only=True):
     item: Mention
+    namesakes: list[str]
+    """The kinds of the other things that its id names. They are traced with it."""
     total: int
     direct: int
     endings: dict[str, int]
@@ -64,18 +67,18 @@ class Impact(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def impact(state: State, subject: Item, describe: int | None) -> Impact:
-    """A ticket stands for all that was made under it, and a name for all its versions."""
-    if subject.kind in ("ticket", "learning"):
-        roots = items.under(state, subject.id)
-        subject = items.find(state, "learning", subject.id) or subject
-    else:
-        roots = list(items.select(state, "WHERE id = ? AND +kind = ?", subject.id, subject.kind))
-    reached = _spread(state, {item.n: item.id for item in roots}, subject.ticket)
+    named = namesakes.of(state, subject)
+    subject, *others = named
+    roots = [item for each in named for item in namesakes.covered_by(state, each)]
+    # Whoever made one thing of this name may have been shown another.
+    alone = subject.kind in ("ticket", "learning") or not others
+    reached = _spread(state, {item.n: item.id for item in roots}, subject.ticket if alone else None)
     for each in reached[:describe]:
         _describe(state, each)
     showings = (each for item in roots for each in shown.of_item(state, item.n))
     return Impact(
         item=mention(state, subject),
+        namesakes=[each.kind for each in others],
         total=len(reached),
         direct=sum(each.depth == 1 for each in reached),
         endings=dict(Counter(each.outcome or each.status for each in reached)),

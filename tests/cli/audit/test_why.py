@@ -197,3 +197,28 @@ def test_a_ticket_shown_it_too_late_is_still_reached_through_what_followed(agent
         (second, 1, False),
         (third, 2, False),
     ]
+
+
+@pytest.mark.parametrize("length", [36, 8])
+def test_an_id_that_names_several_things_is_traced_as_all_of_them(agent, run, length):
+    wrong = agent.start("Checkout stalls")
+    name = wrong[:length]
+    agent.reason("Retry more", session_id=name)
+    agent.reflect(wrong, "Raise the timeout")
+    heir = agent.learn("Zebras", "Payments timeout")
+    agent.document(name)
+    reader = agent.start("Unrelated", "/srv/other")
+    agent.ok("get_system_json", name=name)
+    traced = run("impact", name, "--json").json
+    assert (traced["item"]["kind"], traced["namesakes"]) == ("learning", ["document", "session"])
+    assert [row["ticket"] for row in traced["tickets"]] == [heir, reader]
+    assert "also names a document and a session" in run("impact", name).out
+
+
+def test_a_session_stands_for_its_thoughts(agent, run):
+    first = agent.start()
+    agent.reason("The pool leaks", session_id="pool")
+    agent.reflect(first)
+    second = agent.start()
+    assert agent.recall("pool leaks") == ["The pool leaks"]
+    assert [row["ticket"] for row in run("impact", "pool", "--json").json["tickets"]] == [second]
