@@ -1,12 +1,14 @@
 """The searches that tools and commands make."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from projections import items
-from projections.search import ranking, terms
+from projections import catalog, items
+from projections.items import Item
+from projections.search import ranking, relevance, terms
 from projections.search.facets import Scope
 from projections.search.index import Index
 from projections.search.ranking import Ranking
@@ -21,6 +23,7 @@ _RAREST_TERMS = 8
 _DECAY = 0.1
 """The share of its score that a theory loses by never being fetched."""
 _PHRASE_CHECKS = 1000
+_CANDIDATES = 50
 
 
 @dataclass(frozen=True)
@@ -42,9 +45,13 @@ class Searcher:
         limit: int,
         outcome: str | None = None,
         *,
+        files: Sequence[str] = (),
+        weigh: Callable[[Item], float] | None = None,
         rarest_only: bool = False,
     ) -> Results:
-        """Learnings with the same text come as one hit."""
+        """Learnings with the same text come as one hit. `weigh` scales the best few dozen."""
+        query = " ".join([query, *files])
+        wanted, limit = limit, max(limit, _CANDIDATES) if weigh else limit
         of = self._rank(query, Scope(("learning",), project, outcome), rarest_only=rarest_only)
         left = of.scores.copy()
         hits: list[Hit] = []
@@ -55,7 +62,47 @@ class Searcher:
                     twins = cycle.with_its_text(self.state, learning)
                     hits.append(Hit(learning, float(left[n]), int(of.mask[twins].sum())))
                     left[twins] = 0
-        return self._found(of, hits)
+        if weigh:
+            hits = [replace(hit, score=hit.score * weigh(hit.item)) for hit in hits]
+            hits.sort(key=lambda hit: -hit.score)
+        return self._found(of, hits[:wanted])
+
+    def worth_pushing(
+        self,
+        text: str,
+        projects: tuple[str, ...],
+        *,
+        threshold: float,
+        files: Sequence[str] = (),
+        weigh: Callable[[Item], float] | None = None,
+        allowed: Callable[[Item], bool] | None = None,
+    ) -> Results:
+        """At most three learnings that match well enough to be shown unasked."""
+        asked = relevance.distinctive_terms(text)
+        query = " ".join(asked.values())
+        found = self.learnings(query, projects, _CANDIDATES, files=files, weigh=weigh)
+        near = [
+            hit
+            for hit in found.hits
+            if relevance.bears_on(asked, catalog.searchable(self.state, hit.item))
+        ]
+        return replace(found, hits=[hit for hit in near[:3] if not allowed or allowed(hit.item)])
+
+    def naming_file(
+        self,
+        path: str,
+        projects: tuple[str, ...],
+        limit: int = 3,
+        *,
+        weigh: Callable[[Item], float] | None = None,
+        allowed: Callable[[Item], bool] | None = None,
+    ) -> Results:
+        """The learnings that name a file, whose path is relative to the checkout."""
+        found = self.learnings(path, projects, _CANDIDATES, weigh=weigh)
+        named = [hit for hit in found.hits if path in catalog.searchable(self.state, hit.item)]
+        return replace(
+            found, hits=[hit for hit in named if not allowed or allowed(hit.item)][:limit]
+        )
 
     def memories(self, query: str, library: str, limit: int) -> Results:
         of = self._rank(query, Scope(("node",), library))
