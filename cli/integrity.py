@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from cli import access, options, terminal, textfile
+from journal.errors import JournalError
 from journal.store import Store, find_store
 from journal.verification import Checkpoint, Redaction, Repair, Report, Rewind, verify_log
 
 if TYPE_CHECKING:
-    from projections.snapshot import Snapshot
+    from projections.state import State
 
 
 CheckpointFile = Annotated[
@@ -156,7 +157,10 @@ def replay(
     found.existing_log()
     if not (at or check):
         rebuild(found)
-    report = _checked(found) if check else access.ask(store, _summary, at)
+    if check:
+        report = _checked(found)
+    else:
+        report = access.ask(store, lambda view: _summary(view.state, view.problem), at)
     if as_json:
         terminal.say_json(report)
     else:
@@ -166,15 +170,15 @@ def replay(
         raise typer.Exit(1)
 
 
-def _summary(view: "Snapshot") -> dict[str, Any]:
+def _summary(state: "State", problem: JournalError | None) -> dict[str, Any]:
     from projections import replay
 
     return {
-        "events": view.state.event_count(),
-        "head": view.state.tip().hash,
-        "digest": replay.digest(view.state),
-        "counts": replay.counts(view.state),
-        "problem": str(view.problem) if view.problem else None,
+        "events": state.event_count(),
+        "head": state.tip().hash,
+        "digest": replay.digest(state),
+        "counts": replay.counts(state),
+        "problem": str(problem) if problem else None,
     }
 
 

@@ -14,6 +14,7 @@ from journal.store import Store
 from projections.cache import database
 from projections.cache.lifecycle import Cache, follow, is_repair, past
 from projections.replay import Progress
+from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, State
 from projections.systems import incidents
 
@@ -53,7 +54,8 @@ def snapshot(
             problem = follow(state, until or past(None), progress)
             incidents.note_lost(state, missing)
         with state.transaction():
-            yield Snapshot(state, warnings(state, problem), problem, partial(cache.searcher, state))
+            searcher = partial(LazyIndex(cache).searcher, state)
+            yield Snapshot(state, warnings(state, problem), problem, searcher)
 
 
 def warnings(state: State, problem: JournalError | None) -> list[str]:

@@ -35,20 +35,20 @@ class State:
         self.log = log
         self._masked_later: set[tuple[int, str]] = set()
 
-    def one(self, sql: str, *values: object) -> Any:
+    def one(self, sql: str, /, *values: object, **named: object) -> Any:
         """The first row, or None."""
-        return self.db.execute(sql, values).fetchone()
+        return self.db.execute(sql, named or values).fetchone()
 
-    def value(self, sql: str, *values: object) -> Any:
+    def value(self, sql: str, /, *values: object, **named: object) -> Any:
         """The first column of the first row, or None."""
-        row = self.db.execute(sql, values).fetchone()
+        row = self.db.execute(sql, named or values).fetchone()
         return row[0] if row else None
 
-    def column(self, sql: str, *values: object) -> list[Any]:
-        return [row[0] for row in self.db.execute(sql, values)]
+    def column(self, sql: str, /, *values: object, **named: object) -> list[Any]:
+        return [row[0] for row in self.db.execute(sql, named or values)]
 
-    def run(self, sql: str, *values: object) -> sqlite3.Cursor:
-        return self.db.execute(sql, values)
+    def run(self, sql: str, /, *values: object, **named: object) -> sqlite3.Cursor:
+        return self.db.execute(sql, named or values)
 
     @contextmanager
     def transaction(self, *, writing: bool = False) -> Iterator["State"]:

@@ -7,7 +7,7 @@ arguments -> limits, secrets, coercion -> search
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
@@ -21,6 +21,7 @@ from journal.facts.items import ItemsShown
 from journal.line import CallOutcome, Draft, encode_body
 from journal.store import Store, find_store
 from projections.search.background import Background
+from projections.search.lazy import LazyIndex
 from projections.search.results import Results
 from projections.state import CACHE_FAULTS, StaleCache, State
 from server import replies, ticketing
@@ -78,8 +79,9 @@ class Pipeline:
         self.settings = settings or Settings()
         self.identity = identity.on(store)
         self.recorder = Recorder(store, self.settings.lock_seconds)
-        self._background = Background(self.recorder.cache)
         self._meaning = _meaning(store, self.settings.semantic_model)
+        self.index = LazyIndex(self.recorder.cache, self._meaning)
+        self._background = Background(self.index)
 
     def call(self, client: Client, tool: Tool[Any], given: Any) -> Reply:
         return self.run(client, admit(client, tool, given, screen=self.settings.screen_secrets))
@@ -169,7 +171,7 @@ class Pipeline:
         with state.transaction():
             call = self._new_call(state, client, request)
             try:
-                searcher = replace(self.recorder.cache.searcher(state), meaning=self._meaning)
+                searcher = self.index.searcher(state)
                 return request.tool.look(call, searcher, request.args)
             except Exception as error:
                 return _as_refusal(error)

@@ -27,13 +27,11 @@ class Recorder:
         self.cache = Cache(store, seconds=seconds)
         self.warnings: list[str] = []
         """What was found wrong with the log and put right, until a reply has told of it."""
-        self._changes = 0
 
     def current(self) -> State:
         """The state with every answered call in it. Takes the lock only if it is behind."""
         state = self.cache.state()
-        lines = self.store.log.lines
-        if not self.cache.seems_untouched() or next(lines(self.cache.check(state)), None):
+        if next(self.store.log.lines(self.cache.check(state)), None):
             with self.writing() as state:
                 pass
         return state
@@ -41,8 +39,6 @@ class Recorder:
     def readable(self) -> State:
         """As much of the state as can be had when the log cannot be locked or written."""
         state = self.cache.state()
-        if not self.cache.seems_untouched(wait=True):
-            raise StaleCache("The cache cannot be trusted. Retry.")
         self.cache.check(state)
         if not self.cache.shared:
             follow(state, past(None))
@@ -53,8 +49,7 @@ class Recorder:
         """The lock, and the state as of the log's last event. `append` at most once inside."""
         while True:
             state = self.cache.state()
-            with self.cache.locked(), self.cache.changing(state):
-                self._changes = state.db.total_changes
+            with self.cache.locked(), state.transaction(writing=True):
                 if self._catch_up(state):
                     _finish_redaction(state)
                     if not self._record_incidents(state):
@@ -112,8 +107,6 @@ class Recorder:
         tip = state.tip()
         events = self.store.log.append(tip, frame(drafts, tip, timestamp(now or datetime.now(UTC))))
         try:
-            if state.db.total_changes == self._changes:
-                self.cache.check_untouched()  # The sync took long enough to look again.
             replay.apply(state, events)
             state.db.commit()
         except (JournalError, *CACHE_FAULTS):

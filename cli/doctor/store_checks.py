@@ -79,7 +79,7 @@ def _integrity(store: Store) -> Check:
 
 def _cache(store: Store) -> Check:
     with terminal.progress("Replaying") as progress:
-        problem, verdict = compare(store, lambda view: view.problem, progress)
+        problem, verdict = compare(store, lambda state, problem: problem, progress)
     if problem and problem.code == "upgrade_needed":
         return from_message("cache", str(problem))
     if verdict == "differs":

@@ -4,28 +4,35 @@ from collections.abc import Callable
 from contextlib import closing
 from typing import Literal, TypeVar
 
+from journal.errors import JournalError
 from journal.store import Store
 from projections import replay
 from projections.cache import database
 from projections.cache.lifecycle import Cache, follow, past
-from projections.snapshot import Snapshot, snapshot
-from projections.state import CACHE_FAULTS
+from projections.state import CACHE_FAULTS, State
 
 T = TypeVar("T")
 Verdict = Literal["matches", "differs", "absent"]
 
 
 def compare(
-    store: Store, question: Callable[[Snapshot], T], progress: replay.Progress | None = None
+    store: Store,
+    question: Callable[[State, JournalError | None], T],
+    progress: replay.Progress | None = None,
 ) -> tuple[T, Verdict]:
-    """The fresh rebuild's answer to the question, and how the cache compares with that rebuild."""
+    """A fresh rebuild's answer to the question, and how the cache compares with that rebuild.
+
+    The question is also given what ended the sound part of the log, if anything did.
+    """
+    store.existing_log()
     with closing(Cache(store, create_key=False)) as cache:
         present = bool(cache.folder and database.newest(cache.folder))
         cached, seq = _digest(cache)
-    # Servers may be writing, so both are taken at the same event.
-    with snapshot(store, until=past(seq), use_cache=False, progress=progress) as fresh:
-        same = cached == replay.digest(fresh.state)
-        return question(fresh), "matches" if same else "differs" if present else "absent"
+        # Servers may be writing, so both are taken at the same event.
+        fresh = cache.use_private(database.private())
+        problem = follow(fresh, past(seq), progress)
+        same = cached == replay.digest(fresh)
+        return question(fresh, problem), "matches" if same else "differs" if present else "absent"
 
 
 def _digest(cache: Cache) -> tuple[str | None, int | None]:

@@ -2,9 +2,6 @@
 
 A rebuild makes a new file under a new name, and the newest is the one in use. Replacing a file in
 place would let a process that still has the old one open damage the new one's write-ahead log.
-
-SQLite does not notice a changed byte inside a row. So whoever writes these files then sets their
-times to a whole even second, which no other write leaves. A file without that stamp is not trusted.
 """
 
 import os
@@ -14,15 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from journal import disk
-from projections import replay, walindex
+from projections import replay
 
 _PREFIX = f"state-{replay.VERSION}-"
 _SIDE_FILES = ("-wal", "-shm")
 _BUSY_SECONDS = 60.0
-_STAMP_NS = 2 * 10**9
-# Windows sets the time of an open file late, which would undo a stamp.
-_STAMPING = os.name == "posix"
-_WAITS_FOR_A_STAMP = (0.001, 0.001, 0.002, 0.003, 0.005, 0.008, 0.01, 0.02, 0.05)
 
 
 def _connect(target: str, *, uri: bool = False) -> sqlite3.Connection:
@@ -67,25 +60,12 @@ def draft_path(folder: Path) -> Path:
     return folder / f"{_PREFIX}draft-{os.urandom(4).hex()}"
 
 
-def _stamp(path: str | Path) -> None:
-    if _STAMPING:
-        moment = time.time_ns() // _STAMP_NS * _STAMP_NS
-        os.utime(path, ns=(moment, moment))
-
-
-def _has_stamp(stat: os.stat_result) -> bool:
-    return not _STAMPING or stat.st_mtime_ns % _STAMP_NS == 0
-
-
 def publish(db: sqlite3.Connection, draft: Path) -> Path:
     """Close a finished draft and make it the file in use."""
     db.execute("PRAGMA journal_mode = WAL")
     db.close()
     with disk.opened(draft, os.O_RDWR) as descriptor:
         disk.sync(descriptor)
-    _stamp(draft)
-    if not _has_stamp(draft.stat()):
-        raise OSError("This file system does not keep the times that it is given.")
     path = draft.with_name(f"{_PREFIX}{time.time_ns():020d}.db")
     draft.rename(path)
     for old in draft.parent.glob(f"{_PREFIX}*"):
@@ -101,7 +81,6 @@ class SharedFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._names = [f"{path}{suffix}" for suffix in ("", *_SIDE_FILES)]
-        self._spoiled = False
         self.db = _connect(f"{path.as_uri()}?mode=rw", uri=True)
         try:
             # NORMAL can lose the last commits but not the file, and the log has those.
@@ -124,56 +103,10 @@ class SharedFile:
         self._seen = now
         return True
 
-    def untouched(self, *, writing: bool = False) -> bool:
-        """Whether nothing but the journal has written the files.
-
-        Only under the log's lock is a no certain: a writer may be between its commit and its stamp.
-        """
-        if self._spoiled or not self.intact():
-            return False
-        data, wal, index = self._seen
-        sound = _has_stamp(data) and (_has_stamp(wal) or not wal.st_size)
-        try:
-            # Every reader writes this one through a mapping, which moves its time now and then.
-            if sound and not _has_stamp(index):
-                if writing:
-                    _stamp(self._names[2])
-                sound = walindex.agrees(self._names[2], self._names[1])
-        except OSError:
-            sound = False
-        self._spoiled = writing and not sound
-        if self._spoiled:
-            with suppress(OSError):
-                os.utime(self.path, ns=(1, 1))  # So that no other process goes on with it.
-        return sound
-
-    def untouched_soon(self) -> bool:
-        """As `untouched` without the lock, giving a writer the time to stamp."""
-        for wait in _WAITS_FOR_A_STAMP:
-            if self.untouched():
-                return True
-            if self._spoiled or not self.intact():
-                break
-            time.sleep(wait)
-        return False
-
-    def stamp(self) -> None:
-        """Under the log's lock, after a write that began on untouched files."""
-        if not self._spoiled:
-            with suppress(OSError):
-                _stamp(self._names[1])
-                if not _has_stamp(os.stat(self._names[0])):
-                    _stamp(self._names[0])
-
     def close(self) -> None:
-        sound = self.untouched_soon()
         with suppress(OSError):
             # SQLite maps this file, and touching a mapping past its file's end kills the process.
             if os.stat(self._names[-1]).st_size < self._seen[-1].st_size:
                 os.truncate(self._names[-1], self._seen[-1].st_size)
         with suppress(sqlite3.Error):
             self.db.close()
-        # The last process to leave moves the write-ahead log into the file.
-        if sound and not os.path.exists(self._names[1]):
-            with suppress(OSError):
-                _stamp(self.path)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from journal import disk, limits, reader
 from journal.errors import JournalError, LockBusy, LogDamaged, UpgradeNeeded, WriteFailed
@@ -23,14 +22,9 @@ from projections.replay import Progress
 from projections.state import CACHE_FAULTS, StaleCache, State
 from projections.systems import incidents
 
-if TYPE_CHECKING:
-    from projections.search.index import Index
-    from projections.search.queries import Searcher
-
 _EVENTS_A_TRANSACTION = 2000
 _EVENTS_CHECKED_ON_OPENING = 200
 _SHARE_AGAIN_SECONDS = 30.0
-_TOUCHED = "Something else has written to the cache. Retry."
 
 
 class Cache:
@@ -44,26 +38,22 @@ class Cache:
     ) -> None:
         self.store = store
         self._seconds = seconds
-        self._may_lock = create_key
         self.key = key.find_key(create=create_key)
         self.folder = key.cache_folder(self.key, store.folder) if self.key else None
         self._state: State | None = None
         self._file: SharedFile | None = None
-        self._index: Index | None = None
         self._rejected: Path | None = None
         self._lost: list[Position] = []
         self._busy: LockBusy | None = None
         self._fell_back: float | None = None
         self._patience = _SHARE_AGAIN_SECONDS
         self._share_again = False
+        self.on_close: Callable[[], None] = lambda: None
+        """For whoever keeps something that was derived from the state in use."""
 
     @property
     def shared(self) -> bool:
         return self._file is not None
-
-    @property
-    def tail_size(self) -> int:
-        return self._index.uncommitted if self._index else 0
 
     def state(self) -> State:
         """The state as far as it has been applied. Opens or rebuilds the cache if it must."""
@@ -72,14 +62,6 @@ class Cache:
             self.discard()
         return self._state or self.open() or self.rebuild(unless_done_meanwhile=True)
 
-    def searcher(self, state: State) -> "Searcher":
-        """For use inside one transaction of the state."""
-        from projections.search.index import Index  # These load numpy.
-        from projections.search.queries import Searcher
-
-        self._index = self._index or Index(self.folder, self.key)
-        return Searcher(state, self._index)
-
     def open(self) -> State | None:
         """The state on disk, if there is one that fits the log."""
         path = database.newest(self.folder) if self.folder else None
@@ -87,8 +69,6 @@ class Cache:
             return None
         try:
             self._file = SharedFile(path)
-            if not (self._file.untouched_soon() or self._untouched_under_lock(self._file)):
-                raise StaleCache(_TOUCHED)
             state = self._state = State(self._file.db, self.store.log)
             with state.transaction():
                 self.check(state)
@@ -102,47 +82,20 @@ class Cache:
             self._rejected = path
         return self._state
 
-    def _untouched_under_lock(self, file: SharedFile) -> bool:
-        with suppress(LockBusy, WriteFailed):
-            if self._may_lock:
-                with self.locked():
-                    return file.untouched(writing=True)
-        return False
-
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """The log's lock. If `state()` has just waited for it in vain, that was wait enough."""
+        """The log's lock. Fails at once if `state()` already timed out on it."""
         if self._busy is not None:
             raise self._busy
         try:
             with self.store.log.locked(self._seconds):
+                if self._fell_back and time.monotonic() - self._fell_back > self._patience:
+                    # The lock can be had again, so the shared cache may be usable again too.
+                    self._share_again, self._patience = True, 2 * self._patience
                 yield
         except LockBusy as busy:
             self._busy = busy
             raise
-
-    def seems_untouched(self, *, wait: bool = False) -> bool:
-        """Without the log's lock, where another writer's commit can look like a stranger's."""
-        return self._file is None or (self._file.untouched_soon if wait else self._file.untouched)()
-
-    def check_untouched(self) -> None:
-        """Under the log's lock, before this process has written anything to the state."""
-        if self._file is not None and not self._file.untouched(writing=True):
-            raise StaleCache(_TOUCHED)
-
-    @contextmanager
-    def changing(self, state: State) -> Iterator[None]:
-        """Under the log's lock, the one way to write to a state that may be shared."""
-        self.check_untouched()
-        try:
-            with state.transaction(writing=True):
-                yield
-        finally:
-            if self._file is not None:
-                self._file.stamp()
-            elif self._fell_back and time.monotonic() - self._fell_back > self._patience:
-                # The lock can be had again, so what drove us to a private state may have passed.
-                self._share_again, self._patience = True, 2 * self._patience
 
     def check(self, state: State) -> Position:
         """The state's tip. Raises `StaleCache` if the log no longer holds it."""
@@ -160,19 +113,18 @@ class Cache:
         """Stop trusting the state in use. The next `state()` finds a newer one or rebuilds."""
         if self._file is not None:
             self._rejected = self._file.path
-            if self._state is not None and self._file.untouched():
+            if self._state is not None and self._file.intact():
                 with suppress(*CACHE_FAULTS):
                     self._lost += incidents.lost(self._state)
         self.close()
 
     def close(self) -> None:
-        if self._index is not None:
-            self._index.close()
+        self.on_close()
         if self._file is not None:
             self._file.close()
         elif self._state is not None:
             self._state.close()
-        self._state = self._file = self._index = self._fell_back = None
+        self._state = self._file = self._fell_back = None
         self._share_again = False
 
     def use_private(self, db: sqlite3.Connection) -> State:

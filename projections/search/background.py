@@ -15,6 +15,7 @@ from journal.store import find_store
 from projections import items
 from projections.cache.lifecycle import Cache
 from projections.search import layout
+from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS
 
 COMMIT_AFTER_ITEMS = 1000
@@ -22,8 +23,9 @@ _LOOK_SECONDS = 1.0
 
 
 class Background:
-    def __init__(self, cache: Cache) -> None:
-        self._cache = cache
+    def __init__(self, index: LazyIndex) -> None:
+        self._index = index
+        self._cache = index.cache
         self._child: subprocess.Popen[bytes] | None = None
         self._next_look = 0.0
 
@@ -38,7 +40,8 @@ class Background:
         state = cache.state()
         covered = layout.cover(layout.spans_in(layout.folder_for(cache.folder, state)))
         # The tail is longer than the folder suggests when a part turned out to be broken.
-        if max(items.count(state) - layout.reach(covered), cache.tail_size) >= COMMIT_AFTER_ITEMS:
+        waiting = max(items.count(state) - layout.reach(covered), self._index.tail_size)
+        if waiting >= COMMIT_AFTER_ITEMS:
             self._start()
 
     def _start(self) -> None:

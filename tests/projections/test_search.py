@@ -101,7 +101,7 @@ def test_the_ranking_is_the_same_from_the_tail_the_parts_and_a_rebuild(
     assert sum(bool(thoughts and learnings) for thoughts, learnings in tail_only) > 15
     folder = commit(agent)
     assert answers(agent) == tail_only
-    assert agent.pipeline.recorder.cache.tail_size == 0
+    assert agent.pipeline.index.tail_size == 0
     grow(10)
     commit(agent)
     grow(5)
@@ -123,11 +123,11 @@ def test_a_part_that_was_tampered_with_is_never_opened(agent, new_agent, tmp_pat
         toc.write_bytes(stored[:at] + planted + stored[at + len(planted) :])
     reader = new_agent()
     assert reader.found("otter") == ["a lesson about otters"]
-    assert reader.pipeline.recorder.cache.tail_size == 2
+    assert reader.pipeline.index.tail_size == 2
     assert not (tmp_path / "ran").exists()
     commit(agent)
     assert reader.found("otter") == ["a lesson about otters"]
-    assert reader.pipeline.recorder.cache.tail_size == 0
+    assert reader.pipeline.index.tail_size == 0
 
 
 def test_stock_whoosh_reads_the_postings_that_we_do(tmp_path):

@@ -47,9 +47,9 @@ def state_file(store):
     return next(store.glob("cache/*/state-*.db"))
 
 
-def changed_row(store):
+def dropped_table(store):
     with closing(sqlite3.connect(state_file(store))) as db, db:
-        db.execute("UPDATE items SET live = 0")
+        db.execute("DROP TABLE items")
 
 
 def other_version(store):
@@ -104,7 +104,7 @@ TABLE = {
     ),
     "cache missing": Row(lambda store: shutil.rmtree(store / "cache")),
     "cache corrupt": Row(lambda store: state_file(store).write_bytes(os.urandom(9000))),
-    "cache with a changed row": Row(changed_row),
+    "cache without a table": Row(dropped_table),
     "cache of another version": Row(other_version),
     "log rolled back": Row(without_line(3), ALL[:2], ("log.rewound",), "no longer holds event 3"),
     "log swapped": Row(swapped, [], ("log.rewound",), "no longer holds event 3"),
@@ -202,7 +202,7 @@ def test_a_lock_that_cannot_be_had_says_to_retry_and_the_next_call_works(new_age
 
 
 def test_a_server_that_started_on_a_held_lock_shares_the_cache_again(new_agent, store, monkeypatch):
-    monkeypatch.setattr("projections.cache._SHARE_AGAIN_SECONDS", 0)
+    monkeypatch.setattr("projections.cache.lifecycle._SHARE_AGAIN_SECONDS", 0)
     agent = new_agent(lock_seconds=0.05)
     with FileLog(store).locked(1):
         agent.refused("busy", "think", **step())

@@ -1,0 +1,37 @@
+"""The index of a cache, opened at the first search. Importing this loads no numpy or Whoosh."""
+
+from typing import TYPE_CHECKING
+
+from projections.cache.lifecycle import Cache
+from projections.state import State
+
+if TYPE_CHECKING:
+    from projections.search.index import Index
+    from projections.search.queries import Searcher
+    from projections.search.semantic.fusion import Meaning
+
+
+class LazyIndex:
+    def __init__(self, cache: Cache, meaning: "Meaning | None" = None) -> None:
+        self.cache = cache
+        self._meaning = meaning
+        self._index: Index | None = None
+        cache.on_close = self._drop
+
+    @property
+    def tail_size(self) -> int:
+        return self._index.uncommitted if self._index else 0
+
+    def searcher(self, state: State) -> "Searcher":
+        """For use inside one transaction of the state."""
+        from projections.search.index import Index
+        from projections.search.queries import Searcher
+
+        self._index = self._index or Index(self.cache.folder, self.cache.key)
+        return Searcher(state, self._index, self._meaning)
+
+    def _drop(self) -> None:
+        """An index numbers its items as one state does, so it goes when that state goes."""
+        if self._index is not None:
+            self._index.close()
+        self._index = None
