@@ -51,6 +51,6 @@ def _opening_seconds(page: Path) -> float:
             with browser.new_page(offline=True) as tab:
                 start = time.perf_counter()
                 tab.goto(page.as_uri())
-                tab.locator("#list a").first.wait_for()
+                tab.locator("#ticket-list li a").first.wait_for()
                 took.append(time.perf_counter() - start)
     return p50(took)

@@ -31,6 +31,10 @@ def short(kind: str, id_: str) -> str:
     return id_[:8] if kind in ("ticket", "learning") else id_
 
 
+def had_ended(reverted: dict[str, int]) -> str:
+    return "had been: " + ", ".join(f"{count} {name}" for name, count in sorted(reverted.items()))
+
+
 def _label(item: "Mention") -> str:
     about = [item.tag, item.imported_from and f"imported from {item.imported_from}"]
     said = ", ".join(filter(None, about))

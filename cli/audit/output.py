@@ -9,6 +9,7 @@ from typing import TextIO
 import typer
 
 from cli import terminal
+from journal import disk
 from journal.files import segments
 from journal.store import Store
 
@@ -20,6 +21,20 @@ def check(store: Store, path: Path) -> None:
         raise typer.BadParameter(f"{path} is in a journal's log. Name a file elsewhere.")
 
 
+def default_page() -> Path:
+    """One file that each audit overwrites, so that copies of the log's text do not pile up."""
+    from platformdirs import user_cache_path
+
+    return user_cache_path("reasoning-journal", appauthor=False) / "audit.html"
+
+
+def open_in_browser(page: Path) -> None:
+    import webbrowser
+
+    if not webbrowser.open(page.resolve().as_uri()):
+        terminal.warn(["No browser could be started. Open the page yourself, or set BROWSER."])
+
+
 @contextmanager
 def created(path: Path) -> Iterator[TextIO]:
     """Readable by its owner alone, as the log that it quotes is."""
@@ -28,6 +43,8 @@ def created(path: Path) -> Iterator[TextIO]:
         return os.open(name, flags, 0o600)
 
     try:
+        if path == default_page():
+            disk.make_folder(path.parent)
         with open(
             path, "w", encoding="utf-8", errors="backslashreplace", newline="", opener=private
         ) as file:

@@ -1,5 +1,6 @@
 """`journal audit`."""
 
+import shlex
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +9,7 @@ import typer
 
 from cli import access, browse, integrity, options, terminal
 from cli.audit import output
+from cli.audit.narration import had_ended
 from cli.terminal import counted, one_line, say
 from journal.store import find_store
 from journal.verification import Report
@@ -26,6 +28,9 @@ def audit(
     html: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write a self-contained page.")
     ] = None,
+    open_: Annotated[
+        bool, typer.Option("--open", help="Write the page, and open it in a browser.")
+    ] = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit 1 on any finding too.")] = False,
     against: integrity.CheckpointFile = None,
     workspace: options.Workspace = None,
@@ -45,6 +50,7 @@ def audit(
 
     \b
     Examples:
+      journal audit --open
       journal audit --store ./copy-of-the-store
       journal audit --workspace . --since 7d --html audit.html
     """
@@ -64,6 +70,8 @@ def audit(
         "until": last,
     }
     found = find_store(store)
+    if open_ and not html:
+        html = output.default_page()
     if html:
         output.check(found, html)
     report = integrity.verified(store, against)
@@ -72,16 +80,16 @@ def audit(
         project = access.workspace_of(workspace, store).project if workspace else None
         id_ = access.item_named(view.state, ticket, "ticket").id if ticket else None
         done = auditing.audit(view.state, Selection(project, id_, outcome, first, last))
-        warnings = [*_coverage(report), *view.warnings]
+        coverage = _coverage(report)
+        # The replay stops at the damage that the report has named already.
+        others = [each for each in view.warnings if not (coverage and f"{report.problem}" in each)]
         if not html:
-            return done, warnings, ""
+            return done, [*coverage, *others], ""
         from cli.audit.page import Heading, render
 
-        return (
-            done,
-            warnings,
-            render(view.state, done, Heading(found.label, given, report, warnings)),
-        )
+        option = f" --store {shlex.quote(found.label)}" if store else ""
+        heading = Heading(found.label, option, given, report, coverage, others)
+        return done, [*coverage, *others], render(view.state, done, heading)
 
     with terminal.progress("Replaying") as progress:
         # A cache built before the damage would reach past it.
@@ -95,6 +103,8 @@ def audit(
         with output.created(html) as file:
             file.write(page)
         terminal.note(f"The page is in {html}")
+        if open_:
+            output.open_in_browser(html)
     if not report.ok or (strict and (done.findings or warnings)):
         raise typer.Exit(1)
 
@@ -110,6 +120,7 @@ def _as_json(report: Report, done: "Audit", warnings: list[str]) -> dict[str, An
         "integrity": report,
         "warnings": warnings,
         "tickets": done.counts,
+        "reverted": done.reverted,
         "participants": done.activity.participants,
         "interventions": done.activity.turns,
         "findings": done.findings,
@@ -126,6 +137,8 @@ def _say(report: Report, done: "Audit", warnings: list[str], limit: int) -> None
     counts = done.counts
     total, imported = counts.pop("total"), counts.pop("imported")
     endings = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    if done.reverted:
+        endings += f" ({had_ended(done.reverted)})"
     say(f"\n{counted(total, 'ticket')}{': ' if endings else ''}{endings}.")
     if imported:
         say(f"{imported} of them came by import, and are not judged.")

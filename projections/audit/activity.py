@@ -13,7 +13,7 @@ from journal.errors import LogDamaged
 from journal.line import Event
 from projections.audit.mention import Caller, caller
 from projections.audit.selection import Selection
-from projections.state import State
+from projections.state import State, args_of, text_in
 
 _TURNS = {
     "ticket.reverted": "revert",
@@ -45,6 +45,7 @@ class Turn(msgspec.Struct, frozen=True):
     kind: str
     ticket: str | None
     by: str
+    reason: str | None
 
 
 class Activity(msgspec.Struct):
@@ -82,7 +83,9 @@ def activity(state: State, selection: Selection, tickets: Container[str]) -> Act
     known = set()
     for event, who in _attributed(state):
         head = event.head
-        if head.ticket in tickets if head.ticket else selection.takes_loose(head.ts):
+        # A revert belongs to the time when it was made, however old its ticket is.
+        loose = not head.ticket or any(fact.get("type") in _TURNS for fact in event.facts)
+        if head.ticket in tickets or (loose and selection.takes_loose(head.ts)):
             person = people.setdefault((who.client, who.user), Participant(who.client, who.user))
             if who not in known:
                 known.add(who)
@@ -99,8 +102,8 @@ def _count(found: Activity, person: Participant, event: Event, name: str) -> Non
     person.tickets += "ticket.opened" in tags
     person.refused += head.outcome != "ok"
     person.reverts += "ticket.reverted" in tags
-    found.turns += [
-        Turn(head.seq, head.ts, _TURNS[tag], head.ticket, name) for tag in tags if tag in _TURNS
-    ]
+    for kind in (_TURNS[tag] for tag in tags if tag in _TURNS):
+        reason = text_in(args_of(event), "reason") or None
+        found.turns.append(Turn(head.seq, head.ts, kind, head.ticket, name, reason))
     if (moment := seconds(head.ts)) is not None:
         found.calls[round(moment, 1), head.outcome == "ok"] += 1

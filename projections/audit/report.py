@@ -32,6 +32,11 @@ class Audit(msgspec.Struct, frozen=True):
         by_ending = {name: endings[name] for name in names}
         return {"total": len(self.tickets), **by_ending, "imported": self.imported}
 
+    @property
+    def reverted(self) -> dict[str, int]:
+        """How the reverted tickets had ended. `counts` has them under "reverted" alone."""
+        return dict(Counter(each.outcome or "open" for each in self.tickets if each.reverted))
+
 
 def audit(state: State, selection: Selection) -> Audit:
     tickets = selection.tickets(state)

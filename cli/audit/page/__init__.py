@@ -14,21 +14,25 @@ import jinja2
 from markupsafe import Markup
 
 from cli import integrity, terminal
+from cli.audit.narration import had_ended
 from cli.audit.page import charts, stories
 from journal.verification import Report
 from projections.audit.findings import TITLES
 from projections.audit.report import Audit
 from projections.state import State
 
-_SCRIPTS = ("elements.js", "graph.js", "impact.js", "story.js", "list.js")
+_SCRIPTS = ("elements", "graph", "impact", "story", "list", "tickets", "route")
 _ROWS = 50
 
 
 @dataclass(frozen=True)
 class Heading:
     store: str
+    store_option: str
+    """What a command needs after it to reach this store."""
     filters: dict[str, str | None]
     integrity: Report
+    coverage: list[str]
     warnings: list[str]
 
 
@@ -45,16 +49,16 @@ def _inert(value: object) -> object:
 
 
 def render(state: State, audit: Audit, heading: Heading) -> str:
-    script = '"use strict";\n' + "\n".join(map(_asset, _SCRIPTS))
+    script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     style = _asset("page.css")
-    told = stories.collect(state, audit)
+    told = stories.collect(state, audit, heading.store_option)
     findings = defaultdict(list)
     for each in audit.findings:
         findings[each.kind].append(each)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, finalize=_inert, trim_blocks=True
     )
-    environment.filters |= {"line": terminal.one_line, "when": terminal.when}
+    environment.filters |= {"line": terminal.one_line, "when": terminal.when, "endings": had_ended}
     return environment.from_string(_asset("page.html")).render(
         policy=f"default-src 'none'; script-src {_source(script)}; style-src {_source(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",

@@ -1,6 +1,7 @@
 // Whatever comes from the log becomes a text node here. No script parses a string as markup.
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const TICKETS = new Map(DATA.tickets.map((ticket) => [ticket.ticket, ticket]));
+const LABELS = new Map(Object.entries(DATA.titles).map(([kind, title]) => [`finding ${kind}`, title]));
 const ACTIVE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 
 function inert(text) {
@@ -24,8 +25,10 @@ function svg(tag, attributes, ...children) {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 }
 
+const address = (kind, id) => `#${kind}/${encodeURIComponent(id)}`;
+
 function link(kind, id, classes, ...children) {
-  return fill(html("a", classes), { href: `#${kind}/${encodeURIComponent(id)}` }, children);
+  return fill(html("a", classes), { href: address(kind, id) }, children);
 }
 
 function ticketLink(id) {
@@ -33,16 +36,22 @@ function ticketLink(id) {
   return TICKETS.has(id) ? link("ticket", id, "id", short) : html("span", "id", short);
 }
 
-const TONES = new Map([["success", "good"], ["failure", "bad"], ["open", "info"]]);
+const TONES = new Map([["success", "good"], ["failure", "bad"], ["open", "info"], ["reverted", "warn"]]);
 const badge = (text, tone = TONES.get(text) ?? "") => html("span", `badge ${tone}`, text);
 const ending = (ticket) => (ticket.status === "closed" && ticket.outcome) || ticket.status;
+// A reverted ticket counts as reverted alone, and still says how it had ended.
+const endingBadges = (ticket) => [
+  badge(ending(ticket)),
+  ticket.status === "reverted" && badge(`was ${ticket.outcome ?? "open"}`, ""),
+];
+const joined = (parts) => parts.filter(Boolean).join(" · ");
 const when = (ts) => ts.slice(0, 16).replace("T", " ");
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const noun = (kind) => (kind === "node" || kind === "reasoning" ? "thought" : kind);
 
 // Fills a list a batch at a time, so that its length does not slow the page.
 function paged(list, rows, draw, batch = 100, from = 0) {
-  list.append(...rows.slice(from, from + batch).map(draw));
+  list.append(...rows.slice(from, from + batch).map((row, place) => draw(row, rows[from + place - 1])));
   const left = rows.length - from - batch;
   if (left > 0) {
     const more = html("li", "more", html("button", "", `Show more (${left} left)`));
@@ -56,4 +65,21 @@ function paged(list, rows, draw, batch = 100, from = 0) {
     list.append(more);
   }
   return list;
+}
+
+// A command to copy. None is offered for an id that a shell would take for more than a word.
+function drawCommand(words, id) {
+  if (!/^\w[\w.-]*$/.test(id)) return null;
+  const code = html("code", "", `journal ${words} ${id}${DATA.store_option}`);
+  const copy = fill(html("button", "", "Copy"), { "aria-label": `Copy journal ${words}` }, []);
+  copy.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(code.textContent);
+      copy.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(code); // The browser withholds the clipboard.
+      copy.textContent = "Selected";
+    }
+  });
+  return html("p", "command", code, copy);
 }

@@ -44,7 +44,7 @@ function drawThought(vertex, place, top, ticket) {
     vertex.standing !== "live" && "withdrawn",
   ];
   const classes = `thought${vertex.outside ? " outside" : ""}`;
-  const parts = [html("small", "", about.filter(Boolean).join(" · ")), html("span", "", vertex.text)];
+  const parts = [html("small", "", joined(about)), html("span", "", vertex.text)];
   const leads = vertex.outside && TICKETS.has(vertex.ticket);
   const box = leads ? link("ticket", vertex.ticket, classes, parts) : html("div", classes, parts);
   const frame = { x: leftOf(place), y: top, width: BOX.width, height: BOX.height };

@@ -1,118 +1,86 @@
-// The ticket list, its filters, and what the address's fragment selects.
+// A list with its search box and filters. It is one stop of the Tab key; arrows move within it.
 const byId = (id) => document.getElementById(id);
-const FILTERS = {
-  ending: (ticket, value) => ticket.status === value || ticket.outcome === value,
-  finding: (ticket, value) => ticket.findings.some((each) => each.kind === value),
-  workspace: (ticket, value) => ticket.workspace === value,
-  by: (ticket, value) => ticket.by === value,
-};
-let current = null;
 
-function wordsOf(ticket) {
-  ticket.words ??= ticket.steps
-    .flatMap((step) => [step.text, step.id, ...Object.values(step.details)])
-    .concat(ticket.ticket, ticket.agent)
-    .join("\n")
-    .toLowerCase();
-  return ticket.words;
-}
-
-function drawRow(ticket) {
-  const flagged = ticket.findings.length && badge(counted(ticket.findings.length, "finding"), "warn");
-  const row = link(
-    "ticket",
-    ticket.ticket,
-    "",
-    html("span", "clamp", ticket.task),
-    html("span", "quiet", badge(ending(ticket)), flagged, `${ticket.ticket.slice(0, 8)} · ${when(ticket.opened).slice(0, 10)}`),
-  );
-  row.dataset.ticket = ticket.ticket;
-  row.tabIndex = -1;
-  return html("li", "", row);
-}
-
-// The list is one stop of the Tab key, and the arrow keys move within it.
-function markCurrent() {
-  const rows = [...byId("list").querySelectorAll("a")];
-  const chosen = rows.find((row) => row.dataset.ticket === current?.ticket);
-  for (const row of rows) {
-    row.setAttribute("aria-current", row === chosen);
-    row.tabIndex = row === (chosen ?? rows[0]) ? 0 : -1;
+class List {
+  // `filters` has, for each select's name, the values that a row passes under. `wordsOf` gives
+  // the texts that a search looks in.
+  constructor(card, { kind, rows, filters, wordsOf, drawRow }) {
+    Object.assign(this, { card, kind, rows, filters, wordsOf, drawRow });
+    this.list = card.querySelector("ul");
+    this.search = card.querySelector("input");
+    this.controls = [...card.querySelectorAll("input, select")];
+    this.words = new Map();
+    this.current = null;
+    for (const select of card.querySelectorAll("select")) this.offer(select);
+    card.addEventListener("input", () => this.draw());
   }
-  const list = byId("list");
-  const offset = chosen ? chosen.offsetTop - list.offsetTop - list.scrollTop : 0;
-  if (offset < 0 || offset > list.clientHeight - 60) list.scrollTop += offset - list.clientHeight / 3;
-}
 
-function drawList() {
-  const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
-  const chosen = Object.entries(FILTERS).map(([id, passes]) => [passes, byId(id).value]);
-  const matching = DATA.tickets.filter(
-    (ticket) =>
-      chosen.every(([passes, value]) => !value || passes(ticket, value)) &&
-      words.every((word) => wordsOf(ticket).includes(word)),
-  );
-  byId("matches").textContent = `${matching.length} of ${counted(DATA.tickets.length, "ticket")}`;
-  byId("list").replaceChildren();
-  paged(byId("list"), matching, drawRow);
-  markCurrent();
-}
-
-function selected() {
-  const [, kind, id] = location.hash.match(/^#(ticket|item)\/(.*)$/) ?? [];
-  try {
-    return kind === "item" ? DATA.items[Number(id)] : kind && TICKETS.get(decodeURIComponent(id));
-  } catch {
-    return null;
+  // Only the values that some row has, each with its count.
+  offer(select) {
+    const values = this.rows.flatMap((row) => [...new Set(this.filters[select.name](row))]);
+    const found = [...Map.groupBy(values.filter(Boolean), (value) => value)];
+    const options = found.map(([value, all]) => [`${LABELS.get(`${select.name} ${value}`) ?? value} (${all.length})`, value]);
+    select.append(...options.sort().map(([label, value]) => fill(html("option"), { value }, [label])));
+    select.hidden = !options.length;
   }
-}
 
-function show(subject) {
-  current = subject?.steps ? subject : null;
-  const empty = [html("p", "quiet", "There is no ticket to tell of.")];
-  const parts = current ? drawStory(current) : subject ? drawItem(subject) : empty;
-  byId("story").replaceChildren(...parts.filter(Boolean));
-  markCurrent();
-}
+  get chosen() {
+    return this.controls.map((control) => control.value);
+  }
 
-function follow() {
-  const subject = selected();
-  if (!subject && location.hash) return;
-  show(subject || DATA.tickets[0]);
-  if (!byId("list").contains(document.activeElement)) byId("story").focus({ preventScroll: true });
-  const top = byId("story").getBoundingClientRect().top;
-  if (top < 0 || top > innerHeight - 200) byId("story").scrollIntoView();
-}
+  set chosen(values) {
+    if (String(values) === String(this.chosen)) return;
+    this.controls.forEach((control, place) => (control.value = values[place] ?? ""));
+    this.draw();
+  }
 
-function moveInList(event) {
-  const stops = [...byId("list").querySelectorAll("a, button")];
-  const at = stops.indexOf(document.activeElement);
-  const next = stops[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: stops.length - 1 }[event.key]];
-  if (!next || (at < 0 && event.key !== "ArrowDown")) return;
-  event.preventDefault();
-  next.focus();
-  if (next.hash) location.replace(next.hash);
-}
+  holds(row, word) {
+    if (!this.words.has(row)) this.words.set(row, this.wordsOf(row).flat(2).join("\n").toLowerCase());
+    return this.words.get(row).includes(word);
+  }
 
-for (const id of ["workspace", "by"]) {
-  for (const value of [...new Set(DATA.tickets.map((ticket) => ticket[id]))].filter(Boolean).sort()) {
-    byId(id).append(fill(html("option"), { value }, [value]));
+  draw() {
+    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const set = this.controls.filter((control) => control !== this.search && control.value);
+    this.matching = this.rows.filter(
+      (row) =>
+        set.every(({ name, value }) => this.filters[name](row).includes(value)) &&
+        words.every((word) => this.holds(row, word)),
+    );
+    const count = `${this.matching.length} of ${counted(this.rows.length, this.kind)}`;
+    this.card.querySelector("[role=status]").textContent = count;
+    this.list.replaceChildren();
+    paged(this.list, this.matching, (row, before) => {
+      const drawn = this.drawRow(row, before);
+      drawn.querySelector("a").tabIndex = -1;
+      return drawn;
+    });
+    this.mark(this.current);
+  }
+
+  mark(id) {
+    this.current = id;
+    const links = [...this.list.querySelectorAll("a")];
+    const chosen = links.find((each) => id !== null && each.hash === address(this.kind, id));
+    for (const each of links) {
+      each.setAttribute("aria-current", each === chosen);
+      each.tabIndex = each === (chosen ?? links[0]) ? 0 : -1;
+    }
+    if (!chosen) return;
+    const frame = this.list.getBoundingClientRect();
+    const { top, bottom } = chosen.getBoundingClientRect();
+    if (top < frame.top - 1 || bottom > frame.bottom + 1) this.list.scrollTop += top - frame.top - frame.height / 3;
+  }
+
+  focus() {
+    (this.list.querySelector("a[tabindex='0']") ?? this.search).focus();
+  }
+
+  // The row or button that a key leads to, if any.
+  reachedBy(key) {
+    const stops = [...this.list.querySelectorAll("a, button")];
+    const at = stops.indexOf(document.activeElement);
+    if (at < 0) return key === "ArrowDown" && document.activeElement === this.search ? stops[0] : null;
+    return stops[{ ArrowDown: at + 1, ArrowUp: at - 1, Home: 0, End: stops.length - 1 }[key]];
   }
 }
-byId("tickets").addEventListener("input", drawList);
-byId("list").addEventListener("keydown", moveInList);
-byId("search").addEventListener("keydown", moveInList);
-byId("theme").addEventListener("click", () => {
-  const { dataset } = document.documentElement;
-  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
-  dataset.theme = dark ? "light" : "dark";
-});
-addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== byId("search")) {
-    event.preventDefault();
-    byId("search").focus();
-  }
-});
-addEventListener("hashchange", follow);
-drawList();
-show(selected() || DATA.tickets[0]);

@@ -9,10 +9,10 @@ import msgspec
 from projections import items
 from projections.audit.diagram import Diagram, diagram
 from projections.audit.findings import TITLES
-from projections.audit.mention import Mention, Mentions
+from projections.audit.mention import Mention, Mentions, caller
 from projections.audit.report import Audit
 from projections.audit.story import story
-from projections.state import State
+from projections.state import State, args_of, text_in
 from projections.systems.cycle import Ticket
 
 EVENTS = 20_000
@@ -56,8 +56,16 @@ class _Collection:
         """An item is stored once, however often it was shown."""
         place = self._places.setdefault(item, len(self.items))
         if place == len(self.items):
-            self.items.append(self._encoded(msgspec.to_builtins(item)))
+            fields = msgspec.to_builtins(item) | {"withdrawal": self._withdrawal(item)}
+            self.items.append(self._encoded(fields))
         return place
+
+    def _withdrawal(self, item: Mention) -> dict[str, str] | None:
+        if item.since is None or item.standing == "superseded":
+            return None
+        event = self.state.event(item.since)
+        reason = text_in(args_of(event), "reason")
+        return {"by": caller(event).name, "ts": event.head.ts, "reason": reason}
 
     def tell(self, ticket: Ticket, findings: list[dict[str, Any]]) -> msgspec.Raw:
         told = story(self.state, ticket, self._mentions)
@@ -75,7 +83,7 @@ class _Collection:
         )
 
 
-def collect(state: State, audit: Audit) -> Told:
+def collect(state: State, audit: Audit, store_option: str) -> Told:
     """The newest tickets that fit."""
     findings = defaultdict(list)
     for each in audit.findings:
@@ -94,5 +102,6 @@ def collect(state: State, audit: Audit) -> Told:
         if collection.size > BYTES:
             break
         stories[ticket.id] = told
-    data = {"tickets": [*stories.values()], "items": collection.items, "titles": TITLES}
+    data: dict[str, Any] = {"tickets": [*stories.values()], "items": collection.items}
+    data |= {"titles": TITLES, "store_option": store_option}
     return Told(msgspec.json.encode(data).decode(), set(stories), EVENTS, BYTES >> 20)

@@ -1,14 +1,22 @@
 const STEP_TONES = new Map([["refused", "warn"], ["reverted", "bad"], ["restored", "good"]]);
 const NAMES_ITS_TOOL = new Set(["search", "read", "call", "refused", "briefing"]);
 const NAMES_THOUGHTS = new Set(["builds_on", "challenges", "challenged_by", "revised_by", "revises"]);
+const HEADING_CHARACTERS = 140;
 
 function fate(item) {
   if (item.standing === "live") return null;
-  const word = item.standing === "reverted" ? "withdrawn" : "superseded";
+  const word = item.standing === "reverted" ? "withdrawn" : item.standing;
   const text = `since ${word}${item.since ? ` at seq ${item.since}` : ""}`;
   const newer = item.superseded_by !== item.id && item.superseded_by;
-  const mark = badge(text, word === "withdrawn" ? "bad" : "warn");
+  const mark = badge(text, word === "superseded" ? "warn" : "bad");
   return html("span", "", mark, newer && " by ", newer && ticketLink(newer));
+}
+
+// Who withdrew it and why. Their ticket need not be on the page.
+function drawWithdrawal({ withdrawal }) {
+  if (!withdrawal) return null;
+  const { by, ts, reason } = withdrawal;
+  return html("p", "quiet", `Withdrawn by ${by}, ${when(ts)}`, reason && ": ", reason && html("q", "", reason));
 }
 
 function drawShown(place) {
@@ -16,14 +24,22 @@ function drawShown(place) {
   const isTicket = item.kind === "learning" || item.kind === "ticket";
   const name = isTicket && TICKETS.has(item.id)
     ? ticketLink(item.id)
-    : link("item", place, "id", isTicket ? item.id.slice(0, 8) : item.id);
+    : link(noun(item.kind), item.id, "id", isTicket ? item.id.slice(0, 8) : item.id);
   const about = [item.tag, item.imported_from && `imported from ${item.imported_from}`];
   return html(
     "li",
     item.standing,
     html("p", "quiet", `shown ${noun(item.kind)} `, name, " ", about.filter(Boolean).join(", "), " ", fate(item)),
     html("p", "text", item.text),
+    drawWithdrawal(item),
   );
+}
+
+// A long task is cut here, and told whole in the story's first step.
+function headline(task) {
+  const letters = [...task.trim().split("\n")[0]];
+  const cut = letters.slice(0, HEADING_CHARACTERS).join("");
+  return cut === task.trim() ? task : `${cut.trimEnd()}…`;
 }
 
 function drawDetail([name, value], ticket) {
@@ -57,8 +73,8 @@ function drawStep(step, ticket) {
     html(
       "div",
       "",
-      html("p", "", html("strong", "", step.kind), marks.flat(), html("span", "quiet", about.filter(Boolean).join(" · "))),
-      step.text && step.kind !== "opened" && html("p", "text", step.text),
+      html("p", "", html("strong", "", step.kind), marks.flat(), html("span", "quiet", joined(about))),
+      step.text && (step.kind !== "opened" || step.text !== headline(step.text)) && html("p", "text", step.text),
       html("p", "", Object.entries(details).map((detail) => drawDetail(detail, ticket))),
       step.shown.length && html("ul", "shown", step.shown.map(drawShown)),
       step.kind === "search" && !step.shown.length && html("p", "quiet", "It was shown nothing."),
@@ -80,8 +96,8 @@ function drawStory(ticket) {
   const withdrawn = ticket.learning && fate(ticket.learning);
   const steps = paged(html("ol", "steps"), ticket.steps, (step) => drawStep(step, ticket));
   return [
-    html("h2", "", html("bdi", "", ticket.task), " ", badge(ending(ticket))),
-    html("p", "quiet", html("span", "id", ticket.ticket), " · ", about.filter(Boolean).join(" · ")),
+    html("h2", "", html("bdi", "", headline(ticket.task)), " ", endingBadges(ticket)),
+    html("p", "quiet", html("span", "id", ticket.ticket), " · ", joined(about)),
     withdrawn && html("p", "", "Its learning: ", withdrawn),
     ...findings,
     drawGraph(ticket),
@@ -94,12 +110,17 @@ function drawStory(ticket) {
   ];
 }
 
-function drawItem(item) {
-  const versions = placesWhere((each) => each.kind === item.kind && each.id === item.id);
+// All the versions of one item that the page holds.
+function drawItem(versions) {
+  const newestFirst = versions.toSorted((a, b) => b.seq - a.seq);
+  const [{ kind, id, ticket }] = newestFirst;
   return [
-    html("h2", "", `${noun(item.kind)} `, html("span", "id", item.id), " ", fate(item)),
-    html("p", "quiet", `made at seq ${item.seq}`, item.ticket && " under ", item.ticket && ticketLink(item.ticket)),
-    html("p", "text", item.text),
-    drawImpact(versions, item.ticket),
+    html("h2", "", `${noun(kind)} `, html("span", "id", id)),
+    ...newestFirst.flatMap((item) => [
+      html("p", "quiet", `made at seq ${item.seq}`, item.ticket && " under ", item.ticket && ticketLink(item.ticket), " ", item.tag, " ", fate(item)),
+      html("p", "text", item.text),
+      drawWithdrawal(item),
+    ]),
+    drawImpact(placesWhere((item) => versions.includes(item)), ticket),
   ];
 }

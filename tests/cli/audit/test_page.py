@@ -1,7 +1,9 @@
 """The audit page, in real Chromium."""
 
 import os
+import re
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -9,6 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 from cli.audit.page import stories
 from tests.support.hostile import ACTIVE
 from tests.support.needs import unavailable
+
+PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1024, "height": 700}
 
 
 @pytest.fixture(scope="module")
@@ -32,9 +36,9 @@ def opened(browser, run, tmp_path):
     tab.on("pageerror", health_problem.append)
     tab.on("console", lambda message: health_problem.append(message.text))
 
-    def open_(*options):
-        run("audit", "--html", file, *options)
-        tab.goto(file.as_uri())
+    def open_(*options, at="", code=0):
+        run("audit", "--html", file, *options, code=code)
+        tab.goto(file.as_uri() + at)
         return tab
 
     yield open_
@@ -69,7 +73,7 @@ def test_an_investigation_by_clicks(agent, spread, opened):
 
 def test_search_filters_and_theme_work_by_keyboard(spread, opened):
     tab = opened()
-    rows = tab.locator("#list a")
+    rows = tab.locator("#ticket-list li a")
     for key in ("/", "ArrowDown", "ArrowDown"):
         tab.keyboard.press(key)
     expect(tab.locator("#story h2")).to_contain_text("Payments timeout")
@@ -78,10 +82,10 @@ def test_search_filters_and_theme_work_by_keyboard(spread, opened):
     tab.keyboard.type("LEAK or")
     expect(rows).to_contain_text(["Payments timeout"])
     expect(rows).to_have_count(1)
-    tab.fill("#search", "")
+    tab.fill("#ticket-list input", "")
     for key in ("Tab", "f"):
         tab.keyboard.press(key)
-    expect(tab.locator("#matches")).to_have_text("1 of 3 tickets")
+    expect(tab.locator("#ticket-list [role=status]")).to_have_text("1 of 3 tickets")
     expect(rows).to_contain_text(["Tune the workers"])
 
     def background():
@@ -96,7 +100,7 @@ def test_search_filters_and_theme_work_by_keyboard(spread, opened):
 
 def test_an_agents_text_stays_text(hostile, opened):
     tab = opened()
-    for row in tab.locator("#list a").all():
+    for row in tab.locator("#ticket-list li a").all():
         row.click()
         expect(row).to_have_attribute("aria-current", "true")
         assert "<script>window.ran=1</script><!--" in tab.inner_text("#story")
@@ -127,3 +131,117 @@ def test_a_long_story_comes_in_parts(agent, opened):
 def test_an_empty_journal_has_a_page(store, opened):
     (store / "log").mkdir(parents=True)
     expect(opened().locator("#story")).to_contain_text("no ticket")
+
+
+def follow(tab, fragment):
+    tab.evaluate("fragment => { location.hash = fragment }", fragment)
+
+
+def test_a_link_lands_on_what_it_names_or_says_that_it_is_absent(agent, spread, opened):
+    reader = agent.start()
+    agent.recall("leak")
+    agent.reflect(reader)
+    tab = opened(at=f"#ticket/{spread.wrong[:8].upper()}")
+    heading = tab.locator("#story h2")
+    for size in (PHONE, LAPTOP):
+        tab.set_viewport_size(size)
+        tab.goto(tab.url.replace("#", f"?{size['width']}#"))
+        expect(heading).to_contain_text("Checkout stalls")
+        expect(heading).to_be_in_viewport(ratio=1)
+    for fragment in ("#ticket/0123abcd", "#ticket/", "#item/0", "#ticket/%zz"):
+        follow(tab, fragment)
+        expect(heading).to_have_text(f"This page has no {fragment[1:].replace('/', ' ')}")
+        expect(tab.locator("[aria-current=true]")).to_have_count(0)
+    follow(tab, "#thought/node_")
+    expect(heading).to_contain_text("Several thoughts")
+    tab.locator("#story li a").first.click()
+    expect(heading).to_contain_text("thought node_")
+    kept, told = tab.evaluate("location.hash"), tab.inner_text("#story .text")
+    agent.learn("Another", "Tune the workers, as invoicing hung")
+    opened(at=f"?again{kept}")
+    assert tab.inner_text("#story .text") == told
+
+
+def test_back_returns_to_the_story_and_the_filters_that_were_left(spread, opened):
+    tab = opened(at=f"#ticket/{spread.wrong}")
+    heading, count = tab.locator("#story h2"), tab.locator("#ticket-list [role=status]")
+    for key in ("/", "ArrowDown", "ArrowDown"):
+        tab.keyboard.press(key)
+    expect(heading).to_contain_text("Payments timeout")
+    tab.select_option("[name=ending]", "failure")
+    tab.go_back()
+    expect(heading).to_contain_text("Checkout stalls")
+    expect(tab.locator("[name=ending]")).to_have_value("")
+    expect(count).to_have_text("3 of 3 tickets")
+    tab.go_forward()
+    tab.goto("about:blank")
+    tab.go_back()
+    expect(tab.locator("[name=ending]")).to_have_value("failure")
+    expect(count).to_have_text("1 of 3 tickets")
+
+
+def test_on_a_phone_the_focus_and_a_long_task_stay_on_the_screen(agent, spread, opened):
+    agent.open("Mend it. " * 150 + "The end.")
+    tab = opened()
+    tab.set_viewport_size(PHONE)
+    for key in ("/", "ArrowDown", "End", "Home", "Enter", "Tab", "Enter", "ArrowDown", "ArrowUp"):
+        tab.keyboard.press(key)
+        expect(tab.locator(":focus")).to_be_in_viewport()
+    expect(tab.locator("#ticket-list li a").first).to_be_focused()
+    assert tab.locator("#story h2").bounding_box()["height"] < 140
+    expect(tab.locator(".step").first).to_contain_text("The end.")
+    assert tab.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_agents_and_what_was_shown_are_found_and_counts_agree(agent, spread, opened):
+    agent.open("Named work", agent="reviewer")
+    agent.revert(spread.wrong)
+    tab = opened()
+    rows = tab.locator("#ticket-list li a")
+    tab.select_option("[name=agent]", "reviewer")
+    expect(rows).to_have_text([re.compile("^Named work")])
+    tab.select_option("[name=agent]", "")
+    tab.fill("#ticket-list input", "raise")
+    expect(rows).to_have_text([re.compile("^Payments timeout"), re.compile("^Checkout stalls")])
+    tab.fill("#ticket-list input", "")
+    for name in ("success", "failure", "open", "reverted"):
+        tab.select_option("[name=ending]", name)
+        expect(rows).to_have_count(1)
+        figure = tab.locator(".figures div", has_text=re.compile(f"^{name}"))
+        expect(figure.locator("dd")).to_have_text("1")
+    expect(rows).to_contain_text("was success")
+    expect(figure).to_contain_text("had been: 1 success")
+
+
+def test_a_page_of_later_tickets_says_who_withdrew_a_learning_and_why(new_agent, opened):
+    now = [datetime(2026, 1, 1, tzinfo=UTC)]
+    agent = new_agent(clock=lambda: now[0])
+    wrong = agent.learn("Raise the timeout", "Checkout stalls")
+    now[0] += timedelta(days=30)
+    agent.start("Payments timeout")
+    agent.client.name = "carol"
+    agent.revert(wrong, reason="It hid a leak")
+    tab = opened("--since", "2026-01-15")
+    expect(tab.locator("#ticket-list li a")).to_have_count(1)
+    for place in ("#story .shown .reverted", "#who .rows"):
+        expect(tab.locator(place).first).to_contain_text(re.compile(r"by carol[^@]*It hid a leak"))
+
+
+def test_damage_is_told_once(spread, store, opened):
+    [segment] = (store / "log").iterdir()
+    segment.write_bytes(segment.read_bytes().replace(b"Or a leak", b"Or a LEAK"))
+    banners = opened(code=1).locator("main > .banner")
+    expect(banners).to_have_text([re.compile("damaged.*covers the events up to seq 6")])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="The stand-in browser is run by sh.")
+def test_open_hands_a_private_page_to_the_browser(spread, cli, home, tmp_path, monkeypatch):
+    browser, asked = tmp_path / "browser", tmp_path / "asked"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {asked}\n')
+    browser.chmod(0o700)
+    monkeypatch.setenv("BROWSER", str(browser))
+    cli("audit", "--open")
+    [page] = home.rglob("audit.html")
+    assert asked.read_text().strip() == page.as_uri()
+    assert "Raise the timeout" in page.read_text(encoding="utf-8")
+    assert page.stat().st_mode & 0o777 == 0o600

@@ -1,0 +1,128 @@
+// What the address's fragment shows, and where the focus and the history go.
+const VIEWS = {
+  tickets: { list: ticketList, pane: byId("story") },
+};
+let view = null;
+// Whether the arrow keys made this entry of the history, so that they may move it on.
+let arrowed = false;
+
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+// The id itself, else those that start so, as the commands take them.
+function named(ids, start) {
+  if (ids.includes(start)) return [start];
+  return start ? [...new Set(ids)].filter((id) => id.toLowerCase().startsWith(start.toLowerCase())) : [];
+}
+
+function drawMissing(kind, start, candidates) {
+  if (candidates.length) {
+    const links = paged(html("ul"), candidates, (id) => html("li", "", link(kind, id, "id", id)));
+    return [html("h2", "", `Several ${kind}s have an id that starts with ${start}`), links];
+  }
+  const command = kind === "ticket" ? "why" : "show";
+  const ask = kind !== "item" && drawCommand(command, start);
+  return [
+    html("h2", "clamp", `This page has no ${kind} ${start}`),
+    html("p", "quiet", "It may lie outside the page's filters or its size, or be in another journal."),
+    ask,
+  ];
+}
+
+// The view, the id to mark in its list, and what its pane shows.
+function resolved(fragment) {
+  const [, kind, rest] = fragment.match(/^#([a-z]+)\/(.*)$/s) ?? [];
+  if (!kind) {
+    const first = ticketList.matching[0] ?? DATA.tickets[0];
+    const none = [html("p", "quiet", "There is no ticket to tell of.")];
+    return ["tickets", first?.ticket ?? null, first ? drawStory(first) : none];
+  }
+  const start = decoded(rest);
+  const ofKind = DATA.items.filter((item) => noun(item.kind) === kind);
+  const ids = named(kind === "ticket" ? [...TICKETS.keys()] : ofKind.map((item) => item.id), start);
+  // What nobody was shown is told only in the story that made it.
+  const maker = !ids.length && DATA.tickets.find((ticket) => ticket.steps.some((step) => step.id === start));
+  if (maker) return ["tickets", maker.ticket, drawStory(maker)];
+  if (ids.length !== 1) return ["tickets", null, drawMissing(kind, start, ids)];
+  if (kind === "ticket") return ["tickets", ids[0], drawStory(TICKETS.get(ids[0]))];
+  return ["tickets", null, drawItem(ofKind.filter((item) => item.id === ids[0]))];
+}
+
+function show() {
+  const [name, id, parts] = resolved(location.hash);
+  view = VIEWS[name];
+  const back = html("button", "back", "↑ Back to the list");
+  back.addEventListener("click", () => view.list.focus());
+  view.pane.replaceChildren(back, ...parts.filter(Boolean));
+  view.list.mark(id);
+}
+
+const isStacked = () => view.pane.offsetLeft === view.list.card.offsetLeft;
+
+// Beside the pane, the list keeps the focus. Above it, the list is about to leave the screen.
+function reveal() {
+  if (isStacked() || !view.list.card.contains(document.activeElement)) view.pane.focus({ preventScroll: true });
+  const { top } = view.pane.getBoundingClientRect();
+  if (top < 0 || top > innerHeight / 2) view.pane.scrollIntoView();
+}
+
+// Each entry of the history keeps the filters that it was left with.
+function keepFilters() {
+  history.replaceState(Object.values(VIEWS).map(({ list }) => list.chosen), "");
+}
+
+function arrive() {
+  arrowed = false;
+  Object.values(VIEWS).forEach(({ list }, place) => (list.chosen = history.state?.[place] ?? list.chosen));
+  keepFilters();
+  show();
+  if (location.hash.includes("/")) reveal();
+}
+
+function moveInList(event) {
+  const next = view.list.reachedBy(event.key);
+  if (!next) return;
+  event.preventDefault();
+  if (next.hash && next.hash !== location.hash) {
+    history[arrowed ? "replaceState" : "pushState"](history.state, "", next.hash);
+    arrowed = true;
+    show();
+    if (!isStacked()) reveal();
+  }
+  next.focus({ preventScroll: true });
+  next.scrollIntoView({ block: "nearest" });
+}
+
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.key === "/" && event.target !== view.list.search) {
+    event.preventDefault();
+    view.list.search.focus();
+  } else {
+    moveInList(event);
+  }
+});
+addEventListener("click", (event) => {
+  const clicked = event.target.closest("a");
+  if (clicked?.matches(".skip")) {
+    event.preventDefault();
+    view.list.search.focus();
+  } else if (clicked?.hash === location.hash && clicked.hash.includes("/")) {
+    arrowed = false;
+    reveal(); // The address stays as it is, so no other event comes.
+  }
+});
+byId("theme").addEventListener("click", () => {
+  const { dataset } = document.documentElement;
+  const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  dataset.theme = dark ? "light" : "dark";
+});
+addEventListener("input", keepFilters);
+addEventListener("hashchange", arrive);
+for (const { list } of Object.values(VIEWS)) list.draw();
+arrive();
