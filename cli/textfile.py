@@ -36,6 +36,11 @@ def read_text(path: Path) -> str:
         ) from None
 
 
+def lines(text: str) -> list[str]:
+    """Without what joining files leaves at the start of a line, and DOS at the end of the last."""
+    return [line.lstrip("\ufeff") for line in _LINE_END.split(text.rstrip("\x1a\0"))]
+
+
 def json_lines(text: str) -> Iterator[tuple[int, Any]]:
     """Each value with its line's number. A line that is not JSON gives a `ValueError`."""
     for number, padded in enumerate(_LINE_END.split(text), 1):

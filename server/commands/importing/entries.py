@@ -23,6 +23,22 @@ class Learning(Arguments, kw_only=True, frozen=True):
     learning: Text
 
 
+class Note(Arguments, kw_only=True, frozen=True):
+    """A learning from a file of notes. It has no ticket and no id, and is known by its text."""
+
+    workspace_path: str = ""
+    """Empty for every project."""
+    learning: Text
+    task: str | None = None
+    files: tuple[str, ...] = ()
+    quiet: bool = False
+    pinned: bool = False
+    """Only what the file says."""
+    file: str
+    bare: str = ""
+    """The text without the heading that was put before it."""
+
+
 class Library(Arguments, kw_only=True, frozen=True):
     library_name: Slug
 

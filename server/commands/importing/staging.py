@@ -13,7 +13,6 @@ from server.arguments.screening import Screening, well_formed
 from server.arguments.shapes import Arguments, shape_of
 from server.callers.workspace import Workspace
 from server.commands import theories
-from server.commands.importing import entries
 from server.refusal import Refusal, TooLarge
 
 A = TypeVar("A", bound=Arguments)
@@ -40,7 +39,9 @@ class Staging:
     screen: bool = True
     entries: list[Entry] = field(default_factory=list)
     projects: dict[str, Workspace] = field(default_factory=dict)
-    """Where each ticket's `workspace_path` leads on this machine."""
+    """Where each `workspace_path` leads on this machine."""
+    files: list[str] = field(default_factory=list)
+    """The files of notes that were read."""
     skipped: list[tuple[str, str]] = field(default_factory=list)
     """Where, and why."""
     remarks: dict[str, list[str]] = field(default_factory=dict)
@@ -59,8 +60,9 @@ class Staging:
         """Add a row, or note why it cannot be added. `when` is its time, as the source gave it."""
         try:
             value = self._read(shape, given, where)
-            if isinstance(value, entries.Ticket) and value.workspace_path not in self.projects:
-                self.projects[value.workspace_path] = self.locate(value.workspace_path)
+            path = getattr(value, "workspace_path", "")
+            if path and path not in self.projects:
+                self.projects[path] = self.locate(path)
         except Refusal as refusal:
             self.skip(where, str(refusal))
             return None

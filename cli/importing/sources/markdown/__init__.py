@@ -1,0 +1,1 @@
+"""Notes and rules that people and agents keep in Markdown."""

@@ -1,0 +1,115 @@
+"""The files of one import: those named, and those that they point to within bounds."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from cli import textfile
+from cli.importing.sources.markdown import blocks, document, places
+from cli.importing.sources.markdown.document import Document
+from cli.terminal import Failure
+
+FILE_BYTES = 1024 * 1024
+_INCLUDE = re.compile(r"(?<![^\s(])@(\S+\.(?:mdc?|markdown))\b", re.IGNORECASE)
+_ALWAYS_LOADED = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
+
+
+@dataclass
+class File:
+    path: Path
+    """With links resolved."""
+    document: Document
+    loaded: bool = False
+    """A client loads it by itself."""
+
+
+@dataclass
+class Collection:
+    bounds: Path
+    """The repository, or without one the folder that was named or holds what was named."""
+    files: dict[Path, File] = field(default_factory=dict)
+    unread: dict[Path, str] = field(default_factory=dict)
+    """Files that were to be imported, each with the cause."""
+    unfollowed: dict[tuple[Path, str], None] = field(default_factory=dict)
+    """Files with a pointer that was not followed, each with the cause."""
+
+    def add(self, path: Path) -> None:
+        waiting = [(path, False)]
+        while waiting:
+            path, included = waiting.pop(0)
+            real = Path(os.path.realpath(path))
+            loaded = included or places.is_loaded(path) or places.is_loaded(real)
+            known = self.files.get(real)
+            if known and known.loaded >= loaded:
+                continue
+            try:
+                file = known or File(real, self._read(path, real))
+            except Failure as cause:
+                self.unread[path] = str(cause)
+                continue
+            file.loaded = loaded
+            self.files[real] = file
+            waiting += [each for each in _pointers(file) if self._may_follow(real, each[0])]
+
+    def _read(self, path: Path, real: Path) -> Document:
+        if not real.is_relative_to(self.bounds):
+            raise Failure(f"It links to {real}, outside {self.bounds}. To import that, name it.")
+        if not places.is_markdown(real):
+            raise Failure(f"It links to {real}, which is not Markdown.")
+        if not os.path.isfile(real):
+            raise Failure(f"{path} cannot be read: No such file. Check the path.")
+        if real.stat().st_size > FILE_BYTES:
+            raise Failure(
+                "It is over the limit of 1 MiB for Markdown. Split it into smaller files."
+            )
+        text = textfile.read_text(real)
+        if "\0" in text.rstrip("\0"):
+            raise Failure("It holds NUL bytes, so it is not text. Save it as UTF-8.")
+        return document.read(text)
+
+    def _may_follow(self, source: Path, target: Path) -> bool:
+        real = Path(os.path.realpath(target))
+        if not real.is_relative_to(self.bounds):
+            cause = f"It points outside {self.bounds}, which was not read. Import that by name."
+        elif not os.path.isfile(real):
+            cause = "It points to a file that does not exist."
+        else:
+            return True
+        self.unfollowed[source, cause] = None
+        return False
+
+
+def gather(named: Path, paths: list[Path]) -> Collection:
+    repository = places.repository_of(named)
+    folder = repository or (named if named.is_dir() else named.parent)
+    found = Collection(Path(os.path.realpath(folder)))
+    for path in paths:
+        found.add(path)
+    # A file of any name is loaded if one of these includes it, or is a link to it.
+    loaded = Collection(found.bounds)
+    if not all(file.loaded for file in found.files.values()):
+        for name in _ALWAYS_LOADED:
+            loaded.add(folder / name)
+    for path, file in found.files.items():
+        file.loaded |= path in loaded.files and loaded.files[path].loaded
+    return found
+
+
+def _pointers(file: File) -> Iterator[tuple[Path, bool]]:
+    """Each `@file.md`, and an index's links. With each, whether a client loads it."""
+    prose, is_index = file.document.prose, file.path.name.lower() == places.INDEX
+    for token in blocks.tokens_of(prose) if is_index or "@" in prose else ():
+        if token.type == "text":
+            for name in _INCLUDE.findall(token.content):
+                yield file.path.parent / os.path.expanduser(name), file.loaded
+        elif is_index and (target := linked(file.path, str(token.attrs.get("href", "")))):
+            yield target, False
+
+
+def linked(source: Path, address: str) -> Path | None:
+    name = unquote(address.partition("#")[0])
+    is_file = "://" not in name and "\0" not in name and places.is_markdown(Path(name))
+    return source.parent / name if is_file else None

@@ -1,0 +1,95 @@
+"""From a Markdown file or a folder to staged learnings."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from cli.importing.sources.markdown import collection, places
+from cli.importing.sources.markdown.collection import Collection, File
+from cli.importing.sources.markdown.document import joined
+from cli.importing.sources.markdown.note import Note
+from server.commands.importing import entries
+from server.commands.importing.staging import Staging
+
+SOURCE = "Markdown"
+_INDEX_LINE = re.compile(r"[*_]*\[([^\]\n]+)\]\(([^)\n]+)\)(.{0,300})")
+# Claude Code loads no more of an index than this.
+_INDEX_LINES_LOADED = 200
+
+
+def read(staging: Staging, path: Path, workspace: str | None) -> bool:
+    """Returns whether there is Markdown at `path`. The workspace "" stands for every project."""
+    paths, others = places.notes_in(path) if path.is_dir() else ([path], [])
+    if not paths:
+        return False
+    staging.source = SOURCE
+    given = str(places.project_of(path)) if workspace is None else workspace
+    found = collection.gather(path, paths)
+    _name_what_is_left(staging, found, others)
+    summaries = _index_lines(found)
+    for file in found.files.values():
+        name = _name(found, file.path)
+        staging.files.append(name)
+        for line, remark in file.document.remarks:
+            staging.remark(f"{name}, line {line}", remark)
+        if file.document.for_every_project and given:
+            staging.remark(name, "It says that it is for every project. That takes --global.")
+        for note in _notes(file, name, summaries.get(file.path, "")):
+            fields = {
+                "workspace_path": given,
+                "learning": note.text,
+                "task": note.context or None,
+                "files": list(note.files),
+                "quiet": note.quiet,
+                "pinned": note.pinned,
+                "file": name,
+                "bare": note.bare,
+            }
+            staging.take(entries.Note, "learnings", f"{name}, line {note.line}", fields, note.date)
+    return True
+
+
+def _name(found: Collection, path: Path) -> str:
+    path = Path(os.path.realpath(path.parent), path.name)
+    return path.relative_to(found.bounds).as_posix() if found.bounds in path.parents else path.name
+
+
+def _name_what_is_left(staging: Staging, found: Collection, others: list[Path]) -> None:
+    for path, cause in found.unread.items():
+        staging.skip(_name(found, path), cause)
+    for path, cause in found.unfollowed:
+        staging.remark(_name(found, path), cause)
+    for path in others:
+        if Path(os.path.realpath(path)) not in found.files:
+            staging.remark(_name(found, path), "Not read. To import such a file, name it.")
+
+
+def _index_lines(found: Collection) -> dict[Path, str]:
+    """Take an index's line for a file out of the index: it is that file's context."""
+    summaries: dict[Path, str] = {}
+    for index in (file for file in found.files.values() if file.path.name.lower() == places.INDEX):
+        facts = []
+        for note in index.document.notes:
+            line = _INDEX_LINE.fullmatch(note.bare)
+            path = collection.linked(index.path, line[2]) if line else None
+            topic = found.files.get(Path(os.path.realpath(path))) if path else None
+            if line and topic and topic is not index and topic.document.notes:
+                summary = note.text.removesuffix(note.bare) + line[1] + line[3].lstrip("*_")
+                summaries[topic.path] = joined(summaries.get(topic.path, ""), summary)
+            else:
+                facts.append(note)
+        index.document.notes = facts
+    return summaries
+
+
+def _notes(file: File, name: str, summary: str) -> Iterator[Note]:
+    is_index = file.path.name.lower() == places.INDEX
+    folder = name.rpartition("/")[0]
+    # A nested AGENTS.md is about its folder.
+    nested = places.is_loaded(Path("/", file.path.name)) and folder and "." not in folder
+    for note in file.document.notes:
+        quiet = note.quiet or file.loaded or (is_index and note.line <= _INDEX_LINES_LOADED)
+        context = joined(f"in {folder}/" if nested else "", summary, note.context)
+        yield replace(note, quiet=quiet, context=context)
