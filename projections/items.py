@@ -89,8 +89,8 @@ def add(
 
 def set_live(state: State, n: int, live: bool, seq: int) -> bool:
     """Returns whether that changed anything."""
-    sql = "UPDATE items SET live = ?1, changed = ?2 WHERE n = ?3 AND live != ?1"
-    return state.run(sql, live, seq, n).rowcount > 0
+    sql = "UPDATE items SET live = :live, changed = :seq WHERE n = :n AND live != :live"
+    return state.run(sql, live=live, seq=seq, n=n).rowcount > 0
 
 
 def set_tag(state: State, n: int, tag: str, seq: int) -> None:
@@ -170,8 +170,9 @@ def numbers_made(
 ) -> list[int]:
     """The items made under a project's tickets, or one ticket, within a time. This scans."""
     return state.column(
-        """SELECT n FROM items WHERE (?1 IS NULL OR ticket IN
-               (SELECT id FROM items WHERE kind = 'ticket' AND scope = ?1))
-           AND (?2 IS NULL OR ticket = ?2) AND ts >= coalesce(?3, ts) AND ts <= coalesce(?4, ts)""",
-        project, ticket, since, until,
+        """SELECT n FROM items WHERE (:project IS NULL OR ticket IN
+               (SELECT id FROM items WHERE kind = 'ticket' AND scope = :project))
+           AND (:ticket IS NULL OR ticket = :ticket)
+           AND ts >= coalesce(:since, ts) AND ts <= coalesce(:until, ts)""",
+        project=project, ticket=ticket, since=since, until=until,
     )  # fmt: skip

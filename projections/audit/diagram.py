@@ -62,8 +62,8 @@ def _vertex(state: State, item: Item, outside: bool) -> Vertex:
 
 def _links(state: State, item: Item) -> Iterator[tuple[int, int, str]]:
     if item.kind in ("node", "reasoning"):
-        sql = "SELECT source, target, kind FROM edges WHERE source = ?1 OR target = ?1"
-        yield from state.run(sql, item.n)
+        sql = "SELECT source, target, kind FROM edges WHERE source = :n OR target = :n"
+        yield from state.run(sql, n=item.n)
         node = graph.node(state, item)
         for target, kind in ((node.revises, "revises"), (node.branched_from, "branches_from")):
             if target:

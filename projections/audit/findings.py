@@ -109,11 +109,12 @@ def _likenesses(state: State, ticket: Ticket) -> Iterator[str | int]:
     if task := cycle.plain(cycle.task(state, ticket)).casefold():
         yield task
     yield from state.column(
-        """SELECT number FROM items WHERE id = ?1 AND +kind = 'learning' UNION ALL
+        """SELECT number FROM items WHERE id = :id AND +kind = 'learning' UNION ALL
            SELECT number FROM shown CROSS JOIN items USING (n)
-           WHERE shown.ticket = ?1 AND shown.seq = ?2 AND kind = 'learning' AND tag = 'failure'""",
-        ticket.id,
-        ticket.closed,
+           WHERE shown.ticket = :id AND shown.seq = :closed
+           AND kind = 'learning' AND tag = 'failure'""",
+        id=ticket.id,
+        closed=ticket.closed,
     )
 
 

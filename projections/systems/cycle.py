@@ -29,8 +29,8 @@ CREATE TABLE fingerprints (fingerprint INTEGER, n INTEGER, PRIMARY KEY (fingerpr
     WITHOUT ROWID;
 """
 _OPEN = "closed IS NULL AND reverted IS NULL"
-_SAME_TEXT = """(SELECT * FROM items WHERE n = ?1 UNION ALL
-                 SELECT * FROM items WHERE number = ?1 AND kind = 'learning' AND number != n)"""
+_SAME_TEXT = """(SELECT * FROM items WHERE n = :first UNION ALL
+                 SELECT * FROM items WHERE number = :first AND kind = 'learning' AND number != n)"""
 
 
 class Ticket(msgspec.Struct, frozen=True, gc=False):
@@ -61,8 +61,9 @@ class Ticket(msgspec.Struct, frozen=True, gc=False):
         return not (self.closed or self.reverted)
 
 
-def _select(state: State, clauses: str, *values: object) -> Iterator[Ticket]:
-    return (Ticket(*row) for row in state.run(f"SELECT * FROM tickets {clauses}", *values))
+def _select(state: State, clauses: str, *values: object, **named: object) -> Iterator[Ticket]:
+    rows = state.run(f"SELECT * FROM tickets {clauses}", *values, **named)
+    return (Ticket(*row) for row in rows)
 
 
 def ticket(state: State, id_: str | None) -> Ticket | None:
@@ -79,7 +80,8 @@ def need_ticket(state: State, id_: str | None) -> Ticket:
 
 def newest_tickets(state: State, project: str | None = None) -> Iterator[Ticket]:
     """Every ticket, reverted ones too. This scans, so it is for commands and not for tools."""
-    return _select(state, "WHERE ?1 IS NULL OR project = ?1 ORDER BY opened DESC", project)
+    clauses = "WHERE :project IS NULL OR project = :project ORDER BY opened DESC"
+    return _select(state, clauses, project=project)
 
 
 def open_in_project(state: State, project: str, limit: int) -> list[Ticket]:
@@ -146,13 +148,13 @@ def same_learning(state: State, text: str) -> Item | None:
 
 def with_its_text(state: State, learning: Item) -> list[int]:
     """The numbers of all learnings with its text, its own among them, hidden or not."""
-    return state.column(f"SELECT n FROM {_SAME_TEXT}", learning.number)
+    return state.column(f"SELECT n FROM {_SAME_TEXT}", first=learning.number)
 
 
 def twins(state: State, learning: Item, limit: int) -> list[str]:
     """The newest live learnings of its project with its text, itself among them."""
-    sql = f"SELECT id FROM {_SAME_TEXT} WHERE +live AND +scope = ?2 ORDER BY n DESC LIMIT ?3"
-    return state.column(sql, learning.number, learning.scope, limit)
+    sql = f"SELECT id FROM {_SAME_TEXT} WHERE +live AND +scope = :scope ORDER BY n DESC LIMIT :most"
+    return state.column(sql, first=learning.number, scope=learning.scope, most=limit)
 
 
 def plain(text: str) -> str:
@@ -177,10 +179,10 @@ def _opened(state: State, fact: facts.TicketOpened, origin: Origin) -> None:
     shown.credit(state, fact.checkout, origin.ticket)
 
 
-def _update(state: State, origin: Origin, assignments: str, *values: object) -> None:
-    """In `assignments`, ?1 is the event's seq."""
-    sql = f"UPDATE tickets SET {assignments} WHERE id = ?{len(values) + 2}"
-    if not state.run(sql, origin.seq, *values, origin.ticket).rowcount:
+def _update(state: State, origin: Origin, assignments: str, **named: object) -> None:
+    """In `assignments`, :seq is the event's seq."""
+    sql = f"UPDATE tickets SET {assignments} WHERE id = :id"
+    if not state.run(sql, seq=origin.seq, id=origin.ticket, **named).rowcount:
         raise Orphan
 
 
@@ -190,20 +192,20 @@ def _resumed(state: State, fact: facts.TicketResumed, origin: Origin) -> None:
 
 
 def _researched(state: State, fact: facts.TicketResearched, origin: Origin) -> None:
-    _update(state, origin, "researched = coalesce(researched, ?1)")
+    _update(state, origin, "researched = coalesce(researched, :seq)")
 
 
 def _skipped(state: State, fact: facts.ResearchSkipped, origin: Origin) -> None:
-    _update(state, origin, "skipped = coalesce(skipped, ?1)")
+    _update(state, origin, "skipped = coalesce(skipped, :seq)")
 
 
 def _spent(state: State, fact: facts.BudgetSpent, origin: Origin) -> None:
-    overrun = "coalesce(overrun, CASE WHEN spent + ?2 > budget THEN ?1 END)"
-    _update(state, origin, f"spent = spent + ?2, overrun = {overrun}", fact.tokens)
+    overrun = "coalesce(overrun, CASE WHEN spent + :tokens > budget THEN :seq END)"
+    _update(state, origin, f"spent = spent + :tokens, overrun = {overrun}", tokens=fact.tokens)
 
 
 def _closed(state: State, fact: facts.TicketClosed, origin: Origin) -> None:
-    _update(state, origin, "closed = ?1, outcome = ?2", fact.outcome)
+    _update(state, origin, "closed = :seq, outcome = :outcome", outcome=fact.outcome)
 
 
 def _learned(state: State, fact: facts.LearningRecorded, origin: Origin) -> None:
@@ -250,7 +252,7 @@ def _settle(state: State, top: str, seq: int) -> None:
 
 
 def mark_reverted(state: State, origin: Origin, reverted: bool) -> None:
-    _update(state, origin, "reverted = CASE WHEN ?2 THEN ?1 END", reverted)
+    _update(state, origin, "reverted = CASE WHEN :reverted THEN :seq END", reverted=reverted)
 
 
 def _ticket_details(state: State, item: Item) -> Details:

@@ -42,7 +42,7 @@ CREATE TRIGGER edge_added AFTER INSERT ON edges BEGIN
         AND (SELECT live FROM items WHERE n = new.target);
 END;
 """
-_LIVE_IN_CHAIN = "FROM nodes CROSS JOIN items USING (n) WHERE chain = ? AND live"
+_LIVE_IN_CHAIN = "FROM nodes CROSS JOIN items USING (n) WHERE chain = :chain AND live"
 _SEARCHED = ("thought", "hypothesis", "test_result")
 _HYPOTHESES_CONSIDERED = 50
 
@@ -104,8 +104,9 @@ def chain_length(state: State, chain: str) -> int:
 
 def newest_in_chain(state: State, chain: str, number: int | None = None) -> Item | None:
     """Its newest live thought, or the newest with this thought number."""
-    sql = f"SELECT n {_LIVE_IN_CHAIN} AND (?2 IS NULL OR number = ?2) ORDER BY nodes.n DESC LIMIT 1"
-    n = state.value(sql, chain, number)
+    sql = f"""SELECT n {_LIVE_IN_CHAIN} AND (:number IS NULL OR number = :number)
+              ORDER BY nodes.n DESC LIMIT 1"""
+    n = state.value(sql, chain=chain, number=number)
     return items.at(state, n) if n else None
 
 
@@ -143,10 +144,10 @@ def connections(state: State, n: int) -> int:
     return int(
         state.value(
             """SELECT (SELECT count(*) FROM edges CROSS JOIN items ON n = target
-                       WHERE edges.source = ?1 AND (live OR n = ?1))
+                       WHERE edges.source = :n AND (live OR n = :n))
                     + (SELECT count(*) FROM edges CROSS JOIN items ON n = edges.source
-                       WHERE target = ?1 AND live AND n != ?1)""",
-            n,
+                       WHERE target = :n AND live AND n != :n)""",
+            n=n,
         )
     )
 
@@ -286,7 +287,7 @@ def _session_details(state: State, item: Item) -> Details:
         "goal": standing_goal(state, item) if item.live else goal(state, item),
         "library": item.scope,
         "branches": branches(state, chain),
-        "thoughts": state.column(f"SELECT id {_LIVE_IN_CHAIN} ORDER BY nodes.n", chain),
+        "thoughts": state.column(f"SELECT id {_LIVE_IN_CHAIN} ORDER BY nodes.n", chain=chain),
     }
 
 

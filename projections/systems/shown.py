@@ -39,8 +39,8 @@ def to_ticket(state: State, ticket: str) -> list[Showing]:
 def audience(state: State, ticket: str) -> int:
     """How many other tickets were shown something made under this one."""
     sql = """SELECT count(DISTINCT shown.ticket) FROM items CROSS JOIN shown USING (n)
-             WHERE items.ticket = ?1 AND shown.ticket != ?1"""
-    return int(state.value(sql, ticket))
+             WHERE items.ticket = :ticket AND shown.ticket != :ticket"""
+    return int(state.value(sql, ticket=ticket))
 
 
 def credit(state: State, checkout: str | None, ticket: str) -> None:

@@ -127,10 +127,11 @@ def step_counts(state: State, low: int | None, high: int | None) -> list[StepCou
     counts: dict[int | None, StepCount] = {}
     rows = state.run(
         """SELECT nullif(step, 'none'), tier, count FROM step_counts WHERE count
-           AND (?1 IS NULL AND ?2 IS NULL OR step != 'none')
-           AND (?1 IS NULL OR step >= ?1) AND (?2 IS NULL OR step <= ?2) ORDER BY step""",
-        low,
-        high,
+           AND (:low IS NULL AND :high IS NULL OR step != 'none')
+           AND (:low IS NULL OR step >= :low) AND (:high IS NULL OR step <= :high)
+           ORDER BY step""",
+        low=low,
+        high=high,
     )
     for step, tier, count in rows:
         entry = counts.setdefault(step, StepCount(step, 0, dict.fromkeys(TIERS, 0)))
@@ -181,9 +182,9 @@ def proposals(state: State, *, decided: bool) -> list[Item]:
 
 def _count(state: State, step: int | None, tier: str | None, change: int) -> None:
     state.run(
-        "INSERT INTO step_counts VALUES (coalesce(?1, 'none'), ?2, ?3)"
-        " ON CONFLICT DO UPDATE SET count = count + ?3",
-        step, tier, change,
+        "INSERT INTO step_counts VALUES (coalesce(:step, 'none'), :tier, :change)"
+        " ON CONFLICT DO UPDATE SET count = count + :change",
+        step=step, tier=tier, change=change,
     )  # fmt: skip
 
 
@@ -222,9 +223,9 @@ def _promoted(state: State, fact: facts.TheoryPromoted, origin: Origin) -> None:
 
 def _fetched(state: State, fact: facts.TheoryFetched, origin: Origin) -> None:
     state.run(
-        "INSERT INTO fetches VALUES (?1, 1, ?2)"
-        " ON CONFLICT DO UPDATE SET count = count + 1, day = ?2",
-        fact.id, origin.ts[:10],
+        "INSERT INTO fetches VALUES (:id, 1, :day)"
+        " ON CONFLICT DO UPDATE SET count = count + 1, day = :day",
+        id=fact.id, day=origin.ts[:10],
     )  # fmt: skip
 
 
