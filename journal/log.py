@@ -14,6 +14,9 @@ class Log(ABC):
     Methods raise `JournalError`, never their medium's own errors.
     """
 
+    final = False
+    """Whether a line that can be read is there for good, so that catching up needs no lock."""
+
     @abstractmethod
     def exists(self) -> bool:
         """Whether there is a log here, even an empty one."""
@@ -47,11 +50,15 @@ class Log(ABC):
 
     @abstractmethod
     def locked(self, seconds: float) -> AbstractContextManager[None]:
-        """Keep every other writer out. Raises `LockBusy` after `seconds`."""
+        """Keep other writers out, at least until a write. Raises `LockBusy` after `seconds`."""
 
     @abstractmethod
     def append(self, tip: Position, events: Sequence[Event]) -> list[Event]:
         """Under the lock, add all the events durably or none. Returns them with their places."""
+
+    @abstractmethod
+    def check_append(self) -> None:
+        """Raise `WriteFailed` if an append would be refused. The log is not changed."""
 
     def check_rewrite(self) -> None:  # noqa: B027 - whoever may append to most logs may rewrite
         """Raise unless `rewrite` is allowed. Ask before announcing a redaction."""

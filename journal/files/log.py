@@ -153,6 +153,14 @@ class FileLog(Log):
                 disk.write(descriptor, b"\n")
                 disk.sync(descriptor)
 
+    def check_append(self) -> None:
+        """Only a write shows a full disk, a quota and a read-only mount alike."""
+        import tempfile
+
+        with self._writing(), tempfile.TemporaryFile(dir=self.folder, prefix=".") as trial:
+            disk.write(trial.fileno(), os.urandom(limits.CALL_BYTES))
+            disk.sync(trial.fileno())
+
     def rewrite(self, events: Sequence[Event]) -> None:
         lines = {event.place: event.line for event in events}
         with self._writing():

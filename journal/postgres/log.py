@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import accumulate, groupby
 
 from journal import limits
 from journal.errors import ConnectionLost, JournalError, OutcomeUnknown, WriteFailed
@@ -34,6 +35,8 @@ class _Page:
 class PostgresLog(Log):
     """Writers take turns by an advisory lock, the one lock that needs no right to UPDATE."""
 
+    final = True
+
     def __init__(self, address: Address, patience: float = limits.LOCK_SECONDS) -> None:
         self._recent = RecentLines()
         self._session = Session(address, on_connect=self._recent.clear)
@@ -59,23 +62,23 @@ class PostgresLog(Log):
     def lines(self, after: Position) -> Iterator[tuple[int, bytes]]:
         if self._tail and self._tail.first <= after.place + 1:
             return (each for each in self._tail.lines.items() if each[0] > after.place)
-        return self._pages("forward", after.place + 1, 1)
+        return self._pages(after.place + 1, 1)
 
     def lines_backward(self) -> Iterator[tuple[int, bytes]]:
-        return self._pages("backward", _LAST_SEQ, -1)
+        return self._pages(_LAST_SEQ, -1)
 
-    def _pages(self, direction: str, first: int, step: int) -> Iterator[tuple[int, bytes]]:
+    def _pages(self, first: int, step: int) -> Iterator[tuple[int, bytes]]:
         """No cursor stays open, so readers can nest, and can stop anywhere."""
         count = _FIRST_PAGE
         while True:
-            page = self._fetch(direction, first, count)
+            page = self._fetch(first, count, backward=step < 0)
             yield from page.lines.items()
             if page.reaches_end:
                 return
             first, count = next(reversed(page.lines)) + step, min(4 * count, _LARGEST_PAGE)
 
-    def _fetch(self, direction: str, first: int, count: int) -> _Page:
-        rows = self._session.read(f"EXECUTE {direction}({first:d}, {count:d})")[0]
+    def _fetch(self, first: int, count: int, *, backward: bool = False) -> _Page:
+        rows = self._session.ask(sql.page(first, count, backward=backward))[0]
         return self._page(first, count, rows)
 
     def _page(self, first: int, count: int, rows: Rows) -> _Page:
@@ -89,8 +92,9 @@ class PostgresLog(Log):
             return kept
         # Two misses close together are a scan, such as indexing, so read ahead of it.
         distance = place - self._missed
-        direction = "backward" if distance < 0 else "forward"
-        page = self._fetch(direction, place, _FIRST_PAGE if abs(distance) < _NEAR else 1)
+        page = self._fetch(
+            place, _FIRST_PAGE if abs(distance) < _NEAR else 1, backward=distance < 0
+        )
         self._missed = next(reversed(page.lines), place)
         return page.lines.get(place, b"")
 
@@ -108,7 +112,7 @@ class PostgresLog(Log):
         return True
 
     def _start_of(self, seq: int) -> bytes:
-        rewrites, start = self._session.read(f"EXECUTE start_of({seq:d})")[0][0]
+        rewrites, start = self._session.ask(sql.start_of(seq))[0][0]
         self._recent.note_rewrites(rewrites)
         return start or b""
 
@@ -122,8 +126,9 @@ class PostgresLog(Log):
             return
         if not self._created:
             self.create()
-        look = f"EXECUTE start_of(0); EXECUTE forward({self._seen:d}, {_FIRST_PAGE})"
-        counted, rows = self._session.lock(seconds, look)
+        counted, rows = self._session.lock(
+            seconds, sql.REWRITES, sql.glance(self._seen, _FIRST_PAGE)
+        )
         try:
             self._recent.note_rewrites(counted[0][0])
             page = self._page(self._seen, _FIRST_PAGE, rows)
@@ -150,45 +155,57 @@ class PostgresLog(Log):
         announced = [
             fact for each in events for fact in mask.announced_by(each) if fact.target <= tip.seq
         ]
-        if not announced:
-            self._insert(tip, events)
+        # Nearly every call is one event, which takes one round trip.
+        if len(events) == 1 and not announced:
+            self._insert(sql.append_one(events[0].place, events[0].line, tip.place))
             return
-        self._session.change("BEGIN")
-        try:
-            self._insert(tip, events)
-            for fact in announced:
-                with suppress(BadLine):
-                    line = self._fetch("forward", fact.target, 1).lines.get(fact.target, b"")
-                    mask.finish(self, [(parse(line, fact.target)[0], fact)])
+        after = tip.place
+        for chunk in _chunks(events):
+            self._insert(sql.APPEND, [*_columns(chunk), after])
+            after = chunk[-1].place
+        targets = []
+        for fact in announced:
+            with suppress(BadLine):
+                line = self._fetch(fact.target, 1).lines.get(fact.target, b"")
+                targets.append((parse(line, fact.target)[0], fact))
+        if not mask.finish(self, targets):
             self._session.change("COMMIT")
-        except BaseException:
-            self._session.close()
-            raise
 
-    def _insert(self, tip: Position, events: list[Event]) -> None:
-        seqs, lines = [each.place for each in events], [each.line for each in events]
-        # Nearly every call is one event, and arrays cost both ends more than the row does.
-        query, row = (sql.APPEND, [seqs, lines]) if seqs[1:] else (sql.APPEND_ONE, [*seqs, *lines])
-        if not self._session.change(query, [*row, tip.place]):
+    def _insert(self, query: str, values: Sequence[object] | None = None) -> None:
+        if not self._session.change(query, values):
+            self._session.unlock()
             raise WriteFailed(
                 f"{sql.TABLE} was changed by something that does not take the journal's lock. "
                 "Nothing was recorded; retry, then run `journal verify`."
             )
 
     def _was_committed(self, last: Event) -> bool:
-        """Once the lock is ours again the old connection has ended, so what we see is final."""
-        session, old = self._session, self._session.backend
+        """Once the lock is ours again the old transaction has ended, so what we see is final."""
+        session, old = self._session, self._session.holder
         deadline = time.monotonic() + self._patience
         while True:
             session.unlock()
             try:
                 session.ask(sql.END_IF_IDLE, old)
-                found = session.lock(1, f"EXECUTE start_of({last.place:d})")
+                found = session.lock(1, sql.start_of(last.place))
                 return starts_event(found[0][0][1] or b"", last.hash)
             except JournalError:
                 if time.monotonic() > deadline:
                     raise OutcomeUnknown(session.label, last.head.seq, last.hash) from None
                 time.sleep(_PAUSE_SECONDS)
+
+    def check_append(self) -> None:
+        may_insert, writable = self._session.ask(sql.MAY_APPEND)[0][0]
+        if not writable:
+            raise WriteFailed(
+                f"{self._session.label} is read-only, so no call can be recorded. Connect to the "
+                "primary, or turn off default_transaction_read_only."
+            )
+        if not may_insert:
+            raise WriteFailed(
+                f"The role in {self._session.label} may not INSERT, so no call can be recorded. "
+                f"Have the owner run `GRANT INSERT ON {sql.TABLE} TO` that role."
+            )
 
     def check_rewrite(self) -> None:
         if not self._session.ask(sql.MAY_UPDATE)[0][0][0]:
@@ -201,8 +218,8 @@ class PostgresLog(Log):
         self.check_rewrite()
         self._tail = None
         self._recent.clear()
-        values = ([each.place for each in events], [each.line for each in events])
-        self._session.change(sql.REWRITE, values)
+        self._session.change(sql.REWRITE, _columns(events))
+        self._session.change("COMMIT")
 
     def sync(self) -> None:
         """A row can be seen only once its commit is durable."""
@@ -212,3 +229,14 @@ class PostgresLog(Log):
 
     def set_aside(self, tip: Position) -> LogRecovered:
         raise JournalError("A database has no unfinished write to set aside. Run `journal verify`.")
+
+
+def _columns(events: Sequence[Event]) -> tuple[list[int], list[bytes]]:
+    return [each.place for each in events], [each.line for each in events]
+
+
+def _chunks(events: list[Event]) -> Iterator[list[Event]]:
+    """So that no statement of a large batch comes near the time limit."""
+    ends = accumulate(len(each.line) for each in events)
+    for _, chunk in groupby(events, lambda _: next(ends) // sql.PAGE_BYTES):
+        yield list(chunk)

@@ -122,8 +122,8 @@ def test_a_position_is_held_only_with_its_own_hash_and_place(log):
 
 def test_the_lock_keeps_writers_out_but_not_readers(log, open_log):
     other = open_log()
+    events = write(log, "one")
     with log.locked(5):
-        events = log.append(START, framed(START, ["one"]))
         with pytest.raises(LockBusy), other.locked(0.05):
             pass
         assert list(other.lines(START)) == stored(events)

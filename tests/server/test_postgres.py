@@ -1,15 +1,18 @@
 """Servers on one PostgreSQL log, each with a cache of its own, as on separate machines."""
 
 import itertools
+import os
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import replace
 
 import pytest
 
 import journal
+from journal import limits
 from journal.line import START, Draft, encode_body, frame
 from journal.postgres import address, sql
 from journal.postgres.log import PostgresLog
@@ -18,6 +21,8 @@ from server.pipeline import Pipeline
 from tests.support import postgres
 from tests.support.command import run_journal
 from tests.support.relay import Relay
+
+IN_FLIGHT = b"in flight".hex().encode()
 
 
 @pytest.fixture
@@ -113,7 +118,7 @@ def test_eight_servers_lose_nothing_through_an_immediate_restart(database, move_
 def test_a_commit_whose_answer_was_lost_is_looked_up_and_not_repeated(relay, relayed, new_agent):
     agent = new_agent(relayed)
     agent.think("before")
-    relay.cut_at(b"in flight", delivered=True)
+    relay.cut_at(IN_FLIGHT, delivered=True)
     assert not agent.think("in flight").failed
     assert not agent.think("after").failed
     assert thoughts(relayed) == ["before", "in flight", "after"]
@@ -124,7 +129,7 @@ def test_a_commit_that_never_arrived_is_an_error_and_frees_the_lock(
 ):
     agent = new_agent(relayed)
     agent.think("before")
-    relay.cut_at(b"in flight", delivered=False)
+    relay.cut_at(IN_FLIGHT, delivered=False)
     answer = agent.think("in flight")
     assert (answer.failed, answer.value["code"]) == (True, "write_failed")
     assert "was lost" in answer.text
@@ -138,7 +143,7 @@ def test_a_commit_that_cannot_be_looked_up_says_so(database, relay, relayed, new
     impatient = PostgresLog(address.parse(relayed), patience=0.2)
     agent.pipeline = Pipeline(replace(find_store(relayed), log=impatient))
     agent.think("before")
-    relay.cut_at(b"in flight", delivered=True, stay_down=True)
+    relay.cut_at(IN_FLIGHT, delivered=True, stay_down=True)
     answer = agent.think("in flight")
     assert answer.value["code"] == "outcome_unknown"
     assert "event 2" in answer.text
@@ -165,7 +170,7 @@ def test_a_write_takes_few_round_trips_and_a_new_machine_reads_ahead(
     first.think()
     before = relay.round_trips
     first.think()
-    assert relay.round_trips - before <= 4  # The last call's unlock may still be on its way.
+    assert relay.round_trips - before == 2
     before = relay.round_trips
     assert new_agent(relayed).ok("seed_search", query="word77")["results"][0]["id"] == "t77"
     assert relay.round_trips - before < 40
@@ -213,15 +218,14 @@ def test_a_redaction_cut_off_before_its_commit_leaves_nothing_to_finish(
 ):
     new_agent(database.url()).learn("The vault opens with zebracorn")
     before = list(journal.read(database.url()))
-    relay.cut_at(b"COMMIT", delivered=False)
+    relay.cut_at(b"COMMIT\0", delivered=False)
     run_journal("redact", "--yes", store=relayed, stdin="zebracorn", code=1)
     assert list(journal.read(database.url())) == before
 
 
 def test_a_holder_that_stops_is_cut_off_and_writes_nothing(database, new_agent, monkeypatch):
-    quick = sql.PREPARE.replace(f"'{sql.IDLE_HOLDER_SECONDS}s'", "'100ms'")
     with monkeypatch.context() as patch:
-        patch.setattr(sql, "PREPARE", quick)
+        patch.setattr(sql, "IDLE_HOLDER_SECONDS", 0.1)
         stopped = find_store(database.url()).log
         with stopped.locked(5):
             patch.undo()
@@ -230,6 +234,53 @@ def test_a_holder_that_stops_is_cut_off_and_writes_nothing(database, new_agent, 
             with pytest.raises(journal.JournalError, match="was lost"):
                 stopped.append(START, late)
     assert thoughts(database.url()) == ["meanwhile"]
+
+
+@contextmanager
+def stalled(database):
+    """Suspends the backend of the journal's one connection, in the tests' own PostgreSQL."""
+    ((pid,),) = database.sql(
+        "SELECT pid FROM pg_stat_activity"
+        " WHERE application_name = 'reasoning-journal' AND datname = current_database()"
+    )
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_a_stalled_backend_is_given_up_for_another(database, new_agent, monkeypatch):
+    agent = new_agent(database.url(), lock_seconds=0.1)
+    agent.think("before")
+    monkeypatch.setattr(limits, "DATABASE_SECONDS", 1)
+    with stalled(database):
+        assert not agent.think("meanwhile").failed
+    assert thoughts(database.url()) == ["before", "meanwhile"]
+
+
+def test_a_backend_that_stalls_under_the_lock_is_named(database, monkeypatch):
+    with closing(find_store(database.url()).log) as log, log.locked(5), stalled(database):
+        monkeypatch.setattr(limits, "DATABASE_SECONDS", 0.2)
+        with pytest.raises(journal.JournalError, match=r"no answer in 0\.2 seconds"):
+            log.exists()
+
+
+def test_a_transaction_pooler_works_and_its_other_clients_inherit_nothing(database, new_agent):
+    inherited = """
+        SELECT (SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'
+                   AND pid = pg_backend_pid()),
+               (SELECT count(*) FROM pg_prepared_statements),
+               (SELECT count(*) FROM pg_settings WHERE source = 'session'
+                   AND name != 'application_name')"""
+    with postgres.pooled(database, connections=2) as pooled, ThreadPoolExecutor(3) as pool:
+        agents = [new_agent(pooled.url()) for _ in range(3)]
+        agents[0].ingest({"id": "one"}, {"id": "two"})
+        working = [pool.submit(lambda a: [a.think("x") for _ in range(15)], a) for a in agents]
+        while not all(each.done() for each in working):
+            assert pooled.sql(inherited) == [(0, 0, 0)]
+        assert not any(answer.failed for each in working for answer in each.result())
+        assert thoughts(pooled.url()) == ["x"] * 45
 
 
 def test_a_read_only_database_answers_reads_and_is_tried_anew(database, new_agent):

@@ -8,6 +8,8 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -123,3 +125,34 @@ def cluster():
 
 def database():
     return cluster().database()
+
+
+@contextmanager
+def pooled(database, connections):
+    """The database, as reached through a PgBouncer of our own that pools by transaction."""
+    program = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
+    if program is None:
+        unavailable("PgBouncer is not installed (on Debian: apt-get install pgbouncer).")
+    port = free_port()
+    target = f"host=127.0.0.1 port={database.port} user=owner password={PASSWORD}"
+    with tempfile.NamedTemporaryFile("w", suffix=".ini") as config:
+        os.chmod(config.name, 0o644)
+        config.write(
+            f"[databases]\n{database.name} = {target}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+            f"listen_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            f"pool_mode = transaction\ndefault_pool_size = {connections}\n"
+        )
+        config.flush()
+        words = [program, "--quiet", config.name]
+        with subprocess.Popen(words, user=_unprivileged_user(), env={}) as process:
+            try:
+                while process.poll() is None and not _listens(port):
+                    time.sleep(0.02)
+                yield Database(port, database.name)
+            finally:
+                process.kill()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
