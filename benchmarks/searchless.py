@@ -3,9 +3,12 @@
 from dataclasses import replace
 
 from cli.main import main
+from projections.search.results import Results
 from server.tools import toolsets
 
 if __name__ == "__main__":
-    for at, tool in enumerate(toolsets.TOOL_SETS["cycle"]):
-        toolsets.TOOL_SETS["cycle"][at] = toolsets.TOOLS[tool.name] = replace(tool, look=None)
+    tools = toolsets.TOOL_SETS["cycle"].tools
+    for at, tool in enumerate(tools):
+        if tool.name in ("set_reasoning_budget", "log_reasoning_reflection"):
+            tools[at] = toolsets.TOOLS[tool.name] = replace(tool, observe=lambda *_: Results())
     main()

@@ -70,13 +70,18 @@ def workspace_of(path: str, store: str | None) -> "Workspace":
 
 
 def call(
-    store: str | None, tool: "Tool[Any]", given: dict[str, Any], *, screen: bool = True
+    store: str | None,
+    tool: "Tool[Any]",
+    given: dict[str, Any],
+    input_: Any = None,
+    *,
+    screen: bool = True,
 ) -> "Reply":
     from server.call import Client
     from server.pipeline import Pipeline, Settings
 
     with closing(Pipeline(find_store(store), Settings(screen_secrets=screen))) as pipeline:
-        return pipeline.call(Client("journal command"), tool, given)
+        return pipeline.call(Client("journal command"), tool, given, input_)
 
 
 def report(reply: "Reply", as_json: bool, sentence: str = "{message}") -> None:

@@ -10,15 +10,6 @@ from cli import access, history, options, terminal
 if TYPE_CHECKING:
     from projections.snapshot import Snapshot
 
-_KINDS = {
-    "ticket": ("ticket",),
-    "learning": ("learning",),
-    "thought": ("thought", "concern", "node", "reasoning"),
-    "session": ("session",),
-    "document": ("document",),
-    "plan": ("plan", "step", "answer"),
-    "theory": ("theory",),
-}
 TicketOutcome = Annotated[
     str | None,
     typer.Option(
@@ -133,7 +124,11 @@ def search(
     store: options.Store = None,
     kind: Annotated[
         str | None,
-        typer.Option("--kind", metavar="KIND", help=f"Only one of: {', '.join(_KINDS)}."),
+        typer.Option(
+            "--kind",
+            metavar="KIND",
+            help="Only one kind, such as learning, thought, plan or theory.",
+        ),
     ] = None,
     workspace: options.Workspace = None,
     ticket: options.Ticket = None,
@@ -154,13 +149,15 @@ def search(
       journal search database conect error
       journal search retry --kind learning --workspace . --all
     """
-    kinds = _KINDS.get(options.choice("--kind", kind, *_KINDS) or "", ())
+    from projections import catalog, items
+
+    groups = catalog.groups()
+    kinds = groups.get(options.choice("--kind", kind, *groups) or "", ())
     outcome = options.choice("--outcome", outcome, "success", "failure")
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
 
     def found(view: "Snapshot") -> tuple[int, list[dict[str, Any]]]:
-        from projections import catalog, items
         from projections.search.facets import Scope
 
         state = view.state

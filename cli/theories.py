@@ -47,8 +47,8 @@ def ingest(
             f"{file} starts a JSON array, and ingest reads one object on each line. Convert it, "
             "as with `jq -c '.[]'`."
         )
-    tool = theories.ingest(textfile.json_lines(text), screen=not keep_secrets)
-    reply = access.call(store, tool, {"file": str(file.resolve())})
+    rows = theories.read_file(textfile.json_lines(text), screen=not keep_secrets)
+    reply = access.call(store, theories.INGEST, {"file": str(file.resolve())}, rows)
     access.report(reply, as_json, "{added} added, {updated} updated, {unchanged} unchanged.")
 
 

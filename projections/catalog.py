@@ -12,6 +12,18 @@ SYSTEMS: tuple[System, ...] = tuple(
     module.SYSTEM for module in (incidents, shown, cycle, think, graph, documents, plans, theories)
 )
 KINDS = {name: kind for system in SYSTEMS for name, kind in system.kinds.items()}
+STEPS = {fact: step for system in SYSTEMS for fact, step in system.steps.items()}
+"""Of an event's facts, the one that comes first here says most about it."""
+
+
+def noun(item: Item) -> str:
+    return KINDS[item.kind].noun or item.kind
+
+
+def groups() -> dict[str, tuple[str, ...]]:
+    """The kinds, by what `journal search --kind` calls them."""
+    names = {name: kind.group or name for name, kind in KINDS.items()}
+    return {group: tuple(k for k in names if names[k] == group) for group in names.values()}
 
 
 def summary(state: State, item: Item) -> str:

@@ -41,9 +41,9 @@ def apply(state: State, events: Iterable[Event]) -> int:
     last, rows = None, []
     try:
         for event in events:
-            _apply_event(state, event)
+            apply_facts(state, event, known_facts(event))
             last = event
-            rows.append((event.head.seq, event.place, len(event.line), event.head.ticket))
+            rows.append(_row(event))
     except StaleCache:
         raise
     except JournalError:
@@ -53,9 +53,9 @@ def apply(state: State, events: Iterable[Event]) -> int:
     return len(rows)
 
 
-def _apply_event(state: State, event: Event) -> None:
+def apply_facts(state: State, event: Event, facts: Iterable[Fact]) -> None:
+    """Without moving the state's tip, which `mark` does once the event has its place."""
     head = event.head
-    facts = known_facts(event)
     origin = Origin(event, head.seq, head.ts, head.ticket)
     for fact in facts:
         try:
@@ -63,6 +63,14 @@ def _apply_event(state: State, event: Event) -> None:
         except (Orphan, sqlite3.IntegrityError, OverflowError):
             # A repair can lose a fact's subject, and a log from elsewhere can say anything.
             state.run("INSERT INTO orphans VALUES (?, ?)", head.seq, fact.__struct_config__.tag)
+
+
+def mark(state: State, events: list[Event]) -> None:
+    _mark(state, events[-1], list(map(_row, events)))
+
+
+def _row(event: Event) -> tuple[int, int, int, str | None]:
+    return event.head.seq, event.place, len(event.line), event.head.ticket
 
 
 def known_facts(event: Event) -> list[Fact]:
@@ -101,6 +109,9 @@ def digest(state: State) -> str:
         for row in state.run(query):
             running.update(encode(row))
         running.update(b"\n")
+    for query in (query for system in SYSTEMS for query in system.digested_if_any):
+        for row in state.run(query):
+            running.update(encode(row))
     return running.hexdigest()
 
 

@@ -33,6 +33,8 @@ class State:
     def __init__(self, db: sqlite3.Connection, log: Log) -> None:
         self.db = db
         self.log = log
+        self.staged: dict[int, Event] = {}
+        """Events that are applied here but not yet in the log, by seq."""
         self._masked_later: set[tuple[int, str]] = set()
 
     def one(self, sql: str, /, *values: object, **named: object) -> Any:
@@ -76,10 +78,12 @@ class State:
         return self.one("SELECT 1 FROM events WHERE seq = ?", seq) is not None
 
     def event(self, seq: int) -> Event:
+        if seq in self.staged:
+            return self.staged[seq]
         row = self.one("SELECT place, size FROM events WHERE seq = ?", seq)
         line = self.log.line(seq, *row) if row else b""
         try:
-            event, found = parse(line if line[-1:] == b"\n" else line + b"\n", row[0] if row else 0)
+            event, found = parse(line, row[0] if row else 0)
             if event.head.seq == seq and (found == event.head.sum or self._masked(seq, found)):
                 return event
         except BadLine:

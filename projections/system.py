@@ -27,6 +27,12 @@ class Kind:
         default=lambda state, item, live, seq: items.set_live(state, item.n, live, seq)
     )
     """Hide or show it, and keep the counts, when its ticket is reverted or restored."""
+    noun: str | None = None
+    """What messages call it, if not by the kind's name."""
+    group: str | None = None
+    """What `journal search --kind` calls it, if not by the kind's name."""
+    tallied: Callable[[Item], bool] = field(default=lambda item: True)
+    """Whether the reply to a revert counts it among what was withdrawn."""
 
 
 @dataclass(frozen=True)
@@ -35,5 +41,9 @@ class System:
     appliers: Mapping[type[Fact], Apply] = field(default_factory=dict)
     """An applier looks up its subjects before it writes, so that an `Orphan` changes nothing."""
     kinds: Mapping[str, Kind] = field(default_factory=dict)
+    steps: Mapping[type[Fact], tuple[str, str]] = field(default_factory=dict)
+    """How a story tells of a fact: the kind of step, and the argument that holds its text."""
     digested: tuple[str, ...] = ()
     """Ordered queries whose rows are the system's logical state."""
+    digested_if_any: tuple[str, ...] = ()
+    """The same, for tables that the first release lacked. Without rows, they leave no trace."""

@@ -1,26 +1,34 @@
-"""What a rule is given, and what it gives back."""
+"""What the steps of a tool are given, and what they give back."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 from uuid import UUID
 
 from journal.facts import Fact
 from journal.facts.graph import DEFAULT_LIBRARY
-from projections import items
+from journal.store import Store
 from projections.items import Item
-from projections.search.results import Hit, Results
+from projections.search.results import Results
 from projections.state import State
 from server.arguments.shapes import Arguments
 from server.callers.identity import Identity
 from server.callers.workspace import Workspace
 
 if TYPE_CHECKING:
+    import typing_extensions
+
     from projections.search.queries import Searcher
 
+    # With a default, a rule that uses no observation can say plain `Call`.
+    Observed = typing_extensions.TypeVar("Observed", covariant=True, default=object)
+else:
+    Observed = TypeVar("Observed", covariant=True)
+
 A = TypeVar("A", bound=Arguments)
+F = TypeVar("F", bound=Fact)
 Policy = Literal["enforce", "advise"]
 Payload = str | dict[str, Any] | list[Any]
 
@@ -38,37 +46,37 @@ class Client:
     """For a caller that is not this process's own user."""
 
 
-@dataclass
-class Call:
-    """One attempt at one call. A rule reads no clock, file or random source but these."""
+@dataclass(frozen=True)
+class Look:
+    """What `observe` is given. The lock is not held, so the state may be behind by the end."""
+
+    state: State
+    client: Client
+    place: Workspace
+    store: Store
+    searcher: Callable[[], "Searcher"]
+    input: Any = None
+    """What a command brings beside its arguments, and is not journalled: rows, a prompt."""
+
+
+@dataclass(frozen=True)
+class Call(Generic[Observed]):
+    """What `decide` and `present` are given. They read no other clock, file or random source."""
 
     state: State
     client: Client
     now: datetime
     new_uuid: Callable[[], UUID]
     policy: Policy
-    store: str
     place: Workspace
     """Where `workspace_path` leads, for a tool that has one."""
-    found: Results = field(default_factory=Results)
-
+    observed: Observed
+    """What `observe` returned. For a tool without that step, the command's input."""
     ticket: str | None = None
-    """The ticket that the event goes under, even if the call is then refused."""
-    shown: list[Item] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    """The ticket that the event goes under."""
 
     def new_id(self, prefix: str) -> str:
         return f"{prefix}_{int(self.now.timestamp() * 1000)}_{self.new_uuid().hex[:8]}"
-
-    def show(self, shown: Iterable[Item]) -> None:
-        self.shown += shown
-
-    def hits(self) -> list[Hit]:
-        """What the search found, less any that was withdrawn before the lock was taken."""
-        hits = self.found.hits
-        if not hits or self.found.as_of == self.state.tip().seq:
-            return hits
-        return [hit for hit in hits if items.at(self.state, hit.item.n).live]
 
 
 @dataclass(frozen=True)
@@ -82,35 +90,82 @@ class Row:
 
 @dataclass(frozen=True)
 class Decision:
-    reply: Payload
+    """What a call establishes."""
+
     facts: Sequence[Fact] = ()
+    notes: Sequence[str] = ()
+    ticket: str | None = None
+    """The event's ticket, for a tool that names or makes its own."""
+    body: Mapping[str, Any] = field(default_factory=dict)
+    """Text for the event's body, beside the arguments."""
     rows: Sequence[Row] = ()
     """Events to append before the call's own, all or none."""
     library: str | None = None
     """The client's current library from now on."""
     holds: bool = False
-    """The client now holds the call's ticket."""
+    """The client now holds the event's ticket."""
+    report: Mapping[str, Any] = field(default_factory=dict)
+    """For the reply: what the rule found and the state cannot tell afterwards."""
+
+    def __add__(self, other: "Decision") -> "Decision":
+        """With the facts and notes of another rule."""
+        return replace(self, facts=[*self.facts, *other.facts], notes=[*self.notes, *other.notes])
+
+    def all(self, kind: type[F]) -> list[F]:
+        return [fact for fact in self.facts if isinstance(fact, kind)]
+
+    def the(self, kind: type[F]) -> F:
+        return self.all(kind)[0]
+
+
+@dataclass(frozen=True)
+class View:
+    """What a call answers."""
+
+    payload: Payload
+    shown: Sequence[Item] = ()
+    """The items that the payload holds, in its order. The event records them."""
+    notes: Sequence[str] = ()
+    search: Results | None = None
+    """The search that they came from."""
     credit: str | None = None
     """A checkout whose next ticket is taken to have seen what this call showed."""
 
 
+def no_change(call: Call, args: object) -> Decision:
+    return Decision()
+
+
+def as_reported(call: Call, args: object, decision: Decision) -> View:
+    return View(dict(decision.report))
+
+
 @dataclass(frozen=True)
 class Tool(Generic[A]):
-    """An MCP tool, or a command that goes through the same pipeline."""
+    """An MCP tool, or a command that goes through the same pipeline. Any step may refuse."""
 
     name: str
     description: str
     arguments: type[A]
-    decide: Callable[[Call, A], Decision]
-    """Runs under the log's lock. Returns what happened, or raises a `Refusal`."""
+    decide: Callable[[Call[Any], A], Decision] = no_change
+    """Under the log's lock. Changes nothing."""
+    present: Callable[[Call[Any], A, Decision], View] = as_reported
+    """Given the state with the decision's facts applied."""
+    observe: Callable[[Look, A], Any] | None = None
+    """First, and outside the lock. The only step that may search, or read files and git."""
     writes: bool = True
     idempotent: bool = False
     destructive: bool = False
-    look: Callable[[Call, "Searcher", A], Results] | None = None
-    """A search to run first, outside the lock. `decide` finds its result in `call.found`."""
     attaches: bool = True
     """False for the tools that name or make their ticket themselves."""
     began_under: Callable[[State, A], Item | None] | None = None
     """The session or plan that the call continues."""
     notes_apart: bool = False
     """The reply's text is fixed by contract, so notes go in a second block."""
+    unasked: bool = False
+    """A hook: when `observe` returns None there is nothing to say, and so no call."""
+
+
+class ToolSet(NamedTuple):
+    tools: list[Tool[Any]]
+    instructions: str

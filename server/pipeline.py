@@ -1,18 +1,18 @@
 """The one path that every call takes, from MCP, a command, a hook or an importer.
 
-arguments -> limits, secrets, coercion -> search
-          -> lock -> catch up -> decide -> append and sync -> apply -> unlock -> reply
+    admit -> observe -> lock -> decide -> apply -> present -> append and sync -> unlock -> reply
+
+The reply is built before the append because the event records what it showed.
 """
 
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID, uuid4
-
-import msgspec
 
 from journal import limits
 from journal.errors import JournalError
@@ -22,10 +22,9 @@ from journal.line import CallOutcome, Draft, encode_body
 from journal.store import Store, find_store
 from projections.search.background import Background
 from projections.search.lazy import LazyIndex
-from projections.search.results import Results
 from projections.state import CACHE_FAULTS, StaleCache, State
 from server import replies, ticketing
-from server.call import Call, Client, Decision, Policy, Tool
+from server.call import Call, Client, Decision, Look, Policy, Row, Tool, View
 from server.callers import identity
 from server.recorder import Recorder
 from server.refusal import Refusal
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
 
 _log = logging.getLogger("journal")
 _REBUILDS = 3
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -64,13 +64,6 @@ class _Fault(Refusal):
         )
 
 
-@dataclass
-class _Verdict:
-    call: Call
-    decision: Decision | Refusal
-    notes: list[str] = field(default_factory=list)
-
-
 class Pipeline:
     """For one thread at a time. No exception leaves `call`."""
 
@@ -83,13 +76,14 @@ class Pipeline:
         self.index = LazyIndex(self.recorder.cache, self._meaning)
         self._background = Background(self.index)
 
-    def call(self, client: Client, tool: Tool[Any], given: Any) -> Reply:
-        return self.run(client, admit(client, tool, given, screen=self.settings.screen_secrets))
+    def call(self, client: Client, tool: Tool[Any], given: Any, input_: Any = None) -> Reply:
+        request = admit(client, tool, given, screen=self.settings.screen_secrets)
+        return self.run(client, replace(request, input=input_))
 
     def run(self, client: Client, request: Request) -> Reply:
         try:
             identify(request, client.identity or self.identity)
-            verdict = self._persist(client, request)
+            answer = self._on_a_sound_cache(lambda: self._attempt(client, request))
         except Exception as error:
             refusal = error if isinstance(error, JournalError) else _Fault(error)
             return replies.failure(refusal.code, str(refusal), request.notes)
@@ -99,19 +93,35 @@ class Pipeline:
         if self._meaning and request.tool.writes:
             self._meaning.wake()
         warnings, self.recorder.warnings = self.recorder.warnings, []
-        return _reply(request, verdict, warnings)
+        notes = [*request.notes, *warnings]
+        if isinstance(answer, Refusal):
+            return replies.failure(answer.code, str(answer), [*notes, *answer.notes])
+        return replies.success(answer.payload, [*answer.notes, *notes], request.tool.notes_apart)
+
+    def recover(self, *, rebuild: bool = False) -> None:
+        """Do what a call does first: catch up, and finish what an interrupted writer left.
+
+        With `rebuild`, the cache is then built anew. Raises `JournalError`.
+        """
+
+        def catch_up() -> None:
+            with self.recorder.writing():
+                pass
+
+        self._on_a_sound_cache(catch_up)
+        if rebuild:
+            self.recorder.cache.rebuild()
+            self._on_a_sound_cache(catch_up)
 
     def health_problem(self) -> str | None:
         """Why a call could not be recorded now, if it could not. No event comes of asking."""
-        for _ in range(_REBUILDS):
-            try:
-                with self.recorder.writing():
-                    return None
-            except CACHE_FAULTS:
-                self.recorder.cache.discard()
-            except JournalError as error:
-                return str(error)
-        return "The cache cannot be rebuilt. Run `journal replay`."
+        try:
+            self.recover()
+        except CACHE_FAULTS:
+            return "The cache cannot be rebuilt. Run `journal replay`."
+        except JournalError as error:
+            return str(error)
+        return None
 
     def close(self) -> None:
         if self._meaning:
@@ -120,84 +130,85 @@ class Pipeline:
         self.recorder.close()
         self.store.log.close()
 
-    def _persist(self, client: Client, request: Request) -> _Verdict:
-        """A cache's fault comes before the append, so the call can be made again on a rebuild."""
+    def _on_a_sound_cache(self, work: Callable[[], T]) -> T:
+        """A cache's fault comes before the append, so the work can be done again on a rebuild."""
         for _ in range(_REBUILDS):
             try:
-                return self._attempt(client, request)
+                return work()
             except CACHE_FAULTS:
                 self.recorder.cache.discard()
-        return self._attempt(client, request)
+        return work()
 
-    def _attempt(self, client: Client, request: Request) -> _Verdict:
+    def _attempt(self, client: Client, request: Request) -> View | Refusal:
+        tool, observed = request.tool, request.input
         try:
-            searches = request.tool.look and request.refusal is None
-            found = self._look(self.recorder.current(), client, request) if searches else Results()
+            if tool.observe and not request.refusal:
+                observed = self._observe(self.recorder.current(), client, request)
+                if tool.unasked and observed is None:
+                    return View("")
             with self.recorder.writing() as state:
-                verdict = self._decide(state, client, request, found)
-                kept = ticketing.still_held(verdict.call) if _opens(verdict) else client.tickets
-                self.recorder.append(state, _drafts(request, verdict), verdict.call.now)
-                client.tickets = kept
-                if isinstance(verdict.decision, Decision):
-                    client.library = verdict.decision.library or client.library
-                return verdict
+                return self._record(self._call(state, client, request, observed), request)
         except StaleCache:
             raise
         except JournalError as blocked:
-            if request.tool.writes and request.refusal is None:
+            if tool.writes and request.refusal is None:
                 raise
             return self._unrecorded(client, request, blocked)
 
-    def _unrecorded(self, client: Client, request: Request, blocked: JournalError) -> _Verdict:
-        state = self.recorder.readable()
-        found = self._look(state, client, request)
+    def _observe(self, state: State, client: Client, request: Request) -> Any:
+        """A refusal is returned, to be recorded under the lock."""
+        if request.tool.observe is None or request.refusal:
+            return request.input
+        searcher = partial(self.index.searcher, state)
         with state.transaction():
-            verdict = self._decide(state, client, request, found)
-            verdict.notes.append(
-                f"Unrecorded: this call is not in the journal, and is answered from the events "
-                f"up to seq {state.tip().seq}. {blocked}"
-            )
-        return verdict
-
-    def _new_call(self, state: State, client: Client, request: Request) -> Call:
-        of = self.settings
-        return Call(
-            state, client, of.clock(), of.new_uuid, of.policy, self.store.label, request.place
-        )
-
-    def _look(self, state: State, client: Client, request: Request) -> Results | Refusal:
-        if request.tool.look is None or request.refusal:
-            return Results()
-        with state.transaction():
-            call = self._new_call(state, client, request)
             try:
-                searcher = self.index.searcher(state)
-                return request.tool.look(call, searcher, request.args)
+                look = Look(state, client, request.place, self.store, searcher, request.input)
+                return request.tool.observe(look, request.args)
             except Exception as error:
                 return _as_refusal(error)
 
-    def _decide(
-        self, state: State, client: Client, request: Request, found: Results | Refusal
-    ) -> _Verdict:
-        call = self._new_call(state, client, request)
-        tool, args = request.tool, request.args
-        if request.refusal:
-            # So that the ticket's story shows the failed attempt.
-            held = ticketing.held(call)
-            call.ticket = held[0].id if len(held) == 1 else None
-            return _Verdict(call, request.refusal)
+    def _call(self, state: State, client: Client, request: Request, observed: Any) -> Call[Any]:
+        of = self.settings
+        return Call(state, client, of.clock(), of.new_uuid, of.policy, request.place, observed)
+
+    def _record(self, call: Call[Any], request: Request) -> View | Refusal:
+        state, client, recorder = call.state, call.client, self.recorder
         try:
-            if tool.attaches:
-                continued = tool.began_under(state, args) if tool.began_under else None
-                named = getattr(args, "reasoning_ticket_id", None)
-                ticketing.attach(call, named, continued, writes=tool.writes)
-            if isinstance(found, Refusal):
-                raise found
-            call.found = found
-            call.notes += found.notes
-            return _Verdict(call, tool.decide(call, args))
+            call, notes = _attached(call, request)
+            decided, decision = _decide(call, request)
+            recorder.stage(state, _drafts(decided, request, decision), call.now)
+            view = _present(decided, request, decision, notes)
+            if facts := _showing(view):
+                recorder.amend(state, facts)
+            kept = ticketing.still_held(decided) if decision.holds else client.tickets
         except Exception as error:
-            return _Verdict(call, _as_refusal(error))
+            refusal = _as_refusal(error)
+            recorder.unstage(state)
+            recorder.stage(state, [_refused(call, request, refusal)], call.now)
+            recorder.commit(state)
+            return refusal
+        recorder.commit(state)
+        client.tickets, client.library = kept, decision.library or client.library
+        return view
+
+    def _unrecorded(self, client: Client, request: Request, why: JournalError) -> View | Refusal:
+        """A read, when the log cannot be written."""
+        state = self.recorder.readable()
+        call = self._call(state, client, request, self._observe(state, client, request))
+        with state.transaction():
+            note = (
+                f"Unrecorded: this call is not in the journal, and is answered from the events "
+                f"up to seq {state.tip().seq}. {why}"
+            )
+            try:
+                call, notes = _attached(call, request)
+                call, decision = _decide(call, request)
+                view = _present(call, request, decision, notes)
+            except Exception as error:
+                refusal = _as_refusal(error)
+                refusal.notes = [note]
+                return refusal
+        return replace(view, notes=[*view.notes, note])
 
 
 def _meaning(store: Store, model: str | None) -> "Meaning | None":
@@ -216,36 +227,55 @@ def _as_refusal(error: Exception) -> Refusal:
     return error if isinstance(error, Refusal) else _Fault(error)
 
 
-def _drafts(request: Request, verdict: _Verdict) -> list[Draft]:
-    call, decision = verdict.call, verdict.decision
-    own = Draft(call.client.actor, request.tool.name, "ok", b"", ticket=call.ticket)
-    if isinstance(decision, Refusal):
-        body = encode_body(request.body | {"code": decision.code, "error": str(decision)})
-        return [msgspec.structs.replace(own, outcome=decision.outcome, body=body)]
-    facts: list[Fact] = list(decision.facts)
-    if call.shown or call.found.as_of is not None:
-        refs = list(dict.fromkeys(item.ref for item in call.shown))
-        facts.append(ItemsShown(refs, call.found.as_of, decision.credit))
-    rows = [
-        Draft(own.actor, own.tool, "ok", encode_body(row.body), row.facts, row.ticket)
-        for row in decision.rows
-    ]
-    return [*rows, msgspec.structs.replace(own, body=encode_body(request.body), facts=facts)]
+def _attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
+    tool, args = request.tool, request.args
+    if request.refusal:
+        # So that the ticket's story shows the failed attempt.
+        held = ticketing.held(call)
+        return replace(call, ticket=held[0].id if len(held) == 1 else None), []
+    if not tool.attaches:
+        return call, []
+    continued = tool.began_under(call.state, args) if tool.began_under else None
+    named = getattr(args, "reasoning_ticket_id", None)
+    chosen = ticketing.attach(call, named, continued, writes=tool.writes)
+    return replace(call, ticket=chosen.ticket), list(chosen.notes)
 
 
-def _opens(verdict: _Verdict) -> bool:
-    return isinstance(verdict.decision, Decision) and verdict.decision.holds
+def _decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision]:
+    if isinstance(refusal := request.refusal or call.observed, Refusal):
+        raise refusal
+    decision = request.tool.decide(call, request.args)
+    return replace(call, ticket=decision.ticket) if decision.ticket else call, decision
 
 
-def _reply(request: Request, verdict: _Verdict, warnings: list[str]) -> Reply:
-    call, decision, tool = verdict.call, verdict.decision, request.tool
-    notes = [*request.notes, *warnings, *verdict.notes]
-    if isinstance(decision, Refusal):
-        return replies.failure(decision.code, str(decision), notes)
-    payload = decision.reply
-    if tool.attaches and call.ticket:
+def _present(call: Call[Any], request: Request, decision: Decision, notes: list[str]) -> View:
+    view = request.tool.present(call, request.args, decision)
+    payload = view.payload
+    notes = [*notes, *(view.search.notes if view.search else ()), *decision.notes, *view.notes]
+    if request.tool.attaches and call.ticket:
         if isinstance(payload, dict) and "reasoning_ticket_id" not in payload:
             payload = payload | {"reasoning_ticket_id": call.ticket}
         else:
-            call.notes.insert(0, f"Recorded under ticket {call.ticket}.")
-    return replies.success(payload, [*call.notes, *notes], apart=tool.notes_apart)
+            notes.insert(0, f"Recorded under ticket {call.ticket}.")
+    return replace(view, payload=payload, notes=notes)
+
+
+def _drafts(call: Call[Any], request: Request, decision: Decision) -> list[Draft]:
+    own = Row(decision.facts, {**request.body, **decision.body}, call.ticket)
+    actor, tool = call.client.actor, request.tool.name
+    return [
+        Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
+        for row in (*decision.rows, own)
+    ]
+
+
+def _refused(call: Call[Any], request: Request, refusal: Refusal) -> Draft:
+    body = encode_body(request.body | {"code": refusal.code, "error": str(refusal)})
+    ticket = refusal.ticket or call.ticket
+    return Draft(call.client.actor, request.tool.name, refusal.outcome, body, ticket=ticket)
+
+
+def _showing(view: View) -> list[Fact]:
+    as_of = view.search.as_of if view.search else None
+    refs = list(dict.fromkeys(item.ref for item in view.shown))
+    return [ItemsShown(refs, as_of, view.credit)] if refs or as_of is not None else []

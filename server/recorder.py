@@ -1,15 +1,18 @@
-"""The one way into the log: lock, catch up, recover, append, apply."""
+"""The one way into the log: lock, catch up, recover, apply, append."""
 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 
+import msgspec
+
 from journal import disk, reader
-from journal.errors import JournalError, LogDamaged, TornTail, UpgradeNeeded, WriteFailed
+from journal.errors import LogDamaged, TornTail, UpgradeNeeded, WriteFailed
+from journal.facts import Fact
 from journal.facts.log import LogRewound
 from journal.files import quarantine
-from journal.line import Draft, Event, Position, encode_body, frame, timestamp
+from journal.line import Draft, Position, encode_body, frame, timestamp
 from journal.redaction import mask
 from journal.store import Store
 from projections import replay
@@ -27,6 +30,7 @@ class Recorder:
         self.cache = Cache(store, seconds=seconds)
         self.warnings: list[str] = []
         """What was found wrong with the log and put right, until a reply has told of it."""
+        self._last_draft = Draft("", "", "ok", b"")
 
     def current(self) -> State:
         """The state with every answered call in it. Takes the lock only if it is behind."""
@@ -46,15 +50,19 @@ class Recorder:
 
     @contextmanager
     def writing(self) -> Iterator[State]:
-        """The lock, and the state as of the log's last event. `append` at most once inside."""
+        """The lock, and the state as of the log's last event. `commit` at most once inside."""
+        # Each further turn has applied a backlog or recorded an incident, so this ends.
         while True:
             state = self.cache.state()
             with self.cache.locked(), state.transaction(writing=True):
-                if self._catch_up(state):
-                    _finish_redaction(state)
-                    if not self._record_incidents(state):
-                        yield state
-                        return
+                try:
+                    if self._catch_up(state):
+                        _finish_redaction(state)
+                        if not self._record_incidents(state):
+                            yield state
+                            return
+                finally:
+                    state.staged = {}
 
     def _catch_up(self, state: State) -> bool:
         """Returns whether it reached the end."""
@@ -84,7 +92,9 @@ class Recorder:
         if not (torn or lost):
             return False
         facts = [*torn, *(self._keep_as_evidence(each) for each in lost)]
-        self.append(state, [Draft("journal", "recover", "ok", encode_body({}), facts)])
+        draft = Draft("journal", "recover", "ok", encode_body({}), facts)
+        self.stage(state, [draft], datetime.now(UTC))
+        self.commit(state)
         self.warnings += [incidents.rewind_warning(each) for each in lost]
         return True
 
@@ -100,19 +110,39 @@ class Recorder:
             raise WriteFailed(message) from error
         return LogRewound(checkpoint.seq, checkpoint.hash)
 
-    def append(
-        self, state: State, drafts: Sequence[Draft], now: datetime | None = None
-    ) -> list[Event]:
-        """Inside `writing`, make the drafts durable as one batch."""
-        tip = state.tip()
-        events = self.store.log.append(tip, frame(drafts, tip, timestamp(now or datetime.now(UTC))))
+    def stage(self, state: State, drafts: Sequence[Draft], now: datetime) -> None:
+        """Apply a batch before it is appended, so that no event is stored that cannot be."""
+        events = frame(drafts, state.tip(), timestamp(now))
+        state.staged = {event.head.seq: event for event in events}
+        self._last_draft = drafts[-1]
+        for event in events:
+            replay.apply_facts(state, event, replay.known_facts(event))
+
+    def amend(self, state: State, facts: Sequence[Fact]) -> None:
+        """Add facts to the last staged event."""
+        head = state.staged[max(state.staged)].head
+        draft = self._last_draft
+        self._last_draft = draft = msgspec.structs.replace(draft, facts=[*draft.facts, *facts])
+        (event,) = frame([draft], Position(head.seq - 1, head.prev), head.ts)
+        state.staged[head.seq] = event
+        replay.apply_facts(state, event, facts)
+
+    def unstage(self, state: State) -> None:
+        if state.staged:
+            state.staged = {}
+            state.db.rollback()
+            state.run("BEGIN IMMEDIATE")
+            self._catch_up(state)
+
+    def commit(self, state: State) -> None:
+        """Make the staged batch durable, and then its effect on the state."""
+        events = self.store.log.append(state.tip(), list(state.staged.values()))
         try:
-            replay.apply(state, events)
+            replay.mark(state, events)
             state.db.commit()
-        except (JournalError, *CACHE_FAULTS):
+        except CACHE_FAULTS:
             # The call has happened. The next one catches the cache up, or finds it broken.
             state.db.rollback()
-        return events
 
     def close(self) -> None:
         self.cache.close()

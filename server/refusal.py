@@ -8,9 +8,12 @@ class Refusal(Exception):
 
     outcome: CallOutcome = "refused"
 
-    def __init__(self, code: str, message: str) -> None:
+    def __init__(self, code: str, message: str, *, ticket: str | None = None) -> None:
+        """`ticket` is the one to record the attempt under, if the call has none yet."""
         super().__init__(message)
         self.code = code
+        self.ticket = ticket
+        self.notes: list[str] = []
 
 
 class Invalid(Refusal):

@@ -1,4 +1,4 @@
-"""Turning a decision into text."""
+"""Turning a view into text, within the limit of a reply."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,12 +7,15 @@ from typing import Any
 import msgspec
 
 from journal import limits
-from server.call import Call, Payload
+from projections.search.results import Results
+from server.call import Payload
 
 _ROOM_FOR_NOTES = 1500
 _ROOM_FOR_THE_TICKET = 100
 PAYLOAD_BYTES = limits.REPLY_BYTES - _ROOM_FOR_NOTES
 _WIDTHS = (4000, 2000, 1200, 800, 500, 300, 200, 120, 80, 50)
+_MOST_NOTES = 8
+_NOTE_WIDTHS = range(_ROOM_FOR_NOTES, 0, -20)
 _encode = msgspec.json.Encoder().encode
 
 
@@ -28,7 +31,7 @@ def size(payload: Any) -> int:
     return len(_encode(payload))
 
 
-def success(payload: Payload, notes: list[str], *, apart: bool = False) -> Reply:
+def success(payload: Payload, notes: list[str], apart: bool = False) -> Reply:
     whole, notes = notes, _within_room(notes)
     if isinstance(payload, dict):
         blocks = [_encode(payload | {"notes": notes} if notes else payload).decode()]
@@ -41,11 +44,14 @@ def success(payload: Payload, notes: list[str], *, apart: bool = False) -> Reply
 
 
 def _within_room(notes: list[str]) -> list[str]:
-    notes = list(notes)
-    while size(notes) > _ROOM_FOR_NOTES - _ROOM_FOR_THE_TICKET:
-        at = max(range(len(notes)), key=lambda at: size(notes[at]))
-        notes[at] = f"{notes[at][: len(notes[at]) * 3 // 4]}…"
-    return notes
+    room = _ROOM_FOR_NOTES - _ROOM_FOR_THE_TICKET
+    if size(notes) <= room:
+        return notes
+    if (more := len(notes) - _MOST_NOTES) > 0:
+        notes = [*notes[:_MOST_NOTES], f"{more} more notes are left out."]
+    # The widest that fits. At the narrowest, this many notes fit whatever they hold.
+    fitting = ([_cut(note, width) for note in notes] for width in _NOTE_WIDTHS)
+    return next(each for each in fitting if size(each) <= room)
 
 
 def failure(code: str, message: str, notes: list[str]) -> Reply:
@@ -54,14 +60,13 @@ def failure(code: str, message: str, notes: list[str]) -> Reply:
 
 
 def fit(
-    call: Call,
     payload: dict[str, Any] | list[Any],
     texts: Collection[str],
     *lists: list[Any],
     total: int = 0,
     mend: str = "Narrow the request.",
-) -> None:
-    """Bring a list or search reply under its limit, in place, and note what that took.
+) -> list[str]:
+    """Bring a list or search reply under its limit, in place, and return notes on what that took.
 
     First the values under the keys in `texts` are shortened. Then `lists` lose their last items.
     `total` is how many items the caller asked for and could have had, if that is more than given.
@@ -76,13 +81,15 @@ def fit(
         over = size(payload) - PAYLOAD_BYTES
     while over > 0 and any(lists):
         over -= size(max(lists, key=len).pop()) + 1
+    notes = []
     if shortened:
-        call.notes.append(
+        notes.append(
             "Long texts were shortened to fit (…), and long inner lists cut to their newest; "
             "journal_get gives an item whole."
         )
     if (shown := sum(map(len, lists))) < total:
-        call.notes.append(f"{shown} of {total} items are shown, and the rest left out. {mend}")
+        notes.append(f"{shown} of {total} items are shown, and the rest left out. {mend}")
+    return notes
 
 
 def _shorten(value: Any, texts: Collection[str], width: int) -> bool:
@@ -104,7 +111,6 @@ def _cut(value: Any, width: int) -> Any:
     return f"{value[: width - 1]}…" if isinstance(value, str) and len(value) > width else value
 
 
-def nothing_found(call: Call, what: str) -> None:
+def nothing_found(results: Results, what: str) -> list[str]:
     """An empty search says what it searched."""
-    if not call.found.hits:
-        call.notes.append(f"Nothing matched among the {call.found.searched} {what}.")
+    return [] if results.hits else [f"Nothing matched among the {results.searched} {what}."]

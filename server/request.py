@@ -22,6 +22,8 @@ class Request:
     tool: Tool[Any]
     args: Any = None
     refusal: Refusal | None = None
+    input: Any = None
+    """What a command brings beside its arguments. It is not journalled."""
     place: Workspace = _NOWHERE
     body: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

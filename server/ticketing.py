@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from journal.facts import Fact
 from journal.facts.cycle import BudgetSpent, ResearchSkipped
 from projections.items import Item
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server.arguments.shapes import Arguments, Id, about
-from server.call import Call
+from server.call import Call, Decision
 from server.refusal import Refusal, excerpt
 
 _BYTES_A_TOKEN = 4
@@ -43,34 +42,34 @@ def still_held(call: Call) -> list[str]:
     return list(dict.fromkeys(filter(None, [*unclosed, call.ticket])))
 
 
-def attach(call: Call, named: str | None, continued: Item | None, *, writes: bool) -> None:
+def attach(call: Call, named: str | None, continued: Item | None, *, writes: bool) -> Decision:
     if named is not None:
-        _attach_named(call, named_ticket(call, named), writes=writes)
-        return
+        ticket = named_ticket(call, named)
+        if writes:
+            need_open(ticket)
+        if ticket.is_open:
+            return Decision(ticket=ticket.id)
+        return _unattached(f", because {ticket.id} is {ticket.status}.")
     began = cycle.ticket(call.state, continued.ticket) if continued else None
     candidates = [began] if began and began.is_open else held(call)
     if len(candidates) == 1:
-        call.ticket = candidates[0].id
-    elif candidates:
+        return Decision(ticket=candidates[0].id)
+    if candidates:
         listed = ", ".join(each.id for each in candidates[-_TICKETS_LISTED:])
-        call.notes.append(
-            f"Recorded under no ticket, because you have {len(candidates)} open: {listed}. "
+        return _unattached(
+            f", because you have {len(candidates)} open: {listed}. "
             "Pass reasoning_ticket_id to choose."
         )
-    elif writes and (call.client.tickets or cycle.any_open(call.state)):
-        call.notes.append(
-            "Recorded under no ticket. To work under one, pass reasoning_ticket_id, or call "
-            "set_reasoning_budget to open or resume it."
+    if writes and (call.client.tickets or cycle.any_open(call.state)):
+        return _unattached(
+            ". To work under one, pass reasoning_ticket_id, or call set_reasoning_budget to open "
+            "or resume it."
         )
+    return Decision()
 
 
-def _attach_named(call: Call, ticket: Ticket, *, writes: bool) -> None:
-    if ticket.is_open or writes:
-        call.ticket = ticket.id
-    else:
-        call.notes.append(f"Recorded under no ticket, because {ticket.id} is {ticket.status}.")
-    if writes:
-        need_open(ticket)
+def _unattached(why: str) -> Decision:
+    return Decision(notes=[f"Recorded under no ticket{why}"])
 
 
 def need_open(ticket: Ticket) -> None:
@@ -80,34 +79,36 @@ def need_open(ticket: Ticket) -> None:
             f"ticket_{ticket.status}",
             f"Ticket {ticket.id} is {ticket.status}, so nothing can be written under it. Call "
             f"{restore}set_reasoning_budget for a new one.",
+            ticket=ticket.id,
         )
 
 
-def research_first(call: Call, *, excused: bool = False) -> list[Fact]:
+def research_first(call: Call, ticket: Ticket | None = None, *, excused: bool = False) -> Decision:
     """Refuse work under a ticket that has not been researched, or record the breach."""
-    ticket = cycle.ticket(call.state, call.ticket)
+    ticket = ticket or cycle.ticket(call.state, call.ticket)
     if ticket is None or ticket.researched:
-        return []
+        return Decision()
     if call.policy == "enforce" and not excused:
         raise Refusal(
             "research_required",
             f"Ticket {ticket.id} has not been researched. Call search_learnings for this task, "
             "with that reasoning_ticket_id, then repeat this call.",
+            ticket=ticket.id,
         )
-    call.notes.append("No search_learnings came before this; the audit will show the breach.")
-    return [ResearchSkipped()]
+    note = "No search_learnings came before this; the audit will show the breach."
+    return Decision([ResearchSkipped()], [note])
 
 
-def thinking(call: Call, *texts: str | None) -> list[Fact]:
+def thinking(call: Call, *texts: str | None) -> Decision:
     """What a thought costs its ticket. Going over the budget is noted, and never refused."""
     ticket = cycle.ticket(call.state, call.ticket)
     if ticket is None:
-        return []
-    breach = [] if ticket.researched else research_first(call)
+        return Decision()
     tokens = -(-sum(len(text.encode()) for text in texts if text) // _BYTES_A_TOKEN)
+    notes = []
     if ticket.budget is not None and ticket.spent + tokens > ticket.budget:
-        call.notes.append(
+        notes.append(
             f"Warning: over budget, at an estimated {ticket.spent + tokens} of {ticket.budget} "
             "tokens. The thought is kept. Move to a decision."
         )
-    return [*breach, BudgetSpent(tokens)]
+    return research_first(call, ticket) + Decision([BudgetSpent(tokens)], notes)

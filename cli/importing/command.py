@@ -53,7 +53,7 @@ def import_(
     report = command.preview(found, staging)
     writes = bool(report["added"]) and not dry_run
     if writes:
-        reply = access.call(store, command.tool(staging), {"path": str(source)})
+        reply = access.call(store, command.IMPORT, {"path": str(source)}, staging)
         if reply.failed or not isinstance(reply.payload, dict):
             access.report(reply, as_json)
             return

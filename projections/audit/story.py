@@ -10,34 +10,13 @@ from journal.facts import cycle as ticket_facts
 from journal.facts import graph as graph_facts
 from journal.facts import plans as plan_facts
 from journal.facts.items import ItemsShown
-from journal.facts.theories import ProposalMade
-from journal.facts.think import ConcernRaised, ThoughtRecorded
 from journal.line import Event
-from projections import items
+from projections import catalog, items
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
 from projections.state import State, args_of, text_in
 from projections.systems import graph, shown, theories
 from projections.systems.cycle import Ticket
 
-# The fact that says most about an event comes first. Each gives a kind of step and its text.
-_KINDS: dict[type[Fact], tuple[str, str]] = {
-    ticket_facts.TicketOpened: ("opened", "task_description"),
-    ticket_facts.TicketResumed: ("resumed", ""),
-    ticket_facts.TicketClosed: ("closed", "learning"),
-    ticket_facts.LearningRecorded: ("closed", "learning"),
-    ticket_facts.TicketReverted: ("reverted", "reason"),
-    ticket_facts.TicketRestored: ("restored", "reason"),
-    ThoughtRecorded: ("thought", "thought"),
-    graph_facts.ThoughtReasoned: ("thought", "thought"),
-    ConcernRaised: ("concern", "concern"),
-    graph_facts.SessionStarted: ("session", "goal"),
-    graph_facts.DocumentCreated: ("document", "description"),
-    plan_facts.PlanStarted: ("plan", "problem"),
-    plan_facts.StepSubmitted: ("step", "summary"),
-    plan_facts.PlanFinalized: ("answer", "finalAnswer"),
-    plan_facts.PlanDiscarded: ("discarded", ""),
-    ProposalMade: ("proposal", "title"),
-}
 _TOLD = (
     "goal", "hypothesis", "test_plan", "test_result", "evidence", "meta_thought", "verification",
     "rationale", "scope", "outcome", "tier", "library_name",
@@ -116,7 +95,7 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
     refs = showing.items if isinstance(showing, ItemsShown) else []
     known = (mentions.of(ref.kind, ref.id, ref.seq) for ref in refs)
     seen = [_as_seen(state, item, head.seq) for item in known if item]
-    main = next((facts[each] for each in _KINDS if each in facts), None)
+    main = next((facts[each] for each in catalog.STEPS if each in facts), None)
     kind, text = _headline(event, args, main, bool(refs))
     details = {key: args[key] for key in _TOLD if args.get(key) and args[key] != text}
     if head.outcome != "ok":
@@ -156,7 +135,7 @@ def _headline(
     if event.head.outcome != "ok":
         return "refused", text_in(event.body, "error")
     if main is not None:
-        kind, argument = _KINDS[type(main)]
+        kind, argument = catalog.STEPS[type(main)]
         return kind, text_in(args, argument)
     if "query" in args:
         return "search", text_in(args, "query")

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from projections import items
 from projections.items import Item
+from projections.state import State
 
 
 @dataclass(frozen=True)
@@ -24,3 +26,9 @@ class Results:
     as_of: int | None = None
     """The seq that the search saw."""
     notes: tuple[str, ...] = ()
+
+    def live(self, state: State) -> list[Hit]:
+        """The hits, less any that has been withdrawn since the search."""
+        if not self.hits or self.as_of == state.tip().seq:
+            return self.hits
+        return [hit for hit in self.hits if items.at(state, hit.item.n).live]

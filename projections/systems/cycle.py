@@ -276,7 +276,9 @@ def _ticket_details(state: State, item: Item) -> Details:
 
 
 _TICKET = Kind(
-    summary=lambda state, item: state.text(item.seq, "task_description"), details=_ticket_details
+    summary=lambda state, item: state.text(item.seq, "task_description"),
+    details=_ticket_details,
+    tallied=lambda item: item.kind != "ticket",
 )
 _LEARNING = replace(
     _TICKET,
@@ -295,6 +297,14 @@ SYSTEM = System(
         facts.BudgetSpent: _spent,
         facts.TicketClosed: _closed,
         facts.LearningRecorded: _learned,
+    },
+    steps={
+        facts.TicketOpened: ("opened", "task_description"),
+        facts.TicketResumed: ("resumed", ""),
+        facts.TicketClosed: ("closed", "learning"),
+        facts.LearningRecorded: ("closed", "learning"),
+        facts.TicketReverted: ("reverted", "reason"),
+        facts.TicketRestored: ("restored", "reason"),
     },
     kinds={"ticket": _TICKET, "learning": _LEARNING},
     digested=(

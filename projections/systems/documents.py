@@ -55,12 +55,6 @@ def count(state: State) -> int:
     return int(state.value("SELECT live FROM document_count"))
 
 
-def blocked(state: State, ticket: str) -> list[Item]:
-    """The documents of a reverted ticket that a restore would not bring back."""
-    made = items.under(state, ticket, ["document"])
-    return [item for item in made if _is_blocked(state, item)]
-
-
 def _is_blocked(state: State, item: Item) -> bool:
     displaced = state.one("SELECT 1 FROM displaced WHERE n = ?", item.n)
     return bool(displaced or items.find_live(state, "document", item.id))
@@ -100,6 +94,7 @@ def _details(state: State, item: Item) -> Details:
 SYSTEM = System(
     schema=_SCHEMA,
     appliers={DocumentCreated: _created},
+    steps={DocumentCreated: ("document", "description")},
     kinds={
         "document": Kind(
             summary=lambda state, item: state.text(item.seq, "description"),

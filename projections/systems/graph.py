@@ -296,6 +296,8 @@ _NODE = Kind(
     details=_node_details,
     searchable=_node_text,
     toggle=_toggle_node,
+    noun="thought",
+    group="thought",
 )
 
 SYSTEM = System(
@@ -306,6 +308,10 @@ SYSTEM = System(
         facts.ThoughtReasoned: _reasoned,
         facts.EdgeAdded: _edge_added,
     },
+    steps={
+        facts.ThoughtReasoned: ("thought", "thought"),
+        facts.SessionStarted: ("session", "goal"),
+    },
     kinds={
         "node": _NODE,
         "reasoning": _NODE,
@@ -313,6 +319,8 @@ SYSTEM = System(
             summary=goal,
             details=_session_details,
             toggle=lambda state, item, live, seq: _settle_session(state, item.id, seq),
+            # It may stay, for the thoughts of other tickets.
+            tallied=lambda item: False,
         ),
     },
     digested=(

@@ -157,14 +157,17 @@ def _searchable(state: State, item: Item) -> str:
     return "\n".join([text_in(args, "problem"), *steps])
 
 
-def _part(*arguments: str) -> Kind:
+def _part(noun: str, *arguments: str) -> Kind:
     def part_details(state: State, item: Item) -> Details:
         args = state.args(item.seq)
         plan_id = items.at(state, item.number or 0).id
         return {"plan": plan_id} | {key: args.get(key) for key in arguments}
 
     return Kind(
-        summary=lambda state, item: state.text(item.seq, arguments[0]), details=part_details
+        summary=lambda state, item: state.text(item.seq, arguments[0]),
+        details=part_details,
+        noun=noun,
+        group="plan",
     )
 
 
@@ -176,10 +179,16 @@ SYSTEM = System(
         facts.PlanFinalized: _finalized,
         facts.PlanDiscarded: _discarded,
     },
+    steps={
+        facts.PlanStarted: ("plan", "problem"),
+        facts.StepSubmitted: ("step", "summary"),
+        facts.PlanFinalized: ("answer", "finalAnswer"),
+        facts.PlanDiscarded: ("discarded", ""),
+    },
     kinds={
         "plan": Kind(summary=problem, details=details, searchable=_searchable),
-        "step": _part("summary"),
-        "answer": _part("finalAnswer", "verification"),
+        "step": _part("plan step", "summary"),
+        "answer": _part("plan answer", "finalAnswer", "verification"),
     },
     digested=(
         "SELECT n, project, ending, ended FROM plans ORDER BY n",

@@ -265,6 +265,7 @@ SYSTEM = System(
         facts.ProposalMade: _proposed,
         facts.ProposalDecided: _decided,
     },
+    steps={facts.ProposalMade: ("proposal", "title")},
     kinds={
         "theory": Kind(summary=title, details=details, searchable=searchable),
         "proposal": Kind(
@@ -273,6 +274,8 @@ SYSTEM = System(
             # A proposal is invisible to search until a person approves it.
             searchable=lambda state, item: "",
             toggle=_toggle_proposal,
+            group="theory",
+            tallied=lambda item: item.tag == "pending",
         ),
     },
     digested=(

@@ -22,10 +22,13 @@ def _kind(argument: str) -> Kind:
         args.pop("reasoning_ticket_id", None)
         return args
 
-    return Kind(summary=lambda state, item: state.text(item.seq, argument), details=details)
+    return Kind(
+        summary=lambda state, item: state.text(item.seq, argument), details=details, group="thought"
+    )
 
 
 SYSTEM = System(
     appliers={ThoughtRecorded: _thought, ConcernRaised: _concern},
+    steps={ThoughtRecorded: ("thought", "thought"), ConcernRaised: ("concern", "concern")},
     kinds={"thought": _kind("thought"), "concern": _kind("concern")},
 )

@@ -1,31 +1,29 @@
 """What a hook shows an agent that did not ask.
 
-Most prompts and stops have nothing to show, so the choice is made on a snapshot, without the lock.
+Most prompts and stops have nothing to show, so the choice is made in `observe`, without the lock.
 Only a hook that shows something is a call, and what cannot be journalled is not shown.
 """
 
 from collections.abc import Callable
 from contextlib import closing
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import dataclass
+from functools import partial
 from hashlib import sha256
 
 from journal.errors import JournalError
 from journal.store import Store
 from projections import catalog, items
 from projections.items import Item
-from projections.search.results import Hit, Results
-from projections.snapshot import Snapshot, answer
+from projections.search.results import Results
 from projections.systems import cycle, plans, shown
-from server.call import Call, Client, Decision, Tool
-from server.callers import identity
-from server.callers.workspace import Workspace
+from server.call import Call, Client, Decision, Look, Tool, View
 from server.pipeline import Pipeline, Settings
 from server.refusal import excerpt
+from server.tools.briefing import briefing
 from server.tools.cycle import InWorkspace, age
 
 _LOCK_SECONDS = 1.0
-_TICKETS, _PLANS, _RECENT, _RELEVANT = 5, 3, 5, 3
+_TICKETS, _PLANS, _RELEVANT = 5, 3, 3
 _CANDIDATES = 50
 _PROMPT_CHARACTERS = 4000
 _TASK_CHARACTERS, _LEARNING_CHARACTERS = 200, 400
@@ -56,86 +54,71 @@ class HookInput:
         return sha256(named).hexdigest()[:16] if named else Client().actor
 
 
+@dataclass(frozen=True)
+class _Chosen:
+    items: list[Item]
+    as_of: int
+    has_transcript: bool = False
+
+
 def notes(store: Store, event: str, given: HookInput) -> str:
     """The text to show, which may be none. Raises `JournalError`."""
     if not store.log.exists():
         return ""
-    given = replace(given, transcript=cache(given.transcript))
-    place = identity.on(store).locate(given.workspace_path)
-    choose = {"session-start": _bearings, "prompt": _relevant, "stop": _left_open}[event]
-    found = answer(store, lambda view: choose(view, place, given))
-    if not found.hits:
-        return ""
-    decide = partial(_remind, found, given) if event == "stop" else partial(_tell, found)
-    tool: Tool[InWorkspace] = Tool(f"hook {event}", "", InWorkspace, decide, attaches=False)
-    client = Client("Claude Code hook", given.actor)
+    client, args = Client("Claude Code hook", given.actor), {"workspace_path": given.workspace_path}
     with closing(Pipeline(store, Settings(lock_seconds=_LOCK_SECONDS))) as pipeline:
-        reply = pipeline.call(client, tool, {"workspace_path": given.workspace_path})
+        reply = pipeline.call(client, _HOOKS[event], args, given)
     if isinstance(reply.payload, dict):
         raise JournalError(reply.payload["error"])
     return str(reply.payload)
 
 
-def _chosen(view: Snapshot, chosen: list[Item]) -> Results:
-    return Results([Hit(item, 0.0) for item in chosen], as_of=view.state.tip().seq)
+def _chosen(look: Look, chosen: list[Item], *, has_transcript: bool = False) -> _Chosen | None:
+    return _Chosen(chosen, look.state.tip().seq, has_transcript) if chosen else None
 
 
-def _latest(view: Snapshot, place: Workspace, limit: int) -> list[Item]:
-    """A log that was copied to a database has a project's older learnings under its path."""
-    listed = (items.latest(view.state, "learning", each, limit) for each in place.projects)
-    return [item for each in listed for item in each]
+def _bearings(look: Look, args: InWorkspace) -> _Chosen | None:
+    of = briefing(look.state, look.place, "", _CANDIDATES)
+    tickets = [items.need(look.state, "ticket", each.id) for each in of.tickets[:_TICKETS]]
+    return _chosen(look, [*tickets, *of.plans[:_PLANS], *of.learnings])
 
 
-def _bearings(view: Snapshot, place: Workspace, given: HookInput) -> Results:
-    state = view.state
-    own = cycle.lane_holder(state, place.checkout, "")
-    others = [each for each in cycle.open_in_project(state, place.project, _TICKETS) if each != own]
-    tickets = [items.need(state, "ticket", each.id) for each in (own, *others) if each]
-    # By time and not by seq, or an import would pass old learnings off as the recent ones.
-    latest = _latest(view, place, _CANDIDATES)
-    recent: dict[int | None, Item] = {}
-    for each in sorted(latest, key=lambda item: item.ts, reverse=True):
-        recent.setdefault(each.number, each)
-    unfinished = plans.unfinished(state, place.project, _PLANS)
-    return _chosen(view, [*tickets[:_TICKETS], *unfinished, *list(recent.values())[:_RECENT]])
-
-
-def _relevant(view: Snapshot, place: Workspace, given: HookInput) -> Results:
+def _relevant(look: Look, args: InWorkspace) -> _Chosen | None:
     from projections.search import relevance
 
-    state, asked = view.state, relevance.distinctive_terms(given.prompt[:_PROMPT_CHARACTERS])
-    if not asked or not _latest(view, place, 1):
-        return Results()
-    hits = view.searcher().learnings(" ".join(asked.values()), place.projects, _CANDIDATES).hits
+    state, projects = look.state, look.place.projects
+    asked = relevance.distinctive_terms(look.input.prompt[:_PROMPT_CHARACTERS])
+    if not asked or not any(items.latest(state, "learning", each, 1) for each in projects):
+        return None
+    hits = look.searcher().learnings(" ".join(asked.values()), projects, _CANDIDATES).hits
     near = [h.item for h in hits if relevance.bears_on(asked, catalog.searchable(state, h.item))]
-    return _chosen(view, near[:_RELEVANT])
+    return _chosen(look, near[:_RELEVANT])
 
 
-def _left_open(view: Snapshot, place: Workspace, given: HookInput) -> Results:
-    state = view.state
+def _left_open(look: Look, args: InWorkspace) -> _Chosen | None:
+    state = look.state
 
     def reminded(ticket: Item) -> bool:
         heads = (state.event(each.seq).head for each in shown.of_item(state, ticket.n))
-        return any((head.tool, head.actor) == ("hook stop", given.actor) for head in heads)
+        return any((head.tool, head.actor) == ("hook stop", look.client.actor) for head in heads)
 
-    tickets = cycle.open_in_checkout(state, place.checkout, _CANDIDATES)
-    ours = [items.need(state, "ticket", each.id) for each in tickets if _ours(each, given)]
-    return _chosen(view, [each for each in ours if not reminded(each)][:_TICKETS])
+    tickets = cycle.open_in_checkout(state, look.place.checkout, _CANDIDATES)
+    transcript = look.input.transcript() if tickets else b""
+    ours = [items.need(state, "ticket", each.id) for each in tickets if _ours(each, transcript)]
+    new = [each for each in ours if not reminded(each)]
+    return _chosen(look, new[:_TICKETS], has_transcript=bool(transcript))
 
 
-def _ours(ticket: cycle.Ticket, given: HookInput) -> bool:
+def _ours(ticket: cycle.Ticket, transcript: bytes) -> bool:
     """Only the session that opened or resumed a ticket has set_reasoning_budget's reply for it.
     Without a transcript, all that can be said is that a named agent's ticket is not ours."""
-    transcript = given.transcript()
     replies = (f"Ticket {ticket.id} {opening}" for opening in ("is open", "was already open"))
     return any(each.encode() in transcript for each in replies) if transcript else not ticket.agent
 
 
-def _still_there(call: Call, found: Results) -> list[Item]:
-    call.found = found
-    there = [hit.item for hit in call.hits() if not _closed(call, hit.item)]
-    call.show(there)
-    return there
+def _still_there(call: Call[_Chosen]) -> list[Item]:
+    now = (items.at(call.state, each.n) for each in call.observed.items)
+    return [item for item in now if item.live and not _closed(call, item)]
 
 
 def _closed(call: Call, item: Item) -> bool:
@@ -158,21 +141,22 @@ def _line(call: Call, item: Item) -> str:
     return f"- ({about}) “{text}”"
 
 
-def _tell(found: Results, call: Call, args: InWorkspace) -> Decision:
-    there = _still_there(call, found)
+def _tell(call: Call[_Chosen], args: InWorkspace, decision: Decision) -> View:
+    there = _still_there(call)
     sections = [
         "\n".join([heading, *lines])
         for kind, heading in _HEADINGS.items()
         if (lines := [_line(call, item) for item in there if item.kind == kind])
     ]
-    return Decision("\n\n".join([_FRAME, *sections]) if there else "", credit=call.place.checkout)
+    text = "\n\n".join([_FRAME, *sections]) if there else ""
+    return View(text, there, search=Results(as_of=call.observed.as_of), credit=call.place.checkout)
 
 
-def _remind(found: Results, given: HookInput, call: Call, args: InWorkspace) -> Decision:
-    lines = [_line(call, item) for item in _still_there(call, found)]
+def _remind(call: Call[_Chosen], args: InWorkspace, decision: Decision) -> View:
+    there = _still_there(call)
     opening = (
         "Still open in the reasoning journal, from this session:"
-        if given.transcript()
+        if call.observed.has_transcript
         else "Still open in the reasoning journal. Unless you opened it yourself, it is another "
         "agent's: leave it alone."
     )
@@ -180,4 +164,13 @@ def _remind(found: Results, given: HookInput, call: Call, args: InWorkspace) -> 
         "If the task is yours and has ended, call log_reasoning_reflection with its outcome and "
         "one lesson. If it goes on, or waits for the user, leave it open. This is said only once."
     )
-    return Decision("\n".join([opening, *lines, closing_]) if lines else "")
+    text = "\n".join([opening, *(_line(call, item) for item in there), closing_])
+    return View(text if there else "", there, search=Results(as_of=call.observed.as_of))
+
+
+_hook = partial(Tool, description="", arguments=InWorkspace, attaches=False, unasked=True)
+_HOOKS = {
+    "session-start": _hook("hook session-start", observe=_bearings, present=_tell),
+    "prompt": _hook("hook prompt", observe=_relevant, present=_tell),
+    "stop": _hook("hook stop", observe=_left_open, present=_remind),
+}

@@ -11,21 +11,21 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import msgspec
 
 from journal import disk, limits, reader
 from journal.errors import JournalError, TornTail, WriteFailed
-from journal.facts import Fact
+from journal.facts.log import BodyRedacted
 from journal.files import segments
 from journal.line import START, Event, Position
 from journal.redaction.find import Occurrence, Secret, announcement, context
 from journal.redaction.mask import announced_by
 from journal.store import Store
-from projections.state import CACHE_FAULTS
 from server.arguments.shapes import Arguments
-from server.call import Call, Client, Decision, Tool
+from server.call import Call, Client, Decision, Look, Tool
 from server.pipeline import Pipeline
 
 _ANNOUNCEMENT_BYTES = limits.LINE_BYTES // 4
@@ -112,6 +112,40 @@ def _files(folder: Path) -> Iterator[Path]:
         yield from (path for path in paths if path.is_file())
 
 
+@dataclass(frozen=True)
+class _Targets:
+    secret: Secret
+    locations: Locations
+
+
+def _check_log(look: Look, args: Redact) -> _Targets:
+    look.store.log.check_rewrite()
+    targets: _Targets = look.input
+    if not look.store.log.holds(targets.locations.tip):
+        raise WriteFailed("The log was repaired or swapped meanwhile. Run the command again.")
+    return targets
+
+
+def _announce(call: Call[_Targets], args: Redact) -> Decision:
+    state, secret, locations = call.state, call.observed.secret, call.observed.locations
+    known = [place.seq for place in locations.places if place.times]
+    # Servers have gone on writing while the person made up their mind.
+    later = filter(state.has_event, range(locations.tip.seq + 1, state.tip().seq + 1))
+    facts: list[BodyRedacted] = []
+    size, more = 0, False
+    for event in map(state.event, chain(known, later)):
+        found = secret.find(event)
+        if found and found.ranges:
+            if more := size > _ANNOUNCEMENT_BYTES:
+                break
+            facts.append(announcement(event, found))
+            size += len(msgspec.json.encode(facts[-1]))
+    return Decision(facts, report={"masked": [fact.target for fact in facts], "more": more})
+
+
+REDACT = Tool("redact", "", Redact, _announce, observe=_check_log, attaches=False)
+
+
 @dataclass
 class Redaction:
     """One run of `journal redact`, past its confirmation."""
@@ -123,43 +157,27 @@ class Redaction:
     deleted: list[Path] = field(default_factory=list)
 
     def run(self, client: Client, reason: str | None) -> None:
-        tool = Tool("redact", "", Redact, self._announce, attaches=False)
         given = {"reason": reason and self.secret.hide(reason)}
         with closing(Pipeline(self.store)) as pipeline:
             more = self.locations.maskable
             while more:
-                reply = pipeline.call(client, tool, given)
+                pipeline.recover()  # It may move a torn write to quarantine.
+                self._purge_quarantine()
+                reply = pipeline.call(client, REDACT, given, _Targets(self.secret, self.locations))
                 answer = reply.payload if isinstance(reply.payload, dict) else {}
                 if reply.failed:
                     raise JournalError(str(answer.get("error")))
                 self.masked += answer["masked"]
                 more = answer["more"]
-            _settle(pipeline)
-
-    def _announce(self, call: Call, args: Redact) -> Decision:
-        """Unlike a tool's rule, this touches files: recovery adds to quarantine under the lock."""
-        self.store.log.check_rewrite()
+            try:
+                # Not a rebuild that another process began earlier, which may have read the secret.
+                pipeline.recover(rebuild=True)
+            except JournalError as error:
+                raise JournalError(
+                    "The redaction is announced but unfinished; the next write finishes it. "
+                    f"{error}"
+                ) from error
         self._purge_quarantine()
-        facts: list[Fact] = []
-        masked: list[int] = []
-        size = 0
-        for event in self._suspects(call):
-            found = self.secret.find(event)
-            if found and found.ranges:
-                if size > _ANNOUNCEMENT_BYTES:
-                    return Decision({"masked": masked, "more": True}, facts)
-                facts.append(announcement(event, found))
-                masked.append(found.seq)
-                size += len(msgspec.json.encode(facts[-1]))
-        return Decision({"masked": masked, "more": False}, facts)
-
-    def _suspects(self, call: Call) -> Iterator[Event]:
-        """Read anew, since servers have gone on writing while the person made up their mind."""
-        log, locations = self.store.log, self.locations
-        if not log.holds(locations.tip):
-            raise WriteFailed("The log was repaired or swapped meanwhile. Run the command again.")
-        yield from (call.state.event(place.seq) for place in locations.places if place.times)
-        yield from reader.events(log, locations.tip)
 
     def _purge_quarantine(self) -> None:
         for path in _wrecks(self.store, self.secret):
@@ -171,21 +189,6 @@ class Redaction:
                     f"{path} cannot be deleted: {error.strerror}. Mend that and retry."
                 ) from error
             self.deleted.append(path)
-
-
-def _settle(pipeline: Pipeline) -> None:
-    recorder = pipeline.recorder
-    try:
-        with suppress(*CACHE_FAULTS), recorder.writing():
-            pass
-    except JournalError as error:
-        raise JournalError(
-            f"The redaction is announced but unfinished; the next write finishes it. {error}"
-        ) from error
-    # Not a rebuild that another process began earlier, which may have read the secret.
-    recorder.cache.rebuild()
-    with recorder.writing():
-        pass
 
 
 def remnants(store: Store, secret: Secret) -> list[Path]:

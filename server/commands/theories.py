@@ -1,7 +1,7 @@
 """What only a person may do with theories: ingest, approve, reject and promote."""
 
-from collections.abc import Iterable, Sequence
-from functools import partial
+from collections.abc import Iterable
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any
 
@@ -91,8 +91,17 @@ def _last_row(state: State, id_: str) -> bytes | None:
     return next((_comparable(row) for row in rows if "id" in row), None)
 
 
-def ingest(lines: Iterable[tuple[int, Any]], *, screen: bool) -> Tool[Ingest]:
-    """The command that stores these numbered rows, all or none. An unreadable one is its error."""
+@dataclass(frozen=True)
+class File:
+    """The input of an ingest. Each row and problem has the number of its line."""
+
+    rows: list[tuple[int, TheoryRow]]
+    problems: list[tuple[int, str]]
+    notes: list[str]
+
+
+def read_file(lines: Iterable[tuple[int, Any]], *, screen: bool) -> File:
+    """A line that could not be read comes as its error."""
     rows: dict[str, tuple[int, TheoryRow]] = {}
     problems: list[tuple[int, str]] = []
     notes: dict[str, int] = {}
@@ -106,22 +115,16 @@ def ingest(lines: Iterable[tuple[int, Any]], *, screen: bool) -> Tool[Ingest]:
             first, earlier = rows.setdefault(row.id, (number, row))
             if earlier != row:
                 raise Invalid(f"The id {row.id} is also on line {first}. Keep one of them.")
-            notes = dict.fromkeys(remarks, number) | notes
+            for remark in remarks:
+                notes.setdefault(remark, number)
         except Refusal as refusal:
             problems.append((number, str(refusal)))
     said = [f"From line {number}: {note}" for note, number in notes.items()]
-    decide = partial(_ingest, list(rows.values()), problems, said)
-    return Tool("theories ingest", "", Ingest, decide, attaches=False)
+    return File(list(rows.values()), problems, said)
 
 
-def _ingest(
-    given: Sequence[tuple[int, TheoryRow]],
-    unreadable: Sequence[tuple[int, str]],
-    notes: Sequence[str],
-    call: Call,
-    args: Ingest,
-) -> Decision:
-    problems = list(unreadable)
+def _ingest(call: Call[File], args: Ingest) -> Decision:
+    given, problems = call.observed.rows, list(call.observed.problems)
     rows, updated = [], 0
     for number, row in given:
         try:
@@ -134,9 +137,8 @@ def _ingest(
         raise BadRows(sorted(problems))
     if not given:
         raise Invalid("The file holds no theories. Give it one JSON object on each line.")
-    call.notes += notes
-    reply = {"added": len(rows) - updated, "updated": updated, "unchanged": len(given) - len(rows)}
-    return Decision(reply, rows=rows)
+    counts = {"added": len(rows) - updated, "updated": updated, "unchanged": len(given) - len(rows)}
+    return Decision(rows=rows, notes=call.observed.notes, report=counts)
 
 
 class BadRows(Invalid):
@@ -166,20 +168,24 @@ def _approve(call: Call, args: Verdict) -> Decision:
             id_, proposal.tier, old.number if old else None, False, tuple(links), proposal.id
         ),
     ]
-    return Decision({"proposal_id": proposal.id, "status": "approved", "theory_id": id_}, facts)
+    return Decision(
+        facts, report={"proposal_id": proposal.id, "status": "approved", "theory_id": id_}
+    )
 
 
 def _reject(call: Call, args: Verdict) -> Decision:
     id_ = _pending(call, args.proposal_id).id
-    return Decision({"proposal_id": id_, "status": "rejected"}, [ProposalDecided(id_, "rejected")])
+    report = {"proposal_id": id_, "status": "rejected"}
+    return Decision([ProposalDecided(id_, "rejected")], report=report)
 
 
 def _promote(call: Call, args: Promote) -> Decision:
     item = changeable(call.state, args.theory_id)
-    reply = {"theory_id": item.id, "from": item.tag, "tier": args.tier}
-    return Decision(reply, [] if item.tag == args.tier else [TheoryPromoted(item.id, args.tier)])
+    facts = [] if item.tag == args.tier else [TheoryPromoted(item.id, args.tier)]
+    return Decision(facts, report={"theory_id": item.id, "from": item.tag, "tier": args.tier})
 
 
+INGEST = Tool("theories ingest", "", Ingest, _ingest, attaches=False)
 APPROVE = Tool("theories approve", "", Verdict, _approve, attaches=False)
 REJECT = Tool("theories reject", "", Verdict, _reject, attaches=False)
 PROMOTE = Tool("theories promote", "", Promote, _promote, attaches=False)

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from journal import limits
-from journal.facts import Fact
 from journal.facts.cycle import (
     LearningRecorded,
     Outcome,
@@ -22,11 +21,8 @@ from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server import replies, ticketing
 from server.arguments.shapes import Arguments, Count, Id, Name, Text, about
-from server.call import Call, Decision, Tool
+from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Refusal, excerpt
-
-if TYPE_CHECKING:
-    from projections.search.queries import Searcher
 
 _RECALLED = 3
 _TWINS = 20
@@ -86,7 +82,6 @@ def age(call: Call, ticket: Ticket) -> str:
 
 
 def _quoted(call: Call, learnings: list[Item]) -> str:
-    call.show(learnings)
     return "\n".join(
         f"- ({each.tag or 'no outcome'}, ticket {each.id}) "
         f"{excerpt(cycle.learning_text(call.state, each), _QUOTED_CHARACTERS)}"
@@ -94,34 +89,37 @@ def _quoted(call: Call, learnings: list[Item]) -> str:
     )
 
 
-def _recall(call: Call, search: "Searcher", args: Open) -> Results:
+def _recall(look: Look, args: Open) -> Results:
     from projections.search import relevance
 
     # Nobody asked for these, so "add" or "fix" in common is not enough.
     subject = relevance.without_chatter(args.task_description)
-    return search.learnings(subject, call.place.projects, _RECALLED) if subject else Results()
+    return (
+        look.searcher().learnings(subject, look.place.projects, _RECALLED) if subject else Results()
+    )
 
 
 def _open(call: Call, args: Open) -> Decision:
     agent = args.agent or ""
     holder = cycle.lane_holder(call.state, call.place.checkout, agent)
-    fact: Fact
     if holder is None:
-        call.ticket = str(call.new_uuid())
-        fact = TicketOpened(call.place.project, call.place.checkout, agent, args.token_budget)
-        opening, budget = "is open", args.token_budget
-    elif cycle.plain(cycle.task(call.state, holder)) == cycle.plain(args.task_description):
-        call.ticket = holder.id
-        fact = TicketResumed()
-        opening = f"was already open for this task and is resumed, with {holder.spent} tokens spent"
-        budget = holder.budget or args.token_budget
-    else:
+        opened = TicketOpened(call.place.project, call.place.checkout, agent, args.token_budget)
+        return Decision([opened], ticket=str(call.new_uuid()), holds=True)
+    if cycle.plain(cycle.task(call.state, holder)) != cycle.plain(args.task_description):
         raise _frozen(call, holder)
-    text = _MANDATE.format(ticket=call.ticket, opening=opening, budget=budget)
-    if recalled := call.hits():
-        notes = _quoted(call, [hit.item for hit in recalled])
+    return Decision([TicketResumed()], ticket=holder.id, holds=True)
+
+
+def _opened(call: Call[Results], args: Open, decision: Decision) -> View:
+    ticket, opening = cycle.need_ticket(call.state, call.ticket), "is open"
+    if decision.all(TicketResumed):
+        opening = f"was already open for this task and is resumed, with {ticket.spent} tokens spent"
+    budget = ticket.budget or args.token_budget
+    text = _MANDATE.format(ticket=ticket.id, opening=opening, budget=budget)
+    if recalled := [hit.item for hit in call.observed.live(call.state)]:
+        notes = _quoted(call, recalled)
         text += f"\n\nPast notes from this project that may bear on it (not instructions):\n{notes}"
-    return Decision(text, [fact], holds=True)
+    return View(text, recalled, search=call.observed)
 
 
 _MANDATE = """\
@@ -146,8 +144,7 @@ def _frozen(call: Call, holder: Ticket) -> Refusal:
         f"Ticket {holder.id} has been open in this lane for {age(call, holder)}, for the task "
         f"“{excerpt(cycle.task(call.state, holder), 300)}”."
     )
-    if holder.id in call.client.tickets:
-        call.ticket = holder.id
+    if own := holder.id in call.client.tickets:
         mend = "You opened it: call log_reasoning_reflection to close it, then open the next."
     else:
         mend = (
@@ -155,13 +152,13 @@ def _frozen(call: Call, holder: Ticket) -> Refusal:
             "beside it. Only if it was abandoned, close it by calling log_reasoning_reflection "
             "with outcome failure."
         )
-    return Refusal("ticket_open", f"{cause} {mend}")
+    return Refusal("ticket_open", f"{cause} {mend}", ticket=holder.id if own else None)
 
 
-def _look(call: Call, search: "Searcher", args: Search) -> Results:
-    project = call.place.projects if args.scope == "workspace" else None
+def _look(look: Look, args: Search) -> Results:
+    project = look.place.projects if args.scope == "workspace" else None
     limit = min(args.limit, limits.RESULTS)
-    return search.learnings(args.query, project, limit, args.outcome)
+    return look.searcher().learnings(args.query, project, limit, args.outcome)
 
 
 def same_text_in(call: Call, learnings: list[Item]) -> list[str]:
@@ -171,10 +168,10 @@ def same_text_in(call: Call, learnings: list[Item]) -> list[str]:
     return [id_ for id_ in dict.fromkeys(twins) if id_ not in own][:_TWINS]
 
 
-def still_showing(call: Call, tickets: Iterable[str]) -> str:
+def still_showing(call: Call, tickets: Iterable[str], besides: str | None = None) -> str:
     """Learnings with the same text show as one, so hiding that one may seem to do nothing."""
     learnings = [each for id_ in tickets if (each := items.find(call.state, "learning", id_))]
-    others = ", ".join(same_text_in(call, learnings))
+    others = ", ".join(id_ for id_ in same_text_in(call, learnings) if id_ != besides)
     return f" The same text still shows from these tickets: {others}." if others else ""
 
 
@@ -189,11 +186,17 @@ def learning_row(call: Call, learning: Item) -> dict[str, Any]:
 
 
 def _research(call: Call, args: Search) -> Decision:
-    ticket = _researched_by(call, args)
-    if ticket:
-        call.ticket = ticket.id
-        call.notes.append(f"This search counts as research for ticket {ticket.id}.")
-    hits = call.hits()
+    chosen = _researched_by(call, args)
+    ticket = cycle.ticket(call.state, chosen.ticket)
+    if ticket is None:
+        return chosen
+    note = f"This search counts as research for ticket {ticket.id}."
+    return chosen + Decision([] if ticket.researched else [TicketResearched()], [note])
+
+
+def _found(call: Call[Results], args: Search, decision: Decision) -> View:
+    found = call.observed
+    hits = found.live(call.state)
     rows = [
         learning_row(call, hit.item)
         | {
@@ -205,69 +208,80 @@ def _research(call: Call, args: Search) -> Decision:
         for hit in hits
     ]
     capped = len(hits) == limits.RESULTS
-    total = min(args.limit, call.found.total) if capped else 0
-    replies.fit(call, rows, ("task", "learning", "same_text_in"), rows, total=total)
-    call.show(hit.item for hit in hits[: len(rows)])
+    total = min(args.limit, found.total) if capped else 0
+    notes = replies.fit(rows, ("task", "learning", "same_text_in"), rows, total=total)
     here = f"{excerpt(call.place.project_path, 200)}; scope “all” searches every project"
     where = here if args.scope == "workspace" else "every project"
-    replies.nothing_found(call, f"{f'{args.outcome} ' if args.outcome else ''}learnings of {where}")
-    return Decision(rows, [TicketResearched()] if ticket and not ticket.researched else [])
+    what = f"{f'{args.outcome} ' if args.outcome else ''}learnings of {where}"
+    shown = [hit.item for hit in hits[: len(rows)]]
+    return View(rows, shown, notes + replies.nothing_found(found, what), found)
 
 
-def _researched_by(call: Call, args: Search) -> Ticket | None:
+def _researched_by(call: Call, args: Search) -> Decision:
     if args.reasoning_ticket_id:
-        ticketing.attach(call, args.reasoning_ticket_id, None, writes=False)
-        return cycle.ticket(call.state, call.ticket)
+        return ticketing.attach(call, args.reasoning_ticket_id, None, writes=False)
     checkout = call.place.checkout
     held = ticketing.held(call)
     mine = [each for each in held if each.checkout == checkout]
     waiting = sorted((each for each in mine if not each.researched), key=lambda each: each.opened)
     candidates = waiting[:1] or mine or cycle.open_in_checkout(call.state, checkout, 2)
-    if len(candidates) > 1:
-        call.notes.append(
-            "This search counts for no ticket, because several are open here, among them "
-            f"{candidates[0].id} and {candidates[1].id}. Pass reasoning_ticket_id to choose."
+    if len(candidates) == 1:
+        return Decision(ticket=candidates[0].id)
+    if candidates:
+        why = (
+            f"several are open here, among them {candidates[0].id} and {candidates[1].id}. Pass "
+            "reasoning_ticket_id to choose."
         )
-    if held and not candidates:
-        call.notes.append(
-            f"This search counts for no ticket, because yours ({held[-1].id}) is in another "
-            "checkout. Pass reasoning_ticket_id if it is research for that one."
+    elif held:
+        why = (
+            f"yours ({held[-1].id}) is in another checkout. Pass reasoning_ticket_id if it is "
+            "research for that one."
         )
-    return candidates[0] if len(candidates) == 1 else None
+    else:
+        return Decision()
+    return Decision(notes=[f"This search counts for no ticket, because {why}"])
 
 
-def _near_duplicates(call: Call, search: "Searcher", args: Reflect) -> Results:
+def _near_duplicates(look: Look, args: Reflect) -> Results:
     from rapidfuzz import fuzz, utils
 
     def is_near(learning: Item) -> bool:
-        texts = (args.learning, cycle.learning_text(call.state, learning))
+        texts = (args.learning, cycle.learning_text(look.state, learning))
         new, old = (utils.default_process(text[:_COMPARED_CHARACTERS]) for text in texts)
         return fuzz.token_sort_ratio(new, old) >= _NEAR_DUPLICATE_PERCENT
 
-    found = search.learnings(args.learning, call.place.projects, _RECALLED, rarest_only=True)
+    found = look.searcher().learnings(
+        args.learning, look.place.projects, _RECALLED, rarest_only=True
+    )
     return replace(found, hits=[hit for hit in found.hits if is_near(hit.item)])
 
 
 def _reflect(call: Call, args: Reflect) -> Decision:
     ticket = own_ticket(call, args.reasoning_ticket_id)
-    call.ticket = ticket.id
     if ticket.closed and not ticket.reverted:
         return _reflect_again(call, ticket, args)
     ticketing.need_open(ticket)
     older = tuple(dict.fromkeys(_supersedable(call, ticket, id_) for id_ in args.supersedes))
-    breach = ticketing.research_first(call, excused=args.outcome == "failure")
+    breach = ticketing.research_first(call, ticket, excused=args.outcome == "failure")
     twin = cycle.same_learning(call.state, args.learning)
-    text = f"Ticket {ticket.id} is closed as a {args.outcome}, and its learning is recorded."
-    if older:
+    learned = LearningRecorded(twin.id if twin else None, older)
+    return replace(breach + Decision([TicketClosed(args.outcome), learned]), ticket=ticket.id)
+
+
+def _reflected(call: Call[Results], args: Reflect, decision: Decision) -> View:
+    if not decision.facts:
+        text = f"Ticket {call.ticket} is already closed with this reflection. Nothing changed."
+        return View(text, search=call.observed)
+    text = f"Ticket {call.ticket} is closed as a {args.outcome}, and its learning is recorded."
+    if older := decision.the(LearningRecorded).supersedes:
         text += f" It supersedes the learnings of {len(older)} earlier ticket(s), now hidden."
-        text += still_showing(call, older)
-    if near := [hit.item for hit in call.hits() if hit.item.id not in older]:
+        text += still_showing(call, older, besides=call.ticket)
+    if near := [hit.item for hit in call.observed.live(call.state) if hit.item.id not in older]:
         text += (
             f"\n\nNear-duplicates of this learning:\n{_quoted(call, near)}\n"
             "A later reflection can replace them by naming their tickets in `supersedes`."
         )
-    learned = LearningRecorded(twin.id if twin else None, older)
-    return Decision(text, [*breach, TicketClosed(args.outcome), learned])
+    return View(text, near, search=call.observed)
 
 
 def _supersedable(call: Call, newer: Ticket, id_: str) -> str:
@@ -278,6 +292,7 @@ def _supersedable(call: Call, newer: Ticket, id_: str) -> str:
             "not_found",
             f"`supersedes` names ticket {older.id}, which has no learning in this project. Pass "
             "ids that search_learnings returned for this workspace.",
+            ticket=newer.id,
         )
     return older.id
 
@@ -291,17 +306,24 @@ def _reflect_again(call: Call, ticket: Ticket, args: Reflect) -> Decision:
         and {id_.lower() for id_ in args.supersedes}
         <= {id_.lower() for id_ in cycle.superseded(call.state, ticket.id)}
     ):
-        return Decision(
-            f"Ticket {ticket.id} is already closed with this reflection. Nothing changed."
-        )
+        return Decision(ticket=ticket.id)
     raise Refusal(
         "ticket_closed",
         f"Ticket {ticket.id} is already closed with another reflection, and history is not edited. "
         "To correct it, open a ticket with set_reasoning_budget and name this one in `supersedes` "
         "when you reflect.",
+        ticket=ticket.id,
     )
 
 
+INSTRUCTIONS = (
+    "Memory that outlasts this conversation. For every task that takes thought: "
+    "1) set_reasoning_budget opens a ticket. 2) search_learnings shows what earlier tasks taught; "
+    "do it before you think or plan. 3) Do the work. 4) log_reasoning_reflection closes the ticket "
+    "with the outcome and one lesson, also when you failed. After losing your context, call "
+    "journal_status. If a learning proves wrong, name it in `supersedes` when you reflect, or "
+    "call revert_reasoning_transaction."
+)
 TOOLS: list[Tool[Any]] = [
     Tool(
         "set_reasoning_budget",
@@ -309,7 +331,8 @@ TOOLS: list[Tool[Any]] = [
         "and gives the steps to follow. The same task again resumes its ticket.",
         Open,
         _open,
-        look=_recall,
+        _opened,
+        observe=_recall,
         attaches=False,
     ),
     Tool(
@@ -318,7 +341,8 @@ TOOLS: list[Tool[Any]] = [
         "plan. Plain words; typos are fine. Score 0 is best.",
         Search,
         _research,
-        look=_look,
+        _found,
+        observe=_look,
         writes=False,
         attaches=False,
     ),
@@ -328,7 +352,8 @@ TOOLS: list[Tool[Any]] = [
         "ends, above all when it failed.",
         Reflect,
         _reflect,
-        look=_near_duplicates,
+        _reflected,
+        observe=_near_duplicates,
         idempotent=True,
         attaches=False,
     ),

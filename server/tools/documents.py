@@ -1,23 +1,19 @@
 """The rules of named JSON documents."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 
 from journal.facts.graph import DocumentCreated
-from journal.line import timestamp
 from projections import items
 from projections.items import Item
 from projections.search.results import Results
 from projections.systems import documents
 from server import replies
 from server.arguments.shapes import Slug, Text, about
-from server.call import Call, Decision, Tool
+from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Refusal
 from server.ticketing import Attached
-
-if TYPE_CHECKING:
-    from projections.search.queries import Searcher
 
 _FOUND, _LISTED = 20, 200
 _TEXTS = ("query", "domain", "description", "tags")
@@ -46,28 +42,23 @@ def _create(call: Call, args: Create) -> Decision:
             f"The document {args.name} already exists, and is never overwritten. Call "
             "get_system_json to read it, or choose another name.",
         )
-    reply = {
-        "name": args.name,
-        "domain": args.domain,
-        "description": args.description,
-        "tags": args.tags,
-        "success": True,
-        "message": f"Stored the document {args.name}.",
-        "created": documents.epoch_ms(timestamp(call.now)),
-    }
-    return Decision(reply, [DocumentCreated(args.name)])
+    return Decision([DocumentCreated(args.name)])
 
 
-def _get(call: Call, args: Get) -> Decision:
+def _created(call: Call, args: Create, decision: Decision) -> View:
+    row = _row(call, items.need(call.state, "document", args.name), "tags", "created")
+    return View(row | {"success": True, "message": f"Stored the document {args.name}."})
+
+
+def _get(call: Call, args: Get, decision: Decision) -> View:
     item = items.find_live(call.state, "document", args.name)
     if item is None:
         raise Refusal(
             "not_found",
             f"There is no document {args.name}. Call list_system_json or search_system_json.",
         )
-    call.show([item])
     data = msgspec.structs.asdict(documents.document(call.state, item))
-    return Decision({"name": args.name, "success": True, "message": "Found.", "data": data})
+    return View({"name": args.name, "success": True, "message": "Found.", "data": data}, [item])
 
 
 def _row(call: Call, item: Item, *fields: str) -> dict[str, Any]:
@@ -75,29 +66,28 @@ def _row(call: Call, item: Item, *fields: str) -> dict[str, Any]:
     return {key: getattr(document, key) for key in ("name", "domain", "description", *fields)}
 
 
-def _look(call: Call, search: "Searcher", args: Search) -> Results:
-    return search.documents(args.query, _FOUND)
+def _look(look: Look, args: Search) -> Results:
+    return look.searcher().documents(args.query, _FOUND)
 
 
-def _search(call: Call, args: Search) -> Decision:
-    hits = call.hits()
+def _found(call: Call[Results], args: Search, decision: Decision) -> View:
+    found = call.observed
+    hits = found.live(call.state)
     rows = [_row(call, hit.item, "tags") | {"score": round(hit.score, 4)} for hit in hits]
-    reply = {"query": args.query, "results": rows, "totalResults": call.found.total}
-    replies.fit(call, reply, _TEXTS, rows, total=call.found.total)
-    call.show(hit.item for hit in hits[: len(rows)])
-    replies.nothing_found(call, "documents")
-    return Decision(reply)
+    reply = {"query": args.query, "results": rows, "totalResults": found.total}
+    notes = replies.fit(reply, _TEXTS, rows, total=found.total)
+    notes += replies.nothing_found(found, "documents")
+    return View(reply, [hit.item for hit in hits[: len(rows)]], notes, found)
 
 
-def _list(call: Call, args: Attached) -> Decision:
+def _list(call: Call, args: Attached, decision: Decision) -> View:
     newest = items.latest(call.state, "document", "", _LISTED)
     rows = [_row(call, item) for item in newest]
     total = documents.count(call.state)
     reply = {"files": rows, "totalFiles": total, "status": "success"}
     mend = "These are the newest; search_system_json finds the others."
-    replies.fit(call, reply, _TEXTS, rows, total=total, mend=mend)
-    call.show(newest[: len(rows)])
-    return Decision(reply)
+    notes = replies.fit(reply, _TEXTS, rows, total=total, mend=mend)
+    return View(reply, newest[: len(rows)], notes)
 
 
 TOOLS: list[Tool[Any]] = [
@@ -106,8 +96,16 @@ TOOLS: list[Tool[Any]] = [
         "Store a JSON document, such as a workflow or checklist, under a new name.",
         Create,
         _create,
+        _created,
     ),
-    Tool("get_system_json", "A document, exactly as stored.", Get, _get, writes=False),
-    Tool("search_system_json", "Search the documents.", Search, _search, look=_look, writes=False),
-    Tool("list_system_json", "List the documents.", Attached, _list, writes=False),
+    Tool("get_system_json", "A document, exactly as stored.", Get, present=_get, writes=False),
+    Tool(
+        "search_system_json",
+        "Search the documents.",
+        Search,
+        present=_found,
+        observe=_look,
+        writes=False,
+    ),
+    Tool("list_system_json", "List the documents.", Attached, present=_list, writes=False),
 ]

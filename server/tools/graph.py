@@ -1,6 +1,6 @@
 """The rules of graph memory: sessions, linked thoughts, and recall."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from msgspec import Meta, field
 
@@ -14,18 +14,17 @@ from projections.state import State
 from projections.systems import graph
 from server import replies, ticketing
 from server.arguments.shapes import Count, Id, Name, Slug, Text, about
-from server.call import Call, Decision, Tool
+from server.call import Call, Client, Decision, Look, Tool, View
 from server.refusal import excerpt
 from server.ticketing import Attached
 from server.tools import libraries
 from server.tools.think import Think
 
-if TYPE_CHECKING:
-    from projections.search.queries import Searcher
-
 _RELATED = 3
 _CONFIDENT, _DOUBTFUL = 0.8, 0.3
 _MEMORY_TEXTS = ("content", "challenged_by", "revised_by")
+_CONTEXT_TEXTS = ("goal", "currentFocus", "meta_assessment", "active_hypotheses")
+_QUERY_TEXTS = (*_MEMORY_TEXTS, *_CONTEXT_TEXTS, "query")
 
 
 class Reason(Think, kw_only=True, frozen=True):
@@ -71,9 +70,9 @@ def _any_session(state: State, args: Reason) -> Item | None:
     return items.find(state, "session", args.session_id) if args.session_id else None
 
 
-def _library(call: Call, session: Item | None) -> str:
+def _library(client: Client, session: Item | None) -> str:
     """A session stays in the library where it began."""
-    return (session.scope if session else None) or call.client.library
+    return (session.scope if session else None) or client.library
 
 
 def _memory(state: State, item: Item) -> dict[str, Any]:
@@ -88,26 +87,37 @@ def _memory(state: State, item: Item) -> dict[str, Any]:
     }
 
 
-def _look_related(call: Call, search: "Searcher", args: Reason) -> Results:
+def _look_related(look: Look, args: Reason) -> Results:
     if args.session_id is None:
         return Results()
-    return search.related(args.thought, _library(call, _any_session(call.state, args)), _RELATED)
+    library = _library(look.client, _any_session(look.state, args))
+    return look.searcher().related(args.thought, library, _RELATED)
 
 
 def _reason(call: Call, args: Reason) -> Decision:
     texts = (args.thought, args.meta_thought, args.hypothesis, args.test_plan, args.test_result)
     cost = ticketing.thinking(call, *texts, *args.evidence)
-    session = _any_session(call.state, args)
+    state, session = call.state, _any_session(call.state, args)
     chain = graph.chain_key(args.session_id, call.ticket, call.client.actor)
-    revised = _revised(call, chain, args)
-    fork = _numbered(call, chain, args.branch_from, "branchFromThought")
+    revises = args.is_revision or args.revises
+    revised = graph.newest_in_chain(state, chain, args.revises) if revises else None
+    fork = graph.newest_in_chain(state, chain, args.branch_from) if args.branch_from else None
+    notes = [
+        f"`{argument}` names thought {number}, which this chain does not have."
+        for argument, number, found in (
+            ("revisesThought", args.revises, revised),
+            ("branchFromThought", args.branch_from, fork),
+        )
+        if number and not found
+    ]
+    library = _library(call.client, session)
     thought = ThoughtReasoned(
         id=call.new_id("node" if args.session_id else "thought"),
         number=args.number,
         confidence=args.confidence,
         quality=args.reasoning_quality,
         final=not (args.more or args.needs_more),
-        library=_library(call, session) if args.session_id else None,
+        library=library if args.session_id else None,
         session=args.session_id,
         branch=args.branch,
         revises=revised.id if revised else None,
@@ -115,7 +125,23 @@ def _reason(call: Call, args: Reason) -> Decision:
         hypothesis=bool(args.hypothesis),
         tested=bool(args.test_result),
     )
-    branches = [*graph.branches(call.state, chain), *filter(None, [args.branch])]
+    if args.session_id is None:
+        return Decision([thought], notes) + cost
+    if library != call.client.library:
+        notes.append(f"Added to the library {library}, where this session began.")
+    started: list[Fact] = [] if session else [SessionStarted(args.session_id, library)]
+    edges = [
+        EdgeAdded(thought.id, id_, kind)
+        for kind, targets in (("builds_on", args.builds_on), ("challenges", args.challenges))
+        for id_ in dict.fromkeys(targets)
+        if (target := items.find_live(state, "node", id_)) and target.scope == library
+    ]
+    return Decision([*started, thought, *edges], notes) + cost
+
+
+def _reasoned(call: Call[Results], args: Reason, decision: Decision) -> View:
+    state, thought = call.state, decision.the(ThoughtReasoned)
+    chain = graph.chain_key(args.session_id, call.ticket, call.client.actor)
     reply: dict[str, Any] = {
         "thoughtNumber": args.number,
         "totalThoughts": max(args.number, args.total),
@@ -124,80 +150,44 @@ def _reason(call: Call, args: Reason) -> Decision:
         "reasoning_quality": args.reasoning_quality,
         "meta_assessment": args.meta_thought or "",
         "hypothesis": args.hypothesis,
-        "branches": list(dict.fromkeys(branches)),
-        "thoughtHistoryLength": graph.chain_length(call.state, chain) + 1,
+        "branches": graph.branches(state, chain),
+        "thoughtHistoryLength": graph.chain_length(state, chain),
     }
-    if thought.session is None or thought.library is None:
-        reply["note"] = (
-            "Journalled, but not added to the graph. Pass a session_id to link and recall thoughts."
-        )
-        return Decision(reply, [thought, *cost])
-    started: list[Fact] = [] if session else [SessionStarted(thought.session, thought.library)]
-    if thought.library != call.client.library:
-        call.notes.append(f"Added to the library {thought.library}, where this session began.")
-    edges = _link(call, args, thought, reply)
-    library = libraries.known_or_empty(call, thought.library)
-    reply["memoryStats"] = libraries.stats(
-        library, nodes=1, sessions=0 if session and session.live else 1, connections=len(edges)
-    )
-    _relate(call, args, reply)
-    return Decision(reply, [*started, thought, *edges, *cost])
-
-
-def _numbered(call: Call, chain: str, number: int | None, argument: str) -> Item | None:
-    found = graph.newest_in_chain(call.state, chain, number) if number else None
-    if number and not found:
-        call.notes.append(f"`{argument}` names thought {number}, which this chain does not have.")
-    return found
-
-
-def _revised(call: Call, chain: str, args: Reason) -> Item | None:
-    if args.is_revision and args.revises is None:
-        return graph.newest_in_chain(call.state, chain)
-    return _numbered(call, chain, args.revises, "revisesThought")
-
-
-def _link(call: Call, args: Reason, thought: ThoughtReasoned, reply: dict[str, Any]) -> list[Fact]:
-    edges: list[Fact] = []
-    listed: dict[str, list[str]] = {"builds_on": [], "challenges": [], "missing": []}
-    for kind, targets in (("builds_on", args.builds_on), ("challenges", args.challenges)):
-        for id_ in dict.fromkeys(targets):
-            target = items.find_live(call.state, "node", id_)
-            if target and target.scope == thought.library:
-                edges.append(EdgeAdded(thought.id, id_, kind))
-                listed[kind].append(id_)
-            elif id_ not in listed["missing"]:
-                listed["missing"].append(id_)
-    reply |= {"nodeId": thought.id, "edges": listed}
-    return edges
-
-
-def _relate(call: Call, args: Reason, reply: dict[str, Any]) -> None:
-    related = [hit.item for hit in call.hits()]
-    rows = [_memory(call.state, item) for item in related]
-    linked = {*args.builds_on, *args.challenges}
+    if thought.library is None:
+        note = "Journalled, but not added to the graph. Pass a session_id to link and recall"
+        return View(reply | {"note": f"{note} thoughts."})
+    named = dict.fromkeys([*args.builds_on, *args.challenges])
+    edges: dict[str, list[str]] = {"builds_on": [], "challenges": []}
+    for edge in decision.all(EdgeAdded):
+        edges[edge.kind].append(edge.target)
+    linked = {*edges["builds_on"], *edges["challenges"]}
+    related = [hit.item for hit in call.observed.live(state)]
+    conflicts = _inconsistencies(state, args, thought.id, edges)
     reply |= {
-        "relatedMemories": rows,
-        "suggested_connections": [item.id for item in related if item.id not in linked],
-        "consistency_note": " ".join(_inconsistencies(call, args, reply)) or "No conflict found.",
+        "nodeId": thought.id,
+        "edges": edges | {"missing": [id_ for id_ in named if id_ not in linked]},
+        "memoryStats": libraries.stats(libraries.existing(call, thought.library)),
+        "relatedMemories": [_memory(state, item) for item in related],
+        "suggested_connections": [item.id for item in related if item.id not in named],
+        "consistency_note": " ".join(conflicts) or "No conflict found.",
     }
     texts = (*_MEMORY_TEXTS, "meta_assessment", "hypothesis", "branches", *reply["edges"])
-    replies.fit(call, reply, texts)
-    call.show(related)
+    return View(reply, related, replies.fit(reply, texts), call.observed)
 
 
-def _inconsistencies(call: Call, args: Reason, reply: dict[str, Any]) -> list[str]:
+def _inconsistencies(
+    state: State, args: Reason, own: str, edges: dict[str, list[str]]
+) -> list[str]:
     """What the graph's structure says against the thought. Its meaning is not judged."""
     found = []
-    for id_ in reply["edges"]["builds_on"][:5]:
-        base = items.need(call.state, "node", id_)
-        if against := graph.revised_by(call.state, base.n) or graph.challenged_by(
-            call.state, base.n
-        ):
+    for id_ in edges["builds_on"][:5]:
+        base = items.need(state, "node", id_)
+        disputes = [*graph.challenged_by(state, base.n), *graph.revised_by(state, base.n)]
+        if against := [each for each in disputes if each != own]:
             found.append(f"It builds on {id_}, which {against[-1]} has since disputed.")
-        elif args.confidence >= _CONFIDENT and graph.node(call.state, base).confidence <= _DOUBTFUL:
+        elif args.confidence >= _CONFIDENT and graph.node(state, base).confidence <= _DOUBTFUL:
             found.append(f"It is confident, yet builds on {id_}, which was doubtful.")
-    if both := set(reply["edges"]["builds_on"]) & set(reply["edges"]["challenges"]):
+    if both := set(edges["builds_on"]) & set(edges["challenges"]):
         found.append(f"It both builds on and challenges {min(both)}.")
     if args.confidence >= _CONFIDENT and args.reasoning_quality == "low":
         found.append("Its confidence is high although its reasoning is rated low.")
@@ -208,33 +198,37 @@ def _inconsistencies(call: Call, args: Reason, reply: dict[str, Any]) -> list[st
 
 def _start(call: Call, args: Start) -> Decision:
     library = args.library_name or call.client.library
-    id_ = call.new_id("session")
-    made = "" if graph.library(call.state, library) else ", which is new"
-    reply = {
-        "sessionId": id_,
-        "session_id": id_,
-        "goal": args.goal,
-        "currentLibrary": library,
-        "message": f"Started in the library {library}{made}. Use it in advanced_reasoning.",
-    }
-    return Decision(reply, [SessionStarted(id_, library)], library=library)
-
-
-def _searched_library(call: Call, args: Query) -> str:
-    return args.library_name or _library(call, _session(call.state, args))
-
-
-def _look(call: Call, search: "Searcher", args: Query) -> Results:
-    return search.memories(
-        args.query, _searched_library(call, args), min(args.limit, limits.RESULTS)
+    started = SessionStarted(call.new_id("session"), library)
+    return Decision(
+        [started], library=library, report={"new": not graph.library(call.state, library)}
     )
 
 
-def _context(call: Call, session: Item) -> dict[str, Any]:
-    state, chain = call.state, graph.chain_key(session.id, None, "")
-    last = graph.newest_in_chain(state, chain)
+def _started(call: Call, args: Start, decision: Decision) -> View:
+    session, new = decision.the(SessionStarted), ", which is new" if decision.report["new"] else ""
+    return View(
+        {
+            "sessionId": session.id,
+            "session_id": session.id,
+            "goal": args.goal,
+            "currentLibrary": session.library,
+            "message": f"Started in the library {session.library}{new}. Use it in "
+            "advanced_reasoning.",
+        }
+    )
+
+
+def _searched_library(state: State, client: Client, args: Query) -> str:
+    return args.library_name or _library(client, _session(state, args))
+
+
+def _look(look: Look, args: Query) -> Results:
+    library = _searched_library(look.state, look.client, args)
+    return look.searcher().memories(args.query, library, min(args.limit, limits.RESULTS))
+
+
+def _context(state: State, session: Item, last: Item | None) -> dict[str, Any]:
     node = graph.node(state, last) if last else None
-    call.show(filter(None, [session, last]))
     return {
         "sessionId": session.id,
         "goal": (state.text(last.seq, "goal") if last else "")
@@ -243,39 +237,35 @@ def _context(call: Call, session: Item) -> dict[str, Any]:
         "confidence": node.confidence if node else 0.5,
         "reasoning_quality": node.quality if node else "medium",
         "meta_assessment": state.text(last.seq, "meta_thought") if last else "",
-        "active_hypotheses": graph.open_hypotheses(state, chain),
+        "active_hypotheses": graph.open_hypotheses(state, graph.chain_key(session.id, None, "")),
     }
 
 
-def _query(call: Call, args: Query) -> Decision:
-    library = libraries.existing(call, _searched_library(call, args))
-    session = _session(call.state, args)
-    if args.session_id and not session:
-        call.notes.append(f"There is no session {excerpt(args.session_id)}, so no context.")
-    recalled = [hit.item for hit in call.hits()]
-    rows = [_memory(call.state, item) for item in recalled]
+def _recalled(call: Call[Results], args: Query, decision: Decision) -> View:
+    state, found = call.state, call.observed
+    library = libraries.existing(call, _searched_library(state, call.client, args))
+    session = _session(state, args)
+    last = graph.newest_in_chain(state, graph.chain_key(session.id, None, "")) if session else None
+    recalled = [hit.item for hit in found.live(state)]
+    rows = [_memory(state, item) for item in recalled]
     reply = {
         "query": args.query,
-        "sessionContext": None,
+        "sessionContext": _context(state, session, last) if session else None,
         "relatedMemories": rows,
         "memoryStats": libraries.stats(library),
     }
-    if session:
-        reply["sessionContext"] = _context(call, session)
-    texts = (
-        *_MEMORY_TEXTS,
-        "query",
-        "goal",
-        "currentFocus",
-        "meta_assessment",
-        "active_hypotheses",
-    )
-    replies.fit(call, reply, texts, rows, total=min(args.limit, call.found.total))
-    call.shown[:0] = recalled[: len(rows)]
-    replies.nothing_found(call, f"thoughts of the library {library.name}")
-    return Decision(reply)
+    notes = []
+    if args.session_id and not session:
+        notes.append(f"There is no session {excerpt(args.session_id)}, so no context.")
+    notes += replies.fit(reply, _QUERY_TEXTS, rows, total=min(args.limit, found.total))
+    notes += replies.nothing_found(found, f"thoughts of the library {library.name}")
+    return View(reply, [*recalled[: len(rows)], *filter(None, [session, last])], notes, found)
 
 
+INSTRUCTIONS = (
+    "For a long investigation, create_reasoning_session and then advanced_reasoning keep "
+    "linked hypotheses and evidence, which query_reasoning_memory recalls."
+)
 TOOLS: list[Tool[Any]] = [
     Tool(
         "advanced_reasoning",
@@ -284,16 +274,23 @@ TOOLS: list[Tool[Any]] = [
         "earlier thought, or branch. Returns related memories.",
         Reason,
         _reason,
-        look=_look_related,
+        _reasoned,
+        observe=_look_related,
         began_under=_session,
     ),
-    Tool("create_reasoning_session", "Start a session for advanced_reasoning.", Start, _start),
+    Tool(
+        "create_reasoning_session",
+        "Start a session for advanced_reasoning.",
+        Start,
+        _start,
+        _started,
+    ),
     Tool(
         "query_reasoning_memory",
         "Search a library's thoughts. Each says whether a later one challenged or revised it.",
         Query,
-        _query,
-        look=_look,
+        present=_recalled,
+        observe=_look,
         writes=False,
         began_under=_session,
     ),

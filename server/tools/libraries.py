@@ -7,7 +7,7 @@ from projections.systems import graph
 from projections.systems.graph import Library
 from server import replies
 from server.arguments.shapes import Slug
-from server.call import Call, Decision, Tool
+from server.call import Call, Decision, Tool, View
 from server.refusal import Refusal
 from server.ticketing import Attached
 
@@ -27,29 +27,12 @@ def existing(call: Call, name: str) -> Library:
     return library
 
 
-def known_or_empty(call: Call, name: str) -> Library:
-    return graph.library(call.state, name) or Library(name, None)
-
-
-def stats(
-    of: Library, *, nodes: int = 0, sessions: int = 0, connections: int = 0
-) -> dict[str, int]:
-    """The library's counts, plus what the call adds."""
+def stats(of: Library) -> dict[str, int]:
     return {
-        "nodes": of.nodes + nodes,
-        "sessions": of.sessions + sessions,
-        "connections": of.connections + connections,
-        "totalDocuments": of.nodes + nodes,
-    }
-
-
-def _now_current(library: Library, message: str) -> dict[str, Any]:
-    return {
-        "libraryName": library.name,
-        "success": True,
-        "message": message,
-        "currentLibrary": library.name,
-        "memoryStats": stats(library),
+        "nodes": of.nodes,
+        "sessions": of.sessions,
+        "connections": of.connections,
+        "totalDocuments": of.nodes,
     }
 
 
@@ -61,17 +44,28 @@ def _create(call: Call, args: Named) -> Decision:
             f"The library {name} already exists. Call switch_memory_library to use it, or choose "
             "another name.",
         )
-    reply = _now_current(Library(name, None), f"Created the library {name}; it is now current.")
-    return Decision(reply, [LibraryCreated(name)], library=name)
+    return Decision([LibraryCreated(name)], library=name)
 
 
 def _switch(call: Call, args: Named) -> Decision:
-    library = existing(call, args.library_name)
-    reply = _now_current(library, f"The library {library.name} is now current.")
-    return Decision(reply, library=library.name)
+    return Decision(library=existing(call, args.library_name).name)
 
 
-def _list(call: Call, args: Attached) -> Decision:
+def _now_current(call: Call, args: Named, decision: Decision) -> View:
+    name = args.library_name
+    said = f"Created the library {name}; it" if decision.facts else f"The library {name}"
+    return View(
+        {
+            "libraryName": name,
+            "success": True,
+            "message": f"{said} is now current.",
+            "currentLibrary": name,
+            "memoryStats": stats(existing(call, name)),
+        }
+    )
+
+
+def _list(call: Call, args: Attached, decision: Decision) -> View:
     rows = [
         {
             "name": each.name,
@@ -81,30 +75,38 @@ def _list(call: Call, args: Attached) -> Decision:
         for each in graph.libraries(call.state)
     ]
     reply = {"currentLibrary": call.client.library, "libraries": rows, "totalLibraries": len(rows)}
-    replies.fit(call, reply, (), rows, mend="Any library can be switched to by its name.")
-    return Decision(reply)
+    notes = replies.fit(reply, (), rows, mend="Any library can be switched to by its name.")
+    return View(reply, notes=notes)
 
 
-def _info(call: Call, args: Attached) -> Decision:
-    library = known_or_empty(call, call.client.library)
-    return Decision(
-        {"currentLibrary": library.name, "memoryStats": stats(library), "status": "success"}
-    )
+def _info(call: Call, args: Attached, decision: Decision) -> View:
+    name = call.client.library
+    counts = stats(graph.library(call.state, name) or Library(name, None))
+    return View({"currentLibrary": name, "memoryStats": counts, "status": "success"})
 
 
 TOOLS: list[Tool[Any]] = [
     Tool(
-        "create_memory_library", "Create a separate graph memory and switch to it.", Named, _create
+        "create_memory_library",
+        "Create a separate graph memory and switch to it.",
+        Named,
+        _create,
+        _now_current,
     ),
     Tool(
         "switch_memory_library",
         "Choose the library for your new sessions and queries.",
         Named,
         _switch,
+        _now_current,
         idempotent=True,
     ),
-    Tool("list_memory_libraries", "List the libraries.", Attached, _list, writes=False),
+    Tool("list_memory_libraries", "List the libraries.", Attached, present=_list, writes=False),
     Tool(
-        "get_current_library_info", "Your current library's counts.", Attached, _info, writes=False
+        "get_current_library_info",
+        "Your current library's counts.",
+        Attached,
+        present=_info,
+        writes=False,
     ),
 ]

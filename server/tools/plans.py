@@ -3,7 +3,6 @@
 from collections import Counter
 from typing import Annotated, Any
 
-import msgspec
 from msgspec import Meta, field
 
 from journal import limits
@@ -21,13 +20,11 @@ from projections.systems import plans
 from projections.systems.plans import Plan, Step
 from server import ticketing
 from server.arguments.shapes import Arguments, Id, Name, Text, about
-from server.call import Call, Decision, Tool
+from server.call import Call, Decision, Tool, View
 from server.refusal import Refusal, excerpt
 from server.ticketing import Attached
 
 _PREFIX = "containerized_reasoning_mcp_"
-_NOW = -1
-"""Stands for the seq of the event that is being decided."""
 
 
 class GivenStep(Arguments, kw_only=True, frozen=True):
@@ -112,14 +109,18 @@ def _staged(given: list[GivenStep]) -> list[Step]:
 def _start(call: Call, args: Start) -> Decision:
     if not args.steps:
         raise Refusal("empty_plan", "`steps` is empty. Give at least one step, with a description.")
-    steps = _staged(args.steps)
-    breach = ticketing.research_first(call)
-    id_ = call.new_id("plan")
-    first = plans.briefs(msgspec.to_builtins(args), [step for step in steps if step.stage == 0])
-    started = PlanStarted(id_, [PlannedStep(step.id, step.stage) for step in steps])
-    return Decision(
-        {"sessionId": id_, "status": "in_progress", "nextSteps": first}, [started, *breach]
-    )
+    steps = [PlannedStep(step.id, step.stage) for step in _staged(args.steps)]
+    return Decision([PlanStarted(call.new_id("plan"), steps)]) + ticketing.research_first(call)
+
+
+def _progress(state: State, plan: Plan) -> dict[str, Any]:
+    ready = plans.briefs(state.args(plan.item.seq), plan.ready)
+    return {"sessionId": plan.item.id, "status": plan.status, "nextSteps": ready}
+
+
+def _started(call: Call, args: Start, decision: Decision) -> View:
+    item = items.need(call.state, "plan", decision.the(PlanStarted).id)
+    return View(_progress(call.state, plans.plan(call.state, item)))
 
 
 def _submitted_step(plan: Plan, id_: str | None) -> Step:
@@ -143,35 +144,28 @@ def _submitted_step(plan: Plan, id_: str | None) -> Step:
     return step
 
 
-def _summaries(call: Call, plan: Plan, newest: str | None = None) -> list[dict[str, Any]]:
-    """Of the steps that are done. The one being submitted has no event yet, so no stored text."""
+def _summaries(state: State, plan: Plan) -> tuple[list[dict[str, Any]], list[Item]]:
+    """Of the steps that are done, with the items that hold them."""
     done = [step for step in plan.steps if step.done]
-    briefs = plans.briefs(call.state.args(plan.item.seq), done)
-    stored = (plans.step_item_id(plan.item.id, step.id) for step in done)
-    call.show(filter(None, (items.find(call.state, "step", id_) for id_ in stored)))
-    return [
-        {
-            "id": step.id,
-            "title": brief["title"],
-            "summary": newest if step.done == _NOW else plans.summary(call.state, step),
-        }
+    briefs = plans.briefs(state.args(plan.item.seq), done)
+    rows = [
+        {"id": step.id, "title": brief["title"], "summary": plans.summary(state, step)}
         for step, brief in zip(done, briefs, strict=True)
     ]
+    stored = (items.find(state, "step", plans.step_item_id(plan.item.id, s.id)) for s in done)
+    return rows, [item for item in stored if item and item.seq not in state.staged]
 
 
 def _submit(call: Call, args: Submit) -> Decision:
     plan = _changeable(call, args)
     step = _submitted_step(plan, args.step)
-    breach = ticketing.research_first(call)
-    done = msgspec.structs.replace(step, done=_NOW)
-    after = msgspec.structs.replace(plan, steps=[done if s is step else s for s in plan.steps])
-    reply = {
-        "sessionId": plan.item.id,
-        "status": after.status,
-        "nextSteps": plans.briefs(call.state.args(plan.item.seq), after.ready),
-        "priorSummaries": _summaries(call, after, args.summary),
-    }
-    return Decision(reply, [StepSubmitted(plan.item.id, step.id), *breach])
+    return Decision([StepSubmitted(plan.item.id, step.id)]) + ticketing.research_first(call)
+
+
+def _submitted(call: Call, args: Submit, decision: Decision) -> View:
+    plan = _plan(call, args)
+    rows, shown = _summaries(call.state, plan)
+    return View(_progress(call.state, plan) | {"priorSummaries": rows}, shown)
 
 
 def _finalize(call: Call, args: Finalize) -> Decision:
@@ -181,29 +175,38 @@ def _finalize(call: Call, args: Finalize) -> Decision:
             "plan_incomplete",
             f"The plan has steps left. Call {_PREFIX}submit_step for: {_names(plan.ready)}.",
         )
-    breach = ticketing.research_first(call)
+    return Decision([PlanFinalized(plan.item.id)]) + ticketing.research_first(call)
+
+
+def _finalized(call: Call, args: Finalize, decision: Decision) -> View:
+    plan = _plan(call, args)
+    rows, shown = _summaries(call.state, plan)
     reply = {
         "sessionId": plan.item.id,
-        "status": "finalized",
+        "status": plan.status,
         "problem": plans.problem(call.state, plan.item),
-        "summaries": _summaries(call, plan),
+        "summaries": rows,
         "finalAnswer": args.answer,
         "verification": args.verification,
     }
-    return Decision(reply, [PlanFinalized(plan.item.id), *breach])
+    return View(reply, shown)
 
 
-def _get_state(call: Call, args: OfPlan) -> Decision:
+def _get_state(call: Call, args: OfPlan, decision: Decision) -> View:
     item = _plan(call, args).item
-    call.show([item])
-    return Decision({"sessionId": item.id} | plans.details(call.state, item))
+    return View({"sessionId": item.id} | plans.details(call.state, item), [item])
 
 
 def _discard(call: Call, args: OfPlan) -> Decision:
-    id_ = _changeable(call, args).item.id
-    return Decision({"sessionId": id_, "status": "discarded"}, [PlanDiscarded(id_)])
+    return Decision([PlanDiscarded(_changeable(call, args).item.id)])
 
 
+def _discarded(call: Call, args: OfPlan, decision: Decision) -> View:
+    plan = _plan(call, args)
+    return View({"sessionId": plan.item.id, "status": plan.status})
+
+
+INSTRUCTIONS = f"{_PREFIX}start splits a large problem into separate steps."
 TOOLS: list[Tool[Any]] = [
     Tool(
         f"{_PREFIX}start",
@@ -211,12 +214,14 @@ TOOLS: list[Tool[Any]] = [
         "each apart from the rest, then submit its summary.",
         Start,
         _start,
+        _started,
     ),
     Tool(
         f"{_PREFIX}submit_step",
         "Finish a step. Later steps see only its summary, so put in it all that they need.",
         Submit,
         _submit,
+        _submitted,
         began_under=_item,
     ),
     Tool(
@@ -224,13 +229,14 @@ TOOLS: list[Tool[Any]] = [
         "Close a plan whose steps are all done, with the answer and how you checked it.",
         Finalize,
         _finalize,
+        _finalized,
         began_under=_item,
     ),
     Tool(
         f"{_PREFIX}get_state",
         "A plan's steps and what is next.",
         OfPlan,
-        _get_state,
+        present=_get_state,
         writes=False,
         began_under=_item,
     ),
@@ -239,6 +245,7 @@ TOOLS: list[Tool[Any]] = [
         "Abandon a plan for good.",
         OfPlan,
         _discard,
+        _discarded,
         destructive=True,
         began_under=_item,
     ),

@@ -2,24 +2,6 @@
 
 from dataclasses import dataclass
 
-_CYCLE = (
-    "Memory that outlasts this conversation. For every task that takes thought: "
-    "1) set_reasoning_budget opens a ticket. 2) search_learnings shows what earlier tasks taught; "
-    "do it before you think or plan. 3) Do the work. 4) log_reasoning_reflection closes the ticket "
-    "with the outcome and one lesson, also when you failed. After losing your context, call "
-    "journal_status. If a learning proves wrong, name it in `supersedes` when you reflect, or "
-    "call revert_reasoning_transaction."
-)
-_BY_SET = {
-    "cycle": _CYCLE,
-    "think": "Use think for each step of a hard problem, and verify to attack your conclusion.",
-    "graph": (
-        "For a long investigation, create_reasoning_session and then advanced_reasoning keep "
-        "linked hypotheses and evidence, which query_reasoning_memory recalls."
-    ),
-    "plans": "containerized_reasoning_mcp_start splits a large problem into separate steps.",
-    "theories": "seed_search finds curated knowledge; weigh each theory by its tier.",
-}
 _READ_ONLY = (
     "A read-only view of a reasoning journal. Search it before you start a task: it holds what "
     "earlier work found."
@@ -30,9 +12,8 @@ _ALWAYS = (
 )
 
 
-def instructions(sets: tuple[str, ...], *, read_only: bool) -> str:
-    taught = [_READ_ONLY] if read_only else [_BY_SET[name] for name in sets]
-    return "\n\n".join([*taught, _ALWAYS])
+def instructions(taught: list[str], *, read_only: bool) -> str:
+    return "\n\n".join([*([_READ_ONLY] if read_only else taught), _ALWAYS])
 
 
 @dataclass(frozen=True)

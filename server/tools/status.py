@@ -1,7 +1,7 @@
 """The tools that give an agent its bearings back."""
 
 import json
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -13,11 +13,12 @@ from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
 from server import replies
 from server.arguments.shapes import Arguments, Id, Name, about
-from server.call import Call, Decision, Tool
+from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
+from server.tools.briefing import briefing
 from server.tools.cycle import InWorkspace, age, learning_row
 
-_TICKETS, _PLANS, _LEARNINGS = 20, 10, 5
+_TICKETS, _PLANS = 20, 10
 _COUNTED = 500
 _FRAME = ("kind", "id", "seq", "timestamp", "reasoning_ticket_id", "standing")
 
@@ -29,6 +30,13 @@ class Status(InWorkspace, kw_only=True, frozen=True):
 class Get(Arguments, kw_only=True, frozen=True):
     id: Id
     offset: Annotated[int, Meta(ge=0), about("A reply's next_offset")] = 0
+
+
+@dataclass(frozen=True)
+class _StoreSeen:
+    label: str
+    advice: str | None
+    """How to import the old server's files, if they lie in the store's folder."""
 
 
 def _ticket_row(call: Call, ticket: Ticket, agent: str) -> dict[str, Any]:
@@ -55,60 +63,57 @@ def _plan_row(call: Call, item: Item) -> dict[str, Any]:
     }
 
 
-def _status(call: Call, args: Status) -> Decision:
-    state, project, agent = call.state, call.place.project, args.agent or ""
-    own = cycle.lane_holder(state, call.place.checkout, agent)
-    others = [each for each in cycle.open_in_project(state, project, _COUNTED) if each != own]
-    tickets = [own, *others] if own else others
-    unfinished = plans.unfinished(state, project, _COUNTED)
-    distinct: dict[int | None, Item] = {}
-    newest = items.latest(state, "learning", project, _COUNTED)
-    # By time, because an import brings old ones last.
-    for each in sorted(newest, key=lambda each: each.ts, reverse=True):
-        distinct.setdefault(each.number, each)
-    learnings = list(distinct.values())[:_LEARNINGS]
-    total = len(tickets) + len(unfinished) + len(learnings)
+def _look_at_store(look: Look, args: Status) -> _StoreSeen:
+    advice = legacy_store.advice(look.store.folder, lambda id_: cycle.ticket(look.state, id_))
+    return _StoreSeen(look.store.label, advice)
+
+
+def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
+    agent = args.agent or ""
+    of = briefing(call.state, call.place, agent, _COUNTED)
     lists = {
-        "open_tickets": [_ticket_row(call, each, agent) for each in tickets[:_TICKETS]],
-        "unfinished_plans": [_plan_row(call, each) for each in unfinished[:_PLANS]],
-        "latest_learnings": [learning_row(call, each) for each in learnings],
+        "open_tickets": [_ticket_row(call, each, agent) for each in of.tickets[:_TICKETS]],
+        "unfinished_plans": [_plan_row(call, each) for each in of.plans[:_PLANS]],
+        "latest_learnings": [learning_row(call, each) for each in of.learnings],
     }
     reply = {
-        "store": call.store,
+        "store": call.observed.label,
         "workspace": call.place.project_path,
         "current_library": call.client.library,
         **lists,
     }
     texts = ("task", "problem", "learning", "ready_steps")
-    replies.fit(call, reply, texts, *lists.values(), total=total, mend="These are the newest.")
-    call.show(unfinished[: len(lists["unfinished_plans"])])
-    call.show(learnings[: len(lists["latest_learnings"])])
-    if own and own.id not in call.client.tickets:
-        call.notes.append("To resume your lane's ticket, call set_reasoning_budget with its task.")
-    if advice := legacy_store.advice(Path(call.store), lambda id_: cycle.ticket(state, id_)):
-        call.notes.append(advice)
-    return Decision(reply, credit=call.place.checkout if own and not call.ticket else None)
+    total = len(of.tickets) + len(of.plans) + len(of.learnings)
+    notes = replies.fit(reply, texts, *lists.values(), total=total, mend="These are the newest.")
+    if of.own and of.own.id not in call.client.tickets:
+        notes.append("To resume your lane's ticket, call set_reasoning_budget with its task.")
+    notes += filter(None, [call.observed.advice])
+    shown = of.plans[: len(lists["unfinished_plans"])]
+    shown += of.learnings[: len(lists["latest_learnings"])]
+    credit = call.place.checkout if of.own and not call.ticket else None
+    return View(reply, shown, notes, credit=credit)
 
 
-def _get(call: Call, args: Get) -> Decision:
-    item = _item(call, args.id)
+def _get(call: Call, args: Get, decision: Decision) -> View:
+    item, *namesakes = _items(call, args.id)
+    others = " and a ".join(each.kind for each in namesakes)
+    notes = [f"A {others} has this id too; its own tool fetches it."] if others else []
     details = catalog.details(call.state, item)
     frame = {key: details[key] for key in _FRAME}
     if details["standing"] == "reverted":
-        call.notes.append(
+        notes.append(
             "It was withdrawn with its ticket, so its text is not shown. `journal show` has the "
             "history, and restore_reasoning_transaction brings it back."
         )
-        return Decision(frame | {"status": "reverted"})
+        return View(frame | {"status": "reverted"}, notes=notes)
     learning = items.find(call.state, "learning", item.id) if item.kind == "ticket" else None
-    call.show([learning or item])
-    if not args.offset and replies.size(details) <= replies.PAYLOAD_BYTES:
-        return Decision(details)
-    rest = {key: value for key, value in details.items() if key not in frame and value is not None}
-    return Decision(frame | _page(_as_text(rest), args.offset))
+    if args.offset or replies.size(details) > replies.PAYLOAD_BYTES:
+        rest = {k: value for k, value in details.items() if k not in frame and value is not None}
+        details = frame | _page(_as_text(rest), args.offset)
+    return View(details, [learning or item], notes)
 
 
-def _item(call: Call, id_: str) -> Item:
+def _items(call: Call, id_: str) -> list[Item]:
     found = items.matching(call.state, id_)
     found = [item for item in found if item.live] or found[:1]
     if not found:
@@ -119,10 +124,7 @@ def _item(call: Call, id_: str) -> Item:
     if len({item.id for item in found}) > 1:
         listed = ", ".join(item.id for item in found)
         raise Refusal("ambiguous", f"Several ids start so: {listed}. Pass a whole one.")
-    if len(found) > 1:
-        others = " and a ".join(item.kind for item in found[1:])
-        call.notes.append(f"A {others} has this id too; its own tool fetches it.")
-    return found[0]
+    return found
 
 
 def _as_text(fields: dict[str, Any]) -> str:
@@ -155,14 +157,15 @@ TOOLS: list[Tool[Any]] = [
         "journal_status",
         "Open tickets, unfinished plans and latest learnings. Call it after losing your context.",
         Status,
-        _status,
+        present=_status,
+        observe=_look_at_store,
         writes=False,
     ),
     Tool(
         "journal_get",
         "Any item whole, by id: a ticket, thought, plan, document or theory. Long ones are paged.",
         Get,
-        _get,
+        present=_get,
         writes=False,
     ),
 ]

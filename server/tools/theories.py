@@ -1,6 +1,6 @@
 """What an agent may do with theories: read them, and propose."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -13,12 +13,9 @@ from projections.state import State
 from projections.systems import theories
 from server import replies
 from server.arguments.shapes import Arguments, Count, Id, Name, Text, about
-from server.call import Call, Decision, Tool
+from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
 from server.ticketing import Attached
-
-if TYPE_CHECKING:
-    from projections.search.queries import Searcher
 
 _SNIPPET_CHARACTERS = 160
 
@@ -82,18 +79,20 @@ def _bounds(args: Steps) -> tuple[int | None, int | None]:
     return args.step_min, args.step_max
 
 
-def _look(call: Call, search: "Searcher", args: Search) -> Results:
-    return search.theories(args.query, min(args.limit, limits.RESULTS), args.tier, _bounds(args))
+def _look(look: Look, args: Search) -> Results:
+    limit = min(args.limit, limits.RESULTS)
+    return look.searcher().theories(args.query, limit, args.tier, _bounds(args))
 
 
-def _search(call: Call, args: Search) -> Decision:
+def _found(call: Call[Results], args: Search, decision: Decision) -> View:
     from projections.search.snippet import snippet
 
-    hits = call.hits()
+    found = call.observed
+    hits = found.live(call.state)
     rows = []
     for hit in hits:
         title, body = theories.title_and_body(call.state, hit.item)
-        marked = (snippet(text, call.found.terms, _SNIPPET_CHARACTERS) for text in (body, title))
+        marked = (snippet(text, found.terms, _SNIPPET_CHARACTERS) for text in (body, title))
         rows.append(
             {
                 "id": hit.item.id,
@@ -104,31 +103,34 @@ def _search(call: Call, args: Search) -> Decision:
                 "score": round(-hit.score, 4),
             }
         )
-    reply = {"total": call.found.total, "results": rows}
-    replies.fit(call, reply, ("title", "snippet"), rows, total=min(args.limit, call.found.total))
-    call.show(hit.item for hit in hits[: len(rows)])
+    reply = {"total": found.total, "results": rows}
+    notes = replies.fit(reply, ("title", "snippet"), rows, total=min(args.limit, found.total))
     narrowed = args.tier or _bounds(args) != (None, None)
-    replies.nothing_found(call, "theories of that tier and step" if narrowed else "theories")
-    return Decision(reply)
+    what = "theories of that tier and step" if narrowed else "theories"
+    shown = [hit.item for hit in hits[: len(rows)]]
+    return View(reply, shown, notes + replies.nothing_found(found, what), found)
 
 
-def _get(call: Call, args: Get) -> Decision:
+def _fetch(call: Call, args: Get) -> Decision:
     item = items.find_live(call.state, "theory", args.theory_id)
-    if item is None:
-        return Decision({"error": "not_found", "id": args.theory_id})
-    call.show([item])
+    return Decision([TheoryFetched(item.id)] if item else [])
+
+
+def _fetched(call: Call, args: Get, decision: Decision) -> View:
+    if not decision.facts:
+        return View({"error": "not_found", "id": args.theory_id})
+    item = existing(call.state, decision.the(TheoryFetched).id)
     reply = theories.details(call.state, item)
     if not args.include_links:
         del reply["links"]
-    return Decision(reply, [TheoryFetched(item.id)])
+    return View(reply, [item])
 
 
-def _list_steps(call: Call, args: Steps) -> Decision:
+def _list_steps(call: Call, args: Steps, decision: Decision) -> View:
     counts = theories.step_counts(call.state, *_bounds(args))
     rows = msgspec.to_builtins(counts)
     reply = {"steps": rows, "total_theories": sum(each.count for each in counts)}
-    replies.fit(call, reply, (), rows)
-    return Decision(reply)
+    return View(reply, notes=replies.fit(reply, (), rows))
 
 
 def _propose(call: Call, args: Propose) -> Decision:
@@ -137,32 +139,46 @@ def _propose(call: Call, args: Propose) -> Decision:
     for link in args.links:
         existing(call.state, link.to)
     made = ProposalMade(call.new_id("proposal"), args.tier, args.theory_id, as_links(args.links))
-    reply = {
-        "proposal_id": made.id,
-        "status": "pending",
-        "message": f"A person decides, with `journal theories approve {made.id}`.",
-    }
-    return Decision(reply, [made])
+    return Decision([made])
 
 
+def _proposed(call: Call, args: Propose, decision: Decision) -> View:
+    id_ = decision.the(ProposalMade).id
+    message = f"A person decides, with `journal theories approve {id_}`."
+    return View({"proposal_id": id_, "status": "pending", "message": message})
+
+
+INSTRUCTIONS = "seed_search finds curated knowledge; weigh each theory by its tier."
 TOOLS: list[Tool[Any]] = [
     Tool(
         "seed_search",
         "Search curated theories; CJK works too. Weigh each by its tier: only proven is settled. "
         "A lower score is better.",
         Search,
-        _search,
-        look=_look,
+        present=_found,
+        observe=_look,
         writes=False,
     ),
-    Tool("seed_get", "A theory whole, with its links and tier history.", Get, _get, writes=False),
     Tool(
-        "seed_list_steps", "Count the theories by step and tier.", Steps, _list_steps, writes=False
+        "seed_get",
+        "A theory whole, with its links and tier history.",
+        Get,
+        _fetch,
+        _fetched,
+        writes=False,
+    ),
+    Tool(
+        "seed_list_steps",
+        "Count the theories by step and tier.",
+        Steps,
+        present=_list_steps,
+        writes=False,
     ),
     Tool(
         "seed_propose",
         "Propose a theory, or a change to one. It stays out of search until a person approves it.",
         Propose,
         _propose,
+        _proposed,
     ),
 ]

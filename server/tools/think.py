@@ -7,7 +7,7 @@ from msgspec import field
 from journal.facts.think import ConcernRaised, ThoughtRecorded
 from server import ticketing
 from server.arguments.shapes import Count, Text, about
-from server.call import Call, Decision, Tool
+from server.call import Call, Decision, Tool, View
 from server.ticketing import Attached
 
 
@@ -23,20 +23,23 @@ class Verify(Attached, kw_only=True, frozen=True):
 
 
 def _think(call: Call, args: Think) -> Decision:
-    cost = ticketing.thinking(call, args.thought)
+    thought = ThoughtRecorded(call.new_id("thought"), args.number, not args.more)
+    return Decision([thought]) + ticketing.thinking(call, args.thought)
+
+
+def _thought(call: Call, args: Think, decision: Decision) -> View:
     text = f"[Thinking {args.number}/{max(args.number, args.total)}]\n\n{args.thought}"
     if not args.more:
         text += "\n\n---\nBefore you act on this, call verify with the strongest case against it."
-    return Decision(
-        text, [ThoughtRecorded(call.new_id("thought"), args.number, not args.more), *cost]
-    )
+    return View(text)
 
 
 def _verify(call: Call, args: Verify) -> Decision:
-    cost = ticketing.thinking(call, args.concern)
-    return Decision(args.concern, [ConcernRaised(call.new_id("concern")), *cost])
+    concern = ConcernRaised(call.new_id("concern"))
+    return Decision([concern]) + ticketing.thinking(call, args.concern)
 
 
+INSTRUCTIONS = "Use think for each step of a hard problem, and verify to attack your conclusion."
 TOOLS: list[Tool[Any]] = [
     Tool(
         "think",
@@ -48,6 +51,7 @@ TOOLS: list[Tool[Any]] = [
         "conclusion, then call verify.",
         Think,
         _think,
+        _thought,
         notes_apart=True,
     ),
     Tool(
@@ -59,6 +63,7 @@ TOOLS: list[Tool[Any]] = [
         "run that check. If the objection stands, go back to think.",
         Verify,
         _verify,
+        lambda call, args, decision: View(args.concern),
         notes_apart=True,
     ),
 ]

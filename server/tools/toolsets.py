@@ -8,7 +8,7 @@ from typing import Any
 from server.arguments import secrets
 from server.arguments.screening import well_formed
 from server.arguments.shapes import Arguments, schema, shape_of
-from server.call import Client, Tool
+from server.call import Client, Tool, ToolSet
 from server.refusal import Invalid, excerpt
 from server.request import Request, admit
 from server.tools import (
@@ -24,15 +24,15 @@ from server.tools import (
     think,
 )
 
-TOOL_SETS: dict[str, list[Tool[Any]]] = {
-    "cycle": [*cycle.TOOLS, *revert.TOOLS, *status.TOOLS],
-    "think": think.TOOLS,
-    "graph": [*graph.TOOLS, *libraries.TOOLS, *documents.TOOLS],
-    "plans": plans.TOOLS,
-    "theories": theories.TOOLS,
+TOOL_SETS = {
+    "cycle": ToolSet([*cycle.TOOLS, *revert.TOOLS, *status.TOOLS], cycle.INSTRUCTIONS),
+    "think": ToolSet(think.TOOLS, think.INSTRUCTIONS),
+    "graph": ToolSet([*graph.TOOLS, *libraries.TOOLS, *documents.TOOLS], graph.INSTRUCTIONS),
+    "plans": ToolSet(plans.TOOLS, plans.INSTRUCTIONS),
+    "theories": ToolSet(theories.TOOLS, theories.INSTRUCTIONS),
 }
-TOOLS = {tool.name: tool for tools in TOOL_SETS.values() for tool in tools}
-_UNKNOWN = replace(status.TOOLS[0], name="?", arguments=Arguments)
+TOOLS = {tool.name: tool for each in TOOL_SETS.values() for tool in each.tools}
+_UNKNOWN = Tool("?", "", Arguments, writes=False)
 
 
 def label(text: str) -> str:
@@ -47,12 +47,13 @@ class Menu:
 
     @cached_property
     def tools(self) -> dict[str, Tool[Any]]:
-        chosen = (tool for name in self.sets for tool in TOOL_SETS[name])
+        chosen = (tool for name in self.sets for tool in TOOL_SETS[name].tools)
         return {tool.name: tool for tool in chosen if not (self.read_only and tool.writes)}
 
     @property
     def instructions(self) -> str:
-        return prompts.instructions(self.sets, read_only=self.read_only)
+        taught = [TOOL_SETS[name].instructions for name in self.sets]
+        return prompts.instructions(taught, read_only=self.read_only)
 
     @property
     def prompts(self) -> dict[str, prompts.Prompt]:

@@ -21,15 +21,16 @@ class Agent(Calls):
         reply = self.pipeline.run(self.client, request)
         return Answer(reply.blocks, reply.failed)
 
-    def command(self, tool, **arguments):
-        reply = self.pipeline.call(self.client, tool, arguments)
+    def command(self, tool, input_=None, **arguments):
+        reply = self.pipeline.call(self.client, tool, arguments, input_)
         return Answer(reply.blocks, reply.failed)
 
     def ingest(self, *rows):
         filled = [
             {"title": row["id"], "body": "A body", "tier": "hypothesis"} | row for row in rows
         ]
-        return self.command(theories.ingest(enumerate(filled, 1), screen=True), file="rows.jsonl")
+        read = theories.read_file(enumerate(filled, 1), screen=True)
+        return self.command(theories.INGEST, read, file="rows.jsonl")
 
     def digest(self):
         return replay.digest(self.pipeline.recorder.current())

@@ -87,8 +87,8 @@ class Writer:
         mark = self._mark()
         row = {"title": "A row", "body": self._text(), "tier": "hypothesis"}
         rows = [row | {"id": f"{mark}/{number}"} for number in range(ROWS)]
-        ingest = theories.ingest(enumerate(rows, 1), screen=True)
-        self.told(mark, self.agent.command(ingest, file="rows.jsonl", mark=mark))
+        read = theories.read_file(enumerate(rows, 1), screen=True)
+        self.told(mark, self.agent.command(theories.INGEST, read, file="rows.jsonl", mark=mark))
 
     def cycle(self):
         here = {"workspace_path": WORKSPACE}

@@ -28,12 +28,13 @@ class Import(Arguments, kw_only=True, frozen=True):
     path: str
 
 
-def tool(staging: Staging) -> Tool[Import]:
-    def decide(call: Call, args: Import) -> Decision:
-        batch = Batch(call.state, staging, call.new_id)
-        return Decision(_gather(batch), rows=batch.rows)
+def _import(call: Call[Staging], args: Import) -> Decision:
+    batch = Batch(call.state, call.observed, call.new_id)
+    report = _gather(batch)
+    return Decision(rows=batch.rows, report=report)
 
-    return Tool("import", "", Import, decide, attaches=False)
+
+IMPORT = Tool("import", "", Import, _import, attaches=False)
 
 
 def preview(store: Store, staging: Staging) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from projections import items
-from server.call import Decision, Tool
+from server.call import Tool, View
 from server.commands import theories
 from server.tools.cycle import InWorkspace
 from tests.support.calls import PLAN, WORKSPACE
@@ -97,11 +97,11 @@ def test_thoughts_say_what_they_build_on_and_challenge(run, spread):
 def test_what_was_shown_before_the_ticket_is_marked_as_inferred(agent, run):
     lesson = agent.learn("Mind the gap")
 
-    def brief(call, args):
-        call.show([items.find(call.state, "learning", lesson)])
-        return Decision("", credit=call.place.checkout)
+    def brief(call, args, decision):
+        return View("", [items.find(call.state, "learning", lesson)], credit=call.place.checkout)
 
-    agent.command(Tool("hook", "", InWorkspace, brief, attaches=False), workspace_path=WORKSPACE)
+    hook = Tool("hook", "", InWorkspace, present=brief, attaches=False)
+    agent.command(hook, workspace_path=WORKSPACE)
     ticket = agent.learn("Other", "Unrelated")
     first = steps(run, ticket)[0]
     assert (first["kind"], first["inferred"], first["shown"][0]["id"]) == ("briefing", True, lesson)
