@@ -40,7 +40,7 @@ def tools_page() -> str:
     lines = ["# Tool reference", "", f"{_NOTICE} [The rules](rules.md) say how the tools behave."]
     for name, tools in TOOL_SETS.items():
         lines += ["", f"## {name}"]
-        for tool in tools:
+        for tool in tools.tools:
             reads = "" if tool.writes else " Offered with `--read-only`."
             lines += ["", f"### `{tool.name}`", "", tool.description + reads, ""]
             lines += ["| Argument | Type | Required | Note |", "|---|---|---|---|"]
