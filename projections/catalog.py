@@ -6,10 +6,31 @@ from projections import items
 from projections.items import Item, Origin
 from projections.state import State
 from projections.system import Apply, Details, System
-from projections.systems import cycle, documents, graph, incidents, plans, shown, theories, think
+from projections.systems import (
+    agent_sessions,
+    cycle,
+    documents,
+    graph,
+    incidents,
+    plans,
+    shown,
+    theories,
+    think,
+)
 
 SYSTEMS: tuple[System, ...] = tuple(
-    module.SYSTEM for module in (incidents, shown, cycle, think, graph, documents, plans, theories)
+    module.SYSTEM
+    for module in (
+        incidents,
+        shown,
+        cycle,
+        think,
+        graph,
+        documents,
+        plans,
+        theories,
+        agent_sessions,
+    )
 )
 KINDS = {name: kind for system in SYSTEMS for name, kind in system.kinds.items()}
 STEPS = {fact: step for system in SYSTEMS for fact, step in system.steps.items()}

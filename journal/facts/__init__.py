@@ -4,12 +4,13 @@ from typing import Union
 
 import msgspec
 
-from journal.facts import cycle, graph, items, log, plans, theories, think
+from journal.facts import agent_sessions, cycle, graph, items, log, plans, theories, think
 from journal.facts.base import Fact
 
 __all__ = [
     "KNOWN",
     "Fact",
+    "agent_sessions",
     "cycle",
     "decode_fact",
     "graph",

@@ -37,7 +37,7 @@ class Step(msgspec.Struct, frozen=True, kw_only=True):
     shown: list[Mention] = []
     """In the reply's order."""
     inferred: bool = False
-    """It happened in the checkout before the ticket was opened or resumed there."""
+    """It was shown in the ticket's checkout, and nothing says for certain to whom."""
     marks: list[str] = []
 
 
@@ -62,9 +62,10 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
 def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Story:
     mentions = mentions or Mentions(state)
     made = items.under(state, ticket.id)
-    inferred = {each.seq for each in shown.to_ticket(state, ticket.id) if each.inferred}
+    showings = shown.to_ticket(state, ticket.id)
+    inferred = {each.seq for each in showings if each.inferred}
     # A plan's steps belong to it even when they were submitted under another ticket.
-    seqs = {*state.seqs_under(ticket.id), *inferred, *(item.seq for item in made)}
+    seqs = {*state.seqs_under(ticket.id), *(each.seq for each in (*showings, *made))}
     learning = next((item for item in made if item.kind == "learning"), None)
     opening = state.event(ticket.opened)
     return Story(
@@ -110,7 +111,7 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
     return Step(
         seq=head.seq,
         ts=head.ts,
-        kind="briefing" if inferred else kind,
+        kind="briefing" if inferred or head.tool.startswith("hook ") else kind,
         tool=head.tool,
         by=caller(event),
         text=text,

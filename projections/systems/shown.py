@@ -1,4 +1,7 @@
-"""Which ticket was shown which item, and when."""
+"""Which ticket, and which agent session, was shown which item, and when.
+
+A row keeps its `checkout` while its ticket is unknown or only inferred.
+"""
 
 import msgspec
 
@@ -8,10 +11,15 @@ from projections.state import State
 from projections.system import System
 
 _SCHEMA = """
-CREATE TABLE shown (n INTEGER, seq INTEGER, ticket TEXT, checkout TEXT, PRIMARY KEY (n, seq))
-    WITHOUT ROWID;
+CREATE TABLE shown (
+    n INTEGER, seq INTEGER, ticket TEXT, checkout TEXT, session TEXT, PRIMARY KEY (n, seq)
+) WITHOUT ROWID;
+CREATE INDEX shown_by_session ON shown (session, seq) WHERE session IS NOT NULL;
 CREATE INDEX shown_by_ticket ON shown (ticket) WHERE ticket IS NOT NULL;
-CREATE INDEX shown_uncredited ON shown (checkout) WHERE ticket IS NULL AND checkout IS NOT NULL;
+CREATE INDEX shown_uncredited ON shown (checkout, session)
+    WHERE ticket IS NULL AND checkout IS NOT NULL;
+CREATE TABLE addressed (seq INTEGER PRIMARY KEY, session TEXT, checkout TEXT, inferred TEXT);
+CREATE INDEX addressed_by_checkout ON addressed (checkout);
 """
 
 
@@ -20,12 +28,17 @@ class Showing(msgspec.Struct, frozen=True, gc=False):
     seq: int
     ticket: str | None
     inferred: bool
-    """It was shown in the checkout before the ticket was opened or resumed there."""
+    """It was shown in the ticket's checkout, and nothing says for certain to whom."""
+    session: str | None
+    """The agent session, where a hook showed it."""
 
 
 def _select(state: State, where: str, value: object) -> list[Showing]:
-    rows = state.run(f"SELECT n, seq, ticket, checkout FROM shown {where} ORDER BY seq, n", value)
-    return [Showing(n, seq, ticket, checkout is not None) for n, seq, ticket, checkout in rows]
+    sql = f"SELECT n, seq, ticket, checkout, session FROM shown {where} ORDER BY seq, n"
+    return [
+        Showing(n, seq, ticket, checkout is not None, session)
+        for n, seq, ticket, checkout, session in state.run(sql, value)
+    ]
 
 
 def of_item(state: State, n: int) -> list[Showing]:
@@ -36,6 +49,10 @@ def to_ticket(state: State, ticket: str) -> list[Showing]:
     return _select(state, "WHERE ticket = ?", ticket)
 
 
+def to_session(state: State, session: str) -> list[Showing]:
+    return _select(state, "WHERE session = ?", session)
+
+
 def audience(state: State, ticket: str) -> int:
     """How many other tickets were shown something made under this one."""
     sql = """SELECT count(DISTINCT shown.ticket) FROM items CROSS JOIN shown USING (n)
@@ -44,17 +61,27 @@ def audience(state: State, ticket: str) -> int:
 
 
 def credit(state: State, checkout: str | None, ticket: str) -> None:
+    """Infer that a ticket, just opened or resumed, has seen what no other has been credited with.
+
+    Of the checkout's agent sessions, only the last one addressed is likely to be its own.
+    """
     sql = """UPDATE shown INDEXED BY shown_uncredited SET ticket = ?
-             WHERE ticket IS NULL AND checkout = ?"""
-    state.run(sql, ticket, checkout)
+             WHERE ticket IS NULL AND checkout = ? AND session IS ?"""
+    state.run(sql, ticket, checkout, None)
+    latest = "SELECT session FROM addressed WHERE checkout = ? ORDER BY seq DESC LIMIT 1"
+    session = state.value(latest, checkout)
+    if session and not state.one("SELECT 1 FROM ties WHERE ticket = ?", ticket):
+        state.run(sql, ticket, checkout, session)
 
 
 def _shown(state: State, fact: ItemsShown, origin: Origin) -> None:
-    checkout = None if origin.ticket else fact.checkout
+    sql = "SELECT session, checkout, inferred FROM addressed WHERE seq = ?"
+    session, checkout, inferred = state.one(sql, origin.seq) or (None, fact.checkout, None)
+    to = (origin.ticket, None, session) if origin.ticket else (inferred, checkout, session)
     state.db.executemany(
-        "INSERT OR IGNORE INTO shown SELECT n, ?, ?, ? FROM items"
+        "INSERT OR IGNORE INTO shown SELECT n, ?, ?, ?, ? FROM items"
         " WHERE id = ? AND +kind = ? AND seq = ?",
-        [(origin.seq, origin.ticket, checkout, ref.id, ref.kind, ref.seq) for ref in fact.items],
+        [(origin.seq, *to, ref.id, ref.kind, ref.seq) for ref in fact.items],
     )
 
 

@@ -1,0 +1,30 @@
+"""Facts about agent sessions: conversations in a client, as its hooks report them.
+
+`session` is a digest of the client's id for it. A subagent has a session of its own.
+"""
+
+from journal.facts.base import Fact
+
+
+class SessionAddressed(Fact, frozen=True, tag="agent_session.addressed"):
+    """What this event shows went to that session, which works in `checkout`.
+
+    The head names its ticket if that is known. Otherwise `inferred` may name a likely one.
+    """
+
+    session: str
+    checkout: str
+    inferred: str | None = None
+
+
+class SessionReset(Fact, frozen=True, tag="agent_session.reset"):
+    """Its context was compacted or cleared, so it no longer holds what it was shown."""
+
+    session: str
+
+
+class SessionTied(Fact, frozen=True, tag="agent_session.tied"):
+    """It was seen to open, resume or work under the ticket."""
+
+    session: str
+    ticket: str
