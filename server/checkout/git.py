@@ -36,6 +36,7 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
 # These read working files, which git would pass through the filters that the config names.
 _READS_FILES = frozenset({"blame", "diff-index", "grep", "ls-files", "status"})
 _SETTINGS = (
+    "core.bigFileThreshold=1m",  # A larger file counts as binary, which bounds a patch.
     "core.fsmonitor=",
     f"core.hooksPath={os.devnull}",
     "core.quotePath=false",

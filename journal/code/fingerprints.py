@@ -1,0 +1,57 @@
+"""Six bytes that recognise a line: four for its text, and one for each of its neighbours."""
+
+import re
+import struct
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Sequence
+from hashlib import blake2s
+from typing import NamedTuple
+
+_LAYOUT = struct.Struct(">IBB")
+_BOM = b"\xef\xbb\xbf"
+_FEWEST_CHARACTERS = 4
+_FILLER = re.compile(
+    rb"\W|\b(?:else|try|finally|pass|break|continue|return|end|done|default|None|null|nil"
+    rb"|[Tt]rue|[Ff]alse)\b"
+)
+_ASCII = bytes(range(128))
+
+
+class Fingerprint(NamedTuple):
+    text: int
+    before: int
+    after: int
+
+
+def digest(line: bytes) -> int:
+    """White space is ignored, so that indenting and line ends do not matter. 0 if blank."""
+    bare = b"".join(line.removeprefix(_BOM).split())
+    return int.from_bytes(blake2s(bare, digest_size=4).digest()) if bare else 0
+
+
+def is_trivial(line: bytes) -> bool:
+    """Such as `}` or `return None`, which anyone might have written."""
+    line = line.removeprefix(_BOM)
+    return len(_FILLER.sub(b"", line)) + len(line.translate(None, _ASCII)) < _FEWEST_CHARACTERS
+
+
+def of_lines(lines: Sequence[bytes]) -> dict[int, Fingerprint]:
+    """By index, for lines that are not blank. A neighbour is the nearest such line."""
+    filled = [(index, text) for index, text in enumerate(map(digest, lines)) if text]
+    around = [0, *(text & 0xFF for _, text in filled), 0]
+    return {
+        index: Fingerprint(text, around[n], around[n + 2]) for n, (index, text) in enumerate(filled)
+    }
+
+
+def pack(prints: Iterable[Fingerprint]) -> str:
+    return b64encode(b"".join(_LAYOUT.pack(*each) for each in prints)).decode()
+
+
+def unpack(packed: str | None) -> list[Fingerprint]:
+    """Empty for what was masked or is malformed."""
+    try:
+        data = b64decode(packed or "", validate=True)
+        return list(map(Fingerprint._make, _LAYOUT.iter_unpack(data)))
+    except (ValueError, struct.error):
+        return []

@@ -1,0 +1,61 @@
+"""The `git` object of a body. Paths are relative to the checkout, with `/` between parts."""
+
+from typing import Any, Literal
+
+import msgspec
+
+KEY = "git"
+
+
+class Citation(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A path or an identifier that a learning names, and that existed when it was cited."""
+
+    kind: Literal["path", "definition", "mention"]
+    path: str
+    """For an identifier, a file that defined or mentioned it."""
+    name: str = ""
+    shared: bool = False
+    """Other files had the identifier too, so leaving this one is no move."""
+
+
+class Stale(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A citation that did not hold when its learning was shown."""
+
+    what: str
+    change: Literal["gone", "renamed", "moved"]
+    to: str | None = None
+
+
+class FileChange(msgspec.Struct, frozen=True, omit_defaults=True):
+    path: str
+    was: str | None = None
+    """Its path before a rename."""
+    deleted: bool = False
+    lines: str | None = ""
+    """Fingerprints of its added lines. None if they were over a limit, or cannot be known."""
+    stamp: str = ""
+    """At a ticket's opening, its size and checksum."""
+
+
+class Code(msgspec.Struct, frozen=True, omit_defaults=True):
+    commit: str | None = None
+    branch: str | None = None
+    at: float | None = None
+    """When a ticket's opening looked, in seconds since 1970."""
+    uncommitted: tuple[FileChange, ...] = ()
+    """What was already changed when a ticket opened."""
+    changed: tuple[FileChange, ...] = ()
+    """What was changed under a ticket, at its close."""
+    more: int = 0
+    """How many files were left out of either list."""
+    commits: tuple[str, ...] = ()
+    """Those made under a ticket, oldest first, at its close."""
+    cites: tuple[Citation, ...] = ()
+
+
+def code_in(body: dict[str, Any]) -> Code | None:
+    """A body promises no shape, so one that does not fit reads as none."""
+    try:
+        return msgspec.convert(body.get(KEY), Code)
+    except msgspec.ValidationError:
+        return None

@@ -1,0 +1,97 @@
+"""What a learning's text names, and whether a line of code defines a name, in any language."""
+
+import re
+from collections.abc import Iterator
+
+_TEXT_CHARACTERS = 8000
+_LINE_CHARACTERS = 300
+_QUOTED = re.compile(r"`([^`\n]{1,200})`")
+_PATH = re.compile(r"[\w.@+~/\\-]{2,300}")
+_WORD = re.compile(r"(?<![\w/\\-])[A-Za-z_]\w{2,79}(?![\w/\\-])", re.ASCII)
+_CODE_SHAPED = re.compile(r"\w*[A-Za-z0-9]_+[A-Za-z0-9]\w*|_+\w+|[a-z][a-z0-9]+[A-Z][a-z]\w*")
+_HUMPED = re.compile(r"[A-Z]\w*?[a-z][A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
+_PROSE = re.compile(
+    r"\.(?:md|mdc|mdx|markdown|rst|txt|adoc|po|jsonl|log|lock|svg|map|min\.js)$"
+    r"|(?:^|/)(?:changes|changelog|history|news|readme)$",
+    re.IGNORECASE,
+)
+_KEYWORDS = (
+    "class|def|defp|defmodule|enum|fn|fun|func|function|interface|macro_rules!|module|object|"
+    "record|struct|sub|trait|type|union|(?i:table|view|procedure)(?: (?i:if not exists))?"
+)
+_MODIFIERS = (
+    r"(?:(?:abstract|async|data|declare|default|export|extern|final|inline|internal|local|open"
+    r"|override|partial|private|protected|pub(?:\(\w+\))?|public|return|sealed|static|suspend"
+    r"|typedef|unsafe|const|(?i:create(?: or replace)?)) +)*"
+)
+_NAME = r"([A-Za-z_]\w*+)"
+# In each, the one group is the name. They are compiled on first use.
+_DEFINITIONS = (
+    rf"\s*{_MODIFIERS}(?:{_KEYWORDS})[ *]+(?:\([^()]*\) *|self\.)?{_NAME}",
+    rf"{_MODIFIERS}(?:const|let|var|val|static|# *define) +{_NAME}",
+    rf"(?:\w++\.)*+{_NAME} *(?::[^=]*)?[?:]?=(?!=)",
+    rf"\s*(?:\w++\.)*+{_NAME} *[:=] *(?:async +)?(?:function\b|\([^()]*\) *=>)",
+    # A C or Java function, or a JavaScript method.
+    r"\s*(?!(?:if|else|for|while|switch|catch|return|new|await|go|defer|match)\b)"
+    rf"(?:[\w<>\[\],:*&?]++ ++)*[*&]*+(?:\w++::)*+{_NAME}\([^()\"']*\)[\w :<>\[\],|]*\{{\s*$",
+)
+_ASSIGNED = rf"\s*(?:(?:const|let|var|val) +|(?:self|this)\.)?{_NAME} *(?::[^=]*)?=(?!=)"
+
+
+def paths_in(text: str) -> list[str]:
+    """Words that may be paths. A plain word such as `tests` counts only between backticks."""
+    text = text[:_TEXT_CHARACTERS]
+    words = (word.rstrip(".") for word in _PATH.findall(text))
+    shaped = (word for word in words if re.search(r"[./\\]|^[A-Z]\w+file$|^[A-Z]{6,}$", word))
+    found = (word.replace("\\", "/") for word in (*_QUOTED.findall(text), *shaped))
+    return list(dict.fromkeys(found))
+
+
+def identifiers_in(text: str) -> dict[str, bool]:
+    """Words that may be identifiers, and whether their shape alone says so.
+
+    The others, such as `run()` and GitHub, count only where the code defines them.
+    """
+    text = text[:_TEXT_CHARACTERS]
+    quoted = {
+        part
+        for span in _QUOTED.findall(text)
+        if re.fullmatch(r"[\w.:#@]+(?:\(.*\))?", span)
+        for part in re.findall(r"\w+", span.partition("(")[0])
+    }
+    found = {}
+    for match in _WORD.finditer(text):
+        word, called = match[0], text.startswith("(", match.end())
+        if _CODE_SHAPED.fullmatch(word):
+            found[word] = True
+        elif called or word in quoted or _HUMPED.fullmatch(word):
+            found[word] = False
+    return found
+
+
+def is_prose(path: str) -> bool:
+    """A changelog goes on naming what the code has lost."""
+    return bool(_PROSE.search(path))
+
+
+def lines_with(name: str, content: bytes) -> Iterator[str]:
+    """The lines that hold it as a whole word."""
+    word, at = name.encode(), 0
+    while word and (start := content.find(word, at)) >= 0:
+        at = start + len(word)
+        edges = (content[max(start - 1, 0) : start], content[at : at + 1])
+        if not any(edge.isalnum() or edge == b"_" for edge in edges):
+            begin, end = content.rfind(b"\n", 0, start) + 1, content.find(b"\n", at)
+            at = len(content) if end < 0 else end
+            yield content[begin:at].decode("utf-8-sig", errors="replace")
+
+
+def defined_by(line: str) -> set[str]:
+    line = line[:_LINE_CHARACTERS]
+    return {found[1] for pattern in _DEFINITIONS if (found := re.match(pattern, line))}
+
+
+def assigned_by(line: str) -> str | None:
+    """Too weak a sign to cite, but enough to show that a name lives on."""
+    found = re.match(_ASSIGNED, line[:_LINE_CHARACTERS])
+    return found[1] if found else None

@@ -1,0 +1,112 @@
+"""Git's patches as data, and the changes that are not yet committed."""
+
+import codecs
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from server.checkout import files
+from server.checkout.git import Git, decoded
+
+OPTIONS = ("--patch", "--unified=3", "--ignore-all-space", "--find-renames", "--raw", "--no-color")
+_SIMILAR = 0.5
+_HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
+
+
+@dataclass
+class Hunk:
+    start: int
+    """The number of its first line in the new file."""
+    lines: list[bytes] = field(default_factory=list)
+    """As the new file has them."""
+    added: list[int] = field(default_factory=list)
+    """Indexes into `lines`."""
+    removed: list[bytes] = field(default_factory=list)
+
+
+@dataclass
+class Patch:
+    path: str
+    was: str | None = None
+    deleted: bool = False
+    hunks: list[Hunk] = field(default_factory=list)
+
+
+def parse(output: bytes) -> list[Patch]:
+    """One commit's or several. With `--raw`, each lists its files before their hunks."""
+    patches: list[Patch] = []
+    named: dict[str, Patch] = {}
+    patch, hunk = Patch(""), None
+    for line in output.split(b"\n"):
+        sign = line[:1]
+        if hunk and sign in (b"+", b" ", b""):
+            if sign == b"+":
+                hunk.added.append(len(hunk.lines))
+            hunk.lines.append(line[1:])
+        elif hunk and sign == b"-":
+            hunk.removed.append(line[1:])
+        elif found := _HUNK.match(line):
+            patch.hunks.append(hunk := Hunk(int(found[1])))
+        elif sign != b"\\":
+            hunk = None
+            if sign == b":":
+                patches.append(_listed(line))
+                named[patches[-1].path] = patches[-1]
+            elif line.startswith((b"--- ", b"+++ ")) and line[4:] != b"/dev/null":
+                patch = named.get(unquoted(line[4:].removesuffix(b"\t"))[2:], Patch(""))
+    return patches
+
+
+def _listed(line: bytes) -> Patch:
+    about, *paths = line.split(b"\t")
+    status = about.split()[-1][:1]
+    was = unquoted(paths[0]) if status == b"R" else None
+    return Patch(unquoted(paths[-1]), was, status == b"D")
+
+
+def unquoted(path: bytes) -> str:
+    """Git quotes a path as C would, if it holds a control character, a quote or a backslash."""
+    return decoded(codecs.escape_decode(path[1:-1])[0] if path.startswith(b'"') else path)
+
+
+def uncommitted(
+    git: Git, commit: str | None, tracked: Sequence[str], untracked: Sequence[str]
+) -> list[Patch] | None:
+    """How these files differ from `commit`. A file that was moved without git counts as renamed."""
+    patches = []
+    if commit is None:
+        untracked = [*tracked, *untracked]
+    elif tracked:
+        # Naming the files spares a second look at all the others, but a command line is limited.
+        few = tracked if sum(map(len, tracked)) < 20_000 else ()
+        output = git.run("diff-index", *OPTIONS, names=[commit], paths=few)
+        if output is None:
+            return None
+        listed = set(tracked)
+        patches = [patch for patch in parse(output) if patch.path in listed]
+    lost = {patch.path: _removed(patch) for patch in patches if patch.deleted}
+    for path in untracked:
+        if not git.seconds_left:
+            return None
+        patches.append(_new_file(git.folder, path, lost))
+    return [patch for patch in patches if not patch.deleted or patch.path in lost]
+
+
+def _removed(patch: Patch) -> set[bytes]:
+    return {line.strip() for hunk in patch.hunks for line in hunk.removed} - {b""}
+
+
+def _new_file(root: str, path: str, lost: dict[str, set[bytes]]) -> Patch:
+    """Takes its old self out of `lost`."""
+    content = files.read(root, path)
+    if not content or files.is_binary(content):
+        return Patch(path)
+    lines = content.split(b"\n")
+    held = {line.strip() for line in lines} - {b""} if lost else set()
+    shares = {old: len(held & its) / max(len(held), len(its), 1) for old, its in lost.items()}
+    was = max(
+        (old for old in lost if shares[old] >= _SIMILAR), key=shares.__getitem__, default=None
+    )
+    before = lost.pop(was) if was else set()
+    added = [index for index, line in enumerate(lines) if line.strip() not in before]
+    return Patch(path, was, hunks=[Hunk(1, lines, added)])

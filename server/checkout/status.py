@@ -1,0 +1,47 @@
+"""Where a checkout stands: its commit, its branch, and the files that differ from them."""
+
+from dataclasses import dataclass, field
+
+from journal.code.records import Code
+from server.checkout.git import Git, decoded
+
+_FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
+
+
+@dataclass
+class Status:
+    commit: str | None = None
+    """None before the first commit."""
+    branch: str | None = None
+    tracked: list[str] = field(default_factory=list)
+    untracked: list[str] = field(default_factory=list)
+
+
+def status(git: Git) -> Status | None:
+    options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
+    output = git.run("status", *options, "--untracked-files=all")
+    if output is None:
+        return None
+    found = Status()
+    for entry in decoded(output).split("\0"):
+        kind, _, rest = entry.partition(" ")
+        key, _, value = rest.partition(" ")
+        if kind == "#" and key == "branch.oid" and value != "(initial)":
+            found.commit = value
+        elif kind == "#" and key == "branch.head" and value != "(detached)":
+            found.branch = value
+        elif kind in _FIELDS_BEFORE_PATH:
+            found.tracked.append(entry.split(" ", _FIELDS_BEFORE_PATH[kind])[-1])
+        elif kind == "?" and not rest.endswith("/"):  # That is a repository of its own.
+            found.untracked.append(rest)
+    return found
+
+
+def head(git: Git) -> Code | None:
+    """The commit and branch alone, which costs the same in a checkout of any size."""
+    both = git.text("rev-parse", "HEAD", "--symbolic-full-name", "HEAD", "--")
+    if both is None:
+        unborn = git.text("symbolic-ref --quiet", "--short", "HEAD")
+        return Code(branch=unborn) if unborn else None
+    commit, ref, *_ = both.split("\n")
+    return Code(commit, ref.removeprefix("refs/heads/") if ref.startswith("refs/") else None)

@@ -1,0 +1,179 @@
+"""What was changed under a ticket: one look when it opens, and one when it closes."""
+
+import re
+import time
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from journal.code import fingerprints
+from journal.code.fingerprints import Fingerprint
+from journal.code.records import Code, FileChange
+from server.checkout import commits, files, patches
+from server.checkout.git import Git
+from server.checkout.patches import Hunk, Patch
+from server.checkout.status import Status, status
+
+FILES = 200
+LINES = 5000
+COMMITS = 50
+_LINE_BYTES = 1000
+_SECRET_FILE = re.compile(
+    r"(?:^|/)(?:\.env(?:\.[^/]*)?|\.netrc|\.npmrc|\.pgpass|\.pypirc|credentials|id_[a-z0-9]+)$"
+    r"|\.(?:env|key|pem|tfvars)$"
+)
+# A fingerprint can confirm a guess, so this is wider than what screening masks: any value that is
+# given to a name like `password`, and any long run of letters and digits.
+_SECRET_LINE = re.compile(
+    rb"(?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[_-]?key)[\"']?\s*"
+    rb"(?::\s*\w+\s*)?(?::=|=>|[:=])\s*(?:b?[\"'][^\"']{4}|[^\s\"'(){}\[\],;]{4,}\s*$)"
+    rb"|(?<![A-Za-z0-9+])(?=[A-Za-z+]*+[0-9])[A-Za-z0-9+]{32}"
+)
+
+IsSecret = Callable[[str], bool]
+
+
+@dataclass
+class _File:
+    was: str | None = None
+    deleted: bool = False
+    hunks: list[Hunk] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        return sum(len(hunk.added) for hunk in self.hunks)
+
+
+def opening(git: Git, is_secret: IsSecret) -> Code | None:
+    """The commit and branch, and what is changed already, which will not count as the ticket's."""
+    at = time.time()
+    now = status(git)
+    if now is None:
+        return None
+    tracked = now.tracked[:FILES]
+    untracked = now.untracked[: FILES - len(tracked)]
+    found = patches.uncommitted(git, now.commit, tracked, untracked)
+    if found is None:
+        return None
+    listed = _recorded(_by_file(found), {}, is_secret, lambda path: _stamp(git.folder, path))
+    more = len(now.tracked) + len(now.untracked) - len(tracked) - len(untracked)
+    return Code(now.commit, now.branch, at, uncommitted=listed, more=more)
+
+
+def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
+    """The commits made here since `opened`, and the files that they and the working tree change."""
+    now = status(git)
+    made = commits.made_since(git, opened, now.commit) if now else None
+    if now is None or made is None:
+        return None
+    before = {each.path: each for each in opened.uncommitted}
+    untouched = _untouched(git.folder, opened, before)
+    untracked = [path for path in now.untracked if not untouched(path)]
+    dirty = patches.uncommitted(git, now.commit, now.tracked, untracked[:FILES])
+    if dirty is None:
+        return None
+    found = _by_file([*made.patches, *dirty])
+    if made.reset and opened.commit:
+        found = _still_changed(git, opened.commit, now, found)
+    for path in before.keys() - found.keys() if now.commit == opened.commit else ():
+        found[path] = _File(deleted=files.is_missing(git.folder, path))  # A change was undone.
+    paths = [path for path in found if not untouched(path)]
+    kept = {path: found[path] for path in paths[:FILES]}
+    return Code(
+        now.commit,
+        now.branch,
+        changed=_recorded(kept, before, is_secret, lambda path: ""),
+        more=len(paths[FILES:]) + len(untracked[FILES:]),
+        commits=tuple(made.commits[-COMMITS:]),
+    )
+
+
+def _untouched(root: str, opened: Code, before: dict[str, FileChange]) -> Callable[[str], bool]:
+    def test(path: str) -> bool:
+        if path in before:
+            return before[path].stamp == _stamp(root, path)
+        # The opening had too many changed files to list, so the clock must tell.
+        found = files.info(root, path) if opened.more else None
+        return found is not None and found.st_mtime < (opened.at or 0)
+
+    return test
+
+
+def _stamp(root: str, path: str) -> str:
+    """Too short to confirm a guess at the file's text."""
+    found, content = files.info(root, path), files.read(root, path)
+    if found is None:
+        return ""
+    check = found.st_mtime_ns if content is None else zlib.crc32(content) & 0xFFFF
+    return f"{found.st_size}:{check:x}"
+
+
+def _by_file(found: Iterable[Patch]) -> dict[str, _File]:
+    """Patches in the order they were made, gathered under each file's last name."""
+    gathered: dict[str, _File] = {}
+    for patch in found:
+        file = gathered.pop(patch.was or patch.path, None) or _File()
+        file.was = file.was or patch.was
+        file.deleted = patch.deleted
+        file.hunks = [] if patch.deleted else file.hunks + patch.hunks
+        gathered[patch.path] = file
+    return gathered
+
+
+def _still_changed(git: Git, base: str, now: Status, found: dict[str, _File]) -> dict[str, _File]:
+    """A reset can discard the ticket's commits, or put earlier work into a new one."""
+    tracked = [*found, *(file.was for file in found.values() if file.was)]
+    untracked = [path for path in now.untracked if path in found]
+    net = _by_file(patches.uncommitted(git, base, tracked, untracked) or ())
+    for path, file in net.items():
+        own = found.get(path, _File()).hunks
+        written = {hunk.lines[index] for hunk in own for index in hunk.added}
+        for hunk in file.hunks:
+            hunk.added = [index for index in hunk.added if hunk.lines[index] in written]
+    return {path: file for path, file in net.items() if path in found}
+
+
+def _recorded(
+    found: dict[str, _File],
+    before: dict[str, FileChange],
+    is_secret: IsSecret,
+    stamp: Callable[[str], str],
+) -> tuple[FileChange, ...]:
+    """The smallest changes come first, so that a generated file cannot use up the limit."""
+    listed, room = [], LINES
+    for path, file in sorted(found.items(), key=lambda each: each[1].size):
+        earlier = before.get(path) or before.get(file.was or "") or FileChange(path)
+        lines = None
+        if earlier.lines is not None and file.size <= 2 * room and not _SECRET_FILE.search(path):
+            prints = [each for hunk in file.hunks for each in _added(hunk, is_secret)]
+            prints = _without(prints, fingerprints.unpack(earlier.lines))
+            if len(prints) <= room:
+                lines, room = fingerprints.pack(prints), room - len(prints)
+        listed.append(FileChange(path, file.was, file.deleted, lines, stamp(path)))
+    return tuple(sorted(listed, key=lambda each: each.path))
+
+
+def _added(hunk: Hunk, is_secret: IsSecret) -> list[Fingerprint]:
+    """A line that looks like a secret counts as blank, so it leaves no trace in its neighbours."""
+    lines = [b"" if len(line) > _LINE_BYTES else line for line in hunk.lines]
+    suspect = is_secret(b"\n".join(lines).decode(errors="replace"))
+    for index, line in enumerate(lines):
+        if _SECRET_LINE.search(line) or (suspect and is_secret(line.decode(errors="replace"))):
+            lines[index] = b""
+    prints = fingerprints.of_lines(lines)
+    return [prints[index] for index in hunk.added if not fingerprints.is_trivial(lines[index])]
+
+
+def _without(prints: list[Fingerprint], earlier: list[Fingerprint]) -> list[Fingerprint]:
+    """Each earlier line takes away one of its text: if possible, the one with its neighbours."""
+    left = Counter(prints) - Counter(earlier)
+    owed = Counter(each.text for each in (Counter(earlier) - Counter(prints)).elements())
+    kept = []
+    for each in prints:
+        left[each] -= 1
+        if left[each] >= 0:
+            owed[each.text] -= 1
+            if owed[each.text] < 0:
+                kept.append(each)
+    return kept

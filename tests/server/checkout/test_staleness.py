@@ -1,0 +1,183 @@
+import os
+
+import pytest
+
+from journal.code.records import Citation, Stale
+from server.checkout import names
+from server.checkout.citations import CITATIONS, cite
+from server.checkout.git import Git
+from server.checkout.staleness import check
+from tests.support.inline import contents
+from tests.support.repository import Repository
+
+CHANGES = "".join(f"- Release {n} mends parse_price.\n" for n in range(9))
+PRICES = "MAX_PRICE = 99\n\n\ndef parse_price(text):\n    return int(text)\n"
+FILES = {
+    "CHANGES.md": CHANGES,
+    "Makefile": "test:\n\tSHOP_ENV=test pytest\n",
+    "src/prices.py": PRICES,
+    "src/cart.py": "class Cart:\n    def total(self):\n        return 0\n",
+    ".gitignore": "build/\n",
+}
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repository(tmp_path / "shop", FILES)
+
+
+def cited(repo, text, *about):
+    return cite(Git(repo.folder, 30), text, about)
+
+
+def stale(repo, citations):
+    return check(Git(repo.folder, 30), {"id": citations}).get("id", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("The changelog is CHANGES.md.", ["CHANGES.md"]),
+        ("See ./src/cart.py:12, src\\prices.py and src/.", ["src/cart.py", "src/prices.py", "src"]),
+        ("Totals are in cart.py; the Makefile runs them", ["src/cart.py", "Makefile"]),
+        ("`Cart.total()` calls parse_price under SHOP_ENV", ["Cart", "total", "parse_price", "SHOP_ENV"]),
+        ("The total of a Cart in src is on GitHub, e.g. and/or Node.js", []),
+        ("Neither old/gone.py nor no_such_name nor build/out.js nor ../shop/Makefile", []),
+    ],
+)  # fmt: skip
+def test_a_learning_cites_what_it_names_and_exists(repo, text, expected):
+    repo.write({"build/out.js": "ignored"})
+    assert [each.name or each.path for each in cited(repo, text)] == expected
+
+
+def test_its_files_and_absolute_paths_are_cited_as_relative_ones(repo):
+    found = cited(repo, f"Mind {repo.folder / 'Makefile'}", "src/cart.py", "src/later.py")
+    assert found == (Citation("path", "src/cart.py"), Citation("path", "Makefile"))
+
+
+def test_citations_are_limited(repo):
+    repo.write({f"f{n}.py": "" for n in range(30)})
+    assert len(cited(repo, " ".join(f"f{n}.py" for n in range(30)))) == CITATIONS
+
+
+def test_a_file_that_merely_changed_is_not_stale(repo):
+    citations = cited(repo, "parse_price and MAX_PRICE are in src/prices.py")
+    repo.commit({"src/prices.py": "MAX_PRICE: int = 5\nasync def parse_price(a, b): ...\n"})
+    assert len(citations) == 3
+    assert stale(repo, citations) == []
+
+
+@pytest.mark.parametrize("how", ["by hand", "staged", "committed", "twice"])
+def test_a_renamed_file_is_followed(repo, how):
+    citations = cited(repo, "The changelog is CHANGES.md")
+    if how == "twice":
+        repo.commit({"CHANGES.md": None, "NEWS.md": CHANGES})
+        repo.write({"NEWS.md": None})
+    else:
+        repo.write({"CHANGES.md": None})
+    repo.write({"Change log é.md": CHANGES + "- More\n"})
+    if how != "by hand":
+        repo.git("add", "--all") if how == "staged" else repo.commit()
+    before = contents(repo.folder)
+    assert stale(repo, citations) == [Stale("CHANGES.md", "renamed", "Change log é.md")]
+    assert contents(repo.folder) == before
+
+
+def test_a_moved_folder_is_followed_and_its_identifiers_are_not_told_twice(repo):
+    citations = cited(repo, "In src/, src/prices.py has parse_price")
+    (repo.folder / "lib").mkdir()
+    repo.git("mv", "src", "lib/shop")
+    repo.commit()
+    assert stale(repo, citations) == [
+        Stale("src", "moved", "lib/shop"),
+        Stale("src/prices.py", "moved", "lib/shop/prices.py"),
+    ]
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"src/prices.py": "# def parse_price was here\n"}, ("gone",)),
+        ({"src/prices.py": PRICES.replace("parse_", "read_")}, ("renamed", "read_price")),
+        (
+            {"src/prices.py": "from money import parse_price\n", "money.py": PRICES},
+            ("moved", "money.py"),
+        ),
+    ],
+)
+def test_a_definition_is_gone_renamed_or_moved(repo, files, expected, committed):
+    citations = cited(repo, "parse_price takes cents")
+    repo.commit(files) if committed else repo.write(files)
+    assert stale(repo, citations) == [Stale("parse_price", *expected)]
+
+
+def test_a_name_that_was_only_mentioned_holds_while_any_code_mentions_it(repo):
+    citations = cited(repo, "Set SHOP_ENV first")
+    repo.write({"Makefile": None, "run.sh": "export SHOP_ENV\n", "README.md": "SHOP_ENV"})
+    assert stale(repo, citations) == []
+    repo.write({"run.sh": None})
+    assert stale(repo, citations) == [Stale("SHOP_ENV", "gone")]
+
+
+def test_it_is_true_again_on_a_branch_that_has_its_code(repo):
+    citations = cited(repo, "CHANGES.md and parse_price")
+    repo.git("switch", "--create", "slim")
+    repo.commit({"CHANGES.md": None, "src/prices.py": None})
+    assert [each.change for each in stale(repo, citations)] == ["gone", "gone"]
+    repo.git("switch", "main")
+    assert stale(repo, citations) == []
+
+
+def test_what_a_sparse_checkout_leaves_out_is_not_stale(repo):
+    citations = cited(repo, "src/ has parse_price in src/prices.py")
+    repo.git("sparse-checkout", "set", "docs")
+    assert not (repo.folder / "src").exists()
+    assert stale(repo, citations) == []
+
+
+def test_without_git_or_time_nothing_is_called_stale(repo, monkeypatch):
+    citations = cited(repo, "CHANGES.md")
+    repo.write({"CHANGES.md": None})
+    assert check(Git(repo.folder, 0), {"id": citations}) == {}
+    monkeypatch.setenv("PATH", "")
+    assert stale(repo, citations) == []
+    assert cited(repo, "Makefile") is None
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Needs symbolic links")
+def test_no_path_or_link_is_followed_out_of_the_checkout(repo, tmp_path):
+    (tmp_path / "outside").mkdir()
+    (tmp_path / "outside" / "far.py").write_text("def far_away(): ...\n")
+    (repo.folder / "door").symlink_to(tmp_path / "outside")
+    (repo.folder / "near.py").symlink_to(tmp_path / "outside" / "far.py")
+    repo.commit()
+    assert cited(repo, "far_away in door/far.py", "near.py") == (Citation("path", "near.py"),)
+    foreign = ["../outside/none.py", "/none.py", "door/none.py", ".git/none", "conf/******.py"]
+    assert stale(repo, [Citation("path", path) for path in foreign]) == []
+
+
+@pytest.mark.parametrize(
+    ("line", "defines"),
+    [
+        ("    async def pay(self):", True),
+        ("export default async function* pay(a) {", True),
+        ("export const pay = 1", True),
+        ("app.pay = function (a) {", True),
+        ("  pay: (a) => a,", True),
+        ("  async pay(a: string): Promise<void> {", True),
+        ("func (c *Cart) pay(n int) error {", True),
+        ("pub(crate) fn pay<T>(t: T) {", True),
+        ("  public static List<int> pay(int n) throws Oops {", True),
+        ("#define pay 3", True),
+        ("CREATE TABLE IF NOT EXISTS pay (", True),
+        ("  def self.pay", True),
+        ("    pay(cart)", False),
+        ("    if pay(cart) {", False),
+        ("        pay=True,", False),
+        ("# the function pay is slow", False),
+        ("from shop import pay", False),
+    ],
+)
+def test_a_definition_is_told_from_a_use(line, defines):
+    assert ("pay" in names.defined_by(line)) == defines

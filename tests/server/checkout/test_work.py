@@ -1,0 +1,147 @@
+import os
+
+import pytest
+
+from journal.code import fingerprints
+from server.arguments.secrets import looks_secret
+from server.checkout import work
+from server.checkout.git import Git
+from tests.support.repository import Repository
+
+OLD = "".join(f"old_line({n})\n" for n in range(8))
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repository(tmp_path / "shop", {"a.py": OLD, "b.py": "unrelated()\n"})
+
+
+def opened(repo):
+    return work.opening(Git(repo.folder, 30), looks_secret)
+
+
+def closed(repo, opening):
+    return work.closing(Git(repo.folder, 30), opening, looks_secret)
+
+
+def written(code):
+    return {each.path: [p.text for p in fingerprints.unpack(each.lines)] for each in code.changed}
+
+
+def lines(*texts):
+    return [fingerprints.digest(text.encode()) for text in texts]
+
+
+def test_committed_staged_and_new_files_are_the_tickets_work(repo):
+    opening = opened(repo)
+    commit = repo.commit({"a.py": OLD + "committed()\n}\n", "b.py": None})
+    repo.write({'odd "é" name.py': "staged()\n"} if os.name != "nt" else {})
+    repo.git("add", "--all")
+    repo.write({"a.py": OLD + "committed()\n}\n  saved( )\r\n", "new/c.py": "fresh()", "i": b"\0"})
+    code = closed(repo, opening)
+    assert (opening.branch, code.commit, code.commits) == ("main", commit, (commit,))
+    assert written(code) == {
+        "a.py": lines("committed()", "saved()"),
+        "b.py": [],
+        "i": [],
+        "new/c.py": lines("fresh()"),
+    } | ({'odd "é" name.py': lines("staged()")} if os.name != "nt" else {})
+    assert [each.path for each in code.changed if each.deleted] == ["b.py"]
+
+
+@pytest.mark.parametrize("commits", [False, True])
+def test_what_was_already_changed_is_not_its_work(repo, commits):
+    repo.write({"a.py": OLD + "earlier()\n", "b.py": "earlier()\n", "c.py": "earlier()\n"})
+    opening = opened(repo)
+    repo.write({"a.py": OLD + "earlier()\nlater()\n", "c.py": "earlier()\n"})
+    if commits:
+        repo.commit()
+    assert written(closed(repo, opening)) == {"a.py": lines("later()")}
+
+
+def test_a_crowd_of_earlier_files_is_not_its_work(repo, monkeypatch):
+    monkeypatch.setattr(work, "FILES", 2)
+    repo.write({f"junk/{n}.py": "earlier()\n" for n in range(5)})
+    opening = opened(repo)
+    repo.write({"z.py": "later()\n"})
+    os.utime(repo.folder / "z.py", (opening.at + 1, opening.at + 1))
+    assert written(closed(repo, opening)) == {"z.py": lines("later()")}
+
+
+@pytest.mark.parametrize("how", ["--rebase", "--no-rebase"])
+def test_what_a_pull_brought_is_not_its_work(repo, tmp_path, how):
+    repo.git("clone", "--quiet", ".", tmp_path / "theirs")
+    opening = opened(repo)
+    repo.commit({"a.py": OLD + "mine()\n"})
+    theirs = Repository(tmp_path / "theirs", {"b.py": "theirs()\n"})
+    repo.git("pull", how, "--no-edit", theirs.path, "main")
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
+
+
+def test_work_left_on_another_branch_counts(repo):
+    opening = opened(repo)
+    repo.git("switch", "--create", "fix")
+    commit = repo.commit({"a.py": OLD + "mine()\n"})
+    repo.git("switch", "main")
+    code = closed(repo, opening)
+    assert (written(code), code.commits) == ({"a.py": lines("mine()")}, (commit,))
+
+
+@pytest.mark.parametrize("how", ["amend", "reset"])
+def test_rewriting_an_earlier_commit_does_not_make_it_the_tickets(repo, how):
+    repo.commit({"b.py": "earlier()\n"})
+    opening = opened(repo)
+    repo.write({"a.py": OLD + "mine()\n"})
+    if how == "reset":
+        repo.git("reset", "--soft", "HEAD~")
+    repo.git("commit", "--all", "--message", "Both", *(["--amend"] if how == "amend" else []))
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
+
+
+@pytest.mark.parametrize("commits", [False, True])
+def test_a_rename_adds_no_lines(repo, commits):
+    opening = opened(repo)
+    repo.write({"a.py": None, "lib/z.py": OLD + "mine()\n"})
+    if commits:
+        repo.commit()
+    code = closed(repo, opening)
+    assert (written(code), code.changed[0].was) == ({"lib/z.py": lines("mine()")}, "a.py")
+
+
+def test_a_repository_with_no_commit_or_no_reflog_works(tmp_path):
+    repo = Repository(tmp_path / "new")
+    repo.git("config", "core.logAllRefUpdates", "false")
+    opening = opened(repo)
+    commit = repo.commit({"a.py": "first()\n"})
+    code = closed(repo, opening)
+    assert (opening.commit, opening.branch, code.commits) == (None, "main", (commit,))
+    assert written(code) == {"a.py": lines("first()")}
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        'DB_PASSWORD = "hunter2"',
+        "  password: hunter2",
+        "url = 'postgres://shop:hunter2@db/shop'",
+        "key = '" + "AKIA" + "ABCDEFGHIJKLMNOP'",
+        "MIIEvQIBADANBgkqhkiG9w0BAQEFAASCBKcwggSjAgEAAoIBAQC7",
+    ],
+)
+def test_a_line_that_looks_like_a_secret_leaves_no_trace(repo, secret):
+    opening = opened(repo)
+    repo.write({"c.py": f"above()\n{secret}\nbelow()\n", "d.py": "above()\nbelow()\n"})
+    repo.write({".env": "PIN=12345\n"})
+    env, with_secret, without = closed(repo, opening).changed
+    assert with_secret.lines == without.lines
+    assert env.lines is None
+
+
+def test_past_the_limits_the_largest_files_lose_their_lines(repo, monkeypatch):
+    monkeypatch.setattr(work, "LINES", 5)
+    monkeypatch.setattr(work, "FILES", 2)
+    opening = opened(repo)
+    repo.write({"big.lock": OLD, "c.py": "mine()\n", "d.py": "more()\n"})
+    code = closed(repo, opening)
+    assert (written(code), code.more) == ({"big.lock": [], "c.py": lines("mine()")}, 1)
+    assert code.changed[0].lines is None
