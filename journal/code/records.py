@@ -5,6 +5,7 @@ from typing import Any, Literal
 import msgspec
 
 KEY = "git"
+OTHER_FILES = 3
 
 
 class Citation(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -14,8 +15,8 @@ class Citation(msgspec.Struct, frozen=True, omit_defaults=True):
     path: str
     """For an identifier, a file that defined or mentioned it."""
     name: str = ""
-    shared: bool = False
-    """Other files had the identifier too, so leaving this one is no move."""
+    also: tuple[str, ...] = ()
+    """Up to `OTHER_FILES` more that did. With any, leaving `path` is no move."""
 
 
 class Stale(msgspec.Struct, frozen=True, omit_defaults=True):

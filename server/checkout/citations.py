@@ -2,8 +2,9 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
-from journal.code.records import Citation
+from journal.code.records import OTHER_FILES, Citation
 from server.checkout import files, names, usage
 from server.checkout.git import Git, decoded
 
@@ -24,7 +25,7 @@ def cite(
     if known is None:
         return None
     paths = list(dict.fromkeys(known.values()))
-    # The parts of a file's name, whether or not it exists, are not identifiers.
+    # In `parse_args.py`, parse_args is not an identifier.
     stems = {posixpath.basename(path).partition(".")[0] for path in paths if "." in path}
     wanted = [each for each in names.identifiers_in(text).items() if each[0] not in stems]
     identifiers = _locate(git, dict(wanted[:CITATIONS]), [*paths, *changed][:_NEAR_FILES])
@@ -74,7 +75,7 @@ def _locate(git: Git, wanted: dict[str, bool], near: list[str]) -> Iterator[Cita
     elsewhere = [name for name, each in found.items() if not each.defined]
     found |= usage.anywhere(git, elsewhere) or {}
     for name, each in found.items():
-        if each.defined:
-            yield Citation("definition", each.defined[0], name, shared=len(each.defined) > 1)
-        elif each.mentioned and wanted[name]:
-            yield Citation("mention", each.mentioned[0], name)
+        if each.defined or (each.mentioned and wanted[name]):
+            home, *also = each.defined or each.mentioned
+            kind: Literal["definition", "mention"] = "definition" if each.defined else "mention"
+            yield Citation(kind, home, name, tuple(also[:OTHER_FILES]))

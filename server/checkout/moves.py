@@ -1,5 +1,4 @@
-"""Where a file or a definition went. This reads the branch's own history, so it needs no commit
-from the time of the citation."""
+"""Where a file or a definition went, from the branch's own history."""
 
 import posixpath
 from collections import Counter
@@ -8,7 +7,7 @@ from functools import cached_property
 from server.checkout import files, names, patches
 from server.checkout.git import Git
 from server.checkout.patches import Patch
-from server.checkout.status import status
+from server.checkout.status import Status, status
 
 _HOPS = 8
 _UNTRACKED_FILES = 200
@@ -43,6 +42,21 @@ class Moves:
                             return other
         return None
 
+    def changed_since(self, commit: str, homes: list[str]) -> list[str] | None:
+        """The files to which something that left `homes` can have gone. None if `commit` is not
+        in this clone."""
+        listing = ("-z", "-r", "--name-only", "--no-renames")
+        changed = self._git.text("diff-tree", *listing, names=[commit, "HEAD"], paths=["."])
+        if changed is None:
+            return None
+        unsaved = self._git.text("diff-index", *listing, names=["HEAD"], paths=homes)
+        now = self._status if unsaved else None
+        return [*changed.split("\0")[:-1], *((*now.tracked, *now.untracked) if now else ())]
+
+    @cached_property
+    def _status(self) -> Status | None:
+        return status(self._git)
+
     def _follow(self, path: str) -> str | None:
         for _ in range(_HOPS):
             last = (*_LAST_COMMIT, "--full-diff", "--raw", "--find-renames")
@@ -59,7 +73,7 @@ class Moves:
 
     @cached_property
     def _uncommitted(self) -> list[Patch]:
-        now = status(self._git)
+        now = self._status
         if now is None:
             return []
         new = now.untracked[:_UNTRACKED_FILES]

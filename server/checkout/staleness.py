@@ -3,46 +3,70 @@
 A citation that holds costs one look at its file. Git is asked only about those that do not.
 """
 
+import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import TypeVar
 
-from journal.code.records import Citation, Stale
+from journal.code.records import OTHER_FILES, Citation, Code, Stale
 from server.checkout import files, names, usage
 from server.checkout.git import Git, decoded
 from server.checkout.moves import Moves, is_rename
 
 K = TypeVar("K")
+_READ_FILES = 2000
+_MASKED = re.compile(r"\*{6}|\[masked:")
 
 
-def check(git: Git, cited: Mapping[K, Sequence[Citation]]) -> dict[K, list[Stale]]:
+def check(git: Git, cited: Mapping[K, Code]) -> dict[K, list[Stale]]:
     """What is stale, for each learning that has any. What cannot be checked counts as true."""
-    doubted = _doubted(git, dict.fromkeys(each for some in cited.values() for each in some))
+    commits = {each: code.commit for code in cited.values() for each in code.cites}
+    doubted = _doubted(git, commits)
     moves = Moves(git)
     verdicts = {each: _of_path(each.path, moves) for each in doubted if each.kind == "path"}
-    named = [each for each in doubted if each.kind != "path"]
-    found = usage.anywhere(git, {each.name for each in named})
-    for each in named if found else ():
-        if found and (verdict := _of_name(git, each, found[each.name], moves)):
-            verdicts[each] = verdict
-    stale = {key: _told(some, verdicts) for key, some in cited.items()}
+    groups = defaultdict(list)
+    for each in doubted:
+        if each.kind != "path":
+            # If every file that had it is known, only those changed since can have it now.
+            groups[commits[each] if len(each.also) < OTHER_FILES else None].append(each)
+    for commit, group in groups.items():
+        found = _usage(git, group, commit, moves)
+        for each in group:
+            if found and (verdict := _of_name(git, each, found[each.name], moves)):
+                verdicts[each] = verdict
+    stale = {key: _told(code.cites, verdicts) for key, code in cited.items()}
     return {key: some for key, some in stale.items() if some}
+
+
+def _usage(
+    git: Git, group: list[Citation], commit: str | None, moves: Moves
+) -> dict[str, usage.Usage] | None:
+    wanted = {each.name for each in group}
+    homes = sorted({path for each in group for path in (each.path, *each.also)})
+    changed = moves.changed_since(commit, homes) if commit else None
+    if changed is None or len(changed) > _READ_FILES:
+        return usage.anywhere(git, wanted)
+    return usage.in_files(git, wanted, sorted(set(changed)))
 
 
 def _doubted(git: Git, citations: Iterable[Citation]) -> list[Citation]:
     read = cache(partial(files.read, git.folder))
+
+    def fails(citation: Citation, path: str) -> bool:
+        if _MASKED.search(path + citation.name):
+            return False
+        if files.is_missing(git.folder, path):
+            return True
+        content = read(path) if citation.kind != "path" else None
+        return content is not None and not _holds(citation, content)
+
     doubted = []
     for each in citations:
         if not git.seconds_left:
             return []
-        if each.kind != "path" and not each.name.isidentifier():
-            continue  # It was masked.
-        if "*" in each.path or "[masked:" in each.path:
-            continue
-        if files.is_missing(git.folder, each.path):
+        if all(fails(each, path) for path in (each.path, *each.also)):
             doubted.append(each)
-        elif each.kind != "path" and (content := read(each.path)) is not None:
-            doubted += [] if _holds(each, content) else [each]
     if not doubted:
         return []
     # This also shows that git works here. A sparse checkout lacks files that the branch has.
@@ -76,7 +100,7 @@ def _of_name(git: Git, citation: Citation, now: usage.Usage, moves: Moves) -> St
     name, home = citation.name, citation.path
     if citation.kind == "mention":
         return None if now.mentioned else Stale(name, "gone")
-    if now.defined and citation.shared:
+    if now.defined and citation.also:
         return None
     if files.is_missing(git.folder, home):
         home = moves.of_path(home) or home

@@ -18,11 +18,17 @@ class Status:
 
 
 def status(git: Git) -> Status | None:
+    from concurrent.futures import ThreadPoolExecutor
+
     options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
-    output = git.run("status", *options, "--untracked-files=all")
-    if output is None:
+    # Each half looks at every file, so they run side by side.
+    with ThreadPoolExecutor(1) as pool:
+        listing = pool.submit(git.run, "ls-files", "-z", "--others", "--exclude-standard")
+        output, others = git.run("status", *options, "--untracked-files=no"), listing.result()
+    if output is None or others is None:
         return None
-    found = Status()
+    # What ends in a slash is a repository of its own.
+    found = Status(untracked=[p for p in decoded(others).split("\0")[:-1] if not p.endswith("/")])
     for entry in decoded(output).split("\0"):
         kind, _, rest = entry.partition(" ")
         key, _, value = rest.partition(" ")
@@ -32,8 +38,6 @@ def status(git: Git) -> Status | None:
             found.branch = value
         elif kind in _FIELDS_BEFORE_PATH:
             found.tracked.append(entry.split(" ", _FIELDS_BEFORE_PATH[kind])[-1])
-        elif kind == "?" and not rest.endswith("/"):  # That is a repository of its own.
-            found.untracked.append(rest)
     return found
 
 

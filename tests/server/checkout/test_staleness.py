@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from journal.code.records import Citation, Stale
+from journal.code.records import Citation, Code, Stale
 from server.checkout import names
 from server.checkout.citations import CITATIONS, cite
 from server.checkout.git import Git
@@ -23,15 +23,17 @@ FILES = {
 
 @pytest.fixture
 def repo(tmp_path):
-    return Repository(tmp_path / "shop", FILES)
+    repo = Repository(tmp_path / "shop", FILES)
+    repo.git("tag", "cited")
+    return repo
 
 
 def cited(repo, text, *about):
     return cite(Git(repo.folder, 30), text, about)
 
 
-def stale(repo, citations):
-    return check(Git(repo.folder, 30), {"id": citations}).get("id", [])
+def stale(repo, citations, commit="cited"):
+    return check(Git(repo.folder, 30), {"id": Code(commit, cites=citations)}).get("id", [])
 
 
 @pytest.mark.parametrize(
@@ -40,11 +42,14 @@ def stale(repo, citations):
         ("The changelog is CHANGES.md.", ["CHANGES.md"]),
         ("See ./src/cart.py:12, src\\prices.py and src/.", ["src/cart.py", "src/prices.py", "src"]),
         ("Totals are in cart.py; the Makefile runs them", ["src/cart.py", "Makefile"]),
-        ("`Cart.total()` calls parse_price under SHOP_ENV", ["Cart", "total", "parse_price", "SHOP_ENV"]),
+        (
+            "`Cart.total()` calls parse_price under SHOP_ENV",
+            ["Cart", "total", "parse_price", "SHOP_ENV"],
+        ),
         ("The total of a Cart in src is on GitHub, e.g. and/or Node.js", []),
         ("Neither old/gone.py nor no_such_name nor build/out.js nor ../shop/Makefile", []),
     ],
-)  # fmt: skip
+)
 def test_a_learning_cites_what_it_names_and_exists(repo, text, expected):
     repo.write({"build/out.js": "ignored"})
     assert [each.name or each.path for each in cited(repo, text)] == expected
@@ -110,6 +115,7 @@ def test_a_definition_is_gone_renamed_or_moved(repo, files, expected, committed)
     citations = cited(repo, "parse_price takes cents")
     repo.commit(files) if committed else repo.write(files)
     assert stale(repo, citations) == [Stale("parse_price", *expected)]
+    assert stale(repo, citations, commit="f" * 40) == [Stale("parse_price", *expected)]
 
 
 def test_a_name_that_was_only_mentioned_holds_while_any_code_mentions_it(repo):
@@ -139,7 +145,7 @@ def test_what_a_sparse_checkout_leaves_out_is_not_stale(repo):
 def test_without_git_or_time_nothing_is_called_stale(repo, monkeypatch):
     citations = cited(repo, "CHANGES.md")
     repo.write({"CHANGES.md": None})
-    assert check(Git(repo.folder, 0), {"id": citations}) == {}
+    assert check(Git(repo.folder, 0), {"id": Code(cites=citations)}) == {}
     monkeypatch.setenv("PATH", "")
     assert stale(repo, citations) == []
     assert cited(repo, "Makefile") is None
