@@ -19,7 +19,7 @@ import pytest
         pytest.param("arguments lines messages files", id="generated input"),
         pytest.param("limits linear", id="large input"),
         pytest.param(
-            "without-sync without-folder-sync without-lock without-stamp",
+            "without-sync without-folder-sync without-lock without-seal",
             id="and each trial can fail",
         ),
     ],

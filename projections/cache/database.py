@@ -81,6 +81,10 @@ class SharedFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._names = [f"{path}{suffix}" for suffix in ("", *_SIDE_FILES)]
+        with suppress(FileNotFoundError):
+            # SQLite makes this file 3 bytes long, then whole pages. It would pad a cut with zeros.
+            if (size := os.stat(self._names[-1]).st_size) > 3 and size % 4096:
+                raise sqlite3.DatabaseError("The index of the write-ahead log was cut.")
         self.db = _connect(f"{path.as_uri()}?mode=rw", uri=True)
         try:
             # NORMAL can lose the last commits but not the file, and the log has those.

@@ -3,6 +3,8 @@
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from dataclasses import dataclass, field
 from hashlib import sha256
@@ -20,6 +22,15 @@ from tests.support.calls import step
 from tests.support.scribe import Scribe
 
 ALL = ["one", "two", "three"]
+# With so small a cache, the transaction's pages reach the write-ahead log before its commit does.
+KILLED_WHILE_WRITING = """
+import os, sqlite3, sys
+db = sqlite3.connect(sys.argv[1])
+db.executescript('''
+    PRAGMA cache_size = 1; BEGIN; UPDATE items SET live = 0;
+    INSERT INTO orphans VALUES (1, zeroblob(200000));''')
+os._exit(9)
+"""
 
 
 def segment(store):
@@ -211,6 +222,26 @@ def test_a_server_that_started_on_a_held_lock_shares_the_cache_again(new_agent, 
     agent.think("two")
     assert state_file(store).exists()
     assert thoughts(store) == ["one", "two"]
+
+
+def test_a_kill_during_a_cache_commit_costs_no_rebuild(agent, new_agent, store):
+    agent.reason("one")
+    agent.close()
+    before = state_file(store)
+    killed = subprocess.run([sys.executable, "-c", KILLED_WHILE_WRITING, before])
+    assert killed.returncode == 9
+    assert before.with_name(f"{before.name}-wal").stat().st_size > 100_000
+    assert new_agent().recall("one") == ["one"]
+    assert state_file(store) == before
+
+
+def test_a_store_that_was_copied_back_with_new_times_costs_no_rebuild(agent, new_agent, store):
+    agent.reason("one")
+    agent.close()
+    before = state_file(store)
+    shutil.copytree(store.rename(store.with_name("aside")), store, copy_function=shutil.copyfile)
+    assert new_agent().recall("one") == ["one"]
+    assert state_file(store) == before
 
 
 def test_a_suspended_waiter_does_not_keep_others_from_a_free_lock(new_agent, store):

@@ -35,7 +35,7 @@ TRIALS = {
     "without-sync": sabotage.without_sync,
     "without-folder-sync": sabotage.without_folder_sync,
     "without-lock": sabotage.without_lock,
-    "without-stamp": sabotage.without_stamp,
+    "without-seal": sabotage.without_seal,
 }
 
 

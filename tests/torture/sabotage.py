@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from journal import disk
 from journal.files.lock import FairLock
-from projections.cache.database import SharedFile
+from projections.search import part
 from tests.torture.caches import caches
 from tests.torture.crowd import crowd
 from tests.torture.power import power
@@ -29,6 +29,4 @@ without_folder_sync = _goes_red(power, patch.object(disk, "sync_folder", lambda 
 without_lock = _goes_red(
     crowd, patch.object(FairLock, "taken", lambda self, seconds: nullcontext())
 )
-without_stamp = _goes_red(
-    caches, patch.object(SharedFile, "untouched", lambda self, **_: self.intact())
-)
+without_seal = _goes_red(caches, patch.object(part, "is_sealed", lambda *_: True))
