@@ -51,6 +51,7 @@ def test_a_bullet_keeps_its_lines_its_code_and_its_heading():
             "- Problem: a\n- Fix: b\n- Problem: c\n- Fix: d",
             ["Problem: a\n\nFix: b", "Problem: c\n\nFix: d"],
         ),
+        ("#\u00a0CI\n-\u00a0slow\n-\u00a0flaky", ["CI: slow", "CI: flaky"]),
         ("Pin Node.\n---\nShip daily.", ["Pin Node.", "Ship daily."]),
         (
             "## Never keep money in floats\n## CI\n- slow",
@@ -109,7 +110,7 @@ STARTS = ["", "", "- ", "  - ", "1. ", "# ", "### ", "> ", "    ", "\t", "| ", "
 BARE = ["", "", "```", "---", "===", "|---|---|", "-", "<a>"]
 
 
-@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80)
 @given(
     st.lists(
         st.tuples(st.sampled_from(STARTS), st.sampled_from(["", ":", " |"]))
@@ -153,7 +154,7 @@ PIECES += [
 awkward = st.lists(st.sampled_from(PIECES), max_size=7).map("".join).map(str.strip)
 
 
-@settings(max_examples=80, derandomize=True, deadline=None, database=None)
+@settings(max_examples=80)
 @given(awkward.filter(bool), awkward, st.sampled_from([(), ("a b.py", "100%`\n.md")]))
 def test_any_text_comes_back_from_an_export_and_is_only_text_in_a_page(text, task, files):
     written = exported.write("Shop", [Note(text, task, files=files), Note("Next", task)])

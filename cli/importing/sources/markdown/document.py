@@ -40,8 +40,9 @@ def read(text: str) -> Document:
     fields, taken = front_matter.split(lines)
     lines[:taken] = [""] * taken
     export_starts = _drop_comments(lines, document)
-    document.prose = "\n".join(lines[:export_starts])
-    found = [each for each in blocks.read(lines[:export_starts]) if _is_text(each, document)]
+    # Pasted text has no-break spaces, and the parser sees no bullet or heading before one.
+    document.prose = "\n".join(lines[:export_starts]).replace("\u00a0", " ")
+    found = [each for each in blocks.read(document.prose.split("\n")) if _is_text(each, document)]
     document.notes = _with_fields(found, fields, document)
     export = blocks.read(lines[export_starts:], export_starts + 1)
     document.notes += [note for note in exported.read(export) if note.text]
