@@ -57,16 +57,41 @@ def whole_id(store: str | None, prefix: str, kind: str) -> str:
 
 
 def workspace_of(path: str, store: str | None) -> "Workspace":
+    """Use `workspace_in` where a state is at hand."""
+    return with_state(store, lambda state: workspace_in(state, path, store))
+
+
+def workspace_in(state: "State", path: str, store: str | None) -> "Workspace":
     """Unlike a server, a command has a working directory to take a relative path from."""
     from server.callers import identity
     from server.refusal import Invalid
 
     locate = identity.on(find_store(store)).locate
+    if os.path.exists(path):
+        return locate(os.path.abspath(path), state)
     try:
-        # On a shared log, what is not a folder here may be a project's name.
-        return locate(os.path.abspath(path) if os.path.exists(path) else path)
+        return locate(path, state)  # What is not a folder here may be a project's name.
     except Invalid:
-        return locate(os.path.abspath(path))
+        place = locate(os.path.abspath(path), state)
+    if place.root:  # As a subfolder yet to be made, any slip would mean the current project.
+        raise terminal.Failure(
+            f"No folder or project is called {path!r}. `journal projects` lists the projects."
+        )
+    return place
+
+
+def with_state(store: str | None, question: Callable[["State"], T]) -> T:
+    """As `ask`, but quiet, and a store that is not made yet is an empty one."""
+    from projections.cache import database
+    from projections.snapshot import answer
+    from projections.state import State
+
+    found = find_store(store)
+    with closing(found.log):
+        if found.log.exists():
+            return answer(found, lambda view: question(view.state))
+        with closing(State(database.private(), found.log)) as empty:
+            return question(empty)
 
 
 def call(

@@ -89,11 +89,12 @@ def tickets(
         from projections import catalog, items
         from projections.systems import cycle
 
-        project = access.workspace_of(workspace, store).project if workspace else None
+        projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
         chosen = (
             each
-            for each in cycle.newest_tickets(view.state, project)
-            if status in (None, each.status)
+            for each in cycle.newest_tickets(view.state)
+            if (projects is None or each.project in projects)
+            and status in (None, each.status)
             and outcome in (None, each.outcome)
             and (first or each.ts) <= each.ts <= (last or each.ts)
         )
@@ -161,13 +162,14 @@ def search(
         from projections.search.facets import Scope
 
         state = view.state
+        projects = access.workspace_in(state, workspace, store).projects if workspace else [None]
         narrowing = (
-            access.workspace_of(workspace, store).project if workspace else None,
             access.item_named(state, ticket, "ticket").id if ticket else None,
             first,
             last,
         )
-        only = tuple(items.numbers_made(state, *narrowing)) if any(narrowing) else None
+        made = (n for each in projects for n in items.numbers_made(state, each, *narrowing))
+        only = tuple(made) if workspace or any(narrowing) else None
         scope = Scope(kinds, tag=outcome, hidden_too=hidden, only=only)
         result = view.searcher().anything(" ".join(query), scope, limit)
         return result.searched, [

@@ -19,7 +19,7 @@ class Filter:
     outcome: str | None = None
     since: str | None = None
     until: str | None = None
-    project_path: str | None = None
+    project_names: tuple[str, ...] = ()
     project_tickets: set[str] | None = None
 
     def passes(self, event: Event) -> bool:
@@ -40,7 +40,7 @@ class Filter:
     def _in_project(self, event: Event) -> bool:
         if self.project_tickets is None or event.head.ticket in self.project_tickets:
             return True
-        if event.body.get("project") != self.project_path:
+        if event.body.get("project") not in self.project_names:
             return False
         if event.head.ticket:  # Opened since the filter was made.
             self.project_tickets.add(event.head.ticket)
@@ -66,14 +66,16 @@ def build(
     )
 
     def resolve(view: "Snapshot") -> None:
-        from projections.systems import cycle
+        from projections.systems import cycle, projects
 
         if ticket:
             chosen.ticket = access.item_named(view.state, ticket, "ticket").id
         if workspace:
-            place = access.workspace_of(workspace, store)
-            chosen.project_path = place.project_path
-            chosen.project_tickets = {t.id for t in cycle.newest_tickets(view.state, place.project)}
+            place = access.workspace_in(view.state, workspace, store)
+            others = (projects.name_of(view.state, each) for each in place.linked[1:])
+            chosen.project_names = (place.project_path, *others)
+            tickets = cycle.newest_tickets(view.state)
+            chosen.project_tickets = {each.id for each in tickets if each.project in place.linked}
 
     if ticket or workspace:
         access.ask(store, resolve)

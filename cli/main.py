@@ -10,7 +10,18 @@ from typing import Annotated
 
 import typer
 
-from cli import browse, history, hook, integrity, revert, serve, terminal, theories, tokens
+from cli import (
+    browse,
+    history,
+    hook,
+    integrity,
+    projects,
+    revert,
+    serve,
+    terminal,
+    theories,
+    tokens,
+)
 from cli.audit import export, review, trace
 from cli.doctor.command import doctor
 from cli.importing.command import import_
@@ -84,6 +95,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 )
 for _command in _COMMANDS:
     app.command(_command.__name__.rstrip("_").replace("_", "-"))(_command)
+app.add_typer(projects.app, name="projects")
 app.add_typer(theories.app, name="theories")
 app.add_typer(tokens.app, name="tokens")
 

@@ -13,6 +13,7 @@ from projections.systems import (
     graph,
     incidents,
     plans,
+    projects,
     shown,
     theories,
     think,
@@ -30,6 +31,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         plans,
         theories,
         agent_sessions,
+        projects,
     )
 )
 KINDS = {name: kind for system in SYSTEMS for name, kind in system.kinds.items()}

@@ -29,7 +29,7 @@ from server.callers import identity
 from server.recorder import Recorder
 from server.refusal import Refusal
 from server.replies import Reply
-from server.request import Request, admit, identify
+from server.request import Request, admit, locate
 
 if TYPE_CHECKING:
     from projections.search.semantic.fusion import Meaning
@@ -82,7 +82,8 @@ class Pipeline:
 
     def run(self, client: Client, request: Request) -> Reply:
         try:
-            identify(request, client.identity or self.identity)
+            if user := (client.identity or self.identity).user:
+                request.body["user"] = user
             answer = self._on_a_sound_cache(lambda: self._attempt(client, request))
         except Exception as error:
             refusal = error if isinstance(error, JournalError) else _Fault(error)
@@ -142,10 +143,13 @@ class Pipeline:
     def _attempt(self, client: Client, request: Request) -> View | Refusal:
         tool, observed = request.tool, request.input
         try:
-            if tool.observe and not request.refusal:
-                observed = self._observe(self.recorder.current(), client, request)
+            if (tool.observe or request.workspace_path) and not request.refusal:
+                state = self.recorder.current()
+                observed = self._observe(state, client, request)
                 if tool.unasked and observed is None:
                     return View("")
+                if tool.unasked and request.place.facts:  # A quick look is not one to record.
+                    locate(request, client.identity or self.identity, state)
             with self.recorder.writing() as state:
                 return self._record(self._call(state, client, request, observed), request)
         except StaleCache:
@@ -157,6 +161,8 @@ class Pipeline:
 
     def _observe(self, state: State, client: Client, request: Request) -> Any:
         """A refusal is returned, to be recorded under the lock."""
+        if request.workspace_path:
+            locate(request, client.identity or self.identity, state, quick=request.tool.unasked)
         if request.tool.observe is None or request.refusal:
             return request.input
         searcher = partial(self.index.searcher, state)
@@ -261,7 +267,9 @@ def _present(call: Call[Any], request: Request, decision: Decision, notes: list[
 
 
 def _drafts(call: Call[Any], request: Request, decision: Decision) -> list[Draft]:
-    own = Row(decision.facts, {**request.body, **decision.body}, call.ticket)
+    own = Row(
+        [*request.place.facts, *decision.facts], {**request.body, **decision.body}, call.ticket
+    )
     actor, tool = call.client.actor, request.tool.name
     return [
         Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)

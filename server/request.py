@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from projections.state import State
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening
 from server.call import Client, Tool
@@ -27,6 +28,10 @@ class Request:
     place: Workspace = _NOWHERE
     body: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+
+    @property
+    def workspace_path(self) -> str:
+        return getattr(self.args, "workspace_path", None) or ""
 
 
 def admit(client: Client, tool: Tool[Any], given: Any, *, screen: bool) -> Request:
@@ -53,20 +58,17 @@ def admit(client: Client, tool: Tool[Any], given: Any, *, screen: bool) -> Reque
     return request
 
 
-def identify(request: Request, identity: Identity) -> None:
-    """Add who made the call, and where its `workspace_path` leads for them."""
-    if identity.user:
-        request.body["user"] = identity.user
-    if not (path := getattr(request.args, "workspace_path", None)):
-        return
+def locate(request: Request, identity: Identity, state: State, *, quick: bool = False) -> None:
+    """Add where the call's `workspace_path` leads for this caller."""
     try:
-        place = request.place = identity.locate(path)
+        with state.transaction():
+            place = request.place = identity.locate(request.workspace_path, state, quick=quick)
     except Refusal as refusal:
         request.args, request.refusal = None, refusal
         return
     request.body["project"] = place.project_path
     if place.checkout_path != place.project_path:
         request.body["checkout"] = place.checkout_path
-    elif "@" in path and identity.user:
+    if place.named_by_caller and "@" in request.workspace_path:
         # A remote's URL may hold a credential of a shape that screening does not know.
         request.body["args"]["workspace_path"] = place.project_path

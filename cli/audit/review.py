@@ -77,9 +77,9 @@ def audit(
     report = integrity.verified(store, against)
 
     def audited(view: "Snapshot") -> tuple["Audit", list[str], str]:
-        project = access.workspace_of(workspace, store).project if workspace else None
+        projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
         id_ = access.item_named(view.state, ticket, "ticket").id if ticket else None
-        done = auditing.audit(view.state, Selection(project, id_, outcome, first, last))
+        done = auditing.audit(view.state, Selection(projects, id_, outcome, first, last))
         coverage = _coverage(report)
         # The replay stops at the damage that the report has named already.
         others = [each for each in view.warnings if not (coverage and f"{report.problem}" in each)]

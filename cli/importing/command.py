@@ -2,6 +2,7 @@
 
 import os
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -13,6 +14,7 @@ from journal import JournalError
 from journal.store import Store, find_store
 
 if TYPE_CHECKING:
+    from server.callers.workspace import Workspace
     from server.commands.importing.staging import Staging
 
 _SINGULAR = {"libraries": "library", "entities": "entity", "theories": "theory"}
@@ -75,8 +77,11 @@ def _read(
     from server.callers import identity
     from server.commands.importing.staging import Staging
 
+    def locate(folder: str) -> "Workspace":
+        return access.with_state(into.location, partial(identity.on(into).locate, folder))
+
     with terminal.progress("Reading") as progress:
-        staging = Staging(identity.on(into).locate, screen=screen, progress=progress)
+        staging = Staging(locate, screen=screen, progress=progress)
         recognition.read(staging, path, library, remap)
     # The log keeps what a slip in either option would do, so neither may go unused.
     if unused := remap.unused():

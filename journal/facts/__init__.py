@@ -4,7 +4,7 @@ from typing import Union
 
 import msgspec
 
-from journal.facts import agent_sessions, cycle, graph, items, log, plans, theories, think
+from journal.facts import agent_sessions, cycle, graph, items, log, plans, projects, theories, think
 from journal.facts.base import Fact
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "items",
     "log",
     "plans",
+    "projects",
     "theories",
     "think",
 ]

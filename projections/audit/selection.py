@@ -11,7 +11,7 @@ from projections.systems.cycle import Ticket
 class Selection:
     """Times are those at which a ticket was opened, or a call outside any ticket was made."""
 
-    project: str | None = None
+    projects: tuple[str, ...] | None = None
     ticket: str | None = None
     outcome: str | None = None
     since: str | None = None
@@ -21,15 +21,16 @@ class Selection:
         """Newest first."""
         return [
             each
-            for each in cycle.newest_tickets(state, self.project)
-            if self.ticket in (None, each.id)
+            for each in cycle.newest_tickets(state)
+            if (self.projects is None or each.project in self.projects)
+            and self.ticket in (None, each.id)
             and self.outcome in (None, each.outcome)
             and self._spans(each.ts)
         ]
 
     def takes_loose(self, ts: str) -> bool:
         """Whether it covers what happened at this time outside any ticket."""
-        return not (self.project or self.ticket or self.outcome) and self._spans(ts)
+        return not (self.projects or self.ticket or self.outcome) and self._spans(ts)
 
     def _spans(self, ts: str) -> bool:
         return (self.since or ts) <= ts <= (self.until or ts)

@@ -1,19 +1,42 @@
-"""What a repository is called on every machine: the name that it was given, or its remote."""
+"""One spelling for all the URLs of a hosted repository."""
 
-import configparser
 import re
-from pathlib import Path
+from urllib.parse import unquote
 
-_CONFIG_BYTES = 1024 * 1024
 _URL = re.compile(
     r"[A-Za-z][\w+.-]*://(?:.*@)?(\[[0-9A-Fa-f:.]*+\]|[^/:@]*+)(?::[0-9]*)?(/.*)?", re.DOTALL
 )
 _SCP = re.compile(r"(?:.*@)?([\w.-]{2,}):(.+)", re.DOTALL)
-_SECTION = re.compile(r'\[\s*(journal|remote\s+"[^"]*")\s*\]', re.IGNORECASE)
+_HELPER = re.compile(r"^[A-Za-z][\w+.-]*::")
+# Hosts that put one repository at several addresses. Each rule sees what those before it made.
+_SPELLINGS = (
+    (r"(?:ssh|altssh|www)\.(github\.com|gitlab\.com|bitbucket\.org)/(.+)", r"\1/\2"),
+    (
+        r"(?:ssh\.dev\.azure\.com|vs-ssh\.visualstudio\.com)/v3/([^/]+/[^/]+)/([^/]+)",
+        r"dev.azure.com/\1/_git/\2",
+    ),
+    (r"([^./]+)\.visualstudio\.com/(?:defaultcollection/)?(.+)", r"dev.azure.com/\1/\2"),
+    (r"(dev\.azure\.com/[^/]+)/_git/([^/]+)", r"\1/\2/_git/\2"),
+    # Bitbucket Server, which has /scm/ over HTTPS only.
+    (r"([^/]+)(?:/bitbucket|/stash|/git)?/scm/([^/]+/[^/]+)", r"\1/\2"),
+)
 
 
 def canonical(remote: str) -> str | None:
     """`host/owner/name`, the same over SSH and HTTPS, with no credentials. None if not a remote."""
+    name = host_and_path(_HELPER.sub("", remote))
+    return respelled(unquote(name).lower()) if name else None
+
+
+def respelled(name: str) -> str:
+    for pattern, replacement in _SPELLINGS:
+        if found := re.fullmatch(pattern, name):
+            name = found.expand(replacement)
+    return name
+
+
+def host_and_path(remote: str) -> str | None:
+    """As the URL has them. The first release named a shared log's projects so."""
     found = _URL.fullmatch(remote) or _SCP.fullmatch(remote)
     if found is None:
         return None
@@ -21,45 +44,15 @@ def canonical(remote: str) -> str | None:
     return f"{found[1]}/{path.strip('/')}".lower().removesuffix(".git").rstrip("/") or None
 
 
-def name_in(git_folder: Path) -> str | None:
-    """From the repository's own config, which a clone does not bring with it."""
-    config = _read(git_folder / "config")
-    if given := _value(config, "journal", "project"):
-        return canonical(given) or given.lower()
-    remotes = sorted(config.sections(), key=lambda section: section != 'remote "origin"')
-    url = next(filter(None, (_value(config, section, "url") for section in remotes)), "")
-    return canonical(f"file://{url}" if url.startswith("/") else url)
+def given_name(name: str) -> str:
+    """A name that a person chose. It may be a remote's URL."""
+    return canonical(name) or respelled(name.lower())
 
 
-def _read(path: Path) -> configparser.ConfigParser:
-    config = configparser.ConfigParser(
-        strict=False,
-        interpolation=None,
-        allow_no_value=True,
-        delimiters=("=",),
-        inline_comment_prefixes=("#", ";"),
-    )
-    try:
-        if path.is_file():
-            with path.open("rb") as file:
-                text = file.read(_CONFIG_BYTES).decode("utf-8-sig", errors="replace")
-            config.read_file(_our_sections(text))
-    except (OSError, configparser.Error):
-        pass  # What was read before the fault stands.
-    return config
-
-
-def _our_sections(text: str) -> list[str]:
-    """Unindented, which configparser needs, and without the aliases that it cannot read."""
-    kept, ours = [], False
-    for line in map(str.strip, text.split("\n")):
-        if line.startswith("["):
-            ours = bool(_SECTION.match(line))
-            line = line.lower()
-        if ours:
-            kept.append(line)
-    return kept
-
-
-def _value(config: configparser.ConfigParser, section: str, key: str) -> str:
-    return (config.get(section, key, fallback=None) or "").strip('"')
+def local_path(remote: str) -> str | None:
+    """The folder that a remote names, if it names no host."""
+    if remote.startswith("file://"):
+        return re.sub("^/(?=[A-Za-z]:)", "", unquote(remote.removeprefix("file://")))
+    # To git, a colon after the first slash is part of a path.
+    hosted = re.match(r"[^/\\]{2,}:", remote)
+    return None if hosted else remote

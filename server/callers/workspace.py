@@ -1,4 +1,4 @@
-"""From the path that a caller gives to its project and its checkout."""
+"""A caller's project and checkout, and paths as they are stored."""
 
 import ntpath
 import os
@@ -6,13 +6,14 @@ import posixpath
 import re
 from dataclasses import dataclass
 from hashlib import sha256
-from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from journal.facts import Fact
+from journal.facts.projects import KnownBy
+from server.callers import folders
 from server.refusal import Invalid, excerpt
 
 _WINDOWS = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\")
-_POINTER_BYTES = 4096
 
 
 @dataclass(frozen=True)
@@ -20,50 +21,49 @@ class Workspace:
     """Learnings belong to the project; a lane belongs to the checkout. Heads hold the digests."""
 
     project_path: str
-    """Or, where paths differ between machines, the project's name."""
+    """The project's name for people: the name that it was given, its remote, or its path."""
     checkout_path: str
-    owner: str = ""
-    """Whose checkout it is, where two people can have the same path."""
-    known_before_as: str = ""
-    """The path of a project that now has a name. A log copied from a folder still uses it."""
-
-    @property
-    def project(self) -> str:
-        return _digest(self.project_path)
+    project: str = ""
+    """The digest to write under. Unless `known_by` is "path", it is the same on every machine."""
+    checkout: str = ""
+    linked: tuple[str, ...] = ()
+    """`project`, then its former and linked projects."""
+    parents: tuple[str, ...] = ()
+    """For a submodule, the projects of the repositories around it."""
+    known_by: KnownBy = "path"
+    root: str = ""
+    """The checkout's folder, if it is on this machine."""
+    facts: tuple[Fact, ...] = ()
+    """What the log does not know yet. The call's event records it."""
+    named_by_caller: bool = False
+    """The caller gave a name or a URL, and no path."""
 
     @property
     def projects(self) -> tuple[str, ...]:
-        """Each digest under which its learnings may lie."""
-        return tuple(map(_digest, filter(None, (self.project_path, self.known_before_as))))
-
-    @property
-    def checkout(self) -> str:
-        digest = _digest(self.checkout_path)
-        return _digest(f"{digest}\0{self.owner}") if self.owner else digest
+        """Every project whose learnings the caller sees."""
+        return tuple(dict.fromkeys((*self.linked, *self.parents)))
 
 
-def _digest(path: str) -> str:
-    return sha256((path.lower() if _WINDOWS.match(path) else path).encode()).hexdigest()[:32]
+def digest(path: str, *qualifiers: str | int) -> str:
+    """Of a path or a name. Each qualifier that is not empty or zero makes it another digest."""
+    made = sha256((path.lower() if _WINDOWS.match(path) else path).encode()).hexdigest()[:32]
+    for qualifier in filter(None, qualifiers):
+        made = digest(f"{made}\0{qualifier}")
+    return made
 
 
 def resolve(given: str) -> Workspace:
-    """The same project from any subfolder, symlink or worktree of a repository."""
-    path = os.path.expanduser(_checked(given))
-    if not (os.path.isabs(path) and os.path.exists(path)):
+    """By path alone, asking neither git nor the log. `identity` gives the real project."""
+    path = os.path.expanduser(checked(given))
+    folder = folders.find(path)
+    if folder is None:
         return as_text(path)
-    real = Path(os.path.realpath(path))
-    folder = real if real.is_dir() else real.parent
-    # A repository at the home folder holds dotfiles, not the projects below it.
-    home = Path(os.path.realpath(os.path.expanduser("~")))
-    for checkout in (folder, *folder.parents):
-        if checkout != home and os.path.exists(checkout / ".git"):
-            return Workspace(_storable(_main_checkout(checkout)), _storable(checkout))
-    return Workspace(_storable(folder), _storable(folder))
+    return _by_path(storable(folder.main), storable(folder.checkout), folder.checkout)
 
 
 def as_text(given: str) -> Workspace:
     """For a path that is not on this machine. Looks at no file."""
-    path = _checked(given)
+    path = checked(given)
     if _WINDOWS.match(path):
         path = ntpath.normpath(path + "\\")
     elif path.startswith(("/", "~")):
@@ -73,20 +73,14 @@ def as_text(given: str) -> Workspace:
             f"`workspace_path` must be absolute, and “{excerpt(given)}” is not: a server does not "
             "run in your working directory. Pass the project's full path."
         )
-    return Workspace(path, path)
+    return _by_path(path, path)
 
 
-def git_folder(place: Workspace) -> Path | None:
-    """Where the repository of a place that `resolve` found keeps its config."""
-    checkout = Path(place.checkout_path)
-    home = os.path.realpath(os.path.expanduser("~"))
-    if not checkout.is_absolute() or str(checkout) == home or not os.path.exists(checkout / ".git"):
-        return None
-    folder = checkout / (_first_line(checkout / ".git").removeprefix("gitdir:").strip() or ".git")
-    return folder / _first_line(folder / "commondir")
+def _by_path(main: str, checkout: str, root: str = "") -> Workspace:
+    return Workspace(main, checkout, digest(main), digest(checkout), (digest(main),), root=root)
 
 
-def _checked(given: str) -> str:
+def checked(given: str) -> str:
     if given.startswith("file:///"):
         given = re.sub("^/(?=[A-Za-z]:)", "", unquote(urlsplit(given).path))
     if "\0" in given:
@@ -94,25 +88,6 @@ def _checked(given: str) -> str:
     return given
 
 
-def _main_checkout(checkout: Path) -> Path:
-    """A worktree's .git is a file naming a folder, whose commondir names the repository."""
-    pointer = _first_line(checkout / ".git").removeprefix("gitdir:").strip()
-    common = _first_line(checkout / pointer / "commondir") if pointer else ""
-    if not common:
-        return checkout
-    repository = Path(os.path.realpath(checkout / pointer / common))
-    return repository.parent if repository.name == ".git" else repository
-
-
-def _first_line(path: Path) -> str:
-    try:
-        if not path.is_file():
-            return ""
-        with path.open("rb") as file:
-            return os.fsdecode(file.readline(_POINTER_BYTES).replace(b"\0", b"")).strip()
-    except OSError:
-        return ""
-
-
-def _storable(path: Path) -> str:
-    return os.fsencode(path).decode(errors="backslashreplace")
+def storable(text: str) -> str:
+    """A file's name, or git's output, may hold bytes that are not UTF-8."""
+    return os.fsencode(text).decode(errors="backslashreplace")

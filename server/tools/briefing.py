@@ -25,7 +25,9 @@ class Briefing:
 def briefing(state: State, place: Workspace, agent: str, considered: int) -> Briefing:
     """Looks at no more than the newest `considered` of each kind."""
     own = cycle.lane_holder(state, place.checkout, agent)
-    others = [t for t in cycle.open_in_project(state, place.project, considered) if t != own]
+    opened = (t for each in place.linked for t in cycle.open_in_project(state, each, considered))
+    others = sorted((t for t in opened if t != own), key=lambda t: t.opened, reverse=True)
+    unfinished = (p for each in place.linked for p in plans.unfinished(state, each, considered))
     newest = (
         i for each in place.projects for i in items.latest(state, "learning", each, considered)
     )
@@ -36,6 +38,6 @@ def briefing(state: State, place: Workspace, agent: str, considered: int) -> Bri
     return Briefing(
         own,
         [own, *others] if own else others,
-        plans.unfinished(state, place.project, considered),
+        sorted(set(unfinished), key=lambda plan: plan.n, reverse=True),
         list(distinct.values())[:_LEARNINGS],
     )

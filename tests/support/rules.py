@@ -10,13 +10,13 @@ from projections import replay
 from projections.cache import database
 from projections.state import State
 from server.call import Call, Client
-from server.callers.workspace import Workspace
+from server.callers.workspace import as_text
 from server.tools.toolsets import TOOLS
 from tests.support.calls import WORKSPACE
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 NEW = UUID(int=0xABCD << 112)
-PLACE = Workspace(WORKSPACE, WORKSPACE)
+PLACE = as_text(WORKSPACE)
 
 
 class Given:

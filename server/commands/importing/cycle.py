@@ -14,6 +14,7 @@ class Tickets:
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._opened: set[str] = set()
+        self._places: set[str] = set()
         self._learned: dict[str, str] = {}
         self._first_with_text: dict[str, str] = {}
         self._reflected = {
@@ -32,14 +33,16 @@ class Tickets:
         closing: list[Fact] = [TicketClosed()] if ends else []
         place = self._batch.staging.projects[given.workspace_path]
         if old := cycle.ticket(self._batch.state, given.id):
-            if old.project != place.project:
+            if old.project not in place.linked:
                 was = cycle.workspace(self._batch.state, old)
                 self._batch.remark(entry.where, f"It is already in {was}, and stays there.")
             if not (ends and old.is_open and old.checkout is None):
                 return False
             self._batch.add(entry, closing, {}, given.id)
             return True
-        facts = [TicketOpened(place.project), *closing]
+        news = () if place.checkout in self._places else place.facts
+        self._places.add(place.checkout)
+        facts = [*news, TicketOpened(place.project), *closing]
         args = fields_of(entry, "id", "status")
         self._batch.add(entry, facts, args, given.id, project=place.project_path)
         return True

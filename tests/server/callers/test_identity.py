@@ -3,30 +3,18 @@
 import getpass
 import json
 import subprocess
+from contextlib import closing
+from unittest.mock import patch
 
 import pytest
 
 import journal
-from server.callers import identity, remotes
-from server.refusal import Invalid
-from tests.support import postgres
+from server.callers import identity
 from tests.support.command import run_journal
+from tests.support.lessons import as_released, known, teach
+from tests.support.web import WebClient, WebServer
 
 PROJECT = "github.com/acme/app"
-
-
-@pytest.fixture
-def url():
-    return postgres.database().url()
-
-
-@pytest.fixture
-def person(url, new_agent, monkeypatch):
-    def arrive(user):
-        monkeypatch.setenv("REASONING_USER", user)
-        return new_agent(url)
-
-    return arrive
 
 
 def git(folder, *arguments):
@@ -45,22 +33,6 @@ def clone(folder, **remote_urls):
 
 def project_of(agent, path):
     return agent.ok("journal_status", workspace_path=str(path))["workspace"]
-
-
-@pytest.mark.parametrize(
-    "remote",
-    [
-        "https://github.com/acme/app",
-        "https://GitHub.com/Acme/App.git/",
-        "https://hunter2@github.com/acme/app.git",
-        "https://dev:hun/ter@2@github.com:443/acme/app.git?token=hunter2",
-        "git@github.com:acme/app.git",
-        "github.com:/acme/app",
-        "ssh://git@github.com:22/acme/app.git",
-    ],
-)
-def test_every_spelling_of_a_remote_is_one_project(remote):
-    assert remotes.canonical(remote) == PROJECT
 
 
 def test_clones_at_different_paths_share_learnings_and_no_credential(url, person, tmp_path):
@@ -135,6 +107,62 @@ def test_the_user_is_the_login_on_this_machine_and_only_on_a_shared_log(url, new
 
 
 @pytest.mark.parametrize("given", [".", "../app", "./app", "a\0b", "x://a\0"])
-def test_a_relative_path_is_not_taken_for_a_name(given):
-    with pytest.raises(Invalid):
-        identity.remote("ci").locate(given)
+def test_a_relative_path_is_not_taken_for_a_name(given, agent):
+    agent.client.identity = identity.remote("ci")
+    agent.refused("invalid_arguments", "journal_status", workspace_path=given)
+
+
+def test_a_released_log_that_is_copied_follows_a_move_and_goes_to_one_repository(
+    url, person, store, run, new_repository, tmp_path
+):
+    shop = new_repository("shop")
+    as_released(store, lambda released: teach(released, shop, "old"))
+    run("copy", url)
+    assert known(person("a@one"), shop) == {"old"}
+    assert known(person("a@one"), shop.folder.rename(tmp_path / "moved")) == {"old"}
+    assert known(person("b@two"), new_repository("shop", readme="Another")) == set()
+
+
+def test_two_people_with_other_repositories_at_one_path_stay_apart(
+    person, new_repository, tmp_path
+):
+    people = {"a": person("a@one"), "b": person("b@two")}
+    for name, agent in people.items():
+        shop = new_repository("workspace", f"https://example.com/{name}")
+        teach(agent, shop, name)
+        assert known(agent, shop) == {name}
+        shop.folder.rename(tmp_path / name)
+    assert known(people["a"], shop) == {"a"}
+
+
+def test_the_names_that_the_first_release_gave_to_remotes_carry_over(url, person, new_repository):
+    released = person("a@one")
+    with patch("server.callers.remotes._SPELLINGS", ()):
+        teach(released, "ssh.github.com/acme/app", "old")
+    shop = new_repository("shop", "ssh://git@ssh.github.com:443/acme/app")
+    assert known(person("b@two"), shop) == known(person("c@three"), PROJECT) == {"old"}
+
+
+def test_a_name_from_the_environment_sees_the_folder_and_is_not_seen_by_it(
+    agent, new_agent, new_repository, monkeypatch
+):
+    shop = new_repository("shop", f"https://{PROJECT}")
+    teach(agent, shop, "shop")
+    for name in "ab":
+        monkeypatch.setenv("REASONING_PROJECT", name)
+        named = new_agent()
+        teach(named, shop, name)
+        assert known(named, shop) == {"shop", name}
+    assert known(agent, shop) == {"shop"}
+
+
+def test_over_http_a_path_is_what_the_store_last_saw_there(agent, store, cleanup, new_repository):
+    shop = new_repository("shop", f"https://{PROJECT}")
+    teach(agent, shop, "local")
+    server = cleanup.enter_context(closing(WebServer(store)))
+    web = cleanup.enter_context(closing(WebClient(server.port)))
+    web.hello()
+    teach(web, shop, "path")
+    teach(web, "ssh://git@ssh.github.com:443/acme/app", "remote")
+    assert known(web, PROJECT) == known(agent, shop) == {"local", "path", "remote"}
+    assert known(web, new_repository("unseen", f"https://{PROJECT}")) == set()
