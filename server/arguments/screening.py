@@ -31,12 +31,14 @@ class Screening:
         if isinstance(value, str):
             return self._text(value, name, key)
         if isinstance(value, dict | list):
-            return self._container(value, name, depth)
+            return self._container(value, name, depth, key)
         if isinstance(value, float) and not math.isfinite(value):
             raise Invalid(f"{_subject(name)} holds {value}, which JSON cannot. Send a real number.")
         if isinstance(value, int) and value.bit_length() > _LARGEST_INTEGER_BITS:
             message = f"{_subject(name)} holds a number too long to store. Send it as text."
             raise TooLarge(message, value.bit_length() // 8)
+        if key and type(value) is int and self._screen and secrets.is_password(key, value):
+            return self._text(str(value), name, key)
         self._grow(len(str(value)))
         return value
 
@@ -48,7 +50,7 @@ class Screening:
         finally:
             self._size = counted
 
-    def _container(self, value: dict[str, Any] | list[Any], name: str, depth: int) -> Any:
+    def _container(self, value: dict[str, Any] | list[Any], name: str, depth: int, key: str) -> Any:
         if depth > limits.DEPTH:
             message = (
                 f"{_subject(name)} is nested past the depth limit of {limits.DEPTH}. Flatten it."
@@ -61,7 +63,8 @@ class Screening:
                 key = self._text(given, name)
                 while key in clean:  # Two secrets of one kind have the same mask.
                     key = f"{key} ({len(clean) + 1})"
-                clean[key] = self.admit(each, name or excerpt(key, 40), depth + 1, key)
+                called = _name_in(value) if key == "value" else key
+                clean[key] = self.admit(each, name or excerpt(key, 40), depth + 1, called)
             return clean
         if len(value) > limits.LIST_ITEMS:
             raise TooLarge(
@@ -69,7 +72,7 @@ class Screening:
                 f"{limits.LIST_ITEMS:,}. Split it over several calls.",
                 len(value),
             )
-        return [self.admit(each, name, depth + 1) for each in value]
+        return [self.admit(each, name, depth + 1, key) for each in value]
 
     def _text(self, text: str, name: str, key: str = "") -> str:
         size = len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))
@@ -100,6 +103,12 @@ class Screening:
         if len(self.masked) > len(found):
             found.append("and more")
         return [f"Masked before storing, as secrets: {'; '.join(found)}."] if found else []
+
+
+def _name_in(setting: dict[str, Any]) -> str:
+    """What the value is called in {"name": "API_KEY", "value": …}."""
+    called = setting.get("name") or setting.get("key")
+    return called[-64:] if isinstance(called, str) else ""
 
 
 def call_too_large(size: int) -> TooLarge:

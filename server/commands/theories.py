@@ -13,6 +13,7 @@ from projections import items
 from projections.items import Item
 from projections.state import State
 from projections.systems import theories
+from server.arguments import secrets
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening
 from server.arguments.shapes import Arguments, Id, Name, Text
@@ -68,8 +69,10 @@ def change_for(state: State, row: TheoryRow) -> TheoryStored | None:
     old = items.find_live(state, "theory", row.id)
     if old is None:
         return stored
+    last = _last_row(state, row.id)
+    row = _as_stored(row, last)
     # A file that still says what it last said must not undo a promotion or an amendment.
-    if _last_row(state, row.id) == _comparable(msgspec.to_builtins(row)):
+    if _comparable(last) == _comparable(msgspec.to_builtins(row)):
         return None
     now = theories.theory(state, old)
     same = (now.title, now.body, now.tier, now.step, now.immutable, now.source) == (
@@ -82,13 +85,23 @@ def change_for(state: State, row: TheoryRow) -> TheoryStored | None:
     return stored
 
 
+def _as_stored(row: TheoryRow, last: dict[str, Any]) -> TheoryRow:
+    """The row with the texts of its last ingest, where only screening has changed since."""
+    same = {
+        field: last[field]
+        for field in ("title", "body", "source")
+        if field in last and secrets.is_stored_form(last[field] or "", getattr(row, field) or "")
+    }
+    return msgspec.structs.replace(row, **same)
+
+
 def _comparable(args: dict[str, Any]) -> bytes:
     return msgspec.json.encode(args, order="sorted")
 
 
-def _last_row(state: State, id_: str) -> bytes | None:
+def _last_row(state: State, id_: str) -> dict[str, Any]:
     rows = (theories.given(state, version) for version in theories.versions(state, id_))
-    return next((_comparable(row) for row in rows if "id" in row), None)
+    return next((row for row in rows if "id" in row), {})
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,16 @@ _STARTS = [
     "ghp_",
 ]
 _STARTS += ["Authorization: ", "AccountKey=", "xoxb-", "a-", "\\n", " ", "%20"]
+_STARTS += [
+    "token=",
+    "password='",
+    "key:",
+    "secret ",
+    "curl ",
+    "mysql -p",
+    "Cookie: a=",
+    "://a@a:a/",
+]
 _DOCUMENT = {"name": "n", "domain": "d", "description": "d"}
 
 

@@ -31,14 +31,14 @@ class _Register:
         self._starred: dict[str, str] = {}
 
     def enter(self, key: str, id_: str) -> None:
-        # Masked, so that an import with screening and one without find the same items.
-        self._ids[secrets.mask(key)[0]] = id_
+        # So that imports find the same items, whatever screening each had.
+        self._ids[secrets.comparable(key)] = id_
         if "***" in key:
             self._starred[key] = id_
 
     def find(self, key: str) -> str | None:
         redacted = (id_ for old, id_ in self._starred.items() if redacted_from(old, key))
-        return self._ids.get(secrets.mask(key)[0]) or next(redacted, None)
+        return self._ids.get(secrets.comparable(key)) or next(redacted, None)
 
 
 class Graph:

@@ -37,7 +37,7 @@ def tear(store, data):
 def leaked(agent, store, run):
     """The secret in two segments, in the index and in quarantine. Returns the ticket."""
     ticket = agent.start(f"Log in with {SECRET}")
-    agent.think(f"The password is {SECRET}.")
+    agent.think(f"The way in is {SECRET}.")
     agent.document("login", {SECRET: [f"user:{SECRET}"]})
     agent.pipeline.store.log.segment_bytes = 1
     agent.ok(f"{PLAN}start", problem="Log in", steps=[f"Type {SECRET}"])
@@ -69,7 +69,7 @@ def test_no_file_holds_the_secret_and_nothing_else_changes(leaked, agent, store,
 def test_without_confirmation_it_only_shows_where(leaked, store, run):
     before = journal.verify(store)
     shown = run("redact", stdin=SECRET, code=1)
-    assert "The password is ******." in shown.out
+    assert "The way in is ******." in shown.out
     assert "--yes" in shown.err
     report = run("redact", "--json", stdin=SECRET, code=1).json
     assert [each["times"] for each in report["found"]] == [1, 1, 1, 2, 1, 1]
@@ -169,13 +169,13 @@ def test_two_installations_purge_each_other_once(leaked, store, run, tmp_path, m
 def test_on_postgresql_only_a_role_that_may_update_can_redact(new_agent, run, home):
     database = postgres.database()
     agent = new_agent(database.url())
-    agent.learn(f"The staging password is {SECRET}")
+    agent.learn(f"The staging login is {SECRET}")
     database.sql(f"GRANT SELECT, INSERT ON {TABLE} TO agent")
     run("replay", at=database.url())
     assert "UPDATE" in run("redact", "--yes", stdin=SECRET, at=database.url("agent"), code=1).err
     assert journal.verify(database.url()).redactions == []
     run("redact", "--yes", stdin=SECRET, at=database.url())
-    assert agent.found("staging") == ["The staging password is ************"]
+    assert agent.found("staging") == ["The staging login is ************"]
     assert holders(home) == set()
     assert run("audit", "--json", at=database.url()).json["integrity"]["redactions"]
 

@@ -1,0 +1,195 @@
+"""Credentials that are known by the name before them, as in DB_PASSWORD=… or "api_key": "…".
+
+The surer the name, and the plainer it is that the value is a literal, the less the value itself
+has to look like a secret.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import Enum
+
+from server.arguments.credentials.values import (
+    JUDGED,
+    Span,
+    is_chosen,
+    is_mixed,
+    is_placeholder,
+    is_random,
+    words_of,
+)
+
+CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "sig", "identified by")
+has_cue = re.compile("|".join(CUES)).search
+_ANY_CUE = re.compile("|".join(CUES).encode())
+
+
+class _Name(Enum):
+    PASSWORD = "password"
+    SECRET = "secret"
+    MAYBE = "maybe"
+    """Such as `token` or `row_key`, which have everyday meanings too."""
+
+
+_SUFFIX = r"(?:[_.-]?(?:[0-9]{1,2}|base|value|prod|production|staging|dev|live|test|b64|data))?"
+_CUE = (
+    r"(?i:pass(?:word|wd|phrase)?|pwd?|secret|token|key|credential|auth|sig(?:nature)?"
+    rf"|identified by)(?i:s?{_SUFFIX})"
+)
+_QUOTE = r"""(?:\\{0,3}["']|`)"""
+_LINKS = {
+    "typed": r"(?:: ?| )[&\w.\[\]| ]{1,24}?= ?(?=[rbu]?[\"'])",
+    "assigned": rf"{_QUOTE}?\]?\*{{0,2}}[ \t]{{0,40}}+(?:===?|=>|[:?]?=|:(?!:)\*{{0,2}})",
+    "element": r">(?=[^<\s]{1,200}+(?:</|[^<\s]))",
+    "valued": rf"{_QUOTE}?,?(?:\s|\\n){{1,40}}+{_QUOTE}?(?i:value){_QUOTE}? ?[:=]",
+    "listed": rf"(?:{_QUOTE}, ?|\()(?={_QUOTE})",
+    "spaced": r"(?: is(?: now)?:?| was)?[ \t]",
+}
+_NAMED = (
+    rf"{_CUE}(?:{'|'.join(f'(?P<{how}>{link})' for how, link in _LINKS.items())})[ \t]{{0,40}}+"
+)
+_OPENING = rf"(?:[rbu]?(?P<quote>{_QUOTE})(?:(?P=quote){{2}})?)?"
+_BARE = (
+    r"""(?:[^\s"'`\\;&,<\u2000-\uffff]|\\(?![nrt"'\\])|<(?!/)"""
+    r"|[;&,](?![\w .-]{1,30}+=|\w{1,30}+:|&?\s))"
+)
+_CODE = r"[-&*!(\[{]*+([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)"
+
+_PASSWORD = re.compile(r"(?:password|passwd|passphrase|requirepass|identified by)$")
+_SECRET = re.compile(
+    r"(?:secret|credential|(?:api|access|secret|private|signing|encryption|master|account|auth"
+    r"|license|subscription|shared|client|app) ?key|(?:api|access|auth|refresh|bearer|bot|session"
+    r"|private|security) ?token|(?:amz|goog) signature)$"
+)
+_MAYBE = re.compile(r"(?:token|\w key|(?:^| )(?:pass|pwd?|auth))$")
+_HARMLESS = re.compile(
+    r"(?:^| )(?:public|pub|publishable|primary|foreign|cache|sort|partition|row|object"
+    r"|idempotency|public key|web socket|host|site|page|next|continuation|gpg|s 3|existing)"
+    r" (?:key|token|secret)$"
+)
+
+
+def in_text(text: str) -> Iterator[Span]:
+    done = 0
+    for cue in _ANY_CUE.finditer(text.encode("ascii", "replace").lower()):
+        found = cue.start() >= done and re.compile(_NAMED, re.ASCII).match(text, cue.start())
+        if found and (span := _after(found)):
+            done = span[1]
+            yield span
+
+
+def under_key(key: str, value: str) -> str | None:
+    """The kind of secret that an object's value is by its key, if it is one."""
+    name = _classify(key[-64:], "")
+    return _kind(key, name, value) if name and _is_secret(name, value[:JUDGED], True) else None
+
+
+def _after(found: re.Match[str]) -> Span | None:
+    text, how = found.string, found.lastgroup or ""
+    before = text[max(0, found.start() - 64) : found.start()]
+    head = re.split(r"\\[nrt]|[^\w.-]", before)[-1]
+    written, before = head + text[found.start() : found.start(how)], before[: -len(head) or None]
+    name = _classify(written, before[-1:])
+    if name is None or before.endswith("[masked:"):
+        return None
+    opening = re.compile(_OPENING).match(text, found.end())
+    assert opening  # All of it is optional.
+    start, quote = opening.end(), opening["quote"]
+    inside = _inside(quote, in_query=before.endswith(("?", "&")) and found[how] == "=")
+    value = _value(inside, text, start, JUDGED)
+    tight = found[how] == "=" and found.end() == found.end(how)
+    flag = written.startswith("-")
+    if how in ("spaced", "listed") or (found[how] == ":" and found.end(how) == start):
+        secret = _is_loose_secret(name, value, written, bool(quote), how)
+    elif quote or how == "element":
+        secret = _is_secret(name, value, True)
+    elif found[how].startswith('"') and value.isdigit():
+        secret = False  # A label would break the JSON. Once parsed, the number is screened again.
+    else:
+        in_string = before.endswith((";", "?", "&")) or bool(re.search(r"=[\w.-]++ $", before))
+        literal = tight and (written.isupper() or flag or in_string)
+        secret = not _is_code(value, literal) and _is_secret(name, value, literal)
+    if not secret:
+        return None
+    value = _value(inside, text, start, len(text))
+    return start, start + len(value), _kind(written, name, value)
+
+
+def _classify(written: str, before: str) -> _Name | None:
+    words = " ".join(words_of(re.sub(rf"(?i)(?<=[a-z]{{2}})s?{_SUFFIX}$", "", written)))
+    if written.lower().endswith("pass"):
+        words += "s"  # That was no plural.
+    if _HARMLESS.search(words) or written == "PWD":
+        return None
+    if _PASSWORD.search(words) or re.search(r"_(?:PASS|PWD?)$|^Pwd$", written):
+        return _Name.PASSWORD
+    if _SECRET.search(words):
+        return _Name.SECRET
+    in_query = before in ("?", "&") and words in ("key", "sig", "signature")
+    return _Name.MAYBE if in_query or _MAYBE.search(words) else None
+
+
+def _inside(quote: str | None, *, in_query: bool) -> str:
+    """The pattern of one character of the value."""
+    if quote:
+        return rf"(?:(?!{re.escape(quote)})(?:\\.|[^\n]))"
+    return f"(?:(?![&#]){_BARE})" if in_query else _BARE
+
+
+def _value(inside: str, text: str, start: int, most: int) -> str:
+    found = re.compile(f"{inside}*+").match(text, start, start + most)
+    value = found[0] if found else ""
+    if _BARE not in inside:
+        return value
+    closers = "".join(right for left, right in ("()", "[]", "{}") if left not in value)
+    return value.rstrip(".,;:" + closers)
+
+
+def _is_code(value: str, literal: bool) -> bool:
+    """A call, an index or an attribute. Only outside a literal can it be a lone variable."""
+    code = re.match(_CODE, value, re.ASCII)
+    if not code:
+        return value.startswith(("(", "[", "{", "/")) and not is_random(value, 12)
+    parts, rest = re.split(r"[?.:>-]++", code[1]), value[code.end() :]
+    if any(is_random(each, 10) for each in parts):
+        return False
+    if rest and len(parts) == 1 and _is_jumble(value):
+        return not literal and bool(re.match(r"\(.*[),]|\[.*\]|[,;)}]", rest))
+    if rest.startswith(("(", "[", "<", "{", "!(")) or len(parts) > 1:
+        return True
+    return not literal and "_" in code[1] and not is_random(value, 12)
+
+
+def _is_jumble(value: str) -> bool:
+    return is_random(value, 12) and all(re.search(each, value) for each in ("[A-Z]", "[a-z]"))
+
+
+def _is_secret(name: _Name, value: str, literal: bool) -> bool:
+    if name is _Name.PASSWORD and literal:
+        return is_chosen(value)
+    if " " in value or is_placeholder(value):
+        return False
+    if name is _Name.MAYBE:
+        return is_random(value, 12) and not re.search(r"^[0-9]++$|[(){}\[\],;?]", value)
+    return is_random(value) or ((literal or name is _Name.PASSWORD) and is_mixed(value))
+
+
+def _is_loose_secret(name: _Name, value: str, written: str, quoted: bool, how: str) -> bool:
+    """With no sign between name and value, the text is most often a sentence or a list."""
+    if not quoted and _is_code(value, False):
+        return False
+    if written.startswith("--") or (quoted and how == "spaced" and written.isupper()):
+        return not value.startswith("-") and _is_secret(name, value, quoted)
+    plain_word = written.isalpha() and name is not _Name.PASSWORD
+    if plain_word and re.fullmatch(r"[0-9a-f-]*+", value):
+        return False  # A commit or an id.
+    return _is_secret(_Name.MAYBE, value, quoted) and _is_token_like(value)
+
+
+def _is_token_like(value: str) -> bool:
+    return bool(re.search(r"[0-9]|[a-z][A-Z]", value) and re.search(r"[A-Za-z0-9]{6}", value))
+
+
+def _kind(written: str, name: _Name, value: str) -> str:
+    if re.search(r"(?i)secret_?access_?key$|accountkey$", written) and len(value) >= 40:
+        return "cloud_secret"
+    return "password" if name is _Name.PASSWORD else "secret"

@@ -1,0 +1,129 @@
+"""Credentials that are known by their place: in a URL, a header or a command line."""
+
+import re
+from collections.abc import Iterator
+
+from server.arguments.credentials.values import (
+    JUDGED,
+    Span,
+    is_chosen,
+    is_mixed,
+    is_placeholder,
+    is_random,
+)
+
+_USER = r"""://(?P<user>[^\s/:"'<>?#\[]{0,128}+):(?!\[masked:)"""
+_AT_HOST = r"(?=@(?!sha[0-9]{3}:)[\w\[${<])"
+_URL = (
+    rf"""{_USER}(?:(?P<plain>[^\s/"<>]{{1,2048}}){_AT_HOST}"""
+    rf"""|(?P<slashed>[^\s"<>@]{{1,256}}+){_AT_HOST})"""
+)
+_WEBHOOKS = (
+    r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<slack_webhook>[A-Za-z0-9/]{20,}+)"
+    r"|(?:discord(?:app)?\.com/api/webhooks|\.webhook\.office\.com/webhookb2)"
+    r"/(?P<webhook>[\w@/-]{60,}+)"
+)
+_IS = r"""[\s"'\\\]]{0,4}+(?:=>|[=:,])[\s"'\\`]{0,4}+"""
+_TOKEN = r"(?P<value>[\w.~+/=:|-]*[\w~+/=-])"
+_AUTHORIZATION = rf"(?i:authorization){_IS}(?:(?P<scheme>[A-Za-z][\w-]{{1,19}}+) {{1,4}}+)?{_TOKEN}"
+_SCHEMES = ("bearer", "basic", "token", "apikey", "api-key")
+_ARGUMENT = r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"'`\\]++))"""
+_COMMANDS = {
+    r"curl": r"(?:-[A-Za-z]{0,4}[uU] ?|--(?:proxy-)?user[ =])",
+    r"mysql(?:dump|admin|import|check|sh)?|mariadb(?:-dump|-admin)?": (
+        r"-p(?!(?:rint0?|erm|ath|rune)\b|[0-9.]++:[0-9])"
+    ),
+    r"sshpass": r"-p ?",
+    r"(?:docker|podman|helm registry|az|oc) login|mongo(?:sh|dump|restore)?(?= -)": (
+        r"-p (?![0-9.]++:[0-9])"
+    ),
+    r"redis-cli": r"-a ",
+}
+_CUES = ("curl", "mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli")
+
+
+def in_urls(text: str) -> Iterator[Span]:
+    for found in re.finditer(_URL, text, re.ASCII):
+        part = "plain" if found["plain"] else "slashed"
+        value = found[part][:JUDGED]
+        on_the_web = text.endswith(("http", "https", "ws", "wss"), 0, found.start())
+        if re.match(r"[0-9]{1,5}[/?#,]", value) and (on_the_web or not is_random(value[5:])):
+            continue  # A port.
+        if part == "slashed":
+            secret = is_random(value) or is_mixed(value) or not (on_the_web or "@" in found["user"])
+        else:
+            secret = value.lower() not in ("password", "pass", "passwd", "pwd", "token")
+        if secret and not is_placeholder(value):
+            yield *found.span(part), "url_password"
+
+
+def in_webhooks(text: str) -> Iterator[Span]:
+    for found in re.finditer(_WEBHOOKS, text, re.ASCII):
+        kind = found.lastgroup or ""
+        yield *found.span(kind), kind
+
+
+def in_authorization(text: str) -> Iterator[Span]:
+    for found in re.finditer(_AUTHORIZATION, text, re.ASCII):
+        value, scheme = found["value"][:JUDGED], (found["scheme"] or "").lower()
+        if scheme in _SCHEMES:
+            secret = is_random(value) or is_mixed(value) or _is_user_and_password(value)
+        else:
+            secret = is_random(value, 12) and not re.match(r"[A-Za-z]++=[^=]", value)
+        if secret and not is_placeholder(value) and not text.startswith(("(", "["), found.end()):
+            yield *found.span("value"), "authorization"
+
+
+def _is_user_and_password(value: str) -> bool:
+    import base64
+
+    try:
+        return bool(re.fullmatch(rb"[ -~]*:[ -~]*", base64.b64decode(value, validate=True)))
+    except ValueError:
+        return False
+
+
+def after_bearer(text: str) -> Iterator[Span]:
+    for found in re.finditer(rf"\b(?i:bearer) {{1,4}}+{_TOKEN}", text, re.ASCII):
+        value = found["value"][:JUDGED]
+        if is_random(value, 16) and not is_placeholder(value):
+            yield *found.span("value"), "bearer_token"
+
+
+def in_cookies(text: str) -> Iterator[Span]:
+    """Any cookie may be a session's, so each random one is masked."""
+    pair = r"""[\w.-]++=(?:\[masked:\w++\]|[^\s;"'`\\]*+)(?:; ?+(?:Secure; |HttpOnly; )*+)?"""
+    start = rf"""(?i:cookie)(?:{_IS}| ["']?)|\s-b ["']?"""
+    for header in re.finditer(rf"(?:{start})(?P<pairs>(?:{pair})++)", text, re.ASCII):
+        for found in re.finditer(r"(?<![\w.-])([\w.-]++)=([^\s;]*[^\s;.,)])?", header["pairs"]):
+            name, value = found[1].lower(), (found[2] or "")[:JUDGED]
+            session = re.search("sess|sid|auth|token", name) and is_mixed(value)
+            if (session or is_random(value, 12)) and not is_placeholder(value):
+                at = header.start("pairs")
+                yield at + found.start(2), at + found.end(2), "cookie"
+
+
+def in_commands(text: str) -> Iterator[Span]:
+    if not any(cue in text for cue in _CUES):
+        return
+    spans = []
+    for command, flag in _COMMANDS.items():
+        # A try that finds no flag still takes the whole command, so no stretch is read twice.
+        rest = rf"(?:\\\r?\n|(?!\s{flag}| \| |&&|; )[^\n])*+"
+        pattern = rf"(?<![\w-])(?:{command})(?= ){rest}(?:\s{flag}{_ARGUMENT})?"
+        spans += [each for found in re.finditer(pattern, text) for each in _argument(found)]
+    yield from sorted(spans)
+
+
+def _argument(found: re.Match[str]) -> Iterator[Span]:
+    if part := found.lastgroup:
+        start, value = found.start(part), found[part]
+        if part == "bare":
+            value = value.rstrip(".,;)")
+        if found[0].startswith("curl"):
+            user, _, password = value.partition(":")
+            # Some services take a key as the user, with no password.
+            keyed = not password and is_random(user[:JUDGED], 16)
+            start, value = (start, user) if keyed else (start + len(user) + 1, password)
+        if value and is_chosen(value[:JUDGED]):
+            yield start, start + len(value), "password"

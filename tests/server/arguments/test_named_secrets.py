@@ -1,0 +1,219 @@
+"""Secrets known by their name or place. The values are made at run time, so none is a leak."""
+
+import json
+import random
+import string
+
+import pytest
+
+from server.arguments import secrets
+
+
+def made_up(length, seed=1):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=length))
+
+
+X = made_up(20)
+NAMED = [
+    "DB_PASSWORD=§",
+    "export PGPASSWORD='§' && psql",
+    "PGPASSWORD=§ psql -h db",
+    "host=db user=app password=§ sslmode=require",
+    "jdbc:postgresql://db/app?user=app&password=§&ssl=true",
+    "Server=db;User Id=sa;Password=§;Encrypt=True",
+    "Server=db;Uid=sa;Pwd=§;",
+    '{"password": "§", "user": "app"}',
+    r"{\"password\":\"§\"}",
+    "{'db_password' => '§'}",
+    'os.environ["SMTP_PASS"] = "§"',
+    'password: str = "§"',
+    'dbPassword := "§"',
+    "<password>§</password>",
+    '<add key="ClearTextPassword" value="§" />',
+    "- name: DB_PASSWORD\n  value: '§'",
+    "curl -u admin:§ https://x.example",
+    "curl -sS https://x.example \\\n  --user 'admin:§'",
+    "mysql -u root -p§ app",
+    "`mysqldump -p'§'`",
+    "sshpass -p § ssh host",
+    "docker login -u me -p § registry.example",
+    "redis-cli -h cache -a § ping",
+    "tool --password=§ --verbose",
+    "CREATE USER app WITH PASSWORD '§';",
+    "CREATE USER app IDENTIFIED BY '§';",
+    "https://me@corp.example:§@host/repo.git",
+]
+ONLY_WHEN_RANDOM = [
+    "client_secret: §",
+    "aws_secret_access_key     = §",
+    "aws configure set aws_secret_access_key §",
+    "aws configure set aws_session_token § --profile a",
+    "curl -H 'X-API-Key: §' x.example",
+    "X-Auth-Token:§",
+    "PRIVATE-TOKEN: §",
+    "Authorization: ApiKey §",
+    "Proxy-Authorization: Negotiate §",
+    "Authorization: §",
+    "Cookie: theme=dark; session=§; lang=en",
+    "Set-Cookie: sid=§; Path=/; HttpOnly",
+    "curl -b 'session=§' x.example",
+    "curl -u §: x.example",
+    "https://b.example/o?X-Amz-Expires=60&X-Amz-Signature=§&x=1",
+    "https://a.example/c?sv=2024&sig=§",
+    "https://maps.example/api?key=§#top",
+    "SECRET_KEY_BASE=§",
+    "STRIPE_KEY_PROD=§",
+    "//registry.example/:_authToken=§",
+    "define('AUTH_KEY', '§');",
+    'client.setApiKey("§")',
+    "connect(user, password=§)",
+    "machine host login me password §",
+    "ENV API_TOKEN §",
+    "**Password:** `§`",
+    "The staging password is §.",
+    "密码 password: §。",
+]
+
+
+def shows(frame, value):
+    masked, kinds = secrets.mask(frame.replace("§", value))
+    assert len(kinds) == 1
+    assert masked == frame.replace("§", f"[masked:{kinds[0]}]")
+    assert secrets.mask(masked) == (masked, [])
+
+
+@pytest.mark.parametrize("frame", NAMED + ONLY_WHEN_RANDOM)
+def test_a_random_value_is_masked_whole_and_nothing_else_is(frame):
+    for seed in range(10):
+        shows(frame, made_up(20 + seed, seed))
+    shows(frame, made_up(400))
+
+
+@pytest.mark.parametrize("frame", NAMED)
+def test_a_password_that_a_person_chose_is_masked_where_it_is_plainly_a_literal(frame):
+    for chosen in ("hunter" + "2", "Tr0ub4" + "dor!3", "sword" + "fish"):
+        shows(frame, chosen)
+
+
+def test_a_password_may_hold_spaces_escapes_and_signs():
+    shows("password='§' host=db", " ".join(["correct", "horse", "battery"]))
+    shows('{"password": "§"}', f'{X[:8]}\\"{X[8:]}')
+    shows("DB_PASSWORD=§ make run", f"{X[:5]}(;&#{X[5:]}==")
+    shows("postgres://app:§@db.example/app", f"{X[:7]}/{X[7:]}+/=")
+    shows("postgres://app:§@db.example/app", f"12/{X}")
+    shows("smtp://me@corp.example:§@mail.example", f"{X[:7]}/{X[7:]}")
+
+
+ROWS = [made_up(64, seed) for seed in range(4)] + [made_up(10) + "=="]
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "{n:>6}\t{row}",
+        "{n}→{row}",
+        "{n}: {row}",
+        "+{row}",
+        "-{row}",
+        "< {row}",
+        '    "{row}\\n" +',
+        "  b'{row}\\n',",
+        "// {row}",
+        "deploy/key.pem:{n}:{row}",
+        "2026-01-02T03:04:05Z web | {row}",
+    ],
+)
+@pytest.mark.parametrize("ended", [True, False])
+def test_a_private_key_is_masked_whatever_marks_its_rows(row, ended):
+    edge = "-----{} RSA PRIVATE" + " KEY-----"
+    rows = [edge.format("BEGIN"), *([*ROWS, edge.format("END")] if ended else ROWS[:3])]
+    text = "\n".join(row.format(n=n, row=each) for n, each in enumerate(rows, 8))
+    masked, kinds = secrets.mask(f"Before.\n{text}\nAfter.")
+    assert kinds == ["private_key"]
+    assert masked.startswith("Before.\n")
+    assert masked.endswith("\nAfter.")
+    assert not any(each[-10:] in masked for each in ROWS)
+
+
+DIGEST = random.Random(1).randbytes(32).hex()
+STAYS = f"""\
+docker://alpine:3.18@sha256:{DIGEST}
+docker://registry.example:5000/team/alpine:3.18@sha256:{DIGEST}
+postgres://$user:$pass@host and postgres://user:password@host
+git+ssh://git@host.example:team/tool@v1.2 and http://localhost:4873/@scope/package
+Authorization: Bearer your-token-here
+Bearer your-token-here
+the Bearer token_refresh_handler_v2 fails
+Authorization: Basic Authentication is off
+Authorization: Bearer accessToken
+password = os.environ["DB_PASSWORD"]
+password=getpass.getpass()
+PASSWORD=os.getenv("PASSWORD")
+connect(user=user, password=password, token=self.token)
+connect(password=db_password, api_key=API_KEY, secret=args.s3_secret)
+const apiKey = process.env.OPENAI_API_KEY;
+password: str, token: Optional[str] = None, secret: Uint8Array
+password: hashedPassword, confirm_password: password2
+DB_PASSWORD=$DB_PASSWORD, DB_PASSWORD=${{DB_PASSWORD}}, DB_PASSWORD=$(cat /run/secrets/db)
+password: ${{{{ secrets.DB_PASSWORD }}}}
+API_KEY=<your key>, API_KEY=your-api-key-here, PASSWORD=changeme, PASSWORD=***, PASSWORD=...
+DB_PASSWORD= and DB_PASSWORD="" and DB_PASSWORD_FILE=/run/secrets/db
+{{"password": "string", "secret": true, "token": "identifier", "api_key": "API_KEY"}}
+{{"password": "must be at least 8 characters"}}
+The password is wrong. Password: required. The token is refreshed hourly.
+max_tokens=4096, token_count: 1234567890123, tokens: 120000
+PWD=/home/me/app2 OLDPWD=/tmp
+--- PASS: TestParseX509 (0.01s), first pass: 120ms, bypass=cache12
+cache_key: {DIGEST}, idempotency_key={DIGEST[:32]}, public_key = "{X}", key = "{X}"
+next_page_token={X}
+Fixed the token {DIGEST[:12]} broke.
+mysql -u root -p app, mysql -p$MYSQL_PWD, find /var/lib/mysql -print
+docker run --name mysql -p3306:3306 mysql
+curl -u "$USER:$TOKEN" x.example, curl -u admin x.example, curl -u user:password x.example
+curl x.example | docker run -u 1000:1000 -i image
+aws configure set region eu-west-1, tool --password-stdin, tool --token "$TOKEN"
+Cookie: theme=dark; session=<id>
+secretName: tls-cert-2024, token_url: https://auth.example/oauth2/token
+""".splitlines()
+
+
+@pytest.mark.parametrize("line", STAYS, ids=range(len(STAYS)))
+def test_what_only_names_or_fetches_a_secret_stays(line):
+    assert secrets.mask(line) == (line, [])
+    assert not secrets.looks_secret(line)
+
+
+@pytest.mark.parametrize("as_text", [False, True])
+def test_a_document_is_screened_by_its_keys(agent, as_text):
+    data = {
+        "db": {"user": "app", "password": "sword" + "fish", "port": 5432},
+        "pin": {"password": 48151623},
+        "api_keys": [X, "$SECOND_KEY"],
+        "env": [{"name": "JWT_SECRET", "value": X}, {"name": "COMMIT", "value": DIGEST}],
+        "Cookie": f"session={X}",
+        "schema": {"password": "string"},
+    }
+    agent.document("n", json.dumps(data) if as_text else data)
+    assert agent.ok("get_system_json", name="n")["data"]["data"] == data | {
+        "db": {"user": "app", "password": "[masked:password]", "port": 5432},
+        "pin": {"password": "[masked:password]"},
+        "api_keys": ["[masked:secret]", "$SECOND_KEY"],
+        "env": [{"name": "JWT_SECRET", "value": "[masked:secret]"}, data["env"][1]],
+        "Cookie": "session=[masked:cookie]",
+    }
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "password-reset-2024",
+        "auth:token:refresh-v2",
+        "secret:plan-12",
+        "fix password 2fa",
+        f"auth-{DIGEST[:8]}",
+        f"token:{DIGEST[:16]}",
+        f"api_key_{DIGEST[:16]}",
+    ],
+)
+def test_a_name_that_only_speaks_of_secrets_is_taken(name):
+    assert not secrets.looks_secret(name)
