@@ -3,11 +3,14 @@
 import errno
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 _BINARY = getattr(os, "O_BINARY", 0)
+_UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
+_RENAME_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6) if sys.platform == "win32" else ()
 
 
 @contextmanager
@@ -29,8 +32,13 @@ def sync(descriptor: int) -> None:
     if sys.platform == "darwin":
         import fcntl
 
-        # On macOS, fsync stops at the drive's cache.
-        fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        try:
+            # On macOS, fsync stops at the drive's cache.
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+        except OSError as error:
+            if error.errno not in _UNSUPPORTED:
+                raise
+            os.fsync(descriptor)  # All that SMB and some FUSE volumes offer.
     elif hasattr(os, "fdatasync"):
         os.fdatasync(descriptor)
     else:
@@ -76,7 +84,17 @@ def replace(path: Path, chunks: Iterable[bytes]) -> None:
             for chunk in chunks:
                 write(descriptor, chunk)
             sync(descriptor)
-        os.replace(draft, path)
+        _rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     sync_path(path.parent)
+
+
+def _rename(draft: Path, path: Path) -> None:
+    """Windows refuses while anyone has either file open, as virus scanners briefly do."""
+    for pause in _RENAME_PAUSES:
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            time.sleep(pause)
+    return os.replace(draft, path)

@@ -28,6 +28,7 @@ class Recorder:
     def __init__(self, store: Store, seconds: float) -> None:
         self.store = store
         self.cache = Cache(store, seconds=seconds)
+        self._unmasked: WriteFailed | None = None
         self.warnings: list[str] = []
         """What was found wrong with the log and put right, until a reply has told of it."""
         self._last_draft = Draft("", "", "ok", b"")
@@ -42,6 +43,8 @@ class Recorder:
 
     def readable(self) -> State:
         """As much of the state as can be had when the log cannot be locked or written."""
+        if self._unmasked:
+            raise self._unmasked  # An answer could hold the secret.
         state = self.cache.state()
         self.cache.check(state)
         if not self.cache.shared:
@@ -57,7 +60,7 @@ class Recorder:
             with self.cache.locked(), state.transaction(writing=True):
                 try:
                     if self._catch_up(state):
-                        _finish_redaction(state)
+                        self._finish_redaction(state)
                         if not self._record_incidents(state):
                             yield state
                             return
@@ -84,6 +87,22 @@ class Recorder:
         if count:
             log.sync()
         return count < _EVENTS_UNDER_THE_LOCK
+
+    def _finish_redaction(self, state: State) -> None:
+        """With the state caught up. Raises `StaleCache` to have the caches purged."""
+        last = incidents.last_redaction(state)
+        if not last:
+            return
+        self._unmasked = None
+        try:
+            finished = mask.finish(state.log, incidents.unfinished(state))
+        except WriteFailed as error:
+            self._unmasked = error
+            raise
+        if finished:
+            raise StaleCache("A redaction was finished. Retry.")
+        if incidents.built_after(state) < last:
+            raise StaleCache("The cache is older than a redaction. Retry.")
 
     def _record_incidents(self, state: State) -> bool:
         """Append what recovery owes the log. Returns whether there was anything."""
@@ -146,14 +165,3 @@ class Recorder:
 
     def close(self) -> None:
         self.cache.close()
-
-
-def _finish_redaction(state: State) -> None:
-    """Under the lock, with the state caught up. Raises `StaleCache` to have the caches purged."""
-    last = incidents.last_redaction(state)
-    if not last:
-        return
-    if mask.finish(state.log, incidents.unfinished(state)):
-        raise StaleCache("A redaction was finished. Retry.")
-    if incidents.built_after(state) < last:
-        raise StaleCache("The cache is older than a redaction. Retry.")

@@ -1,6 +1,7 @@
 """The log as JSON Lines segments in a folder."""
 
 import os
+import sys
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -161,6 +162,17 @@ class FileLog(Log):
             disk.write(trial.fileno(), os.urandom(limits.CALL_BYTES))
             disk.sync(trial.fileno())
 
+    def check_rewrite(self) -> None:
+        for path in self.paths() if sys.platform == "win32" else ():
+            try:
+                with disk.opened(path, os.O_WRONLY):
+                    pass
+            except OSError as error:
+                raise WriteFailed(
+                    f"{path} is locked or read-only. Nothing was changed. Close the program that "
+                    "has it open, and retry."
+                ) from error
+
     def rewrite(self, events: Sequence[Event]) -> None:
         lines = {event.place: event.line for event in events}
         with self._writing():
@@ -169,8 +181,7 @@ class FileLog(Log):
                 draft.unlink()
             paths = self.paths()
             for index in sorted({segments.unpack(place)[0] for place in lines}):
-                stored = segments.forward(paths[index], segments.pack(index, 0))
-                disk.replace(paths[index], [b"".join(lines.get(at, old) for at, old in stored)])
+                _change_lines(paths[index], index, lines)
 
     def sync(self) -> None:
         with self._writing():
@@ -215,6 +226,23 @@ class FileLog(Log):
                 f"The log in {self.root} cannot be written: {error.strerror or error}. Nothing "
                 "was changed; check the path, its permissions and the free space, then retry."
             ) from error
+
+
+def _change_lines(path: Path, index: int, lines: dict[int, bytes]) -> None:
+    stored = segments.forward(path, segments.pack(index, 0))
+    try:
+        disk.replace(path, [b"".join(lines.get(at, old) for at, old in stored)])
+    except PermissionError:
+        if sys.platform != "win32":
+            raise
+        # A file that stays open elsewhere cannot be swapped, but can be written. No line moves.
+        with disk.opened(path, os.O_WRONLY) as descriptor:
+            for place, line in lines.items():
+                segment, offset = segments.unpack(place)
+                if segment == index:
+                    os.lseek(descriptor, offset, os.SEEK_SET)
+                    disk.write(descriptor, line)
+            disk.sync(descriptor)
 
 
 def _write_batch(descriptor: int, offset: int, lines: list[bytes]) -> None:

@@ -10,6 +10,7 @@ import threading
 import time
 from contextlib import closing, suppress
 
+from journal import stdin
 from journal.errors import JournalError
 from journal.store import find_store
 from projections import items
@@ -65,8 +66,8 @@ class Background:
             self._child = None
 
 
-def _exit_with_parent() -> None:
-    os.read(0, 1)
+def _exit_with_parent(pipe: int) -> None:
+    os.read(pipe, 1)
     os._exit(0)
 
 
@@ -74,7 +75,7 @@ def _main() -> None:
     from projections.search.committer import commit
 
     store = find_store(os.fsdecode(bytes.fromhex(sys.stdin.readline())))
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with_parent, args=[stdin.detach()], daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(10)
     with (

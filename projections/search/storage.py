@@ -4,6 +4,7 @@ Both go below Whoosh's documented calls, which handle one posting at a time. Tha
 is pinned exactly, and why this is the only module that imports it.
 """
 
+import sys
 from array import array
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from whoosh import analysis, fields, formats, index
 from whoosh.codec.whoosh3 import W3Codec, W3PostingsWriter, W3Segment
-from whoosh.filedb.filestore import FileStorage
+from whoosh.filedb.filestore import FileStorage, copy_to_ram
 from whoosh.reading import TermNotFound
 
 from projections.search.postings import NONE, Postings, join
@@ -91,6 +92,9 @@ class Reader:
         self._first = first
         # A mapped file that someone cuts short would kill the process.
         storage = FileStorage(str(folder), supports_mmap=False, readonly=True)
+        if sys.platform == "win32":
+            # There, a file that an idle server kept open could not be deleted by a redaction.
+            storage = copy_to_ram(storage)
         self._reader = storage.open_index().reader()
 
     def postings(self, term: str) -> Postings:

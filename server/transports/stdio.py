@@ -16,6 +16,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
+from journal import stdin
 from server.call import Client
 from server.pipeline import Pipeline
 from server.tools.toolsets import Menu
@@ -39,7 +40,7 @@ def serve(pipeline: Pipeline, menu: Menu) -> None:
 
 def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     """Whatever else prints, in this process or a child, goes to standard error from here on."""
-    source, sink = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    source, sink = os.fdopen(stdin.detach(), "rb"), os.fdopen(os.dup(1), "wb")
     sys.stdout.flush()
     os.dup2(2, 1)
     # Nothing is lost by dying at once: an answered call is already on the disk.
