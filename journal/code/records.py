@@ -1,10 +1,11 @@
-"""The `git` object of a body. Paths are relative to the checkout, with `/` between parts."""
+"""The `git` and `stale` objects of a body. Paths are relative to the checkout, and use `/`."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import msgspec
 
-KEY = "git"
+KEY, STALE_KEY = "git", "stale"
 OTHER_FILES = 3
 
 
@@ -26,6 +27,12 @@ class Stale(msgspec.Struct, frozen=True, omit_defaults=True):
     change: Literal["gone", "renamed", "moved"]
     to: str | None = None
 
+    def phrase(self, quote: Callable[[str], str] = str) -> str:
+        what = quote(self.what)
+        if self.change == "gone":
+            return f"{what} is gone"
+        return f"{what} was {self.change}" + (f" to {quote(self.to)}" if self.to else "")
+
 
 class FileChange(msgspec.Struct, frozen=True, omit_defaults=True):
     path: str
@@ -42,7 +49,7 @@ class Code(msgspec.Struct, frozen=True, omit_defaults=True):
     commit: str | None = None
     branch: str | None = None
     at: float | None = None
-    """When a ticket's opening looked, in seconds since 1970."""
+    """When a ticket's opening looked, in seconds since 1970. Its close repeats it."""
     uncommitted: tuple[FileChange, ...] = ()
     """What was already changed when a ticket opened."""
     changed: tuple[FileChange, ...] = ()
@@ -60,3 +67,11 @@ def code_in(body: dict[str, Any]) -> Code | None:
         return msgspec.convert(body.get(KEY), Code)
     except msgspec.ValidationError:
         return None
+
+
+def stale_in(body: dict[str, Any]) -> dict[str, list[Stale]]:
+    """The warnings that a call gave, by the id of the learning."""
+    try:
+        return msgspec.convert(body.get(STALE_KEY, {}), dict[str, list[Stale]])
+    except msgspec.ValidationError:
+        return {}

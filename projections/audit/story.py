@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from journal.code.records import stale_in
 from journal.facts import Fact, decode_fact
 from journal.facts import cycle as ticket_facts
 from journal.facts import graph as graph_facts
@@ -12,6 +13,7 @@ from journal.facts import plans as plan_facts
 from journal.facts.items import ItemsShown
 from journal.line import Event
 from projections import catalog, items
+from projections.audit.changes import Work, work_of
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
 from projections.state import State, args_of, text_in
 from projections.systems import graph, shown, theories
@@ -56,6 +58,7 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
     learning: Mention | None
     shown_to: int
     """How many other tickets were shown something made under this one."""
+    work: Work | None
     steps: list[Step]
 
 
@@ -82,6 +85,7 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
         imported_from=made[0].source if made else None,
         learning=mention(state, learning) if learning else None,
         shown_to=shown.audience(state, ticket.id),
+        work=work_of(state, ticket),
         steps=[
             _step(state, ticket, state.event(seq), mentions, seq in inferred)
             for seq in sorted(seqs)
@@ -102,6 +106,8 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
     if head.outcome != "ok":
         details = {"code": text_in(event.body, "code")}
     details |= _structure(state, main, facts, args)
+    stale = stale_in(event.body)
+    details["warned"] = [f"{id_[:8]}: {each.phrase()}" for id_ in stale for each in stale[id_]]
     marks = {
         "research skipped": head.seq == ticket.skipped,
         "went over budget": head.seq == ticket.overrun,

@@ -12,7 +12,7 @@ from functools import cached_property
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
 # Each command, and the options that it always gets. `git diff` is left out: it rewrites the index.
 _COMMANDS: dict[str, tuple[str, ...]] = {
-    "blame": ("--no-textconv",),
+    "blame": ("--no-textconv", "--no-ignore-revs-file"),
     "cat-file": (),
     "config --get": (),
     "config --get-all": (),

@@ -83,6 +83,7 @@ def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
     return Code(
         now.commit,
         now.branch,
+        opened.at,
         changed=_recorded(kept, before, is_secret, lambda path: ""),
         more=len(paths[FILES:]) + len(untracked[FILES:]),
         commits=tuple(made.commits[-COMMITS:]),

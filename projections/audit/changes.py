@@ -1,0 +1,57 @@
+"""What a ticket did to its repository, from the log alone."""
+
+import msgspec
+
+from journal.code import fingerprints
+from journal.code.records import Code, code_in
+from projections.state import State
+from projections.systems.cycle import Ticket
+
+
+class ChangedFile(msgspec.Struct, frozen=True):
+    path: str
+    was: str | None
+    deleted: bool
+    lines: int | None
+    """How many added lines it can be recognised by. None if they were not recorded."""
+
+
+class Work(msgspec.Struct, frozen=True, kw_only=True):
+    branch: str | None
+    """At its close, or else at its opening."""
+    opened_on: str | None
+    """The commit that was checked out then."""
+    closed_on: str | None
+    commits: list[str]
+    """Made under it, oldest first. A rebase or a squash since will have given them other ids."""
+    files: list[ChangedFile]
+    more_files: int
+    """Left out by the limit."""
+    complete: bool
+    """False while it is open, or if its changes could not be seen when it closed."""
+
+
+def work_of(state: State, ticket: Ticket) -> Work | None:
+    """None if its repository was never seen."""
+    opening = code_in(state.event(ticket.opened).body)
+    closing = code_in(state.event(ticket.closed).body) if ticket.closed else None
+    if opening is None and closing is None:
+        return None
+    opening, closing = opening or Code(), closing or Code()
+    return Work(
+        branch=closing.branch or opening.branch,
+        opened_on=opening.commit,
+        closed_on=closing.commit,
+        commits=list(closing.commits),
+        files=[
+            ChangedFile(
+                each.path,
+                each.was,
+                each.deleted,
+                None if each.lines is None else len(fingerprints.unpack(each.lines)),
+            )
+            for each in closing.changed
+        ],
+        more_files=closing.more,
+        complete=closing.at is not None,
+    )
