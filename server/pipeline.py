@@ -148,7 +148,7 @@ class Pipeline:
                 observed = self._observe(state, client, request)
                 if tool.unasked and observed is None:
                     return View("")
-                if tool.unasked and request.place.facts:  # A quick look is not one to record.
+                if tool.unasked and request.workspace_path:  # A quick look is not one to record.
                     locate(request, client.identity or self.identity, state)
             with self.recorder.writing() as state:
                 return self._record(self._call(state, client, request, observed), request)

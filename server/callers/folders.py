@@ -43,13 +43,13 @@ def clone_mark(folder: Folder) -> str:
     """Tells this copy of a repository from any other, and survives `mv`. Empty if there is none.
 
     Git writes `description` once, when it makes the repository; without its template there is
-    none. An inode alone could be reused.
+    none. The folder's inode alone could be reused.
     """
     if folder.git and os.path.exists(os.path.join(folder.git, "HEAD")):
         for name in ("description", "objects/info", "objects"):
             with suppress(OSError):
-                stat = os.stat(os.path.join(folder.git, name))
-                return f"{stat.st_ino} {stat.st_mtime_ns}"
+                made = os.lstat(os.path.join(folder.git, name)).st_mtime_ns
+                return f"{os.stat(folder.git).st_ino} {made}"
     return ""
 
 

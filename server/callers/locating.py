@@ -70,7 +70,7 @@ class Locator:
         if given and not os.path.exists(given):
             # The first release took a subfolder that was not there for a project of its own.
             unowned.append(workspace.as_text(given).project)
-        if mark and self.owner:
+        if mark and self.owner and not (self.quick and before):
             formers.append(digest(repository.released_name(folder)))
         if name and before is None and not self.quick:
             unowned += self._left_by_other_clones(folder, name, by)
@@ -87,7 +87,9 @@ class Locator:
 
     def _strongest_name(self, folder: Folder, before: ProjectSeen | None) -> tuple[str, KnownBy]:
         """Empty if it has none, or if what the log last saw of this clone is to stand."""
-        names = repository.names(folder)
+        names = repository.names(folder, ask_git=not (self.quick and before))
+        if self.quick and before and not _stands(before, names):
+            names = repository.names(folder)
         if names.given or names.remote:
             return (names.given, "name") if names.given else (names.remote, "remote")
         if before and names.remote_missing:
@@ -169,6 +171,11 @@ class Locator:
     def _own(self, text: str) -> tuple[str, str]:
         """A log that was copied from a personal store saw the same things with no owner."""
         return digest(text, self.owner), digest(text)
+
+
+def _stands(seen: ProjectSeen, names: repository.Names) -> bool:
+    name = names.given or names.remote
+    return digest(name) == seen.project if name else seen.by in ("commit", "path")
 
 
 def _commit_name(folder: Folder) -> str:

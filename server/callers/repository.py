@@ -35,16 +35,19 @@ class Names(NamedTuple):
 
 class _Config(NamedTuple):
     given: str
+    remote: str
+    """`origin`, else the first."""
     url: str
-    """Of `origin`, else of the first remote, as git would fetch from it."""
+    """As git would fetch from it."""
     last_url: str
     """As written. It differs if the remote has several, or `insteadOf` rewrites it."""
     worktree: str
 
 
-def names(folder: Folder) -> Names:
+def names(folder: Folder, *, ask_git: bool = True) -> Names:
+    """Without git it misses includes and `insteadOf`, but shows whether a known name stands."""
     for _ in range(_CLONES_FOLLOWED):
-        config = _config(folder)
+        config = _config(folder) if ask_git else _parsed(_unaided(folder))
         if config.given:
             return Names(folder, given=remotes.given_name(storable(config.given)))
         local = remotes.local_path(config.url)
@@ -74,13 +77,14 @@ def first_commit(folder: Folder) -> str:
     """Empty if there is none yet, or a shallow clone lacks it. Slow in a long history."""
     if os.path.exists(os.path.join(folder.git, "shallow")):
         return ""
-    # Each commit, reset and checkout makes a lock file here, or in a worktree adds to the reflog.
+    # Each commit, reset and checkout makes a lock file in one of these folders.
     return _first_commit(folder, _stamp(folder.git, os.path.join(folder.git, "refs", "heads")))
 
 
 def parent(folder: Folder) -> Folder | None:
     """The checkout that has this one, or its main checkout, as a submodule."""
-    worktree = _config(folder).worktree
+    inside = folder.git == os.path.join(folder.main, ".git")
+    worktree = "" if inside else _config(folder).worktree
     top = os.path.realpath(os.path.join(folder.git, worktree)) if worktree else folder.main
     above = folders.around(os.path.dirname(top))
     if above is None or above.checkout == top:
@@ -119,19 +123,28 @@ def _read_config(folder: Folder, stamp: object) -> _Config:
         (scope, *row.partition("\n")[::2])
         for scope, row in zip(words[::2], words[1::2], strict=False)
     ]
-    own = [(key, value) for scope, key, value in rows if scope == "local"]
-    own = own or _unaided(os.path.join(folder.git, "config"))
-    urls = [(key, url) for key, url in own if re.fullmatch(r"remote\..*\.url", key) and url]
+    config = _parsed([(k, v) for scope, k, v in rows if scope == "local"] or _unaided(folder))
+    if any(key.endswith(".insteadof") and config.url.startswith(start) for _, key, start in rows):
+        return config._replace(url=git.text("remote get-url", names=[config.remote]) or config.url)
+    return config
+
+
+def _parsed(settings: list[tuple[str, str]]) -> _Config:
+    urls = [(key, url) for key, url in settings if re.fullmatch(r"remote\..*\.url", key) and url]
     key, url = min(urls, key=lambda each: each[0] != "remote.origin.url", default=("", ""))
-    if any(each.endswith(".insteadof") and url.startswith(start) for _, each, start in rows):
-        url = git.text("remote get-url", names=[key[len("remote.") : -len(".url")]]) or url
-    last = dict(own)
-    given = last.get("journal.project", "").strip()
-    return _Config(given, url, last.get(key, ""), last.get("core.worktree", ""))
+    last = dict(settings)
+    return _Config(
+        given=last.get("journal.project", "").strip(),
+        remote=key.removeprefix("remote.").removesuffix(".url"),
+        url=url,
+        last_url=last.get(key, ""),
+        worktree=last.get("core.worktree", ""),
+    )
 
 
-def _unaided(path: str) -> list[tuple[str, str]]:
+def _unaided(folder: Folder) -> list[tuple[str, str]]:
     """The plain settings of a config, for when git is missing or distrusts the folder's owner."""
+    path = os.path.join(folder.git, "config")
     found, section = [], ""
     with suppress(OSError):
         if os.path.isfile(path):

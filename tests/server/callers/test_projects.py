@@ -1,12 +1,13 @@
 """A project is its repository, wherever that goes."""
 
 import shutil
-import subprocess
 
 import pytest
 
 import journal
+from server.callers.identity import Identity
 from server.callers.workspace import resolve
+from server.checkout.git import Git
 from tests.support.lessons import as_released, clone, known, teach
 from tests.support.repository import Repository
 
@@ -241,17 +242,49 @@ def test_without_git_a_remote_is_read_and_a_move_is_followed(
     assert known(agent, local.folder.rename(tmp_path / "moved")) == {"local"}
 
 
+@pytest.fixture
+def git_runs(monkeypatch):
+    """The git commands that finding a project has run."""
+    commands = []
+
+    class Counted(Git):
+        def run(self, command, *options, **more):
+            commands.append(command)
+            return super().run(command, *options, **more)
+
+    monkeypatch.setattr("server.callers.repository.Git", Counted)
+    return commands
+
+
 def test_a_usual_repository_runs_git_once_and_is_recorded_once(
-    agent, store, new_repository, monkeypatch
+    agent, store, new_repository, monkeypatch, git_runs
 ):
-    shop, commands, run = new_repository("shop", APP), [], subprocess.run
-    monkeypatch.setattr(subprocess, "run", lambda *a, **k: commands.append(a[0]) or run(*a, **k))
+    shop = new_repository("shop", APP)
     monkeypatch.setattr("server.callers.repository._KEPT_SECONDS", float("inf"))
     for _ in range(3):
         known(agent, shop)
-    assert len(commands) == 1
+    assert len(git_runs) == 1
     seen = [[f for f in each.facts if f["type"] == "project.seen"] for each in journal.read(store)]
     assert list(map(len, seen)) == [1, 0, 0]
     assert not any(
         b"example.com" in each.line.split(b',"body":')[0] for each in journal.read(store)
     )
+
+
+@pytest.mark.parametrize("origin", [APP, None])
+def test_a_quick_look_runs_git_only_once_the_remote_has_changed(
+    origin, agent, new_repository, git_runs
+):
+    def look():
+        shop.git("config", "--add", "branch.main.description", "Touched")
+        git_runs.clear()
+        return Identity().locate(shop.path, agent.pipeline.recorder.current(), quick=True)
+
+    shop = new_repository("shop", origin)
+    teach(agent, shop, "one")
+    before = look()
+    assert (before.facts, git_runs) == ((), [])
+    shop.git("config", "remote.origin.url", FORK)
+    after = look()
+    assert (after.project_path, after.linked[1:]) == ("example.com/me/fork", before.linked)
+    assert len(git_runs) == 1
