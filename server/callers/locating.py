@@ -31,6 +31,14 @@ class Locator:
     """For a hook's first look: take from the log what would be slow to ask git again."""
 
     def locate(self, given: str) -> Workspace:
+        place = self._locate(given)
+        if former := workspace.project_as_spelled(given, place):
+            heir = self._place("", "", ProjectSeen(place.project, place.known_by, ""), [former])
+            linked = tuple(dict.fromkeys((*place.linked, *heir.linked)))
+            return replace(place, linked=linked, facts=(*place.facts, *heir.facts))
+        return place
+
+    def _locate(self, given: str) -> Workspace:
         path = workspace.checked(given)
         path = os.path.expanduser(path) if self.local else path
         folder = folders.find(path) if self.local else None

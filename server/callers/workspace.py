@@ -4,13 +4,14 @@ import ntpath
 import os
 import posixpath
 import re
+import sys
 from dataclasses import dataclass
 from hashlib import sha256
 from urllib.parse import unquote, urlsplit
 
 from journal.facts import Fact
 from journal.facts.projects import KnownBy
-from server.callers import folders
+from server.callers import drives, folders
 from server.refusal import Invalid, excerpt
 
 _WINDOWS = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\")
@@ -63,7 +64,7 @@ def resolve(given: str) -> Workspace:
 
 def as_text(given: str) -> Workspace:
     """For a path that is not on this machine. Looks at no file."""
-    path = checked(given)
+    path = drives.usual(checked(given), git_bash=True)
     if _WINDOWS.match(path):
         path = ntpath.normpath(path + "\\")
     elif path.startswith(("/", "~")):
@@ -85,7 +86,14 @@ def checked(given: str) -> str:
         given = re.sub("^/(?=[A-Za-z]:)", "", unquote(urlsplit(given).path))
     if "\0" in given:
         raise Invalid("`workspace_path` holds a NUL character. Pass the project's full path.")
-    return given
+    return drives.usual(given, git_bash=sys.platform == "win32")
+
+
+def project_as_spelled(given: str, place: Workspace) -> str | None:
+    """The first release took each spelling of a path on Windows for a project of its own."""
+    if not _WINDOWS.match(place.checkout_path) or drives.usual(given, git_bash=True) == given:
+        return None
+    return digest((ntpath if _WINDOWS.match(given) else posixpath).normpath(given))
 
 
 def storable(text: str) -> str:

@@ -23,6 +23,8 @@ CARELESS = {"fsync": "off", "synchronous_commit": "off", "wal_writer_delay": "10
 
 def programs():
     """The folder of the server's programs, which Debian keeps off the PATH."""
+    if os.name != "posix":
+        return None
     found = [*sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")), shutil.which("initdb")]
     return next((Path(each).resolve().parent for each in reversed(found) if each), None)
 

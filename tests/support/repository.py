@@ -1,6 +1,9 @@
 """A real git repository, worked in as a person would."""
 
+import shutil
 import subprocess
+
+from tests.support.needs import unavailable
 
 _IDENTITY = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
 
@@ -8,6 +11,8 @@ _IDENTITY = ("-c", "user.name=Test", "-c", "user.email=test@example.com")
 class Repository:
     def __init__(self, folder, files=None):
         """With `files`, a mapping from path to text, it starts with a commit of them."""
+        if not shutil.which("git"):
+            unavailable("needs git")
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder.resolve()
         self.path = str(self.folder)
