@@ -21,7 +21,7 @@ from projections.audit.findings import TITLES
 from projections.audit.report import Audit
 from projections.state import State
 
-_SCRIPTS = ("elements", "graph", "impact", "story", "list", "tickets", "route")
+_SCRIPTS = ("elements", "graph", "impact", "work", "story", "list", "tickets", "route")
 _ROWS = 50
 
 

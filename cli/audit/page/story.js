@@ -53,7 +53,7 @@ function drawDetail([name, value], ticket) {
 }
 
 function drawStep(step, ticket) {
-  const { outcome, code, ...rest } = step.details;
+  const { outcome, code, warned = [], ...rest } = step.details;
   const details = step.kind === "closed" || !outcome ? rest : { outcome, ...rest };
   const about = [
     NAMES_ITS_TOOL.has(step.kind) && step.tool,
@@ -77,6 +77,7 @@ function drawStep(step, ticket) {
       step.text && (step.kind !== "opened" || step.text !== headline(step.text)) && html("p", "text", step.text),
       html("p", "", Object.entries(details).map((detail) => drawDetail(detail, ticket))),
       step.shown.length && html("ul", "shown", step.shown.map(drawShown)),
+      warned.map((text) => html("p", "banner warn", html("strong", "", "Warned about "), text)),
       step.kind === "search" && !step.shown.length && html("p", "quiet", "It was shown nothing."),
     ),
   );
@@ -105,7 +106,7 @@ function drawStory(ticket) {
       "div",
       "columns",
       html("section", "", html("h3", "", "Story"), steps),
-      drawImpact(placesWhere((item) => item.ticket === ticket.ticket), ticket.ticket),
+      html("div", "", drawWork(ticket.work), drawImpact(placesWhere((item) => item.ticket === ticket.ticket), ticket.ticket)),
     ),
   ];
 }

@@ -9,6 +9,7 @@ function ticketWords(ticket) {
   return [
     ticket.ticket, ticket.workspace, ticket.agent,
     ticket.steps.map((step) => [step.text, step.id, step.by, ...Object.values(step.details)]),
+    workWords(ticket.work),
     [...shown].map(shownWords),
   ];
 }
