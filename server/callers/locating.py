@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
@@ -15,7 +16,10 @@ from server.callers.workspace import Workspace, digest, storable
 from server.refusal import Invalid
 
 _NAME = re.compile(r"\w[\w .@+~/-]*")
-_OLD_FOLDERS_ASKED = 100
+_HISTORY_SECONDS = 5.0
+_RECHECK_SECONDS = 0.25
+"""For a first commit that was asked for before. Only a short history has it amended."""
+_OLD_FOLDERS_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -103,24 +107,21 @@ class Locator:
         if before and names.remote_missing:
             return "", "path"
         # A first commit that the log knows already, or that can match nothing, is not worth a wait.
-        if self.quick and (
-            before.by == "commit" if before else not projects.any_commit(self.state)
-        ):
+        needless = before.by == "commit" if before else not projects.any_commit(self.state)
+        if self.quick and needless:
             return "", "path"
-        return _commit_name(names.source), "commit"
+        return _commit_name(names, _RECHECK_SECONDS if before else _HISTORY_SECONDS), "commit"
 
     def _left_by_other_clones(self, folder: Folder, name: str, by: KnownBy) -> Iterator[str]:
         """Projects that this repository was known as elsewhere. Asked once for each clone."""
         if by == "remote" and projects.any_unclaimed_commit(self.state):
-            yield digest(_commit_name(repository.names(folder).source))
-        for project in projects.never_seen(self.state)[:_OLD_FOLDERS_ASKED]:
+            yield digest(_commit_name(repository.names(folder), _HISTORY_SECONDS))
+        deadline = time.monotonic() + _OLD_FOLDERS_SECONDS
+        for project in projects.never_seen(self.state):
+            if time.monotonic() > deadline:
+                break
             path = projects.name_of(self.state, project)
-            other = folders.find(path) if digest(path) == project else None
-            if not other or not folders.clone_mark(other) or other.checkout != path:
-                continue
-            names = repository.names(other)
-            theirs = names.given or names.remote or (by == "commit" and _commit_name(names.source))
-            if theirs == name:
+            if digest(path) == project and _name_at(path, by) == name:
                 yield project
 
     def _text(self, main: str, checkout: str) -> Workspace:
@@ -181,12 +182,23 @@ class Locator:
         return digest(text, self.owner), digest(text)
 
 
+def _name_at(path: str, by: KnownBy) -> str:
+    """Of the repository whose main checkout is at this path, if there is one."""
+    folder = None if remotes.on_the_network(path) else folders.find(path)
+    if not folder or folder.checkout != path or not folders.clone_mark(folder):
+        return ""
+    names = repository.names(folder, ask_git=False)
+    if names.given or names.remote or by != "commit":
+        return names.given or names.remote
+    return _commit_name(names, _RECHECK_SECONDS)
+
+
 def _stands(seen: ProjectSeen, names: repository.Names) -> bool:
     name = names.given or names.remote
     return digest(name) == seen.project if name else seen.by in ("commit", "path")
 
 
-def _commit_name(folder: Folder) -> str:
+def _commit_name(names: repository.Names, seconds: float) -> str:
     """No path, remote or given name can be spelled so."""
-    commit = repository.first_commit(folder)
+    commit = repository.first_commit(names.source, seconds)
     return f"Commit {commit}" if commit else ""

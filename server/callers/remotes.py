@@ -25,7 +25,9 @@ _SPELLINGS = (
 def canonical(remote: str) -> str | None:
     """`host/owner/name`, the same over SSH and HTTPS, with no credentials. None if not a remote."""
     name = host_and_path(_HELPER.sub("", remote))
-    return respelled(unquote(name).lower()) if name else None
+    if name and unquote(name).isprintable():
+        name = unquote(name).lower()
+    return respelled(name) if name else None
 
 
 def respelled(name: str) -> str:
@@ -47,6 +49,11 @@ def host_and_path(remote: str) -> str | None:
 def given_name(name: str) -> str:
     """A name that a person chose. It may be a remote's URL."""
     return canonical(name) or respelled(name.lower())
+
+
+def on_the_network(path: str) -> bool:
+    """To look at such a path would call another machine."""
+    return path.startswith(("//", "\\\\"))
 
 
 def local_path(remote: str) -> str | None:

@@ -19,7 +19,7 @@ _KEYS = r"^(core\.(bare|worktree)|journal\.project|remote\..*\.url|url\..*\.inst
 _SECTION = re.compile(r'\[\s*(\w+)(?:\s+"(.*)")?\s*\]')
 _SETTING = re.compile(r'(\w+)\s*=\s*"?([^"#;]*)')
 _CONFIG_BYTES = 1024 * 1024
-_CONFIG_SECONDS, _HISTORY_SECONDS = 2.0, 5.0
+_CONFIG_SECONDS = 2.0
 _KEPT, _KEPT_SECONDS = 256, 60
 _CLONES_FOLLOWED = 4
 
@@ -53,6 +53,8 @@ def names(folder: Folder, *, ask_git: bool = True) -> Names:
         local = remotes.local_path(config.url)
         if not local:
             return Names(folder, remote=remotes.canonical(storable(config.url)) or "")
+        if remotes.on_the_network(local):
+            return Names(folder, remote="file:" + storable(local).replace("\\", "/").lower())
         path = os.path.realpath(os.path.join(folder.main, os.path.expanduser(local)))
         top = os.path.dirname(path) if os.path.basename(path) == ".git" else path
         source = folders.around(top)
@@ -73,12 +75,13 @@ def released_name(folder: Folder) -> str:
     return remotes.host_and_path(f"file://{url}" if url.startswith("/") else url) or ""
 
 
-def first_commit(folder: Folder) -> str:
+def first_commit(folder: Folder, seconds: float) -> str:
     """Empty if there is none yet, or a shallow clone lacks it. Slow in a long history."""
     if os.path.exists(os.path.join(folder.git, "shallow")):
         return ""
     # Each commit, reset and checkout makes a lock file in one of these folders.
-    return _first_commit(folder, _stamp(folder.git, os.path.join(folder.git, "refs", "heads")))
+    stamp = _stamp(folder.git, os.path.join(folder.git, "refs", "heads"))
+    return _first_commit(folder, stamp, seconds)
 
 
 def parent(folder: Folder) -> Folder | None:
@@ -87,7 +90,7 @@ def parent(folder: Folder) -> Folder | None:
     worktree = "" if inside else _config(folder).worktree
     top = os.path.realpath(os.path.join(folder.git, worktree)) if worktree else folder.main
     above = folders.around(os.path.dirname(top))
-    if above is None or above.checkout == top:
+    if above is None or above.checkout == top or above.git == folder.git:
         return None
     listing = os.path.join(above.checkout, ".gitmodules")
     if not os.path.isfile(listing):
@@ -158,8 +161,8 @@ def _unaided(folder: Folder) -> list[tuple[str, str]]:
 
 
 @lru_cache(_KEPT)
-def _first_commit(folder: Folder, stamp: object) -> str:
-    git = Git(folder.checkout, _HISTORY_SECONDS)
+def _first_commit(folder: Folder, stamp: object, seconds: float) -> str:
+    git = Git(folder.checkout, seconds)
     # All worktrees go by the main one. Merging in another history leaves the first parents alone.
     for head in ("main-worktree/HEAD", "HEAD")[: 1 if folder.main == folder.checkout else 2]:
         if found := git.text("rev-list", "--max-parents=0", "--first-parent", head, "--"):

@@ -44,3 +44,7 @@ def test_every_spelling_of_a_remote_is_one_project(name):
 @pytest.mark.parametrize("path", ["/srv/git/app.git", "../app", "C:\\git\\app", "./a:b"])
 def test_a_folder_is_not_taken_for_a_host(path):
     assert remotes.local_path(path) == path
+
+
+def test_an_escaped_control_character_stays_escaped():
+    assert remotes.canonical("x:///a%00b%0A") == "/a%00b%0a"
