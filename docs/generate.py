@@ -53,7 +53,10 @@ def commands(group: Any, path: str = "journal") -> dict[str, Any]:
     found = {}
     for name, command in group.commands.items():
         nested = hasattr(command, "commands")
-        found |= commands(command, f"{path} {name}") if nested else {f"{path} {name}": command}
+        if not nested or command.invoke_without_command:
+            found[f"{path} {name}"] = command
+        if nested:
+            found |= commands(command, f"{path} {name}")
     return found
 
 
