@@ -6,9 +6,9 @@ from pathlib import Path
 
 from journal import disk
 from journal.files.lock import file_lock
-from projections import catalog, items
+from projections import items
 from projections.replay import Progress
-from projections.search import part, postings
+from projections.search import analysis, part
 from projections.search.layout import Span, cover, folder_for, reach, remove_void, spans_in
 from projections.state import State
 
@@ -72,12 +72,12 @@ def next_span(covered: list[Span], total: int) -> Span:
 
 
 def _write(state: State, folder: Path, span: Span, key: bytes, progress: Progress | None) -> None:
-    def texts() -> Iterator[postings.Analysed]:
+    def texts() -> Iterator[analysis.Analysed]:
         for first in range(span.first, span.last + 1, _ITEMS_AT_ONCE):
             # A long read would keep SQLite from emptying its write-ahead log.
             last = min(span.last, first + _ITEMS_AT_ONCE - 1)
             batch = list(items.select(state, "WHERE n BETWEEN ? AND ? ORDER BY n", first, last))
-            yield from (postings.analyse(catalog.searchable(state, item)) for item in batch)
+            yield from (analysis.analyse_item(state, item) for item in batch)
             if progress:
                 progress(len(batch))
 

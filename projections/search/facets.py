@@ -1,28 +1,14 @@
 """A copy of the items' structure as arrays, so that a scope is a mask."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from projections.search.postings import Mask
+from projections.search.results import Scope as Scope
 from projections.state import State
 
 _ROWS_AT_ONCE = 20_000
 _NO_NUMBER = np.iinfo(np.int64).min
-
-
-@dataclass(frozen=True)
-class Scope:
-    """Which items a search is over. Whatever is left out does not narrow it."""
-
-    kinds: tuple[str, ...] = ()
-    within: str | tuple[str, ...] | None = None
-    tag: str | None = None
-    low: int | None = None
-    high: int | None = None
-    hidden_too: bool = False
-    only: tuple[int, ...] | None = None
 
 
 class Facets:

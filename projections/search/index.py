@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 from cachetools import LRUCache
 
-from projections import catalog, items
-from projections.search import layout, postings
+from projections import items
+from projections.search import analysis, layout, postings
 from projections.search.facets import Facets
 from projections.search.layout import Span
 from projections.search.lexicon import Lexicon
@@ -52,7 +52,7 @@ class Index:
         if len(self._lengths) <= self.facets.count:
             self._lengths = np.pad(self._lengths, (0, self.facets.count + 1024))
         for item in items.select(state, "WHERE n > ? ORDER BY n", self._tail.last):
-            analysed = postings.analyse(catalog.searchable(state, item))
+            analysed = analysis.analyse_item(state, item)
             self._tail.add(analysed)
             self._lengths[item.n] = analysed.length
             self.lexicon.add(analysed.spellings)

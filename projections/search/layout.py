@@ -11,8 +11,8 @@ from projections import replay
 from projections.state import State
 from projections.systems import incidents
 
-_VERSION = 2
-"""Raise it when `terms` or the files of a part change."""
+_VERSION = 3
+"""Raise it when `terms`, `analysis` or the files of a part or an extract change."""
 _NAME = re.compile(r"([0-9]{10})-([0-9]{10})")
 
 

@@ -24,11 +24,16 @@ class LazyIndex:
 
     def searcher(self, state: State) -> "Searcher":
         """For use inside one transaction of the state."""
-        from projections.search.index import Index
         from projections.search.queries import Searcher
 
+        is_open = self._index is not None
+        return Searcher(state, self.cache.folder, self._open, is_open, self._meaning)
+
+    def _open(self) -> "Index":
+        from projections.search.index import Index
+
         self._index = self._index or Index(self.cache.folder, self.cache.key)
-        return Searcher(state, self._index, self._meaning)
+        return self._index
 
     def _drop(self) -> None:
         """An index numbers its items as one state does, so it goes when that state goes."""

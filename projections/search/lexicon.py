@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from projections.search import terms
+from projections.search import scripts, terms
 from projections.search.terms import Word
 
 _SHORTEST_FOR_TWO_EDITS = 6
@@ -29,7 +29,7 @@ class Lexicon:
     def _file_pending(self) -> None:
         # Stemming the whole lexicon waits for the first word that needs it.
         for spelling in self._pending:
-            if spelling.isalpha() and not terms.is_cjk(spelling):
+            if spelling.isalpha() and not scripts.is_cjk(spelling):
                 term = terms.stem(spelling)
                 for form in {spelling, term}:
                     self._file(form, term)

@@ -17,8 +17,9 @@ import numpy as np
 from journal.line import Position
 from journal.log import Log
 from projections.cache.key import sign
+from projections.search.analysis import Analysed
 from projections.search.layout import Span
-from projections.search.postings import Analysed, Numbers, Postings
+from projections.search.postings import Numbers, Postings
 from projections.search.tail import Tail
 
 

@@ -1,12 +1,9 @@
 """What the committed parts of the index and its in-memory tail have in common."""
 
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-
-from projections.search import terms
 
 Numbers = NDArray[np.int32]
 Scores = NDArray[np.float32]
@@ -21,19 +18,6 @@ class Postings(NamedTuple):
 
 
 NONE = Postings(np.zeros(0, np.int32), np.zeros(0, np.float32))
-
-
-class Analysed(NamedTuple):
-    counts: Counter[str]
-    length: int
-    """Stop words aside."""
-    spellings: set[str]
-
-
-def analyse(text: str) -> Analysed:
-    words = terms.words(text)
-    content = [spelling for _, spelling, stop in words if not stop]
-    return Analysed(Counter([word[0] for word in words]), len(content), set(content))
 
 
 def join(pieces: list[Postings]) -> Postings:

@@ -1,35 +1,34 @@
-"""The searches that tools and commands make."""
+"""The searches that tools, hooks and commands make. Only those that need the index load numpy."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from projections import catalog, items
-from projections.items import Item
-from projections.search import ranking, relevance, terms
-from projections.search.facets import Scope
-from projections.search.index import Index
-from projections.search.ranking import Ranking
-from projections.search.results import Hit, Results
+from projections.search import asking, choosing, extracts, pushing, terms, thresholds
+from projections.search.asking import Asked
+from projections.search.bm25 import Corpus
+from projections.search.choosing import Weigh
+from projections.search.pushing import Allowed
+from projections.search.results import Hit, Results, Scope
 from projections.state import State
-from projections.systems import cycle, theories
 
 if TYPE_CHECKING:
+    from projections.search.index import Index
+    from projections.search.ranking import Ranking, Scoped
     from projections.search.semantic.fusion import Meaning
 
 _RAREST_TERMS = 8
-_DECAY = 0.1
-"""The share of its score that a theory loses by never being fetched."""
-_PHRASE_CHECKS = 1000
-_CANDIDATES = 50
+_CORRECTIONS_TOLD = 8
 
 
 @dataclass(frozen=True)
 class Searcher:
     state: State
-    index: Index
+    cache_folder: Path | None
+    index: Callable[[], "Index"]
+    index_is_open: bool
     meaning: "Meaning | None" = None
 
     def anything(self, query: str, scope: Scope, limit: int) -> Results:
@@ -46,26 +45,32 @@ class Searcher:
         outcome: str | None = None,
         *,
         files: Sequence[str] = (),
-        weigh: Callable[[Item], float] | None = None,
+        weigh: Weigh | None = None,
         rarest_only: bool = False,
     ) -> Results:
-        """Learnings with the same text come as one hit. `weigh` scales the best few dozen."""
-        query = " ".join([query, *files])
-        wanted, limit = limit, max(limit, _CANDIDATES) if weigh else limit
-        of = self._rank(query, Scope(("learning",), project, outcome), rarest_only=rarest_only)
-        left = of.scores.copy()
-        hits: list[Hit] = []
-        while len(hits) < limit and (best := ranking.best(left, limit - len(hits))):
-            for n in best:
-                if left[n]:
-                    learning = items.at(self.state, n)
-                    twins = cycle.with_its_text(self.state, learning)
-                    hits.append(Hit(learning, float(left[n]), int(of.mask[twins].sum())))
-                    left[twins] = 0
-        if weigh:
-            hits = [replace(hit, score=hit.score * weigh(hit.item)) for hit in hits]
-            hits.sort(key=lambda hit: -hit.score)
-        return self._found(of, hits[:wanted])
+        """Learnings with the same text come as one hit. `weigh` reorders the best few dozen."""
+        scope = Scope(("learning",), project, outcome)
+        of = self._rarest(query, scope) if rarest_only else self._rank(query, scope, files)
+        total, most = of.total, max(limit, choosing.CANDIDATES if weigh else 0)
+        hits = choosing.weighed(choosing.learnings(self.state, of, most), weigh)
+        return self._found(of, hits[:limit], total)
+
+    def memories(self, query: str, library: str, limit: int) -> Results:
+        from projections.search import ranking
+
+        of = self._rank(query, Scope(("node",), library))
+        return self._top(ranking.with_context(self.index(), of), limit)
+
+    def related(self, thought: str, library: str, limit: int) -> Results:
+        return self._top(self._rarest(thought, Scope(("node",), library)), limit)
+
+    def theories(
+        self, query: str, limit: int, tier: str | None, steps: tuple[int | None, int | None]
+    ) -> Results:
+        from projections.search import theories
+
+        of = self._rank(query, Scope(("theory",), None, tier, *steps))
+        return self._top(theories.reordered(self.state, query, of, limit), limit)
 
     def worth_pushing(
         self,
@@ -74,92 +79,104 @@ class Searcher:
         *,
         threshold: float,
         files: Sequence[str] = (),
-        weigh: Callable[[Item], float] | None = None,
-        allowed: Callable[[Item], bool] | None = None,
+        weigh: Weigh | None = None,
+        allowed: Allowed | None = None,
     ) -> Results:
-        """At most three learnings that match well enough to be shown unasked."""
-        asked = relevance.distinctive_terms(text)
-        query = " ".join(asked.values())
-        found = self.learnings(query, projects, _CANDIDATES, files=files, weigh=weigh)
-        near = [
-            hit
-            for hit in found.hits
-            if relevance.bears_on(asked, catalog.searchable(self.state, hit.item))
-        ]
-        return replace(found, hits=[hit for hit in near[:3] if not allowed or allowed(hit.item)])
+        """Of the best three learnings, those that match well enough to be shown unasked.
+
+        No worse one takes the place of one that is not allowed, so the same prompt again is met
+        with silence.
+        """
+        own, asked = pushing.subject(text, files)
+        if not asked:
+            return Results()
+        found = self._among_learnings(
+            projects, lambda of: pushing.matching(self.state, own, asked, of, threshold, weigh)
+        )
+        return replace(found, hits=[hit for hit in found.hits if not allowed or allowed(hit.item)])
 
     def naming_file(
         self,
         path: str,
         projects: tuple[str, ...],
-        limit: int = 3,
+        limit: int = pushing.HITS,
         *,
-        weigh: Callable[[Item], float] | None = None,
-        allowed: Callable[[Item], bool] | None = None,
+        weigh: Weigh | None = None,
+        allowed: Allowed | None = None,
     ) -> Results:
         """The learnings that name a file, whose path is relative to the checkout."""
-        found = self.learnings(path, projects, _CANDIDATES, weigh=weigh)
-        named = [hit for hit in found.hits if path in catalog.searchable(self.state, hit.item)]
-        return replace(
-            found, hits=[hit for hit in named if not allowed or allowed(hit.item)][:limit]
-        )
+        found = self._among_learnings(projects, lambda of: pushing.naming(self.state, path, of))
+        hits = [hit for hit in found.hits if not allowed or allowed(hit.item)]
+        return replace(found, hits=choosing.weighed(hits, weigh)[:limit])
 
-    def memories(self, query: str, library: str, limit: int) -> Results:
-        of = self._rank(query, Scope(("node",), library))
-        return self._top(ranking.with_context(self.index, of), limit)
+    def reference(self, query: str) -> list[Hit]:
+        """The documents and theories that match well enough to be named beside learnings."""
+        from projections.search import ranking
 
-    def related(self, thought: str, library: str, limit: int) -> Results:
-        return self._top(self._rank(thought, Scope(("node",), library), rarest_only=True), limit)
+        def search(corpus: "Scoped") -> list[Hit]:
+            scored, least = pushing.judged(pushing.subject(query)[1], corpus, thresholds.REFERENCE)
+            best = scored.best(pushing.HITS)
+            return [Hit(items.at(self.state, n), score) for n, score in best if score >= least]
 
-    def theories(
-        self, query: str, limit: int, tier: str | None, steps: tuple[int | None, int | None]
+        kinds = ("document", "theory")
+        if not any(items.latest(self.state, kind, "", 1) for kind in kinds):
+            return []
+        return ranking.within(self.state, self.index(), Scope(kinds), search)
+
+    def _among_learnings(
+        self, projects: tuple[str, ...], search: Callable[[Corpus], list[Hit]]
     ) -> Results:
-        """An exact phrase first, and among near equals the ones in use."""
-        of = self._rank(query, Scope(("theory",), None, tier, *steps))
-        scores = of.scores * np.float32(1 - _DECAY)
-        if top := ranking.best(of.scores, limit):
-            exact = _holding_phrase(self.state, query, of, limit)
-            # Only a theory this close to the last place can rise into the list.
-            near = [*np.flatnonzero(of.scores >= scores[top[-1]]).tolist(), *exact]
-            for n, vitality in theories.vitality(self.state, near).items():
-                scores[n] = of.scores[n] * (1 - _DECAY + _DECAY * vitality)
-            scores[exact] += scores.max()
-        return self._top(replace(of, scores=scores), limit)
+        """The index and the extracts give the same hits, so the one that is at hand answers."""
 
-    def _rank(self, query: str, scope: Scope, *, rarest_only: bool = False) -> Ranking:
-        """With `rarest_only`, the query is a whole text, and only its rarest terms are searched."""
-        most = _RAREST_TERMS if rarest_only else ranking.QUERY_TERMS
-        of = ranking.rank(self.state, self.index, query, scope, most)
-        if self.meaning is None or rarest_only:
-            return of
-        return self.meaning.fuse(self.state, self.index.cache_folder, query, of)
+        def found(corpus: Corpus) -> Results:
+            hits = search(corpus) if corpus.size else []
+            return Results(hits, len(hits), corpus.size, as_of=self.state.tip().seq)
 
-    def _top(self, of: Ranking, limit: int) -> Results:
-        ns = ranking.best(of.scores, limit)
-        return self._found(of, [Hit(items.at(self.state, n), float(of.scores[n])) for n in ns])
+        if not self.index_is_open:
+            return found(extracts.Learnings(self.state, self.cache_folder, projects))
+        from projections.search import ranking
 
-    def _found(self, of: Ranking, hits: list[Hit]) -> Results:
+        return ranking.within(self.state, self.index(), Scope(("learning",), projects), found)
+
+    def _rank(self, query: str, scope: Scope, files: Sequence[str] = ()) -> "Ranking":
+        from projections.search import ranking
+
+        of_learnings = scope.kinds == ("learning",)
+        asked: list[Asked] = asking.as_task(query, files) if of_learnings else asking.plainly(query)
+        most = asking.TERMS_OF_A_TASK if of_learnings else asking.TERMS
+
+        def search(corpus: "Scoped") -> "Ranking":
+            of = ranking.rank(corpus, asked, most, of_learnings=of_learnings)
+            if self.meaning is not None:
+                of = self.meaning.fuse(self.state, self.cache_folder, query, of)
+            return ranking.with_ids(self.state, query, corpus, of)
+
+        return ranking.within(self.state, self.index(), scope, search)
+
+    def _rarest(self, text: str, scope: Scope) -> "Ranking":
+        """For a query that is a whole text, of which nobody asked to hear what was corrected."""
+        from projections.search import ranking
+
+        def search(corpus: "Scoped") -> "Ranking":
+            return ranking.rank(corpus, asking.plainly(text), _RAREST_TERMS)
+
+        return replace(ranking.within(self.state, self.index(), scope, search), corrections=())
+
+    def _top(self, of: "Ranking", limit: int) -> Results:
+        hits = [Hit(items.at(self.state, n), score) for n, score in of.best(limit)]
+        return self._found(of, hits, of.total)
+
+    def _found(self, of: "Ranking", hits: list[Hit], total: int) -> Results:
+        notes = (*of.notes, *self._corrected(of, hits))
         seq = self.state.tip().seq
-        return Results(hits, of.total, of.searched, frozenset(of.matched), seq, of.notes)
+        return Results(hits, total, of.searched, frozenset(of.matched), seq, notes)
 
-
-def _holding_phrase(state: State, query: str, of: Ranking, limit: int) -> list[int]:
-    """The index has no positions, so the best theories that hold every word are read."""
-    asked = ranking.query_terms(query)
-    needed = [of.matched[term] for term in asked if term in of.matched]
-    # Of a long query, only the rarest terms were searched.
-    if len(needed) < min(len(asked), ranking.QUERY_TERMS) or not needed:
-        return []
-    held = np.zeros(len(of.scores), np.int16)
-    for ns in needed:
-        held[ns] += 1
-    scores = of.scores * (held == len(needed))
-    wanted = terms.phrase(query)
-    exact: list[int] = []
-    for n in ranking.best(scores, _PHRASE_CHECKS):
-        if len(exact) >= limit and scores[n] < scores[exact[limit - 1]] * (1 - _DECAY):
-            break
-        texts = theories.title_and_body(state, items.at(state, n))
-        if any(wanted in terms.phrase(text) for text in texts):
-            exact.append(n)
-    return exact
+    def _corrected(self, of: "Ranking", hits: list[Hit]) -> list[str]:
+        """Says which corrections brought a hit, spelled as that hit has them."""
+        told = []
+        for typed, term, _ in of.corrections[:_CORRECTIONS_TOLD]:
+            if hit := next((hit for hit in hits if of.holds(term, hit.item.n)), None):
+                words = terms.words(catalog.searchable(self.state, hit.item))
+                meant = next((word.spelling for word in words if word.term == term), term)
+                told.append(f"“{meant}” for “{typed}”")
+        return [f"Spelling was corrected: also searched {', '.join(told)}."] if told else []

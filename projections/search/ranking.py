@@ -1,43 +1,39 @@
-"""Scoring a query against the items of a scope.
+"""Scoring a query against the items of a scope in the index.
 
 Every statistic is taken over the scope alone, so what lies outside it moves nothing inside.
 """
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
+from typing import TypeVar
 
 import numpy as np
 
-from projections.search import terms
-from projections.search.facets import Scope
+from projections.search import asking, bm25, choosing, typos
+from projections.search.asking import Asked
+from projections.search.bm25 import Forms
 from projections.search.index import Index
 from projections.search.part import BrokenPart
-from projections.search.postings import Mask, Numbers, Postings, Scores
-from projections.search.terms import Word
+from projections.search.postings import Mask, Numbers, Postings, Scores, join
+from projections.search.results import Scope
+from projections.search.typos import Correction
 from projections.state import State
 
-K1, B = 1.2, 0.5
-QUERY_TERMS = 32
-"""A longer query is cut to its rarest terms."""
-_TERMS_CONSIDERED = 1000
-_SHORTEST_TYPO = 4
-_CORRECTIONS = 3
-_UNKNOWN_WEIGHT, _RARE_WEIGHT, _UNIGRAM_WEIGHT, _NEIGHBOUR_WEIGHT = 0.8, 0.5, 0.3, 0.5
-_RARE_IN = 2
-_SCOPE_WHERE_RARE_IS_ODD = 200
-_LONGEST_CJK_WORD = 4
+T = TypeVar("T")
+_NEIGHBOUR_WEIGHT = 0.5
 
 
 @dataclass(frozen=True)
 class Ranking:
+    """A `bm25.Scored`."""
+
     scores: Scores
     """By item number. Higher is better, and 0 is no match."""
     mask: Mask
     matched: dict[str, Numbers]
     """The items in scope that hold each term that counted, corrections included."""
     notes: tuple[str, ...] = ()
+    corrections: tuple[Correction, ...] = ()
 
     @property
     def searched(self) -> int:
@@ -47,108 +43,95 @@ class Ranking:
     def total(self) -> int:
         return int(np.count_nonzero(self.scores > 0))
 
+    def best(self, limit: int) -> list[tuple[int, float]]:
+        return [(n, float(self.scores[n])) for n in best(self.scores, limit)]
 
-class _Scorer:
-    def __init__(self, index: Index, mask: Mask) -> None:
+    def drop(self, ns: list[int]) -> int:
+        self.scores[ns] = 0
+        return int(np.count_nonzero(self.mask[ns]))
+
+    def holds(self, term: str, n: int) -> bool:
+        ns = self.matched.get(term)
+        return ns is not None and n in ns[ns.searchsorted(np.int32(n)) :][:1]
+
+
+class Scoped:
+    """A `bm25.Corpus`."""
+
+    def __init__(self, index: Index, scope: Scope) -> None:
         self.index = index
-        self.mask = mask
-        self.size = int(np.count_nonzero(mask))
-        self._average = max(
-            1.0, int((index.lengths * mask).sum(dtype=np.int64)) / max(1, self.size)
-        )
-        self._found: dict[str, Postings] = {}
+        self.mask = index.facets.mask(scope)
+        self.size = int(np.count_nonzero(self.mask))
+        self._found: dict[Forms, Postings] = {}
 
-    def postings(self, term: str) -> Postings:
-        if term not in self._found:
-            ns, counts = self.index.postings(term)
+    def __contains__(self, n: int) -> bool:
+        return bool(self.mask[n])
+
+    def _postings(self, forms: Forms) -> Postings:
+        if forms not in self._found:
+            ns, counts = join([self.index.postings(term) for term in forms])
+            if len(forms) > 1:  # An item counts by the first of the forms that it holds.
+                ns, places = np.unique(ns, return_index=True)
+                counts = counts.take(places)
             if not (inside := self.mask.take(ns)).all():
                 places = np.flatnonzero(inside)
                 ns, counts = ns.take(places), counts.take(places)
-            self._found[term] = Postings(ns, counts)
-        return self._found[term]
+            self._found[forms] = Postings(ns, counts)
+        return self._found[forms]
 
-    def frequency(self, term: str) -> int:
-        return len(self.postings(term).ns)
+    def frequency(self, forms: Forms) -> int:
+        return len(self._postings(forms).ns)
 
-    def bm25(self, term: str, weight: float) -> Scores:
-        ns, counts = self.postings(term)
-        rarity = math.log(1 + (self.size - len(ns) + 0.5) / (len(ns) + 0.5))
-        lengths = self.index.lengths.take(ns).astype(np.float32)
-        norm = K1 * (1 - B) + K1 * B / self._average * lengths
-        scores: Scores = weight * rarity * (K1 + 1) * counts / (counts + norm)
-        return scores
+    def holders(self, term: str) -> list[int]:
+        return list(map(int, self._postings((term,)).ns))
 
-    def corrections(self, word: Word) -> dict[str, float]:
-        """Expanding every word ranks worse than expanding none, so only the suspect ones are."""
-        if len(word.spelling) < _SHORTEST_TYPO or not terms.can_be_mistyped(word):
-            return {}
-        own = self.frequency(word.term)
-        if own > (_RARE_IN if self.size >= _SCOPE_WHERE_RARE_IS_ODD else 0):
-            return {}
-        for candidates in self._tiers(word, far=not own):
-            ranked = sorted((-self.frequency(term), term) for term in candidates)
-            if best := [term for count, term in ranked[:_CORRECTIONS] if -count > own]:
-                return dict.fromkeys(best, _RARE_WEIGHT if own else _UNKNOWN_WEIGHT)
-        return {}
-
-    def _tiers(self, word: Word, *, far: bool) -> Iterator[set[str]]:
-        yield from self.index.lexicon.one_edit(word)
-        if far:
-            yield self.index.lexicon.two_edits(word)
-
-    def rarest(self, wanted: dict[Word, float], limit: int) -> dict[Word, float]:
-        counted = ((self.frequency(word.term), word) for word in islice(wanted, _TERMS_CONSIDERED))
-        known = sorted(each for each in counted if each[0])
-        return {word: wanted[word] for _, word in known[:limit]}
+    def score(self, worths: dict[Forms, float], b: float) -> Ranking:
+        total = int((self.index.lengths * self.mask).sum(dtype=np.int64))
+        average = max(1.0, total / max(1, self.size))
+        scores = np.zeros(len(self.mask), np.float32)
+        matched = {}
+        for forms, worth in worths.items():
+            ns, counts = self._postings(forms)
+            lengths = self.index.lengths.take(ns).astype(np.float32)
+            np.add.at(scores, ns, bm25.gain(worth, counts, lengths, average, b))
+            matched[forms[0]] = ns
+        return Ranking(scores, self.mask, matched)
 
 
-def _wanted(query: str) -> dict[Word, float]:
-    wanted: dict[str, tuple[Word, float]] = {}
-    for token in dict.fromkeys(terms.tokens(query)):
-        for word, weight in _weighted(token):
-            if word.term not in wanted or (wanted[word.term][0].stop and not word.stop):
-                wanted[word.term] = word, weight
-    content = {word: weight for word, weight in wanted.values() if not word.stop}
-    return content or dict(wanted.values())
-
-
-def _weighted(token: str) -> list[tuple[Word, float]]:
-    if not terms.is_cjk(token) or len(token) == 1:
-        return [(word, 1.0) for word in terms.words_of(token)]
-    # One character of a short word is mostly another word. In a sentence it may be a word itself.
-    singles = terms.HAN.findall(token) if len(token) > _LONGEST_CJK_WORD else []
-    return [(Word(pair, pair), 1.0) for pair in terms.bigrams(token)] + [
-        (Word(single, single), _UNIGRAM_WEIGHT) for single in singles
-    ]
-
-
-def rank(state: State, index: Index, query: str, scope: Scope, most_terms: int) -> Ranking:
-    """BM25 over the query's words, any of which may match. A query is text, never syntax."""
+def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], T]) -> T:
+    """Search the index, and again without a part that proves broken."""
     try:
-        return _rank(state, index, query, scope, most_terms)
+        index.catch_up(state)
+        return search(Scoped(index, scope))
     except BrokenPart:
         index.distrust()
-        return _rank(state, index, query, scope, most_terms)
+        index.catch_up(state)
+        return search(Scoped(index, scope))
 
 
-def _rank(state: State, index: Index, query: str, scope: Scope, most_terms: int) -> Ranking:
-    index.catch_up(state)
-    scorer = _Scorer(index, index.facets.mask(scope))
-    wanted = _wanted(query) if scorer.size else {}
-    long = len(wanted) > most_terms
-    if long:
-        wanted = scorer.rarest(wanted, most_terms)
-    weights = {word.term: weight for word, weight in wanted.items()}
-    for word in () if long else wanted:
-        for term, weight in scorer.corrections(word).items():
-            weights[term] = max(weight, weights.get(term, 0.0))
-    scores = np.zeros(len(scorer.mask), np.float32)
-    matched = {}
-    for term in sorted(weights):
-        if len(ns := scorer.postings(term).ns):
-            np.add.at(scores, ns, scorer.bm25(term, weights[term]))
-            matched[term] = ns
-    return Ranking(scores, scorer.mask, matched)
+def rank(corpus: Scoped, asked: list[Asked], most: int, *, of_learnings: bool = False) -> Ranking:
+    """BM25 over the query's words, any of which may match."""
+    words = asking.with_forms(asked, corpus) if corpus.size else {}
+    weights = {forms: each.weight for forms, each in words.items()}
+    made: list[Correction] = []
+    for forms, each in words.items() if len(words) <= min(most, asking.TERMS) else ():
+        for correction in typos.corrections(each.word, forms, corpus, corpus.index.lexicon):
+            meant = next((known for known in words if known[0] == correction.term), None)
+            if meant is None:
+                weight = max(each.weight * correction.share, weights.get((correction.term,), 0.0))
+                weights[(correction.term,)] = weight
+                made.append(correction)
+    rarity = bm25.rarity_of_learnings if of_learnings else bm25.rarity
+    worths = asking.strongest(asking.worths(weights, corpus, rarity), corpus, most + len(made))
+    scored = corpus.score(worths, bm25.B_OF_LEARNINGS if of_learnings else bm25.B)
+    return replace(scored, corrections=tuple(made))
+
+
+def with_ids(state: State, query: str, corpus: Scoped, ranking: Ranking) -> Ranking:
+    """An item that the query names by its id comes first, however the others are weighed."""
+    if named := choosing.by_id(state, query, corpus):
+        ranking.scores[named] = 10 * (ranking.scores.max() + 1)
+    return ranking
 
 
 def with_context(index: Index, ranking: Ranking) -> Ranking:
@@ -171,7 +154,3 @@ def best(scores: Scores, limit: int) -> list[int]:
         found = scores[ns]
         ns = ns[found >= np.partition(found, -limit)[-limit]]
     return [int(n) for n in ns[np.lexsort((-ns, -scores[ns]))[:limit]]]
-
-
-def query_terms(query: str) -> list[str]:
-    return [word.term for word in _wanted(query)]

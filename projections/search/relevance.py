@@ -2,7 +2,7 @@
 
 import re
 
-from projections.search import terms
+from projections.search import scripts, terms
 
 # How any task is asked for, whatever it is about.
 _CHATTER = """add again all also another back before better both but change check code continue
@@ -28,7 +28,11 @@ def distinctive_terms(text: str) -> dict[str, str]:
 
 def without_chatter(text: str) -> str:
     """The text's words, less those with which any task is asked for."""
-    kept = (token for token in terms.tokens(text) if terms.stem(token) not in _GENERIC)
+    kept = (
+        token
+        for token in scripts.tokens(scripts.normalise(text))
+        if terms.stem(token) not in _GENERIC
+    )
     return " ".join(token for token in kept if token.lower() not in terms.STOP_WORDS)
 
 

@@ -1,10 +1,23 @@
-"""What a search returns. Importing this loads neither numpy nor Whoosh."""
+"""What a search is over, and what it returns. Importing this loads neither numpy nor Whoosh."""
 
 from dataclasses import dataclass, field
 
 from projections import items
 from projections.items import Item
 from projections.state import State
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Which items a search is over. Whatever is left out does not narrow it."""
+
+    kinds: tuple[str, ...] = ()
+    within: str | tuple[str, ...] | None = None
+    tag: str | None = None
+    low: int | None = None
+    high: int | None = None
+    hidden_too: bool = False
+    only: tuple[int, ...] | None = None
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from projections.search import terms
+from projections.search import scripts, terms
 
 _LEAD = 40
 _LONGEST_WORD = 200
@@ -12,19 +12,19 @@ _LONGEST_WORD = 200
 def _runs(text: str, matched: frozenset[str]) -> Iterator[re.Match[str]]:
     """The words, less those of small ASCII letters alone that start as no matched term does."""
     if not text.isascii():
-        return terms.RUN.finditer(text)
+        return scripts.runs().finditer(text)
     initials = "".join(sorted({term[0] for term in matched if "a" <= term[:1] <= "z"}))
     return re.finditer(rf"\b(?:[{initials}A-Z0-9_]|[a-z]++\w)\w*", text)
 
 
 def _hits(text: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
     for run in _runs(text, matched):
-        tokens = [] if run[0].isascii() else terms.tokens(run[0])
-        if not (tokens and any(map(terms.is_cjk, tokens))):
+        tokens = [] if run[0].isascii() else scripts.tokens(scripts.normalise(run[0]))
+        if not (tokens and any(map(scripts.is_cjk, tokens))):
             if not matched.isdisjoint(terms.terms_in(run[0][:_LONGEST_WORD])):
                 yield run.span()
             continue
-        plain = terms.normalise(run[0])
+        plain = scripts.normalise(run[0])
         at = 0
         for token in tokens:
             at = plain.index(token, at)
@@ -35,20 +35,20 @@ def _hits(text: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
 
 
 def _in(token: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
-    if terms.is_cjk(token):
+    if scripts.is_cjk(token):
         for at in range(len(token)):
             yield from (
                 (at, at + n)
                 for n in (1, 2)
                 if token[at : at + n] in matched and at + n <= len(token)
             )
-    elif any(word.term in matched for word in terms.words_of(token)):
+    elif any(word.term in matched for word in terms.of_token(token)):
         yield 0, len(token)
 
 
 def snippet(text: str, matched: frozenset[str], width: int = 160) -> str | None:
     """None if nothing in the text matched."""
-    if not text.isascii() and len(composed := terms.in_form("NFKC", text)) != len(text):
+    if not text.isascii() and len(composed := scripts.in_form("NFKC", text)) != len(text):
         text = composed  # Half-width kana, for one, would put every later mark out of place.
     spans: list[tuple[int, int]] = []
     for start, end in _hits(text, matched):

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from projections.search.postings import NONE, Analysed, Postings
+from projections.search.analysis import Analysed
+from projections.search.postings import NONE, Postings
 
 
 class Tail:

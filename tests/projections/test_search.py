@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from whoosh import index as whoosh_index
 
-from projections.search import background, committer, layout, postings, storage, terms
+from projections.search import analysis, background, committer, layout, scripts, storage, terms
 from projections.search.layout import Span
 from projections.search.lexicon import Lexicon
 from projections.search.snippet import snippet
@@ -134,7 +134,7 @@ def test_stock_whoosh_reads_the_postings_that_we_do(tmp_path):
     counts = {0: 300, 200: 1, 400: 2}
     tail = Tail(0)
     for at in range(401):
-        tail.add(postings.analyse("heron " + "otter " * counts.get(at, 0)))
+        tail.add(analysis.analyse("heron " + "otter " * counts.get(at, 0)))
     storage.write(tmp_path, tail)
     with closing(storage.Reader(tmp_path, 0)) as ours:
         assert dict(zip(*ours.postings("otter"), strict=True)) == counts
@@ -204,4 +204,4 @@ def test_a_long_query_keeps_its_end_and_ranks_by_its_scope_alone(agent):
 
 
 def test_a_pile_of_combining_marks_is_cut_before_it_is_sorted():
-    assert len(terms.normalise("ж" + "\u0301\u0316" * 60_000 + " word")) <= 36
+    assert len(scripts.normalise("ж" + "\u0301\u0316" * 60_000 + " word")) <= 36

@@ -1,0 +1,53 @@
+"""What is indexed of an item. Importing this loads no numpy."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from projections import catalog
+from projections.items import Item
+from projections.search import languages, terms
+from projections.state import State
+from projections.systems import cycle
+
+_TIMES_A_PATH_COUNTS = 3
+_LONGEST_PATH = 200
+
+
+class Analysed(NamedTuple):
+    counts: Counter[str]
+    length: int
+    """Stop words aside."""
+    spellings: set[str]
+
+
+def analyse(text: str) -> Analysed:
+    words = terms.words(text)
+    content = [spelling for _, spelling, stop, _ in words if not stop]
+    counts, spellings = Counter([word[0] for word in words]), set(content)
+    # English stop words are their own stems, nearly all, so the terms can stand for them.
+    for language in languages.detect(spellings, counts):
+        counts.update(languages.term_in(language, each) for each in content if each.isalpha())
+        counts[languages.marker()] = counts[languages.marker(language)] = 1
+    return Analysed(counts, len(content), spellings)
+
+
+def analyse_item(state: State, item: Item) -> Analysed:
+    if item.kind != "learning":
+        return analyse(catalog.searchable(state, item))
+    return analyse_learning(cycle.learning_text(state, item), cycle.learning_task(state, item), ())
+
+
+def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:
+    """The task counts twice. The paths do not make it longer, or it would lose by naming many."""
+    analysed = analyse(f"{text}\n{task}\n{task}")
+    if files:
+        words = terms.words(" ".join(files))
+        analysed.counts.update(dict.fromkeys((word.term for word in words), _TIMES_A_PATH_COUNTS))
+        analysed.counts.update(map(file_term, files))
+        analysed.spellings.update(word.spelling for word in words)
+    return analysed
+
+
+def file_term(path: str) -> str:
+    """The term of the learnings that were given this very path."""
+    return f"file:{path.rstrip('/')[-_LONGEST_PATH:]}"

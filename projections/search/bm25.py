@@ -1,0 +1,51 @@
+"""The one scoring formula, and what it needs of an index. Importing this loads no numpy."""
+
+import math
+from typing import Any, Protocol, TypeVar
+
+K1 = 1.2
+B, B_OF_LEARNINGS = 0.5, 0.4
+Number = TypeVar("Number", bound=Any)
+"""A float, or an array of them."""
+Forms = tuple[str, ...]
+"""The terms under which one word of a query may be indexed, the English one first."""
+_FEWEST_ITEMS = 300
+
+
+def rarity(size: int, frequency: int) -> float:
+    return math.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
+
+
+def gain(worth: float, count: Number, length: Number, average: float, b: float) -> Number:
+    """What a term that is worth so much adds to the score of an item that holds it."""
+    gained: Number = worth * (K1 + 1) * count / (count + K1 * (1 - b) + K1 * b / average * length)
+    return gained
+
+
+def rarity_of_learnings(size: int, frequency: int) -> float:
+    """In a store of one, every word is in every learning. So a small one is taken as the start of
+    a larger."""
+    return rarity(max(size, _FEWEST_ITEMS), frequency)
+
+
+class Scored(Protocol):
+    def best(self, limit: int) -> list[tuple[int, float]]:
+        """Items' numbers and scores. Of equals, the newer comes first."""
+
+    def drop(self, ns: list[int]) -> int:
+        """Leave these out from now on. Returns how many of them are in the scope."""
+
+
+class Corpus(Protocol):
+    """The items of one scope."""
+
+    size: int
+
+    def __contains__(self, n: int) -> bool: ...
+
+    def frequency(self, forms: Forms) -> int: ...
+
+    def holders(self, term: str) -> list[int]:
+        """The numbers of the items that hold it, rising."""
+
+    def score(self, worths: dict[Forms, float], b: float) -> Scored: ...

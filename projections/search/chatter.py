@@ -1,0 +1,42 @@
+"""What a prompt holds that says nothing of its subject."""
+
+import re
+from functools import cache
+
+from projections.search import languages, terms
+from projections.search.terms import Word
+
+# How any task is asked for, whatever it is about.
+_CHATTER = """add again all also another back before better both but change check code continue
+    cool could did doesn don done each else even explain file find fine first fix get give go going
+    good got great hello help here hi isn just keep know let like look looks make maybe more most
+    much need needs never new next nice no not now off ok okay one only other out over perfect
+    please proceed really right run same say see seem show some something sounds start still stuff
+    sure take tell thank thanks thing think time too try up update use using very want way well work
+    yes yet"""
+# What a client puts around the user's words, or sends in their place.
+_WRAPPER = (
+    r"(?s)<((?:system|ide|bash|local-command|teammate)[-_][\w-]+|command-(?:name|message)"
+    r"|[\w-]{1,30}[-_](?:notification|reminder|context|instructions))\b[^<>]{0,200}>.*?(?:</\1>|\Z)"
+    r"|</?(?:command-args|user[-_]\w+)>"
+)
+
+
+@cache
+def _generic() -> frozenset[str]:
+    return frozenset(map(terms.stem, [*_CHATTER.split(), *languages.filler("en")]))
+
+
+def is_chatter(word: Word) -> bool:
+    if word.role == terms.WHOLE:
+        return False
+    is_grammar = all("\u3041" <= each <= "\u3096" for each in word.term)  # Hiragana.
+    too_short = len(word.term) <= (2 if word.term.isdecimal() else 1)
+    return too_short or is_grammar or word.term in _generic()
+
+
+def unwrapped(prompt: str) -> str:
+    """The user's own words."""
+    if prompt.lstrip().startswith("<task-notification>"):
+        return ""  # The client wrote what follows the tag too.
+    return re.sub(_WRAPPER, " ", prompt) if "<" in prompt else prompt

@@ -1,0 +1,174 @@
+"""A copy of the postings of one project's learnings, for a process that asks once and ends.
+
+Loading numpy and Whoosh costs more than the rest of a hook, and the index grows with the whole
+store. An extract is one file that plain Python scores, with the same result. Whoever finds it
+behind brings it up to date, a stretch at a time, so a hook that is cut off loses little.
+"""
+
+import hashlib
+import heapq
+import os
+import zlib
+from array import array
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+from time import monotonic
+
+import msgspec
+
+from journal import disk
+from journal.line import START, Position
+from projections import items
+from projections.search import analysis, bm25, layout
+from projections.search.bm25 import Forms
+from projections.state import State, marks
+
+_UNSAVED_ITEMS, _UNSAVED_BYTES = 16, 32_000
+"""Less than this is quicker to analyse again than to save."""
+_STRETCH_SECONDS = 0.3
+
+
+class _Extract(msgspec.Struct, gc=False):
+    reaches: Position = START
+    """An event that is no earlier than any of the learnings."""
+    lengths: dict[int, int] = {}
+    pairs: dict[str, bytes] = {}
+    """For each term, an item's number and the term's count in it, as 32-bit integers."""
+
+    def add(self, state: State, ns: list[int], deadline: float | None = None) -> None:
+        added: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        for n in ns:
+            counts, self.lengths[n], _ = analysis.analyse_item(state, items.at(state, n))
+            for term, count in counts.items():
+                added[term].extend((n, count))
+            if deadline and monotonic() > deadline:
+                break
+        for term, pairs in added.items():
+            self.pairs[term] = self.pairs.get(term, b"") + pairs.tobytes()
+        self.reaches = max(self.reaches, state.tip(), key=lambda position: position.seq)
+
+    def lacks(self, live: list[int]) -> list[int]:
+        return [n for n in live if n not in self.lengths]
+
+
+def _read(path: Path, state: State) -> _Extract:
+    """An empty one, unless the file is sound and of this log."""
+    with suppress(OSError, msgspec.DecodeError):
+        data = memoryview(path.read_bytes())
+        if data[:4] == _check(path, data[4:]):
+            extract = msgspec.msgpack.decode(data[4:], type=_Extract)
+            if state.log.holds(extract.reaches):
+                return extract
+    return _Extract()
+
+
+def _check(path: Path, data: bytes | memoryview) -> bytes:
+    return zlib.crc32(data, zlib.crc32(path.name.encode())).to_bytes(4)
+
+
+def _extend(path: Path, state: State, live: list[int]) -> _Extract:
+    """Add a stretch to the file. Raises `OSError`."""
+    # The draft is made before any text is read. A redaction meanwhile takes it away with the
+    # folder, so what was read before the redaction is never written after it.
+    disk.make_folder(path.parent)
+    draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
+    draft.touch(0o600)
+    start = monotonic()
+    extract = _read(path, state)
+    now = monotonic()
+    extract.add(state, extract.lacks(live), now + max(_STRETCH_SECONDS, 4 * (now - start)))
+    data = msgspec.msgpack.encode(extract)
+    with draft.open("r+b") as file:
+        file.writelines([_check(path, data), data])
+    draft.replace(path)
+    for abandoned in path.parent.glob(f"{path.name}.*"):
+        abandoned.unlink(missing_ok=True)
+    return extract
+
+
+def _worth_saving(state: State, ns: list[int]) -> bool:
+    if len(ns) >= _UNSAVED_ITEMS:
+        return True
+    sql = f"SELECT sum(size) FROM items JOIN events USING (seq) WHERE n IN ({marks(ns)})"
+    return (state.value(sql, *ns) or 0) >= _UNSAVED_BYTES
+
+
+def _live(state: State, project: str) -> list[int]:
+    sql = "SELECT n FROM items WHERE kind = 'learning' AND scope = ? AND live ORDER BY n"
+    return state.column(sql, project)
+
+
+def _saved(state: State, cache_folder: Path, project: str, live: list[int]) -> _Extract:
+    name = hashlib.sha256(project.encode()).hexdigest()[:24]
+    path = layout.folder_for(cache_folder, state) / f"learnings-{name}"
+    extract = _read(path, state)
+    with suppress(OSError):  # The rest is analysed in memory.
+        while _worth_saving(state, extract.lacks(live)):
+            extract = _extend(path, state, live)
+    return extract
+
+
+def refresh(state: State, cache_folder: Path) -> None:
+    """Bring every project's extract up to date, so that no hook has to."""
+    sql = "SELECT DISTINCT scope FROM items WHERE kind = 'learning' AND live AND scope IS NOT NULL"
+    for project in state.column(sql):
+        _saved(state, cache_folder, project, _live(state, project))
+
+
+class Learnings:
+    """The live learnings of some projects: a `bm25.Corpus`."""
+
+    def __init__(self, state: State, cache_folder: Path | None, projects: tuple[str, ...]) -> None:
+        self._extracts: list[_Extract] = []
+        self._lengths: dict[int, int] = {}
+        self._found: dict[Forms, dict[int, int]] = {}
+        for project in dict.fromkeys(projects):
+            if live := _live(state, project):
+                extract = _saved(state, cache_folder, project, live) if cache_folder else _Extract()
+                extract.add(state, extract.lacks(live))
+                self._extracts.append(extract)
+                self._lengths.update({n: extract.lengths[n] for n in live})
+        self.size = len(self._lengths)
+
+    def __contains__(self, n: int) -> bool:
+        return n in self._lengths
+
+    def _counts(self, forms: Forms) -> dict[int, int]:
+        """An item counts by the first of the forms that it holds."""
+        if forms not in self._found:
+            stored = (each.pairs.get(term, b"") for term in forms[::-1] for each in self._extracts)
+            pairs = array("i", b"".join(stored))
+            found = zip(pairs[::2], pairs[1::2], strict=True)
+            self._found[forms] = {n: count for n, count in found if n in self._lengths}
+        return self._found[forms]
+
+    def frequency(self, forms: Forms) -> int:
+        return len(self._counts(forms))
+
+    def holders(self, term: str) -> list[int]:
+        return sorted(self._counts((term,)))
+
+    def score(self, worths: dict[Forms, float], b: float) -> "_Scored":
+        lengths, gain = self._lengths, bm25.gain
+        average = max(1.0, sum(lengths.values()) / max(1, self.size))
+        scores: dict[int, float] = defaultdict(float)
+        for forms, worth in worths.items():
+            for n, count in self._counts(forms).items():
+                scores[n] += gain(worth, count, lengths[n], average, b)
+        return _Scored(scores, self)
+
+
+class _Scored:
+    def __init__(self, scores: dict[int, float], scope: Learnings) -> None:
+        self._scores = scores
+        self._scope = scope
+
+    def best(self, limit: int) -> list[tuple[int, float]]:
+        pairs = zip(self._scores.values(), self._scores, strict=True)
+        return [(n, score) for score, n in heapq.nlargest(limit, pairs)]
+
+    def drop(self, ns: list[int]) -> int:
+        for n in ns:
+            self._scores.pop(n, None)
+        return sum(n in self._scope for n in ns)

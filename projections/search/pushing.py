@@ -1,0 +1,98 @@
+"""What is worth showing to an agent that did not ask. Importing this loads no numpy.
+
+A search ranks all that shares one word. This says no.
+"""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from pathlib import PurePosixPath
+
+from projections import catalog, items
+from projections.items import Item
+from projections.search import analysis, asking, bm25, chatter, choosing, terms
+from projections.search.asking import Asked
+from projections.search.bm25 import Corpus, Scored
+from projections.search.choosing import Weigh
+from projections.search.results import Hit
+from projections.state import State
+
+Allowed = Callable[[Item], bool]
+HITS = 3
+_PROMPT_CHARACTERS, _WRAPPED_CHARACTERS = 4000, 200_000
+_SHORTEST_QUERY = 3.5
+"""In unseen terms. One shared word is no reason to speak, however short the prompt."""
+_CODE = re.compile(r"\b([A-Z]{1,7})-?([0-9]{3,}(?:-[0-9]+)?)\b")
+_IN_ANY_FOLDER = {"__init__", "__main__", "conftest", "index", "main", "mod", "README", "utils"}
+_GIVEN, _MENTIONED, _FOLDER = 3.0, 2.0, 1.0
+
+
+def subject(text: str, files: Sequence[str] = ()) -> tuple[str, list[Asked]]:
+    """The user's own words, and those of them that say what the text is about."""
+    own = chatter.unwrapped(text[:_WRAPPED_CHARACTERS]).strip()[:_PROMPT_CHARACTERS]
+    return own, [each for each in asking.as_task(own, files) if not each.slight]
+
+
+def judged(asked: list[Asked], corpus: Corpus, threshold: float) -> tuple[Scored, float]:
+    """The scores, and the least that is no chance. docs/search.md has the rule."""
+    weights = {forms: each.weight for forms, each in asking.with_forms(asked, corpus).items()}
+    worths = asking.worths(weights, corpus, bm25.rarity_of_learnings)
+    unseen = bm25.rarity_of_learnings(corpus.size, 0)
+    expected = math.sqrt(max(sum(worths.values()), _SHORTEST_QUERY * unseen) * unseen)
+    # The more items, the better the best that matches by chance.
+    crowding = 0.8 + 0.05 * math.log(max(1, corpus.size))
+    strongest = asking.strongest(worths, corpus, asking.TERMS_OF_A_TASK)
+    return corpus.score(strongest, bm25.B_OF_LEARNINGS), threshold * crowding * expected
+
+
+def matching(
+    state: State,
+    text: str,
+    asked: list[Asked],
+    corpus: Corpus,
+    threshold: float,
+    weigh: Weigh | None,
+) -> list[Hit]:
+    """`weigh` orders those that match well enough, and has no say in which do."""
+    scored, least = judged(asked, corpus, threshold)
+    named = choosing.by_id(state, text, corpus) if any(map(str.isdigit, text)) else []
+    scored.drop(named)
+    hits = choosing.learnings(state, scored, choosing.CANDIDATES, least)
+    if codes := set(_CODE.findall(text)):
+        hits = [hit for hit in hits if not _on_another_code(state, hit.item, codes)]
+    return [*(Hit(items.at(state, n), least) for n in named), *choosing.weighed(hits, weigh)][:HITS]
+
+
+def _on_another_code(state: State, learning: Item, codes: set[tuple[str, str]]) -> bool:
+    """A tool's messages share most of their words, and only the code tells them apart."""
+    own = set(_CODE.findall(catalog.searchable(state, learning)))
+    return not own & codes and bool({tool for tool, _ in own} & {tool for tool, _ in codes})
+
+
+def naming(state: State, path: str, corpus: Corpus) -> list[Hit]:
+    """Those given this file, then those that mention it, then those given a folder above it."""
+    file = PurePosixPath(path)
+    grades = {
+        n: _FOLDER for above in file.parents for n in corpus.holders(analysis.file_term(str(above)))
+    }
+    if words := terms.words(file.name):
+        mention = _mention(file)
+        for n in corpus.holders(words[0].term)[-choosing.CANDIDATES :]:
+            if re.search(mention, catalog.searchable(state, items.at(state, n))):
+                grades[n] = _MENTIONED
+    grades |= dict.fromkeys(corpus.holders(analysis.file_term(str(file))), _GIVEN)
+    best = sorted(grades, key=lambda n: (grades[n], n), reverse=True)[: choosing.CANDIDATES]
+    distinct: dict[int | None, Hit] = {}
+    for item in (items.at(state, n) for n in best):
+        distinct.setdefault(item.number, Hit(item, grades[item.n]))
+    return list(distinct.values())
+
+
+def _mention(file: PurePosixPath) -> str:
+    """Matches the path or its end, but not the end of another path, nor a name that is a word."""
+    ends = ["/".join(file.parts[at:]) for at in range(len(file.parts))]
+    is_a_word = file.name.isalpha() and not file.name.endswith("file")
+    if is_a_word or (file.stem in _IN_ANY_FOLDER and len(ends) > 1):
+        ends.pop()
+    written = "|".join(map(re.escape, ends)) or "(?!)"
+    return rf"(?<![\w./-])(?:\./)?(?:{written})(?![\w/-]|\.\w)"

@@ -1,0 +1,49 @@
+"""The order of theories: an exact phrase first, and among near equals the ones in use."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from projections import items
+from projections.search import asking, ranking, terms
+from projections.search.ranking import Ranking
+from projections.state import State
+from projections.systems import theories
+
+_DECAY = 0.1
+"""The share of its score that a theory loses by never being fetched."""
+_PHRASE_CHECKS = 1000
+
+
+def reordered(state: State, query: str, of: Ranking, limit: int) -> Ranking:
+    scores = of.scores * np.float32(1 - _DECAY)
+    if top := ranking.best(of.scores, limit):
+        exact = _holding_phrase(state, query, of, limit)
+        # Only a theory this close to the last place can rise into the list.
+        near = [*np.flatnonzero(of.scores >= scores[top[-1]]).tolist(), *exact]
+        for n, vitality in theories.vitality(state, near).items():
+            scores[n] = of.scores[n] * (1 - _DECAY + _DECAY * vitality)
+        scores[exact] += scores.max()
+    return replace(of, scores=scores)
+
+
+def _holding_phrase(state: State, query: str, of: Ranking, limit: int) -> list[int]:
+    """The index has no positions, so the best theories that hold every word are read."""
+    asked = [each.word.term for each in asking.plainly(query)]
+    needed = [of.matched[term] for term in asked if term in of.matched]
+    # Of a long query, only the rarest terms were searched.
+    if len(needed) < min(len(asked), asking.TERMS) or not needed:
+        return []
+    held = np.zeros(len(of.scores), np.int16)
+    for ns in needed:
+        held[ns] += 1
+    scores = of.scores * (held == len(needed))
+    wanted = terms.phrase(query)
+    exact: list[int] = []
+    for n in ranking.best(scores, _PHRASE_CHECKS):
+        if len(exact) >= limit and scores[n] < scores[exact[limit - 1]] * (1 - _DECAY):
+            break
+        texts = theories.title_and_body(state, items.at(state, n))
+        if any(wanted in terms.phrase(text) for text in texts):
+            exact.append(n)
+    return exact

@@ -1,0 +1,197 @@
+"""What is shown unasked, and that a project's extract answers as the index does."""
+
+import random
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from journal.store import find_store
+from projections import catalog, items
+from projections.search import analysis, extracts, thresholds
+from projections.snapshot import snapshot
+
+MIGRATIONS = "Run alembic upgrade head before the tests, or the migrations are missing"
+
+
+@contextmanager
+def searching(store, *, index=False):
+    """A searcher as a hook has it, and the project of the first learning."""
+    with snapshot(find_store(store)) as view:
+        if index:
+            view.searcher().index()
+        first = items.first(view.state, "WHERE kind = 'learning' ORDER BY n")
+        yield view.searcher(), (first.scope,)
+
+
+def pushed(store, text, index=False, **more):
+    with searching(store, index=index) as (searcher, projects):
+        found = searcher.worth_pushing(text, projects, threshold=thresholds.PROMPT, **more)
+        return [catalog.summary(searcher.state, hit.item) for hit in found.hits]
+
+
+def words(rng, count):
+    return " ".join("".join(rng.choices("blmnoru", k=3)) for _ in range(count))
+
+
+def fill(agent, count, rng):
+    texts = [words(rng, 12) for _ in range(count)]
+    return [(agent.learn(text, words(rng, 3)), text) for text in texts]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "prompt"),
+    [
+        (MIGRATIONS, "The tests fail on my laptop because migrations are missing"),
+        (MIGRATIONS, "<user_query>alembic migrations</user_query>"),
+        (MIGRATIONS, "<ide_selection>x = compute(y)</ide_selection> alembic migrations?"),
+        ("TS2345 here means that the generated client is stale", "TS2345"),
+        ("Never import src/app/globals.py at the top", "Explain src/app/globals.py"),
+        ("Las migraciones de la tabla fallan sin el índice", "arregla la migración de las tablas"),
+        ("データベースの接続を確認する", "データベースの接続が切れる"),
+    ],
+)
+def test_a_first_learning_is_pushed_on_a_plainly_matching_prompt(agent, store, lesson, prompt):
+    agent.learn(lesson, "Job")
+    assert pushed(store, prompt) == [lesson]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "prompt"),
+    [
+        (MIGRATIONS, "Add a dark theme to the settings page, and tests for it"),
+        ("Please fix the code and try again", "please fix the code and try again"),
+        ("src/app/main.py and src/app/db.py load in order", "Explain src/app/globals.py"),
+        ("Use pip install -e, with -g for the group", "e.g. this, i.e. that"),
+        (
+            "error TS2345: Argument of type 'any' is not assignable to parameter",
+            "error TS7006: Parameter 'x' implicitly has an 'any' type",
+        ),
+        ("El índice de la tabla es el de la clave", "cambia el color de la cabecera"),
+        ("Die Tests sind nicht mit der Datenbank", "ändere die Farbe mit der Maus, nicht hier"),
+        ("Это не так, но и не то", "и не так, но это цвет"),
+        (MIGRATIONS, f"<task-notification>{MIGRATIONS}</task-notification> Read the migrations"),
+        (MIGRATIONS, f"ok <system-reminder>{MIGRATIONS}</system-reminder>"),
+        (MIGRATIONS, f"<local-command-stdout>{MIGRATIONS}"),
+    ],
+)
+def test_words_shared_by_chance_push_nothing(agent, store, lesson, prompt):
+    agent.learn(lesson, "Job")
+    assert pushed(store, prompt) == []
+
+
+def test_a_weight_reorders_and_never_hides_and_nothing_replaces_what_is_not_allowed(agent, store):
+    for number in range(5):
+        agent.learn(f"{MIGRATIONS} {number}", "Job")
+    prompt = "alembic upgrade of the migrations"
+    best = pushed(store, prompt)
+    assert [text[-1] for text in best] == ["4", "3", "2"]
+    oldest_first = pushed(store, prompt, weigh=lambda item: 0.2 / item.n)
+    assert [text[-1] for text in oldest_first] == ["0", "1", "2"]
+    assert pushed(store, prompt, weigh=lambda item: 0.0) == best
+    assert pushed(store, prompt, allowed=lambda item: item.n < 5) == []
+
+
+def extract_files(store):
+    return sorted(store.glob("cache/*/index-*/learnings-*"))
+
+
+def test_an_extract_answers_as_the_index_does_whatever_befalls_it(agent, store):
+    rng = random.Random(3)
+    learned = fill(agent, 40, rng)
+    prompts = [" ".join(rng.sample(text.split(), rng.randint(2, 6))) for _, text in learned[:12]]
+
+    def check():
+        answers = [pushed(store, prompt) for prompt in prompts]
+        assert answers == [pushed(store, prompt, index=True) for prompt in prompts]
+        assert sum(map(bool, answers)) > 5
+        return answers
+
+    agent.revert(learned[11][0])
+    before = check()
+    (file,) = extract_files(store)
+    agent.restore(learned[11][0])
+    agent.revert(learned[0][0])
+    agent.learn(learned[1][1], "Again")
+    after = check()
+    assert after != before
+    stored = bytearray(file.read_bytes())
+    stored[len(stored) // 2] ^= 1
+    file.write_bytes(stored)
+    assert check() == after
+    assert file.read_bytes() != stored
+
+
+def test_a_hook_analyses_only_its_projects_learnings_and_those_once(agent, store, monkeypatch):
+    rng = random.Random(4)
+    fill(agent, 20, rng)
+    agent.learn(words(rng, 10_000))
+    agent.learn("elsewhere", workspace_path="/srv/other")
+    agent.think(words(rng, 1000))
+    analysed, analyse = [], analysis.analyse_item
+    monkeypatch.setattr(analysis, "analyse_item", lambda *a: analysed.append(a[1]) or analyse(*a))
+    for _ in range(2):
+        pushed(store, "alembic migrations")
+        assert [item.kind for item in analysed] == ["learning"] * 21
+    agent.learn(words(rng, 10_000))
+    analysed.clear()
+    for _ in range(2):
+        pushed(store, "alembic migrations")
+        assert len(analysed) == 1
+
+
+def test_a_hook_that_is_cut_off_keeps_its_progress(agent, store, monkeypatch):
+    fill(agent, 30, random.Random(5))
+    analysed, analyse = [], analysis.analyse_item
+
+    def until_cut_off(state, item):
+        if len(analysed) == 10:
+            analysed.append(None)
+            raise KeyboardInterrupt
+        analysed.append(item)
+        return analyse(state, item)
+
+    clock = iter(range(10_000))
+    monkeypatch.setattr(extracts, "monotonic", lambda: next(clock))
+    monkeypatch.setattr(analysis, "analyse_item", until_cut_off)
+    with pytest.raises(KeyboardInterrupt):
+        pushed(store, "alembic migrations")
+    pushed(store, "alembic migrations")
+    assert len(analysed) == 31
+    assert len(extract_files(store)) == 1
+
+
+@pytest.mark.parametrize("meanwhile", [False, True])
+def test_no_extract_keeps_a_masked_secret(agent, store, cli, monkeypatch, meanwhile):
+    agent.learn("The staging password is swordfishwharf")
+    fill(agent, 20, random.Random(6))
+    analyse = analysis.analyse_item
+
+    def redact():
+        monkeypatch.setattr(analysis, "analyse_item", analyse)
+        cli("redact", "--yes", stdin="swordfishwharf\n")
+
+    if meanwhile:
+        monkeypatch.setattr(analysis, "analyse_item", lambda *a: (analyse(*a), redact())[0])
+    pushed(store, "staging password")
+    if not meanwhile:
+        assert b"swordfishwharf" in extract_files(store)[0].read_bytes()
+        redact()
+    assert "***" in pushed(store, "staging password")[0]
+    files = [path for path in store.rglob("*") if path.is_file()]
+    assert not [path for path in files if b"swordfish" in path.read_bytes()]
+
+
+def test_pushing_loads_neither_numpy_nor_whooshs_index(agent, store):
+    agent.learn(MIGRATIONS)
+    script = """
+import sys
+from journal.store import find_store
+from projections.snapshot import snapshot
+with snapshot(find_store(sys.argv[1])) as view:
+    projects = tuple(view.state.column("SELECT scope FROM items"))
+    print(len(view.searcher().worth_pushing("alembic migrations", projects, threshold=1.5).hits))
+print(*{"numpy", "rapidfuzz", "whoosh.index"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script, store]).split() == [b"1"]
