@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint docs torture bench bench-team conformance
+.PHONY: demo test lint docs torture bench bench-team conformance clients
 
 demo: $(VENV)/.product
 	$(BIN)/journal demo
@@ -34,6 +34,9 @@ bench-team: $(VENV)/.dev
 
 conformance: $(VENV)/.dev
 	$(BIN)/python -m tests.conformance
+
+clients: $(VENV)/.dev
+	$(BIN)/python -m tests.clients $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

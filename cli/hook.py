@@ -1,6 +1,6 @@
-"""Claude Code's hooks, which fail open: exit status 2 would erase the user's prompt.
+"""A hook's process, which fails open: exit status 2 would erase a prompt or block a tool.
 
-So they are taken out of the command line before Typer, which exits with 2 on a bad flag, sees it.
+So hooks are taken out of the command line before Typer, which exits with 2 on a bad flag, sees it.
 """
 
 import json
@@ -8,14 +8,17 @@ import os
 import sys
 import threading
 from contextlib import suppress
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from cli import launch
 
-EVENTS = {"session-start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
-"""Ours, with Claude Code's name for each."""
+if TYPE_CHECKING:
+    from cli.dialects.clients import Dialect
+    from journal.store import Store
+
+Json = dict[str, Any]
 SECONDS = 2.0
-_INPUT_BYTES = 8 * 1024 * 1024
+_INPUT_BYTES = 32 * 1024 * 1024
 
 
 def intercept(arguments: list[str]) -> None:
@@ -29,67 +32,90 @@ def intercept(arguments: list[str]) -> None:
 
 
 def run(arguments: list[str]) -> NoReturn:
-    answering = threading.Lock()
-
-    def give_up() -> None:
-        # As after any crash, the system frees the log's lock, and a torn write is set aside.
-        with answering:
-            os._exit(0)
-
+    hook = Hook()
     try:
-        threading.Timer(SECONDS, give_up).start()
-        if output := _answer(arguments):
-            answering.acquire()
-            print(json.dumps(output), flush=True)
+        threading.Timer(SECONDS, hook.give_up).start()
+        hook.end(hook.answer(arguments))
     except Exception as error:
-        # With exit status 0, this reaches only Claude Code's debug log.
-        with suppress(Exception):
-            print(f"journal hook: {ascii(str(error))[1:-1]}", file=sys.stderr, flush=True)
+        hook.fail(ascii(str(error))[1:-1])
     finally:
         os._exit(0)
 
 
-def _answer(arguments: list[str]) -> dict[str, Any] | None:
-    store, others = launch.split_store(arguments)
-    if len(others) != 1 or others[0] not in EVENTS:
-        raise ValueError(f"Usage: journal hook {'|'.join(EVENTS)} [--store STORE]")
-    event, data = others[0], sys.stdin.buffer.read(_INPUT_BYTES)
-    given = json.loads(data) if data.strip() else None
-    if not isinstance(given, dict):
-        raise ValueError("Give the hook's input, a JSON object, on standard input.")
-    if event == "stop" and given.get("stop_hook_active"):
-        return None
-    text = _notes(event, store, {k: v for k, v in given.items() if isinstance(v, str)})
-    if not text:
-        return None
-    if event == "stop":
-        return {"decision": "block", "reason": text}
-    return {"hookSpecificOutput": {"hookEventName": EVENTS[event], "additionalContext": text}}
+class Hook:
+    """One run. Whichever comes first ends it: its answer, a failure or the deadline."""
+
+    def __init__(self) -> None:
+        self._ending = threading.RLock()
+        self._event = ""
+        self._dialect: Dialect | None = None
+        self._store: Store | None = None
+        """Set once a failure would be the store's, and worth keeping for the doctor."""
+
+    def answer(self, arguments: list[str]) -> Json | None:
+        from cli.dialects import clients, payloads
+
+        location, others = launch.split_store(arguments)
+        client, others = launch.split_option("--client", others)
+        events = [each for each in others if each != "--dry-run"]
+        if events not in ([each] for each in clients.EVENTS) or (
+            client and client not in clients.DIALECTS
+        ):
+            raise ValueError(
+                f"Usage: journal hook {'|'.join(clients.EVENTS)} [--store STORE] "
+                f"[--client {'|'.join(clients.DIALECTS)}]"
+            )
+        event, payload, dry_run = events[0], _payload(), others != events
+        dialect = clients.speaker(payload, client)
+        self._event, self._dialect = event, dialect
+        trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
+        if trigger is None or payloads.wants_no_answer(event, payload):
+            return None
+        given = payloads.read(event, dialect.title, payload)
+
+        from journal.store import find_store
+
+        store = find_store(location)
+        self._store = None if dry_run else store
+
+        from server.commands.hooks.command import notes
+
+        text = notes(store, given, dry_run=dry_run)
+        return dialect.answer(trigger, text) if text else None
+
+    def end(self, output: Json | None) -> NoReturn:
+        # As after any crash, the system frees the log's lock, and a torn write is set aside.
+        with self._ending:
+            if output:
+                with suppress(OSError):
+                    print(json.dumps(output), flush=True)
+            os._exit(0)
+
+    def fail(self, cause: str, *, tell_user: bool = False) -> NoReturn:
+        """With exit status 0, standard error reaches only a client's debug log."""
+        with self._ending:
+            first = False
+            with suppress(Exception):
+                if self._store:
+                    from cli import hook_failures
+
+                    first = hook_failures.record(self._store.folder, self._event, cause)
+                print(f"journal hook: {cause}", file=sys.stderr, flush=True)
+            warning = f"journal hook {self._event}: {cause} Run `journal doctor`."
+            warns = tell_user and first and self._dialect and self._dialect.warns
+            self.end({"systemMessage": warning} if warns else None)
+
+    def give_up(self) -> None:
+        if self._dialect is None:
+            self.end(None)  # No input came, so nobody is listening.
+        self.fail(f"It was cut off after {SECONDS:g} seconds, and showed nothing.", tell_user=True)
 
 
-def _notes(event: str, store: str | None, given: dict[str, str]) -> str:
-    from journal.store import find_store
-    from server.commands import hooks
-
-    hook_input = hooks.HookInput(
-        workspace_path=_workspace(given.get("cwd") or os.getcwd()),
-        session=given.get("session_id", ""),
-        prompt=given.get("prompt", ""),
-        transcript=lambda: _transcript(given.get("transcript_path", "")),
-    )
-    return hooks.notes(find_store(store), event, hook_input)
-
-
-def _workspace(cwd: str) -> str:
-    """An agent that steps into a subfolder is in the same project, even without git to say so."""
-    from server.callers import workspace
-
-    root = os.environ.get("CLAUDE_PROJECT_DIR", "")
-    in_git = os.path.exists(os.path.join(workspace.resolve(cwd).checkout_path, ".git"))
-    return root if root and cwd.startswith(os.path.join(root, "")) and not in_git else cwd
-
-
-def _transcript(path: str) -> bytes:
-    with suppress(OSError, ValueError), open(os.path.expanduser(path), "rb") as file:
-        return file.read()
-    return b""
+def _payload() -> Json:
+    data = sys.stdin.buffer.read(_INPUT_BYTES + 1)
+    if len(data) > _INPUT_BYTES:
+        raise ValueError(f"The hook's input is over {_INPUT_BYTES >> 20} MiB.")
+    with suppress(ValueError, RecursionError):
+        if isinstance(payload := json.loads(data), dict):
+            return payload
+    raise ValueError("Give the hook's input, a JSON object, on standard input.")

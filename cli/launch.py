@@ -22,14 +22,18 @@ def arguments_of(words: list[str], subcommand: str) -> list[str] | None:
 
 
 def split_store(arguments: list[str]) -> tuple[str | None, list[str]]:
-    """The value of --store, and the other arguments."""
-    store, others = None, []
+    return split_option("--store", arguments)
+
+
+def split_option(option: str, arguments: list[str]) -> tuple[str | None, list[str]]:
+    """The option's value, and the other arguments."""
+    found, others = None, []
     words = iter(arguments)
     for word in words:
-        if word.startswith("--store="):
-            store = word.partition("=")[2]
-        elif word == "--store" and (value := next(words, None)) is not None:
-            store = value
+        if word.startswith(f"{option}="):
+            found = word.partition("=")[2]
+        elif word == option and (value := next(words, None)) is not None:
+            found = value
         else:
             others.append(word)
-    return store, others
+    return found, others

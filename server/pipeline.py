@@ -182,6 +182,8 @@ class Pipeline:
         try:
             call, notes = _attached(call, request)
             decided, decision = _decide(call, request)
+            if request.tool.unasked and not decision.facts:
+                return View("")  # Another hook was quicker.
             recorder.stage(state, _drafts(decided, request, decision), call.now)
             view = _present(decided, request, decision, notes)
             if facts := _showing(view):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from cli import launch
+from cli.dialects.clients import DIALECTS
 from cli.doctor.check import Check
 from cli.setup import clients, handshake, hooks, registration
 from cli.setup.clients import CLAUDE_CODE, CLIENTS, NAME, Client
@@ -38,8 +39,11 @@ def findings(checked: str | None, project: Path) -> Iterator[Check]:
         user_files = client.files(None)
         for path in dict.fromkeys([*user_files, *client.files(project)]):
             found += _file(client, path, path not in user_files, project, entries)
-    for root in (None, project):
-        found += _hooks(root, entries)
+    for client in map(CLIENTS.__getitem__, DIALECTS):
+        found += _hooks(client, None, entries)
+        # In the home folder, the two are one file.
+        if clients.hooks_file(client, project) != clients.hooks_file(client, None):
+            found += _hooks(client, project, entries)
     yield from found
     if not found:
         mend = f"Run `journal setup CLIENT`, with one of {', '.join(CLIENTS)}."
@@ -92,20 +96,30 @@ def _unusable(client: Client, config: Config, given: Any, redo: str) -> Check | 
     return None
 
 
-def _hooks(project: Path | None, entries: list[_Entry]) -> list[Check]:
-    path, redo = clients.hooks_file(project), f"{_redo(CLAUDE_CODE, bool(project))} --hooks"
+def _hooks(client: Client, project: Path | None, entries: list[_Entry]) -> list[Check]:
+    path, redo = clients.hooks_file(client, project), f"{_redo(client, bool(project))} --hooks"
     try:
         config = Config(path)
     except Unsafe as cause:
-        return [Check("hooks", "problem", f"{path}: {cause}", f"Mend it, and run `{redo}`.")]
+        problem = Check("hooks", "problem", f"{path}: {cause}", f"Mend it, and run `{redo}`.")
+        return [] if path in client.files(project) else [problem]
+    commands = hooks.commands(config, DIALECTS[client.name])
+    if commands and (switch := _switched_off(config)):
+        return [Check("hooks", "warning", f"{path} sets {switch}", "Take that out.")]
+    hint = "" if "tool" in dict(commands) else f". `{redo}` would add those for files and errors"
     found = []
-    for words in hooks.commands(config):
+    for _, words in commands:
         location = launch.split_store(words)[0] or DEFAULT
         entries.append(_Entry("hooks", path, bool(project), words, location, redo))
-        found.append(_examine(entries[-1]))
-    if found and config.get("disableAllHooks") is True:
-        return [Check("hooks", "warning", f"{path} sets disableAllHooks", "Take that out.")]
+        check = _examine(entries[-1])
+        found.append(Check("hooks", "ok", check.detail + hint) if check.status == "ok" else check)
     return list(dict.fromkeys(found))
+
+
+def _switched_off(config: Config) -> str | None:
+    if config.get("hooksConfig", "enabled") is False:
+        return "hooksConfig.enabled to false"
+    return "disableAllHooks" if config.get("disableAllHooks") is True else None
 
 
 def _examine(entry: _Entry) -> Check:

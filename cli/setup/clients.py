@@ -121,11 +121,20 @@ CLIENTS = {
 }
 
 
-def hooks_file(project: Path | None) -> Path:
-    """In a project, the settings that are not committed: the command names this machine's paths."""
-    if project is not None:
-        return project / ".claude" / "settings.local.json"
-    return _setting("CLAUDE_CONFIG_DIR", _home(".claude")) / "settings.json"
+def hooks_file(client: Client, project: Path | None) -> Path:
+    """For a client that has hooks."""
+    personal, in_project = {
+        # In a project, the settings that are not committed: commands name this machine's paths.
+        "claude-code": (
+            _setting("CLAUDE_CONFIG_DIR", _home(".claude")) / "settings.json",
+            ".claude/settings.local.json",
+        ),
+        "codex": (_setting("CODEX_HOME", _home(".codex")) / "hooks.json", ".codex/hooks.json"),
+        "gemini": (CLIENTS["gemini"].places()[0], ".gemini/settings.json"),
+        "cursor": (_home(".cursor", "hooks.json"), ".cursor/hooks.json"),
+        "vscode": (_home(".copilot", "hooks", f"{NAME}.json"), f".github/hooks/{NAME}.json"),
+    }[client.name]
+    return personal if project is None else project / in_project
 
 
 def command_in(entry: Any) -> list[str]:

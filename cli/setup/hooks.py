@@ -1,5 +1,6 @@
-"""The hook command as help shows it, and the hooks' entries in Claude Code's settings."""
+"""The hook command as help shows it, and the hooks' entries in each client's settings."""
 
+import re
 import shlex
 import sys
 from collections.abc import Iterator
@@ -9,88 +10,134 @@ import typer
 
 from cli import hook as runner
 from cli import launch, options
+from cli.dialects.clients import (
+    CLAUDE_CODE,
+    CURSOR,
+    DIALECTS,
+    EVENTS,
+    GEMINI,
+    VSCODE,
+    Dialect,
+    Trigger,
+)
 
 if TYPE_CHECKING:
     from cli.setup.config import Config
 
+Keys = tuple[str | int, ...]
 # The hook gives up by itself long before. This is for a Python that never starts.
 _TIMEOUT_SECONDS = 10
+_UNGROUPED = (CURSOR, VSCODE)
+"""These list an event's handlers directly, where the others group them by matcher."""
 
 
 def hook(
-    event: Annotated[str, typer.Argument(metavar="EVENT", help=", ".join(runner.EVENTS) + ".")],
+    event: Annotated[str, typer.Argument(metavar="EVENT", help=", ".join(EVENTS) + ".")],
     store: options.Store = None,
+    client: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help=f"{', '.join(DIALECTS)}. Default: told from the input's shape."
+        ),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Choose what to show, but show and record nothing.")
+    ] = False,
 ) -> None:
-    """Answer a Claude Code hook, whose JSON comes on standard input.
+    """Answer a client's hook, whose JSON comes on standard input.
 
-    `journal setup claude-code --hooks` installs these. A hook always exits with 0, and gives up
-    after two seconds.
+    `journal setup CLIENT --hooks` installs these. A hook always exits with 0, and gives up after
+    two seconds.
 
     \b
     Example:
       echo '{"prompt": "why does the build time out?"}' | journal hook prompt
     """
-    runner.run([event, *(["--store", store] if store else [])])
+    given = {"--store": store, "--client": client}
+    flags = [f"{flag}={value}" for flag, value in given.items() if value]
+    runner.run([event, *flags, *["--dry-run"] * dry_run])
 
 
-def _handler(event: str, store: str) -> dict[str, Any]:
-    program, *arguments = words = launch.command("hook", event, "--store", store)
-    # Windows may run a command line in Git Bash or in PowerShell, and no quoting suits both.
-    windows = sys.platform == "win32"
-    how = {"command": program, "args": arguments} if windows else {"command": shlex.join(words)}
-    return {"type": "command", **how, "timeout": _TIMEOUT_SECONDS}
-
-
-def snippet(store: str) -> dict[str, Any]:
-    """No matcher, so that SessionStart also fires on resuming, clearing and compacting."""
-    groups = {name: [{"hooks": [_handler(event, store)]}] for event, name in runner.EVENTS.items()}
-    return {"hooks": groups}
+def _command(dialect: Dialect, words: list[str]) -> dict[str, Any]:
+    if sys.platform != "win32":
+        return {"command": shlex.join(words)}
+    # No quoting suits cmd, Git Bash and PowerShell at once, so it is avoided where it can be.
+    if dialect is CLAUDE_CODE:
+        return {"command": words[0], "args": words[1:]}
+    words = [each.replace("\\", "/") for each in words]
+    if all(re.fullmatch(r"[\w./:-]+", each) for each in words):
+        return {"command": " ".join(words)}
+    return {"command": " ".join(["&", *("'" + each.replace("'", "''") + "'" for each in words)])}
 
 
 def _words(handler: Any) -> list[str]:
-    if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
+    if not isinstance(handler, dict) or not isinstance(line := handler.get("command"), str):
         return []
     if isinstance(handler.get("args"), list):
-        return [handler["command"], *map(str, handler["args"])]
+        return [line, *map(str, handler["args"])]
     try:
-        return shlex.split(handler["command"])
+        return shlex.split(line[2:].replace("''", "'\\''") if line.startswith("& ") else line)
     except ValueError:
         return []
 
 
-def installed(config: "Config", name: str) -> Iterator[tuple[int, int, list[str]]]:
-    """Our handlers for an event: the index of the group, the index in it, and the command."""
-    groups = config.get("hooks", name)
-    for group in range(len(groups) if isinstance(groups, list) else 0):
-        handlers = config.get("hooks", name, group, "hooks")
-        for at, handler in enumerate(handlers if isinstance(handlers, list) else ()):
-            if launch.arguments_of(words := _words(handler), "hook") is not None:
-                yield group, at, words
+def _handler(dialect: Dialect, trigger: Trigger, store: str) -> dict[str, Any]:
+    client = [] if dialect is CLAUDE_CODE else ["--client", dialect.client]
+    command = _command(dialect, launch.command("hook", trigger.event, "--store", store, *client))
+    timeout = _TIMEOUT_SECONDS * (1000 if dialect is GEMINI else 1)
+    return ({} if dialect is CURSOR else {"type": "command"}) | command | {"timeout": timeout}
 
 
-def commands(config: "Config") -> list[list[str]]:
-    return [words for name in runner.EVENTS.values() for _, _, words in installed(config, name)]
+def _entry(dialect: Dialect, trigger: Trigger, store: str) -> dict[str, Any]:
+    handler = _handler(dialect, trigger, store)
+    matcher = {"matcher": trigger.matcher} if trigger.matcher else {}
+    return handler if dialect in _UNGROUPED else {**matcher, "hooks": [handler]}
 
 
-def install(config: "Config", store: str, *, only_update: bool) -> None:
-    for event, name in runner.EVENTS.items():
-        handler = _handler(event, store)
-        ours = list(installed(config, name))
-        for group, at, words in ours:
-            path = ("hooks", name, group, "hooks", at)
+def snippet(dialect: Dialect, store: str) -> dict[str, Any]:
+    entries = {each.name: [_entry(dialect, each, store)] for each in dialect.triggers}
+    return {"version": 1, "hooks": entries} if dialect is CURSOR else {"hooks": entries}
+
+
+def _members(config: "Config", keys: Keys) -> list[Keys]:
+    listed = config.get(*keys)
+    return [(*keys, at) for at in range(len(listed) if isinstance(listed, list) else 0)]
+
+
+def _installed(config: "Config", trigger: Trigger) -> Iterator[tuple[Keys, list[str]]]:
+    """Where our handlers for it are, with their commands."""
+    for entry in _members(config, ("hooks", trigger.name)):
+        for keys in _members(config, (*entry, "hooks")) or [entry]:
+            if launch.arguments_of(words := _words(config.get(*keys)), "hook") is not None:
+                yield keys, words
+
+
+def commands(config: "Config", dialect: Dialect) -> list[tuple[str, list[str]]]:
+    """Each of our hooks in the file: its event and its command."""
+    triggers = dialect.triggers
+    return [(each.event, words) for each in triggers for _, words in _installed(config, each)]
+
+
+def install(config: "Config", dialect: Dialect, store: str, *, only_update: bool) -> None:
+    if dialect is CURSOR and not only_update and config.get("version") is None:
+        config.put(("version",), 1)
+    for trigger in dialect.triggers:
+        handler = _handler(dialect, trigger, store)
+        ours = list(_installed(config, trigger))
+        for keys, words in ours:
             if words != _words(handler):
-                kept = {k: v for k, v in config.get(*path).items() if k not in ("command", "args")}
-                config.put(path, handler | kept)
+                kept = {k: v for k, v in config.get(*keys).items() if k not in ("command", "args")}
+                config.put(keys, handler | kept)
         if not (ours or only_update):
-            config.append(("hooks", name), {"hooks": [handler]})
+            config.append(("hooks", trigger.name), _entry(dialect, trigger, store))
 
 
-def remove(config: "Config") -> None:
-    for name in runner.EVENTS.values():
-        for group, at, _ in reversed(list(installed(config, name))):
-            path: tuple[str | int, ...] = ("hooks", name, group, "hooks", at)
-            if len(config.get(*path[:-1])) == 1:
-                path = path[:3]
-            config.remove(path)
-            config.prune(("hooks", name))
-            config.prune(("hooks",))
+def remove(config: "Config", dialect: Dialect) -> None:
+    for trigger in dialect.triggers:
+        for keys, _ in reversed(list(_installed(config, trigger))):
+            alone = len(config.get(*keys[:-1])) == 1
+            config.remove(keys[:3] if alone else keys)
+            config.prune(("hooks", trigger.name))
+            # Their files hold nothing but hooks, and need the key.
+            if dialect not in _UNGROUPED:
+                config.prune(("hooks",))

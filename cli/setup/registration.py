@@ -5,12 +5,14 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 
 from cli import launch
+from cli.dialects.clients import DIALECTS, Dialect
 from cli.setup import clients, hooks
 from cli.setup.clients import NAME, Client
 from cli.setup.config import Config, Unsafe, dump
@@ -77,9 +79,8 @@ class Registration:
             for path in self.client.files(self.project)
         ]
         # Hooks that are there follow the server, or the two would use different stores.
-        return outcomes + self._edit_hooks(
-            "written", lambda c: hooks.install(c, self.location, only_update=not self.with_hooks)
-        )
+        install = partial(hooks.install, store=self.location, only_update=not self.with_hooks)
+        return outcomes + self._edit_hooks("written", install)
 
     def remove(self) -> list[Outcome]:
         outcomes = [
@@ -89,11 +90,11 @@ class Registration:
         return outcomes + self._edit_hooks("removed", hooks.remove)
 
     def _edit_hooks(
-        self, action: Literal["written", "removed"], change: Callable[[Config], None]
+        self, action: Literal["written", "removed"], change: Callable[[Config, Dialect], None]
     ) -> list[Outcome]:
-        if self.client is not clients.CLAUDE_CODE:
+        if (dialect := DIALECTS.get(self.client.name)) is None:
             return []
-        outcome = _edit(self._hooks(), action, change)
+        outcome = _edit(self._hooks(), action, lambda config: change(config, dialect))
         told = (action, "left alone") if action == "removed" else (action,)
         return [outcome] if self.with_hooks or outcome.action in told else []
 
@@ -105,8 +106,8 @@ class Registration:
         return Outcome(path=str(path), holds="server", action="printed", snippet=snippet)
 
     def _hooks(self) -> Outcome:
-        path = clients.hooks_file(self.project)
-        snippet = dump(path, hooks.snippet(self.location))
+        path = clients.hooks_file(self.client, self.project)
+        snippet = dump(path, hooks.snippet(DIALECTS[self.client.name], self.location))
         return Outcome(path=str(path), holds="hooks", action="printed", snippet=snippet)
 
     def _arguments(self, config: Config) -> list[str] | None:

@@ -68,7 +68,7 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
     showings = shown.to_ticket(state, ticket.id)
     inferred = {each.seq for each in showings if each.inferred}
     # A plan's steps belong to it even when they were submitted under another ticket.
-    seqs = {*state.seqs_under(ticket.id), *(each.seq for each in (*showings, *made))}
+    seqs = {*state.seqs_under(ticket.id), *(s.seq for s in showings), *(i.seq for i in made)}
     learning = next((item for item in made if item.kind == "learning"), None)
     opening = state.event(ticket.opened)
     return Story(

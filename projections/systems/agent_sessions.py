@@ -76,6 +76,8 @@ def _addressed(state: State, fact: SessionAddressed, origin: Origin) -> None:
 def _reset(state: State, fact: SessionReset, origin: Origin) -> None:
     _note(state, fact.session, origin.seq)
     state.run("UPDATE agent_sessions SET reset = ? WHERE id = ?", origin.seq, fact.session)
+    # No later ticket will see what it held.
+    state.run("UPDATE shown SET checkout = NULL WHERE session = ? AND ticket IS NULL", fact.session)
 
 
 def _tied(state: State, fact: SessionTied, origin: Origin) -> None:

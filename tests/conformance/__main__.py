@@ -13,6 +13,7 @@ from contextlib import closing
 from pathlib import Path
 
 import journal
+from tests.support import npm
 from tests.support.command import run_journal
 from tests.support.web import WebServer
 
@@ -47,17 +48,6 @@ NOT_APPLICABLE = {
         "prompts-get-",
     ),
 }
-
-
-def install():
-    manifest, wanted = INSTALLED / "package.json", json.dumps({"dependencies": PACKAGES})
-    if NODE.exists() and SUITE.exists() and manifest.read_text() == wanted:
-        return
-    npm = shutil.which("npm") or sys.exit("npm is not installed. Install Node.js, of any version.")
-    INSTALLED.mkdir(parents=True, exist_ok=True)
-    manifest.write_text(wanted)
-    flags = ["--no-package-lock", "--no-audit", "--no-fund", "--loglevel=error"]
-    subprocess.run([npm, "install", *flags], cwd=INSTALLED, check=True)
 
 
 def cycle_passes(store):
@@ -99,7 +89,7 @@ def verdict(name, checks):
 
 
 def main():
-    install()
+    npm.install(INSTALLED, PACKAGES)
     with tempfile.TemporaryDirectory() as scratch:
         for name in [name for name in os.environ if name.startswith(("XDG_", "REASONING_"))]:
             del os.environ[name]

@@ -249,7 +249,7 @@ def test_a_password_is_never_written_or_shown(run, home):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["emacs"], ["cursor", "--hooks"], ["cursor", "--print", "--remove"]]
+    "arguments", [["emacs"], ["cline", "--hooks"], ["cursor", "--print", "--remove"]]
 )
 def test_wrong_usage_writes_nothing(run, home, arguments):
     run("setup", *arguments, code=2)
@@ -270,9 +270,13 @@ def test_hooks_join_the_users_own_follow_the_store_and_leave_no_trace(run, home,
         "Stop": 2,
         "SessionStart": 1,
         "UserPromptSubmit": 1,
+        "PostToolUse": 1,
+        "PostToolUseFailure": 1,
+        "SubagentStart": 1,
     }
     assert hooks["Stop"][0] == theirs
-    assert all("other" in str(each[-1]) and "matcher" not in each[-1] for each in hooks.values())
+    assert all("other" in str(each[-1]) for each in hooks.values())
+    assert "matcher" not in hooks["SessionStart"][0]
     run("setup", "claude-code", "--remove")
     assert path.read_text() == text
 

@@ -1,0 +1,1 @@
+"""How each client calls a hook, and how it wants to be answered."""

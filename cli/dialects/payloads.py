@@ -1,0 +1,68 @@
+"""From any client's payload to what a hook needs of it."""
+
+import os
+import re
+
+from cli.dialects.clients import Json
+from cli.dialects.tool_calls import ToolCall, local
+from server.commands.hooks.input import HookInput
+
+_OUR_OWN_WORDS = r"(?s)^<hook_context>.*?</hook_context>"
+
+
+def text(payload: Json, *keys: str) -> str:
+    """The first of these fields that holds text."""
+    return next((v for key in keys if isinstance(v := payload.get(key), str) and v), "")
+
+
+def wants_no_answer(event: str, payload: Json) -> bool:
+    """A turn that a hook has prolonged, or that the user broke off, is left to end."""
+    if event == "compact":
+        return payload.get("hook_event_name") == "PreCompress" and payload.get("trigger") == "auto"
+    prolonged = payload.get("stop_hook_active") or payload.get("loop_count")
+    return event == "stop" and bool(prolonged or payload.get("status") in ("aborted", "error"))
+
+
+def read(event: str, client: str, payload: Json) -> HookInput:
+    roots = _roots(payload)
+    folder = local(text(payload, "cwd")) or (roots[0] if roots else os.getcwd())
+    call = ToolCall(payload if event == "tool" else {})
+    files = call.files(folder)
+    # A window may hold several projects.
+    holder = next((root for root in roots if files and _within(files[0], root)), None)
+    return HookInput(
+        event=event,
+        client=client,
+        workspace_path=holder or _project_folder(folder),
+        session_id=text(payload, "conversation_id", "session_id", "sessionId"),
+        agent_id=text(payload, "agent_id"),
+        reset=event == "compact" or payload.get("source") in ("compact", "clear"),
+        # Gemini CLI puts the briefing in front of the first prompt.
+        prompt=re.sub(_OUR_OWN_WORDS, "", text(payload, "prompt")),
+        files=tuple(files),
+        error=call.error(),
+        ticket=call.ticket(),
+    )
+
+
+def _roots(payload: Json) -> list[str]:
+    roots = payload.get("workspace_roots")
+    return [local(each) for each in roots if isinstance(each, str)] if type(roots) is list else []
+
+
+def _within(path: str, folder: str) -> bool:
+    folder = os.path.join(os.path.normpath(folder), "")
+    return os.path.normcase(path).startswith(os.path.normcase(folder))
+
+
+def _project_folder(folder: str) -> str:
+    """An agent that steps into a subfolder is in the same project, even without git to say so."""
+    root = os.environ.get("CLAUDE_PROJECT_DIR", "")
+    if not (root and _within(folder, root)):
+        return folder
+    below = folder
+    while _within(below, root) and below != os.path.dirname(below):
+        if os.path.exists(os.path.join(below, ".git")):
+            return folder
+        below = os.path.dirname(below)
+    return root

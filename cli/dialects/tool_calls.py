@@ -1,0 +1,189 @@
+"""What a finished tool call tells us: the files that it touched, its error, and its ticket.
+
+Clients name their tools and fields differently, and rename them. So a call is known by its shape.
+"""
+
+import json
+import ntpath
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from cli.dialects.clients import Json
+
+_FILES = 20
+_COMMAND_CHARACTERS = 4000
+_OUTPUT_CHARACTERS = 200_000
+_ERROR_LINES, _LINE_CHARACTERS = 8, 300
+_PATH_KEYS = (
+    *("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file"),
+    *("files", "filePaths", "paths", "include", "replacements"),
+)
+_SEARCHES = re.compile("grep|glob|search|list|^ls$|delete", re.IGNORECASE)
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update) File|Move to): (.+)$", re.MULTILINE)
+_READERS = {
+    *("cat", "nl", "head", "tail", "sed", "awk", "less", "more", "bat", "grep", "rg"),
+    *("type", "gc", "get-content", "select-string"),
+}
+_OTHER_VIEWERS = {"cd", "ls", "find", "wc", "pwd", "sort", "diff"}
+_GIT_VIEWERS = {"diff", "log", "show", "blame", "grep", "status"}
+_EXIT_KEYS = ("exit_code", "exitCode")
+_OUTPUT_KEYS = (
+    *("llmContent", "content", "text", "output", "aggregated_output", "stdout", "stderr"),
+    *("error", "message"),
+)
+_EXITED = r"(?im)^(?:exit code:?|(?:process|command) exited with code) (-?\d+)\b.*$"
+_WRAPPING = r"(?m)^(?:</?untrusted_context>|Process Group PGID: .*|Output: ?)"
+_COLOURS = r"\x1b\[[0-9;]*[A-Za-z]"
+_COMPLAINT = (
+    r"(?i)(?<!\b0 )(?<!\bno )(?:(?:error|exception)\b|\b(?:fatal|failed|failure|panic(?:ked)?"
+    r"|cannot|can't|could not|unable to|denied|refused|not found|no such|timed out|err!)(?!\w))"
+)
+_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+
+class ToolCall:
+    def __init__(self, payload: Json) -> None:
+        self._payload = payload
+        self._name = str(payload.get("tool_name", ""))
+        arguments = _unpacked(payload.get("tool_input"))
+        self._arguments: Json = arguments if isinstance(arguments, dict) else {}
+        self._result = _unpacked(payload.get("tool_response", payload.get("tool_output")))
+        command = self._arguments.get("command")
+        self._command = command if isinstance(command, str) else ""
+
+    def files(self, folder: str) -> list[str]:
+        """The absolute paths that it read or edited, from a working folder."""
+        if "patch" in self._name.lower():
+            named = _PATCHED.findall(self._command or _text(self._arguments.get("input")))
+        elif self._command:
+            named = list(_read_by(self._command, folder))
+        elif self._name.lower().startswith("mcp") or _SEARCHES.search(self._name):
+            named = []
+        else:
+            named = list(_paths(self._arguments))
+        paths = ntpath if re.match("[A-Za-z]:", folder) else os.path
+        whole = (paths.normpath(paths.join(folder, local(each.strip()))) for each in named)
+        return list(dict.fromkeys(whole))[:_FILES]
+
+    def error(self) -> str:
+        """The lines that say why a command failed. Empty if it did not, or was interrupted."""
+        if not self._command or "patch" in self._name.lower() or self._payload.get("is_interrupt"):
+            return ""
+        reported = _text(self._payload.get("error"))
+        output = (reported or _text(self._result))[-_OUTPUT_CHARACTERS:]
+        failed = bool(reported) or self._failed(output)
+        if failed is False or (failed is None and _only_views(self._command)):
+            return ""
+        plain = re.sub(_EXITED, "", re.sub(_WRAPPING, "", re.sub(_COLOURS, "", output)))
+        lines = [line.strip()[:_LINE_CHARACTERS] for line in plain.splitlines() if line.strip()]
+        lines = list(dict.fromkeys(lines))
+        complaints = [line for line in lines if re.search(_COMPLAINT, line)]
+        if not (failed or complaints):
+            return ""
+        if len(lines) <= _ERROR_LINES or not complaints:
+            return "\n".join(lines[-_ERROR_LINES:])
+        # A compiler gives the cause first, and a traceback last.
+        half = _ERROR_LINES // 2
+        return "\n".join(dict.fromkeys([*complaints[:half], *complaints[-half:]]))
+
+    def _failed(self, output: str) -> bool | None:
+        """None where the client does not say: Codex and VS Code pass on the output alone."""
+        if isinstance(self._result, dict):
+            for key in _EXIT_KEYS:
+                if isinstance(self._result.get(key), int):
+                    return bool(self._result[key])
+            if self._result.get("error"):
+                return True
+            if "llmContent" not in self._result:
+                return False
+        if exited := re.search(_EXITED, output):
+            return exited[1] != "0"
+        return False if isinstance(self._result, dict) else None
+
+    def ticket(self) -> str:
+        """The id of the ticket that a call of ours opened, resumed or worked under."""
+        if not self._name.endswith(("set_reasoning_budget", "search_learnings", "remember")):
+            return ""
+        reply = _text(self._result)
+        if "error" in self._payload or _refused(self._result, reply):
+            return ""
+        if not self._name.endswith("set_reasoning_budget"):
+            return _text(self._arguments.get("reasoning_ticket_id"))
+        first = re.search(_UUID, reply)
+        return first[0] if first else ""
+
+
+def local(path: str) -> str:
+    """On Windows, Cursor writes /c:/Users/me."""
+    return re.sub("^/(?=[A-Za-z]:)", "", path)
+
+
+def _refused(result: Any, reply: str) -> bool:
+    """A refusal may name another agent's ticket. Not every client passes on MCP's flag."""
+    if isinstance(result, dict) and any(map(result.get, ("isError", "is_error", "error"))):
+        return True
+    return '"status":"failed"' in reply
+
+
+def _unpacked(value: Any) -> Any:
+    """Cursor sends objects as JSON text."""
+    if isinstance(value, str) and value.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
+    return value
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict):
+        value = [value[key] for key in _OUTPUT_KEYS if key in value]
+    if isinstance(value, list):
+        return "\n".join(map(_text, value))
+    return value if isinstance(value, str) else ""
+
+
+def _paths(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [value[key] for key in _PATH_KEYS if key in value]
+    if isinstance(value, list):
+        for each in value:
+            yield from _paths(each)
+    elif isinstance(value, str) and value:
+        yield value
+
+
+def _programs(command: str) -> Iterator[tuple[str, list[str]]]:
+    """Each program in a command line with its arguments, as far as the line can be read."""
+    lexer = shlex.shlex(command[:_COMMAND_CHARACTERS], posix=True, punctuation_chars=";&|()\n")
+    lexer.whitespace, lexer.whitespace_split = " \t\r", True
+    lexer.escape = "" if os.name == "nt" else "\\"
+    words: list[str] = []
+    with suppress(ValueError):
+        for word in lexer:
+            if word.strip(";&|()\n"):
+                words.append(word)
+            elif word and words:
+                yield os.path.basename(words[0]).lower(), words[1:]
+                words = []
+    if words:
+        yield os.path.basename(words[0]).lower(), words[1:]
+
+
+def _read_by(command: str, folder: str) -> Iterator[str]:
+    """Codex has no tool for reading, and the others' agents often use the shell for it."""
+    for program, arguments in _programs(command):
+        if program == "cd" and arguments:
+            folder = os.path.join(folder, arguments[0])
+        elif program in _READERS:
+            yield from filter(os.path.isfile, (os.path.join(folder, each) for each in arguments))
+
+
+def _only_views(command: str) -> bool:
+    """What such a command prints may speak of errors without being one."""
+    return all(
+        program in _READERS | _OTHER_VIEWERS or (program == "git" and _GIT_VIEWERS & {*arguments})
+        for program, arguments in _programs(command)
+    )

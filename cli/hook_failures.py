@@ -1,0 +1,42 @@
+"""A short record of hooks that failed or were cut off. Clients hide that, so the doctor tells."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+_KEPT = 100
+_CAUSE_CHARACTERS = 500
+RECENT_SECONDS = 24 * 3600
+
+
+class Failure(msgspec.Struct, frozen=True):
+    at: float
+    event: str
+    cause: str
+
+
+def _path(store_folder: Path) -> Path:
+    return store_folder / "cache" / "hook-failures.json"
+
+
+def recent(store_folder: Path) -> list[Failure]:
+    try:
+        failures = msgspec.json.decode(_path(store_folder).read_bytes(), type=list[Failure])
+    except (OSError, msgspec.DecodeError):
+        return []
+    return [each for each in failures if 0 <= time.time() - each.at < RECENT_SECONDS]
+
+
+def record(store_folder: Path, event: str, cause: str) -> bool:
+    """Returns whether it is the first of late. Of two at once, one may be lost."""
+    from journal import JournalError, disk
+
+    earlier = recent(store_folder)
+    failures = [*earlier, Failure(time.time(), event, cause[:_CAUSE_CHARACTERS])][-_KEPT:]
+    if os.path.isdir(store_folder):
+        with suppress(OSError, JournalError):
+            disk.replace(_path(store_folder), [msgspec.json.encode(failures)])
+    return not earlier

@@ -1,0 +1,1 @@
+"""What a hook shows an agent that did not ask."""

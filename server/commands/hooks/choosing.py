@@ -1,0 +1,111 @@
+"""What bears on each moment.
+
+A choice does not depend on what the session has seen; that is taken out afterwards. So a second
+hook for the same moment is silent, where it would otherwise offer the next best.
+"""
+
+import ntpath
+import os
+import re
+from itertools import zip_longest
+
+from projections import items
+from projections.items import Item
+from projections.search import thresholds
+from projections.state import State
+from projections.systems import agent_sessions, cycle, shown
+from projections.systems.cycle import Ticket
+from server.call import Look
+from server.commands.hooks.wording import Section
+from server.tools.briefing import briefing
+
+_TICKETS, _PLANS, _LEARNINGS = 5, 3, 3
+_CONSIDERED = 50
+
+
+def bearings(look: Look) -> list[Section]:
+    of = briefing(look.state, look.place, "", _CONSIDERED)
+    return [
+        Section("Open tickets, which may be another agent's:", _items(look.state, of.tickets)),
+        Section("Unfinished plans:", of.plans[:_PLANS]),
+        Section("Learnings:", of.learnings),
+    ]
+
+
+def on_prompt(look: Look) -> list[Section]:
+    return [Section("Learnings:", _matching(look, look.input.prompt, thresholds.PROMPT))]
+
+
+def on_tool(look: Look) -> list[Section]:
+    on_error = _matching(look, look.input.error, thresholds.ERROR)
+    on_files = [each for each in _naming(look, look.input.files) if each not in on_error]
+    which = "this file" if len(look.input.files) == 1 else "these files"
+    return [
+        Section("Learnings that match this error:", on_error),
+        Section(f"Learnings about {which}:", on_files[: _LEARNINGS - len(on_error)]),
+    ]
+
+
+def _has_learnings(look: Look) -> bool:
+    return any(items.latest(look.state, "learning", each, 1) for each in look.place.projects)
+
+
+def _matching(look: Look, text: str, threshold: float) -> list[Item]:
+    if not (text.strip() and _has_learnings(look)):
+        return []
+    found = look.searcher().worth_pushing(text, look.place.projects, threshold=threshold)
+    return [hit.item for hit in found.hits]
+
+
+def _naming(look: Look, files: tuple[str, ...]) -> list[Item]:
+    """The best for each file in turn."""
+    paths = [path for each in files if (path := _in_checkout(each, look.place.checkout_path))]
+    if not (paths and _has_learnings(look)):
+        return []
+    found = (look.searcher().naming_file(each, look.place.projects, _LEARNINGS) for each in paths)
+    turns = zip_longest(*(each.hits for each in found))
+    return list(dict.fromkeys(hit.item for turn in turns for hit in turn if hit))
+
+
+def _in_checkout(path: str, checkout: str) -> str | None:
+    paths = ntpath if re.match("[A-Za-z]:", checkout) else os.path
+    top = paths.normcase(paths.join(checkout, ""))
+    # A checkout is known by its real path, and a link inside it by its own name.
+    folder, name = os.path.split(path)
+    for each in (path, os.path.join(os.path.realpath(folder), name)):
+        if paths.normcase(each).startswith(top):
+            return each[len(top) :].replace(paths.sep, "/")
+    return None
+
+
+def left_open(look: Look) -> list[Section]:
+    state, session = look.state, look.client.actor
+    if own := agent_sessions.tickets_of(state, session):
+        heading = "Still open in the reasoning journal, from this session:"
+        return [Section(heading, _items(state, [each for each in own if each.is_open]))]
+    heading = (
+        "Still open in the reasoning journal. Unless you opened it yourself, it is another "
+        "agent's: leave it alone."
+    )
+    holder = cycle.lane_holder(state, look.place.checkout, "")
+    guessed = [holder] if holder and _may_be_its_own(state, session, holder) else []
+    return [Section(heading, _items(state, guessed))]
+
+
+def _may_be_its_own(state: State, session: str, ticket: Ticket) -> bool:
+    """For a client without the tool hook. A ticket left behind does not hold up every session."""
+    if agent_sessions.tied_to(state, ticket.id):
+        return False
+    known = agent_sessions.find(state, session)
+    used_since = known is None or state.seqs_under(ticket.id)[-1] > known.first
+    return used_since or not reminded(state, items.need(state, "ticket", ticket.id))
+
+
+def reminded(state: State, ticket: Item) -> set[str]:
+    """The sessions that have been told that it is still open."""
+    heads = (state.event(each.seq).head for each in shown.of_item(state, ticket.n))
+    return {head.actor for head in heads if head.tool == "hook stop"}
+
+
+def _items(state: State, tickets: list[Ticket]) -> list[Item]:
+    return [items.need(state, "ticket", each.id) for each in tickets[:_TICKETS]]

@@ -1,0 +1,118 @@
+"""A hook as a call: it chooses without the lock, and takes it only if there is news.
+
+What cannot be journalled is not shown.
+"""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from journal.errors import JournalError
+from journal.facts import Fact
+from journal.facts.agent_sessions import SessionAddressed, SessionReset, SessionTied
+from journal.store import Store
+from projections import items
+from projections.items import Item
+from projections.search.results import Results
+from projections.state import State
+from projections.systems import agent_sessions, cycle
+from server.call import Call, Client, Decision, Look, Tool, View
+from server.commands.hooks import choosing, wording
+from server.commands.hooks.input import HookInput
+from server.commands.hooks.wording import Note
+from server.pipeline import Pipeline, Settings
+from server.tools.cycle import InWorkspace
+
+_LOCK_SECONDS = 1.0
+_SHORTEST_ID = 8
+_CHOOSERS = {
+    "session-start": choosing.bearings,
+    "subagent-start": choosing.bearings,
+    "prompt": choosing.on_prompt,
+    "tool": choosing.on_tool,
+    "stop": choosing.left_open,
+}
+
+
+@dataclass(frozen=True)
+class _Chosen:
+    given: HookInput
+    notes: list[Note]
+    as_of: int
+
+
+def notes(store: Store, given: HookInput, *, dry_run: bool = False) -> str:
+    """The text to show, which may be none. Raises `JournalError`."""
+    if not store.log.exists():
+        return ""
+    tool = Tool(
+        f"hook {given.event}", "", InWorkspace, _decide, _present, _observe,
+        attaches=False, unasked=True,
+    )  # fmt: skip
+    if dry_run:
+        tool = replace(tool, observe=_rehearse)
+    client = Client(f"{given.client} hook", given.session())
+    with closing(Pipeline(store, Settings(lock_seconds=_LOCK_SECONDS))) as pipeline:
+        reply = pipeline.call(client, tool, {"workspace_path": given.workspace_path}, given)
+    if isinstance(reply.payload, dict):
+        raise JournalError(reply.payload["error"])
+    return str(reply.payload)
+
+
+def _observe(look: Look, args: InWorkspace) -> _Chosen | None:
+    state, given, session = look.state, look.input, look.client.actor
+    choose = _CHOOSERS.get(given.event)
+    chosen = _Chosen(given, wording.fitted(look, choose(look)) if choose else [], state.tip().seq)
+    return chosen if _changes(state, session, given) or _news(state, session, chosen) else None
+
+
+def _rehearse(look: Look, args: InWorkspace) -> None:
+    _observe(look, args)
+
+
+def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
+    """What the hook has learned about its session."""
+    facts: list[Fact] = []
+    if given.reset and agent_sessions.in_context(state, session):
+        facts.append(SessionReset(session))
+    if given.session_id and len(given.ticket) >= _SHORTEST_ID:
+        named = [each.id for each in items.matching(state, given.ticket.lower(), ("ticket",))]
+        current = agent_sessions.open_ticket_of(state, session)
+        ticket = cycle.ticket(state, named[0]) if len(named) == 1 else None
+        if ticket and ticket.is_open and ticket != current:
+            facts.append(SessionTied(session, ticket.id))
+    return facts
+
+
+def _news(state: State, session: str, chosen: _Chosen) -> list[Note]:
+    """The notes that still stand, and that the session has not had."""
+    notes = [each for each in chosen.notes if _stands(state, each.item)]
+    if chosen.given.event == "stop":
+        return [each for each in notes if session not in choosing.reminded(state, each.item)]
+    held = agent_sessions.in_context(state, session) if notes and not chosen.given.reset else ()
+    return [each for each in notes if each.item.n not in held]
+
+
+def _stands(state: State, item: Item) -> bool:
+    if item.kind == "ticket":
+        return cycle.need_ticket(state, item.id).is_open
+    return bool(items.at(state, item.n).live)
+
+
+def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision:
+    """All is worked out again, because a client may run two hooks at once."""
+    state, session, given = call.state, call.client.actor, call.observed.given
+    facts, news = _changes(state, session, given), _news(state, session, call.observed)
+    if not news:
+        return Decision(facts, report={"news": news})
+    own = agent_sessions.open_ticket_of(state, session)
+    parents = agent_sessions.open_ticket_of(state, given.parent())
+    likely = None if own else parents or agent_sessions.likely_ticket(state, call.place.checkout)
+    facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
+    return Decision(facts, ticket=own.id if own else None, report={"news": news})
+
+
+def _present(call: Call[_Chosen], args: InWorkspace, decision: Decision) -> View:
+    news: list[Note] = decision.report["news"]
+    text = wording.text(call.observed.given.event, news)
+    search = Results(as_of=call.observed.as_of) if news else None
+    return View(text, [each.item for each in news], search=search)

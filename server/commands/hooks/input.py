@@ -1,0 +1,39 @@
+"""What a hook is told, in any client."""
+
+import os
+from hashlib import sha256
+
+import msgspec
+
+
+class HookInput(msgspec.Struct, frozen=True, kw_only=True):
+    """Of all this, only the workspace, the client's name and digests of the ids are stored."""
+
+    event: str
+    workspace_path: str
+    client: str = "Claude Code"
+    session_id: str = ""
+    agent_id: str = ""
+    """Set inside a subagent."""
+    reset: bool = False
+    """The context has been compacted or cleared."""
+    prompt: str = ""
+    files: tuple[str, ...] = ()
+    """The absolute paths that a tool has read or edited."""
+    error: str = ""
+    """What a command said as it failed."""
+    ticket: str = ""
+    """The id, or the start of it, that a call of one of our tools worked under."""
+
+    def session(self) -> str:
+        """A subagent has a context, and so a session, of its own. Without an id, each is new."""
+        if not self.session_id:
+            return os.urandom(8).hex()
+        return _digest(f"{self.session_id}\0{self.agent_id}" if self.agent_id else self.session_id)
+
+    def parent(self) -> str:
+        return _digest(self.session_id) if self.agent_id else ""
+
+
+def _digest(id_: str) -> str:
+    return sha256(id_.encode(errors="replace")).hexdigest()[:16]

@@ -1,0 +1,95 @@
+import json
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import journal
+from cli import launch
+from journal.store import find_store
+from tests.support.calls import WORKSPACE
+
+POOL = "The pgbouncer pool drops prepared statements in transaction mode"
+# The real entry point, without the deadline that a busy test machine could miss.
+PATIENT = """
+import os, sys
+from cli import hook
+hook.SECONDS, leave = 120, os._exit
+os._exit = lambda status: leave(status or 9 * ("mcp" in sys.modules))
+import cli.__main__
+"""
+
+
+@pytest.fixture
+def fire(store):
+    """The hook's output, from a process that must exit with 0 and not have imported mcp."""
+
+    def run(*arguments, stdin=None, **given):
+        data = json.dumps({"cwd": WORKSPACE} | given).encode() if stdin is None else stdin
+        command = [sys.executable, "-I", "-c", PATIENT, *arguments, "--store", str(store)]
+        done = subprocess.run(command, input=data, capture_output=True, check=True)
+        assert b"Traceback" not in done.stderr
+        return json.loads(done.stdout or "null")
+
+    return run
+
+
+def test_two_sets_of_hooks_at_once_speak_once(fire, agent, store):
+    agent.learn(POOL)
+    cursor = {"conversation_id": "c", "workspace_roots": [WORKSPACE]}
+    with ThreadPoolExecutor() as pool:
+        flags = ([], ["--client", "cursor"])
+        said = list(pool.map(lambda each: fire("hook", "session-start", *each, **cursor), flags))
+    assert str(said).count(POOL) == 1
+    assert [each.head.tool for each in journal.read(store)].count("hook session-start") == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "stdin"),
+    [
+        (["hook", "session-start"], b""),
+        (["hook", "prompt"], b"\xff{not json"),
+        (["hook", "prompt"], b"[" * 100_000),
+        (["hook", "stop"], b'{"cwd": "relative", "session_id": 7}'),
+        (["hook", "session-start", "--bogus"], None),
+        (["--bogus", "hook", "session-start"], None),
+        (["hook", "lunch"], None),
+        (["hook", "session-start", "--client", "emacs"], None),
+        (["hook"], None),
+        (["hook", "prompt", "--bogus", "--help"], None),
+    ],
+    ids=lambda value: repr(value)[:40],
+)
+def test_bad_input_fails_open(fire, agent, arguments, stdin):
+    agent.learn(POOL)
+    assert fire(*arguments, stdin=stdin) is None
+
+
+def test_the_installed_script_fails_open_too():
+    script = "import sys; from cli.main import main; sys.exit(main())"
+    done = subprocess.run([sys.executable, "-c", script, "hook", "--store"], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(fire, agent, store):
+    agent.learn(POOL)
+    with find_store(store).log.locked(1):
+        assert fire("hook", "session-start") is None
+
+
+def test_a_damaged_store_fails_open(fire, agent, store):
+    agent.learn(POOL)
+    [segment] = (store / "log").iterdir()
+    segment.write_bytes(segment.read_bytes().replace(b"pgbouncer", b"pgBouncer"))
+    damaged = segment.read_bytes()
+    assert fire("hook", "prompt", prompt="pgbouncer") is None
+    assert segment.read_bytes() == damaged
+
+
+def test_a_hook_that_would_wait_for_ever_gives_up_silently(store):
+    command = launch.command("hook", "prompt", "--store", str(store))
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, **pipes) as process:
+        assert process.wait(120) == 0
+        assert process.stdout.read() + process.stderr.read() == b""

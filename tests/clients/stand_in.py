@@ -1,0 +1,108 @@
+"""A scripted model behind the three vendors' APIs, which keeps every request that it gets."""
+
+import json
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import count
+
+_ids = count(1)
+
+
+@dataclass(frozen=True)
+class Use:
+    """The model calls a tool."""
+
+    tool: str
+    arguments: dict
+    namespace: str | None = None
+
+
+def _anthropic(step):
+    if isinstance(step, Use):
+        block = {"type": "tool_use", "id": f"toolu_{next(_ids)}", "name": step.tool, "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}
+    else:
+        block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step}
+    usage = {"input_tokens": 1, "output_tokens": 1}
+    message = {"id": f"msg_{next(_ids)}", "role": "assistant", "content": [], "usage": usage}
+    ending = {"stop_reason": "tool_use" if isinstance(step, Use) else "end_turn"}
+    return [
+        {"type": "message_start", "message": message | {"type": "message", "model": "stand-in"}},
+        {"type": "content_block_start", "index": 0, "content_block": block},
+        {"type": "content_block_delta", "index": 0, "delta": delta},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": ending, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def _openai(step):
+    call = {"call_id": f"call_{next(_ids)}"}
+    if not isinstance(step, Use):
+        content = [{"type": "output_text", "text": step}]
+        item = {"type": "message", "role": "assistant", "content": content}
+    elif "input" in step.arguments:
+        item = {"type": "custom_tool_call", "name": step.tool, **step.arguments, **call}
+    else:
+        item = {"type": "function_call", "name": step.tool, "namespace": step.namespace, **call}
+        item["arguments"] = json.dumps(step.arguments)
+    response = {"id": f"resp_{next(_ids)}"}
+    return [
+        {"type": "response.created", "response": response},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": response},
+    ]
+
+
+def _google(step):
+    used = isinstance(step, Use)
+    part = {"functionCall": {"name": step.tool, "args": step.arguments}} if used else {"text": step}
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}
+    ]
+
+
+_STREAMS = {"/v1/messages": _anthropic, "/v1/responses": _openai, ":streamGenerateContent": _google}
+
+
+class StandIn(ThreadingHTTPServer):
+    """Answers each turn of a conversation with the script's next step: a `Use`, or text."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.script = []
+        self.turns = []
+        """The body of each request that took a step."""
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def step_for(self, request):
+        # A request without tools is the client's own, for a title or a summary.
+        if not request.get("tools"):
+            return "A summary."
+        self.turns.append(json.dumps(request, ensure_ascii=False))
+        return self.script.pop(0) if self.script else "Done."
+
+    def close(self):
+        self.shutdown()
+        self.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        path = self.path.partition("?")[0]
+        stream = next((_STREAMS[each] for each in _STREAMS if path.endswith(each)), None)
+        if stream is None:
+            self.send_error(404)
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        for event in stream(self.server.step_for(request)):
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+
+    def log_message(self, *arguments):
+        pass

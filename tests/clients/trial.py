@@ -1,0 +1,135 @@
+"""One client's trial: what reaches the model, and when. Start it with `make clients`."""
+
+import os
+import socket
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import journal
+from tests.clients.programs import PROGRAMS
+from tests.clients.stand_in import StandIn
+from tests.support.agent import Agent
+from tests.support.command import run_journal
+
+ON_FILE = "In billing/invoice.py amounts are whole cents, so never divide before rounding"
+ON_ERROR = "EADDRINUSE from the migration runner means that a stray emulator holds port 5433"
+ON_PROMPT = "The pgbouncer pool drops prepared statements in transaction mode"
+RECENT = [
+    f"{what} is reviewed by the {who} team"
+    for what, who in [
+        *[("Branding", "design"), ("Pricing", "sales"), ("Wording", "legal")],
+        *[("Capacity", "platform"), ("Hiring", "people"), ("Onboarding", "support")],
+    ]
+]
+REMINDER = "Still open in the reasoning journal"
+MIGRATE = "echo 'Error: listen EADDRINUSE: migration runner cannot bind port 5433' >&2; exit 1\n"
+
+
+class Trial:
+    def __init__(self, program, model):
+        self.program, self.model = program, model
+        self.store, self.project = Path.home() / "store", Path.home() / "shop"
+        self.invoice = self.project / "billing/invoice.py"
+        self.passed = True
+
+    def prepare(self):
+        self.invoice.parent.mkdir(parents=True)
+        self.invoice.write_text("TOTAL = 0\n")
+        (self.project / "migrate.sh").write_text(MIGRATE)
+        subprocess.run(["git", "init", "--quiet"], cwd=self.project, check=True)
+        with closing(Agent(self.store)) as agent:
+            for text in (ON_FILE, ON_ERROR, ON_PROMPT, *RECENT):
+                agent.learn(text, workspace_path=str(self.project))
+        self.program.prepare(Path.home())
+        run_journal("setup", self.program.name, "--hooks", store=self.store, cwd=self.project)
+
+    def converse(self, prompt, *script, resume=False):
+        """The requests that the model got, and what the client printed."""
+        self.model.script, self.model.turns = list(script), []
+        done = subprocess.run(
+            self.program.command(self.model.url, prompt, resume=resume),
+            env=os.environ | self.program.variables(self.model.url),
+            cwd=self.project,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=180,
+        )
+        if done.returncode or self.model.script:
+            sys.exit(f"{self.program.name} stopped early:\n{done.stdout}\n{done.stderr}")
+        return self.model.turns, done.stdout + done.stderr
+
+    def check(self, claim, holds):
+        print(f"{'ok' if holds else 'FAILED':7}{self.program.name:13}{claim}", flush=True)
+        self.passed &= bool(holds)
+
+    def arrives(self, claim, text, turns, at):
+        """It is in no request before that one, and once in each from then on."""
+        counts = [turn.count(text) for turn in turns]
+        self.check(claim, len(turns) > at and counts == [0] * at + [1] * (len(turns) - at))
+
+    def first_conversation(self):
+        model = self.program
+        task = {"workspace_path": str(self.project), "task_description": "Tidy up"}
+        turns, printed = self.converse(
+            "Why does pgbouncer lose my prepared statements?",
+            model.read(self.invoice),
+            model.call("set_reasoning_budget", **task, token_budget=500),
+            model.run("sh migrate.sh"),
+            model.read(self.invoice),
+            model.run("sh migrate.sh"),
+            "That is all.",
+        )
+        self.arrives("the briefing", RECENT[-1], turns, 0)
+        self.arrives("a prompt's learning", ON_PROMPT, turns, 0)
+        self.arrives("a file's learning, once in two reads", ON_FILE, turns, 1)
+        self.arrives("an error's learning, once in two failures", ON_ERROR, turns, 3)
+        self.arrives("the reminder of an open ticket", REMINDER, turns, 6)
+        self.check("the turn then ends", len(turns) == 7)
+        self.check("no hook is reported as an error", "hook-error" not in printed)
+
+    def record(self):
+        events = list(journal.read(self.store))
+        ticket = [e.head.ticket for e in events if e.head.tool == "set_reasoning_budget"][-1]
+        why = run_journal("why", ticket, store=self.store).out
+        credited = all(text[:40] in why for text in (RECENT[-1], ON_PROMPT, ON_FILE, ON_ERROR))
+        self.check("`why` credits all four to the ticket", credited and "inferred" not in why)
+        stored = b"".join(event.line for event in events)
+        private = (b"lose my", b"migrate.sh", b"cannot bind")
+        self.check("no prompt, command or output is stored", not any(map(stored.count, private)))
+
+    def resumed(self):
+        turns, _ = self.converse("Go on", self.program.read(self.invoice), "Done.", resume=True)
+        again = turns[-1].count(ON_FILE) > 1 or turns[-1].count(RECENT[-1]) > 1
+        self.check("a resumed session is told nothing again", len(turns) == 2 and not again)
+
+    def compacted_and_delegated(self):
+        model = self.program
+        self.converse("/compact", resume=True)
+        script = (model.read(self.invoice), model.delegate("Look around"), "Seen.", "Done.")
+        turns, _ = self.converse("Go on", *script, resume=True)
+        self.arrives("the briefing again after compaction", RECENT[-1], turns[:2], 0)
+        self.arrives("a file's learning again after compaction", ON_FILE, turns[:2], 1)
+        subagent = turns[2]
+        self.check("a subagent's briefing", "Go on" not in subagent and RECENT[-1] in subagent)
+
+
+def main():
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("The clients run only in a network with nothing but loopback. Use `make clients`.")
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    with closing(StandIn()) as model:
+        trial = Trial(PROGRAMS[sys.argv[1]], model)
+        trial.prepare()
+        trial.first_conversation()
+        trial.record()
+        trial.resumed()
+        if hasattr(trial.program, "delegate"):
+            trial.compacted_and_delegated()
+    sys.exit(not trial.passed)
+
+
+if __name__ == "__main__":
+    main()
