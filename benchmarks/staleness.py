@@ -17,7 +17,7 @@ from benchmarks.report import heading, row
 from journal.code.records import Citation, Code
 from server.checkout.citations import CITATIONS, cite
 from server.checkout.git import Git
-from server.checkout.staleness import check
+from server.checkout.staleness import Checker
 
 _POINTS = 12
 _SPAN = 50
@@ -57,8 +57,8 @@ def _tally(repository: Path) -> Counter[tuple[object, ...]]:
             before = _named_at(clone, commits[start])
             cited = _cited(clone, [name for _, name in before])
             after = _named_at(clone, commits[min(start + _SPAN, len(commits) - 1)])
-            codes = {name: Code(commits[start], cites=(each,)) for name, each in cited.items()}
-            stale = check(Git(clone, 600), codes)
+            check = Checker(Git(clone, 600)).stale
+            stale = {n for n, each in cited.items() if check(Code(commits[start], cites=(each,)))}
             for (kind, name), places in before.items():
                 now = after.get((kind, name), set())
                 # What had one home and has left it is stale too.

@@ -23,6 +23,7 @@ from cli import (
     tokens,
 )
 from cli.audit import export, review, trace
+from cli.audit.code.command import blame
 from cli.doctor.command import doctor
 from cli.importing.command import import_
 from cli.setup import hooks
@@ -80,6 +81,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
     integrity.verify,
     integrity.checkpoint,
     trace.why,
+    blame,
     trace.impact,
     trace.diff,
     review.audit,

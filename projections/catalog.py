@@ -17,6 +17,7 @@ from projections.systems import (
     shown,
     theories,
     think,
+    work,
 )
 
 SYSTEMS: tuple[System, ...] = tuple(
@@ -32,6 +33,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         theories,
         agent_sessions,
         projects,
+        work,
     )
 )
 KINDS = {name: kind for system in SYSTEMS for name, kind in system.kinds.items()}

@@ -4,11 +4,16 @@ from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from msgspec.structs import asdict
 
 from cli import access, options, terminal
 from cli.audit import narration
+from cli.audit.code import narration as code_narration
+from cli.audit.code.command import why_commit
 
 if TYPE_CHECKING:
+    from cli.audit.code.review import Review
+    from projections.audit.changes import Touched
     from projections.audit.difference import Change, Moment
     from projections.audit.impact import Impact
     from projections.audit.story import Story
@@ -18,9 +23,15 @@ _DESCRIBED_IN_JSON = 1000
 
 
 def why(
-    ticket: Annotated[str, typer.Argument(metavar="TICKET", help="A ticket's id, or its start.")],
+    ticket: Annotated[
+        str | None, typer.Argument(metavar="[TICKET]", help="A ticket's id, or its start.")
+    ] = None,
     store: options.Store = None,
     at: options.At = None,
+    commit: Annotated[
+        str | None,
+        typer.Option(metavar="REV", help="Name the tickets behind a commit of this checkout."),
+    ] = None,
     full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -30,7 +41,13 @@ def why(
     Examples:
       journal why 3f2a
       journal why 3f2a --store ./copy-of-the-store --json
+      journal why --commit HEAD~2
     """
+    if ticket is None and commit is not None:
+        why_commit(commit, store, at, as_json)
+        return
+    if ticket is None or commit is not None:
+        raise typer.BadParameter("Give either a TICKET or --commit REV.")
 
     def told(view: "Snapshot") -> "Story":
         from projections.audit.story import story
@@ -44,6 +61,7 @@ def why(
         terminal.say_json(found)
     else:
         narration.say_story(found, full=full)
+        code_narration.say_work(found.work, full=full)
 
 
 def impact(
@@ -69,6 +87,8 @@ def impact(
 ) -> None:
     """List the tickets that were shown an item, then those shown their learnings, and so on.
 
+    Then the files that they changed and, in a checkout, the commits that hold their lines today.
+
     \b
     Examples:
       journal impact 3f2a
@@ -76,16 +96,24 @@ def impact(
     """
     most = (_DESCRIBED_IN_JSON if as_json else 50) if limit is None else limit or None
 
-    def traced(view: "Snapshot") -> "Impact":
+    def traced(view: "Snapshot") -> "tuple[Impact, list[Touched], Review | None]":
+        from projections.audit.changes import touched_by
         from projections.audit.impact import impact
 
-        return impact(view.state, access.item_named(view.state, id_), most)
+        found = impact(view.state, access.item_named(view.state, id_), most)
+        touched = touched_by(view.state, {each.ticket: each.seq for each in found.tickets})
+        if not touched:
+            return found, touched, None
+        from cli.audit.code.review import review
 
-    found = access.ask(store, traced, at)
+        return found, touched, review(view.state, store, touched)
+
+    found, touched, to_review = access.ask(store, traced, at)
     if as_json:
-        terminal.say_json(found)
+        terminal.say_json(asdict(found) | {"files": touched, "review": to_review})
     else:
         narration.say_impact(found)
+        code_narration.say_reach(touched, to_review, every=most is None)
 
 
 def diff(

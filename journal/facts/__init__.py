@@ -4,7 +4,18 @@ from typing import Union
 
 import msgspec
 
-from journal.facts import agent_sessions, cycle, graph, items, log, plans, projects, theories, think
+from journal.facts import (
+    agent_sessions,
+    cycle,
+    graph,
+    items,
+    log,
+    plans,
+    projects,
+    theories,
+    think,
+    work,
+)
 from journal.facts.base import Fact
 
 __all__ = [
@@ -20,6 +31,7 @@ __all__ = [
     "projects",
     "theories",
     "think",
+    "work",
 ]
 
 KNOWN = tuple(Fact.__subclasses__())

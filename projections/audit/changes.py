@@ -1,10 +1,13 @@
 """What a ticket did to its repository, from the log alone."""
 
+from collections.abc import Mapping
+
 import msgspec
 
 from journal.code import fingerprints
 from journal.code.records import Code, code_in
-from projections.state import State
+from projections.state import State, text_in
+from projections.systems import work
 from projections.systems.cycle import Ticket
 
 
@@ -55,3 +58,30 @@ def work_of(state: State, ticket: Ticket) -> Work | None:
         more_files=closing.more,
         complete=closing.at is not None,
     )
+
+
+class Touched(msgspec.Struct, kw_only=True):
+    """A file, and the tickets that changed it."""
+
+    project: str
+    workspace: str
+    path: str
+    tickets: list[str] = []
+    unrecorded: bool = False
+    """One of them has no record of its lines there."""
+
+
+def touched_by(state: State, shown_at: Mapping[str, int]) -> list[Touched]:
+    """By the tickets that were still open at these seqs. The first ticket's files come first."""
+    found: dict[tuple[str, str], Touched] = {}
+    for ticket in work.recorded_among(state, shown_at):
+        if ticket.closed and shown_at[ticket.id] < ticket.closed:
+            body = state.event(ticket.closed).body
+            for file in (code_in(body) or Code()).changed:
+                new = Touched(
+                    project=ticket.project, workspace=text_in(body, "project"), path=file.path
+                )
+                each = found.setdefault((ticket.project, file.path), new)
+                each.tickets.append(ticket.id)
+                each.unrecorded |= file.lines is None
+    return list(found.values())

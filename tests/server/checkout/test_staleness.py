@@ -6,7 +6,7 @@ from journal.code.records import Citation, Code, Stale
 from server.checkout import names
 from server.checkout.citations import CITATIONS, cite
 from server.checkout.git import Git
-from server.checkout.staleness import check
+from server.checkout.staleness import Checker
 from tests.support.inline import contents
 from tests.support.repository import Repository
 
@@ -33,7 +33,10 @@ def cited(repo, text, *about):
 
 
 def stale(repo, citations, commit="cited"):
-    return check(Git(repo.folder, 30), {"id": Code(commit, cites=citations)}).get("id", [])
+    code = Code(commit, cites=citations)
+    found = Checker(Git(repo.folder, 30)).stale(code)
+    assert Checker(Git(repo.folder, 30)).is_stale(code) == bool(found)
+    return found
 
 
 @pytest.mark.parametrize(
@@ -145,7 +148,7 @@ def test_what_a_sparse_checkout_leaves_out_is_not_stale(repo):
 def test_without_git_or_time_nothing_is_called_stale(repo, monkeypatch):
     citations = cited(repo, "CHANGES.md")
     repo.write({"CHANGES.md": None})
-    assert check(Git(repo.folder, 0), {"id": Code(cites=citations)}) == {}
+    assert Checker(Git(repo.folder, 0)).stale(Code(cites=citations)) == []
     monkeypatch.setenv("PATH", "")
     assert stale(repo, citations) == []
     assert cited(repo, "Makefile") is None

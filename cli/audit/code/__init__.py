@@ -1,0 +1,1 @@
+"""The audit in a checkout: `blame`, `why --commit`, and the lines that `impact` lists."""

@@ -1,0 +1,104 @@
+"""From lines of code to the tickets that wrote them, and what those had been shown."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from projections import items
+from projections.audit.authorship import Basis, Credit
+from projections.audit.mention import Mention, caller, mention
+from projections.state import State
+from projections.systems import cycle, shown
+from projections.systems.cycle import Ticket
+
+
+class Line(msgspec.Struct, frozen=True, gc=False):
+    path: str
+    number: int
+    text: str
+    commit: str | None
+    """None if it is not committed."""
+    basis: Basis
+    tickets: tuple[str, ...]
+
+
+class Author(msgspec.Struct, frozen=True, kw_only=True):
+    ticket: str
+    task: str
+    by: str
+    opened: str
+    status: str
+    outcome: str | None
+    lines: dict[str, list[int]]
+    """Those that it is a candidate for, by file. Empty if it changed the file and none is found."""
+    shares_with: list[str]
+    """The other candidates for any of those."""
+    shown: list[Mention]
+    """Before it closed. What has since been withdrawn comes first."""
+
+
+class Blame(msgspec.Struct, frozen=True, kw_only=True):
+    lines: list[Line]
+    total: int
+    tickets: list[Author]
+    """Those with lines first, and newest first. There may be fewer than `total`."""
+    withdrawn: list[str]
+    """Of all the tickets, those that were reverted, or shown something since withdrawn."""
+    unrecorded: list[str]
+    """Tickets that changed the file with no record of the lines, or are still open here."""
+
+
+def line(path: str, index: int, text: bytes, commit: str | None, credit: Credit) -> Line:
+    readable = text.decode("utf-8-sig", errors="replace").rstrip()
+    return Line(path, index + 1, readable, commit, *credit)
+
+
+def blame(
+    state: State,
+    lines: list[Line],
+    others: Iterable[Ticket],
+    unrecorded: Iterable[Ticket],
+    limit: int | None,
+) -> Blame:
+    """`others` are listed even if they have none of the lines."""
+    own: dict[str, list[Line]] = defaultdict(list)
+    for each in lines:
+        for id_ in each.tickets:
+            own[id_].append(each)
+    tickets = {*others, *(cycle.need_ticket(state, id_) for id_ in own)}
+    ordered = sorted(tickets, key=lambda each: (each.id not in own, -each.opened))
+    unexplained = any(each.basis == "none" for each in lines)
+    return Blame(
+        lines=lines,
+        total=len(ordered),
+        tickets=[_author(state, each, own.get(each.id, ())) for each in ordered[:limit]],
+        withdrawn=[each.id for each in ordered if each.reverted or _saw_withdrawn(state, each)],
+        unrecorded=list(dict.fromkeys(each.id for each in unrecorded if unexplained)),
+    )
+
+
+def _saw_withdrawn(state: State, ticket: Ticket) -> bool:
+    sql = """SELECT 1 FROM shown CROSS JOIN items USING (n)
+             WHERE shown.ticket = :id AND NOT live AND (:closed IS NULL OR shown.seq < :closed)"""
+    return state.one(sql, id=ticket.id, closed=ticket.closed) is not None
+
+
+def _author(state: State, ticket: Ticket, lines: Sequence[Line]) -> Author:
+    showings = shown.to_ticket(state, ticket.id)
+    seen = dict.fromkeys(each.n for each in showings if each.seq < (ticket.closed or float("inf")))
+    mentions = (mention(state, items.at(state, n)) for n in seen)
+    numbers = defaultdict(list)
+    for each in lines:
+        numbers[each.path].append(each.number)
+    return Author(
+        ticket=ticket.id,
+        task=cycle.task(state, ticket),
+        by=caller(state.event(ticket.opened)).name,
+        opened=ticket.ts,
+        status=ticket.status,
+        outcome=ticket.outcome,
+        lines=dict(numbers),
+        shares_with=sorted({id_ for each in lines for id_ in each.tickets} - {ticket.id}),
+        shown=sorted(mentions, key=lambda each: each.standing == "live"),
+    )
