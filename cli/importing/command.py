@@ -120,8 +120,11 @@ def _tell(report: dict[str, Any], store: Store, dry_run: bool) -> None:
         terminal.note("Mend those in the source and import again: nothing is added twice.")
 
 
-def _project(path: str, store: Store) -> str:
-    return path if store.shared or os.path.isdir(path) else f"{path}  (not on this machine)"
+def _project(name: str, store: Store) -> str:
+    from projections.systems.projects import is_path
+
+    missing = is_path(name) and not os.path.isdir(name) and not store.shared
+    return f"{name}  (not on this machine)" if missing else name
 
 
 def _index(store: Store) -> None:

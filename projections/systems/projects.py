@@ -144,10 +144,13 @@ def _counts(state: State) -> dict[str, tuple[int, int]]:
     return {scope: (learnings, tickets) for scope, learnings, tickets in state.run(sql)}
 
 
+def is_path(name: str) -> bool:
+    """On any system. Other names are remotes, or were given."""
+    return name.startswith(("/", "~", "\\")) or name[1:2] == ":"
+
+
 def _by_its_look(name: str) -> KnownBy:
-    if name.startswith(("/", "~", "\\")) or name[1:2] == ":":
-        return "path"
-    return "remote" if "/" in name else "name"
+    return "path" if is_path(name) else "remote" if "/" in name else "name"
 
 
 def _name(state: State, project: str, origin: Origin) -> None:

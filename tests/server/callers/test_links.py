@@ -3,7 +3,7 @@
 import pytest
 
 import journal
-from tests.support.inline import run_inline
+from tests.support.inline import SAMPLES, run_inline
 from tests.support.lessons import as_released, known, teach
 
 APP = "example.com/acme/app"
@@ -69,3 +69,12 @@ def test_every_command_with_a_workspace_covers_its_former_projects(shop, store, 
         assert len(run("log", *here).out.splitlines()) == 7
         assert len(run("export", "--format", "jsonl", *here).out.splitlines()) == 7
         assert run("audit", "--json", *here).json["tickets"]["total"] == 2
+
+
+def test_an_import_goes_to_the_repository_and_follows_it(shop, agent, run, tmp_path, monkeypatch):
+    given = ("import", SAMPLES / "reasoning_storage", "--remap", f"/srv/app={shop.path}")
+    assert f"{APP}\n" in run(*given).out
+    assert "stays there" not in run(*given).err
+    monkeypatch.chdir(tmp_path)
+    moved = shop.folder.rename(tmp_path / "moved")
+    assert agent.ok("journal_status", workspace_path=str(moved))["latest_learnings"]
