@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint docs torture bench bench-team conformance clients
+.PHONY: demo test lint docs torture bench bench-team conformance clients windows
 
 demo: $(VENV)/.product
 	$(BIN)/journal demo
@@ -37,6 +37,10 @@ conformance: $(VENV)/.dev
 
 clients: $(VENV)/.dev
 	$(BIN)/python -m tests.clients $(ARGS)
+
+# The demo and the tests on Windows' Python, under Wine. ARGS go to pytest.
+windows:
+	PYTHON=$(PYTHON) tests/windows/run $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

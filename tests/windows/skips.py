@@ -1,0 +1,28 @@
+"""A pytest plugin that skips, each for its reason, the tests that cannot apply under Wine."""
+
+import pytest
+
+NOT_APPLICABLE = {
+    "It asserts POSIX modes or error numbers.": (
+        "test_a_store_is_private_and_safe_to_keep_in_git",
+        "test_a_medium_that_fails_raises_our_own_error",
+    ),
+    "It deletes or moves files that are open, which Windows forbids.": (
+        "test_the_ranking_is_the_same_from_the_tail_the_parts_and_a_rebuild",
+    ),
+    "It needs the semantic extra.": (
+        "test_with_a_missing_model_search_falls_back_to_words_and_says_so",
+    ),
+}
+
+
+def pytest_ignore_collect(collection_path):
+    """These drive Chromium, of which there is no build here."""
+    return collection_path.name.startswith("test_page") or None
+
+
+def pytest_collection_modifyitems(items):
+    reasons = {name: reason for reason, names in NOT_APPLICABLE.items() for name in names}
+    for item in items:
+        if reason := reasons.get(item.name) or reasons.get(item.originalname):
+            item.add_marker(pytest.mark.skip(reason))
