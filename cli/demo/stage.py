@@ -83,6 +83,7 @@ class Stage:
             capture_output=True,
             encoding="utf-8",
             cwd=self.scratch,
+            timeout=120,
         )
         if not quiet:
             terminal.say(f"  $ journal {shlex.join(arguments)}", colour="cyan")

@@ -2,9 +2,9 @@
 
 import json
 import os
+import queue
 import subprocess
 import threading
-import time
 from contextlib import suppress
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
@@ -54,7 +54,11 @@ def _last_words(errors: IO[bytes]) -> str:
 def check_start() -> None:
     """Raises `NoAnswer` unless a client could start this installation."""
     with TemporaryFile() as errors, _start(launch.command("--version"), {}, errors) as process:
-        process.communicate()
+        try:
+            process.wait(_SECONDS)
+        except subprocess.TimeoutExpired:
+            process.kill()
+            raise NoAnswer(f"it gave no answer in {_SECONDS} seconds") from None
         if process.returncode:
             raise NoAnswer(f"it says: {_last_words(errors)}")
 
@@ -63,22 +67,30 @@ def shake(words: list[str], variables: dict[str, str]) -> tuple[str, int]:
     """The server's version and number of tools. It gets a scratch store, so as to make none."""
     with TemporaryDirectory() as scratch, TemporaryFile() as errors:
         process = _start([*launch.split_store(words)[1], "--store", scratch], variables, errors)
-        ends = time.monotonic() + _SECONDS
-        deadline = threading.Timer(_SECONDS, process.kill)
-        deadline.start()
+        answers: queue.SimpleQueue[tuple[str, int] | None] = queue.SimpleQueue()
+        # In a thread, as a read goes on after a kill if a wrapper script's child has the pipe.
+        threading.Thread(target=lambda: answers.put(_converse(process)), daemon=True).start()
+        what = "did not answer as MCP does"
         try:
-            hello = _send(process, "initialize", _HELLO, id=1)
-            _send(process, "notifications/initialized", {})
-            tools = _send(process, "tools/list", {}, id=2)
-            return hello["serverInfo"]["version"], len(tools["tools"])
-        except (OSError, ValueError, LookupError, TypeError):
-            late = time.monotonic() >= ends
-            what = f"gave no answer in {_SECONDS} seconds" if late else "did not answer as MCP does"
-            raise NoAnswer(f"it {what}, and its last words were: {_last_words(errors)}") from None
+            if answer := answers.get(timeout=_SECONDS):
+                return answer
+        except queue.Empty:
+            what = f"gave no answer in {_SECONDS} seconds"
         finally:
-            with suppress(OSError), process:
-                process.communicate()
-            deadline.cancel()
+            process.kill()
+            process.wait()
+        raise NoAnswer(f"it {what}, and its last words were: {_last_words(errors)}")
+
+
+def _converse(process: subprocess.Popen[bytes]) -> tuple[str, int] | None:
+    answer = None
+    # Leaving this block closes the pipes, and waits for the server to end.
+    with suppress(OSError, ValueError, LookupError, TypeError), process:
+        hello = _send(process, "initialize", _HELLO, id=1)
+        _send(process, "notifications/initialized", {})
+        tools = _send(process, "tools/list", {}, id=2)
+        answer = hello["serverInfo"]["version"], len(tools["tools"])
+    return answer
 
 
 def _send(process: subprocess.Popen[bytes], method: str, params: Any, **request: int) -> Any:

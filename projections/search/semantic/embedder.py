@@ -3,6 +3,7 @@
 import threading
 from contextlib import closing, suppress
 
+from journal import limits
 from journal.errors import JournalError
 from journal.files.lock import file_lock
 from journal.store import Store
@@ -39,7 +40,7 @@ class Embedder:
         self._closing = True
         self._wake.set()
         if self.loaded.is_set():  # A download is not waited for.
-            self._thread.join()
+            self._thread.join(limits.STALL_SECONDS)
 
     def _run(self, model_name: str) -> None:
         try:
