@@ -5,7 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -15,11 +15,33 @@ _RENAME_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6) if sys.platform == "win32" else ()
 
 @contextmanager
 def opened(path: Path, flags: int) -> Iterator[int]:
-    descriptor = os.open(path, flags | _BINARY, 0o600)
+    descriptor = _open(path, flags | _BINARY)
     try:
         yield descriptor
     finally:
         os.close(descriptor)
+
+
+def _open(path: Path, flags: int) -> int:
+    if flags & os.O_CREAT and _is_root():
+        # Only what root has just made is given away: anything else could be a planted link.
+        with suppress(FileExistsError):
+            descriptor = os.open(path, flags | os.O_EXCL, 0o600)
+            give_to_owner(descriptor, like=path.parent)
+            return descriptor
+    return os.open(path, flags, 0o600)
+
+
+def _is_root() -> bool:
+    return sys.platform != "win32" and os.geteuid() == 0
+
+
+def give_to_owner(made: Path | int, like: Path) -> None:
+    """What root makes in a user's store must be that user's, or it locks them out."""
+    if sys.platform != "win32" and _is_root():
+        with suppress(OSError):
+            owner = like.stat()
+            os.chown(made, owner.st_uid, owner.st_gid, follow_symlinks=isinstance(made, int))
 
 
 def write(descriptor: int, data: bytes) -> None:
@@ -73,6 +95,7 @@ def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
+        give_to_owner(folder, like=folder.parent)
 
 
 def replace(path: Path, chunks: Iterable[bytes]) -> None:
@@ -81,6 +104,7 @@ def replace(path: Path, chunks: Iterable[bytes]) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}.tmp")
     try:
         with opened(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as descriptor:
+            _take_after(descriptor, path)
             for chunk in chunks:
                 write(descriptor, chunk)
             sync(descriptor)
@@ -88,6 +112,15 @@ def replace(path: Path, chunks: Iterable[bytes]) -> None:
     finally:
         draft.unlink(missing_ok=True)
     sync_path(path.parent)
+
+
+def _take_after(descriptor: int, old: Path) -> None:
+    """Whoever could use the old file can use the new one."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            stat = old.stat()
+            os.fchmod(descriptor, stat.st_mode & 0o777)
+            os.fchown(descriptor, stat.st_uid if _is_root() else -1, stat.st_gid)
 
 
 def _rename(draft: Path, path: Path) -> None:

@@ -50,6 +50,17 @@ class WriteFailed(JournalError):
     code = "write_failed"
 
 
+class StoreMissing(JournalError):
+    code = "store_missing"
+
+    def __init__(self, store: str) -> None:
+        super().__init__(
+            f"The journal that was in {store} is gone: its folder was moved, deleted or unmounted. "
+            "Nothing was changed. Put it or a backup there and retry; to use another place or an "
+            "empty journal, restart the server."
+        )
+
+
 class ConnectionLost(JournalError):
     """The database did not answer. The next use of the log connects again."""
 

@@ -16,6 +16,8 @@ REPLY_BYTES = 10_000
 RESULTS = 100
 SEGMENT_BYTES = 64 * 1024 * 1024
 LOCK_SECONDS = 10.0
+# How long a rebuild may show no progress before another process takes it over.
+STALL_SECONDS = 10.0
 # For the answer to one statement, beyond any wait for the lock.
 DATABASE_SECONDS = 15.0
 HTTP_REQUESTS_A_SECOND = 50

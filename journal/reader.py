@@ -50,20 +50,25 @@ def _whole(line: bytes) -> Event | None:
         return None
 
 
-def events(log: Log, after: Position = START) -> Iterator[Event]:
-    """The events after `after`. Raises `LogDamaged`, or `TornTail`, where the sound part ends."""
+def events(log: Log, after: Position = START, *, inside_batch: bool = False) -> Iterator[Event]:
+    """The events after `after`. Raises `LogDamaged`, or `TornTail`, where the sound part ends.
+
+    With `inside_batch`, `after` lies in a batch that has already been seen to end.
+    """
     announcements = _Announcements(log)
-    batch_end = 0
     for event in _chained(log, after, announcements):
-        if event.head.more and event.head.seq > batch_end:
-            batch_end = _end_of_batch(log, event, announcements)
+        if event.head.more and not inside_batch:
+            _check_batch_ends(log, event, announcements)
+        inside_batch = event.head.more
         yield event
 
 
-def whole_events(log: Log, after: Position = START) -> Iterator[Event]:
+def whole_events(
+    log: Log, after: Position = START, *, inside_batch: bool = False
+) -> Iterator[Event]:
     """As `events`, for a reader without the lock: an unfinished write may still be going on."""
     with suppress(TornTail):
-        yield from events(log, after)
+        yield from events(log, after, inside_batch=inside_batch)
 
 
 def newest_first(log: Log) -> Iterator[Event]:
@@ -88,13 +93,13 @@ def _seq_before(log: Log, later: Event | None) -> int:
     return sound.head.seq + 1 if sound else 1
 
 
-def _end_of_batch(log: Log, first: Event, announcements: _Announcements) -> int:
+def _check_batch_ends(log: Log, first: Event, announcements: _Announcements) -> None:
     # Asked first, because a writer may end the batch and start a new segment at any moment.
     kind = TornTail if log.may_be_torn(first.place) else LogDamaged
     # Reading a batch twice keeps memory bounded, however large an import is.
     for event in _chained(log, first.position, announcements):
         if not event.head.more:
-            return event.head.seq
+            return
     raise kind("a batch begins here and never ends", log.describe(first.place), first.head.seq)
 
 

@@ -1,7 +1,7 @@
 """Applying events to a state. Nothing here reads a clock, the environment or a random source."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 
 import msgspec
@@ -15,7 +15,7 @@ from projections.catalog import APPLIERS, SYSTEMS
 from projections.items import Origin, Orphan
 from projections.state import StaleCache, State
 
-VERSION = 2
+VERSION = 3
 """Raise it when a table or an applier changes. Caches of two versions live side by side."""
 
 Progress = Callable[[int], None]
@@ -87,18 +87,10 @@ def _mark(state: State, last: Event | None, rows: list[tuple[int, int, int, str 
     if last is not None:
         state.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
         state.run(
-            "INSERT OR REPLACE INTO checkpoint (rowid, seq, hash, place, size, ts)"
-            " VALUES (1, ?, ?, ?, ?, ?)",
-            last.head.seq, last.hash, last.place, len(last.line), last.head.ts,
+            "INSERT OR REPLACE INTO checkpoint (rowid, seq, hash, place, size, ts, more)"
+            " VALUES (1, ?, ?, ?, ?, ?, ?)",
+            last.head.seq, last.hash, last.place, len(last.line), last.head.ts, last.head.more,
         )  # fmt: skip
-
-
-def at_most(events: Iterable[Event], limit: int) -> Iterator[Event]:
-    """The first `limit` events, and more only to finish a batch."""
-    for count, event in enumerate(events, 1):
-        yield event
-        if count >= limit and not event.head.more:
-            return
 
 
 def digest(state: State) -> str:

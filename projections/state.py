@@ -15,7 +15,7 @@ from journal.log import Log
 from journal.redaction.mask import sums_announced_after
 
 SCHEMA = """
-CREATE TABLE checkpoint (seq INTEGER, hash TEXT, place INTEGER, size INTEGER, ts TEXT);
+CREATE TABLE checkpoint (seq INTEGER, hash TEXT, place INTEGER, size INTEGER, ts TEXT, more INT);
 CREATE TABLE events (seq INTEGER PRIMARY KEY, place INTEGER, size INTEGER, ticket TEXT);
 CREATE INDEX events_by_ticket ON events (ticket) WHERE ticket IS NOT NULL;
 CREATE TABLE redactions (target INTEGER, sum TEXT, seq INTEGER, PRIMARY KEY (target, sum));
@@ -66,6 +66,10 @@ class State:
         """The last event that this state covers."""
         row = self.one("SELECT seq, hash, place, size FROM checkpoint")
         return Position(*row) if row else START
+
+    def inside_batch(self) -> bool:
+        """A large batch, once it is whole in the log, is applied in several transactions."""
+        return bool(self.value("SELECT more FROM checkpoint"))
 
     def now(self) -> str:
         """The time of the newest event: the only clock that a projection has."""

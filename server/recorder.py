@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from itertools import islice
 
 import msgspec
 
@@ -12,16 +13,18 @@ from journal.errors import LogDamaged, TornTail, UpgradeNeeded, WriteFailed
 from journal.facts import Fact
 from journal.facts.log import LogRewound
 from journal.files import quarantine
-from journal.line import Draft, Position, encode_body, frame, timestamp
+from journal.line import START, Draft, Position, encode_body, frame, timestamp
 from journal.redaction import mask
 from journal.store import Store
 from projections import replay
-from projections.cache.lifecycle import Cache, follow, past, unless_repaired
+from projections.cache.lifecycle import Cache, backlog, follow, past
 from projections.state import CACHE_FAULTS, StaleCache, State
 from projections.systems import incidents
 
 _EVENTS_UNDER_THE_LOCK = 2000
 """A longer backlog is worked off in turns, so that nobody waits long for the lock."""
+_WORTH_LEAVING_THE_LOCK = 40
+"""Where the log allows it, a backlog of so many events is applied without the lock."""
 
 
 class Recorder:
@@ -32,13 +35,19 @@ class Recorder:
         self.warnings: list[str] = []
         """What was found wrong with the log and put right, until a reply has told of it."""
         self._last_draft = Draft("", "", "ok", b"")
+        self._newest = START
+        """The last event that this process wrote."""
+        self._compared: State | None = None
 
     def current(self) -> State:
-        """The state with every answered call in it. Takes the lock only if it is behind."""
+        """The state with every answered call in it. Takes the lock only if it must."""
         state = self.cache.state()
         if next(self.store.log.lines(self.cache.check(state)), None):
-            with self.writing() as state:
-                pass
+            if self.store.log.final:
+                self._catch_up_unlocked(state)
+            else:
+                with self.writing() as state:
+                    pass
         return state
 
     def readable(self) -> State:
@@ -54,25 +63,51 @@ class Recorder:
     @contextmanager
     def writing(self) -> Iterator[State]:
         """The lock, and the state as of the log's last event. `commit` at most once inside."""
+        longest = _WORTH_LEAVING_THE_LOCK
         # Each further turn has applied a backlog or recorded an incident, so this ends.
         while True:
             state = self.cache.state()
-            with self.cache.locked(), state.transaction(writing=True):
-                try:
+            with self.cache.locked():
+                if not (self.store.log.final and self._is_behind(state, longest)):
+                    with state.transaction(writing=True):
+                        try:
+                            if self._made_ready(state):
+                                yield state
+                                return
+                        finally:
+                            state.staged = {}
+                    continue
+            self._catch_up_unlocked(state)
+            longest = _EVENTS_UNDER_THE_LOCK
+
+    def _made_ready(self, state: State) -> bool:
+        if not self._catch_up(state):
+            return False
+        self._finish_redaction(state)
+        return not self._record_incidents(state)
+
+    def _is_behind(self, state: State, events: int) -> bool:
+        return any(islice(self.store.log.lines(state.tip()), events, None))
+
+    def _catch_up_unlocked(self, state: State) -> None:
+        while True:
+            before = state.tip()
+            try:
+                with state.transaction(writing=True):
                     if self._catch_up(state):
-                        self._finish_redaction(state)
-                        if not self._record_incidents(state):
-                            yield state
-                            return
-                finally:
-                    state.staged = {}
+                        break
+            except CACHE_FAULTS:
+                # Waiting for SQLite's lock in vain is no fault while its holder does this work.
+                if state.tip() == before:
+                    raise
+        self._finish_redaction(state)
 
     def _catch_up(self, state: State) -> bool:
         """Returns whether it reached the end."""
         log = self.store.log
-        backlog = unless_repaired(reader.events(log, self.cache.check(state)))
+        events = backlog(state, self.cache.check(state))
         try:
-            count = replay.apply(state, replay.at_most(backlog, _EVENTS_UNDER_THE_LOCK))
+            count = replay.apply(state, islice(events, _EVENTS_UNDER_THE_LOCK))
         except TornTail:
             # Once more before the cut, in case it was an editor's save that looked unfinished.
             try:
@@ -107,7 +142,7 @@ class Recorder:
     def _record_incidents(self, state: State) -> bool:
         """Append what recovery owes the log. Returns whether there was anything."""
         torn = quarantine.torn_after(self.store.folder, state.tip())
-        lost = incidents.lost(state)
+        lost = incidents.lost(state) or self._lost_with_its_cache(state)
         if not (torn or lost):
             return False
         facts = [*torn, *(self._keep_as_evidence(each) for each in lost)]
@@ -116,6 +151,17 @@ class Recorder:
         self.commit(state)
         self.warnings += [incidents.rewind_warning(each) for each in lost]
         return True
+
+    def _lost_with_its_cache(self, state: State) -> list[Position]:
+        """When a whole store is swapped for an older one, only this process knows what it held."""
+        if state is self._compared or not incidents.lacks(state, self._newest):
+            self._compared = state
+        elif incidents.rewound_from(state) < self._newest.seq:
+            return [self._newest]
+        else:  # Another process has recorded it.
+            self._compared = state
+            self.warnings.append(incidents.rewind_warning(self._newest))
+        return []
 
     def _keep_as_evidence(self, checkpoint: Position) -> LogRewound:
         name = f"checkpoint-{checkpoint.seq}-{checkpoint.hash[:8]}.json"
@@ -156,6 +202,7 @@ class Recorder:
     def commit(self, state: State) -> None:
         """Make the staged batch durable, and then its effect on the state."""
         events = self.store.log.append(state.tip(), list(state.staged.values()))
+        self._newest = events[-1].position
         try:
             replay.mark(state, events)
             state.db.commit()

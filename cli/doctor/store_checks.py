@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from cli import terminal
+from cli.doctor import cache_checks
 from cli.doctor.check import Check
 from cli.setup.command import old_files
 from journal.errors import JournalError, LockBusy
@@ -32,12 +33,14 @@ def findings(store: Store) -> Iterator[Check]:
         "integrity": _integrity,
         "cache": _cache,
         "lock": _lock,
+        "writing": _writing,
     }
     for name, check in checks.items() if exists else ():
         try:
             yield check(store)
         except JournalError as error:
             yield from_message(name, str(error))
+    yield from cache_checks.findings(store)
 
 
 def from_message(check: str, message: str) -> Check:
@@ -94,6 +97,11 @@ def _cache(store: Store) -> Check:
         detail = "None can be kept, so every start replays the log"
         return Check("cache", "warning", detail, f"Make {key.parent} writable.")
     return Check("cache", "ok", "none yet; the next call builds it")
+
+
+def _writing(store: Store) -> Check:
+    store.log.check_append()
+    return Check("writing", "ok", "the log has room, and takes writes")
 
 
 def _lock(store: Store) -> Check:

@@ -31,6 +31,8 @@ def file_lock(path: Path) -> "BaseFileLock":
     """A lock that the system frees when its holder dies."""
     from filelock import FileLock  # Commands that only read start sooner without it.
 
+    with disk.opened(path, _FLAGS):  # So that it belongs to the store's owner.
+        pass
     return FileLock(path, mode=0o600, poll_interval=_LONGEST_POLL_SECONDS, fallback_to_soft=False)
 
 

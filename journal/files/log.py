@@ -8,7 +8,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from journal import disk, limits
-from journal.errors import JournalError, WriteFailed
+from journal.errors import JournalError, StoreMissing, WriteFailed
 from journal.facts.log import LogRecovered
 from journal.files import quarantine, segments
 from journal.files.lock import FairLock
@@ -35,10 +35,16 @@ class FileLog(Log):
         self._lock = FairLock(root)
         self._holder: int | None = None
         self._named: int | None = None
+        self._seen = False
+        """Whether this process has seen a log here. If so, it never starts another."""
 
     def paths(self) -> list[Path]:
         """The segments as they are now, oldest first."""
         names = segments.names_in(self.folder)
+        if names:
+            self._seen = True
+        elif self._seen and not self.folder.is_dir():
+            raise StoreMissing(str(self.root))
         if names != self._names:
             self._names, self._paths = names, [self.folder / name for name in names]
         return self._paths
@@ -54,11 +60,14 @@ class FileLog(Log):
             )
         with self._writing():
             if not self.folder.is_dir():
+                if self._seen:
+                    raise StoreMissing(str(self.root))
                 disk.make_folder(self.root)
                 for name, content in _GIT_FILES.items():
                     if not (self.root / name).exists():
                         disk.replace(self.root / name, [content])
                 disk.make_folder(self.folder)
+        self._seen = True
 
     def lines(self, after: Position) -> Iterator[tuple[int, bytes]]:
         first, offset = segments.unpack(after.place + after.size)

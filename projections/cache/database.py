@@ -10,31 +10,30 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from journal import disk
+from journal import disk, limits
 from projections import replay
 
 _PREFIX = f"state-{replay.VERSION}-"
 _SIDE_FILES = ("-wal", "-shm")
-_BUSY_SECONDS = 60.0
+_BUILDING = "PRAGMA cache_size = -48000;"
+_DRAFTING = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;"
 
 
 def _connect(target: str, *, uri: bool = False) -> sqlite3.Connection:
     # Callers use a state from one thread at a time, but may close it from another.
     return sqlite3.connect(
-        target, timeout=_BUSY_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
+        target, timeout=limits.LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
     )
 
 
-def private(path: Path | None = None) -> sqlite3.Connection:
-    """An empty state that no other process sees. Without a path, it vanishes when closed."""
-    if path is not None:
-        with disk.opened(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
-            pass
-    db = _connect(str(path or ""))
+def private() -> sqlite3.Connection:
+    """An empty state that no other process sees, and that vanishes when closed."""
+    return _with_tables(_connect(""), "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;")
+
+
+def _with_tables(db: sqlite3.Connection, settings: str) -> sqlite3.Connection:
     try:
-        db.executescript(
-            "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; PRAGMA cache_size = -48000;"
-        )
+        db.executescript(settings + _BUILDING)
         replay.create_tables(db)
     except BaseException:
         db.close()
@@ -49,23 +48,43 @@ def private_copy(of: sqlite3.Connection) -> sqlite3.Connection:
 
 
 def newest(folder: Path) -> Path | None:
-    return max(folder.glob(f"{_PREFIX}*.db"), default=None)
+    try:
+        return max(folder.glob(f"{_PREFIX}*.db"), default=None)
+    except OSError:
+        return None
 
 
-def draft_path(folder: Path) -> Path:
-    """Where the holder of the build lock builds. Deleting the folder can make two holders."""
+def draft_path(folder: Path, builder: str) -> Path:
+    return folder / f"{_PREFIX}draft-{builder}"
+
+
+def remove_drafts(folder: Path) -> None:
     for abandoned in folder.glob(f"{_PREFIX}draft*"):
         with suppress(OSError):
             abandoned.unlink()
-    return folder / f"{_PREFIX}draft-{os.urandom(4).hex()}"
+
+
+def new_draft(path: Path) -> sqlite3.Connection:
+    remove_drafts(path.parent)
+    with disk.opened(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC):
+        pass
+    return _with_tables(_connect(str(path)), _DRAFTING)
+
+
+def open_draft(path: Path) -> sqlite3.Connection:
+    db = _connect(f"{path.as_uri()}?mode=rw", uri=True)
+    try:
+        db.executescript(_DRAFTING + _BUILDING)
+    except BaseException:
+        db.close()
+        raise
+    return db
 
 
 def publish(db: sqlite3.Connection, draft: Path) -> Path:
     """Close a finished draft and make it the file in use."""
-    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # Closing does this too, but hides a failure.
     db.close()
-    with disk.opened(draft, os.O_RDWR) as descriptor:
-        disk.sync(descriptor)
     path = draft.with_name(f"{_PREFIX}{time.time_ns():020d}.db")
     draft.rename(path)
     for old in draft.parent.glob(f"{_PREFIX}*"):

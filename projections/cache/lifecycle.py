@@ -2,27 +2,29 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
 
 from journal import disk, limits, reader
 from journal.errors import JournalError, LockBusy, LogDamaged, UpgradeNeeded, WriteFailed
 from journal.facts import decode_fact
 from journal.facts.log import LogRepaired
-from journal.files.lock import file_lock
-from journal.line import Event, Position
+from journal.files.work_lock import Turn, work_lock
+from journal.line import START, Event, Position
 from journal.log import Log
 from journal.store import Store
 from projections import replay
-from projections.cache import database, key, purge
+from projections.cache import database, draft, key, leftovers, purge
 from projections.cache.database import SharedFile
 from projections.replay import Progress
 from projections.state import CACHE_FAULTS, StaleCache, State
 from projections.systems import incidents
 
-_EVENTS_A_TRANSACTION = 2000
+BUILD_LOCK = "build.lock"
+_EVENTS_A_STEP = 2000
+_MOST_STEPS_A_TRANSACTION = 16
 _EVENTS_CHECKED_ON_OPENING = 200
 _SHARE_AGAIN_SECONDS = 30.0
 
@@ -135,53 +137,70 @@ class Cache:
     def rebuild(
         self, progress: Progress | None = None, *, unless_done_meanwhile: bool = False
     ) -> State:
-        """Build a new state from the log, without the log's lock, and put it in use."""
+        """Build a new state from the log, without the log's lock, and put it in use.
+
+        It goes on from where an interrupted rebuild stopped.
+        """
         self.discard()
         if self.folder is not None:
             # A full or read-only disk, or a lock that is stuck, leaves us the private state.
-            with suppress(sqlite3.OperationalError, OSError, WriteFailed, LockBusy):
+            with suppress(sqlite3.DatabaseError, OSError, WriteFailed, LockBusy):
                 with self.locked():
-                    settled = _settled_seq(self.store.log)
+                    settled = _settled(self.store.log)
                 disk.make_folder(self.folder)
-                with file_lock(self.folder / "build.lock"):
+                with work_lock(self.folder / BUILD_LOCK) as turn:
                     found = self.open() if unless_done_meanwhile else None
-                    return found or self._build_shared(self.folder, settled, progress)
+                    return found or self._build_shared(self.folder, turn, settled, progress)
+            # A process that took the work over may have finished it.
+            if state := self.open():
+                return state
         state = self.use_private(database.private())
         self._fell_back = time.monotonic() if self.folder else None
         return self._fill(state, None, progress)
 
-    def _build_shared(self, folder: Path, settled: int | None, progress: Progress | None) -> State:
-        draft = database.draft_path(folder)
+    def _build_shared(
+        self, folder: Path, turn: Turn, settled: Position | None, progress: Progress | None
+    ) -> State:
+        def advanced(count: int) -> None:
+            turn.beat()
+            if progress:
+                progress(count)
+
+        log, path = self.store.log, database.draft_path(folder, turn.name)
         try:
-            db = database.private(draft)
-            self._fill(self.use_private(db), settled, progress)
-            self._file = SharedFile(database.publish(db, draft))
+            state = self._state = draft.resume(path, log) or draft.begin(
+                path, log, settled or START
+            )
+            self._fill(state, settled.seq if settled else None, advanced)
+            self._file = SharedFile(database.publish(state.db, path))
+        except (*CACHE_FAULTS, OSError):
+            self.close()
+            path.unlink(missing_ok=True)
+            raise
         except BaseException:
             self.close()
-            draft.unlink(missing_ok=True)
             raise
-        self._state = State(self._file.db, self.store.log)
+        leftovers.remove_idle(folder)
+        self._state = State(self._file.db, log)
         return self._state
 
     def _fill(self, state: State, settled: int | None, progress: Progress | None) -> State:
         follow(state, past(settled), progress)
         with state.transaction(writing=True):
-            # One in a gap was given up by a repair, which has said so already.
-            end = state.tip().seq
-            lost = [each for each in self._lost if each.seq > end or state.has_event(each.seq)]
-            incidents.note_lost(state, lost)
+            incidents.note_lost(state, self._lost)
             incidents.mark_built(state)
         self._lost = []
         if self.folder is not None:
-            purge.void_caches(self.folder, state)
+            with suppress(OSError):
+                purge.void_caches(self.folder, state)
         return state
 
 
-def _settled_seq(log: Log) -> int | None:
+def _settled(log: Log) -> Position | None:
     """Under the lock, the last event that is sure to stay: a write in progress can be undone."""
     log.sync()
     try:
-        return next((event.head.seq for event in reader.newest_first(log)), 0)
+        return next((event.position for event in reader.newest_first(log)), START)
     except LogDamaged:
         return None  # Nobody writes past damage, and reading forward stops at it.
 
@@ -193,18 +212,22 @@ def follow(
 
     Returns what stopped it sooner, if anything did. The state must be a private one.
     """
+    events = reader.whole_events(state.log, state.tip(), inside_batch=state.inside_batch())
+    wanted = takewhile(lambda event: not until(event), events)
+    # Transactions start short, so that a process that lives for a moment keeps something.
+    steps = 1
     while True:
         with state.transaction(writing=True):
-            events = reader.whole_events(state.log, state.tip())
-            wanted = takewhile(lambda event: not until(event), events)
-            try:
-                count = replay.apply(state, replay.at_most(wanted, _EVENTS_A_TRANSACTION))
-            except (LogDamaged, UpgradeNeeded) as problem:
-                return problem
-        if progress:
-            progress(count)
-        if count < _EVENTS_A_TRANSACTION:
-            return None
+            for _ in range(steps):
+                try:
+                    count = replay.apply(state, islice(wanted, _EVENTS_A_STEP))
+                except (LogDamaged, UpgradeNeeded) as problem:
+                    return problem
+                if progress:
+                    progress(count)
+                if count < _EVENTS_A_STEP:
+                    return None
+        steps = min(2 * steps, _MOST_STEPS_A_TRANSACTION)
 
 
 def is_repair(event: Event) -> bool:
@@ -213,12 +236,20 @@ def is_repair(event: Event) -> bool:
     )
 
 
-def unless_repaired(events: Iterable[Event]) -> Iterator[Event]:
-    """For a state that was built earlier, and so may hold what a repair has taken out."""
-    for event in events:
-        if is_repair(event):
-            raise StaleCache("The cache is older than a repair. Retry.")
-        yield event
+def backlog(state: State, tip: Position) -> Iterator[Event]:
+    """What a state that was built earlier lacks. Raises `StaleCache` if it holds too much."""
+    inside_batch = state.inside_batch()
+    try:
+        for event in reader.events(state.log, tip, inside_batch=inside_batch):
+            if is_repair(event):
+                raise StaleCache("The cache is older than a repair. Retry.")
+            inside_batch = event.head.more
+            yield event
+    except LogDamaged:
+        if not inside_batch:
+            raise
+    if inside_batch:
+        raise StaleCache("The cache holds part of a batch that is no longer whole. Retry.")
 
 
 def past(seq: int | None) -> Callable[[Event], bool]:

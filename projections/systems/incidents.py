@@ -1,5 +1,6 @@
 """What has happened to the log itself."""
 
+from journal.facts import decode_fact
 from journal.facts.log import BodyRedacted, LogRecovered, LogRepaired, LogRewound
 from journal.line import Event, Position
 from journal.redaction import mask
@@ -60,11 +61,25 @@ def lost(state: State) -> list[Position]:
     return [Position(seq, hash_) for seq, hash_ in state.run("SELECT seq, hash FROM lost")]
 
 
+def lacks(state: State, seen: Position) -> bool:
+    """Not if it lies in a gap: a repair gave it up, and has said so already."""
+    if state.has_event(seen.seq):
+        return state.event(seen.seq).hash != seen.hash
+    return seen.seq > state.tip().seq
+
+
 def note_lost(state: State, checkpoints: list[Position]) -> None:
     """Keep those that the log, as this state has read it, really lacks."""
     for each in set(checkpoints):
-        if not state.has_event(each.seq) or state.event(each.seq).hash != each.hash:
+        if lacks(state, each):
             state.run("INSERT INTO lost VALUES (?, ?)", each.seq, each.hash)
+
+
+def rewound_from(state: State) -> int:
+    """The highest seq that the last recorded rollback lost."""
+    seq = state.value("SELECT max(seq) FROM incidents WHERE kind = 'rewound'")
+    facts = map(decode_fact, state.event(seq).head.facts if seq else ())
+    return max((fact.seq for fact in facts if isinstance(fact, LogRewound)), default=0)
 
 
 def rewind_warning(checkpoint: Position) -> str:

@@ -17,6 +17,7 @@ from journal.line import START, Draft, encode_body, frame
 from journal.postgres import address, sql
 from journal.postgres.log import PostgresLog
 from journal.store import find_store
+from projections import replay
 from server.pipeline import Pipeline
 from tests.support import postgres
 from tests.support.command import run_journal
@@ -174,6 +175,26 @@ def test_a_write_takes_few_round_trips_and_a_new_machine_reads_ahead(
     before = relay.round_trips
     assert new_agent(relayed).ok("seed_search", query="word77")["results"][0]["id"] == "t77"
     assert relay.round_trips - before < 40
+
+
+def test_a_long_backlog_is_applied_without_the_lock(database, new_agent, move_to, monkeypatch):
+    behind = new_agent(database.url())
+    behind.think()
+    move_to("another")
+    new_agent(database.url()).ingest(*({"id": f"t{n}"} for n in range(60)))
+    apply, held = replay.apply, {}
+
+    def watched(state, events):
+        locks = database.sql(
+            "SELECT count(*) FROM pg_locks JOIN pg_database ON oid = database"
+            " WHERE locktype = 'advisory' AND datname = current_database()"
+        )
+        held[count := apply(state, events)] = locks[0][0]
+        return count
+
+    monkeypatch.setattr(replay, "apply", watched)
+    assert not behind.think().failed
+    assert held == {61: 0, 0: 1}
 
 
 def test_an_everyday_role_needs_only_select_and_insert(database, new_agent):

@@ -41,7 +41,7 @@ def test_a_sound_installation_passes_every_check_and_is_not_changed(run, agent, 
     run("setup", "codex")
     log = contents(store / "log")
     checks = {each["check"]: each for each in run("doctor", "--json").json["checks"]}
-    names = "store permissions integrity cache lock claude-code codex hooks handshake"
+    names = "store permissions integrity cache lock writing claude-code codex hooks handshake"
     assert {name: each["status"] for name, each in checks.items()} == dict.fromkeys(
         names.split(), "ok"
     )

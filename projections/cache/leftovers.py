@@ -1,0 +1,53 @@
+"""The caches in a store that this installation does not use.
+
+They come from another home folder, from a path that the store had before, or from another release.
+"""
+
+import os
+import re
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from projections import replay
+
+KEPT_DAYS = 30
+_OTHER_VERSION = re.compile(rf"(?:state|index)-(?!{replay.VERSION}\D)\d")
+
+
+class Leftover(NamedTuple):
+    path: Path
+    size: int
+    written: float
+    """When anything in it last changed."""
+
+
+def find(cache_root: Path, own: Path | None) -> list[Leftover]:
+    paths = [each for each in _inside(cache_root) if each != own]
+    paths += [each for each in (_inside(own) if own else []) if _OTHER_VERSION.match(each.name)]
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            below = (Path(parent, name) for parent, _, names in os.walk(path) for name in names)
+            stats = [each.lstat() for each in (path, *below)]
+            size = sum(stat.st_size for stat in stats)
+            found.append(Leftover(path, size, max(stat.st_mtime for stat in stats)))
+    return found
+
+
+def remove_idle(own: Path) -> None:
+    for each in find(own.parent, own):
+        if time.time() - each.written > KEPT_DAYS * 86_400:
+            shutil.rmtree(each.path, ignore_errors=True)
+            with suppress(OSError):
+                each.path.unlink()
+
+
+def _inside(folder: Path) -> list[Path]:
+    """Not through a link, which may lead to files that are no cache."""
+    try:
+        return [] if folder.is_symlink() else sorted(folder.iterdir())
+    except OSError:
+        return []
