@@ -92,10 +92,13 @@ class Accounts:
         if token not in self._accounts:
             self._accounts[token] = Account(token, Allowance(self._rate, now))
         account = self._accounts[token]
-        if not account.allowance.take(now):
+        self.charge(account)
+        return account
+
+    def charge(self, account: Account) -> None:
+        if not account.allowance.take(time.monotonic()):
             message = f"The limit is {self._rate} requests a second. Wait a second and retry."
             raise TurnedAway(429, message, {"Retry-After": "1"})
-        return account
 
     def _token(self, authorization: str | None, proxied: bool) -> Token | None:
         # Never back again: deleting the file must not open the door.

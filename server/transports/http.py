@@ -23,7 +23,7 @@ from journal import limits
 from journal.errors import JournalError
 from server.pipeline import Pipeline
 from server.tools.toolsets import Menu
-from server.transports import app, middleware
+from server.transports import app, connections, middleware
 from server.transports.auth import Accounts
 from server.transports.tokens import Tokens
 from server.transports.worker import Worker
@@ -62,8 +62,13 @@ def serve(
     accounts = Accounts(tokens, exposed=listening.exposed, rate=listening.rate)
     with _listen(listening) as listener, closing(Worker(pipeline)) as worker:
         listening = replace(listening, port=listener.getsockname()[1])
+        most_idle = connections.most_idle()
+        connections.quieten()
         config = uvicorn.Config(
             _application(worker, menu, listening, accounts),
+            http=connections.protocol(most_idle),
+            # A whole backlog is accepted at once, before any connection can be closed for it.
+            backlog=most_idle // 2,
             log_config=None,
             access_log=False,
             proxy_headers=False,

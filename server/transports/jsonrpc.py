@@ -10,12 +10,15 @@ from journal import limits
 from server.arguments.screening import call_too_large, well_formed
 
 PARSE_ERROR, INVALID_REQUEST = -32700, -32600
+BATCH_REVISION = "2025-03-26"
 EDGE_BYTES = 4096
 """How much of each end of an oversized message is kept, to find out whom to answer."""
 _PATIENCE_BYTES = 8 * limits.MESSAGE_BYTES
 """How far to read on for the id at the end of an oversized request, before answering without."""
 _KEPT_DEPTH = limits.DEPTH + 8
 _KEPT_DIGITS = 2000
+_BATCH_MESSAGES = 100
+_NEVER_IN_A_BATCH = ("initialize", "subscriptions/listen")
 _STRUCTURE = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[{]+|[\]}]+', re.DOTALL)
 _ID = r'"id"\s*:\s*(-?[0-9]{1,18}|"[^"\\]{0,200}")'
 _META = re.compile(r'"_meta"\s*:\s*')
@@ -36,11 +39,24 @@ class Rejection:
     id: int | str | None = None
 
     def encode(self) -> bytes:
+        """MCP's schemas have no null id, so one that is not known is left out."""
+        known = {} if self.id is None else {"id": self.id}
         error = {"code": self.code, "message": self.message}
-        return json.dumps({"jsonrpc": "2.0", "id": self.id, "error": error}).encode()
+        return json.dumps({"jsonrpc": "2.0", **known, "error": error}).encode()
 
 
-def messages(source: BinaryIO) -> Iterator[Message | Rejection]:
+Batch = list[Message | Rejection]
+NO_BATCHES = Rejection(
+    INVALID_REQUEST,
+    f"Only protocol revision {BATCH_REVISION} has batches. Send one JSON-RPC object at a time.",
+)
+
+
+def joined(answers: list[bytes]) -> bytes:
+    return b"[" + b",".join(answers) + b"]"
+
+
+def messages(source: BinaryIO) -> Iterator[Message | Rejection | Batch]:
     """Split standard input into messages, in bounded memory."""
     while line := source.readline(limits.MESSAGE_BYTES):
         if len(line) == limits.MESSAGE_BYTES and not line.endswith(b"\n"):
@@ -69,17 +85,31 @@ def _skip_oversized(source: BinaryIO, first: bytes) -> Iterator[Message | Reject
         yield oversized(start, end, size)
 
 
-def read(raw: bytes) -> Message | Rejection:
+def read(raw: bytes) -> Message | Rejection | Batch:
     text = raw.decode("utf-8-sig", errors="replace")
     try:
         fields = _loads(text)
     except ValueError as error:
         message = f"The message is not valid JSON ({error}). Send one JSON object a line."
         return Rejection(PARSE_ERROR, message, _id_at_edges(text[:EDGE_BYTES], text[-EDGE_BYTES:]))
+    if not isinstance(fields, list):
+        return _message(fields)
+    if not 0 < len(fields) <= _BATCH_MESSAGES:
+        message = f"A batch holds 1 to {_BATCH_MESSAGES} messages, not {len(fields):,}."
+        return Rejection(INVALID_REQUEST, message)
+    return [_in_batch(_message(each)) for each in fields]
+
+
+def _in_batch(read: Message | Rejection) -> Message | Rejection:
+    if isinstance(read, Message) and read.fields.get("method") in _NEVER_IN_A_BATCH:
+        message = f"Send {read.fields['method']} by itself, not in a batch."
+        return Rejection(INVALID_REQUEST, message, id_of(read.fields))
+    return read
+
+
+def _message(fields: Any) -> Message | Rejection:
     if not isinstance(fields, dict):
-        return Rejection(
-            INVALID_REQUEST, "Send one JSON-RPC object a line, not a batch or a value."
-        )
+        return Rejection(INVALID_REQUEST, "Send a JSON-RPC object, not a bare value.")
     arguments = None
     if fields.get("method") == "tools/call" and isinstance(fields.get("params"), dict):
         arguments = fields["params"].pop("arguments", None)
@@ -104,6 +134,14 @@ def oversized(start: bytes, end: bytes, size: int) -> Message | Rejection:
 def id_of(fields: dict[str, Any]) -> int | str | None:
     id_ = fields.get("id")
     return id_ if isinstance(id_, int | str) and not isinstance(id_, bool) else None
+
+
+def id_in(raw: bytes) -> int | str | None:
+    """The id of a request that will not be read, by its ends alone."""
+    if raw.lstrip().startswith(b"["):
+        return None
+    head, tail = (edge.decode(errors="replace") for edge in (raw[:EDGE_BYTES], raw[-EDGE_BYTES:]))
+    return _id_at_edges(head, tail)
 
 
 def _meta_in(text: str) -> Any:

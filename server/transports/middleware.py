@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from mcp import types
@@ -23,6 +24,8 @@ SESSION_HEADER = "mcp-session-id"
 _SENDER = "journal.caller"
 _PROXY_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip", "via")
 _READ_ON_THE_LOOP_BYTES = 64 * 1024
+_GLANCE_SECONDS = 0.2
+_JSON = "application/json"
 _FOREIGN = {
     421: "This server does not answer to that Host. Its operator can add it with --allow-host.",
     403: "Pages from that Origin may not call. The operator can add it with --allow-origin.",
@@ -48,12 +51,15 @@ class RequestChecks:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
+        account = None
         try:
             account = await self._admit(request)
             async with account.room:
-                await self._pass_on(account, request, send)
+                await self._answer(account, request, send)
         except TurnedAway as refusal:
-            rejection = jsonrpc.Rejection(jsonrpc.INVALID_REQUEST, str(refusal))
+            # The Python SDK's client shows an error's message only if it has an id.
+            id_ = None if account else await _id_of_unread(request)
+            rejection = jsonrpc.Rejection(jsonrpc.INVALID_REQUEST, str(refusal), id_)
             await _response(rejection, refusal.status, refusal.headers)(scope, receive, send)
         except ClientDisconnect:
             await Response(status_code=400)(scope, receive, send)
@@ -67,13 +73,47 @@ class RequestChecks:
             raise TurnedAway(405, "This server opens no stream. Send a POST.", {"Allow": "POST"})
         return account
 
-    async def _pass_on(self, account: Account, request: Request, send: Send) -> None:
+    async def _answer(self, account: Account, request: Request, send: Send) -> None:
         raw = await _body(request)
         small = len(raw) <= _READ_ON_THE_LOOP_BYTES
         read = jsonrpc.read(raw) if small else await asyncio.to_thread(jsonrpc.read, raw)
-        if isinstance(read, jsonrpc.Rejection):
+        # A request without the header is of the last revision that had none.
+        revision = request.headers.get("mcp-protocol-version", jsonrpc.BATCH_REVISION)
+        if isinstance(read, list) and revision != jsonrpc.BATCH_REVISION:
+            read = jsonrpc.NO_BATCHES
+        if isinstance(read, jsonrpc.Message):
+            await self._pass_on(account, request, read, send)
+        elif isinstance(read, jsonrpc.Rejection):
             await _response(read, 400)(request.scope, request.receive, send)
-            return
+        else:
+            answers = [await self._one_of_a_batch(account, request, each) for each in read]
+            body = jsonrpc.joined(list(filter(None, answers)))
+            response = Response(body, 200, None, _JSON) if any(answers) else Response(None, 202)
+            await response(request.scope, request.receive, send)
+
+    async def _one_of_a_batch(
+        self, account: Account, request: Request, read: jsonrpc.Message | jsonrpc.Rejection
+    ) -> bytes:
+        """Its answer, which a notification does not have. Each request counts against the rate."""
+        if isinstance(read, jsonrpc.Rejection):
+            return read.encode()
+        if (id_ := jsonrpc.id_of(read.fields)) is not None:
+            try:
+                self._accounts.charge(account)
+            except TurnedAway as refusal:
+                return jsonrpc.Rejection(jsonrpc.INVALID_REQUEST, str(refusal), id_).encode()
+        pieces = []
+
+        async def keep(message: Message) -> None:
+            pieces.append(message.get("body", b""))
+
+        await self._pass_on(account, request, read, keep)
+        return b"".join(pieces)
+
+    async def _pass_on(
+        self, account: Account, request: Request, read: jsonrpc.Message, send: Send
+    ) -> None:
+        send = _without_null_id(send, jsonrpc.id_of(read.fields))
         session, name = request.headers.get(SESSION_HEADER, ""), _client_name(read.fields)
         if read.fields.get("method") == "initialize":
             session = os.urandom(16).hex()
@@ -110,6 +150,14 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
+async def _id_of_unread(request: Request) -> int | str | None:
+    """From the first piece of the body, if that comes at once."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_GLANCE_SECONDS):
+            return jsonrpc.id_in((await request.receive()).get("body", b""))
+    return None
+
+
 def _client_name(fields: dict[str, Any]) -> str:
     for keys in (("clientInfo", "name"), ("_meta", types.CLIENT_INFO_META_KEY, "name")):
         value = fields.get("params")
@@ -140,7 +188,35 @@ def _with_session(send: Send, session: str) -> Send:
     return sending
 
 
+def _without_null_id(send: Send, id_: int | str | None) -> Send:
+    """The SDK's own refusals have a null id, which no revision's schema allows."""
+    start: Message = {}
+
+    async def sending(message: Message) -> None:
+        if message["type"] == "http.response.start" and message["status"] >= 400:
+            start.update(message)
+            return
+        if start:
+            body = message["body"] = _with_id(message.get("body", b""), id_)
+            headers = [each for each in start["headers"] if each[0] != b"content-length"]
+            await send({**start, "headers": [*headers, (b"content-length", b"%d" % len(body))]})
+        await send(message)
+
+    return sending
+
+
+def _with_id(body: bytes, id_: int | str | None) -> bytes:
+    try:
+        answer = json.loads(body)
+    except ValueError:
+        return body
+    if answer.get("id") is None:
+        answer.pop("id", None)
+        answer |= {} if id_ is None else {"id": id_}
+    return json.dumps(answer).encode()
+
+
 def _response(
     rejection: jsonrpc.Rejection, status: int, headers: dict[str, str] | None = None
 ) -> Response:
-    return Response(rejection.encode(), status, headers, "application/json")
+    return Response(rejection.encode(), status, headers, _JSON)

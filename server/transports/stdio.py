@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from typing import Any, BinaryIO
 
 import anyio
@@ -21,7 +22,7 @@ from server.call import Client
 from server.pipeline import Pipeline
 from server.tools.toolsets import Menu
 from server.transports import app, jsonrpc
-from server.transports.jsonrpc import Message, Rejection
+from server.transports.jsonrpc import Batch, Message, Rejection
 from server.transports.worker import Sender, Worker
 
 _CALLS_IN_FLIGHT = 64
@@ -70,12 +71,21 @@ class _Output:
         self._thread.join(_DRAIN_SECONDS)
 
 
+@dataclass(eq=False)
+class _Gathering:
+    """The answers to a batch, which go out together."""
+
+    due: list[int | str]
+    answers: list[bytes]
+
+
 class _Connection:
     def __init__(self, server: Server[Any], output: _Output) -> None:
         self._server = server
         self._output = output
         self._room = threading.Semaphore(_CALLS_IN_FLIGHT)
         self._unanswered: list[int | str] = []
+        self._batches: list[_Gathering] = []
         self._to_server, self._inbox = anyio.create_memory_object_stream[
             SessionMessage | Exception
         ](float("inf"))
@@ -94,18 +104,43 @@ class _Connection:
 
     def _read(self, source: BinaryIO, post: Callable[..., object]) -> None:
         try:
+            revision = None
             for read in jsonrpc.messages(source):
-                message = _validated(read) if isinstance(read, Message) else read
-                if isinstance(message, Rejection):
-                    self._output.send(message.encode())
-                    continue
-                if _is_awaited(message):
-                    self._room.acquire()
-                post(self._deliver, message)
+                if isinstance(read, list) and revision != jsonrpc.BATCH_REVISION:
+                    read = jsonrpc.NO_BATCHES
+                if isinstance(read, Message) and read.fields.get("method") == "initialize":
+                    params = read.fields.get("params")
+                    revision = params.get("protocolVersion") if isinstance(params, dict) else None
+                for message in self._accepted(read, post):
+                    if _is_awaited(message):
+                        self._room.acquire()
+                    post(self._deliver, message)
             # The SDK would cancel the calls that are still running.
             all(self._room.acquire(timeout=_DRAIN_SECONDS) for _ in range(_CALLS_IN_FLIGHT))
         finally:
             post(self._to_server.close)
+
+    def _accepted(
+        self, read: Message | Rejection | Batch, post: Callable[..., object]
+    ) -> list[SessionMessage]:
+        """Those for the SDK. The rest are answered here."""
+        given = read if isinstance(read, list) else [read]
+        checked = [_validated(each) if isinstance(each, Message) else each for each in given]
+        sound = [each for each in checked if isinstance(each, SessionMessage)]
+        answers = [each.encode() for each in checked if isinstance(each, Rejection)]
+        if isinstance(read, list):
+            due = [s.message.id for s in sound if isinstance(s.message, types.JSONRPCRequest)]
+            post(self._gather, _Gathering(due, answers))
+        elif answers:
+            self._output.send(answers[0])
+        return sound
+
+    def _gather(self, batch: _Gathering) -> None:
+        """Wait for the rest of a batch's answers, or send them if none is due."""
+        if batch.due:
+            self._batches.append(batch)
+        elif batch.answers:
+            self._output.send(jsonrpc.joined(batch.answers))
 
     def _deliver(self, message: SessionMessage) -> None:
         request, metadata = message.message, message.metadata
@@ -113,13 +148,22 @@ class _Connection:
             self._unanswered.append(request.id)
 
             async def cancelled() -> None:
-                self._settle(request.id)
+                self._settle(request.id, [])
 
             if isinstance(metadata, ServerMessageMetadata):
                 metadata.on_request_unanswered = cancelled
         self._to_server.send_nowait(message)
 
-    def _settle(self, id_: int | str | None) -> None:
+    def _settle(self, id_: int | str | None, answer: list[bytes]) -> None:
+        """A request that was cancelled has no answer."""
+        batch = next((each for each in self._batches if id_ in each.due), None)
+        if batch and id_ is not None:
+            self._batches.remove(batch)
+            batch.due.remove(id_)
+            batch.answers += answer
+            self._gather(batch)
+        elif answer:
+            self._output.send(answer[0])
         if id_ is not None and id_ in self._unanswered:
             self._unanswered.remove(id_)
             self._room.release()
@@ -128,11 +172,11 @@ class _Connection:
         with self._from_server:
             async for sent in self._from_server:
                 message = sent.message
-                self._output.send(
-                    message.model_dump_json(by_alias=True, exclude_unset=True).encode()
-                )
+                line = message.model_dump_json(by_alias=True, exclude_unset=True).encode()
                 if isinstance(message, types.JSONRPCResponse | types.JSONRPCError):
-                    self._settle(message.id)
+                    self._settle(message.id, [line])
+                else:
+                    self._output.send(line)
 
 
 def _is_awaited(sent: SessionMessage) -> bool:

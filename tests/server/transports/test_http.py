@@ -318,3 +318,32 @@ def test_stdio_loads_neither_the_database_driver_nor_the_http_transport(store):
     assert "server.transports.stdio" in imported
     assert "psycopg" not in imported
     assert "server.transports.http" not in imported
+
+
+def test_only_the_revision_that_has_batches_may_send_one(team, member):
+    notice = {"jsonrpc": "2.0", "method": "notifications/initialized"}
+    call = notice | {"method": "tools/call", "params": {"name": "think", "arguments": step()}}
+    batch = json.dumps([call | {"id": 1}, notice, 7, call | {"id": "two"}])
+    client = member("2025-03-26")
+    del client.headers["MCP-Protocol-Version"]
+    answers = client.exchange(batch).json
+    assert [(each.get("id"), "result" in each) for each in answers] == [
+        (1, True),
+        (None, False),
+        ("two", True),
+    ]
+    assert client.exchange(json.dumps([notice])).status == 202
+    refused = client.exchange(batch, {"MCP-Protocol-Version": LEGACY})
+    assert (refused.status, "2025-03-26" in refused.json["error"]["message"]) == (400, True)
+    assert len(team.events_of(client)) == 2
+
+
+@both_protocols
+def test_an_error_has_the_id_of_its_request_or_none_at_all(member, version):
+    client = member(version)
+    for body in ("not json", "7", "{}", '{"jsonrpc":"2.0","id":null,"method":7}'):
+        assert set(client.exchange(body).json) == {"jsonrpc", "error"}
+    assert client.exchange('{"id":5}').json["id"] == 5
+    whole = b'{"jsonrpc":"2.0","id":6,"method":"ping"}'
+    refused = client.exchange(whole, {"Authorization": "Bearer wrong"})
+    assert (refused.status, refused.json["id"]) == (401, 6)

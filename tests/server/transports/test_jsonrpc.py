@@ -23,7 +23,8 @@ def test_every_bad_message_is_answered_and_the_server_goes_on(new_server, store)
 
     def error_of(line):
         reply = reply_to(line)
-        return reply["id"], reply["error"]["code"]
+        assert reply.get("id", "left out") is not None
+        return reply.get("id"), reply["error"]["code"]
 
     assert error_of(b"not json\n") == (None, -32700)
     assert error_of(b"\xff\xfe\x00\n") == (None, -32700)
@@ -71,3 +72,28 @@ def test_when_input_closes_every_call_is_answered_and_the_server_exits(new_serve
     assert [server.receive()["id"] for _ in range(21)] == [*ids, 77]
     assert server.process.wait(120) == 0
     assert journal.verify(store).events == 21
+
+
+def test_the_revision_that_has_batches_gets_their_answers_together(new_server, store):
+    def message(method, params=None, **id_):
+        return {"jsonrpc": "2.0", "method": method, "params": params or {}, **id_}
+
+    server, client = new_server(), {"name": "old", "version": "1"}
+    hello = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": client}
+    server.write_json(message("initialize", hello, id=0))
+    assert server.receive()["result"]["protocolVersion"] == "2025-03-26"
+    server.write_json([message("notifications/initialized")])
+    calls = [
+        message("tools/call", {"name": "verify", "arguments": {"concern": f"c{n}"}}, id=n)
+        for n in range(80)
+    ]
+    server.write_json([*calls, 7, message("initialize", hello, id="again"), message("no", id="no")])
+    answers = {each.get("id"): each for each in server.receive()}
+    assert [answer_in(answers.pop(n)).value for n in range(80)] == [f"c{n}" for n in range(80)]
+    codes = {id_: each["error"]["code"] for id_, each in answers.items()}
+    assert codes == {None: -32600, "again": -32600, "no": -32601}
+    for refused in ([], calls * 2):
+        server.write_json(refused)
+        assert "A batch holds 1 to 100" in server.receive()["error"]["message"]
+    said = [event.body["args"]["concern"] for event in journal.read(store)]
+    assert said == [f"c{n}" for n in range(80)]
