@@ -1,6 +1,7 @@
 """The rules of plans. The host model reasons; this hands out steps and hands back summaries."""
 
 from collections import Counter
+from itertools import accumulate
 from typing import Annotated, Any
 
 from msgspec import Meta, field
@@ -18,13 +19,16 @@ from projections.items import Item
 from projections.state import State
 from projections.systems import plans
 from projections.systems.plans import Plan, Step
-from server import ticketing
+from server import replies, ticketing
 from server.arguments.shapes import Arguments, Id, Name, Text, about
 from server.call import Call, Decision, Tool, View
 from server.refusal import Refusal, excerpt
 from server.ticketing import Attached
 
 _PREFIX = "containerized_reasoning_mcp_"
+_SHARED_BYTES = 5000
+"""For all the texts of one kind that a reply has no room to give whole."""
+_SHORTEST = 24
 
 
 class GivenStep(Arguments, kw_only=True, frozen=True):
@@ -144,8 +148,8 @@ def _submitted_step(plan: Plan, id_: str | None) -> Step:
     return step
 
 
-def _summaries(state: State, plan: Plan) -> tuple[list[dict[str, Any]], list[Item]]:
-    """Of the steps that are done, with the items that hold them."""
+def _summaries(state: State, plan: Plan) -> tuple[list[dict[str, Any]], list[Item], list[str]]:
+    """Of the steps that are done, with the items that hold them, and a note if some were cut."""
     done = [step for step in plan.steps if step.done]
     briefs = plans.briefs(state.args(plan.item.seq), done)
     rows = [
@@ -153,7 +157,27 @@ def _summaries(state: State, plan: Plan) -> tuple[list[dict[str, Any]], list[Ite
         for step, brief in zip(done, briefs, strict=True)
     ]
     stored = (items.find(state, "step", plans.step_item_id(plan.item.id, s.id)) for s in done)
-    return rows, [item for item in stored if item and item.seq not in state.staged]
+    notes = [_whole_at(plan)] if _shorten(rows[::-1], "title", "summary") else []
+    return rows, [item for item in stored if item and item.seq not in state.staged], notes
+
+
+def _shorten(rows: list[dict[str, Any]], *keys: str) -> bool:
+    """Keep the first rows whole while they fit in a reply, and cut the texts of the rest."""
+    sizes = accumulate(replies.size([row[key] for key in keys]) for row in rows)
+    rest = rows[max(1, sum(size <= limits.REPLY_BYTES for size in sizes)) :]
+    texts = [(row, key) for row in rest for key in keys if row[key]]
+    room = max(_SHORTEST, _SHARED_BYTES // max(1, len(texts)))
+    long = [(row, key) for row, key in texts if len(row[key].encode()) > room]
+    for row, key in long:
+        row[key] = row[key].encode()[:room].decode(errors="ignore") + "…"
+    return bool(long)
+
+
+def _whole_at(plan: Plan) -> str:
+    return (
+        "Older steps are shortened (…). journal_get gives one whole, by the id "
+        f"{plans.step_item_id(plan.item.id, 'STEP')}, where STEP is the step's id."
+    )
 
 
 def _submit(call: Call, args: Submit) -> Decision:
@@ -164,8 +188,8 @@ def _submit(call: Call, args: Submit) -> Decision:
 
 def _submitted(call: Call, args: Submit, decision: Decision) -> View:
     plan = _plan(call, args)
-    rows, shown = _summaries(call.state, plan)
-    return View(_progress(call.state, plan) | {"priorSummaries": rows}, shown)
+    rows, shown, notes = _summaries(call.state, plan)
+    return View(_progress(call.state, plan) | {"priorSummaries": rows}, shown, notes)
 
 
 def _finalize(call: Call, args: Finalize) -> Decision:
@@ -180,7 +204,7 @@ def _finalize(call: Call, args: Finalize) -> Decision:
 
 def _finalized(call: Call, args: Finalize, decision: Decision) -> View:
     plan = _plan(call, args)
-    rows, shown = _summaries(call.state, plan)
+    rows, shown, notes = _summaries(call.state, plan)
     reply = {
         "sessionId": plan.item.id,
         "status": plan.status,
@@ -189,12 +213,18 @@ def _finalized(call: Call, args: Finalize, decision: Decision) -> View:
         "finalAnswer": args.answer,
         "verification": args.verification,
     }
-    return View(reply, shown)
+    return View(reply, shown, notes)
 
 
 def _get_state(call: Call, args: OfPlan, decision: Decision) -> View:
     item = _plan(call, args).item
-    return View({"sessionId": item.id} | plans.details(call.state, item), [item])
+    details = plans.details(call.state, item)
+    done = [step for step in details["steps"] if step["status"] == "done"]
+    ahead = [step for step in details["steps"] if step["status"] != "done"]
+    texts = ("title", "description", "summary")
+    cut = [_shorten(done[::-1], *texts), _shorten(ahead, *texts)]
+    note = f"Older and later steps are shortened (…). journal_get gives {item.id} whole, in pages."
+    return View({"sessionId": item.id} | details, [item], [note] if any(cut) else [])
 
 
 def _discard(call: Call, args: OfPlan) -> Decision:

@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from tests.support.calls import PLAN
@@ -99,3 +102,20 @@ def test_steps_go_with_their_plan_and_not_with_the_ticket_that_submitted_them(ag
     assert ready(agent.ok(f"{PLAN}get_state", sessionId=plan)) == ["left", "right"]
     agent.revert(owner)
     agent.refused("not_found", f"{PLAN}get_state", sessionId=plan)
+
+
+def test_a_long_plan_lists_every_summary_and_shortens_the_older_ones(agent):
+    plan = start(agent, [f"Step {n} " + "described " * 50 for n in range(60)])
+    summaries = [f"Found {n} " + "長いこと " * 150 for n in range(60)]
+    replies = [submit(agent, plan, each) for each in summaries]
+    assert [row["summary"] for row in replies[3]["priorSummaries"]] == summaries[:4]
+    assert "notes" not in replies[3]
+    state = agent.ok(f"{PLAN}get_state", sessionId=plan)
+    final = agent.ok(f"{PLAN}finalize", sessionId=plan, finalAnswer="Done")
+    for reply, key in ((replies[-1], "priorSummaries"), (state, "steps"), (final, "summaries")):
+        given = [row["summary"] for row in reply[key]]
+        assert [each.split()[1] for each in given] == [str(n) for n in range(60)]
+        assert (given[0][-1], given[-3:]) == ("…", summaries[-3:])
+        assert len(json.dumps(reply, ensure_ascii=False).encode()) < 25_000
+    named = re.search(r"by the id (\S+),", final["notes"][0])[1]
+    assert summaries[0] in agent.call("journal_get", id=named.replace("STEP", "step-1")).text
