@@ -6,8 +6,10 @@ from typing import Any
 import msgspec
 
 from projections.state import State
+from server.arguments import mishaps
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening
+from server.arguments.shapes import shape_of
 from server.call import Client, Tool
 from server.callers.identity import Identity
 from server.callers.workspace import Workspace
@@ -42,8 +44,9 @@ def admit(client: Client, tool: Tool[Any], given: Any, *, screen: bool) -> Reque
     try:
         if isinstance(given, Refusal):
             raise given
+        given = mishaps.unwrapped(given, shape_of(tool.arguments).fields)
         request.body["args"] = clean = screening.admit(given)
-        args = coercion.read(clean, tool.arguments)
+        args = coercion.read_call(clean, tool.arguments)
         request.args = args
         request.body["args"] = msgspec.to_builtins(args)
         if coercion.ignored:

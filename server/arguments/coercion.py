@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from journal import limits
-from server.arguments import secrets
+from server.arguments import mishaps, secrets
 from server.arguments.screening import Screening
 from server.arguments.shapes import Shape, shape_of
 from server.refusal import Invalid, TooLarge, excerpt
@@ -18,6 +18,7 @@ A = TypeVar("A", bound=msgspec.Struct)
 _TRUTHS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 _JSON_LIST = re.compile(r'\s*\[\s*[{"]')
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+_NIL_UUID = "00000000-0000-0000-0000-000000000000"
 _WANTED = {
     "string": "text",
     "integer": "a whole number",
@@ -33,7 +34,36 @@ class Coercion:
 
     def __init__(self, screening: Screening) -> None:
         self._screening = screening
+        self._mended: list[str] = []
         self.ignored: dict[str, Any] = {}
+
+    def read_call(self, given: Any, arguments: type[A]) -> A:
+        """As `read`, for what a model wrote: call markup that leaked into a text is taken out."""
+        if isinstance(given, dict):
+            shape, given = shape_of(arguments), dict(given)
+            for name, text in list(given.items()):
+                if isinstance(text, str) and (leak := mishaps.leak_in(text, name, shape.fields)):
+                    self._mend(given, name, leak)
+        try:
+            return self.read(given, arguments)
+        except Invalid as invalid:
+            invalid.args = (" ".join([str(invalid), *self._mended]),)
+            self._mended = []
+            raise
+
+    def _mend(self, given: dict[str, Any], name: str, leak: mishaps.Leak) -> None:
+        given[name] = leak.text
+        recovered = []
+        for key, value in leak.swallowed.items():
+            if given.get(key) in (None, "", []):
+                given[key] = value
+                recovered.append(f"`{key}`")
+            else:
+                self.ignored[f"{key} (in {name})"] = value
+        self._mended.append(
+            f"`{excerpt(name, 30)}` ended in leaked call markup, which was cut off"
+            + (f" and read as {', '.join(recovered[:8])}." if recovered else ".")
+        )
 
     def read(self, given: Any, arguments: type[A]) -> A:
         absent = given is None or given == ""
@@ -43,11 +73,8 @@ class Coercion:
     def notes(self) -> list[str]:
         names = [f"`{excerpt(name, 30)}`" for name in list(self.ignored)[:8]]
         more = " and others" if len(self.ignored) > len(names) else ""
-        return (
-            [f"Ignored, as this tool has no such argument: {', '.join(names)}{more}."]
-            if names
-            else []
-        )
+        ignored = f"Ignored, as this tool has no such argument: {', '.join(names)}{more}."
+        return [*self._mended, ignored] if names else self._mended
 
     def _value(self, value: Any, shape: Shape, name: str) -> Any:
         match shape.type:
@@ -127,7 +154,10 @@ def _is_absent(value: Any, shape: Shape) -> bool:
     free_text = shape.type == "string" and shape.role is None
     blank = isinstance(value, str) and value.strip().lower() in ("", "null")
     unset = value is False and shape.type == "string"
-    return value is None or ((blank or unset) and not free_text)
+    # Models that must fill in every argument send these for the ones they do not want.
+    nil = value == _NIL_UUID
+    zero = shape.type == "integer" and (shape.low or 0) > 0 and value in (0, "0")
+    return value is None or zero or ((blank or unset or nil) and not free_text)
 
 
 def _mismatch(value: Any, shape: Shape, name: str) -> Invalid:

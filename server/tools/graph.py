@@ -40,7 +40,7 @@ class Reason(Think, kw_only=True, frozen=True):
     evidence: tuple[str, ...] = ()
     builds_on: Annotated[tuple[Id, ...], about("Node ids")] = ()
     challenges: Annotated[tuple[Id, ...], about("Node ids")] = ()
-    is_revision: bool = field(default=False, name="isRevision")
+    is_revision: bool | None = field(default=None, name="isRevision")
     revises: Annotated[Count | None, about("A thought number")] = field(
         default=None, name="revisesThought"
     )
@@ -99,13 +99,13 @@ def _reason(call: Call, args: Reason) -> Decision:
     cost = ticketing.thinking(call, *texts, *args.evidence)
     state, session = call.state, _any_session(call.state, args)
     chain = graph.chain_key(args.session_id, call.ticket, call.client.actor)
-    revises = args.is_revision or args.revises
+    revises = bool(args.revises) if args.is_revision is None else args.is_revision
     revised = graph.newest_in_chain(state, chain, args.revises) if revises else None
     fork = graph.newest_in_chain(state, chain, args.branch_from) if args.branch_from else None
     notes = [
         f"`{argument}` names thought {number}, which this chain does not have."
         for argument, number, found in (
-            ("revisesThought", args.revises, revised),
+            ("revisesThought", revises and args.revises, revised),
             ("branchFromThought", args.branch_from, fork),
         )
         if number and not found

@@ -6,6 +6,7 @@ import pytest
 import journal
 from tests.support.calls import PLAN, WORKSPACE, step
 
+NIL = "00000000-0000-0000-0000-000000000000"
 DOCUMENT = {"name": "d", "domain": "", "description": ""}
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -28,6 +29,9 @@ def last_event(store):
         ({"builds_on": "node_1"}, {"builds_on": ["node_1"]}),
         ({"branchId": 7}, {"branchId": "7"}),
         ({"branchId": False}, {}),
+        ({"revisesThought": 0, "branchFromThought": "0"}, {}),
+        ({"reasoning_ticket_id": NIL, "builds_on": [NIL], "session_id": NIL}, {}),
+        ({"thought": NIL}, {"thought": NIL}),
         ({"thought": "[1]"}, {"thought": "[1]"}),
         ({"thought": " null "}, {"thought": " null "}),
         ({"hypothesis": "null"}, {"hypothesis": "null"}),
