@@ -1,6 +1,6 @@
 """Choosing events, for the commands that list them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from cli import access, options
@@ -21,9 +21,23 @@ class Filter:
     until: str | None = None
     project_names: tuple[str, ...] = ()
     project_tickets: set[str] | None = None
+    _tools_seen: set[str] = field(default_factory=set)
+
+    def unknown_tool(self) -> str | None:
+        """What to say if none of the events that were looked at is of the tool."""
+        if self.tool is None or self.tool in self._tools_seen:
+            return None
+        from difflib import get_close_matches
+
+        seen = sorted(self._tools_seen)
+        like = [each for each in seen if self.tool in each] or get_close_matches(self.tool, seen)
+        listed = ", ".join(like or seen[:40]) or "none"
+        others = f"Did you mean {listed}?" if like else f"The log's tools: {listed}."
+        return f"No event is of a tool called {self.tool}. {others}"
 
     def passes(self, event: Event) -> bool:
         head = event.head
+        self._tools_seen.add(head.tool)
         return (
             self.ticket in (None, head.ticket)
             and self.tool in (None, head.tool)

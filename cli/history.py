@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from typing import Annotated, Any
 
 import typer
@@ -119,11 +119,13 @@ def listed(source: Log, chosen: filters.Filter, limit: int | None, follow: bool)
             if len(found) > limit:
                 terminal.note(f"The newest {limit} events; --limit 0 lists them all.")
                 seen = found[-1].position
-    while True:
+    for round_ in count():
         for event in reader.whole_events(source, seen):
             seen = event.position
             if chosen.passes(event):
                 yield event
+        if round_ == 0 and (unknown := chosen.unknown_tool()):
+            terminal.note(unknown)
         if not follow:
             return
         time.sleep(_FOLLOW_SECONDS)

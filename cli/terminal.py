@@ -104,7 +104,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def when(ts: str) -> str:
-    return " ".join(ts[:19].replace("T", " ").split())
+    return " ".join([*ts[:19].replace("T", " ").split(), "UTC"]) if ts else ""
 
 
 @contextmanager

@@ -45,7 +45,7 @@ const endingBadges = (ticket) => [
   ticket.status === "reverted" && badge(`was ${ticket.outcome ?? "open"}`, ""),
 ];
 const joined = (parts) => parts.filter(Boolean).join(" · ");
-const when = (ts) => ts.slice(0, 16).replace("T", " ");
+const when = (ts) => `${ts.slice(0, 16).replace("T", " ")} UTC`;
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const noun = (kind) => (kind === "node" || kind === "reasoning" ? "thought" : kind);
 

@@ -26,7 +26,8 @@ def read(staging: Staging, path: Path, library: str | None, remap: Callable[[str
         raise Failure(
             f"{error.filename or path} cannot be read: {error.strerror}. Check the path."
         ) from None
-    causes = "".join(f"\n  {where}: {why}" for where, why in staging.skipped[:20])
+    remarks = [(places[0], remark) for remark, places in staging.remarks.items()]
+    causes = "".join(f"\n  {where}: {why}" for where, why in [*staging.skipped, *remarks][:20])
     if not known:
         raise Failure(f"{path} is nothing that `journal import` knows. {_KNOWN}{causes}")
     if not staging.entries:

@@ -18,7 +18,9 @@ def load(staging: Staging, path: Path, where: str) -> Any:
     try:
         path.lstat()
         text = textfile.read_text(path)
-        return textfile.json_value(text) if text.strip() else None
+        if text.strip():
+            return textfile.json_value(text)
+        staging.remark(where, "It is empty. If it once held something, import a backup of it.")
     except FileNotFoundError:
         pass
     except OSError as error:

@@ -14,6 +14,8 @@ from server.refusal import excerpt
 
 SOURCE = "server-memory"
 LIBRARY = "memory"
+# The fork mcp-knowledge-graph starts its files with a line of this type, which holds no memory.
+_MARKER = "_aim"
 # Forks date their records, each under a name of its own.
 _TIMES = ("createdAt", "created_at", "created", "timestamp")
 
@@ -40,7 +42,7 @@ def read(staging: Staging, values: Placed, library: str | None) -> None:
             names.add(_entity(staging, given, where, record))
         elif type_ == "relation":
             relations.append((where, record))
-        else:
+        elif type_ != _MARKER:
             stated = excerpt(secrets.mask(type_[:4096])[0], 40)
             staging.skip(where, f"Its type is “{stated}”, and neither entity nor relation.")
     for where, record in relations:
