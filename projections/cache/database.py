@@ -6,6 +6,7 @@ place would let a process that still has the old one open damage the new one's w
 
 import os
 import sqlite3
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -116,6 +117,9 @@ class SharedFile:
             raise
 
     def intact(self) -> bool:
+        # Windows keeps a rebuild from deleting the old file while we have it open.
+        if sys.platform == "win32" and newest(self.path.parent) != self.path:
+            return False
         try:
             now = [os.stat(name) for name in self._names]
         except OSError:
