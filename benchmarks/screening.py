@@ -2,6 +2,7 @@
 
 import argparse
 import random
+import re
 import string
 import sysconfig
 import time
@@ -15,7 +16,7 @@ from server.arguments import secrets
 
 _SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".java", ".php", ".rb", ".pm", ".sh", ".md"}
 _SUFFIXES |= {".yml", ".yaml", ".toml"}
-_LEFT_OUT = {"site-packages", "test", "tests", "idle_test", "testdata"}
+_LEFT_OUT = {"site-packages", "test", "tests", "idle_test", "testdata", "spec", "__tests__"}
 _ALPHABETS = {
     "letters and digits": string.ascii_letters + string.digits,
     "hex": "0123456789abcdef",
@@ -32,7 +33,7 @@ _TRIES = 2000
 def _lines(folder: Path) -> Iterator[tuple[Path, str]]:
     """Tests are left out, since they are full of made-up credentials."""
     for path in sorted(folder.rglob("*")):
-        inside = set(path.relative_to(folder).parts)
+        inside = set(re.split(r"[./\\]|_(?=test\.)", str(path.relative_to(folder))))
         if path.suffix in _SUFFIXES and not _LEFT_OUT & inside and path.is_file():
             for line in path.read_text("utf-8", "replace").splitlines():
                 yield path, line

@@ -121,7 +121,8 @@ def _classify(written: str, before: str) -> _Name | None:
     if _HARMLESS.search(words) or written == "PWD":
         return None
     if _PASSWORD.search(words) or re.search(r"_(?:PASS|PWD?)$|^Pwd$", written):
-        return _Name.PASSWORD
+        # Under a plural stands a table's or a setting's name, more often than a password.
+        return _Name.SECRET if written.lower().endswith("words") else _Name.PASSWORD
     if _SECRET.search(words):
         return _Name.SECRET
     in_query = before in ("?", "&") and words in ("key", "sig", "signature")
@@ -169,7 +170,7 @@ def _is_secret(name: _Name, value: str, literal: bool) -> bool:
     if " " in value or is_placeholder(value):
         return False
     if name is _Name.MAYBE:
-        return is_random(value, 12) and not re.search(r"^[0-9]++$|[(){}\[\],;?]", value)
+        return is_random(value, 12) and not re.search(r"^[0-9.]++$|[(){}\[\],;?]", value)
     return is_random(value) or ((literal or name is _Name.PASSWORD) and is_mixed(value))
 
 
