@@ -14,7 +14,7 @@ TicketOutcome = Annotated[
     str | None,
     typer.Option(
         "--outcome",
-        metavar="success|failure",
+        metavar="success|failure|abandoned",
         help="Only tickets, or in a search learnings, that ended so.",
     ),
 ]
@@ -80,7 +80,7 @@ def tickets(
       journal tickets --outcome failure --since 7d
     """
     status = options.choice("--status", status, "open", "closed", "reverted")
-    outcome = options.choice("--outcome", outcome, "success", "failure")
+    outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
     most = options.limit_of(limit, as_json)
@@ -154,7 +154,7 @@ def search(
 
     groups = catalog.groups()
     kinds = groups.get(options.choice("--kind", kind, *groups) or "", ())
-    outcome = options.choice("--outcome", outcome, "success", "failure")
+    outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
 

@@ -74,7 +74,7 @@ def build(
     """Only a workspace or a ticket needs the state; the other filters read the log alone."""
     chosen = Filter(
         tool=tool,
-        outcome=options.choice("--outcome", outcome, *_CALL_OUTCOMES, "success", "failure"),
+        outcome=options.choice("--outcome", outcome, *_CALL_OUTCOMES, *options.OUTCOMES),
         since=options.time_of(since) if since else None,
         until=options.time_of(until, end=True) if until else None,
     )

@@ -26,6 +26,7 @@ from cli.audit import export, review, trace
 from cli.audit.code.command import blame
 from cli.doctor.command import doctor
 from cli.importing.command import import_
+from cli.learnings.command import app as learnings
 from cli.setup import hooks
 from cli.setup.command import setup
 from cli.upkeep import backup, redact, repair
@@ -98,6 +99,7 @@ _COMMANDS: tuple[Callable[..., None], ...] = (
 for _command in _COMMANDS:
     app.command(_command.__name__.rstrip("_").replace("_", "-"))(_command)
 app.add_typer(projects.app, name="projects")
+app.add_typer(learnings, name="learnings")
 app.add_typer(theories.app, name="theories")
 app.add_typer(tokens.app, name="tokens")
 

@@ -9,6 +9,7 @@ import typer
 
 from journal.line import Event, timestamp
 
+OUTCOMES = ("success", "failure", "abandoned")
 _AGO = re.compile(r"([0-9]{1,5})([smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _LAST_UNIT = {0: "days", 2: "hours", 4: "minutes"}
@@ -34,7 +35,7 @@ Outcome = Annotated[
     str | None,
     typer.Option(
         metavar="WORD",
-        help="Only calls that ended so: ok, refused, invalid, error, success or failure.",
+        help="Only calls that ended so: ok, refused, invalid, error, success, failure, abandoned.",
     ),
 ]
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"Not before {_TIME_HELP}.")]

@@ -23,3 +23,6 @@ DATABASE_SECONDS = 15.0
 HTTP_REQUESTS_A_SECOND = 50
 HTTP_REQUESTS_AT_ONCE = 32
 HTTP_BODY_SECONDS = 30.0
+LEARNING_FILES = 100
+# Of one project, with the global ones. The bytes are about 1,000 tokens.
+PINS, PIN_BYTES = 20, 4000

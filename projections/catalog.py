@@ -12,6 +12,7 @@ from projections.systems import (
     documents,
     graph,
     incidents,
+    learnings,
     plans,
     projects,
     shown,
@@ -26,6 +27,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         incidents,
         shown,
         cycle,
+        learnings,
         think,
         graph,
         documents,
@@ -61,9 +63,11 @@ def searchable(state: State, item: Item) -> str:
 
 
 def standing(state: State, item: Item) -> str:
-    """One of live, reverted (with its ticket) and superseded (by a later learning or version)."""
+    """Live, reverted (with its ticket), superseded (by a later version), or the kind's own word."""
     if item.live:
         return "live"
+    if own := KINDS[item.kind].standing:
+        return own(state, item)
     owner = cycle.ticket(state, item.ticket)
     return "reverted" if owner and owner.reverted else "superseded"
 

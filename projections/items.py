@@ -25,6 +25,8 @@ CREATE INDEX items_by_scope ON items (kind, scope) WHERE live AND scope IS NOT N
 CREATE INDEX items_by_change ON items (changed) WHERE changed IS NOT NULL;
 """
 COLUMNS = "n, kind, id, seq, ts, ticket, scope, tag, number, previous, source, live"
+PREFIX_CHARACTERS = 8
+"""Lists print this much of an id, so tools take it."""
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -132,8 +134,8 @@ def need(state: State, kind: str, id_: str | None) -> Item:
 
 
 def matching(state: State, prefix: str, kinds: Sequence[str] = ()) -> list[Item]:
-    """The item with this id, else a few whose ids start so. A ticket stands for its learning."""
-    of_kind = f"+kind IN ({marks(kinds)})" if kinds else "+kind != 'learning'"
+    """The item with this id, else a few whose ids start so. A ticket stands for its reflection."""
+    of_kind = f"+kind IN ({marks(kinds)})" if kinds else "NOT (+kind = 'learning' AND id IS ticket)"
     order = f"AND {of_kind} ORDER BY live DESC, n DESC"
     found = list(select(state, f"WHERE id = ? {order}", prefix, *kinds))
     if not found and prefix:
@@ -147,6 +149,15 @@ def matching(state: State, prefix: str, kinds: Sequence[str] = ()) -> list[Item]
     for item in found:
         newest.setdefault((item.kind, item.id), item)
     return list(newest.values())
+
+
+def find_by_prefix(state: State, kind: str, given: str) -> Item | None:
+    """The live item with this id, or the only one whose id starts with these eight or more."""
+    found = find_live(state, kind, given)
+    if found is None and len(given) >= PREFIX_CHARACTERS:
+        starting = matching(state, given, [kind])
+        found = starting[0] if len(starting) == 1 and starting[0].live else None
+    return found
 
 
 def under(state: State, ticket: str, kinds: Sequence[str] = ()) -> list[Item]:
@@ -168,9 +179,9 @@ def count(state: State) -> int:
 def numbers_made(
     state: State, project: str | None, ticket: str | None, since: str | None, until: str | None
 ) -> list[int]:
-    """The items made under a project's tickets, or one ticket, within a time. This scans."""
+    """The items of a project, or of one ticket, within a time. This scans."""
     return state.column(
-        """SELECT n FROM items WHERE (:project IS NULL OR ticket IN
+        """SELECT n FROM items WHERE (:project IS NULL OR scope = :project OR ticket IN
                (SELECT id FROM items WHERE kind = 'ticket' AND scope = :project))
            AND (:ticket IS NULL OR ticket = :ticket)
            AND ts >= coalesce(:since, ts) AND ts <= coalesce(:until, ts)""",

@@ -42,6 +42,8 @@ class Client:
     library: str = DEFAULT_LIBRARY
     tickets: list[str] = field(default_factory=list)
     """Those that it opened or resumed, oldest first."""
+    projects: set[str] = field(default_factory=set)
+    """Those in which it has held a ticket."""
     identity: Identity | None = None
     """For a caller that is not this process's own user."""
 
@@ -162,6 +164,8 @@ class Tool(Generic[A]):
     """The session or plan that the call continues."""
     notes_apart: bool = False
     """The reply's text is fixed by contract, so notes go in a second block."""
+    always_loaded: bool = False
+    """Clients that load tools on demand should offer this one from the start."""
     unasked: bool = False
     """A hook: when `observe` returns None there is nothing to say, and so no call."""
 

@@ -197,6 +197,8 @@ class Pipeline:
             return refusal
         recorder.commit(state)
         client.tickets, client.library = kept, decision.library or client.library
+        if decision.holds:
+            client.projects.add(call.place.project)
         return view
 
     def _unrecorded(self, client: Client, request: Request, why: JournalError) -> View | Refusal:

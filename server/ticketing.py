@@ -3,7 +3,9 @@
 from typing import Annotated
 
 from journal.facts.cycle import BudgetSpent, ResearchSkipped
+from projections import items
 from projections.items import Item
+from projections.state import State
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server.arguments.shapes import Arguments, Id, about
@@ -18,15 +20,52 @@ class Attached(Arguments, kw_only=True, frozen=True):
     reasoning_ticket_id: Annotated[Id | None, about("Needed if several are open")] = None
 
 
+class InWorkspace(Arguments, kw_only=True, frozen=True):
+    workspace_path: Annotated[Id, about("Absolute path of the project")]
+
+
+def item_named(state: State, given: str, *kinds: str) -> Item | None:
+    """By its id in any letter case, or by the start of it that lists print."""
+    for id_ in dict.fromkeys([given, given.lower()]):
+        found = items.matching(state, id_, kinds)
+        if len(id_) < items.PREFIX_CHARACTERS:
+            found = [each for each in found if each.id == id_]
+        if len(ids := sorted({each.id for each in found})) > 1:
+            message = f"Several ids start so: {', '.join(ids)}. Pass a whole one."
+            raise Refusal("ambiguous", message)
+        if found:
+            return found[0]
+    return None
+
+
 def named_ticket(call: Call, id_: str) -> Ticket:
-    found = cycle.ticket(call.state, id_) or cycle.ticket(call.state, id_.lower())
+    if ticket := cycle.ticket(call.state, id_):
+        return ticket
+    found = item_named(call.state, id_, "ticket")
     if found is None:
         raise Refusal(
             "not_found",
             f"There is no ticket {excerpt(id_)}. Call journal_status for the open ones, or "
             "set_reasoning_budget for a new one.",
         )
-    return found
+    return cycle.need_ticket(call.state, found.id)
+
+
+def own_ticket(call: Call, id_: str) -> Ticket:
+    """A ticket of the call's project. A person on the command line names no project."""
+    ticket = named_ticket(call, id_)
+    place = call.place
+    if (
+        place.project_path
+        and ticket.project not in place.projects
+        and place.checkout != ticket.checkout
+    ):
+        raise Refusal(
+            "not_found",
+            f"Ticket {ticket.id} is not in this project but in "
+            f"{cycle.workspace(call.state, ticket)}. Pass that as workspace_path if you mean it.",
+        )
+    return ticket
 
 
 def held(call: Call) -> list[Ticket]:
@@ -55,17 +94,33 @@ def attach(call: Call, named: str | None, continued: Item | None, *, writes: boo
     if len(candidates) == 1:
         return Decision(ticket=candidates[0].id)
     if candidates:
-        listed = ", ".join(each.id for each in candidates[-_TICKETS_LISTED:])
-        return _unattached(
-            f", because you have {len(candidates)} open: {listed}. "
-            "Pass reasoning_ticket_id to choose."
-        )
+        return _undecided(candidates)
     if writes and (call.client.tickets or cycle.any_open(call.state)):
         return _unattached(
             ". To work under one, pass reasoning_ticket_id, or call set_reasoning_budget to open "
             "or resume it."
         )
     return Decision()
+
+
+def attach_in_project(call: Call, named: str | None) -> Decision:
+    """For a write that names its project, and needs no ticket."""
+    if named is not None:
+        ticket = own_ticket(call, named)
+        need_open(ticket)
+        return Decision(ticket=ticket.id)
+    ours = [each for each in held(call) if each.project in call.place.linked]
+    candidates = [each for each in ours if each.checkout == call.place.checkout] or ours
+    if len(candidates) > 1:
+        return _undecided(candidates)
+    return Decision(ticket=candidates[0].id if candidates else None)
+
+
+def _undecided(candidates: list[Ticket]) -> Decision:
+    listed = ", ".join(each.id for each in candidates[-_TICKETS_LISTED:])
+    return _unattached(
+        f", because you have {len(candidates)} open: {listed}. Pass reasoning_ticket_id to choose."
+    )
 
 
 def _unattached(why: str) -> Decision:

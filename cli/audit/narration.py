@@ -36,7 +36,8 @@ def had_ended(reverted: dict[str, int]) -> str:
 
 
 def _label(item: "Mention") -> str:
-    about = [item.tag, item.imported_from and f"imported from {item.imported_from}"]
+    tag = f"its task: {item.tag}" if item.tag and item.kind == "learning" else item.tag
+    about = [tag, item.imported_from and f"imported from {item.imported_from}"]
     said = ", ".join(filter(None, about))
     return f"{noun(item.kind)} {short(item.kind, item.id)}" + (f" ({said})" if said else "")
 
@@ -46,7 +47,7 @@ def _fate(item: "Mention") -> str:
         return ""
     newer = item.superseded_by
     by = f" by {newer[:8]}" if newer and newer != item.id else ""
-    word = "WITHDRAWN" if item.standing == "reverted" else "SUPERSEDED"
+    word = "WITHDRAWN" if item.standing == "reverted" else item.standing.upper()
     return f"since {word}{by}" + (f" at seq {item.since}" if item.since else "")
 
 
@@ -81,9 +82,10 @@ def say_story(story: "Story", *, full: bool) -> None:
     for step in story.steps:
         _say_step(step, story, full)
     say()
-    if story.learning:
-        say(f"Its learning is {_fate(story.learning).removeprefix('since ') or 'live'}.")
-    else:
+    for learning in story.learnings:
+        which = "" if learning.id == story.ticket else f" {one_line(learning.id[:8])}"
+        say(f"Its learning{which} is {_fate(learning).removeprefix('since ') or 'live'}.")
+    if not story.learnings:
         say("It has no learning.")
     if story.shown_to:
         others = counted(story.shown_to, "other ticket")
@@ -122,7 +124,7 @@ def say_impact(impact: "Impact") -> None:
     listed = impact.tickets[: impact.described]
     below = defaultdict(list)
     for each in listed:
-        below[each.via if each.depth > 1 else None].append(each)
+        below[each.via_ticket].append(each)
     waiting = below[None][::-1]
     while waiting:
         each = waiting.pop()

@@ -59,7 +59,7 @@ def audit(
     from projections.cache.lifecycle import past
     from projections.snapshot import answer
 
-    outcome = options.choice("--outcome", outcome, "success", "failure")
+    outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
     given = {

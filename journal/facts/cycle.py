@@ -4,7 +4,7 @@ from typing import Literal
 
 from journal.facts.base import Fact
 
-Outcome = Literal["success", "failure"]
+Outcome = Literal["success", "failure", "abandoned"]
 
 
 class TicketOpened(Fact, frozen=True, tag="ticket.opened"):
@@ -39,7 +39,7 @@ class TicketClosed(Fact, frozen=True, tag="ticket.closed"):
 
 
 class LearningRecorded(Fact, frozen=True, tag="learning.recorded"):
-    """A learning's id is its ticket's. `same_as` names an earlier learning with this text."""
+    """A reflection's learning, whose id is its ticket's. `same_as` has the same text."""
 
     same_as: str | None = None
     supersedes: tuple[str, ...] = ()

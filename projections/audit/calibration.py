@@ -45,7 +45,7 @@ def forecasts(state: State, tickets: Mapping[str, Ticket]) -> Iterator[Forecast]
              WHERE ticket IS NOT NULL AND confidence != ? AND confidence BETWEEN 0 AND 1
              GROUP BY ticket ORDER BY 2"""
     for id_, seq, confidence in state.run(sql, _UNSTATED):
-        if id_ in tickets and tickets[id_].outcome:
+        if id_ in tickets and tickets[id_].outcome in ("success", "failure"):
             yield Forecast(tickets[id_], seq, confidence)
 
 

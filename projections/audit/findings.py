@@ -13,7 +13,7 @@ from projections.audit.mention import THOUGHTS, caller
 from projections.audit.selection import Selection
 from projections.items import Item
 from projections.state import State
-from projections.systems import cycle
+from projections.systems import cycle, learnings
 from projections.systems.cycle import Ticket
 
 _CONFIDENT = 0.8
@@ -106,7 +106,7 @@ def _repeated_failures(audited: Audited) -> Iterator[_Case]:
 
 def _likenesses(state: State, ticket: Ticket) -> Iterator[str | int]:
     """Its task, and the numbers of its learning's text and of those it was told were near it."""
-    if task := cycle.plain(cycle.task(state, ticket)).casefold():
+    if task := learnings.plain(cycle.task(state, ticket)).casefold():
         yield task
     yield from state.column(
         """SELECT number FROM items WHERE id = :id AND +kind = 'learning' UNION ALL
@@ -140,14 +140,14 @@ def _research_skipped(audited: Audited) -> Iterator[_Case]:
 
 def _no_thought(audited: Audited) -> Iterator[_Case]:
     for each in audited.standing.values():
-        if each.closed and each.id not in audited.work:
+        if each.ended and each.id not in audited.work:
             message = f"ended as a {each.outcome} with no thought or plan"
-            yield _Case(each, [each.opened, each.closed], message)
+            yield _Case(each, [each.opened, each.closed or 0], message)
 
 
 def _unverified(audited: Audited) -> Iterator[_Case]:
     for each in audited.standing.values():
-        work = audited.work.get(each.id, []) if each.closed else []
+        work = audited.work.get(each.id, []) if each.ended else []
         # Reporting success is a conclusion too, when no thought was marked as one.
         last = _last_conclusion(work) or (work[0] if work and each.outcome == "success" else None)
         if last and not _is_checked(audited, last, work):

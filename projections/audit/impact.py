@@ -5,7 +5,9 @@ This follows what was shown. Whether it changed anyone's mind is not in the log.
 
 from collections import Counter
 from collections.abc import Collection
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 import msgspec
 
@@ -14,18 +16,26 @@ from projections.audit import namesakes
 from projections.audit.mention import Mention, caller, mention
 from projections.items import Item
 from projections.state import State, args_of, text_in
-from projections.systems import cycle, shown
+from projections.systems import cycle, learnings, shown
 
 # The tickets, not yet settled, that were shown these items. With min(), SQLite takes the other
 # columns from the earliest showing.
 _ARRIVALS = """
-SELECT tickets.id, first.n, first.seq, inferred, closed, outcome, reverted, items.n, items.seq, live
+SELECT tickets.id, first.n, first.seq, inferred, closed, outcome, tickets.reverted,
+       items.n, items.id, items.seq, live
 FROM (SELECT ticket AS id, n, min(seq) AS seq, checkout IS NOT NULL AS inferred
       FROM json_each(?) CROSS JOIN shown ON n = value
       WHERE ticket NOT IN temp.settled GROUP BY ticket) AS first
 CROSS JOIN tickets USING (id)
-LEFT JOIN items INDEXED BY items_by_id ON items.id = tickets.id AND kind = 'learning'
+LEFT JOIN items INDEXED BY items_by_ticket ON items.ticket = tickets.id AND kind = 'learning'
 """
+
+
+class _Written(NamedTuple):
+    n: int
+    id: str
+    seq: int
+    live: int
 
 
 class Reached(msgspec.Struct, gc=False):
@@ -39,10 +49,15 @@ class Reached(msgspec.Struct, gc=False):
     """When it was first shown that."""
     inferred: bool
     after_learning: bool
-    """It had already written its learning, so the trail does not go on through it."""
+    """It had already written all its learnings, so the trail does not go on through it."""
     status: str
     outcome: str | None
     learning_standing: str | None
+    """Of its last learning."""
+    via_ticket: str | None
+    """From depth 2 on, the ticket that wrote `via`."""
+    learnings: list[str]
+    """Those that it wrote after being shown that. The trail goes on through them."""
     task: str | None = None
     learning: str | None = None
     by: str | None = None
@@ -72,7 +87,8 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
     roots = [item for each in named for item in namesakes.covered_by(state, each)]
     # Whoever made one thing of this name may have been shown another.
     alone = subject.kind in ("ticket", "learning") or not others
-    reached = _spread(state, {item.n: item.id for item in roots}, subject.ticket if alone else None)
+    owner = subject.ticket if alone else None
+    reached, live = _spread(state, {item.n: (item.id, None) for item in roots}, owner)
     for each in reached[:describe]:
         _describe(state, each)
     showings = (each for item in roots for each in shown.of_item(state, item.n))
@@ -82,9 +98,7 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
         total=len(reached),
         direct=sum(each.depth == 1 for each in reached),
         endings=dict(Counter(each.outcome or each.status for each in reached)),
-        live_learnings=sum(
-            each.learning_standing == "live" and not each.after_learning for each in reached
-        ),
+        live_learnings=live,
         outside_tickets=sorted({each.seq for each in showings if each.ticket is None}),
         same_text=_twins(state, subject),
         described=len(reached[:describe]),
@@ -96,48 +110,63 @@ def _listed(values: Collection[int] | Collection[str]) -> str:
     return msgspec.json.encode(sorted(values)).decode()  # In order, they share pages.
 
 
-def _spread(state: State, frontier: dict[int, str], owner: str | None) -> list[Reached]:
+def _spread(
+    state: State, frontier: dict[int, tuple[str, str | None]], owner: str | None
+) -> tuple[list[Reached], int]:
+    """`frontier` has each item's id and writer. Also returns how many live learnings followed."""
     # A popular lesson leads to every showing there is, so each level is sifted inside SQLite.
     state.run("PRAGMA cache_size = -64000")
     state.run("CREATE TEMP TABLE settled (id TEXT PRIMARY KEY) WITHOUT ROWID")
     reached: dict[str, Reached] = {}
+    followed: dict[int, int] = {}
     settled, depth = [owner] if owner else [], 0
     while frontier:
         state.run(
             "INSERT OR IGNORE INTO temp.settled SELECT value FROM json_each(?)", _listed(settled)
         )
-        arrivals = state.run(_ARRIVALS, _listed(frontier))
-        learnings, settled, depth = {}, [], depth + 1
-        for id_, n, seq, inferred, closed, outcome, reverted, learning, learned, live in arrivals:
-            late = learned is not None and seq >= learned
-            if late and id_ in reached:
+        arrivals = groupby(state.run(_ARRIVALS, _listed(frontier)), key=itemgetter(slice(7)))
+        following: dict[int, tuple[str, str | None]] = {}
+        settled, depth = [], depth + 1
+        for (id_, n, seq, inferred, closed, outcome, reverted), rows in arrivals:
+            written = [_Written(*row[7:]) for row in rows if row[7] is not None]
+            later = [each for each in written if each.seq > seq]
+            late = bool(written) and not later
+            fresh = [each for each in later if each.n not in followed]
+            followed |= {each.n: each.live for each in fresh}
+            following |= {each.n: (each.id, id_) for each in fresh}
+            # One that saw it too late may yet have seen something that followed it in time.
+            if len(later) == len(written):
+                settled.append(id_)
+            if (earlier := reached.get(id_)) and (late or not earlier.after_learning):
+                earlier.learnings += [each.id for each in fresh]
                 continue
             status = "reverted" if reverted else "closed" if closed else "open"
-            hidden = "reverted" if reverted else "superseded"
-            standing = None if learning is None else "live" if live else hidden
+            via, via_ticket = frontier[n]
             reached[id_] = Reached(
-                id_, depth, frontier[n], seq, bool(inferred), late, status, outcome, standing
-            )
-            # One that saw it too late may yet have seen something that followed it in time.
-            if not late:
-                settled.append(id_)
-                if learning is not None:
-                    learnings[learning] = id_
-        frontier = learnings
+                id_, depth, via, seq, bool(inferred), late, status, outcome,
+                _standing(state, written), via_ticket, [each.id for each in later],
+            )  # fmt: skip
+        frontier = following
     state.run("DROP TABLE temp.settled")
-    return sorted(reached.values(), key=attrgetter("depth", "seq"))
+    return sorted(reached.values(), key=attrgetter("depth", "seq")), sum(followed.values())
+
+
+def _standing(state: State, written: list[_Written]) -> str | None:
+    if not written:
+        return None
+    return "live" if written[-1].live else learnings.standing(state, items.at(state, written[-1].n))
 
 
 def _describe(state: State, reached: Reached) -> None:
     opening = state.event(cycle.need_ticket(state, reached.ticket).opened)
-    learning = items.find(state, "learning", reached.ticket)
+    written = items.under(state, reached.ticket, ["learning"])
     reached.task = text_in(args_of(opening), "task_description")
-    reached.learning = cycle.learning_text(state, learning) if learning else None
+    reached.learning = learnings.text(state, written[-1]) if written else None
     reached.by = caller(opening).name
 
 
 def _twins(state: State, item: Item) -> list[str]:
     if item.kind != "learning":
         return []
-    others = (items.at(state, n) for n in sorted(cycle.with_its_text(state, item)) if n != item.n)
-    return [each.id for each in others if each.live]
+    same = (items.at(state, n) for n in sorted(learnings.with_its_text(state, item)))
+    return [each.id for each in same if each.live and each.n != item.n]

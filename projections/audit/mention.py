@@ -6,7 +6,7 @@ from journal.line import Event
 from projections import catalog, items
 from projections.items import Item
 from projections.state import State, text_in
-from projections.systems import cycle, theories
+from projections.systems import cycle, learnings, succession, theories
 
 THOUGHTS = ("thought", "concern", "node", "reasoning")
 
@@ -20,10 +20,10 @@ class Mention(msgspec.Struct, frozen=True, gc=False):
     ticket: str | None
     text: str
     tag: str | None
-    """A learning's outcome, a theory's tier, a proposal's verdict."""
+    """The outcome of a learning's task, a theory's tier, a proposal's verdict."""
     standing: str
     since: int | None
-    """The seq at which it was reverted or superseded."""
+    """The seq at which it was reverted, forgotten or superseded."""
     superseded_by: str | None
     imported_from: str | None
 
@@ -48,7 +48,11 @@ def caller(event: Event) -> Caller:
 def mention(state: State, item: Item) -> Mention:
     standing = catalog.standing(state, item)
     since, by = None, None
-    if standing == "reverted":
+    if item.kind == "learning":
+        since = learnings.hidden_at(state, item)
+        newer = succession.successor(state, item.id) if standing == "superseded" else None
+        by = newer.id if newer else None
+    elif standing == "reverted":
         since = cycle.need_ticket(state, item.ticket).reverted
     elif standing == "superseded" and (successor := _successor(state, item)):
         since, by = successor.seq, successor.id
@@ -60,9 +64,6 @@ def mention(state: State, item: Item) -> Mention:
 
 
 def _successor(state: State, item: Item) -> Item | None:
-    if item.kind == "learning":
-        newer = cycle.superseders(state, item.id)
-        return items.find(state, "learning", newer[0]) if newer else None
     later = theories.versions(state, item.id) if item.kind == "theory" else []
     return next((each for each in reversed(later) if each.n > item.n), None)
 

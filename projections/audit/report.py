@@ -28,7 +28,7 @@ class Audit(msgspec.Struct, frozen=True):
             for each in self.tickets
         )
         # Only an imported ticket can be closed without an outcome.
-        names = ("success", "failure", "closed", "open", "reverted")
+        names = ("success", "failure", "abandoned", "closed", "open", "reverted")
         by_ending = {name: endings[name] for name in names}
         return {"total": len(self.tickets), **by_ending, "imported": self.imported}
 

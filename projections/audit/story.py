@@ -11,6 +11,7 @@ from journal.facts import cycle as ticket_facts
 from journal.facts import graph as graph_facts
 from journal.facts import plans as plan_facts
 from journal.facts.items import ItemsShown
+from journal.facts.learnings import LearningRemembered
 from journal.line import Event
 from projections import catalog, items
 from projections.audit.changes import Work, work_of
@@ -21,7 +22,7 @@ from projections.systems.cycle import Ticket
 
 _TOLD = (
     "goal", "hypothesis", "test_plan", "test_result", "evidence", "meta_thought", "verification",
-    "rationale", "scope", "outcome", "tier", "library_name",
+    "rationale", "scope", "outcome", "tier", "library_name", "files",
 )  # fmt: skip
 _LOOKED_UP = ("name", "theory_id", "id", "sessionId")
 
@@ -56,6 +57,8 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
     tokens_spent: int
     imported_from: str | None
     learning: Mention | None
+    """The last of `learnings`."""
+    learnings: list[Mention]
     shown_to: int
     """How many other tickets were shown something made under this one."""
     work: Work | None
@@ -69,7 +72,7 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
     inferred = {each.seq for each in showings if each.inferred}
     # A plan's steps belong to it even when they were submitted under another ticket.
     seqs = {*state.seqs_under(ticket.id), *(s.seq for s in showings), *(i.seq for i in made)}
-    learning = next((item for item in made if item.kind == "learning"), None)
+    learned = [mention(state, item) for item in made if item.kind == "learning"]
     opening = state.event(ticket.opened)
     return Story(
         ticket=ticket.id,
@@ -83,7 +86,8 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
         token_budget=ticket.budget,
         tokens_spent=ticket.spent,
         imported_from=made[0].source if made else None,
-        learning=mention(state, learning) if learning else None,
+        learning=learned[-1] if learned else None,
+        learnings=learned,
         shown_to=shown.audience(state, ticket.id),
         work=work_of(state, ticket),
         steps=[
@@ -158,6 +162,8 @@ def _structure(
         case ticket_facts.TicketClosed():
             learned = facts.get(ticket_facts.LearningRecorded)
             return {"outcome": main.outcome, "supersedes": [*getattr(learned, "supersedes", ())]}
+        case LearningRemembered():
+            return {"supersedes": list(main.supersedes)}
         case graph_facts.ThoughtReasoned():
             stated = {"confidence": main.confidence if "confidence" in args else None}
             return {**stated, "revises": main.revises, **_links(state, main.id)}

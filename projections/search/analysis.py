@@ -7,7 +7,7 @@ from projections import catalog
 from projections.items import Item
 from projections.search import languages, terms
 from projections.state import State
-from projections.systems import cycle
+from projections.systems import learnings
 
 _TIMES_A_PATH_COUNTS = 3
 _LONGEST_PATH = 200
@@ -34,7 +34,11 @@ def analyse(text: str) -> Analysed:
 def analyse_item(state: State, item: Item) -> Analysed:
     if item.kind != "learning":
         return analyse(catalog.searchable(state, item))
-    return analyse_learning(cycle.learning_text(state, item), cycle.learning_task(state, item), ())
+    return analyse_learning(
+        learnings.text(state, item),
+        learnings.task(state, item),
+        tuple(learnings.files(state, item)),
+    )
 
 
 def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:

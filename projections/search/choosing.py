@@ -9,7 +9,7 @@ from projections.items import Item
 from projections.search.bm25 import Corpus, Scored
 from projections.search.results import Hit
 from projections.state import State
-from projections.systems import cycle
+from projections.systems.learnings import with_its_text
 
 Weigh = Callable[[Item], float]
 """A factor around 1 for a candidate's score."""
@@ -30,7 +30,7 @@ def learnings(state: State, scored: Scored, limit: int, least: float = 0.0) -> l
                 return hits
             if n not in dropped:
                 learning = items.at(state, n)
-                twins = cycle.with_its_text(state, learning)
+                twins = with_its_text(state, learning)
                 hits.append(Hit(learning, score, scored.drop([*{n, *twins}])))
                 dropped.update(twins)
     return hits

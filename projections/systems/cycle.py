@@ -1,17 +1,15 @@
-"""Tickets and their learnings."""
+"""Tickets."""
 
-import zlib
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterator
 
 import msgspec
 
 from journal.facts import cycle as facts
 from projections import items
 from projections.items import Item, Origin, Orphan
-from projections.state import State, args_of, text_in
+from projections.state import State, text_in
 from projections.system import Details, Kind, System
-from projections.systems import shown
+from projections.systems import learnings, shown
 
 _SCHEMA = """
 CREATE TABLE tickets (
@@ -21,16 +19,9 @@ CREATE TABLE tickets (
 ) WITHOUT ROWID;
 CREATE INDEX open_tickets ON tickets (project, opened) WHERE closed IS NULL AND reverted IS NULL;
 CREATE INDEX held_lanes ON tickets (checkout, agent) WHERE closed IS NULL AND reverted IS NULL;
-CREATE TABLE supersedes (older TEXT, newer TEXT, PRIMARY KEY (older, newer)) WITHOUT ROWID;
-CREATE INDEX supersedes_by_newer ON supersedes (newer);
-CREATE INDEX repeated_learnings ON items (number) WHERE kind = 'learning' AND number != n;
--- Taken from bodies, and only a way to find candidates when a learning is written.
-CREATE TABLE fingerprints (fingerprint INTEGER, n INTEGER, PRIMARY KEY (fingerprint, n))
-    WITHOUT ROWID;
 """
 _OPEN = "closed IS NULL AND reverted IS NULL"
-_SAME_TEXT = """(SELECT * FROM items WHERE n = :first UNION ALL
-                 SELECT * FROM items WHERE number = :first AND kind = 'learning' AND number != n)"""
+_NO_LEARNING: Details = {"learning": None, "supersedes": [], "superseded_by": []}
 
 
 class Ticket(msgspec.Struct, frozen=True, gc=False):
@@ -55,6 +46,11 @@ class Ticket(msgspec.Struct, frozen=True, gc=False):
     @property
     def status(self) -> str:
         return "reverted" if self.reverted else "closed" if self.closed else "open"
+
+    @property
+    def ended(self) -> bool:
+        """It was closed with a result, which an abandoned one has not."""
+        return bool(self.closed) and self.outcome != "abandoned"
 
     @property
     def is_open(self) -> bool:
@@ -113,59 +109,6 @@ def workspace(state: State, of: Ticket) -> str:
     return text_in(state.event(of.opened).body, "project")
 
 
-def learning_text(state: State, learning: Item) -> str:
-    return state.text(learning.seq, "learning")
-
-
-def learning_task(state: State, learning: Item) -> str:
-    """The task as the reflection put it, else as the ticket did."""
-    return state.text(learning.seq, "task") or task(state, need_ticket(state, learning.id))
-
-
-def superseded(state: State, newer: str) -> list[str]:
-    return state.column("SELECT older FROM supersedes WHERE newer = ? ORDER BY older", newer)
-
-
-def superseders(state: State, older: str) -> list[str]:
-    """The unreverted learnings that supersede this one, directly or through others."""
-    return state.column(
-        """WITH RECURSIVE above(id) AS (
-               SELECT newer FROM supersedes WHERE older = ?
-               UNION SELECT newer FROM supersedes JOIN above ON older = above.id)
-           SELECT id FROM above CROSS JOIN tickets USING (id) WHERE reverted IS NULL
-           ORDER BY closed""",
-        older,
-    )
-
-
-def same_learning(state: State, text: str) -> Item | None:
-    """The first learning ever recorded with this text."""
-    sql = "SELECT n FROM fingerprints WHERE fingerprint = ? ORDER BY n"
-    candidates = (items.at(state, n) for n in state.column(sql, _fingerprint(text)))
-    wanted = plain(text)
-    return next((each for each in candidates if plain(learning_text(state, each)) == wanted), None)
-
-
-def with_its_text(state: State, learning: Item) -> list[int]:
-    """The numbers of all learnings with its text, its own among them, hidden or not."""
-    return state.column(f"SELECT n FROM {_SAME_TEXT}", first=learning.number)
-
-
-def twins(state: State, learning: Item, limit: int) -> list[str]:
-    """The newest live learnings of its project with its text, itself among them."""
-    sql = f"SELECT id FROM {_SAME_TEXT} WHERE +live AND +scope = :scope ORDER BY n DESC LIMIT :most"
-    return state.column(sql, first=learning.number, scope=learning.scope, most=limit)
-
-
-def plain(text: str) -> str:
-    """Texts that differ only in white space are the same text."""
-    return " ".join(text.split())
-
-
-def _fingerprint(text: str) -> int:
-    return zlib.crc32(plain(text).encode())
-
-
 def _opened(state: State, fact: facts.TicketOpened, origin: Origin) -> None:
     if origin.ticket is None:
         raise Orphan
@@ -206,49 +149,9 @@ def _spent(state: State, fact: facts.BudgetSpent, origin: Origin) -> None:
 
 def _closed(state: State, fact: facts.TicketClosed, origin: Origin) -> None:
     _update(state, origin, "closed = :seq, outcome = :outcome", outcome=fact.outcome)
-
-
-def _learned(state: State, fact: facts.LearningRecorded, origin: Origin) -> None:
-    owner = need_ticket(state, origin.ticket)
-    twin = items.find(state, "learning", fact.same_as) if fact.same_as else None
-    group = twin.number if twin else items.count(state) + 1
-    n = items.add(
-        state, origin, "learning", owner.id, scope=owner.project, tag=owner.outcome, number=group
-    )
-    if twin is None:
-        text = text_in(args_of(origin.event), "learning")
-        state.run("INSERT INTO fingerprints VALUES (?, ?)", _fingerprint(text), n)
-    for older in fact.supersedes:
-        state.run("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", older, owner.id)
-    _hide(state, fact.supersedes, origin.seq)
-
-
-def _hide(state: State, olders: Iterable[str], seq: int) -> None:
-    """What lies below an unreverted learning is hidden already, so a long chain is not walked."""
-    waiting, seen = set(olders), set()
-    while waiting:
-        seen.add(id_ := waiting.pop())
-        if learning := items.find(state, "learning", id_):
-            items.set_live(state, learning.n, False, seq)
-        if (older := ticket(state, id_)) and older.reverted:
-            waiting |= set(superseded(state, id_)) - seen
-
-
-def _settle(state: State, top: str, seq: int) -> None:
-    """Work out anew which learnings show, from `top` down through all that it supersedes."""
-    below = state.run(
-        """WITH RECURSIVE below(id) AS (
-               VALUES (?) UNION SELECT older FROM supersedes JOIN below ON newer = below.id)
-           SELECT id, reverted FROM below CROSS JOIN tickets USING (id) ORDER BY closed DESC""",
-        top,
-    ).fetchall()
-    covered: set[str] = set()
-    for id_, reverted in below:
-        hidden = id_ in covered or bool(superseders(state, id_))
-        if hidden or not reverted:
-            covered.update(superseded(state, id_))
-        if learning := items.find(state, "learning", id_):
-            items.set_live(state, learning.n, not (hidden or reverted), seq)
+    sql = """UPDATE items INDEXED BY items_by_ticket SET tag = ?, changed = ?
+             WHERE ticket = ? AND kind = 'learning' AND id != ticket"""
+    state.run(sql, fact.outcome, origin.seq, origin.ticket)
 
 
 def mark_reverted(state: State, origin: Origin, reverted: bool) -> None:
@@ -268,9 +171,7 @@ def _ticket_details(state: State, item: Item) -> Details:
         "tokens_spent": of.spent,
         "researched": of.researched is not None,
         "outcome": of.outcome,
-        "learning": learning_text(state, learning) if learning else None,
-        "supersedes": superseded(state, of.id),
-        "superseded_by": superseders(state, of.id),
+        **(learnings.details(state, learning) if learning else _NO_LEARNING),
         "items": [{"kind": each.kind, "id": each.id} for each in made],
     }
 
@@ -278,13 +179,7 @@ def _ticket_details(state: State, item: Item) -> Details:
 _TICKET = Kind(
     summary=lambda state, item: state.text(item.seq, "task_description"),
     details=_ticket_details,
-    tallied=lambda item: item.kind != "ticket",
-)
-_LEARNING = replace(
-    _TICKET,
-    summary=learning_text,
-    searchable=lambda state, item: f"{learning_text(state, item)}\n{learning_task(state, item)}",
-    toggle=lambda state, item, live, seq: _settle(state, item.id, seq),
+    tallied=lambda item: False,
 )
 
 SYSTEM = System(
@@ -296,20 +191,17 @@ SYSTEM = System(
         facts.ResearchSkipped: _skipped,
         facts.BudgetSpent: _spent,
         facts.TicketClosed: _closed,
-        facts.LearningRecorded: _learned,
     },
     steps={
         facts.TicketOpened: ("opened", "task_description"),
         facts.TicketResumed: ("resumed", ""),
         facts.TicketClosed: ("closed", "learning"),
-        facts.LearningRecorded: ("closed", "learning"),
         facts.TicketReverted: ("reverted", "reason"),
         facts.TicketRestored: ("restored", "reason"),
     },
-    kinds={"ticket": _TICKET, "learning": _LEARNING},
+    kinds={"ticket": _TICKET},
     digested=(
         "SELECT id, opened, project, checkout, agent, budget, spent, overrun, researched, skipped,"
         " closed, outcome, reverted FROM tickets ORDER BY id",
-        "SELECT older, newer FROM supersedes ORDER BY older, newer",
     ),
 )

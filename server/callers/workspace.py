@@ -10,6 +10,7 @@ from hashlib import sha256
 from urllib.parse import unquote, urlsplit
 
 from journal.facts import Fact
+from journal.facts.learnings import GLOBAL
 from journal.facts.projects import KnownBy
 from server.callers import drives, folders
 from server.refusal import Invalid, excerpt
@@ -41,8 +42,8 @@ class Workspace:
 
     @property
     def projects(self) -> tuple[str, ...]:
-        """Every project whose learnings the caller sees."""
-        return tuple(dict.fromkeys((*self.linked, *self.parents)))
+        """Every project whose learnings the caller sees, and the global learnings."""
+        return tuple(dict.fromkeys((*self.linked, *self.parents, GLOBAL)))
 
 
 def digest(path: str, *qualifiers: str | int) -> str:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from projections import items
 from projections.items import Item
 from projections.state import State
-from projections.systems import cycle, plans
+from projections.systems import cycle, learnings, plans
 from projections.systems.cycle import Ticket
 from server.callers.workspace import Workspace
+from server.tools.learnings import pins
+from server.tools.learnings.pins import Pins
 
 _LEARNINGS = 5
 
@@ -18,6 +20,7 @@ class Briefing:
     """The ticket that holds the caller's lane."""
     tickets: list[Ticket]
     """The open ones: the caller's own, then the newest."""
+    pins: Pins
     plans: list[Item]
     learnings: list[Item]
 
@@ -31,13 +34,20 @@ def briefing(state: State, place: Workspace, agent: str, considered: int) -> Bri
     newest = (
         i for each in place.projects for i in items.latest(state, "learning", each, considered)
     )
+    rules = pins.of(state, place.projects)
     distinct: dict[int | None, Item] = {}
     # By time and not by seq, because an import brings old ones last.
     for each in sorted(newest, key=lambda item: item.ts, reverse=True):
-        distinct.setdefault(each.number, each)
+        if (
+            len(distinct) < _LEARNINGS
+            and each not in rules.shown
+            and learnings.may_push(state, each)
+        ):
+            distinct.setdefault(each.number, each)
     return Briefing(
         own,
         [own, *others] if own else others,
+        rules,
         sorted(set(unfinished), key=lambda plan: plan.n, reverse=True),
-        list(distinct.values())[:_LEARNINGS],
+        list(distinct.values()),
     )

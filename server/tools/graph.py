@@ -62,7 +62,9 @@ class Query(Attached, kw_only=True, frozen=True):
 
 
 def _session(state: State, args: Reason | Query) -> Item | None:
-    return items.find_live(state, "session", args.session_id) if args.session_id else None
+    """Only a query may shorten the id: in a thought, that would name a new session."""
+    find = items.find_by_prefix if isinstance(args, Query) else items.find_live
+    return find(state, "session", args.session_id) if args.session_id else None
 
 
 def _any_session(state: State, args: Reason) -> Item | None:
@@ -130,13 +132,17 @@ def _reason(call: Call, args: Reason) -> Decision:
     if library != call.client.library:
         notes.append(f"Added to the library {library}, where this session began.")
     started: list[Fact] = [] if session else [SessionStarted(args.session_id, library)]
-    edges = [
-        EdgeAdded(thought.id, id_, kind)
+    edges = {
+        EdgeAdded(thought.id, target.id, kind): id_
         for kind, targets in (("builds_on", args.builds_on), ("challenges", args.challenges))
-        for id_ in dict.fromkeys(targets)
-        if (target := items.find_live(state, "node", id_)) and target.scope == library
+        for id_ in targets
+        if (target := items.find_by_prefix(state, "node", id_)) and target.scope == library
+    }
+    linked = {edge.target for edge in edges} | set(edges.values())
+    missing = [
+        id_ for id_ in dict.fromkeys([*args.builds_on, *args.challenges]) if id_ not in linked
     ]
-    return Decision([*started, thought, *edges], notes) + cost
+    return Decision([*started, thought, *edges], notes, report={"missing": missing}) + cost
 
 
 def _reasoned(call: Call[Results], args: Reason, decision: Decision) -> View:
@@ -156,7 +162,6 @@ def _reasoned(call: Call[Results], args: Reason, decision: Decision) -> View:
     if thought.library is None:
         note = "Journalled, but not added to the graph. Pass a session_id to link and recall"
         return View(reply | {"note": f"{note} thoughts."})
-    named = dict.fromkeys([*args.builds_on, *args.challenges])
     edges: dict[str, list[str]] = {"builds_on": [], "challenges": []}
     for edge in decision.all(EdgeAdded):
         edges[edge.kind].append(edge.target)
@@ -165,10 +170,10 @@ def _reasoned(call: Call[Results], args: Reason, decision: Decision) -> View:
     conflicts = _inconsistencies(state, args, thought.id, edges)
     reply |= {
         "nodeId": thought.id,
-        "edges": edges | {"missing": [id_ for id_ in named if id_ not in linked]},
+        "edges": edges | {"missing": decision.report["missing"]},
         "memoryStats": libraries.stats(libraries.existing(call, thought.library)),
         "relatedMemories": [_memory(state, item) for item in related],
-        "suggested_connections": [item.id for item in related if item.id not in named],
+        "suggested_connections": [item.id for item in related if item.id not in linked],
         "consistency_note": " ".join(conflicts) or "No conflict found.",
     }
     texts = (*_MEMORY_TEXTS, "meta_assessment", "hypothesis", "branches", *reply["edges"])

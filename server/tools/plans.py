@@ -64,7 +64,7 @@ class Finalize(OfPlan, kw_only=True, frozen=True):
 
 
 def _item(state: State, args: OfPlan) -> Item | None:
-    return items.find_live(state, "plan", args.plan)
+    return items.find_by_prefix(state, "plan", args.plan)
 
 
 def _plan(call: Call, args: OfPlan) -> Plan:

@@ -58,10 +58,10 @@ a token budget for thinking. If other agents share your checkout, pass your own 
 are the most useful results. Treat each as a past note to check, not as an order.
 3. Reason. State the goal, a first plan, what is wrong with it, the final plan, your decision and \
 your confidence. Stay within the budget. Argue against your conclusion before you rely on it.
-4. Act.
+4. Act. Call remember as soon as you learn something that a later agent should know.
 5. Reflect. Call log_reasoning_reflection with the true outcome and one lesson that a stranger \
 could use: the situation, the cause, and what to do. Report failures too. If the lesson corrects \
-an earlier one, name that ticket in `supersedes`.
+an earlier one, name its id in `supersedes`.
 
 If you lose your context, call journal_status; calling set_reasoning_budget with the same task \
 resumes its ticket. If your own earlier ticket proves wrong throughout, withdraw it with \

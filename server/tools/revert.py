@@ -4,14 +4,18 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
+from journal.facts import Fact
 from journal.facts.cycle import TicketRestored, TicketReverted
+from journal.facts.learnings import LearningRestored, LearningReverted
 from projections import catalog, items
 from projections.items import Item
-from projections.systems import cycle, shown
+from projections.systems import cycle, learnings, shown, succession
 from server.arguments.shapes import Arguments, Id
 from server.call import Call, Decision, Tool, View
+from server.quoting import quoted
 from server.refusal import Refusal, excerpt
-from server.tools.cycle import InWorkspace, own_ticket, still_showing
+from server.ticketing import InWorkspace, item_named, own_ticket
+from server.tools.learnings import lookup, render
 
 
 class Compensate(InWorkspace, kw_only=True, frozen=True):
@@ -30,12 +34,60 @@ def _tally(made: list[Item]) -> str:
     return ", ".join(["the ticket", *listed])
 
 
+def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
+    """A search's row gives a remembered learning's own id, which stands for it alone."""
+    found = item_named(call.state, args.reasoning_ticket_id, "ticket", "learning")
+    if found is None or found.id == found.ticket:
+        return None
+    if not lookup.is_visible(call, found):
+        raise Refusal(
+            "not_found",
+            f"Learning {found.id} is not in this project but in "
+            f"{quoted(learnings.workspace(call.state, found), 200)}. Pass that as workspace_path "
+            "if you mean it.",
+        )
+    forgotten = learnings.marks_of(call.state, found).forgotten
+    if isinstance(args, Compensate) and (forgotten or lookup.is_owners(call.state, found)):
+        raise Refusal(
+            "owner_only",
+            f"Learning {found.id} is {'forgotten' if forgotten else 'pinned or global'}, which a "
+            "person decided. Ask the user to change it, with `journal learnings`.",
+        )
+    return found
+
+
 def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
+    if learning := _lone_learning(call, args):
+        done = learnings.marks_of(call.state, learning).reverted
+        return _about(learning, [] if done else [LearningReverted(learning.id)])
     ticket = own_ticket(call, args.reasoning_ticket_id)
     return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)
 
 
+def _about(learning: Item, facts: list[Fact]) -> Decision:
+    return Decision(facts, ticket=learning.ticket, report={"learning_id": learning.id})
+
+
+def _learning_now(call: Call, decision: Decision) -> View:
+    learning = items.need(call.state, "learning", decision.report["learning_id"])
+    text = f"Learning {learning.id} is {learnings.standing(call.state, learning)}."
+    if not decision.facts:
+        return View(f"{text} Nothing changed.")
+    if decision.all(LearningReverted):
+        text += _aftermath(call, [learning.id])
+        text += " The history is kept, and restore_reasoning_transaction undoes this."
+    return View(text)
+
+
+def _aftermath(call: Call, reverted: list[str]) -> str:
+    revived = any(succession.superseded(call.state, id_) for id_ in reverted)
+    again = " What it superseded shows again, unless another learning supersedes that."
+    return (again if revived else "") + render.still_showing(call.state, reverted)
+
+
 def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> View:
+    if decision.report:
+        return _learning_now(call, decision)
     ticket = cycle.need_ticket(call.state, call.ticket)
     if not decision.facts:
         return View(f"Ticket {ticket.id} is already reverted. Nothing changed.")
@@ -44,10 +96,8 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
         f"Ticket {ticket.id} is reverted. Withdrawn: {_tally(items.under(call.state, ticket.id))}.",
         f"{audience} later ticket{'' if audience == 1 else 's'} had been shown it.",
     ]
-    if cycle.superseded(call.state, ticket.id):
-        sentences.append("What it superseded shows again, unless another learning supersedes that.")
-    if twins := still_showing(call, [ticket.id]):
-        sentences.append(twins.strip())
+    written = [each.id for each in items.under(call.state, ticket.id, ["learning"])]
+    sentences += filter(None, [_aftermath(call, written).strip()])
     if not ticket.closed:
         sentences.append("Its lane is free.")
     sentences.append("The history is kept, and restore_reasoning_transaction undoes this.")
@@ -55,6 +105,11 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
 
 
 def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
+    if learning := _lone_learning(call, args):
+        of = learnings.marks_of(call.state, learning)
+        return _about(
+            learning, [LearningRestored(learning.id)] if of.reverted or of.forgotten else []
+        )
     ticket = own_ticket(call, args.reasoning_ticket_id)
     if not ticket.reverted:
         return Decision(ticket=ticket.id)
@@ -64,7 +119,7 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
         raise Refusal(
             "ticket_open",
             f"Ticket {ticket.id} was open, and its lane is now taken by {holder.id} "
-            f"(“{excerpt(cycle.task(call.state, holder))}”). Restore it once that one is closed "
+            f"({quoted(cycle.task(call.state, holder), 80)}). Restore it once that one is closed "
             "with log_reasoning_reflection.",
             ticket=ticket.id,
         )
@@ -72,6 +127,8 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
 
 
 def _restored(call: Call, args: Compensate | ByPerson, decision: Decision) -> View:
+    if decision.report:
+        return _learning_now(call, decision)
     ticket = cycle.need_ticket(call.state, call.ticket)
     if not decision.facts:
         return View(f"Ticket {ticket.id} is not reverted. Nothing changed.")
@@ -82,8 +139,10 @@ def _restored(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
     if blocked:
         names = excerpt(", ".join(item.id for item in blocked), 1000)
         sentences.append(f"These documents stay hidden, as their names have been taken: {names}.")
-    if cycle.superseders(call.state, ticket.id):
-        sentences.append("Its learning stays hidden, as a later one supersedes it.")
+    for each in made:
+        if each.kind == "learning" and not each.live:
+            why = learnings.standing(call.state, each)
+            sentences.append(f"Its learning {each.id[:8]} stays hidden, as it is {why}.")
     if not ticket.closed:
         sentences.append("It is open again.")
     return View(" ".join(sentences))
@@ -93,7 +152,7 @@ TOOLS: list[Tool[Any]] = [
     Tool(
         "revert_reasoning_transaction",
         "Withdraw a ticket whose work was wrong: its learning, thoughts, plans and documents stop "
-        "showing. History is kept.",
+        "showing. A learning_id withdraws that learning alone. History is kept.",
         Compensate,
         _revert,
         _reverted,

@@ -9,18 +9,25 @@ from msgspec import Meta
 from journal import legacy_store
 from projections import catalog, items
 from projections.items import Item
-from projections.systems import cycle, plans
+from projections.systems import cycle, learnings, plans
 from projections.systems.cycle import Ticket
 from server import replies
 from server.arguments.shapes import Arguments, Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
+from server.ticketing import InWorkspace
 from server.tools.briefing import briefing
-from server.tools.cycle import InWorkspace, age, learning_row
+from server.tools.cycle import age
+from server.tools.learnings import render
 
 _TICKETS, _PLANS = 20, 10
 _COUNTED = 500
 _FRAME = ("kind", "id", "seq", "timestamp", "reasoning_ticket_id", "standing")
+_WITHDRAWN = {
+    "reverted": "It was withdrawn, so its text is not shown. `journal show` has the history, and "
+    "restore_reasoning_transaction brings it back.",
+    "forgotten": "A person had it forgotten, so its text is not shown.",
+}
 
 
 class Status(InWorkspace, kw_only=True, frozen=True):
@@ -63,6 +70,11 @@ def _plan_row(call: Call, item: Item) -> dict[str, Any]:
     }
 
 
+def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
+    row = render.row(call.state, pin)
+    return {key: row[key] for key in ("learning_id", "learning", "author")} | {"owners_rule": True}
+
+
 def _look_at_store(look: Look, args: Status) -> _StoreSeen:
     advice = legacy_store.advice(look.store.folder, lambda id_: cycle.ticket(look.state, id_))
     return _StoreSeen(look.store.label, advice)
@@ -74,21 +86,22 @@ def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
     lists = {
         "open_tickets": [_ticket_row(call, each, agent) for each in of.tickets[:_TICKETS]],
         "unfinished_plans": [_plan_row(call, each) for each in of.plans[:_PLANS]],
-        "latest_learnings": [learning_row(call, each) for each in of.learnings],
+        "latest_learnings": [render.row(call.state, each) for each in of.learnings],
     }
     reply = {
         "store": call.observed.label,
         "workspace": call.place.project_path,
         "current_library": call.client.library,
+        "pinned_learnings": [_pin_row(call, each) for each in of.pins.shown],
         **lists,
     }
-    texts = ("task", "problem", "learning", "ready_steps")
+    texts = (*render.TEXTS, "problem", "ready_steps")
     total = len(of.tickets) + len(of.plans) + len(of.learnings)
     notes = replies.fit(reply, texts, *lists.values(), total=total, mend="These are the newest.")
     if of.own and of.own.id not in call.client.tickets:
         notes.append("To resume your lane's ticket, call set_reasoning_budget with its task.")
-    notes += filter(None, [call.observed.advice])
-    shown = of.plans[: len(lists["unfinished_plans"])]
+    notes += filter(None, [call.observed.advice, *of.pins.notes])
+    shown = [*of.pins.shown, *of.plans[: len(lists["unfinished_plans"])]]
     shown += of.learnings[: len(lists["latest_learnings"])]
     credit = call.place.checkout if of.own and not call.ticket else None
     return View(reply, shown, notes, credit=credit)
@@ -100,13 +113,13 @@ def _get(call: Call, args: Get, decision: Decision) -> View:
     notes = [f"A {others} has this id too; its own tool fetches it."] if others else []
     details = catalog.details(call.state, item)
     frame = {key: details[key] for key in _FRAME}
-    if details["standing"] == "reverted":
-        notes.append(
-            "It was withdrawn with its ticket, so its text is not shown. `journal show` has the "
-            "history, and restore_reasoning_transaction brings it back."
-        )
-        return View(frame | {"status": "reverted"}, notes=notes)
-    learning = items.find(call.state, "learning", item.id) if item.kind == "ticket" else None
+    if details["standing"] in _WITHDRAWN:
+        notes.append(_WITHDRAWN[details["standing"]])
+        return View(frame | {"status": details["standing"]}, notes=notes)
+    learning = learnings.find(call.state, item.id) if item.kind == "ticket" else None
+    if learning and (why := _WITHDRAWN.get(learnings.standing(call.state, learning))):
+        details, learning = details | {"learning": None}, None
+        notes.append(f"Its learning: {why}")
     if args.offset or replies.size(details) > replies.PAYLOAD_BYTES:
         rest = {k: value for k, value in details.items() if k not in frame and value is not None}
         details = frame | _page(_as_text(rest), args.offset)
@@ -114,7 +127,7 @@ def _get(call: Call, args: Get, decision: Decision) -> View:
 
 
 def _items(call: Call, id_: str) -> list[Item]:
-    found = items.matching(call.state, id_)
+    found = items.matching(call.state, id_) or items.matching(call.state, id_.lower())
     found = [item for item in found if item.live] or found[:1]
     if not found:
         raise Refusal(
@@ -163,7 +176,7 @@ TOOLS: list[Tool[Any]] = [
     ),
     Tool(
         "journal_get",
-        "Any item whole, by id: a ticket, thought, plan, document or theory. Long ones are paged.",
+        "Any item whole, by id: a ticket, learning, thought, plan, document or theory.",
         Get,
         present=_get,
         writes=False,

@@ -55,7 +55,7 @@ def as_links(given: tuple[GivenLink, ...]) -> tuple[Link, ...]:
 
 
 def existing(state: State, id_: str) -> Item:
-    item = items.find_live(state, "theory", id_)
+    item = items.find_by_prefix(state, "theory", id_)
     if item is None:
         raise Refusal(
             "not_found", f"There is no theory {excerpt(id_)}. Find its id with seed_search."
@@ -112,7 +112,7 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
 
 
 def _fetch(call: Call, args: Get) -> Decision:
-    item = items.find_live(call.state, "theory", args.theory_id)
+    item = items.find_by_prefix(call.state, "theory", args.theory_id)
     return Decision([TheoryFetched(item.id)] if item else [])
 
 
@@ -134,11 +134,9 @@ def _list_steps(call: Call, args: Steps, decision: Decision) -> View:
 
 
 def _propose(call: Call, args: Propose) -> Decision:
-    if args.theory_id:
-        changeable(call.state, args.theory_id)
-    for link in args.links:
-        existing(call.state, link.to)
-    made = ProposalMade(call.new_id("proposal"), args.tier, args.theory_id, as_links(args.links))
+    amended = changeable(call.state, args.theory_id).id if args.theory_id else None
+    links = tuple(GivenLink(kind=e.kind, to=existing(call.state, e.to).id) for e in args.links)
+    made = ProposalMade(call.new_id("proposal"), args.tier, amended, as_links(links))
     return Decision([made])
 
 

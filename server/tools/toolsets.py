@@ -92,4 +92,4 @@ def _listed(tool: Tool[Any]) -> dict[str, Any]:
         "description": tool.description,
         "inputSchema": schema(shape_of(tool.arguments), without=hidden),
         "annotations": hints,
-    }
+    } | ({"_meta": {"anthropic/alwaysLoad": True}} if tool.always_loaded else {})

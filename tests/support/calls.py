@@ -72,6 +72,10 @@ class Calls:
         self.reflect(ticket, learning, workspace_path=workspace_path, **more)
         return ticket
 
+    def remember(self, learning, **more):
+        """Returns its id."""
+        return self.cycle("remember", learning=learning, **more)["learning_id"]
+
     def found(self, query, **more):
         return [each["learning"] for each in self.search(query, **more)]
 

@@ -20,7 +20,7 @@ from server.commands.hooks import choosing, wording
 from server.commands.hooks.input import HookInput
 from server.commands.hooks.wording import Note
 from server.pipeline import Pipeline, Settings
-from server.tools.cycle import InWorkspace
+from server.ticketing import InWorkspace
 
 _LOCK_SECONDS = 1.0
 _SHORTEST_ID = 8

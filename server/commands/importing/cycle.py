@@ -3,7 +3,7 @@
 from journal.facts import Fact
 from journal.facts.cycle import LearningRecorded, TicketClosed, TicketOpened
 from projections import items
-from projections.systems import cycle
+from projections.systems import cycle, learnings
 from server.commands.importing import entries
 from server.commands.importing.batch import Batch, fields_of
 from server.commands.importing.staging import Entry
@@ -49,7 +49,11 @@ class Tickets:
 
     def learning(self, entry: Entry) -> bool:
         given: entries.Learning = entry.value
-        state, id_, text = self._batch.state, given.reasoning_ticket_id, cycle.plain(given.learning)
+        state, id_, text = (
+            self._batch.state,
+            given.reasoning_ticket_id,
+            learnings.plain(given.learning),
+        )
         if self._learned.get(id_, text) != text:
             raise Refusal("ticket_closed", f"Ticket {id_} has another learning, which was taken.")
         if id_ in self._learned or items.find(state, "learning", id_):
@@ -57,7 +61,7 @@ class Tickets:
         old = cycle.ticket(state, id_)
         if old and old.reverted:
             raise Refusal("reverted", f"Ticket {id_} is reverted. Restore it, and import again.")
-        twin = cycle.same_learning(state, text)
+        twin = learnings.same_learning(state, text)
         first = twin.id if twin else self._first_with_text.setdefault(text, id_)
         facts = [TicketClosed(given.outcome), LearningRecorded(None if first == id_ else first)]
         self._batch.add(entry, facts, fields_of(entry), id_)

@@ -45,6 +45,8 @@ def test_a_learning_comes_back_with_the_fields_of_the_contract(agent):
     assert 0 <= best.pop("score") < worse["score"] <= 1
     assert datetime.fromisoformat(best.pop("timestamp")).tzinfo == UTC
     assert best == {
+        "learning_id": ticket,
+        "author": "agent (test)",
         "reasoning_ticket_id": ticket,
         "task": "Fix the build",
         "outcome": "failure",
@@ -102,7 +104,7 @@ def test_anyone_else_is_told_to_take_a_lane_and_never_to_revert(agent, new_agent
     first = agent.open()
     other = new_agent()
     error = other.refused("ticket_open", "set_reasoning_budget", **OPEN)
-    assert error.index("`agent`") < error.index("failure")
+    assert error.index("`agent`") < error.index("abandoned")
     assert "revert" not in error
     assert other.open("Another task", agent="reviewer") != first
 
@@ -306,7 +308,7 @@ def test_hiding_one_of_a_repeated_learning_says_where_the_text_still_shows(agent
     [row] = agent.search("tls")
     assert (row["reasoning_ticket_id"], row["same_text_in"]) == (third, [second, first])
     assert f"{second}, {first}" in agent.revert(third)
-    assert f"tickets: {first}." in agent.reflect(agent.start(), "Verify", supersedes=[second])
+    assert f"learnings: {first}." in agent.reflect(agent.start(), "Verify", supersedes=[second])
 
 
 def test_a_search_in_another_checkout_says_that_it_is_not_the_tickets_research(agent):

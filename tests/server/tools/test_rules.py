@@ -7,6 +7,7 @@ import pytest
 from journal.facts import cycle, graph, plans, theories, think
 from server.commands.theories import APPROVE, PROMOTE
 from server.refusal import Refusal
+from server.tools.learnings.writing import Draft
 from tests.support.calls import PLAN, step
 from tests.support.rules import NEW, PLACE, Given
 
@@ -41,7 +42,7 @@ def test_a_held_lane_resumes_its_task_and_refuses_another(given):
 
 def test_without_research_only_a_failure_can_be_reported(given):
     given.event(OPENED, ticket="t")
-    reflect = {"reasoning_ticket_id": "t", "learning": "A lesson"}
+    reflect = {"observed": Draft(), "reasoning_ticket_id": "t", "learning": "A lesson"}
     code = refusal(given, "log_reasoning_reflection", outcome="success", **reflect)
     assert code == "research_required"
     then = given.when("log_reasoning_reflection", outcome="failure", **reflect)

@@ -28,7 +28,7 @@ def test_the_sdk_client_works_the_cycle_in_both_protocol_modes(store, mode):
                 assert result.structured_content is None
                 return result.is_error, result.content[0].text
 
-            assert len((await client.list_tools()).tools) == 29
+            assert len((await client.list_tools()).tools) == 30
             prompts = [each.name for each in (await client.list_prompts()).prompts]
             assert prompts == ["steelmind", "reasoning_mandate"]
             assert "verify" in (await client.get_prompt("steelmind")).messages[0].content.text

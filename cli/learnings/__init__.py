@@ -1,0 +1,1 @@
+"""`journal learnings`: what the owner of a journal does with what it has learned."""

@@ -1,0 +1,185 @@
+"""Adding, correcting, forgetting and pinning learnings."""
+
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cli import access, options, terminal
+from cli.learnings.listing import Project
+from cli.learnings.printing import say_learning
+
+if TYPE_CHECKING:
+    from projections.items import Item
+    from projections.state import State
+    from server.call import Tool
+    from server.replies import Reply
+
+Learning = Annotated[str, typer.Argument(metavar="ID", help="A learning's id, or its start.")]
+Files = Annotated[
+    list[str] | None, typer.Option("--file", metavar="PATH", help="A path it is about. Repeatable.")
+]
+
+
+def add(
+    text: Annotated[str, typer.Argument(metavar="TEXT", help="What agents should know.")],
+    store: options.Store = None,
+    workspace: Project = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Put it in every briefing.")] = False,
+    everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
+    files: Files = None,
+    keep_secrets: options.KeepSecrets = False,
+    as_json: options.Json = False,
+) -> None:
+    """Write a learning of your own, for this project or for all.
+
+    \b
+    Examples:
+      journal learnings add "Never edit generated/ by hand: run make api." --pin
+      journal learnings add "The retry limit is set in two places." --file src/queue.py
+    """
+    from server.commands.learnings import ADD
+
+    if workspace and everywhere:
+        raise typer.BadParameter("--workspace cannot go with --global.")
+    given: dict[str, Any] = {"learning": text, "pin": pin, "everywhere": everywhere, "files": files}
+    if files or not everywhere:
+        if workspace and not os.path.exists(workspace):
+            access.workspace_of(workspace, store)  # A slip must not found a new project.
+        folder = workspace or "."
+        given["workspace_path"] = os.path.abspath(folder) if os.path.exists(folder) else folder
+    _tell(access.call(store, ADD, given, screen=not keep_secrets), as_json)
+
+
+def correct(
+    id_: Learning,
+    text: Annotated[
+        str | None, typer.Argument(metavar="[TEXT]", help="Without it, your editor opens.")
+    ] = None,
+    store: options.Store = None,
+    files: Files = None,
+    reason: options.Reason = None,
+    keep_secrets: options.KeepSecrets = False,
+    as_json: options.Json = False,
+) -> None:
+    """Replace a learning with a corrected one, which keeps its pin and, without --file, its files.
+
+    \b
+    Examples:
+      journal learnings correct 3f2a "The pool holds 20 connections, not 50."
+      journal learnings correct 3f2a
+    """
+    from server.commands.learnings import CORRECT
+
+    def current(state: "State") -> tuple[dict[str, Any], str | None]:
+        from projections.systems import learnings
+
+        item = access.item_named(state, id_, "learning")
+        return locating(state, item, store), learnings.text(state, item) if item.live else None
+
+    given, old = access.ask(store, lambda view: current(view.state))
+    if text is None:
+        # One that is hidden is refused, with the reason, before anything is typed.
+        text = "?" if old is None else _edited(old)
+    given |= {"learning": text, "files": files, "reason": reason}
+    _tell(access.call(store, CORRECT, given, screen=not keep_secrets), as_json)
+
+
+def locating(state: "State", learning: "Item", store: str | None) -> dict[str, Any]:
+    """The arguments that name a learning, and this folder if it is in that learning's project."""
+    here = learning.scope in access.workspace_in(state, ".", store).projects
+    return {"id": learning.id, "workspace_path": os.getcwd() if here else None}
+
+
+def _edited(old: str) -> str:
+    import click
+
+    if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+        raise terminal.Failure("There is no terminal for an editor. Give the new TEXT.")
+    try:
+        new = click.edit(f"{old}\n", extension=".md", require_save=False)
+    except click.ClickException as error:
+        raise terminal.Failure(f"{error.message}. Set EDITOR, or give the new TEXT.") from None
+    if not (new and new.strip()):
+        raise terminal.Failure("The text is empty, so nothing changed. `forget` withdraws one.")
+    return new.strip()
+
+
+def _tell(reply: "Reply", as_json: bool) -> None:
+    row = reply.payload
+    if as_json or reply.failed or not isinstance(row, dict):
+        access.report(reply, as_json)
+        return
+    older = "".join(each[:8] for each in row["superseded"])
+    where = "every project" if row.get("global") else terminal.one_line(row["workspace"], 200)
+    terminal.say(f"Corrected {older}. It is now:" if older else f"Added to {where}:")
+    say_learning(row)
+    for each in row["similar"]:
+        terminal.say("\nIt is much like this one, which `journal learnings forget` withdraws:")
+        say_learning(each)
+    terminal.warn(reply.notes)
+
+
+def change(
+    store: str | None, tool: "Tool[Any]", given: dict[str, Any], as_json: bool, done: str
+) -> None:
+    """`done` is what the learning is afterwards."""
+    id_ = access.whole_id(store, given["id"], "learning")
+    reply = access.call(store, tool, given | {"id": id_})
+    same = isinstance(reply.payload, dict) and not reply.payload.get("changed")
+    said = f"was already {done}. Nothing changed" if same else f"is {done}"
+    access.report(reply, as_json, f"Learning {{learning_id:.8}} {said}.")
+
+
+def forget(
+    id_: Learning,
+    store: options.Store = None,
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Withdraw one learning. What it had superseded stays hidden, and the history is kept.
+
+    \b
+    Example:
+      journal learnings forget 3f2a --reason "we left that database"
+    """
+    from server.commands.learnings import FORGET
+
+    change(store, FORGET, {"id": id_, "reason": reason}, as_json, "forgotten")
+
+
+def restore(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+    """Undo a forget.
+
+    \b
+    Example:
+      journal learnings restore 3f2a
+    """
+    from server.commands.learnings import RESTORE
+
+    change(store, RESTORE, {"id": id_}, as_json, "restored")
+
+
+def pin(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+    """Make a learning your rule, which is in every briefing.
+
+    \b
+    Example:
+      journal learnings pin 3f2a
+    """
+    from server.commands.learnings import PIN
+
+    change(store, PIN, {"id": id_}, as_json, "pinned")
+
+
+def unpin(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+    """Make a pinned learning an ordinary one.
+
+    \b
+    Example:
+      journal learnings unpin 3f2a
+    """
+    from server.commands.learnings import UNPIN
+
+    change(store, UNPIN, {"id": id_}, as_json, "unpinned")

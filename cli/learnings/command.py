@@ -1,0 +1,17 @@
+"""The group of commands."""
+
+import typer
+
+from cli.learnings import changes, listing
+
+app = typer.Typer(rich_markup_mode=None)
+app.callback(invoke_without_command=True)(listing.learnings)
+for _command in (
+    changes.add,
+    changes.correct,
+    changes.forget,
+    changes.restore,
+    changes.pin,
+    changes.unpin,
+):
+    app.command()(_command)

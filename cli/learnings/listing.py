@@ -1,0 +1,154 @@
+"""`journal learnings`."""
+
+import os
+from dataclasses import dataclass
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cli import access, options, terminal
+from cli.learnings.printing import say_learning
+
+if TYPE_CHECKING:
+    from projections.items import Item
+    from projections.state import State
+
+Project = Annotated[
+    str | None, typer.Option("--workspace", metavar="PATH", help="Default: the current folder.")
+]
+AllProjects = Annotated[bool, typer.Option("--all-projects", help="Of every project.")]
+
+
+@dataclass(frozen=True)
+class _Filter:
+    words: list[str]
+    pinned: bool
+    author: str | None
+    file: str | None
+    outcome: str | None
+    since: str | None
+    until: str | None
+
+    def passes(self, row: dict[str, Any]) -> bool:
+        text, ts = f"{row['learning']} {row['task']}".casefold(), row["timestamp"]
+        return (
+            all(word in text for word in self.words)
+            and (row["pinned"] or not self.pinned)
+            and (self.author or "").casefold() in row["author"].casefold()
+            and (not self.file or any(_overlap(self.file, each) for each in row["files"]))
+            and self.outcome in (None, row["outcome"])
+            and (self.since or ts) <= ts <= (self.until or ts)
+        )
+
+
+def _overlap(one: str, other: str) -> bool:
+    """The same path, or one in the other's folder."""
+    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
+
+
+def learnings(
+    context: typer.Context,
+    store: options.Store = None,
+    workspace: Project = None,
+    all_projects: AllProjects = False,
+    words: Annotated[
+        str, typer.Option("--search", metavar="WORDS", help="Only those that hold these words.")
+    ] = "",
+    pinned: Annotated[bool, typer.Option("--pinned", help="Only the pinned ones.")] = False,
+    author: Annotated[
+        str | None, typer.Option(metavar="WHO", help="Only by person, agent, import or this name.")
+    ] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Only those about this file or folder.")
+    ] = None,
+    outcome: Annotated[
+        str | None,
+        typer.Option(metavar="success|failure|abandoned", help="Only from tasks that ended so."),
+    ] = None,
+    since: options.Since = None,
+    until: options.Until = None,
+    hidden: Annotated[
+        bool, typer.Option("--all", help="Also the forgotten, superseded and reverted.")
+    ] = False,
+    limit: options.Limit = None,
+    as_json: options.Json = False,
+) -> None:
+    """List this project's learnings, pins first and then the newest; or change them.
+
+    \b
+    Examples:
+      journal learnings
+      journal learnings --file src/db --author agent
+      journal learnings correct 3f2a "The pool holds 20 connections, not 50."
+    """
+    if context.invoked_subcommand:
+        # Given before the subcommand, these must not be lost: it would write to another store.
+        shared = {"store": store, "workspace": workspace, "as_json": as_json}
+        context.default_map = {context.invoked_subcommand: {k: v for k, v in shared.items() if v}}
+        return
+    if workspace and all_projects:
+        raise typer.BadParameter("--workspace cannot go with --all-projects.")
+    outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
+    first = options.time_of(since) if since else None
+    last = options.time_of(until, end=True) if until else None
+    most = options.limit_of(limit, as_json)
+
+    def listed(state: "State") -> tuple[str, list[dict[str, Any]]]:
+        from projections.systems import learnings as stored
+        from server.tools.learnings import paths
+
+        place = access.workspace_in(state, workspace or ".", store)
+        path = paths.in_checkout(place, os.getcwd(), [file] if file else [])
+        chosen = _Filter(
+            words.casefold().split(), pinned, author, next(iter(path), None), outcome, first, last
+        )
+        scopes = None if all_projects else place.projects
+        found = dict.fromkeys(
+            [*stored.pinned(state, scopes), *stored.every(state, scopes, hidden=hidden)]
+        )
+        rows = filter(chosen.passes, (row_of(state, each) for each in found))
+        return place.project_path, list(islice(rows, most and most + 1))
+
+    project, rows = access.ask(store, lambda view: listed(view.state))
+    if as_json:
+        terminal.say_json(rows[:most])
+    elif rows:
+        _say(rows[:most], None if all_projects else project)
+    else:
+        where = "any project" if all_projects else terminal.one_line(project, 200)
+        terminal.note(f"No learning of {where} matches. `journal learnings add TEXT` adds one.")
+    if most and len(rows) > most:
+        terminal.note(f"The first {most} learnings; --limit 0 lists them all.")
+
+
+def row_of(state: "State", learning: "Item") -> dict[str, Any]:
+    from journal.facts.learnings import GLOBAL
+    from projections.systems import learnings as stored
+    from projections.systems import projects
+    from server.tools.learnings import render
+
+    always = {"files": [], "pinned": False, "global": False}
+    name = GLOBAL if learning.scope == GLOBAL else projects.name_of(state, learning.scope or "")
+    row = render.row(state, learning)
+    return (
+        always
+        | row
+        | {
+            "workspace": name or stored.workspace(state, learning),
+            "standing": stored.standing(state, learning),
+            "quiet": bool(stored.marks_of(state, learning).quiet),
+        }
+    )
+
+
+def _say(rows: list[dict[str, Any]], project: str | None) -> None:
+    groups: dict[str, list[dict[str, Any]]] = {}
+    for row in rows:
+        groups.setdefault(project or row["workspace"], []).append(row)
+    for at, (name, group) in enumerate(groups.items()):
+        count = terminal.counted(len(group), "learning")
+        terminal.say("\n" * bool(at) + f"{terminal.one_line(name, 200)}: {count}")
+        for row in group:
+            terminal.say()
+            say_learning(row)

@@ -1,0 +1,41 @@
+"""A learning, as text for a terminal."""
+
+import textwrap
+from typing import Any
+
+from cli import terminal
+
+_MARGIN = " " * 10
+_WIDTH = 100
+_LINES = 12
+
+
+def say_learning(row: dict[str, Any], *, full: bool = False) -> None:
+    """Its text is indented, so that no line of it can pose as another learning."""
+    from server.tools.learnings.render import TASK_ENDINGS
+
+    about = [
+        row["timestamp"][:10],
+        f"by {row['author']}",
+        "pinned" if row.get("pinned") else None,
+        "global" if row.get("global") else None,
+        "never pushed" if row.get("quiet") else None,
+        TASK_ENDINGS.get(row["outcome"]),
+        row["standing"].upper() if row.get("standing", "live") != "live" else None,
+    ]
+    heading = terminal.one_line(", ".join(filter(None, about)), 200)
+    terminal.say(f"{terminal.one_line(row['learning_id'][:8]):<8}  {heading}", bold=True)
+    lines = [
+        wrapped
+        for line in terminal.inert(row["learning"].replace("\r\n", "\n")).strip().split("\n")
+        for wrapped in textwrap.wrap(line, _WIDTH - len(_MARGIN), break_on_hyphens=False) or [""]
+    ]
+    if len(lines) > _LINES and not full:
+        lines[_LINES - 1 :] = [f"… `journal show {row['learning_id'][:8]}` has the rest"]
+    terminal.say("\n".join((_MARGIN + line).rstrip() for line in lines))
+    if row.get("files"):
+        say_detail(f"files: {', '.join(row['files'])}")
+
+
+def say_detail(text: str, colour: str | None = None) -> None:
+    terminal.say(_MARGIN + terminal.one_line(text, 300), colour=colour)

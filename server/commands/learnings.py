@@ -1,0 +1,184 @@
+"""What a person does with learnings: add, correct, forget, restore, pin and unpin."""
+
+from collections.abc import Callable
+from typing import Any
+
+from journal.facts import Fact
+from journal.facts.learnings import (
+    GLOBAL,
+    LearningForgotten,
+    LearningPinned,
+    LearningRemembered,
+    LearningRestored,
+    LearningUnpinned,
+)
+from projections import items
+from projections.items import Item
+from projections.systems import learnings, succession
+from server.arguments.shapes import Arguments, Id, Text
+from server.call import Call, Decision, Look, Tool, View
+from server.refusal import Invalid, Refusal, excerpt
+from server.tools.learnings import lookup, pins, render, writing
+from server.tools.learnings.writing import Draft, Files
+
+
+class Write(Arguments, kw_only=True, frozen=True):
+    learning: Text
+    workspace_path: Id | None = None
+    files: Files = ()
+
+
+class Add(Write, kw_only=True, frozen=True):
+    pin: bool = False
+    everywhere: bool = False
+
+
+class Correct(Write, kw_only=True, frozen=True):
+    id: Id
+    reason: str | None = None
+
+
+class Named(Arguments, kw_only=True, frozen=True):
+    id: Id
+    reason: str | None = None
+
+
+def named(call: Call, id_: str) -> Item:
+    found = lookup.find(call.state, id_)
+    if found is None:
+        message = f"There is no learning {excerpt(id_)}. `journal learnings --all` lists them."
+        raise Refusal("not_found", message)
+    return found
+
+
+def live(call: Call, id_: str) -> Item:
+    learning = named(call, id_)
+    if not learning.live:
+        raise _hidden(call, learning)
+    return learning
+
+
+def _hidden(call: Call, learning: Item) -> Refusal:
+    standing, short = learnings.standing(call.state, learning), learning.id[:8]
+    marks = learnings.marks_of(call.state, learning)
+    if marks.forgotten or marks.reverted:
+        mend = f"`journal learnings restore {short}` brings it back."
+    elif standing == "reverted":
+        mend = f"`journal restore {(learning.ticket or '')[:8]}` brings back its ticket."
+    elif newer := succession.correction(call.state, learning.id):
+        mend = f"Its correction is {newer.id[:8]}: name that one."
+    else:
+        mend = "Its correction is forgotten. Restore that one, or add the text anew."
+    return Refusal("learning_hidden", f"Learning {short} is {standing}. {mend}")
+
+
+def _observe(look: Look, args: Write) -> Draft:
+    if args.files and not args.workspace_path:
+        raise Invalid("--file needs a checkout of the learning's project. Run this in one.")
+    return writing.observe(look, args.workspace_path or "", args.learning, args.files)
+
+
+def _written(call: Call, text: str, project: str, older: Item | None, *, pin: bool) -> list[Fact]:
+    id_, twin = str(call.new_uuid()), writing.twin_of(call.state, text)
+    fact = LearningRemembered(id_, project, twin, (older.id,) if older else (), person=True)
+    if pin:
+        pins.check_room(call.state, project, text, instead_of=older)
+    return [fact, LearningPinned(id_)] if pin else [fact]
+
+
+def _add(call: Call[Draft], args: Add) -> Decision:
+    project = GLOBAL if args.everywhere else call.place.project
+    facts = _written(call, args.learning, project, None, pin=args.pin)
+    return Decision(facts, body=call.observed.body)
+
+
+def _correct(call: Call[Draft], args: Correct) -> Decision:
+    state, older = call.state, live(call, args.id)
+    same = learnings.plain(args.learning) == learnings.plain(learnings.text(state, older))
+    if same and not args.files:
+        raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
+    pin = bool(learnings.marks_of(state, older).pinned)
+    kept = {"files": learnings.files(state, older), "task": learnings.task(state, older)}
+    if not call.place.project:
+        kept["project"] = learnings.workspace(state, older)
+    body = {key: value for key, value in kept.items() if value} | call.observed.body
+    return Decision(_written(call, args.learning, older.scope or "", older, pin=pin), body=body)
+
+
+def _row(call: Call, id_: str) -> dict[str, Any]:
+    learning = items.need(call.state, "learning", id_)
+    return render.row(call.state, learning) | {
+        "workspace": learnings.workspace(call.state, learning),
+        "standing": learnings.standing(call.state, learning),
+    }
+
+
+def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
+    fact = decision.the(LearningRemembered)
+    similar = call.observed.still_similar(call.state, fact.supersedes)
+    reply = _row(call, fact.id) | {
+        "superseded": list(fact.supersedes),
+        "similar": [render.row(call.state, each) for each in similar],
+    }
+    twins = render.still_showing(call.state, fact.supersedes, besides=fact.id).strip()
+    return View(reply, notes=[twins] if twins else [])
+
+
+def _marked(learning: Item, fact: Fact | None) -> Decision:
+    return Decision([fact] if fact else [], report={"id": learning.id})
+
+
+def _forget(call: Call, args: Named) -> Decision:
+    learning = named(call, args.id)
+    done = learnings.marks_of(call.state, learning).forgotten
+    return _marked(learning, None if done else LearningForgotten(learning.id))
+
+
+def _restore(call: Call, args: Named) -> Decision:
+    learning = named(call, args.id)
+    marks = learnings.marks_of(call.state, learning)
+    if not (marks.forgotten or marks.reverted):
+        return _marked(live(call, args.id), None)
+    if marks.pinned:
+        _check_room(call, learning)
+    return _marked(learning, LearningRestored(learning.id))
+
+
+def _check_room(call: Call, learning: Item) -> None:
+    pins.check_room(call.state, learning.scope or "", learnings.text(call.state, learning))
+
+
+def _pin(call: Call, args: Named) -> Decision:
+    learning = live(call, args.id)
+    if learnings.marks_of(call.state, learning).pinned:
+        return _marked(learning, None)
+    _check_room(call, learning)
+    return _marked(learning, LearningPinned(learning.id))
+
+
+def _unpin(call: Call, args: Named) -> Decision:
+    learning = named(call, args.id)
+    pinned = learnings.marks_of(call.state, learning).pinned
+    return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
+
+
+def changed(call: Call, args: object, decision: Decision) -> View:
+    id_, notes = decision.report["id"], []
+    learning = items.need(call.state, "learning", id_)
+    if decision.all(LearningForgotten):
+        notes.append(render.still_showing(call.state, [id_]).strip())
+    if decision.all(LearningRestored) and not learning.live:
+        notes.append(str(_hidden(call, learning)))
+    return View(_row(call, id_) | {"changed": bool(decision.facts)}, notes=[*filter(None, notes)])
+
+
+def _marking(verb: str, decide: Callable[[Call, Named], Decision]) -> Tool[Named]:
+    return Tool(f"learnings {verb}", "", Named, decide, changed, attaches=False)
+
+
+ADD = Tool("learnings add", "", Add, _add, _added, _observe, attaches=False)
+CORRECT = Tool("learnings correct", "", Correct, _correct, _added, _observe, attaches=False)
+FORGET = _marking("forget", _forget)
+RESTORE = _marking("restore", _restore)
+PIN = _marking("pin", _pin)
+UNPIN = _marking("unpin", _unpin)

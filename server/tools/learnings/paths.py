@@ -1,0 +1,70 @@
+"""The files that a learning is about, as paths relative to the checkout."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable
+
+from journal import limits
+from server.callers import workspace
+from server.callers.workspace import Workspace
+from server.refusal import Invalid, excerpt
+
+_ABSOLUTE = re.compile(r"[/\\]|~[/\\]|[A-Za-z]:[/\\]|file:///")
+_LINE_NUMBERS = re.compile(r"(?::[0-9]+(?:[-:][0-9]+)?|#L[0-9]+(?:-L?[0-9]+)?)$")
+
+
+def in_checkout(place: Workspace, start: str, files: Iterable[str]) -> list[str]:
+    """For storing. `start` is the folder that the caller named. Reads the file system."""
+    given = list(dict.fromkeys(files))
+    if len(given) > limits.LEARNING_FILES:
+        raise Invalid(
+            f"`files` has {len(given)} paths; the limit is {limits.LEARNING_FILES}. Name the few "
+            "that matter, or their folder."
+        )
+    found = {each: relative(place, start, each) for each in given}
+    if outside := [each for each, path in found.items() if path is None]:
+        raise Invalid(
+            f"`files` names “{excerpt(outside[0])}”, which is not a path inside the project. Give "
+            "it relative to the project's folder, or leave it out."
+        )
+    return list(dict.fromkeys(filter(None, found.values())))
+
+
+def relative(place: Workspace, start: str, given: str) -> str | None:
+    """None for a path that is not inside the checkout. It need not exist."""
+    path = _LINE_NUMBERS.sub("", given)
+    if not path.isprintable():
+        return None
+    if _ABSOLUTE.match(path):
+        return _below(place, path)
+    path = path.replace("\\", "/")
+    # An agent in a subfolder gives paths from there, or from the checkout's root.
+    if place.root and (folder := _below(place, start)):
+        there, at_root = (os.path.join(place.root, *parts, path) for parts in ([folder], []))
+        if os.path.lexists(there) or not (_inside(path) and os.path.lexists(at_root)):
+            path = f"{folder}/{path}"
+    return _inside(path)
+
+
+def _below(place: Workspace, absolute: str) -> str | None:
+    if not _ABSOLUTE.match(absolute):
+        return None
+    path = workspace.as_text(os.path.expanduser(absolute) if place.root else absolute).checkout_path
+    spellings = [path]
+    if place.root:
+        # A link inside the checkout keeps its own name, if its folder is enough to place it.
+        parent, name = os.path.split(path)
+        spellings += [os.path.join(os.path.realpath(parent), name), os.path.realpath(path)]
+    root = (place.root or place.checkout_path).replace("\\", "/").rstrip("/") + "/"
+    windows = root[1:2] == ":"
+    for each in (spelling.replace("\\", "/") + "/" for spelling in spellings):
+        if each.startswith(root) or (windows and each.lower().startswith(root.lower())):
+            return _inside(each[len(root) :])
+    return None
+
+
+def _inside(path: str) -> str | None:
+    """Empty for the checkout itself."""
+    path = posixpath.normpath(path)
+    return None if path.partition("/")[0] == ".." else "" if path == "." else path

@@ -1,0 +1,63 @@
+"""The owner's rules, which are in every briefing and so have a budget."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from journal import limits
+from journal.facts.learnings import GLOBAL
+from projections.items import Item
+from projections.state import State
+from projections.systems import learnings, projects
+from server.refusal import Refusal
+from server.tools.learnings import render
+
+HEADING = "The owner's rules, which they pinned for this project:"
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Linking two projects can put their pins over the budget. Then each is shortened."""
+
+    shown: list[Item]
+    width: int
+    left_out: int
+
+    @property
+    def notes(self) -> list[str]:
+        more = f"{self.left_out} more pins are past the budget; search_learnings finds them."
+        return [more] if self.left_out else []
+
+    def text(self, state: State) -> str:
+        lines = [render.line(state, each, self.width) for each in self.shown]
+        return "\n".join([HEADING, *lines, *self.notes]) if lines else ""
+
+
+def of(state: State, within: tuple[str, ...]) -> Pins:
+    every = learnings.pinned(state, within)
+    shown = every[: limits.PINS]
+    fits = sum(_size(learnings.text(state, each)) for each in shown) <= limits.PIN_BYTES
+    width = limits.PIN_BYTES if fits else limits.PIN_BYTES // len(shown)
+    return Pins(shown, width, len(every) - len(shown))
+
+
+def check_room(state: State, project: str, text: str, instead_of: Item | None = None) -> None:
+    """Refuse a pin that some project's briefing has no room for."""
+    within = None if project == GLOBAL else (*projects.linked(state, project), GLOBAL)
+    sizes, counts = Counter({GLOBAL: _size(text)}), Counter({GLOBAL: 1})
+    for each in learnings.pinned(state, within):
+        if each != instead_of:
+            group = GLOBAL if within or each.scope is None else each.scope
+            sizes[group] += _size(learnings.text(state, each))
+            counts[group] += 1
+    size, count = (of.pop(GLOBAL) + max(of.values(), default=0) for of in (sizes, counts))
+    if size > limits.PIN_BYTES or count > limits.PINS:
+        raise Refusal(
+            "pins_full",
+            f"A project's pins would come to {count}, with {size:,} bytes. They are in every "
+            f"briefing, so the limit is {limits.PINS}, with {limits.PIN_BYTES:,} bytes. Shorten "
+            "this one, or unpin another: `journal learnings --pinned` lists them.",
+        )
+
+
+def _size(text: str) -> int:
+    return len(learnings.plain(text).encode())

@@ -1,0 +1,70 @@
+"""How a learning is shown to an agent: as a row of JSON, or as a line of prose."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from journal.facts.learnings import GLOBAL
+from projections.items import Item
+from projections.state import State
+from projections.systems import learnings
+from server.quoting import quoted
+
+TEXTS = ("task", "learning", "files", "author", "same_text_in")
+"""The fields of a row that may be shortened to fit a reply."""
+_LINE_CHARACTERS, _AUTHOR_CHARACTERS = 400, 60
+_TWINS = 20
+TASK_ENDINGS = {
+    "success": "from a task that succeeded",
+    "failure": "from a task that failed",
+    "abandoned": "from a task that was abandoned",
+}
+
+
+def row(state: State, learning: Item) -> dict[str, Any]:
+    optional = {
+        "files": learnings.files(state, learning),
+        "pinned": bool(learnings.marks_of(state, learning).pinned),
+        "global": learning.scope == GLOBAL,
+        "under_ticket": learning.ticket != learning.id and learning.ticket,
+    }
+    return {
+        "learning_id": learning.id,
+        # Older callers pass this to `supersedes` and revert, and mean this learning alone.
+        "reasoning_ticket_id": learning.id,
+        "timestamp": learning.ts,
+        "task": learnings.task(state, learning),
+        "outcome": learning.tag,
+        "learning": learnings.text(state, learning),
+        "author": learnings.author(state, learning),
+    } | {key: value for key, value in optional.items() if value}
+
+
+def line(state: State, learning: Item, width: int = _LINE_CHARACTERS) -> str:
+    kind, _, names = learnings.author(state, learning).partition(" ")
+    about = [
+        f"learning {learning.id}",
+        "the owner's rule" if learnings.marks_of(state, learning).pinned else None,
+        learning.ts[:10],
+        f"by {kind} {quoted(names[1:-1], _AUTHOR_CHARACTERS)}" if names else f"by {kind}",
+        TASK_ENDINGS.get(learning.tag or ""),
+    ]
+    said = ", ".join(filter(None, about))
+    return f"- ({said}) {quoted(learnings.text(state, learning), width)}"
+
+
+def lines(state: State, shown: Iterable[Item]) -> str:
+    return "\n".join(line(state, each) for each in shown)
+
+
+def same_text_in(state: State, of: list[Item], besides: str | None = None) -> list[str]:
+    """The project's other learnings that show with the text of one of these."""
+    own = {besides, *(each.id for each in of)}
+    twins = (id_ for each in of for id_ in learnings.twins(state, each, _TWINS + len(own)))
+    return [id_ for id_ in dict.fromkeys(twins) if id_ not in own][:_TWINS]
+
+
+def still_showing(state: State, hidden: Iterable[str], besides: str | None = None) -> str:
+    """Learnings with the same text show as one, so hiding that one may seem to do nothing."""
+    of = [each for id_ in hidden if (each := learnings.find(state, id_))]
+    others = ", ".join(same_text_in(state, of, besides))
+    return f" The same text still shows from these learnings: {others}." if others else ""

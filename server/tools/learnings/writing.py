@@ -1,0 +1,55 @@
+"""What is looked at before a learning is written, by `remember` or by a reflection."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any
+
+from projections.items import Item
+from projections.search.results import Results
+from projections.state import State
+from projections.systems import learnings
+from server.arguments.shapes import Id, about
+from server.call import Look
+from server.tools.learnings import paths
+
+Files = Annotated[tuple[Id, ...], about("Paths it is about")]
+Supersedes = Annotated[tuple[Id, ...], about("Ids of learnings it corrects")]
+
+_SIMILAR = 3
+_SIMILAR_PERCENT = 75
+_COMPARED_CHARACTERS = 2000
+
+
+@dataclass(frozen=True)
+class Draft:
+    similar: Results = field(default_factory=Results)
+    body: dict[str, Any] = field(default_factory=dict)
+    """What goes in the event's body with it."""
+
+    def still_similar(self, state: State, superseded: Sequence[str]) -> list[Item]:
+        return [hit.item for hit in self.similar.live(state) if hit.item.id not in superseded]
+
+
+def observe(look: Look, start: str, text: str, files: Sequence[str]) -> Draft:
+    """`start` is the folder that the caller named."""
+    kept = paths.in_checkout(look.place, start, files)
+    found = look.searcher().learnings(text, look.place.projects, _SIMILAR, rarest_only=True)
+    near = [
+        h
+        for h in found.hits
+        if likeness(text, learnings.text(look.state, h.item)) >= _SIMILAR_PERCENT
+    ]
+    return Draft(replace(found, hits=near), {"files": kept} if kept else {})
+
+
+def likeness(one: str, other: str) -> float:
+    """From 0 to 100, whatever the order of their words."""
+    from rapidfuzz import fuzz, utils
+
+    texts = (utils.default_process(text[:_COMPARED_CHARACTERS]) for text in (one, other))
+    return fuzz.token_sort_ratio(*texts)
+
+
+def twin_of(state: State, text: str) -> str | None:
+    twin = learnings.same_learning(state, text)
+    return twin.id if twin else None
