@@ -33,11 +33,12 @@ class _Name(Enum):
 _SUFFIX = r"(?:[_.-]?(?:[0-9]{1,2}|base|value|prod|production|staging|dev|live|test|b64|data))?"
 _CUE = (
     r"(?i:pass(?:word|wd|phrase)?|pwd?|secret|token|key|credential|auth|sig(?:nature)?"
-    rf"|identified by)(?i:s?{_SUFFIX})"
+    rf"|identified by)(?:(?i:s?{_SUFFIX})|(?:_[A-Z0-9]{{1,16}}+){{1,2}})"
 )
 _QUOTE = r"""(?:\\{0,3}["']|`)"""
 _LINKS = {
     "typed": r"(?:: ?| )[&\w.\[\]| ]{1,24}?= ?(?=[rbu]?[\"'])",
+    "folded": rf"{_QUOTE}?:(?: [|>]-?)?\r?\n(?=[ \t])",
     "assigned": rf"{_QUOTE}?\]?\*{{0,2}}[ \t]{{0,40}}+(?:===?|=>|[:?]?=|:(?!:)\*{{0,2}})",
     "element": r">(?=[^<\s]{1,200}+(?:</|[^<\s]))",
     "valued": rf"{_QUOTE}?,?(?:\s|\\n){{1,40}}+{_QUOTE}?(?i:value){_QUOTE}? ?[:=]",
@@ -61,6 +62,12 @@ _SECRET = re.compile(
     r"|private|security) ?token|(?:amz|goog) signature)$"
 )
 _MAYBE = re.compile(r"(?:token|\w key|(?:^| )(?:pass|pwd?|auth))$")
+# As in DB_PASSWORD_OLD, unless the last word says that this is only about a secret.
+_MAYBE_QUALIFIED = re.compile(
+    r"(?:PASSWORD|SECRET|TOKEN|API_?KEY)_(?!\w*(?:ID|NAME|FILE|PATH|DIR|HASH|SHA|DIGEST|URL|URI|ARN"
+    r"|REF|VERSION|PREFIX|CHARS|CHARSET|ALPHABET|PATTERN|RE|REGEX)S?[0-9]*$)\w+$"
+)
+_FIRST_WORD = re.compile(r"(?i)\b(?:api|access|secret|private|license|signing|client|auth) $")
 _HARMLESS = re.compile(
     r"(?:^| )(?:public|pub|publishable|primary|foreign|cache|sort|partition|row|object"
     r"|idempotency|public key|web socket|host|site|page|next|continuation|gpg|s 3|existing)"
@@ -88,6 +95,8 @@ def _after(found: re.Match[str]) -> Span | None:
     before = text[max(0, found.start() - 64) : found.start()]
     head = re.split(r"\\[nrt]|[^\w.-]", before)[-1]
     written, before = head + text[found.start() : found.start(how)], before[: -len(head) or None]
+    if not head and (first := _FIRST_WORD.search(before)):
+        written = first[0] + written
     name = _classify(written, before[-1:])
     if name is None or before.endswith("[masked:"):
         return None
@@ -98,8 +107,8 @@ def _after(found: re.Match[str]) -> Span | None:
     value = _value(inside, text, start, JUDGED)
     tight = found[how] == "=" and found.end() == found.end(how)
     flag = written.startswith("-")
-    if how in ("spaced", "listed") or (found[how] == ":" and found.end(how) == start):
-        secret = _is_loose_secret(name, value, written, bool(quote), how)
+    if how in ("spaced", "listed", "folded") or (found[how] == ":" and found.end(how) == start):
+        secret = _is_loose_secret(name, value, written, bool(quote), found[how])
     elif quote or how == "element":
         secret = _is_secret(name, value, True)
     elif found[how].startswith('"') and value.isdigit():
@@ -126,7 +135,8 @@ def _classify(written: str, before: str) -> _Name | None:
     if _SECRET.search(words):
         return _Name.SECRET
     in_query = before in ("?", "&") and words in ("key", "sig", "signature")
-    return _Name.MAYBE if in_query or _MAYBE.search(words) else None
+    maybe = in_query or _MAYBE.search(words) or _MAYBE_QUALIFIED.search(written)
+    return _Name.MAYBE if maybe else None
 
 
 def _inside(quote: str | None, *, in_query: bool) -> str:
@@ -174,13 +184,13 @@ def _is_secret(name: _Name, value: str, literal: bool) -> bool:
     return is_random(value) or ((literal or name is _Name.PASSWORD) and is_mixed(value))
 
 
-def _is_loose_secret(name: _Name, value: str, written: str, quoted: bool, how: str) -> bool:
+def _is_loose_secret(name: _Name, value: str, written: str, quoted: bool, link: str) -> bool:
     """With no sign between name and value, the text is most often a sentence or a list."""
     if not quoted and _is_code(value, False):
         return False
-    if written.startswith("--") or (quoted and how == "spaced" and written.isupper()):
+    if written.startswith("--") or (quoted and link.isspace() and written.isupper()):
         return not value.startswith("-") and _is_secret(name, value, quoted)
-    plain_word = written.isalpha() and name is not _Name.PASSWORD
+    plain_word = written.isalpha() and name is not _Name.PASSWORD and " is" not in link
     if plain_word and re.fullmatch(r"[0-9a-f-]*+", value):
         return False  # A commit or an id.
     return _is_secret(_Name.MAYBE, value, quoted) and _is_token_like(value)

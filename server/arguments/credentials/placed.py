@@ -12,7 +12,9 @@ from server.arguments.credentials.values import (
     is_random,
 )
 
-_USER = r"""://(?P<user>[^\s/:"'<>?#\[]{0,128}+):(?!\[masked:)"""
+_USER = (
+    r"""://(?P<user>[^\s/:"'<>?#\[]{0,128}+):(?!\[masked:|x-oauth-basic@|(?<=/[A-Za-z]:)[/\\])"""
+)
 _AT_HOST = r"(?=@(?!sha[0-9]{3}:)[\w\[${<])"
 _URL = (
     rf"""{_USER}(?:(?P<plain>[^\s/"<>]{{1,2048}}){_AT_HOST}"""
@@ -43,6 +45,16 @@ _CUES = ("curl", "mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli")
 
 
 def in_urls(text: str) -> Iterator[Span]:
+    yield from sorted([*_tokens_as_users(text), *_url_passwords(text)])
+
+
+def _tokens_as_users(text: str) -> Iterator[Span]:
+    for found in re.finditer(r"https?://([\w-]{20,}+)(?::(?:x-oauth-basic)?)?@", text, re.ASCII):
+        if is_random(found[1][:JUDGED]):
+            yield *found.span(1), "url_password"
+
+
+def _url_passwords(text: str) -> Iterator[Span]:
     for found in re.finditer(_URL, text, re.ASCII):
         part = "plain" if found["plain"] else "slashed"
         value = found[part][:JUDGED]

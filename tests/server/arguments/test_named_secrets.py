@@ -69,6 +69,11 @@ ONLY_WHEN_RANDOM = [
     "connect(user, password=§)",
     "machine host login me password §",
     "ENV API_TOKEN §",
+    "DB_PASSWORD_OLD=§",
+    "API key: §",
+    "password: |\n  §\nuser: app",
+    "https://§@host.example/repo.git",
+    "https://§:x-oauth-basic@host.example/repo.git",
     "**Password:** `§`",
     "The staging password is §.",
     "密码 password: §。",
@@ -173,6 +178,8 @@ curl -u "$USER:$TOKEN" x.example, curl -u admin x.example, curl -u user:password
 curl x.example | docker run -u 1000:1000 -i image
 aws configure set region eu-west-1, tool --password-stdin, tool --token "$TOKEN"
 Cookie: theme=dark; session=<id>
+file://C:/Users/me@corp/x and SECRET_VERSION_ID={X}
+password:\tstring, password: see the vault
 secretName: tls-cert-2024, token_url: https://auth.example/oauth2/token
 """.splitlines()
 
