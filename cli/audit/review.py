@@ -79,7 +79,8 @@ def audit(
     def audited(view: "Snapshot") -> tuple["Audit", list[str], str]:
         projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
         id_ = access.item_named(view.state, ticket, "ticket").id if ticket else None
-        done = auditing.audit(view.state, Selection(projects, id_, outcome, first, last))
+        selection = Selection(projects, id_, outcome, first, last)
+        done = auditing.audit(view.state, selection)
         coverage = _coverage(report)
         # The replay stops at the damage that the report has named already.
         others = [each for each in view.warnings if not (coverage and f"{report.problem}" in each)]
@@ -89,7 +90,7 @@ def audit(
 
         option = f" --store {shlex.quote(found.label)}" if store else ""
         heading = Heading(found.label, option, given, report, coverage, others)
-        return done, [*coverage, *others], render(view.state, done, heading)
+        return done, [*coverage, *others], render(view.state, done, selection, heading)
 
     with terminal.progress("Replaying") as progress:
         # A cache built before the damage would reach past it.

@@ -32,5 +32,9 @@ class Selection:
         """Whether it covers what happened at this time outside any ticket."""
         return not (self.projects or self.ticket or self.outcome) and self._spans(ts)
 
+    def takes_learning(self, ts: str) -> bool:
+        """Whether it covers a learning of its projects that has no ticket."""
+        return not (self.ticket or self.outcome) and self._spans(ts)
+
     def _spans(self, ts: str) -> bool:
         return (self.since or ts) <= ts <= (self.until or ts)

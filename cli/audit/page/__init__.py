@@ -19,9 +19,10 @@ from cli.audit.page import charts, stories
 from journal.verification import Report
 from projections.audit.findings import TITLES
 from projections.audit.report import Audit
+from projections.audit.selection import Selection
 from projections.state import State
 
-_SCRIPTS = ("elements", "graph", "impact", "work", "story", "list", "tickets", "route")
+_SCRIPTS = ("elements", "graph", "impact", "work", "story", "list", "tickets", "learnings", "route")
 _ROWS = 50
 
 
@@ -48,10 +49,10 @@ def _inert(value: object) -> object:
     return terminal.inert(value) if type(value) is str else value
 
 
-def render(state: State, audit: Audit, heading: Heading) -> str:
+def render(state: State, audit: Audit, selection: Selection, heading: Heading) -> str:
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     style = _asset("page.css")
-    told = stories.collect(state, audit, heading.store_option)
+    told = stories.collect(state, audit, selection, heading.store_option)
     findings = defaultdict(list)
     for each in audit.findings:
         findings[each.kind].append(each)

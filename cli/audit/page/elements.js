@@ -1,6 +1,7 @@
 // Whatever comes from the log becomes a text node here. No script parses a string as markup.
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const TICKETS = new Map(DATA.tickets.map((ticket) => [ticket.ticket, ticket]));
+const LEARNINGS = new Map(DATA.learnings.map((each) => [DATA.items[each.place].id, { ...DATA.items[each.place], ...each }]));
 const LABELS = new Map(Object.entries(DATA.titles).map(([kind, title]) => [`finding ${kind}`, title]));
 const ACTIVE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 
@@ -34,6 +35,11 @@ function link(kind, id, classes, ...children) {
 function ticketLink(id) {
   const short = id.slice(0, 8);
   return TICKETS.has(id) ? link("ticket", id, "id", short) : html("span", "id", short);
+}
+
+function learningLink(id) {
+  const short = id.slice(0, 8);
+  return LEARNINGS.has(id) ? link("learning", id, "id", short) : html("span", "id", short);
 }
 
 const TONES = new Map([["success", "good"], ["failure", "bad"], ["open", "info"], ["reverted", "warn"]]);

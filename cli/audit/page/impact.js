@@ -14,23 +14,29 @@ function showingsOf(place) {
 }
 
 const placesWhere = (wanted) => DATA.items.flatMap((item, place) => (wanted(item) ? [place] : []));
-const LEARNINGS = new Map(
-  placesWhere((item) => item.kind === "learning").map((place) => [DATA.items[place].id, place]),
-);
+
+// The first time that each ticket was shown any of these items.
+function arrivals(places) {
+  const showings = places.flatMap((place) => showingsOf(place).map((each) => ({ ...each, via: DATA.items[place] })));
+  showings.sort((a, b) => a.step.seq - b.step.seq || a.via.seq - b.via.seq);
+  return [...Map.groupBy(showings, (each) => each.ticket).values()].map(([first]) => first);
+}
 
 function spread(places, owner) {
   const reached = new Map();
   const settled = new Set([owner]);
+  const followed = new Set();
   for (let depth = 1; places.length; depth++) {
-    const showings = places.flatMap((place) => showingsOf(place).map((each) => ({ ...each, place })));
+    const arrived = arrivals(places).filter(({ ticket }) => !settled.has(ticket.ticket));
     places = [];
-    for (const { ticket, step, place } of showings.sort((a, b) => a.step.seq - b.step.seq)) {
-      const late = ticket.learning !== null && step.seq >= ticket.learning.seq;
-      if (settled.has(ticket.ticket) || (late && reached.has(ticket))) continue;
-      reached.set(ticket, { ticket, step, depth, late, via: DATA.items[place] });
-      if (late) continue;
-      settled.add(ticket.ticket);
-      if (LEARNINGS.has(ticket.ticket)) places.push(LEARNINGS.get(ticket.ticket));
+    for (const { ticket, step, via } of arrived) {
+      const later = ticket.learnings.filter((place) => DATA.items[place].seq > step.seq);
+      const late = ticket.learnings.length > 0 && !later.length;
+      places.push(...later.filter((place) => !followed.has(place)));
+      for (const place of later) followed.add(place);
+      // One that saw it too late may yet have seen something that followed it in time.
+      if (later.length === ticket.learnings.length) settled.add(ticket.ticket);
+      if (!reached.has(ticket) || (reached.get(ticket).late && !late)) reached.set(ticket, { ticket, step, depth, late, via });
     }
   }
   return asTree([...reached.values()].sort((a, b) => b.step.seq - a.step.seq));
@@ -38,7 +44,7 @@ function spread(places, owner) {
 
 // Each ticket comes under the one whose learning it was shown.
 function asTree(latestFirst) {
-  const below = Map.groupBy(latestFirst, (each) => (each.depth > 1 ? each.via.id : null));
+  const below = Map.groupBy(latestFirst, (each) => (each.depth > 1 ? each.via.ticket : null));
   const ordered = [];
   const waiting = below.get(null) ?? [];
   while (waiting.length) {
@@ -50,10 +56,10 @@ function asTree(latestFirst) {
 
 function drawReached({ ticket, step, depth, late, via }) {
   const how = [
-    depth === 1 ? `shown the ${noun(via.kind)}` : `shown the learning of ${via.id.slice(0, 8)}`,
+    via.kind === "learning" ? `shown learning ${via.id.slice(0, 8)}` : `shown the ${noun(via.kind)}`,
     ` at seq ${step.seq}`,
     step.inferred && ", inferred",
-    late && ", after its own learning",
+    late && ", after all that it learned",
   ];
   return html(
     "li",

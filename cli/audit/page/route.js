@@ -1,6 +1,7 @@
 // What the address's fragment shows, and where the focus and the history go.
 const VIEWS = {
   tickets: { list: ticketList, pane: byId("story") },
+  learnings: { list: learningList, pane: byId("learning") },
 };
 let view = null;
 // Whether the arrow keys made this entry of the history, so that they may move it on.
@@ -26,10 +27,12 @@ function drawMissing(kind, start, candidates) {
     return [html("h2", "", `Several ${kind}s have an id that starts with ${start}`), links];
   }
   const command = kind === "ticket" ? "why" : "show";
+  // Releases have linked to items by their place on a page, which names nothing here.
   const ask = kind !== "item" && drawCommand(command, start);
   return [
     html("h2", "clamp", `This page has no ${kind} ${start}`),
     html("p", "quiet", "It may lie outside the page's filters or its size, or be in another journal."),
+    kind === "ticket" && LEARNINGS.size && html("p", "", named([...LEARNINGS.keys()], start).slice(0, 1).flatMap((id) => ["It has the learning ", learningLink(id), "."])),
     ask,
   ];
 }
@@ -37,6 +40,11 @@ function drawMissing(kind, start, candidates) {
 // The view, the id to mark in its list, and what its pane shows.
 function resolved(fragment) {
   const [, kind, rest] = fragment.match(/^#([a-z]+)\/(.*)$/s) ?? [];
+  if (fragment === "#learnings") {
+    const first = learningList.matching[0] ?? learningList.rows[0];
+    const none = [html("p", "quiet", "There is no learning yet. Agents write them with remember, and you with journal learnings add.")];
+    return ["learnings", first?.id ?? null, first ? drawLearning(first) : none];
+  }
   if (!kind) {
     const first = ticketList.matching[0] ?? DATA.tickets[0];
     const none = [html("p", "quiet", "There is no ticket to tell of.")];
@@ -48,7 +56,8 @@ function resolved(fragment) {
   // What nobody was shown is told only in the story that made it.
   const maker = !ids.length && DATA.tickets.find((ticket) => ticket.steps.some((step) => step.id === start));
   if (maker) return ["tickets", maker.ticket, drawStory(maker)];
-  if (ids.length !== 1) return ["tickets", null, drawMissing(kind, start, ids)];
+  if (ids.length !== 1) return [kind === "learning" ? "learnings" : "tickets", null, drawMissing(kind, start, ids)];
+  if (kind === "learning") return ["learnings", ids[0], drawLearning(LEARNINGS.get(ids[0]))];
   if (kind === "ticket") return ["tickets", ids[0], drawStory(TICKETS.get(ids[0]))];
   return ["tickets", null, drawItem(ofKind.filter((item) => item.id === ids[0]))];
 }
@@ -56,6 +65,10 @@ function resolved(fragment) {
 function show() {
   const [name, id, parts] = resolved(location.hash);
   view = VIEWS[name];
+  for (const each of Object.keys(VIEWS)) {
+    byId(`${each}-view`).hidden = each !== name;
+    document.querySelector(`nav [href="#${each}"]`).setAttribute("aria-current", each === name);
+  }
   const back = html("button", "back", "↑ Back to the list");
   back.addEventListener("click", () => view.list.focus());
   view.pane.replaceChildren(back, ...parts.filter(Boolean));

@@ -1,21 +1,26 @@
-"""The stories that a page holds, within the size that it can open quickly."""
+"""The stories and learnings that a page holds, within the size that it can open quickly."""
 
 from collections import defaultdict
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import msgspec
 
 from projections import items
+from projections.audit import profiles
 from projections.audit.diagram import Diagram, diagram
 from projections.audit.findings import TITLES
 from projections.audit.mention import Mention, Mentions, caller
 from projections.audit.report import Audit
+from projections.audit.selection import Selection
 from projections.audit.story import story
+from projections.items import Item
 from projections.state import State, args_of, text_in
 from projections.systems.cycle import Ticket
 
 EVENTS = 20_000
+LEARNINGS = 5000
 BYTES = 24 * 1024 * 1024
 _TEXT_CHARACTERS = 2000
 _LABEL_CHARACTERS = 160
@@ -25,6 +30,8 @@ _LABEL_CHARACTERS = 160
 class Told:
     json: str
     tickets: set[str]
+    learnings: int
+    learnings_left_out: int
     most_events: int
     most_megabytes: int
 
@@ -44,6 +51,8 @@ class _Collection:
         self.state = state
         self.size = 0
         self.items: list[msgspec.Raw] = []
+        self.learnings: dict[str, tuple[tuple[str, bool, bool, int], msgspec.Raw]] = {}
+        self._profiles = profiles.Profiles(state)
         self._mentions = Mentions(state)
         self._places: dict[Mention, int] = {}
 
@@ -58,7 +67,22 @@ class _Collection:
         if place == len(self.items):
             fields = msgspec.to_builtins(item) | {"withdrawal": self._withdrawal(item)}
             self.items.append(self._encoded(fields))
+            if item.kind == "learning":
+                self._profile(item, place)
         return place
+
+    def _profile(self, item: Mention, place: int) -> None:
+        profile = self._profiles.of(items.need(self.state, "learning", item.id))
+        # Pins, then the live, then the newest, within each project.
+        order = (profile.project, item.standing != "live", not profile.pinned, -item.seq)
+        self.learnings[item.id] = (
+            order,
+            self._encoded(msgspec.to_builtins(profile) | {"place": place}),
+        )
+
+    def keep(self, learning: Item) -> None:
+        if found := self._mentions.of(learning.kind, learning.id, learning.seq):
+            self._place(found)
 
     def _withdrawal(self, item: Mention) -> dict[str, str] | None:
         if item.since is None or item.standing == "superseded":
@@ -75,7 +99,10 @@ class _Collection:
             | {"by": step.by.name, "shown": [self._place(item) for item in step.shown]}
             for step in told.steps
         ]
-        fields = msgspec.to_builtins(msgspec.structs.replace(told, steps=[]))
+        fields = msgspec.to_builtins(
+            msgspec.structs.replace(told, steps=[], learning=None, learnings=[])
+        )
+        fields["learnings"] = [self._place(each) for each in told.learnings]
         fields |= {"by": told.by.name, "steps": steps, "findings": findings}
         drawn = graph if len(graph.vertices) > 1 else Diagram([], [])
         return self._encoded(
@@ -83,12 +110,16 @@ class _Collection:
         )
 
 
-def collect(state: State, audit: Audit, store_option: str) -> Told:
-    """The newest tickets that fit."""
+def collect(state: State, audit: Audit, selection: Selection, store_option: str) -> Told:
+    """The learnings, in up to a third of the room, and then the newest tickets that fit."""
     findings = defaultdict(list)
     for each in audit.findings:
         findings[each.ticket].append({"kind": each.kind, "message": each.message})
     collection = _Collection(state)
+    wanted = profiles.selected(state, selection, {each.id for each in audit.tickets})
+    for learning in wanted[:LEARNINGS]:
+        if collection.size <= BYTES // 3:
+            collection.keep(learning)
     stories: dict[str, msgspec.Raw] = {}
     events = 0
     for ticket in audit.tickets:
@@ -102,6 +133,18 @@ def collect(state: State, audit: Audit, store_option: str) -> Told:
         if collection.size > BYTES:
             break
         stories[ticket.id] = told
-    data: dict[str, Any] = {"tickets": [*stories.values()], "items": collection.items}
-    data |= {"titles": TITLES, "store_option": store_option}
-    return Told(msgspec.json.encode(data).decode(), set(stories), EVENTS, BYTES >> 20)
+    data = {
+        "tickets": [*stories.values()],
+        "items": collection.items,
+        "learnings": [each for _, each in sorted(collection.learnings.values(), key=itemgetter(0))],
+        "titles": TITLES,
+        "store_option": store_option,
+    }
+    return Told(
+        json=msgspec.json.encode(data).decode(),
+        tickets=set(stories),
+        learnings=len(collection.learnings),
+        learnings_left_out=sum(each.id not in collection.learnings for each in wanted),
+        most_events=EVENTS,
+        most_megabytes=BYTES >> 20,
+    )

@@ -1,7 +1,10 @@
-const STEP_TONES = new Map([["refused", "warn"], ["reverted", "bad"], ["restored", "good"]]);
+const STEP_TONES = new Map([["refused", "warn"], ["reverted", "bad"], ["withdrew", "bad"], ["restored", "good"]]);
 const NAMES_ITS_TOOL = new Set(["search", "read", "call", "refused", "briefing"]);
 const NAMES_THOUGHTS = new Set(["builds_on", "challenges", "challenged_by", "revised_by", "revises"]);
 const HEADING_CHARACTERS = 140;
+
+// The outcome is the task's, and does not say whether the learning is right.
+const taskEnding = ({ tag }) => tag && `its task ${{ success: "succeeded", failure: "failed" }[tag] ?? `was ${tag}`}`;
 
 function fate(item) {
   if (item.standing === "live") return null;
@@ -9,7 +12,7 @@ function fate(item) {
   const text = `since ${word}${item.since ? ` at seq ${item.since}` : ""}`;
   const newer = item.superseded_by !== item.id && item.superseded_by;
   const mark = badge(text, word === "superseded" ? "warn" : "bad");
-  return html("span", "", mark, newer && " by ", newer && ticketLink(newer));
+  return html("span", "", mark, newer && " by ", newer && learningLink(newer));
 }
 
 // Who withdrew it and why. Their ticket need not be on the page.
@@ -21,11 +24,9 @@ function drawWithdrawal({ withdrawal }) {
 
 function drawShown(place) {
   const item = DATA.items[place];
-  const isTicket = item.kind === "learning" || item.kind === "ticket";
-  const name = isTicket && TICKETS.has(item.id)
-    ? ticketLink(item.id)
-    : link(noun(item.kind), item.id, "id", isTicket ? item.id.slice(0, 8) : item.id);
-  const about = [item.tag, item.imported_from && `imported from ${item.imported_from}`];
+  const isLearning = item.kind === "learning";
+  const name = item.kind === "ticket" ? ticketLink(item.id) : link(noun(item.kind), item.id, "id", isLearning ? item.id.slice(0, 8) : item.id);
+  const about = [isLearning ? taskEnding(item) : item.tag, item.imported_from && `imported from ${item.imported_from}`];
   return html(
     "li",
     item.standing,
@@ -44,7 +45,7 @@ function headline(task) {
 
 function drawDetail([name, value], ticket) {
   const values = [value].flat().map((each) => {
-    if (name === "supersedes") return html("span", "", ticketLink(each), " ");
+    if (name === "supersedes") return html("span", "", learningLink(each), " ");
     const thought = NAMES_THOUGHTS.has(name) && ticket.graph.vertices.find((v) => v.id === each);
     const text = typeof each === "object" ? JSON.stringify(each) : `${each}`;
     return html("span", "value", thought ? `seq ${thought.seq}` : text);
@@ -61,9 +62,10 @@ function drawStep(step, ticket) {
     step.by !== ticket.by && `by ${step.by}`,
     step.ts.slice(0, 10) === ticket.opened.slice(0, 10) ? step.ts.slice(11, 19) : when(step.ts),
   ];
+  const learned = ticket.learnings.map((place) => DATA.items[place]).filter((item) => item.seq === step.seq);
   const marks = [
     step.kind === "closed" && outcome && badge(outcome),
-    step.inferred && badge("inferred: before the ticket, in its checkout", "info"),
+    step.inferred && badge("inferred: shown in its checkout", "info"),
     step.marks.map((mark) => badge(mark, mark === "conclusion" ? "" : "warn")),
   ];
   return html(
@@ -75,6 +77,7 @@ function drawStep(step, ticket) {
       "",
       html("p", "", html("strong", "", step.kind), marks.flat(), html("span", "quiet", joined(about))),
       step.text && (step.kind !== "opened" || step.text !== headline(step.text)) && html("p", "text", step.text),
+      learned.map((item) => html("p", "quiet", "kept as learning ", learningLink(item.id), " ", fate(item))),
       html("p", "", Object.entries(details).map((detail) => drawDetail(detail, ticket))),
       step.shown.length && html("ul", "shown", step.shown.map(drawShown)),
       warned.map((text) => html("p", "banner warn", html("strong", "", "Warned about "), text)),
@@ -94,12 +97,12 @@ function drawStory(ticket) {
   const findings = ticket.findings.map(({ kind, message }) =>
     html("p", "banner warn", html("strong", "", `${DATA.titles[kind]}: `), message),
   );
-  const withdrawn = ticket.learning && fate(ticket.learning);
+  const withdrawn = ticket.learnings.map((place) => DATA.items[place]).filter((item) => item.standing !== "live");
   const steps = paged(html("ol", "steps"), ticket.steps, (step) => drawStep(step, ticket));
   return [
     html("h2", "", html("bdi", "", headline(ticket.task)), " ", endingBadges(ticket)),
     html("p", "quiet", html("span", "id", ticket.ticket), " · ", joined(about)),
-    withdrawn && html("p", "", "Its learning: ", withdrawn),
+    ...withdrawn.slice(0, 5).map((item) => html("p", "", "Its learning ", learningLink(item.id), " ", fate(item))),
     ...findings,
     drawGraph(ticket),
     html(

@@ -1,7 +1,9 @@
 """The audit page, in real Chromium."""
 
 import os
+import random
 import re
+import shlex
 import shutil
 from datetime import UTC, datetime, timedelta
 
@@ -10,6 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from cli.audit.page import stories
 from tests.support.hostile import ACTIVE
+from tests.support.inline import run_inline
 from tests.support.needs import unavailable
 
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1024, "height": 700}
@@ -65,7 +68,7 @@ def test_an_investigation_by_clicks(agent, spread, opened):
     ]
     assert all(one != other for one, other in zip(*looks, strict=True))
     story.locator(".reverted a").first.click()
-    expect(story.locator(".impact a")).to_have_text([spread.heir[:8], spread.failed[:8]])
+    expect(tab.locator("#learning .impact a")).to_have_text([spread.heir[:8], spread.failed[:8]])
     tab.go_back()
     story.locator(".shown a", has_text="node_").first.click()
     expect(story.locator("h2")).to_contain_text("thought node_")
@@ -105,6 +108,13 @@ def test_an_agents_text_stays_text(hostile, opened):
         expect(row).to_have_attribute("aria-current", "true")
         assert "<script>window.ran=1</script><!--" in tab.inner_text("#story")
         assert "{{7*7}}" in tab.inner_text("#story")
+        assert not set(tab.text_content("main")) & set(ACTIVE)
+        assert tab.locator("img, b, script").count() == 2
+    tab.click("nav >> text=Learnings")
+    for row in tab.locator("#learning-list li a").all():
+        row.click()
+        expect(row).to_have_attribute("aria-current", "true")
+        assert "<script>window.ran=1</script><!--" in tab.inner_text("#learning")
         assert not set(tab.text_content("main")) & set(ACTIVE)
         assert tab.locator("img, b, script").count() == 2
     assert tab.evaluate("window.ran") is None
@@ -151,7 +161,7 @@ def test_a_link_lands_on_what_it_names_or_says_that_it_is_absent(agent, spread, 
     for fragment in ("#ticket/0123abcd", "#ticket/", "#item/0", "#ticket/%zz"):
         follow(tab, fragment)
         expect(heading).to_have_text(f"This page has no {fragment[1:].replace('/', ' ')}")
-        expect(tab.locator("[aria-current=true]")).to_have_count(0)
+        expect(tab.locator(".list [aria-current=true]")).to_have_count(0)
     follow(tab, "#thought/node_")
     expect(heading).to_contain_text("Several thoughts")
     tab.locator("#story li a").first.click()
@@ -245,3 +255,73 @@ def test_open_hands_a_private_page_to_the_browser(spread, cli, home, tmp_path, m
     assert asked.read_text().strip() == page.as_uri()
     assert "Raise the timeout" in page.read_text(encoding="utf-8")
     assert page.stat().st_mode & 0o777 == 0o600
+
+
+def test_learnings_are_listed_by_project_with_commands_that_work(agent, spread, run, opened):
+    agent.remember("Zebras have stripes", workspace_path="/srv/zoo", files=["stripes.py"])
+    run("learnings", "add", "Never deploy on Friday", "--global", "--pin")
+    run("learnings", "forget", spread.failed, "--reason", "Too vague")
+    agent.revert(spread.heir)
+    tab = opened(at="#learnings")
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    rows, pane = tab.locator("#learning-list li a"), tab.locator("#learning")
+    expect(tab.locator(".project")).to_have_text(["/srv/app", "/srv/zoo", "Every project"])
+    expect(rows).to_have_text(
+        [
+            re.compile(r"^Raise the timeoutlive.*agent \(test\) · no votes · shown to 1 ticket$"),
+            re.compile("^Invoicing hungforgotten"),
+            re.compile("^Workers should wait longerwithdrawn"),
+            re.compile("^Zebras have stripeslive.*never shown$"),
+            re.compile("^Never deploy on Fridaylivepinned.*person"),
+        ]
+    )
+
+    def copy_and_run(text, verb):
+        rows.filter(has_text=text).click()
+        expect(pane).to_contain_text(text)
+        pane.locator(".command", has_text=verb).get_by_role("button").click()
+        expect(pane).to_contain_text("Copied")
+        run_inline(*shlex.split(tab.evaluate("navigator.clipboard.readText()"))[1:])
+
+    copy_and_run("Raise the timeout", "learnings forget")
+    copy_and_run("Workers should", "journal restore")
+    copy_and_run("Invoicing", "learnings restore")
+    expect(pane).to_contain_text("Too vague")
+    live = run("learnings", "--workspace", "/srv/app", "--json").json
+    assert {row["learning_id"] for row in live if not row.get("pinned")} == {
+        spread.heir,
+        spread.failed,
+    }
+    tab.fill("#learning-list input", "stripes.py")
+    expect(rows).to_have_count(1)
+    assert opened("--workspace", "/srv/zoo").locator("#learning-list li a").count() == 2
+
+
+def test_the_trail_is_that_of_journal_impact(new_agent, run, opened):
+    dice, words = random.Random(3), ["apples", "bridges", "comets", "drums", "engines", "ferries"]
+    agents = [new_agent() for _ in range(3)]
+    tickets, working = [], {}
+    for _ in range(90):
+        name, agent = dice.choice(list(zip("abc", agents, strict=True)))
+        word, roll = dice.choice(words), dice.random()
+        if name not in working:
+            tickets.append(agent.open("Work", agent=name))
+            agent.search("nothing", reasoning_ticket_id=tickets[-1])
+            working[name] = tickets[-1]
+        elif roll < 0.35:
+            agent.search(word, limit=1, reasoning_ticket_id=working[name])
+        elif roll < 0.7:
+            agent.remember(f"Mind the {word}", reasoning_ticket_id=working[name])
+        else:
+            agent.reflect(working.pop(name), f"Count the {word}")
+    trails = opened().evaluate(
+        """() => Object.fromEntries(DATA.tickets.map(({ ticket }) => [ticket,
+            spread(placesWhere((item) => item.ticket === ticket), ticket)
+              .map((each) => [each.ticket.ticket, each.depth, each.step.seq, each.late])]))"""
+    )
+    for ticket in tickets:
+        rows = run("impact", ticket, "--json").json["tickets"]
+        told = [[row[key] for key in ("ticket", "depth", "seq", "after_learning")] for row in rows]
+        assert sorted(trails[ticket]) == sorted(told)
+    kinds = {(depth > 1, late) for trail in trails.values() for _, depth, _, late in trail}
+    assert kinds >= {(False, False), (True, False), (False, True)}

@@ -1,0 +1,69 @@
+"""What an auditor asks about a learning, beside its text and standing."""
+
+from functools import cache, partial
+
+import msgspec
+
+from journal.facts.learnings import GLOBAL
+from projections.audit.selection import Selection
+from projections.items import Item
+from projections.state import State
+from projections.systems import cycle, learnings, projects, succession
+
+_REACH = """SELECT count(DISTINCT nullif(ticket, :owner)),
+                   count(DISTINCT CASE WHEN ticket IS NULL THEN session END)
+            FROM shown WHERE n = :n"""
+
+
+class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    project: str
+    author: str
+    ts: str
+    task: str
+    files: list[str]
+    pinned: bool
+    supersedes: list[str]
+    with_ticket: bool
+    """Its ticket is reverted, so only restoring that brings it back."""
+    tickets: int
+    """How many other tickets were shown it."""
+    sessions: int
+    """How many agent sessions were shown it outside any ticket."""
+
+
+class Profiles:
+    def __init__(self, state: State) -> None:
+        self._state = state
+        self._name_of = cache(partial(projects.name_of, state))
+
+    def of(self, learning: Item) -> Profile:
+        state, scope = self._state, learning.scope or ""
+        owner = cycle.ticket(state, learning.ticket)
+        tickets, sessions = state.one(_REACH, n=learning.n, owner=learning.ticket)
+        return Profile(
+            project="Every project" if scope == GLOBAL else self._name_of(scope),
+            author=learnings.author(state, learning),
+            ts=learning.ts,
+            task=learnings.task(state, learning),
+            files=learnings.files(state, learning),
+            pinned=bool(learnings.marks_of(state, learning).pinned),
+            supersedes=succession.superseded(state, learning.id),
+            with_ticket=bool(owner and owner.reverted),
+            tickets=tickets,
+            sessions=sessions,
+        )
+
+
+def selected(state: State, selection: Selection, tickets: set[str]) -> list[Item]:
+    """Those of the selected tickets, and of none within its projects and times.
+
+    Pins come first, then the other live ones, each newest first.
+    """
+    scopes = selection.projects and (*selection.projects, GLOBAL)
+    pins = {each.n for each in learnings.pinned(state, scopes)}
+    found = [
+        each
+        for each in learnings.every(state, scopes, hidden=True)
+        if (each.ticket in tickets if each.ticket else selection.takes_learning(each.ts))
+    ]
+    return sorted(found, key=lambda each: (each.n not in pins, not each.live))
