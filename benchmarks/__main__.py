@@ -6,12 +6,13 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import audit, calls, commands, quality
+from benchmarks import audit, calls, commands, hooks, quality
 
 _PARTS = {
     "writes": calls.writes,
     "searches": calls.searches,
     "starts": commands.starts,
+    "hooks": hooks.processes,
     "rebuilds": commands.rebuilds,
     "memory": commands.memory,
     "audit": audit.investigations,

@@ -3,6 +3,7 @@
 So hooks are taken out of the command line before Typer, which exits with 2 on a bad flag, sees it.
 """
 
+import gc
 import json
 import os
 import sys
@@ -15,9 +16,11 @@ from cli import launch
 if TYPE_CHECKING:
     from cli.dialects.clients import Dialect
     from journal.store import Store
+    from server.commands.hooks.input import HookInput
 
 Json = dict[str, Any]
 SECONDS = 2.0
+CUT_OFF = "It was cut off"
 _INPUT_BYTES = 32 * 1024 * 1024
 
 
@@ -32,6 +35,7 @@ def intercept(arguments: list[str]) -> None:
 
 
 def run(arguments: list[str]) -> NoReturn:
+    gc.disable()  # The process is short, and most of it is loading modules.
     hook = Hook()
     try:
         threading.Timer(SECONDS, hook.give_up).start()
@@ -77,10 +81,7 @@ class Hook:
 
         store = find_store(location)
         self._store = None if dry_run else store
-
-        from server.commands.hooks.command import notes
-
-        text = notes(store, given, dry_run=dry_run)
+        text = _notes(store, given, dry_run=dry_run)
         return dialect.answer(trigger, text) if text else None
 
     def end(self, output: Json | None) -> NoReturn:
@@ -108,7 +109,21 @@ class Hook:
     def give_up(self) -> None:
         if self._dialect is None:
             self.end(None)  # No input came, so nobody is listening.
-        self.fail(f"It was cut off after {SECONDS:g} seconds, and showed nothing.", tell_user=True)
+        self.fail(f"{CUT_OFF} after {SECONDS:g} seconds, and showed nothing.", tell_user=True)
+
+
+def _notes(store: "Store", given: "HookInput", *, dry_run: bool) -> str:
+    from server.commands.hooks import glance
+
+    if not store.log.exists() or glance.is_silent(store, given):
+        return ""
+
+    from server.commands.hooks import command
+
+    if dry_run:
+        command.rehearse(store, given)
+        return ""
+    return command.notes(store, given)
 
 
 def _payload() -> Json:

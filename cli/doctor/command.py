@@ -1,6 +1,7 @@
 """Checking an installation."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 import typer
@@ -36,16 +37,21 @@ def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
 
 
 def _examine(location: str | None) -> Iterator[Check]:
-    from cli.doctor import client_checks, store_checks
+    from cli.doctor import client_checks, hook_checks, store_checks
 
-    label = None
+    store, project = None, project_root()
     try:
         store = find_store(location)
-        label = store.label
         yield from store_checks.findings(store)
     except JournalError as error:
         yield store_checks.from_message("store", str(error))
-    yield from client_checks.findings(label, project_root())
+    hooked = False
+    for each in client_checks.findings(store.label if store else None, project):
+        hooked |= each.check == "hooks"
+        yield each
+    if store:
+        with suppress(JournalError):  # Told of above.
+            yield from hook_checks.findings(store, project, installed=hooked)
 
 
 def _tell(finding: Check) -> None:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from journal.store import Store
 from projections.state import State
-from server.arguments.screening import well_formed
 from server.callers.locating import Locator
 from server.callers.workspace import Workspace
 
@@ -29,10 +28,10 @@ class Identity:
 
 def on(store: Store) -> Identity:
     """Of this process. Every server, command and hook that uses the store takes it from here."""
-    name = well_formed(os.environ.get(PROJECT_VARIABLE, "")).strip()
+    name = _storable(os.environ.get(PROJECT_VARIABLE, "")).strip()
     if not store.shared:
         return Identity(project_name=name)
-    user = well_formed(os.environ.get(USER_VARIABLE) or f"{_login()}@{machine()}")
+    user = _storable(os.environ.get(USER_VARIABLE) or f"{_login()}@{machine()}")
     return Identity(user, project_name=name)
 
 
@@ -46,6 +45,14 @@ def machine() -> str:
 
     # macOS changes the domain with the network.
     return platform.node().partition(".")[0] or "unknown"
+
+
+def _storable(text: str) -> str:
+    if text.isascii():
+        return text
+    from server.arguments.screening import well_formed  # Slow to load, for a hook.
+
+    return well_formed(text)
 
 
 def _login() -> str:

@@ -4,11 +4,6 @@ A choice does not depend on what the session has seen; that is taken out afterwa
 hook for the same moment is silent, where it would otherwise offer the next best.
 """
 
-import ntpath
-import os
-import re
-from itertools import zip_longest
-
 from projections import items
 from projections.items import Item
 from projections.search import thresholds
@@ -16,10 +11,11 @@ from projections.state import State
 from projections.systems import agent_sessions, cycle, shown
 from projections.systems.cycle import Ticket
 from server.call import Look
+from server.commands.hooks import files
 from server.commands.hooks.wording import Section
 from server.tools.briefing import briefing
 
-_TICKETS, _PLANS, _LEARNINGS = 5, 3, 3
+_TICKETS, _PLANS = 5, 3
 _CONSIDERED = 50
 
 
@@ -38,44 +34,20 @@ def on_prompt(look: Look) -> list[Section]:
 
 def on_tool(look: Look) -> list[Section]:
     on_error = _matching(look, look.input.error, thresholds.ERROR)
-    on_files = [each for each in _naming(look, look.input.files) if each not in on_error]
+    named = files.naming(look.state, look.searcher, look.place, look.input.files)
+    on_files = [each for each in named if each not in on_error]
     which = "this file" if len(look.input.files) == 1 else "these files"
     return [
         Section("Learnings that match this error:", on_error),
-        Section(f"Learnings about {which}:", on_files[: _LEARNINGS - len(on_error)]),
+        Section(f"Learnings about {which}:", on_files[: files.MOST - len(on_error)]),
     ]
 
 
-def _has_learnings(look: Look) -> bool:
-    return any(items.latest(look.state, "learning", each, 1) for each in look.place.projects)
-
-
 def _matching(look: Look, text: str, threshold: float) -> list[Item]:
-    if not (text.strip() and _has_learnings(look)):
+    if not (text.strip() and files.has_learnings(look.state, look.place)):
         return []
     found = look.searcher().worth_pushing(text, look.place.projects, threshold=threshold)
     return [hit.item for hit in found.hits]
-
-
-def _naming(look: Look, files: tuple[str, ...]) -> list[Item]:
-    """The best for each file in turn."""
-    paths = [path for each in files if (path := _in_checkout(each, look.place.checkout_path))]
-    if not (paths and _has_learnings(look)):
-        return []
-    found = (look.searcher().naming_file(each, look.place.projects, _LEARNINGS) for each in paths)
-    turns = zip_longest(*(each.hits for each in found))
-    return list(dict.fromkeys(hit.item for turn in turns for hit in turn if hit))
-
-
-def _in_checkout(path: str, checkout: str) -> str | None:
-    paths = ntpath if re.match("[A-Za-z]:", checkout) else os.path
-    top = paths.normcase(paths.join(checkout, ""))
-    # A checkout is known by its real path, and a link inside it by its own name.
-    folder, name = os.path.split(path)
-    for each in (path, os.path.join(os.path.realpath(folder), name)):
-        if paths.normcase(each).startswith(top):
-            return each[len(top) :].replace(paths.sep, "/")
-    return None
 
 
 def left_open(look: Look) -> list[Section]:

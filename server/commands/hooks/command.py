@@ -4,7 +4,7 @@ What cannot be journalled is not shown.
 """
 
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from journal.errors import JournalError
 from journal.facts import Fact
@@ -16,6 +16,7 @@ from projections.search.results import Results
 from projections.state import State
 from projections.systems import agent_sessions, cycle
 from server.call import Call, Client, Decision, Look, Tool, View
+from server.callers import identity
 from server.commands.hooks import choosing, wording
 from server.commands.hooks.input import HookInput
 from server.commands.hooks.wording import Note
@@ -40,7 +41,7 @@ class _Chosen:
     as_of: int
 
 
-def notes(store: Store, given: HookInput, *, dry_run: bool = False) -> str:
+def notes(store: Store, given: HookInput) -> str:
     """The text to show, which may be none. Raises `JournalError`."""
     if not store.log.exists():
         return ""
@@ -48,8 +49,6 @@ def notes(store: Store, given: HookInput, *, dry_run: bool = False) -> str:
         f"hook {given.event}", "", InWorkspace, _decide, _present, _observe,
         attaches=False, unasked=True,
     )  # fmt: skip
-    if dry_run:
-        tool = replace(tool, observe=_rehearse)
     client = Client(f"{given.client} hook", given.session())
     with closing(Pipeline(store, Settings(lock_seconds=_LOCK_SECONDS))) as pipeline:
         reply = pipeline.call(client, tool, {"workspace_path": given.workspace_path}, given)
@@ -58,15 +57,23 @@ def notes(store: Store, given: HookInput, *, dry_run: bool = False) -> str:
     return str(reply.payload)
 
 
+def rehearse(store: Store, given: HookInput) -> None:
+    """Choose as `notes` does, on a snapshot, so that nothing is recorded. Raises `JournalError`."""
+    from projections.snapshot import Snapshot, answer
+
+    def choose(view: Snapshot) -> None:
+        place = identity.on(store).locate(given.workspace_path, view.state, quick=True)
+        look = Look(view.state, Client(), place, store, view.searcher, given)
+        _observe(look, InWorkspace(workspace_path=given.workspace_path))
+
+    answer(store, choose)
+
+
 def _observe(look: Look, args: InWorkspace) -> _Chosen | None:
     state, given, session = look.state, look.input, look.client.actor
     choose = _CHOOSERS.get(given.event)
     chosen = _Chosen(given, wording.fitted(look, choose(look)) if choose else [], state.tip().seq)
     return chosen if _changes(state, session, given) or _news(state, session, chosen) else None
-
-
-def _rehearse(look: Look, args: InWorkspace) -> None:
-    _observe(look, args)
 
 
 def _changes(state: State, session: str, given: HookInput) -> list[Fact]:

@@ -1,12 +1,15 @@
 """Cursor's and VS Code's payloads follow their docs; the others' are those of `make clients`."""
 
 import json
+import shutil
+from contextlib import closing
 
 import pytest
 
 import journal
 from cli.dialects import payloads
 from cli.dialects.tool_calls import ToolCall
+from tests.support.agent import Agent
 from tests.support.calls import WORKSPACE
 
 CENTS = "In billing/invoice.py amounts are whole cents"
@@ -160,6 +163,18 @@ def test_only_a_real_compaction_lets_a_note_come_again(
     assert answer("session-start", payload)
     again = [answer(event, payload | fields), answer("session-start", payload)]
     assert str(again).count(CENTS) == resets
+
+
+def test_the_quick_look_misses_nothing_that_the_cache_has_not_seen(answer, store):
+    with closing(Agent(store)) as earlier:
+        earlier.learn(PORT)
+    shutil.copytree(store / "cache", store.parent / "old")
+    with closing(Agent(store)) as later:
+        later.learn(CENTS)
+    shutil.rmtree(store / "cache")
+    (store.parent / "old").rename(store / "cache")
+    payload = base("codex", "PostToolUse", WORKSPACE) | use("Edit", {"path": "billing/invoice.py"})
+    assert CENTS in str(answer("tool", payload))
 
 
 def test_cursor_on_windows_sends_a_bom_and_its_own_kind_of_path(answer, agent):

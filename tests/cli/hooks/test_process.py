@@ -7,8 +7,10 @@ import pytest
 
 import journal
 from cli import launch
+from cli.doctor import hook_checks
 from journal.store import find_store
 from tests.support.calls import WORKSPACE
+from tests.support.inline import contents
 
 POOL = "The pgbouncer pool drops prepared statements in transaction mode"
 # The real entry point, without the deadline that a busy test machine could miss.
@@ -18,6 +20,14 @@ from cli import hook
 hook.SECONDS, leave = 120, os._exit
 os._exit = lambda status: leave(status or 9 * ("mcp" in sys.modules))
 import cli.__main__
+"""
+# The deadline passes just as the hook starts on the store.
+LATE = """
+import sys
+from cli import hook
+run = hook.Hook()
+hook._notes = lambda *args, **more: run.give_up()
+run.answer(sys.argv[2:])
 """
 
 
@@ -85,6 +95,35 @@ def test_a_damaged_store_fails_open(fire, agent, store):
     damaged = segment.read_bytes()
     assert fire("hook", "prompt", prompt="pgbouncer") is None
     assert segment.read_bytes() == damaged
+
+
+def test_a_hook_that_is_cut_off_tells_the_user_once_and_the_doctor(agent, store, project):
+    agent.learn(POOL)
+    command = [sys.executable, "-I", "-c", LATE, "hook", "prompt", "--store", str(store)]
+    first, second = (subprocess.run(command, input=b"{}", capture_output=True) for _ in range(2))
+    assert "journal doctor" in json.loads(first.stdout)["systemMessage"]
+    assert (second.returncode, second.stdout, b"cut off" in second.stderr) == (0, b"", True)
+    log = contents(store / "log")
+    timing, failures = hook_checks.findings(find_store(store), project, installed=False)
+    assert "session-start" in timing.detail
+    assert (failures.status, "2 of `prompt`" in failures.detail) == ("warning", True)
+    assert contents(store / "log") == log
+
+
+def test_the_doctor_finds_a_hook_that_cannot_finish_in_time(agent, store, project, monkeypatch):
+    agent.learn(POOL)
+    monkeypatch.setattr(launch, "command", lambda *words: [sys.executable, "-c", LATE, *words])
+    [check] = hook_checks.findings(find_store(store), project, installed=True)
+    assert (check.status, "journal replay" in check.mend) == ("problem", True)
+
+
+def test_a_read_with_nothing_to_say_does_not_load_the_pipeline(agent, store):
+    agent.learn(f"{POOL} in pool.py")
+    read = {"cwd": WORKSPACE, "tool_name": "Read", "tool_input": {"file_path": "other.py"}}
+    script = PATIENT.replace('"mcp"', '"server.pipeline"')
+    command = [sys.executable, "-I", "-c", script, "hook", "tool", "--store", str(store)]
+    done = subprocess.run(command, input=json.dumps(read).encode(), capture_output=True)
+    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
 
 
 def test_a_hook_that_would_wait_for_ever_gives_up_silently(store):
