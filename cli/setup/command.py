@@ -9,6 +9,7 @@ import msgspec
 import typer
 
 from cli import options, terminal
+from cli.dialects.clients import CODEX, DIALECTS
 from cli.setup.clients import CLAUDE_CODE, CLIENTS, Client
 from journal import JournalError, legacy_store
 from journal.store import DEFAULT, VARIABLE, Store, find_store
@@ -33,7 +34,7 @@ def setup(
         bool, typer.Option("--project", help="This project's config, not the user's.")
     ] = False,
     hooks: Annotated[
-        bool, typer.Option("--hooks", help="For claude-code: also bring up memories unasked.")
+        bool, typer.Option("--hooks", help="Also bring up learnings unasked.")
     ] = False,
     only_print: Annotated[
         bool, typer.Option("--print", help="Show the snippet; change nothing.")
@@ -69,6 +70,8 @@ def setup(
         wish = registration.Registration(chosen, root, found.location, hooks)
         outcomes = wish.printed() if only_print else wish.add()
         label, notes = found.label, _notes(found, project)
+        if hooks and chosen.name == CODEX.client:
+            notes.append("Codex runs a new hook only once you trust it: open /hooks in Codex.")
     if as_json:
         files = msgspec.to_builtins(outcomes)
         report = {"client": chosen.name, "store": label, "files": files}
@@ -95,8 +98,8 @@ def _client(name: str, *, project: bool, hooks: bool) -> Client:
         raise typer.BadParameter(f"CLIENT takes {', '.join(CLIENTS)}; not {name!r}.")
     if project and not client.in_project:
         raise typer.BadParameter(f"{client.title} has no config for a project. Drop --project.")
-    if hooks and client is not CLAUDE_CODE:
-        raise typer.BadParameter("--hooks goes with claude-code only.")
+    if hooks and client.name not in DIALECTS:
+        raise typer.BadParameter(f"--hooks goes with {', '.join(DIALECTS)}; not {client.name}.")
     return client
 
 

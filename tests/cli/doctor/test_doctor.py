@@ -45,7 +45,7 @@ def test_a_sound_installation_passes_every_check_and_is_not_changed(run, agent, 
     assert {name: each["status"] for name, each in checks.items()} == dict.fromkeys(
         names.split(), "ok"
     )
-    assert f"29 tools from journal {__version__}" in checks["handshake"]["detail"]
+    assert f"30 tools from journal {__version__}" in checks["handshake"]["detail"]
     assert contents(store / "log") == log
 
 
