@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import audit, calls, commands, hooks, quality
+from benchmarks import audit, calls, commands, hooks, quality, release
 
 _PARTS = {
     "writes": calls.writes,
@@ -14,6 +14,7 @@ _PARTS = {
     "starts": commands.starts,
     "hooks": hooks.processes,
     "rebuilds": commands.rebuilds,
+    "release": release.replays,
     "memory": commands.memory,
     "audit": audit.investigations,
 }

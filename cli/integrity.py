@@ -196,7 +196,9 @@ def rebuild(store: Store) -> None:
             return
         try:
             with terminal.progress("Indexing", items.count(state)) as progress:
-                commit(state, cache.folder, cache.key, wait=True, anew=True, progress=progress)
+                commit(
+                    state, cache.folder, cache.key, anew=True, awaited_in=store, progress=progress
+                )
         except OSError as error:
             message = (
                 f"The index in {cache.folder} cannot be written: {error.strerror}. Free some space."

@@ -6,7 +6,7 @@ against its hash, so a cache can neither leak a masked secret nor serve a garble
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from journal.errors import JournalError
@@ -34,7 +34,7 @@ class State:
         self.db = db
         self.log = log
         self.staged: dict[int, Event] = {}
-        """Events that are applied here but not yet in the log, by seq."""
+        """Events at hand, by seq: applied here but not yet in the log, or read by `holding`."""
         self._masked_later: set[tuple[int, str]] = set()
 
     def one(self, sql: str, /, *values: object, **named: object) -> Any:
@@ -93,6 +93,24 @@ class State:
         except BadLine:
             pass
         raise StaleCache(f"Event {seq} is not where the cache saw it. Run `journal verify`.")
+
+    @contextmanager
+    def holding(self, seqs: set[int]) -> Iterator[None]:
+        """Read these events in one pass, and keep them at hand for `event` meanwhile."""
+        first, last = min(seqs), max(seqs)
+        sql = "SELECT seq, '', place, size FROM events WHERE seq < ? ORDER BY seq DESC LIMIT 1"
+        before = Position(*self.one(sql, first) or ())
+        between = self.column("SELECT seq FROM events WHERE seq BETWEEN ? AND ?", first, last)
+        try:
+            for seq, (place, line) in zip(between, self.log.lines(before), strict=False):
+                if seq in seqs:
+                    with suppress(BadLine):  # Whatever is in doubt is left to `event`.
+                        event, found = parse(line, place)
+                        if event.head.seq == seq and found == event.head.sum:
+                            self.staged[seq] = event
+            yield
+        finally:
+            self.staged = {}
 
     def _masked(self, seq: int, found: str) -> bool:
         sql = "SELECT 1 FROM redactions WHERE target = ? AND sum = ?"

@@ -129,18 +129,22 @@ def _project(name: str, store: Store) -> str:
 
 def _index(store: Store) -> None:
     """Else every search would analyse the new items again, and a hook would run out of time."""
-    from projections import items
     from projections.cache.lifecycle import Cache
-    from projections.search.background import COMMIT_AFTER_ITEMS
+    from projections.search.planning import is_due
     from projections.state import CACHE_FAULTS
 
     # The import is durable by now, and a server commits whatever is left.
     with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:
         state = cache.open()
-        if state and cache.folder and cache.key and items.count(state) >= COMMIT_AFTER_ITEMS:
+        if state and cache.folder and cache.key and is_due(state, 0):
             from projections.search.committer import commit
 
-            with terminal.progress("Indexing") as progress:
+            with terminal.progress("Indexing") as shown:
                 commit(
-                    state, cache.folder, cache.key, at_least=COMMIT_AFTER_ITEMS, progress=progress
+                    state,
+                    cache.folder,
+                    cache.key,
+                    only_if_due=True,
+                    awaited_in=store,
+                    progress=shown,
                 )

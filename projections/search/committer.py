@@ -1,21 +1,28 @@
-"""Committing items to the index, in batches and away from any call."""
+"""Committing items to the index, in parts and away from any call."""
 
+import os
 import shutil
+import time
 from collections.abc import Iterator
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from journal import disk
-from journal.files.lock import file_lock
+from journal import disk, limits
+from journal.files.work_lock import work_lock
+from journal.store import Store
 from projections import items
 from projections.replay import Progress
 from projections.search import analysis, part
+from projections.search.child import Child
 from projections.search.layout import Span, cover, folder_for, reach, remove_void, spans_in
+from projections.search.planning import Plan, is_due
 from projections.state import State
 
-_LARGEST_PART = 50_000
-"""Bounds the writer's memory, and the work that a kill can lose."""
-_MERGE_RATIO = 3
 _ITEMS_AT_ONCE = 500
+_BETWEEN = "WHERE n BETWEEN ? AND ? ORDER BY n"
+_MOST_WORKERS = 4
+_WORTH_A_WORKER_BYTES = 4_000_000
 
 
 def commit(
@@ -23,63 +30,91 @@ def commit(
     cache_folder: Path,
     key: bytes,
     *,
-    at_least: int = 1,
-    wait: bool = False,
+    only_if_due: bool = False,
     anew: bool = False,
+    awaited_in: Store | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """Commit until fewer than `at_least` items are left.
+    """Commit every item that no sound part covers.
 
-    Without `wait`, the work is left to a process that is already at it.
+    In the background, parts start small, and the work is left to a process that is already at it.
+    `awaited_in` names the store when a person is waiting: then every core is used.
     """
     folder = folder_for(cache_folder, state)
     disk.make_folder(folder)
-    lock = file_lock(cache_folder / "index.lock")
-    try:
-        lock.acquire(timeout=-1 if wait else 0)
-    except TimeoutError:
-        return
-    try:
+    lock = work_lock(cache_folder / "index.lock", wait=awaited_in is not None)
+    with suppress(BlockingIOError), lock as turn:
+
+        def advanced(count: int) -> None:
+            turn.beat()
+            if progress:
+                progress(count)
+
+        writer = PartWriter(state, folder, key, advanced)
         remove_void(folder)
-        sound = [] if anew else spans_in(folder)
-        sound = [span for span in sound if part.is_sealed(folder / span.name, span, key, state.log)]
-        covered = cover(sound)
-        total = items.count(state)
-        while True:
-            for span in set(spans_in(folder)) - set(covered):
-                shutil.rmtree(folder / span.name, ignore_errors=True)
-            if total - reach(covered) < at_least:
-                return
-            span = next_span(covered, total)
-            _write(state, folder, span, key, progress)
-            covered = cover([*covered, span])
-    finally:
-        lock.release()
+        for draft in folder.glob("draft*"):
+            shutil.rmtree(draft, ignore_errors=True)
+        covered = writer.keep([] if anew else writer.sealed())
+        plan = Plan.of(state)
+        if not only_if_due or is_due(state, reach(covered)):
+            if awaited_in:
+                _share_out(writer, plan, reach(covered), awaited_in)
+                covered = writer.keep(writer.sealed())
+            for span in plan.growing(reach(covered)):
+                writer.write(span)
+                covered = [*covered, span]
+        while not awaited_in and (merged := plan.merge(covered)):
+            writer.write(merged)
+            covered = writer.keep([*covered, merged])
 
 
-def next_span(covered: list[Span], total: int) -> Span:
-    """The uncovered items, with the small parts before them, which keeps the parts few.
+@dataclass
+class PartWriter:
+    state: State
+    folder: Path
+    key: bytes
+    progress: Progress = lambda count: None
 
-    Whoosh merges no faster than it indexes, so to merge is to index those items again.
-    """
-    first = reach(covered) + 1
-    span = Span(first, min(total, first + _LARGEST_PART - 1))
-    for earlier in reversed(covered):
-        if earlier.size > _MERGE_RATIO * span.size or earlier.size + span.size > _LARGEST_PART:
-            break
-        span = Span(earlier.first, span.last)
-    return span
+    def sealed(self) -> list[Span]:
+        folder, log = self.folder, self.state.log
+        return [s for s in spans_in(folder) if part.is_sealed(folder / s.name, s, self.key, log)]
 
+    def keep(self, spans: list[Span]) -> list[Span]:
+        """The fewest of these that run on from item 1. Every other part is deleted."""
+        covered = cover(spans)
+        for span in set(spans_in(self.folder)) - set(covered):
+            shutil.rmtree(self.folder / span.name, ignore_errors=True)
+        return covered
 
-def _write(state: State, folder: Path, span: Span, key: bytes, progress: Progress | None) -> None:
-    def texts() -> Iterator[analysis.Analysed]:
+    def write(self, span: Span) -> None:
+        reaches = self.state.event(items.at(self.state, span.last).seq).position
+        part.write(self.folder, span, self._texts(span), reaches, self.key)
+
+    def _texts(self, span: Span) -> Iterator[analysis.Analysed]:
         for first in range(span.first, span.last + 1, _ITEMS_AT_ONCE):
             # A long read would keep SQLite from emptying its write-ahead log.
             last = min(span.last, first + _ITEMS_AT_ONCE - 1)
-            batch = list(items.select(state, "WHERE n BETWEEN ? AND ? ORDER BY n", first, last))
-            yield from (analysis.analyse_item(state, item) for item in batch)
-            if progress:
-                progress(len(batch))
+            with self.state.transaction():
+                batch = list(items.select(self.state, _BETWEEN, first, last))
+                with self.state.holding({item.seq for item in batch}):
+                    texts = [analysis.analyse_item(self.state, item) for item in batch]
+            yield from texts
+            self.progress(last - first + 1)
 
-    reaches = state.event(items.at(state, span.last).seq).position
-    part.write(folder, span, texts(), reaches, key)
+
+def _share_out(writer: PartWriter, plan: Plan, covered: int, store: Store) -> None:
+    """Whatever a child fails to do is simply left uncovered."""
+    rest = plan.weight(Span(covered + 1, plan.total))
+    workers = max(1, min(os.cpu_count() or 1, _MOST_WORKERS, rest // _WORTH_A_WORKER_BYTES))
+    spans, start = plan.even(covered, workers), time.monotonic()
+    with ExitStack() as stack:
+        shares = (spans[number::workers] for number in range(1, workers))
+        children = [(stack.enter_context(closing(Child(store, s))), s) for s in shares if s]
+        for span in spans[::workers]:
+            writer.write(span)
+        deadline = time.monotonic() + 2 * (time.monotonic() - start) + limits.STALL_SECONDS
+        for child, share in children:
+            while child.is_running() and time.monotonic() < deadline:
+                time.sleep(0.02)
+                writer.progress(0)
+            writer.progress(sum(span.size for span in share))

@@ -14,13 +14,14 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from journal import disk
 from journal.line import Position
 from journal.log import Log
 from projections.cache.key import sign
 from projections.search.analysis import Analysed
+from projections.search.inversion import Inversion
 from projections.search.layout import Span
 from projections.search.postings import Numbers, Postings
-from projections.search.tail import Tail
 
 
 class _Seal(msgspec.Struct):
@@ -53,27 +54,22 @@ def is_sealed(path: Path, span: Span, key: bytes, log: Log) -> bool:
 def write(
     folder: Path, span: Span, texts: Iterable[Analysed], reaches: Position, key: bytes
 ) -> None:
-    """The caller holds the index's lock."""
+    """The caller, or its parent, holds the index's lock."""
     from projections.search import storage  # Loads Whoosh.
 
-    draft = folder / "draft"
-    shutil.rmtree(draft, ignore_errors=True)
+    draft = folder / f"draft-{os.urandom(4).hex()}"
     draft.mkdir(mode=0o700)
-    tail = Tail(span.first - 1)
-    lengths = []
-    spellings: set[str] = set()
-    for text in texts:
-        tail.add(text)
-        lengths.append(text.length)
-        spellings |= text.spellings
-    storage.write(draft, tail)
+    disk.give_to_owner(draft, like=folder)
+    inversion = Inversion(texts)
+    storage.write(draft, inversion)
     # Whoosh rounds lengths, and takes long to list its terms.
-    np.array(lengths, np.int32).tofile(draft / "lengths")
-    (draft / "spellings").write_bytes("\n".join(sorted(spellings)).encode())
+    np.array(inversion.lengths, np.int32).tofile(draft / "lengths")
+    (draft / "spellings").write_bytes("\n".join(sorted(inversion.spellings)).encode())
     seal = _Seal(reaches, _signature(draft, span, reaches, key))
     (draft / "seal").write_bytes(msgspec.json.encode(seal))
     for file in draft.iterdir():
         file.chmod(0o600)
+        disk.give_to_owner(file, like=folder)
     shutil.rmtree(folder / span.name, ignore_errors=True)
     draft.rename(folder / span.name)
 

@@ -6,44 +6,61 @@ is pinned exactly, and why this is the only module that imports it.
 
 import sys
 from array import array
-from collections.abc import Iterator
+from operator import sub
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from whoosh import analysis, fields, formats, index
-from whoosh.codec.whoosh3 import W3Codec, W3PostingsWriter, W3Segment
+from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3PostingsWriter, W3Segment
 from whoosh.filedb.filestore import FileStorage, copy_to_ram
 from whoosh.reading import TermNotFound
 
+from projections.search.inversion import Inversion
 from projections.search.postings import NONE, Postings, join
-from projections.search.tail import Tail
 
 _FIELD = "terms"
 _FORMAT = formats.Existence()
-_POSTINGS_A_BLOCK = 65_536
-"""Postings are always read whole, so small blocks to skip between would only cost."""
+_FEW = 16
 
 
 class _Packed:
     """Whole numbers that are pickled as one run of bytes, and unpickled as an array."""
 
-    def __init__(self, numbers: NDArray[Any]) -> None:
-        self._numbers = numbers.astype(np.min_scalar_type(int(numbers.max())))
+    def __init__(self, numbers: list[int]) -> None:
+        most = max(numbers)
+        self._numbers = array("B" if most < 1 << 8 else "H" if most < 1 << 16 else "I", numbers)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return array, (self._numbers.dtype.char, self._numbers.tobytes())
+        return array, (self._numbers.typecode, self._numbers.tobytes())
+
+
+def _stored(numbers: list[int]) -> _Packed | tuple[int, ...]:
+    return tuple(numbers) if len(numbers) <= _FEW else _Packed(numbers)
 
 
 class _ArrayWriter(W3PostingsWriter):  # type: ignore[misc]
-    """A block holds arrays where Whoosh puts tuples, which are unpickled one number at a time."""
+    """A term's postings are one block, since they are always read whole. A long one holds arrays
+    where Whoosh puts tuples, which are unpickled one number at a time."""
 
-    def _mini_ids(self) -> _Packed:
-        return _Packed(np.diff(self._ids, prepend=0))
+    def add_all(self, ns: list[int], counts: list[int]) -> None:
+        self._ids, self._weights, self._maxweight = ns, counts, max(counts)
 
-    def _mini_weights(self) -> _Packed:
-        return _Packed(np.asarray(self._weights))
+    def _mini_ids(self) -> _Packed | tuple[int, ...]:
+        return _stored(list(map(sub, self._ids, [0, *self._ids])))
+
+    def _mini_weights(self) -> _Packed | tuple[int, ...]:
+        return _stored(self._weights)
+
+
+class _FieldWriter(W3FieldWriter):  # type: ignore[misc]
+    def add_postings(self, schema: fields.Schema, lengths: None, inversion: Inversion) -> None:
+        self.start_field(_FIELD, schema[_FIELD])
+        for term, ns, counts in inversion.in_order():
+            self.start_term(term.encode())
+            self._postwriter.add_all(ns, counts)
+            self.finish_term()
+        self.finish_field()
 
 
 class _Codec(W3Codec):  # type: ignore[misc]
@@ -51,7 +68,10 @@ class _Codec(W3Codec):  # type: ignore[misc]
     length_stats = False
 
     def postings_writer(self, dbfile: object, byteids: bool = False) -> W3PostingsWriter:
-        return _ArrayWriter(dbfile, _POSTINGS_A_BLOCK, byteids, compression=0)
+        return _ArrayWriter(dbfile, sys.maxsize, byteids, compression=0)
+
+    def field_writer(self, storage: object, segment: W3Segment) -> W3FieldWriter:
+        return _FieldWriter(self, storage, segment)
 
     def new_segment(self, storage: object, indexname: str) -> W3Segment:
         """The segment names the codec that reads it, and Whoosh's own can."""
@@ -61,28 +81,24 @@ class _Codec(W3Codec):  # type: ignore[misc]
 class _SortedPool:
     """Stands in for Whoosh's pool, which sorts on disk by pickling each posting by itself."""
 
-    def __init__(self, tail: Tail) -> None:
-        self._tail = tail
+    def __init__(self, inversion: Inversion) -> None:
+        self._inversion = inversion
 
-    def iter_postings(self) -> Iterator[tuple[str, bytes, int, int, bytes]]:
-        before = self._tail.last - self._tail.size
-        for term, pairs in self._tail.in_order():
-            stored = term.encode()
-            for n, count in pairs:
-                yield _FIELD, stored, n - before - 1, count, b""
+    def iter_postings(self) -> Inversion:
+        return self._inversion
 
     def cleanup(self) -> None:
         """There are no files to remove."""
 
 
-def write(folder: Path, tail: Tail) -> None:
+def write(folder: Path, inversion: Inversion) -> None:
     """A posting's weight is the term's count in the item."""
     schema = fields.Schema(**{_FIELD: fields.FieldType(_FORMAT, analysis.IDTokenizer())})
     # Leaving this block commits, or cancels after a failure.
     with index.create_in(str(folder), schema).writer(codec=_Codec()) as writer:
-        for _ in range(tail.size):
-            writer.add_document()
-        writer.pool = _SortedPool(tail)
+        writer.add_document()
+        writer.docnum = writer.perdocwriter._doccount = len(inversion.lengths)
+        writer.pool = _SortedPool(inversion)
 
 
 class Reader:

@@ -1,7 +1,6 @@
 """The items that no committed part covers yet, indexed in memory."""
 
 from array import array
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -25,11 +24,6 @@ class Tail:
                 pairs = self._pairs[term] = array("i")
             pairs.append(self.last)
             pairs.append(count)
-
-    def in_order(self) -> Iterator[tuple[str, Iterator[tuple[int, int]]]]:
-        """Each term, sorted, with its items' numbers and counts."""
-        for term, pairs in sorted(self._pairs.items()):
-            yield term, zip(pairs[::2], pairs[1::2], strict=True)
 
     def postings(self, term: str) -> Postings:
         if term not in self._pairs:

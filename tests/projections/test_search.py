@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from whoosh import index as whoosh_index
 
-from projections.search import analysis, background, committer, layout, scripts, storage, terms
+from projections.search import analysis, committer, layout, planning, scripts, storage, terms
+from projections.search.inversion import Inversion
 from projections.search.layout import Span
 from projections.search.lexicon import Lexicon
 from projections.search.snippet import snippet
-from projections.search.tail import Tail
 
 LESSONS = [
     "database connection timeout",
@@ -132,10 +132,8 @@ def test_a_part_that_was_tampered_with_is_never_opened(agent, new_agent, tmp_pat
 
 def test_stock_whoosh_reads_the_postings_that_we_do(tmp_path):
     counts = {0: 300, 200: 1, 400: 2}
-    tail = Tail(0)
-    for at in range(401):
-        tail.add(analysis.analyse("heron " + "otter " * counts.get(at, 0)))
-    storage.write(tmp_path, tail)
+    texts = ("heron " + "otter " * counts.get(at, 0) for at in range(401))
+    storage.write(tmp_path, Inversion(map(analysis.analyse, texts)))
     with closing(storage.Reader(tmp_path, 0)) as ours:
         assert dict(zip(*ours.postings("otter"), strict=True)) == counts
     with whoosh_index.open_dir(tmp_path).reader() as reader:
@@ -172,7 +170,10 @@ def test_a_snippet_marks_words_and_parts_of_identifiers(ending):
 def test_parts_stay_few_as_items_arrive():
     covered = []
     for total in range(1000, 200_001, 1000):
-        covered = layout.cover([*covered, committer.next_span(covered, total)])
+        plan = planning.Plan([1000] * total)
+        covered += plan.growing(layout.reach(covered))
+        while merged := plan.merge(covered):
+            covered = layout.cover([*covered, merged])
         assert layout.reach(covered) == total
         assert len(covered) <= 4 + total // 25_000
     assert max(span.size for span in covered) <= 50_000
@@ -180,7 +181,7 @@ def test_parts_stay_few_as_items_arrive():
 
 
 def test_a_server_commits_the_index_by_itself(agent, new_server):
-    agent.ingest(*({"id": f"t{number}"} for number in range(background.COMMIT_AFTER_ITEMS)))
+    agent.ingest(*({"id": f"t{number}"} for number in range(planning.COMMIT_AFTER_ITEMS)))
     cache = agent.pipeline.recorder.cache
     folder = layout.folder_for(cache.folder, cache.state())
     server = new_server()
