@@ -10,6 +10,7 @@ from projections.systems import (
     agent_sessions,
     cycle,
     documents,
+    evidence,
     graph,
     incidents,
     learnings,
@@ -18,6 +19,7 @@ from projections.systems import (
     shown,
     theories,
     think,
+    withdrawals,
     work,
 )
 
@@ -28,6 +30,8 @@ SYSTEMS: tuple[System, ...] = tuple(
         shown,
         cycle,
         learnings,
+        evidence,
+        withdrawals,
         think,
         graph,
         documents,

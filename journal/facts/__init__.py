@@ -7,6 +7,7 @@ import msgspec
 from journal.facts import (
     agent_sessions,
     cycle,
+    evidence,
     graph,
     items,
     learnings,
@@ -25,6 +26,7 @@ __all__ = [
     "agent_sessions",
     "cycle",
     "decode_fact",
+    "evidence",
     "graph",
     "items",
     "learnings",
