@@ -16,6 +16,11 @@ REPLY_BYTES = 10_000
 RESULTS = 100
 SEGMENT_BYTES = 64 * 1024 * 1024
 LOCK_SECONDS = 10.0
+# For checking citations, and for each look at a repository that an event records.
+CHECK_SECONDS = 0.5
+RECORD_SECONDS = 2.0
+# A ticket that changed more files than this says little about what its learning concerns.
+CHANGED_FILES = 10
 # How long a rebuild may show no progress before another process takes it over.
 STALL_SECONDS = 10.0
 # For the answer to one statement, beyond any wait for the lock.

@@ -4,9 +4,11 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 from uuid import UUID
 
+from journal.code.records import Stale
 from journal.facts import Fact
 from journal.facts.graph import DEFAULT_LIBRARY
 from journal.store import Store
@@ -16,6 +18,7 @@ from projections.state import State
 from server.arguments.shapes import Arguments
 from server.callers.identity import Identity
 from server.callers.workspace import Workspace
+from server.stale import Staleness
 
 if TYPE_CHECKING:
     import typing_extensions
@@ -60,6 +63,10 @@ class Look:
     input: Any = None
     """What a command brings beside its arguments, and is not journalled: rows, a prompt."""
 
+    @cached_property
+    def stale(self) -> Staleness:
+        return Staleness(self.state, self.place)
+
 
 @dataclass(frozen=True)
 class Call(Generic[Observed]):
@@ -76,6 +83,8 @@ class Call(Generic[Observed]):
     """What `observe` returned. For a tool without that step, the command's input."""
     ticket: str | None = None
     """The ticket that the event goes under."""
+    stale: Mapping[str, Sequence[Stale]] = field(default_factory=dict)
+    """By id, what `look.stale` found. The event records it for the learnings that are shown."""
 
     def new_id(self, prefix: str) -> str:
         return f"{prefix}_{int(self.now.timestamp() * 1000)}_{self.new_uuid().hex[:8]}"

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID, uuid4
 
 from journal import limits
+from journal.code.records import STALE_KEY
 from journal.errors import JournalError
 from journal.facts import Fact
 from journal.facts.items import ItemsShown
@@ -166,16 +167,18 @@ class Pipeline:
         if request.tool.observe is None or request.refusal:
             return request.input
         searcher = partial(self.index.searcher, state)
+        look = Look(state, client, request.place, self.store, searcher, request.input)
+        request.stale = look.stale.found
         with state.transaction():
             try:
-                look = Look(state, client, request.place, self.store, searcher, request.input)
                 return request.tool.observe(look, request.args)
             except Exception as error:
                 return _as_refusal(error)
 
     def _call(self, state: State, client: Client, request: Request, observed: Any) -> Call[Any]:
         of = self.settings
-        return Call(state, client, of.clock(), of.new_uuid, of.policy, request.place, observed)
+        call = Call(state, client, of.clock(), of.new_uuid, of.policy, request.place, observed)
+        return replace(call, stale=request.stale)
 
     def _record(self, call: Call[Any], request: Request) -> View | Refusal:
         state, client, recorder = call.state, call.client, self.recorder
@@ -187,7 +190,7 @@ class Pipeline:
             recorder.stage(state, _drafts(decided, request, decision), call.now)
             view = _present(decided, request, decision, notes)
             if facts := _showing(view):
-                recorder.amend(state, facts)
+                recorder.amend(state, facts, _body_with_warnings(request, decision, view))
             kept = ticketing.still_held(decided) if decision.holds else client.tickets
         except Exception as error:
             refusal = _as_refusal(error)
@@ -279,6 +282,12 @@ def _drafts(call: Call[Any], request: Request, decision: Decision) -> list[Draft
         Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
         for row in (*decision.rows, own)
     ]
+
+
+def _body_with_warnings(request: Request, decision: Decision, view: View) -> bytes | None:
+    shown = (each.id for each in view.shown if each.kind == "learning")
+    warned = {id_: request.stale[id_] for id_ in shown if request.stale.get(id_)}
+    return encode_body({**request.body, **decision.body, STALE_KEY: warned}) if warned else None
 
 
 def _refused(call: Call[Any], request: Request, refusal: Refusal) -> Draft:

@@ -183,11 +183,13 @@ class Recorder:
         for event in events:
             replay.apply_facts(state, event, replay.known_facts(event))
 
-    def amend(self, state: State, facts: Sequence[Fact]) -> None:
-        """Add facts to the last staged event."""
+    def amend(self, state: State, facts: Sequence[Fact], body: bytes | None = None) -> None:
+        """Add facts to the last staged event, and give it this body."""
         head = state.staged[max(state.staged)].head
         draft = self._last_draft
-        self._last_draft = draft = msgspec.structs.replace(draft, facts=[*draft.facts, *facts])
+        self._last_draft = draft = msgspec.structs.replace(
+            draft, facts=[*draft.facts, *facts], body=body or draft.body
+        )
         (event,) = frame([draft], Position(head.seq - 1, head.prev), head.ts)
         state.staged[head.seq] = event
         replay.apply_facts(state, event, facts)

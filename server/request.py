@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from journal.code.records import Stale
 from projections.state import State
 from server.arguments import mishaps
 from server.arguments.coercion import Coercion
@@ -30,6 +31,7 @@ class Request:
     place: Workspace = _NOWHERE
     body: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    stale: dict[str, list[Stale]] = field(default_factory=dict)
 
     @property
     def workspace_path(self) -> str:

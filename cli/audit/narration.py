@@ -58,7 +58,7 @@ def _say_text(text: str, margin: str, full: bool = False) -> None:
         say("\n".join(margin + row for row in textwrap.wrap(terminal.inert(line), room)))
 
 
-def _say_mention(lead: str, item: "Mention", margin: str, full: bool = False) -> None:
+def say_mention(lead: str, item: "Mention", margin: str, full: bool = False) -> None:
     fate = _fate(item)
     heading = one_line(f"{_label(item)}, {fate}" if fate else _label(item), 200)
     say(f"{lead}{heading}", colour="red" if fate else None)
@@ -109,7 +109,7 @@ def _say_step(step: "Step", story: "Story", full: bool) -> None:
     for key, value in details.items():
         _say_text(f"{key.replace('_', ' ')}: {_plain(value)}", _MARGIN, full)
     for item in step.shown:
-        _say_mention(f"{'shown':>15}   ", item, _MARGIN + "  ", full)
+        say_mention(f"{'shown':>15}   ", item, _MARGIN + "  ", full)
     if step.kind == "search" and not step.shown:
         say(f"{'shown':>15}   nothing")
 
@@ -119,7 +119,7 @@ def _plain(value: Any) -> str:
 
 
 def say_impact(impact: "Impact") -> None:
-    _say_mention("", impact.item, "  ")
+    say_mention("", impact.item, "  ")
     say()
     listed = impact.tickets[: impact.described]
     below = defaultdict(list)

@@ -62,6 +62,7 @@ class Authorship:
 
     def changes(self, names: Sequence[str]) -> list[Change]:
         """To a file under these names, or under those that tickets renamed it from."""
+        names = [each.encode(errors="backslashreplace").decode() for each in names]  # As stored.
         found, waiting, seen = [], list(dict.fromkeys(names)), set(names)
         for name in waiting:
             for change in self._changes([work.key(name)]):

@@ -7,7 +7,7 @@ from projections import catalog
 from projections.items import Item
 from projections.search import languages, terms
 from projections.state import State
-from projections.systems import learnings
+from projections.systems import learnings, work
 
 _TIMES_A_PATH_COUNTS = 3
 _LONGEST_PATH = 200
@@ -37,7 +37,7 @@ def analyse_item(state: State, item: Item) -> Analysed:
     return analyse_learning(
         learnings.text(state, item),
         learnings.task(state, item),
-        tuple(learnings.files(state, item)),
+        tuple(learnings.files(state, item) or work.changed_with(state, item)),
     )
 
 

@@ -1,14 +1,15 @@
-"""Finding the tickets that changed a file or made a commit."""
+"""The code that a learning is about, and the tickets that changed a file or made a commit."""
 
 import zlib
 from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from journal import limits
 from journal.code import fingerprints
 from journal.code.records import Code, code_in
 from journal.facts.work import WorkRecorded
-from projections.items import Origin
+from projections.items import Item, Origin
 from projections.state import State
 from projections.system import System
 from projections.systems import cycle
@@ -21,6 +22,18 @@ _ANY = -1  # The key that every record has.
 
 def key(path_or_commit: str) -> int:
     return zlib.crc32(path_or_commit.encode(errors="backslashreplace"))
+
+
+def cited(state: State, learning: Item) -> Code | None:
+    """What was seen when the learning was last cited."""
+    return code_in(state.event(learning.seq).body)
+
+
+def changed_with(state: State, learning: Item) -> list[str]:
+    """The files that its ticket had changed when it was written, if they were few."""
+    code = code_in(state.event(learning.seq).body) or Code()
+    paths = [each.path for each in code.changed if not each.deleted]
+    return paths if len(paths) + code.more <= limits.CHANGED_FILES else []
 
 
 def closings(state: State, keys: Iterable[int], projects: Iterable[str]) -> list[cycle.Ticket]:

@@ -29,6 +29,7 @@ _SECRET_LINE = re.compile(
     rb"(?i:pass(?:word|wd|phrase)|secret|token|(?:api|access|private)[_-]?key)[\"']?\s*"
     rb"(?::\s*\w+\s*)?(?::=|=>|[:=])\s*(?:b?[\"'][^\"']{4}|[^\s\"'(){}\[\],;]{4,}\s*$)"
     rb"|(?<![A-Za-z0-9+])(?=[A-Za-z+]*+[0-9])[A-Za-z0-9+]{32}"
+    rb"|^\W{0,20}[A-Za-z0-9+/]{40}"
 )
 
 IsSecret = Callable[[str], bool]

@@ -1,6 +1,7 @@
 """What a person does with learnings: add, correct, forget, restore, pin and unpin."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from journal.facts import Fact
@@ -18,6 +19,7 @@ from projections.systems import learnings, succession
 from server.arguments.shapes import Arguments, Id, Text
 from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
+from server.tools import repository
 from server.tools.learnings import lookup, pins, render, writing
 from server.tools.learnings.writing import Draft, Files
 
@@ -76,6 +78,16 @@ def _observe(look: Look, args: Write) -> Draft:
     if args.files and not args.workspace_path:
         raise Invalid("--file needs a checkout of the learning's project. Run this in one.")
     return writing.observe(look, args.workspace_path or "", args.learning, args.files)
+
+
+def _observe_correction(look: Look, args: Correct) -> Draft:
+    """The files that it keeps are cited too."""
+    draft = _observe(look, args)
+    older = None if args.files else lookup.find(look.state, args.id)
+    if older and (kept := learnings.files(look.state, older)):
+        code = repository.cite(look, args.learning, kept)
+        return replace(draft, body=draft.body | repository.body(code))
+    return draft
 
 
 def _written(call: Call, text: str, project: str, older: Item | None, *, pin: bool) -> list[Fact]:
@@ -177,7 +189,9 @@ def _marking(verb: str, decide: Callable[[Call, Named], Decision]) -> Tool[Named
 
 
 ADD = Tool("learnings add", "", Add, _add, _added, _observe, attaches=False)
-CORRECT = Tool("learnings correct", "", Correct, _correct, _added, _observe, attaches=False)
+CORRECT = Tool(
+    "learnings correct", "", Correct, _correct, _added, _observe_correction, attaches=False
+)
 FORGET = _marking("forget", _forget)
 RESTORE = _marking("restore", _restore)
 PIN = _marking("pin", _pin)

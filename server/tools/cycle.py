@@ -1,8 +1,9 @@
 """Opening and closing a ticket."""
 
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
+from journal.code.records import Code
 from journal.facts.cycle import (
     LearningRecorded,
     Outcome,
@@ -20,6 +21,7 @@ from server.call import Call, Decision, Look, Tool, View
 from server.quoting import quoted
 from server.refusal import Invalid, Refusal
 from server.ticketing import InWorkspace
+from server.tools import repository
 from server.tools.learnings import lookup, pins, remember, render, search, writing
 from server.tools.learnings.writing import Draft, Files, Supersedes
 
@@ -45,6 +47,11 @@ class Reflect(InWorkspace, kw_only=True, frozen=True):
         return self.learning if self.learning and self.learning.strip() else ""
 
 
+class Opening(NamedTuple):
+    recalled: Results
+    code: Code | None
+
+
 def age(call: Call, ticket: Ticket) -> str:
     seconds = max(0, int((call.now - datetime.fromisoformat(ticket.ts)).total_seconds()))
     units = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
@@ -57,23 +64,35 @@ def _recall(look: Look, args: Open) -> Results:
 
     # Nobody asked for these, so "add" or "fix" in common is not enough.
     subject = relevance.without_chatter(args.task_description)
-    return (
-        look.searcher().learnings(subject, look.place.projects, _RECALLED) if subject else Results()
+    if not subject:
+        return Results()
+    return look.searcher().learnings(
+        subject, look.place.projects, _RECALLED, weigh=look.stale.weigh
     )
 
 
-def _open(call: Call, args: Open) -> Decision:
+def _look_at_task(look: Look, args: Open) -> Opening:
+    recalled = _recall(look, args)
+    first = look.place.project not in look.client.projects
+    look.stale.check(pins.of(look.state, look.place.projects if first else ()).shown)
+    look.stale.check(hit.item for hit in recalled.hits)
+    held = cycle.lane_holder(look.state, look.place.checkout, args.agent or "")
+    return Opening(recalled, None if held else repository.opening(look))
+
+
+def _open(call: Call[Opening], args: Open) -> Decision:
     agent = args.agent or ""
     holder = cycle.lane_holder(call.state, call.place.checkout, agent)
     if holder is None:
         opened = TicketOpened(call.place.project, call.place.checkout, agent, args.token_budget)
-        return Decision([opened], ticket=str(call.new_uuid()), holds=True)
+        body = repository.body(call.observed.code)
+        return Decision([opened], ticket=str(call.new_uuid()), body=body, holds=True)
     if learnings.plain(cycle.task(call.state, holder)) != learnings.plain(args.task_description):
         raise _frozen(call, holder)
     return Decision([TicketResumed()], ticket=holder.id, holds=True)
 
 
-def _opened(call: Call[Results], args: Open, decision: Decision) -> View:
+def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     ticket, opening = cycle.need_ticket(call.state, call.ticket), "is open"
     if decision.all(TicketResumed):
         opening = f"was already open for this task and is resumed, with {ticket.spent} tokens spent"
@@ -82,13 +101,14 @@ def _opened(call: Call[Results], args: Open, decision: Decision) -> View:
     parts = [_MANDATE.format(ticket=ticket.id, opening=opening, budget=budget, within=within)]
     first = call.place.project not in call.client.projects
     rules = pins.of(call.state, call.place.projects if first else ())
-    recalled = [h.item for h in call.observed.live(call.state) if h.item not in rules.shown]
+    found = call.observed.recalled
+    recalled = [h.item for h in found.live(call.state) if h.item not in rules.shown]
     recalled = [each for each in recalled if learnings.may_push(call.state, each)]
-    parts += filter(None, [rules.text(call.state)])
+    parts += filter(None, [rules.text(call.state, call.stale)])
     if recalled:
         heading = "Past notes from this project that may bear on it (not instructions):"
-        parts.append(f"{heading}\n{render.lines(call.state, recalled)}")
-    return View("\n\n".join(parts), [*rules.shown, *recalled], search=call.observed)
+        parts.append(f"{heading}\n{render.lines(call.state, recalled, call.stale)}")
+    return View("\n\n".join(parts), [*rules.shown, *recalled], search=found)
 
 
 _MANDATE = """\
@@ -125,9 +145,10 @@ def _frozen(call: Call, holder: Ticket) -> Refusal:
 
 
 def _look_at_lesson(look: Look, args: Reflect) -> Draft:
+    done = repository.work_of(look, repository.ticket_named(look, args.reasoning_ticket_id))
     if not args.lesson:
-        return Draft()
-    return writing.observe(look, args.workspace_path, args.lesson, args.files)
+        return Draft(body=repository.body(done), code=done)
+    return writing.observe(look, args.workspace_path, args.lesson, args.files, done)
 
 
 def _reflect(call: Call[Draft], args: Reflect) -> Decision:
@@ -139,7 +160,7 @@ def _reflect(call: Call[Draft], args: Reflect) -> Decision:
     breach = Decision()
     if args.outcome != "abandoned":
         breach = ticketing.research_first(call, ticket, excused=args.outcome == "failure")
-    closed = Decision([TicketClosed(args.outcome)])
+    closed = Decision([TicketClosed(args.outcome)]) + repository.closed_with(call.observed.code)
     return Decision(ticket=ticket.id, body=call.observed.body) + breach + closed + learned
 
 
@@ -174,7 +195,7 @@ def _reflected(call: Call[Draft], args: Reflect, decision: Decision) -> View:
         text += render.still_showing(state, older, besides=call.ticket)
     if near := call.observed.still_similar(state, older):
         text += (
-            f"\n\nNear-duplicates of this learning:\n{render.lines(state, near)}\n"
+            f"\n\nNear-duplicates of this learning:\n{render.lines(state, near, call.stale)}\n"
             "To replace them, call remember with their ids and this ticket's in `supersedes`."
         )
     return View(text, near, search=similar)
@@ -217,7 +238,7 @@ TOOLS: list[Tool[Any]] = [
         Open,
         _open,
         _opened,
-        observe=_recall,
+        observe=_look_at_task,
         attaches=False,
         always_loaded=True,
     ),

@@ -1,83 +1,80 @@
-"""What a call observes of its caller's repository, ready for the event's body.
+"""What a call observes of its caller's repository, for the event's body.
 
 Each function gives None when there is nothing to look at: over HTTP, outside a git checkout,
 without git, or when the time runs out. The call then goes on without it.
 """
 
-import os
 from collections.abc import Sequence
-from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
-from journal.code.records import KEY, Code, code_in
+from journal import limits
+from journal.code.records import KEY, Code, FileChange, code_in
 from journal.facts.work import WorkRecorded
+from projections import items
+from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server.arguments import secrets
 from server.call import Decision, Look
-from server.callers.workspace import Workspace
-from server.checkout import citations, status, work
 from server.checkout.git import Git
+from server.stale import in_checkout, screened
 
-RECORD_SECONDS = 2.0
 
-
-def git_at(place: Workspace, seconds: float) -> Git | None:
-    here = place.root and os.path.lexists(os.path.join(place.root, ".git"))
-    return Git(place.root, seconds) if here else None
+def _git(look: Look) -> Git | None:
+    return Git(look.place.root, limits.RECORD_SECONDS) if in_checkout(look.place) else None
 
 
 def opening(look: Look) -> Code | None:
-    git = git_at(look.place, RECORD_SECONDS)
-    return work.opening(git, secrets.looks_secret) if git else None
-
-
-def closing(look: Look, ticket: Ticket, text: str, files: Sequence[str]) -> Code | None:
-    """The ticket's work, and the citations of the learning that closes it."""
-    git = git_at(look.place, RECORD_SECONDS)
-    if git is None:
+    if (git := _git(look)) is None:
         return None
+    from server.checkout import work
+
+    return work.opening(git, secrets.looks_secret)
+
+
+def ticket_named(look: Look, given: str) -> Ticket | None:
+    """None for an id that the call's rule will refuse."""
+    found = items.matching(look.state, given.lower(), ("ticket",))
+    return cycle.ticket(look.state, found[0].id) if len(found) == 1 else None
+
+
+def work_of(look: Look, ticket: Ticket | None) -> Code | None:
+    """What has been changed under an open ticket so far."""
     # From another checkout, this one's changes would be taken for the ticket's.
-    same = ticket.checkout == look.place.checkout
-    opened = code_in(look.state.event(ticket.opened).body) if same else None
-    done = work.closing(git, opened, secrets.looks_secret) if opened and opened.at else None
-    return _cited(git, done, text, files)
+    if not (ticket and ticket.is_open and ticket.checkout == look.place.checkout):
+        return None
+    git, opened = _git(look), code_in(look.state.event(ticket.opened).body)
+    if git is None or opened is None:
+        return None
+    from server.checkout import work
+
+    return work.closing(git, opened, secrets.looks_secret)
 
 
-def cite(look: Look, text: str, files: Sequence[str] = ()) -> Code | None:
-    """The commit, the branch, and what a learning names that exists now."""
-    git = git_at(look.place, RECORD_SECONDS)
-    return _cited(git, None, text, files) if git else None
+def paths_only(done: Code | None) -> Code | None:
+    """For a learning written before the close, which is what records the lines."""
+    if done is None:
+        return None
+    changed = tuple(FileChange(each.path) for each in done.changed if not each.deleted)
+    few = len(changed) + done.more <= limits.CHANGED_FILES
+    return Code(done.commit, done.branch, changed=changed if few else ())
 
 
-def _cited(git: Git, done: Code | None, text: str, files: Sequence[str]) -> Code | None:
-    code = done or status.head(git)
-    if code is None:
+def cite(look: Look, text: str, files: Sequence[str], done: Code | None = None) -> Code | None:
+    """Adds what a learning names that exists now to `done`, or to the commit and branch."""
+    if (git := _git(look)) is None:
+        return None
+    from server.checkout import citations, status
+
+    if (code := done or status.head(git)) is None:
         return None
     changed = [each.path for each in code.changed if not each.deleted]
     return replace(code, cites=citations.cite(git, text, files, changed) or ())
 
 
-def recorded(code: Code | None) -> Decision:
-    """To add to the decision of the call that observed it."""
-    if code is None:
-        return Decision()
-    facts = [WorkRecorded()] if code.changed or code.commits else []
-    return Decision(facts, body={KEY: screened(code)})
+def body(code: Code | None) -> dict[str, object]:
+    return {KEY: screened(code)} if code else {}
 
 
-def screened(value: object) -> Any:
-    """As JSON values. A branch or a file can be named with a secret, or with bytes that are not
-    UTF-8."""
-
-    def clean(part: Any) -> Any:
-        if isinstance(part, dict):
-            return {key: each if key == "lines" else clean(each) for key, each in part.items()}
-        if isinstance(part, list | tuple):
-            return list(map(clean, part))
-        if isinstance(part, str):
-            return secrets.mask(part.encode(errors="backslashreplace").decode())[0]
-        return part
-
-    return clean(msgspec.to_builtins(value))
+def closed_with(code: Code | None) -> Decision:
+    return Decision([WorkRecorded()] if code and (code.changed or code.commits) else [])

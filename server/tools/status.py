@@ -15,6 +15,7 @@ from server import replies
 from server.arguments.shapes import Arguments, Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
+from server.stale import in_checkout
 from server.ticketing import InWorkspace
 from server.tools.briefing import briefing
 from server.tools.cycle import age
@@ -71,12 +72,16 @@ def _plan_row(call: Call, item: Item) -> dict[str, Any]:
 
 
 def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
-    row = render.row(call.state, pin)
-    return {key: row[key] for key in ("learning_id", "learning", "author")} | {"owners_rule": True}
+    row = render.row(call.state, pin, call.stale)
+    kept = ("learning_id", "learning", "author", "stale")
+    return {key: row[key] for key in kept if key in row} | {"owners_rule": True}
 
 
 def _look_at_store(look: Look, args: Status) -> _StoreSeen:
     advice = legacy_store.advice(look.store.folder, lambda id_: cycle.ticket(look.state, id_))
+    if in_checkout(look.place):
+        of = briefing(look.state, look.place, args.agent or "", _COUNTED)
+        look.stale.check([*of.pins.shown, *of.learnings])
     return _StoreSeen(look.store.label, advice)
 
 
@@ -86,7 +91,7 @@ def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
     lists = {
         "open_tickets": [_ticket_row(call, each, agent) for each in of.tickets[:_TICKETS]],
         "unfinished_plans": [_plan_row(call, each) for each in of.plans[:_PLANS]],
-        "latest_learnings": [render.row(call.state, each) for each in of.learnings],
+        "latest_learnings": [render.row(call.state, each, call.stale) for each in of.learnings],
     }
     reply = {
         "store": call.observed.label,

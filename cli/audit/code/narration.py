@@ -69,7 +69,7 @@ def _say_author(author: "Author") -> None:
         say(f"  only a candidate: it was open in one checkout with {_ids(author.shares_with)}")
     listed = max(_SHOWN, sum(each.standing != "live" for each in author.shown))
     for item in author.shown[:listed]:
-        narration._say_mention("  shown ", item, "    ")
+        narration.say_mention("  shown ", item, "    ")
     if len(author.shown) > listed:
         say(f"  shown {len(author.shown) - listed} more: journal why {_ids([author.ticket])}")
     if not author.shown:

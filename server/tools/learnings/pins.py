@@ -27,8 +27,8 @@ class Pins:
         more = f"{self.left_out} more pins are past the budget; search_learnings finds them."
         return [more] if self.left_out else []
 
-    def text(self, state: State) -> str:
-        lines = [render.line(state, each, self.width) for each in self.shown]
+    def text(self, state: State, stale: render.Warnings | None = None) -> str:
+        lines = [render.line(state, each, self.width, stale or {}) for each in self.shown]
         return "\n".join([HEADING, *lines, *self.notes]) if lines else ""
 
 

@@ -4,11 +4,13 @@ from typing import Annotated
 
 from journal.facts.learnings import LearningRemembered
 from projections import items
-from projections.systems import learnings
+from projections.systems import cycle, learnings
+from projections.systems.cycle import Ticket
 from server import replies, ticketing
 from server.arguments.shapes import Id, Text, about
 from server.call import Call, Decision, Look, Tool, View
 from server.ticketing import InWorkspace
+from server.tools import repository
 from server.tools.learnings import lookup, render, writing
 from server.tools.learnings.writing import Draft, Files, Supersedes
 
@@ -21,7 +23,17 @@ class Remember(InWorkspace, kw_only=True, frozen=True):
 
 
 def _observe(look: Look, args: Remember) -> Draft:
-    return writing.observe(look, args.workspace_path, args.learning, args.files)
+    done = None if args.files else repository.work_of(look, _likely_ticket(look, args))
+    changed = repository.paths_only(done)
+    return writing.observe(look, args.workspace_path, args.learning, args.files, changed)
+
+
+def _likely_ticket(look: Look, args: Remember) -> Ticket | None:
+    if args.reasoning_ticket_id:
+        return repository.ticket_named(look, args.reasoning_ticket_id)
+    held = (cycle.ticket(look.state, id_) for id_ in look.client.tickets)
+    here = [each for each in held if each and each.is_open and each.checkout == look.place.checkout]
+    return here[0] if len(here) == 1 else None
 
 
 def _remember(call: Call[Draft], args: Remember) -> Decision:
@@ -41,7 +53,7 @@ def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
             " If this corrects one of the similar learnings, call remember again with that "
             "learning_id and this one in `supersedes`."
         )
-    rows = [render.row(state, each) for each in similar]
+    rows = [render.row(state, each, call.stale) for each in similar]
     reply = {
         "learning_id": fact.id,
         "reasoning_ticket_id": call.ticket,

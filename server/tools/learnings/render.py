@@ -1,18 +1,26 @@
 """How a learning is shown to an agent: as a row of JSON, or as a line of prose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+import msgspec
+
+from journal.code.records import Stale
 from journal.facts.learnings import GLOBAL
 from projections.items import Item
 from projections.state import State
 from projections.systems import learnings
 from server.quoting import quoted
 
-TEXTS = ("task", "learning", "files", "author", "same_text_in")
+TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
 """The fields of a row that may be shortened to fit a reply."""
 _LINE_CHARACTERS, _AUTHOR_CHARACTERS = 400, 60
 _TWINS = 20
+_WARNINGS, _PATH_CHARACTERS = 3, 100
+Warnings = Mapping[str, Sequence[Stale]]
+"""By the id of the learning, as `call.stale` has them."""
+_NONE: Warnings = {}
 TASK_ENDINGS = {
     "success": "from a task that succeeded",
     "failure": "from a task that failed",
@@ -20,8 +28,9 @@ TASK_ENDINGS = {
 }
 
 
-def row(state: State, learning: Item) -> dict[str, Any]:
+def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]:
     optional = {
+        "stale": msgspec.to_builtins(stale.get(learning.id)),
         "files": learnings.files(state, learning),
         "pinned": bool(learnings.marks_of(state, learning).pinned),
         "global": learning.scope == GLOBAL,
@@ -39,7 +48,9 @@ def row(state: State, learning: Item) -> dict[str, Any]:
     } | {key: value for key, value in optional.items() if value}
 
 
-def line(state: State, learning: Item, width: int = _LINE_CHARACTERS) -> str:
+def line(
+    state: State, learning: Item, width: int = _LINE_CHARACTERS, stale: Warnings = _NONE
+) -> str:
     kind, _, names = learnings.author(state, learning).partition(" ")
     about = [
         f"learning {learning.id}",
@@ -49,11 +60,18 @@ def line(state: State, learning: Item, width: int = _LINE_CHARACTERS) -> str:
         TASK_ENDINGS.get(learning.tag or ""),
     ]
     said = ", ".join(filter(None, about))
-    return f"- ({said}) {quoted(learnings.text(state, learning), width)}"
+    text = quoted(learnings.text(state, learning), width)
+    return f"- ({said}) {text}{_warning(stale.get(learning.id, ()))}"
 
 
-def lines(state: State, shown: Iterable[Item]) -> str:
-    return "\n".join(line(state, each) for each in shown)
+def _warning(stale: Sequence[Stale]) -> str:
+    told = [each.phrase(partial(quoted, width=_PATH_CHARACTERS)) for each in stale[:_WARNINGS]]
+    more = f"; and {len(stale) - len(told)} more" if len(stale) > len(told) else ""
+    return f" STALE in this checkout: {'; '.join(told)}{more}." if stale else ""
+
+
+def lines(state: State, shown: Iterable[Item], stale: Warnings = _NONE) -> str:
+    return "\n".join(line(state, each, stale=stale) for each in shown)
 
 
 def same_text_in(state: State, of: list[Item], besides: str | None = None) -> list[str]:

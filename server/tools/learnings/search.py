@@ -28,7 +28,11 @@ class Search(InWorkspace, kw_only=True, frozen=True):
 def _look(look: Look, args: Search) -> Results:
     project = look.place.projects if args.scope == "workspace" else None
     limit = min(args.limit, limits.RESULTS)
-    return look.searcher().learnings(args.query, project, limit, args.outcome)
+    found = look.searcher().learnings(
+        args.query, project, limit, args.outcome, weigh=look.stale.weigh
+    )
+    look.stale.check(hit.item for hit in found.hits)
+    return found
 
 
 def _research(call: Call, args: Search) -> Decision:
@@ -45,7 +49,7 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
     hits = found.live(call.state)
     state = call.state
     rows = [
-        render.row(state, hit.item)
+        render.row(state, hit.item, call.stale)
         | {
             "score": round(1 / (1 + hit.score), 4),
             "workspace": learnings.workspace(state, hit.item),

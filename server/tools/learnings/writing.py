@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Annotated, Any
 
+from journal.code.records import Code
 from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
 from projections.systems import learnings
 from server.arguments.shapes import Id, about
 from server.call import Look
+from server.tools import repository
 from server.tools.learnings import paths
 
 Files = Annotated[tuple[Id, ...], about("Paths it is about")]
@@ -25,13 +27,16 @@ class Draft:
     similar: Results = field(default_factory=Results)
     body: dict[str, Any] = field(default_factory=dict)
     """What goes in the event's body with it."""
+    code: Code | None = None
 
     def still_similar(self, state: State, superseded: Sequence[str]) -> list[Item]:
         return [hit.item for hit in self.similar.live(state) if hit.item.id not in superseded]
 
 
-def observe(look: Look, start: str, text: str, files: Sequence[str]) -> Draft:
-    """`start` is the folder that the caller named."""
+def observe(
+    look: Look, start: str, text: str, files: Sequence[str], done: Code | None = None
+) -> Draft:
+    """`start` is the folder that the caller named, and `done` the work of its ticket."""
     kept = paths.in_checkout(look.place, start, files)
     found = look.searcher().learnings(text, look.place.projects, _SIMILAR, rarest_only=True)
     near = [
@@ -39,7 +44,10 @@ def observe(look: Look, start: str, text: str, files: Sequence[str]) -> Draft:
         for h in found.hits
         if likeness(text, learnings.text(look.state, h.item)) >= _SIMILAR_PERCENT
     ]
-    return Draft(replace(found, hits=near), {"files": kept} if kept else {})
+    look.stale.check(hit.item for hit in near)
+    code = repository.cite(look, text, kept, done)
+    body = ({"files": kept} if kept else {}) | repository.body(code)
+    return Draft(replace(found, hits=near), body, code)
 
 
 def likeness(one: str, other: str) -> float:

@@ -5,8 +5,10 @@ from contextlib import closing
 import pytest
 
 from journal.facts import cycle, graph, plans, theories, think
+from projections.search.results import Results
 from server.commands.theories import APPROVE, PROMOTE
 from server.refusal import Refusal
+from server.tools.cycle import Opening
 from server.tools.learnings.writing import Draft
 from tests.support.calls import PLAN, step
 from tests.support.rules import NEW, PLACE, Given
@@ -28,7 +30,9 @@ def refusal(given, *call, **arguments):
 
 
 def test_a_free_lane_opens_a_ticket(given):
-    then = given.when("set_reasoning_budget", task_description="Ship", token_budget=10)
+    then = given.when(
+        "set_reasoning_budget", Opening(Results(), None), task_description="Ship", token_budget=10
+    )
     assert (then.facts, then.ticket, then.holds) == ([OPENED], str(NEW), True)
 
 

@@ -1,0 +1,218 @@
+import os
+
+import pytest
+
+from tests.support.inline import contents, run_inline
+from tests.support.repository import Repository
+
+OLD = "import queue\n\n\ndef drain():\n    return queue.get()\n"
+RETRY = "\n\ndef retry(job):\n    for attempt in range(50):\n        pass\n    job.run(attempt)\n"
+LESSON = "Give every background worker fifty attempts."
+
+
+@pytest.fixture
+def repo(tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier:
+        earlier.setenv("GIT_COMMITTER_DATE", "2020-01-01T00:00:00Z")
+        repo = Repository(tmp_path / "shop", {"worker.py": OLD})
+    monkeypatch.chdir(repo.folder)
+    return repo
+
+
+@pytest.fixture
+def run(store):
+    return lambda *words, **options: run_inline(*words, store=store, **options)
+
+
+@pytest.fixture
+def work(agent, repo):
+    """A whole ticket that leaves these files uncommitted."""
+
+    def under_a_ticket(files, task="A task"):
+        ticket = agent.start(task, repo.path)
+        repo.write(files)
+        agent.reflect(ticket, f"Done: {task}", workspace_path=repo.path)
+        return ticket
+
+    return under_a_ticket
+
+
+def credited(run, target):
+    found = run("blame", target, "--json").json["lines"]
+    return {line["number"]: line["tickets"] for line in found if line["tickets"]}
+
+
+def test_lines_keep_their_tickets_through_a_late_commit_a_rebase_a_squash_and_a_rename(
+    repo, work, run
+):
+    repo.git("switch", "--create", "fix")
+    first = work({"worker.py": OLD + RETRY})
+    assert credited(run, "worker.py") == {n: [first] for n in (8, 9, 10, 11)}
+    repo.commit()
+    second = work({"worker.py": OLD + RETRY + "    job.report(attempt)\n"})
+    repo.commit()
+    repo.git("switch", "main")
+    repo.commit({"worker.py": "import by_hand\n" + OLD})
+    repo.git("rebase", "main", "fix")
+    repo.git("switch", "main")
+    repo.git("merge", "--squash", "fix")
+    squashed = repo.commit()
+    repo.git("mv", "worker.py", "jobs.py")
+    repo.commit()
+    before = contents(repo.folder)
+    assert credited(run, "jobs.py") == {n: [first] for n in (9, 10, 11, 12)} | {13: [second]}
+    assert credited(run, "jobs.py:12-13") == {12: [first], 13: [second]}
+    behind = run("why", "--commit", squashed[:8], "--json").json["tickets"]
+    assert {each["ticket"]: each["lines"] for each in behind} == {
+        first: {"worker.py": [9, 10, 11, 12]},
+        second: {"worker.py": [13]},
+    }
+    assert "No ticket is known for 1 of 1" in run("why", "--commit", "HEAD~2").out
+    assert contents(repo.folder) == before
+
+
+def test_a_new_file_is_found_though_nobody_saw_it_renamed(repo, work, run):
+    ticket = work({"draft.py": RETRY})
+    (repo.folder / "draft.py").rename(repo.folder / "final.py")
+    repo.commit()
+    assert credited(run, "final.py:3") == {3: [ticket]}
+
+
+def test_windows_line_ends_and_indentation_do_not_matter(repo, work, run):
+    ticket = work({"new.py": RETRY.strip()})
+    repo.commit({"new.py": "\ufeff" + RETRY.strip().replace("    ", "\t").replace("\n", "\r\n")})
+    assert credited(run, "new.py") == {n: [ticket] for n in (1, 2, 3, 4)}
+
+
+def test_the_same_line_elsewhere_in_the_file_is_not_the_tickets(repo, work, run):
+    ticket = work({"worker.py": OLD + "\n\ndef peek():\n    return queue.get()\n"})
+    repo.commit()
+    repo.commit(
+        {
+            "worker.py": OLD
+            + "\n\ndef peek():\n    return queue.get()\n"
+            + "\n\ndef by_hand():\n    return queue.get()\n"
+        }
+    )
+    assert credited(run, "worker.py") == {8: [ticket], 9: [ticket]}
+    repo.commit({"worker.py": OLD})
+    assert credited(run, "worker.py") == {}
+
+
+def test_a_line_with_no_ticket_and_a_trivial_one_say_so(repo, work, run):
+    repo.write({"worker.py": OLD + "already_here()\n"})
+    work({"worker.py": OLD + "already_here()\nmine_now()\n}\n"})
+    assert "No ticket is known for 1 of 1 non-trivial line." in run("blame", "worker.py:6").out
+    assert "A trivial line proves nothing alone" in run("blame", "worker.py:8").out
+
+
+@pytest.mark.parametrize("both_close", [True, False])
+def test_tickets_that_overlapped_in_a_checkout_are_all_candidates(
+    repo, agent, new_agent, run, both_close
+):
+    other = new_agent()
+    tickets = [agent.start("One", repo.path), other.start("Two", repo.path, agent="two")]
+    repo.write({"worker.py": OLD + RETRY})
+    assert tickets[0][:8] in run("blame", "worker.py:8").out.partition("Still open here")[2]
+    agent.reflect(tickets[0], workspace_path=repo.path)
+    if both_close:
+        repo.write({"late.py": "after_the_first()\n"})
+        other.reflect(tickets[1], workspace_path=repo.path)
+        assert credited(run, "late.py") == {1: [tickets[1]]}
+    assert credited(run, "worker.py:8") == {8: sorted(tickets)}
+    assert "only a candidate" in run("blame", "worker.py:8").out
+
+
+def test_another_repositorys_ticket_is_not_credited(repo, work, run, tmp_path):
+    work({"worker.py": OLD + RETRY})
+    other = Repository(tmp_path / "other", {"worker.py": OLD + RETRY})
+    assert credited(run, other.folder / "worker.py") == {}
+
+
+def test_a_bad_learning_leads_to_its_lines_and_back(repo, agent, work, run, monkeypatch, tmp_path):
+    wrong = agent.learn(LESSON, workspace_path=repo.path)
+    misled = work({"worker.py": OLD + RETRY}, "Make the background worker reliable")
+    work({"other.py": "unrelated_work()\n"}, "Paint it blue")
+    commit = repo.commit(message="Retry jobs")
+    assert "withdrawn" not in run("blame", "worker.py:9").out.lower()
+    agent.revert(wrong, workspace_path=repo.path)
+    told = run("blame", "worker.py:9").out
+    assert f"Warning: what stood behind {misled[:8]}" in told
+    assert all(each in told for each in (LESSON, "WITHDRAWN", "worker reliable", "success"))
+    repo.git("mv", "worker.py", "jobs.py")
+    repo.commit()
+    assert run("impact", wrong, "--json").json["review"]["commits"] == [
+        {
+            "commit": commit,
+            "subject": "Retry jobs",
+            "path": "jobs.py",
+            "lines": [8, 9, 10, 11],
+            "tickets": [misled],
+        }
+    ]
+    assert "jobs.py:8-11" in run("impact", wrong).out
+    monkeypatch.chdir(tmp_path)
+    elsewhere = run("impact", wrong, "--json").json
+    assert ([each["path"] for each in elsewhere["files"]], elsewhere["review"]) == (
+        ["worker.py"],
+        None,
+    )
+
+
+def test_why_lists_the_branch_commits_and_files_from_the_log_alone(repo, agent, run, monkeypatch):
+    ticket = agent.start("Tidy", repo.path)
+    repo.git("switch", "--create", "tidy")
+    commit = repo.commit({"worker.py": None})
+    repo.write({"new.py": "unmistakable_code()\n"})
+    agent.reflect(ticket, workspace_path=repo.path)
+    assert ticket[:8] in run("why", "--commit", "HEAD").out
+    monkeypatch.setenv("PATH", "")
+    told = run("why", ticket).out
+    assert all(
+        each in told
+        for each in (
+            "branch tidy",
+            f"Its commits: {commit[:8]}",
+            "worker.py  deleted",
+            "new.py  1 line added",
+        )
+    )
+    assert "unmistakable" not in run("log", "--json").out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["blame", "nowhere.py:3"], "does not exist"),
+        (["blame", "worker.py:6"], "has 5 lines"),
+        (["blame", "worker.py:0"], "numbered from 1"),
+        (["blame", "worker.py:4-2"], "first line first"),
+        (["blame", "worker.py:x"], "FILE:LINE-LINE"),
+        (["blame", "."], "is a folder"),
+        (["blame", "scratch.py"], "Git does not know scratch.py"),
+        (["blame", "logo.png"], "is binary"),
+        (["blame", "../loose.py"], "not in a git checkout"),
+        (["why", "--commit", "no-such"], "is not a commit"),
+        (["why", "--commit", "HEAD:worker.py"], "is not a commit"),
+        (["why", "--commit=--all"], "is not a commit"),
+    ],
+)
+def test_bad_input_names_its_cause(repo, agent, run, words, cause):
+    agent.open()
+    repo.write({"scratch.py": "by_hand()\n", "logo.png": b"\0", "../loose.py": "x\n"})
+    assert cause in run(*words, code=1).err
+
+
+def test_without_git_blame_says_so(repo, run, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "needs git" in run("blame", "worker.py", code=1).err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such file names")
+def test_odd_names_and_text_stay_text(repo, work, run):
+    name = 'a "b"\x1b[31m\n:1'
+    ticket = work({name: "clear('\x1b[2J')\n", os.fsdecode(b"caf\xe9.py"): "latin_one()\n"})
+    repo.git("add", "--all")
+    repo.git("commit", "--quiet", "--message", "Odd")
+    assert credited(run, name) == credited(run, os.fsdecode(b"caf\xe9.py")) == {1: [ticket]}
+    assert "\x1b" not in run("blame", f"{name}:1").out + run("why", ticket).out
