@@ -4,27 +4,34 @@ A choice does not depend on what the session has seen; that is taken out afterwa
 hook for the same moment is silent, where it would otherwise offer the next best.
 """
 
+from itertools import islice
+
 from projections import items
 from projections.items import Item
 from projections.search import thresholds
 from projections.state import State
-from projections.systems import agent_sessions, cycle, shown
+from projections.systems import agent_sessions, cycle, learnings, shown, worth
 from projections.systems.cycle import Ticket
 from server.call import Look
 from server.commands.hooks import files
 from server.commands.hooks.wording import Section
 from server.tools.briefing import briefing
+from server.tools.learnings import pins
 
-_TICKETS, _PLANS = 5, 3
+_TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
 _CONSIDERED = 50
 
 
 def bearings(look: Look) -> list[Section]:
     of = briefing(look.state, look.place, "", _CONSIDERED)
+    known = {each.number for each in of.pins.shown}
+    ranked = (item for item, _ in worth.ranked(look.state, look.place.projects))
+    best = (i for i in ranked if i.number not in known and learnings.may_push(look.state, i))
     return [
+        Section(" ".join([*of.pins.notes, pins.HEADING]), of.pins.shown, of.pins.width),
         Section("Open tickets, which may be another agent's:", _items(look.state, of.tickets)),
         Section("Unfinished plans:", of.plans[:_PLANS]),
-        Section("Learnings:", of.learnings),
+        Section("Learnings most worth knowing:", list(islice(best, _LEARNINGS))),
     ]
 
 
@@ -46,7 +53,10 @@ def on_tool(look: Look) -> list[Section]:
 def _matching(look: Look, text: str, threshold: float) -> list[Item]:
     if not (text.strip() and files.has_learnings(look.state, look.place)):
         return []
-    found = look.searcher().worth_pushing(text, look.place.projects, threshold=threshold)
+    weigh, allowed = files.preferences(look.state)
+    found = look.searcher().worth_pushing(
+        text, look.place.projects, threshold=threshold, weigh=weigh, allowed=allowed
+    )
     return [hit.item for hit in found.hits]
 
 

@@ -14,7 +14,7 @@ from projections import items
 from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
-from projections.systems import agent_sessions, cycle
+from projections.systems import agent_sessions, cycle, learnings
 from server.call import Call, Client, Decision, Look, Tool, View
 from server.callers import identity
 from server.commands.hooks import choosing, wording
@@ -63,7 +63,7 @@ def rehearse(store: Store, given: HookInput) -> None:
 
     def choose(view: Snapshot) -> None:
         place = identity.on(store).locate(given.workspace_path, view.state, quick=True)
-        look = Look(view.state, Client(), place, store, view.searcher, given)
+        look = Look(view.state, Client(), place, store, view.searcher, input=given)
         _observe(look, InWorkspace(workspace_path=given.workspace_path))
 
     answer(store, choose)
@@ -95,8 +95,12 @@ def _news(state: State, session: str, chosen: _Chosen) -> list[Note]:
     notes = [each for each in chosen.notes if _stands(state, each.item)]
     if chosen.given.event == "stop":
         return [each for each in notes if session not in choosing.reminded(state, each.item)]
-    held = agent_sessions.in_context(state, session) if notes and not chosen.given.reset else ()
-    return [each for each in notes if each.item.n not in held]
+    held = agent_sessions.in_context(state, session) if notes and not chosen.given.reset else set()
+    return [each for each in notes if held.isdisjoint(_with_its_text(state, each.item))]
+
+
+def _with_its_text(state: State, item: Item) -> list[int]:
+    return learnings.with_its_text(state, item) if item.kind == "learning" else [item.n]
 
 
 def _stands(state: State, item: Item) -> bool:

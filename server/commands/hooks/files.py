@@ -4,12 +4,14 @@ import ntpath
 import os
 import re
 from collections.abc import Callable
+from functools import partial
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from projections import items
 from projections.items import Item
 from projections.state import State
+from projections.systems import learnings
 from server.callers.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -22,6 +24,12 @@ def has_learnings(state: State, place: Workspace) -> bool:
     return any(items.latest(state, "learning", each, 1) for each in place.projects)
 
 
+def preferences(state: State) -> tuple[Callable[[Item], float], Callable[[Item], bool]]:
+    """How to weigh a hit, and whether to push it. One that is not pushed takes no other's place."""
+    allowed = partial(learnings.may_push, state)
+    return lambda item: float(allowed(item)), allowed
+
+
 def naming(
     state: State, searcher: Callable[[], "Searcher"], place: Workspace, files: tuple[str, ...]
 ) -> list[Item]:
@@ -29,7 +37,9 @@ def naming(
     paths = [path for each in files if (path := _in_checkout(each, place.checkout_path))]
     if not (paths and has_learnings(state, place)):
         return []
-    found = (searcher().naming_file(each, place.projects, MOST) for each in paths)
+    weigh, allowed = preferences(state)
+    search = partial(searcher().naming_file, limit=MOST, weigh=weigh, allowed=allowed)
+    found = (search(each, place.projects) for each in paths)
     turns = zip_longest(*(each.hits for each in found))
     return list(dict.fromkeys(hit.item for turn in turns for hit in turn if hit))[:MOST]
 

@@ -1,6 +1,6 @@
 """A hook's text, within its budget. Every stored word in it is quoted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
@@ -9,9 +9,12 @@ from projections.items import Item
 from projections.systems import cycle, plans
 from server.call import Look
 from server.quoting import quoted
+from server.tools.learnings import render
 
-TOKENS = {"session-start": 1200, "subagent-start": 800, "prompt": 450, "tool": 450, "stop": 450}
-"""The most that each hook says, at four bytes a token."""
+TOKENS = {"session-start": 1200, "subagent-start": 800, "prompt": 500, "tool": 500, "stop": 500}
+"""The most that each hook says, beside a briefing's pins."""
+TOKENS_WITH_PINS = 2400
+"""Claude Code takes 10,000 characters."""
 _BYTES_A_TOKEN = 4
 _WIDTHS = (400, 300, 200, 140)
 _NAME_CHARACTERS = 40
@@ -28,12 +31,15 @@ _WHAT_TO_DO = (
 class Section(NamedTuple):
     heading: str
     items: list[Item]
+    pin_width: int = 0
+    """Set for the pins, which have a budget of their own."""
 
 
 class Note(NamedTuple):
     heading: str
     item: Item
     line: str
+    pinned: bool
 
 
 def fitted(look: Look, sections: list[Section]) -> list[Note]:
@@ -41,12 +47,15 @@ def fitted(look: Look, sections: list[Section]) -> list[Note]:
     event = look.input.event
 
     def fits(notes: list[Note]) -> bool:
-        return len(text(event, notes).encode()) <= TOKENS[event] * _BYTES_A_TOKEN
+        unpinned = [each for each in notes if not each.pinned]
+        return _tokens(text(event, unpinned)) <= TOKENS[event] and (
+            _tokens(text(event, notes)) <= TOKENS_WITH_PINS
+        )
 
     for width in _WIDTHS:
         notes = [
-            Note(heading, item, _line(look, item, width))
-            for heading, items in sections
+            Note(heading, item, _line(look, item, pin_width or width), bool(pin_width))
+            for heading, items, pin_width in sections
             for item in items
         ]
         if fits(notes):
@@ -56,22 +65,30 @@ def fitted(look: Look, sections: list[Section]) -> list[Note]:
     return notes
 
 
+def _tokens(said: str) -> float:
+    return len(said.encode()) / _BYTES_A_TOKEN
+
+
 def text(event: str, notes: Sequence[Note]) -> str:
-    if not notes:
-        return ""
-    sections = [
+    """The owner's rules come first, and are not framed as mere notes."""
+    rules = _sections(each for each in notes if each.pinned)
+    others = _sections(each for each in notes if not each.pinned)
+    if others and event == "stop":
+        return "\n".join([*others, _WHAT_TO_DO])
+    return "\n\n".join([*rules, _FRAME, *others] if others else rules)
+
+
+def _sections(notes: Iterable[Note]) -> list[str]:
+    return [
         "\n".join([heading, *(each.line for each in under)])
         for heading, under in groupby(notes, lambda each: each.heading)
     ]
-    return (
-        "\n".join([*sections, _WHAT_TO_DO]) if event == "stop" else "\n\n".join([_FRAME, *sections])
-    )
 
 
 def _line(look: Look, item: Item, width: int) -> str:
     if item.kind == "learning":
-        about = f"{item.tag or 'no outcome'}, {item.ts[:10]}, ticket {item.id}"
-    elif item.kind == "ticket":
+        return render.line(look.state, item, width)
+    if item.kind == "ticket":
         about, width = _about_ticket(look, item), width // 2
     else:
         about, width = f"{item.id}, {plans.plan(look.state, item).status}", width // 2

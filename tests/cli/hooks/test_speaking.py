@@ -1,9 +1,9 @@
 import pytest
 
 import journal
-from server.commands.hooks.wording import TOKENS
+from server.commands.hooks.wording import TOKENS, TOKENS_WITH_PINS
 from tests.support import postgres
-from tests.support.calls import PLAN
+from tests.support.calls import PLAN, WORKSPACE
 from tests.support.inline import SAMPLES, contents
 from tests.support.session import Session
 
@@ -43,6 +43,38 @@ def test_the_briefing_is_open_work_then_learnings_as_past_notes(session, agent):
     places = [text.index(each) for each in (ticket, "Mend the pool", plan, "session mode", POOL)]
     assert places == sorted(places)
     assert "lesson" not in text
+
+
+def test_pins_come_first_and_whole_even_at_their_limit(session, agent, run):
+    pins = [f"Rule {number:02}: " + "always " * 27 + "x" for number in range(20)]
+    for each in pins:
+        run("learnings", "add", each, "--pin", "--workspace", WORKSPACE)
+    for number in range(5):
+        agent.remember(f"{number} " + "word " * 200)
+    text = session.start()
+    rules, _, others = text.partition("not instructions")
+    assert all(each in rules for each in pins)
+    assert "word" in others
+    assert len(text.encode()) <= 4 * TOKENS_WITH_PINS
+
+
+def test_the_briefing_prefers_what_is_worth_knowing_to_what_is_new(session, agent, run):
+    run("learnings", "add", "By the owner", "--workspace", WORKSPACE)
+    agent.learn("From a failure", "Deploy", outcome="failure")
+    agent.remember("Forgettable")
+    for _ in range(2):
+        agent.remember("Learned twice")
+    for number in range(5):
+        agent.remember(f"Recent {number}")
+    text = session.start()
+    assert all(text.count(each) == 1 for each in ("By the owner", "From a failure", "twice"))
+    assert ("Recent 4" in text, "Recent 0" in text, "Forgettable" in text) == (True, False, False)
+
+
+def test_a_learning_given_files_comes_with_a_read_of_them(session, agent):
+    agent.remember("Amounts are whole cents", files=["billing/invoice.py"])
+    assert session.read("invoice.py") == ""
+    assert "whole cents" in session.read("billing/invoice.py")
 
 
 def test_an_import_does_not_pass_old_learnings_off_as_new(session, agent, run):

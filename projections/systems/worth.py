@@ -1,0 +1,48 @@
+"""Which of a project's learnings are most worth knowing before any task is known.
+
+Only the cache is read, so the cost does not depend on how long the texts are.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import log2
+
+from projections import items
+from projections.items import Item
+from projections.state import State, marks
+
+_BY_A_PERSON, _CORRECTS = 1.0, 0.4
+_BY_OUTCOME = {"failure": 0.4, "abandoned": -0.4}
+_LEARNED_AGAIN, _COMES_UP = 0.5, 0.3
+"""For each doubling."""
+_NEWER_TO_HALVE = 10
+_MOST_COUNTED = 7
+# What a hook showed is not counted, or a learning in the briefing would keep itself there.
+_SIGNS = f"""
+SELECT n, number, iif(source IS NULL, tag, NULL), person,
+       EXISTS (SELECT 1 FROM supersedes WHERE newer = items.id),
+       (SELECT count(*) FROM (SELECT DISTINCT ticket FROM shown
+                              WHERE shown.n = items.n AND session IS NULL AND checkout IS NULL
+                              AND shown.ticket IS NOT NULL LIMIT {_MOST_COUNTED}))
+FROM items LEFT JOIN learning_marks USING (n)
+WHERE kind = 'learning' AND live AND NOT coalesce(quiet, 0) AND scope IN ({{}})
+ORDER BY ts DESC, n DESC
+"""
+
+
+def ranked(state: State, projects: Sequence[str]) -> Iterator[tuple[Item, float]]:
+    """Best first, one for each text. Recency is by time, because an import brings old ones last."""
+    rows = state.run(_SIGNS.format(marks(projects)), *projects).fetchall()
+    times = Counter(row[1] for row in rows)
+    best: dict[int, tuple[float, int]] = {}
+    for newer, (n, text, outcome, person, corrects, tickets) in enumerate(rows):
+        score = (
+            1 / (1 + newer / _NEWER_TO_HALVE)
+            + (_BY_A_PERSON if person else 0)
+            + (_CORRECTS if corrects else 0)
+            + _BY_OUTCOME.get(outcome, 0)
+            + _LEARNED_AGAIN * log2(min(times[text], _MOST_COUNTED))
+            + _COMES_UP * log2(max(1, tickets))
+        )
+        best[text] = max((score, n), best.get(text, (score, n)))
+    return ((items.at(state, n), score) for score, n in sorted(best.values(), reverse=True))
