@@ -159,7 +159,7 @@ def search(
     last = options.time_of(until, end=True) if until else None
 
     def found(view: "Snapshot") -> tuple[int, list[dict[str, Any]]]:
-        from projections.search.facets import Scope
+        from projections.search.results import Scope
 
         state = view.state
         projects = access.workspace_in(state, workspace, store).projects if workspace else [None]
@@ -172,6 +172,8 @@ def search(
         only = tuple(made) if workspace or any(narrowing) else None
         scope = Scope(kinds, tag=outcome, hidden_too=hidden, only=only)
         result = view.searcher().anything(" ".join(query), scope, limit)
+        for note in result.notes:
+            terminal.note(note)
         return result.searched, [
             {
                 "kind": hit.item.kind,

@@ -62,7 +62,11 @@ class Cache:
         self._busy = None
         if self._share_again or (self._file is not None and not self._file.intact()):
             self.discard()
-        return self._state or self.open() or self.rebuild(unless_done_meanwhile=True)
+        return self.existing() or self.rebuild(unless_done_meanwhile=True)
+
+    def existing(self) -> State | None:
+        """The state in use, else the one on disk. Nothing is built."""
+        return self._state or self.open()
 
     def open(self) -> State | None:
         """The state on disk, if there is one that fits the log."""

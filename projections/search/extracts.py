@@ -73,7 +73,8 @@ def _extend(path: Path, state: State, live: list[int]) -> _Extract:
     # folder, so what was read before the redaction is never written after it.
     disk.make_folder(path.parent)
     draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
-    draft.touch(0o600)
+    with disk.opened(draft, os.O_WRONLY | os.O_CREAT):
+        pass
     start = monotonic()
     extract = _read(path, state)
     now = monotonic()

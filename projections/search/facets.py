@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from projections.search.postings import Mask
-from projections.search.results import Scope as Scope
+from projections.search.results import Scope
 from projections.state import State
 
 _ROWS_AT_ONCE = 20_000

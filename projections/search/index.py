@@ -3,6 +3,8 @@
 Nothing is ever deleted from it. What is reverted, superseded or out of scope is masked.
 """
 
+import math
+import time
 from pathlib import Path
 
 import numpy as np
@@ -45,17 +47,26 @@ class Index:
     def lengths(self) -> Numbers:
         return self._lengths[: self.facets.count + 1]
 
-    def catch_up(self, state: State) -> None:
+    @property
+    def is_whole(self) -> bool:
+        """Whether it held every item when it last caught up."""
+        return 0 < self.facets.count <= self._tail.last
+
+    def catch_up(self, state: State, seconds: float = math.inf) -> None:
+        """With `seconds`, the tail may be left unfinished, and then nothing may be searched."""
         self.facets.catch_up(state)
         if self.cache_folder is not None:
             self._open_parts(layout.folder_for(self.cache_folder, state), state)
         if len(self._lengths) <= self.facets.count:
             self._lengths = np.pad(self._lengths, (0, self.facets.count + 1024))
+        deadline = time.monotonic() + seconds
         for item in items.select(state, "WHERE n > ? ORDER BY n", self._tail.last):
             analysed = analysis.analyse_item(state, item)
             self._tail.add(analysed)
             self._lengths[item.n] = analysed.length
             self.lexicon.add(analysed.spellings)
+            if time.monotonic() > deadline:
+                break
 
     def _open_parts(self, folder: Path, state: State) -> None:
         if self._folder not in (None, folder):

@@ -22,14 +22,17 @@ class LazyIndex:
     def tail_size(self) -> int:
         return self._index.uncommitted if self._index else 0
 
+    @property
+    def is_ready(self) -> bool:
+        return self._index is not None and self._index.is_whole
+
     def searcher(self, state: State) -> "Searcher":
         """For use inside one transaction of the state."""
         from projections.search.queries import Searcher
 
-        is_open = self._index is not None
-        return Searcher(state, self.cache.folder, self._open, is_open, self._meaning)
+        return Searcher(state, self.cache.folder, self.open, self.is_ready, self._meaning)
 
-    def _open(self) -> "Index":
+    def open(self) -> "Index":
         from projections.search.index import Index
 
         self._index = self._index or Index(self.cache.folder, self.cache.key)

@@ -26,8 +26,8 @@ class Lexicon:
         self._seen |= fresh
         self._pending += fresh
 
-    def _file_pending(self) -> None:
-        # Stemming the whole lexicon waits for the first word that needs it.
+    def prepare(self) -> None:
+        """Stemming the whole lexicon waits for this, or for the first word that needs it."""
         for spelling in self._pending:
             if spelling.isalpha() and not scripts.is_cjk(spelling):
                 term = terms.stem(spelling)
@@ -55,7 +55,7 @@ class Lexicon:
         return self._near(word, 2) if len(word.spelling) >= _SHORTEST_FOR_TWO_EDITS else set()
 
     def _near(self, word: Word, edits: int) -> set[str]:
-        self._file_pending()
+        self.prepare()
         found: set[str] = set()
         # A stem is shorter, and two edits from it reach too far.
         typed = {word.spelling, word.term} if edits == 1 and len(word.term) > 3 else {word.spelling}

@@ -28,7 +28,7 @@ class Searcher:
     state: State
     cache_folder: Path | None
     index: Callable[[], "Index"]
-    index_is_open: bool
+    index_is_ready: bool
     meaning: "Meaning | None" = None
 
     def anything(self, query: str, scope: Scope, limit: int) -> Results:
@@ -132,7 +132,7 @@ class Searcher:
             hits = search(corpus) if corpus.size else []
             return Results(hits, len(hits), corpus.size, as_of=self.state.tip().seq)
 
-        if not self.index_is_open:
+        if not self.index_is_ready:
             return found(extracts.Learnings(self.state, self.cache_folder, projects))
         from projections.search import ranking
 

@@ -9,7 +9,7 @@ import pytest
 
 from journal.store import find_store
 from projections import catalog, items
-from projections.search import analysis, extracts, thresholds
+from projections.search import analysis, extracts, thresholds, warming
 from projections.snapshot import snapshot
 
 MIGRATIONS = "Run alembic upgrade head before the tests, or the migrations are missing"
@@ -20,7 +20,7 @@ def searching(store, *, index=False):
     """A searcher as a hook has it, and the project of the first learning."""
     with snapshot(find_store(store)) as view:
         if index:
-            view.searcher().index()
+            view.searcher().index().catch_up(view.state)
         first = items.first(view.state, "WHERE kind = 'learning' ORDER BY n")
         yield view.searcher(), (first.scope,)
 
@@ -195,3 +195,16 @@ with snapshot(find_store(sys.argv[1])) as view:
 print(*{"numpy", "rapidfuzz", "whoosh.index"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script, store]).split() == [b"1"]
+
+
+def test_warming_up_readies_an_existing_index_and_builds_nothing(agent, new_agent, store):
+    list(warming.steps(agent.pipeline.index))
+    assert not store.exists()
+    agent.learn(MIGRATIONS)
+    later = new_agent()
+    steps = warming.steps(later.pipeline.index)
+    next(steps)
+    agent.learn("Otters hold hands")
+    list(steps)
+    assert later.pipeline.index.is_ready
+    assert later.found("oters") == ["Otters hold hands"]
