@@ -1,15 +1,16 @@
-"""Bringing in another memory server's store."""
+"""Bringing in Markdown notes, or another memory server's store."""
 
 import os
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from cli import access, options, terminal
 from cli.importing.remapping import Remapping
+from cli.importing.report import tell
 from journal import JournalError
 from journal.store import Store, find_store
 
@@ -17,14 +18,22 @@ if TYPE_CHECKING:
     from server.callers.workspace import Workspace
     from server.commands.importing.staging import Staging
 
-_SINGULAR = {"libraries": "library", "entities": "entity", "theories": "theory"}
-
 
 def import_(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="The old file or folder.")],
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="The file or folder.")],
     store: options.Store = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would be added; change nothing.")
+    ] = False,
+    workspace: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH",
+            help="The project for Markdown. Default: the source's own, else the current folder's.",
+        ),
+    ] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--global", help="Markdown's learnings are for every project.")
     ] = False,
     library: Annotated[
         str | None,
@@ -37,13 +46,16 @@ def import_(
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
 ) -> None:
-    """Add what another memory server stored, with its ids and times.
+    """Add notes kept in Markdown, or what another memory server stored.
 
-    It recognises .reasoning_storage, memory_data, rei-memory-mcp's SQLite file or dump, and
+    It recognises CLAUDE.md, AGENTS.md, lessons.md, .mdc rules and other Markdown, Claude Code's
+    memory folder, .reasoning_storage, memory_data, rei-memory-mcp's SQLite file or dump, and
     memory.jsonl. The source is only read. Exit status 1 means that something was left behind.
 
     \b
     Examples:
+      journal import . --dry-run
+      journal import tasks/lessons.md --workspace ~/code/shop
       journal import ~/old-server/.reasoning_storage --dry-run
       journal import memory.jsonl --library notes
     """
@@ -51,7 +63,11 @@ def import_(
 
     source = Path(os.path.abspath(os.path.expanduser(path)))
     found = find_store(store)
-    staging = _read(source, found, library, Remapping.parse(remap or []), screen=not keep_secrets)
+    if workspace and everywhere:
+        raise typer.BadParameter("--workspace cannot go with --global.")
+    project = "" if everywhere else os.path.expanduser(workspace) if workspace else None
+    remapping = Remapping.parse(remap or [])
+    staging = _read(source, found, library, remapping, project, screen=not keep_secrets)
     report = command.preview(found, staging)
     writes = bool(report["added"]) and not dry_run
     if writes:
@@ -63,7 +79,7 @@ def import_(
     if as_json:
         terminal.say_json(report | {"dry_run": dry_run})
     else:
-        _tell(report, found, dry_run)
+        tell(report, found, dry_run=dry_run, store_named=bool(store))
     if writes:
         _index(found)
     if report["skipped"]:
@@ -71,7 +87,13 @@ def import_(
 
 
 def _read(
-    path: Path, into: Store, library: str | None, remap: Remapping, *, screen: bool
+    path: Path,
+    into: Store,
+    library: str | None,
+    remap: Remapping,
+    workspace: str | None,
+    *,
+    screen: bool,
 ) -> "Staging":
     from cli.importing.sources import recognition
     from server.callers import identity
@@ -82,8 +104,12 @@ def _read(
 
     with terminal.progress("Reading") as progress:
         staging = Staging(locate, screen=screen, progress=progress)
-        recognition.read(staging, path, library, remap)
-    # The log keeps what a slip in either option would do, so neither may go unused.
+        if workspace:
+            staging.projects[workspace] = access.workspace_of(workspace, into.location)
+        recognition.read(staging, path, library, remap, workspace)
+    # The log keeps what a slip in an option would do, so none may go unused.
+    if workspace is not None and not staging.files:
+        raise typer.BadParameter("--workspace and --global go with Markdown.")
     if unused := remap.unused():
         projects = ", ".join(staging.projects) or "none"
         raise typer.BadParameter(f"No project is under {unused[0]}. The source has: {projects}.")
@@ -92,39 +118,6 @@ def _read(
     ):
         raise typer.BadParameter("--library goes with a memory.jsonl, or with one library's file.")
     return staging
-
-
-def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(
-        f"{count:,} {noun if count != 1 else _SINGULAR.get(noun, noun[:-1])}"
-        for noun, count in counts.items()
-    )
-
-
-def _tell(report: dict[str, Any], store: Store, dry_run: bool) -> None:
-    terminal.fields(
-        {
-            "from": report["source"],
-            "into": store.label,
-            "would add" if dry_run else "added": _counts(report["added"]) or "nothing",
-            "already here": _counts(report["already_here"]),
-            "projects": "\n".join(_project(each, store) for each in report["projects"]),
-            "libraries": ", ".join(report["libraries"]),
-        }
-    )
-    for note in report["notes"]:
-        terminal.note(f"note: {note}")
-    for each in report["skipped"]:
-        terminal.note(f"not imported: {each['where']}: {each['why']}")
-    if report["skipped"]:
-        terminal.note("Mend those in the source and import again: nothing is added twice.")
-
-
-def _project(name: str, store: Store) -> str:
-    from projections.systems.projects import is_path
-
-    missing = is_path(name) and not os.path.isdir(name) and not store.shared
-    return f"{name}  (not on this machine)" if missing else name
 
 
 def _index(store: Store) -> None:

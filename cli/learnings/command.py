@@ -2,7 +2,7 @@
 
 import typer
 
-from cli.learnings import changes, listing
+from cli.learnings import changes, listing, markdown
 
 app = typer.Typer(rich_markup_mode=None)
 app.callback(invoke_without_command=True)(listing.learnings)
@@ -13,5 +13,7 @@ for _command in (
     changes.restore,
     changes.pin,
     changes.unpin,
+    markdown.export,
+    markdown.undo_import,
 ):
     app.command()(_command)

@@ -138,6 +138,7 @@ def row_of(state: "State", learning: "Item") -> dict[str, Any]:
             "workspace": name or stored.workspace(state, learning),
             "standing": stored.standing(state, learning),
             "quiet": bool(stored.marks_of(state, learning).quiet),
+            "import_id": stored.marks_of(state, learning).batch,
         }
     )
 

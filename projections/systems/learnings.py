@@ -136,6 +136,11 @@ def every(state: State, scopes: Sequence[str] | None, *, hidden: bool = False) -
     return list(items.select(state, f"{clauses} ORDER BY ts DESC, n DESC", *scopes or ()))
 
 
+def batches(state: State, prefix: str) -> list[str]:
+    sql = "SELECT DISTINCT batch FROM learning_marks WHERE instr(batch, ?) = 1"
+    return state.column(sql, prefix)
+
+
 def of_batch(state: State, batch: str) -> list[Item]:
     clauses = "WHERE n IN (SELECT n FROM learning_marks WHERE batch = ?) ORDER BY n"
     return list(items.select(state, clauses, batch))

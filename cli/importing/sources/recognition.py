@@ -6,22 +6,35 @@ from typing import Any
 
 from cli import textfile
 from cli.importing.sources import advanced, records, reference, rei, systematic
+from cli.importing.sources.markdown import places, reader
 from cli.terminal import Failure
 from journal import legacy_store
 from server.commands.importing.staging import Staging
 
 _KNOWN = (
-    "It reads systematic-reasoning-ai-mcp's .reasoning_storage, advanced-reasoning-mcp's "
+    "It reads Markdown (a .md or .mdc file, or a folder with CLAUDE.md, MEMORY.md and the like), "
+    "systematic-reasoning-ai-mcp's .reasoning_storage, advanced-reasoning-mcp's "
     "memory_data, rei-memory-mcp's SQLite file or dump, and the reference server's memory.jsonl."
 )
 
 
-def read(staging: Staging, path: Path, library: str | None, remap: Callable[[str], str]) -> None:
+def read(
+    staging: Staging,
+    path: Path,
+    library: str | None,
+    remap: Callable[[str], str],
+    workspace: str | None,
+) -> None:
     """Fill the staging. Raises `Failure` unless at least one item can be read."""
     try:
-        known = (
-            _folder(staging, path, remap) if path.is_dir() else _file(staging, path, library, remap)
-        )
+        if path.is_dir():
+            # --workspace and --global go with Markdown alone, so they tell what is meant.
+            known = workspace is None and _folder(staging, path, remap)
+            known = known or reader.read(staging, path, workspace)
+        elif places.is_markdown(path):
+            known = reader.read(staging, path, workspace)
+        else:
+            known = _file(staging, path, library, remap)
     except OSError as error:
         raise Failure(
             f"{error.filename or path} cannot be read: {error.strerror}. Check the path."
@@ -31,7 +44,8 @@ def read(staging: Staging, path: Path, library: str | None, remap: Callable[[str
     if not known:
         raise Failure(f"{path} is nothing that `journal import` knows. {_KNOWN}{causes}")
     if not staging.entries:
-        raise Failure(f"{path} is from {staging.source}, but holds nothing to import.{causes}")
+        kind = "Markdown" if staging.source == reader.SOURCE else f"from {staging.source}"
+        raise Failure(f"{path} is {kind}, but holds nothing to import.{causes}")
 
 
 def _folder(staging: Staging, folder: Path, remap: Callable[[str], str]) -> bool:

@@ -23,6 +23,7 @@ class Batch:
     state: State
     staging: Staging
     new_id: Callable[[str], str]
+    new_uuid: Callable[[], str]
     rows: list[Row] = field(default_factory=list)
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
@@ -35,7 +36,7 @@ class Batch:
         facts: list[Fact],
         args: dict[str, Any],
         ticket: str | None = None,
-        **more: str,
+        **more: Any,
     ) -> None:
         body = {"args": args, **more, "from": entry.where}
         self.rows.append(Row([ItemImported(self.staging.source, entry.at), *facts], body, ticket))

@@ -16,6 +16,7 @@ from server.commands.importing import entries
 from server.commands.importing.batch import Batch
 from server.commands.importing.cycle import Tickets
 from server.commands.importing.graph import Graph
+from server.commands.importing.notes import Notes
 from server.commands.importing.staging import Entry, Staging
 from server.commands.importing.theories import Theories
 from server.commands.theories import TheoryRow
@@ -29,7 +30,7 @@ class Import(Arguments, kw_only=True, frozen=True):
 
 
 def _import(call: Call[Staging], args: Import) -> Decision:
-    batch = Batch(call.state, call.observed, call.new_id)
+    batch = Batch(call.state, call.observed, call.new_id, lambda: str(call.new_uuid()))
     report = _gather(batch)
     return Decision(rows=batch.rows, report=report)
 
@@ -42,7 +43,9 @@ def preview(store: Store, staging: Staging) -> dict[str, Any]:
     numbers = count()
 
     def gather(state: State) -> dict[str, Any]:
-        return _gather(Batch(state, staging, lambda prefix: f"{prefix}_{next(numbers)}"))
+        batch = Batch(state, staging, lambda prefix: f"{prefix}_{next(numbers)}", lambda: "ID")
+        report = _gather(batch)
+        return report | {"import_id": None} if "import_id" in report else report
 
     if store.log.exists():
         return answer(store, lambda view: gather(view.state))
@@ -52,9 +55,11 @@ def preview(store: Store, staging: Staging) -> dict[str, Any]:
 
 def _gather(batch: Batch) -> dict[str, Any]:
     tickets, graph, staging = Tickets(batch), Graph(batch), batch.staging
+    notes = Notes(batch)
     rules: dict[type, Callable[[Entry], bool]] = {
         entries.Ticket: tickets.ticket,
         entries.Learning: tickets.learning,
+        entries.Note: notes.note,
         entries.Library: graph.library,
         entries.Session: graph.session,
         entries.Node: graph.node,
@@ -71,6 +76,7 @@ def _gather(batch: Batch) -> dict[str, Any]:
         except Refusal as refusal:
             skipped.append((entry.where, str(refusal)))
     libraries = (each.value for each in staging.entries if type(each.value) is entries.Library)
+    of_notes = notes.report() if staging.files else {}
     return {
         "source": staging.source,
         "added": dict(added),
@@ -81,7 +87,7 @@ def _gather(batch: Batch) -> dict[str, Any]:
         "notes": [
             _note(text, places) for text, places in (staging.remarks | batch.remarks).items()
         ],
-    }
+    } | of_notes
 
 
 def _note(text: str, places: list[str]) -> str:

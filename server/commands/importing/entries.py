@@ -35,8 +35,8 @@ class Note(Arguments, kw_only=True, frozen=True):
     pinned: bool = False
     """Only what the file says."""
     file: str
-    bare: str = ""
-    """The text without the heading that was put before it."""
+    heading_length: int = 0
+    """How much of the text is its heading, which was put before it."""
 
 
 class Library(Arguments, kw_only=True, frozen=True):

@@ -10,8 +10,12 @@ from cli.importing.sources.markdown import collection, places
 from cli.importing.sources.markdown.collection import Collection, File
 from cli.importing.sources.markdown.document import joined
 from cli.importing.sources.markdown.note import Note
+from projections.systems.learnings import plain
+from server.callers.workspace import as_text
 from server.commands.importing import entries
 from server.commands.importing.staging import Staging
+from server.refusal import Invalid
+from server.tools.learnings.paths import in_checkout
 
 SOURCE = "Markdown"
 _INDEX_LINE = re.compile(r"[*_]*\[([^\]\n]+)\]\(([^)\n]+)\)(.{0,300})")
@@ -29,6 +33,7 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
     found = collection.gather(path, paths)
     _name_what_is_left(staging, found, others)
     summaries = _index_lines(found)
+    by_text: dict[str, tuple[str, Note]] = {}
     for file in found.files.values():
         name = _name(found, file.path)
         staging.files.append(name)
@@ -37,18 +42,36 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
         if file.document.for_every_project and given:
             staging.remark(name, "It says that it is for every project. That takes --global.")
         for note in _notes(file, name, summaries.get(file.path, "")):
-            fields = {
-                "workspace_path": given,
-                "learning": note.text,
-                "task": note.context or None,
-                "files": list(note.files),
-                "quiet": note.quiet,
-                "pinned": note.pinned,
-                "file": name,
-                "bare": note.bare,
-            }
-            staging.take(entries.Note, "learnings", f"{name}, line {note.line}", fields, note.date)
+            first_in, first = by_text.get(plain(note.text), (name, note))
+            by_text[plain(note.text)] = first_in, _merged(first, note)
+    for name, note in by_text.values():
+        _stage(staging, note, name, given, found.bounds)
     return True
+
+
+def _merged(first: Note, again: Note) -> Note:
+    contexts = dict.fromkeys(filter(None, (*first.context.split("; "), *again.context.split("; "))))
+    return replace(first, quiet=first.quiet or again.quiet, context="; ".join(contexts))
+
+
+def _stage(staging: Staging, note: Note, file: str, workspace: str, root: Path) -> None:
+    where = f"{file}, line {note.line}"
+    try:
+        files = in_checkout(as_text(str(root)), "", note.files)
+    except Invalid as cause:
+        staging.skip(where, str(cause))
+        return
+    fields = {
+        "workspace_path": workspace,
+        "learning": note.text,
+        "task": note.context or None,
+        "files": files,
+        "quiet": note.quiet,
+        "pinned": note.pinned,
+        "file": file,
+        "heading_length": len(note.text) - len(note.bare) if note.bare else 0,
+    }
+    staging.take(entries.Note, "learnings", where, fields, note.date)
 
 
 def _name(found: Collection, path: Path) -> str:

@@ -1,0 +1,111 @@
+"""Learnings to a Markdown file, and back out of the journal after an import of one."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli import access, options, terminal
+from cli.learnings.listing import Project
+from journal.store import find_store
+
+if TYPE_CHECKING:
+    from cli.importing.sources.markdown.note import Note
+    from projections.state import State
+
+
+def export(
+    store: options.Store = None,
+    workspace: Project = None,
+    everywhere: Annotated[
+        bool, typer.Option("--global", help="The global learnings, and not a project's.")
+    ] = False,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Default: standard output."),
+    ] = None,
+) -> None:
+    """Write this project's learnings as Markdown, which `journal import` takes back.
+
+    \b
+    Example:
+      journal learnings export -o docs/learnings.md
+    """
+    from cli.audit import output as files
+    from cli.importing.sources.markdown import exported
+    from journal.facts.learnings import GLOBAL
+
+    if workspace and everywhere:
+        raise typer.BadParameter("--workspace cannot go with --global.")
+    if output:
+        files.check(find_store(store), output)
+        _refuse_other_text(output, exported.MARK)
+
+    def notes(state: "State") -> list["Note"]:
+        place = None if everywhere else access.workspace_in(state, workspace or ".", store)
+        return _notes(state, place.linked if place else (GLOBAL,))
+
+    found = access.ask(store, lambda view: notes(view.state))
+    text = exported.write(exported.EVERY_PROJECT if everywhere else "Learnings", found)
+    if output is None:
+        typer.echo(text, nl=False)
+    else:
+        with files.created(output) as file:
+            file.write(text)
+    if output or not found:
+        terminal.note(f"Exported {terminal.counted(len(found), 'learning')}.")
+
+
+def _refuse_other_text(path: Path, mark: str) -> None:
+    """A slip must not cost someone their CLAUDE.md."""
+    from cli import textfile
+
+    text = textfile.read_text(path).strip() if path.is_file() else ""
+    if text and not text.startswith(f"<!-- {mark}"):
+        raise terminal.Failure(f"{path} is not an earlier export. Name another file, or remove it.")
+
+
+def _notes(state: "State", scopes: tuple[str, ...]) -> list["Note"]:
+    """Pins, then the oldest first, so that a later export mostly adds lines at the end."""
+    from cli.importing.sources.markdown.note import Note
+    from projections.systems import learnings
+
+    by_text: dict[str, Note] = {}
+    for each in [*learnings.pinned(state, scopes), *learnings.every(state, scopes)[::-1]]:
+        text, marks = learnings.text(state, each), learnings.marks_of(state, each)
+        note = Note(
+            text,
+            _without_repeat(learnings.task(state, each), text),
+            files=tuple(learnings.files(state, each)),
+            quiet=bool(marks.quiet),
+            pinned=bool(marks.pinned),
+        )
+        by_text.setdefault(learnings.plain(text), note)
+    return [note for text, note in by_text.items() if text]
+
+
+def _without_repeat(task: str, text: str) -> str:
+    """An imported learning starts with the last of its headings."""
+    outer, _, last = task.rpartition(" > ")
+    return outer if text.startswith(f"{last}:") else task
+
+
+def undo_import(
+    import_id: Annotated[str, typer.Argument(metavar="ID", help="As `journal import` printed it.")],
+    store: options.Store = None,
+    reason: options.Reason = None,
+    as_json: options.Json = False,
+) -> None:
+    """Withdraw every learning that one import of Markdown brought. Your corrections stay.
+
+    \b
+    Example:
+      journal learnings undo-import 3f2a9c1e
+    """
+    from server.commands.importing.undo import UNDO
+
+    access.ask(store, lambda view: None)  # A mistyped store must not be made.
+    reply = access.call(store, UNDO, {"import_id": import_id, "reason": reason})
+    count = len(reply.payload.get("withdrawn", [])) if isinstance(reply.payload, dict) else 0
+    done = f"Withdrew {terminal.counted(count, 'learning')}. Importing again brings them back."
+    access.report(reply, as_json, done if count else "That import has nothing left to withdraw.")
