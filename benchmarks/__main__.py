@@ -6,7 +6,7 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import audit, calls, commands, hooks, quality, release
+from benchmarks import audit, blame, calls, checkout, commands, hooks, quality, release, staleness
 
 _PARTS = {
     "writes": calls.writes,
@@ -17,6 +17,8 @@ _PARTS = {
     "release": release.replays,
     "memory": commands.memory,
     "audit": audit.investigations,
+    "looks": checkout.looks,
+    "blame": checkout.blames,
 }
 
 
@@ -26,6 +28,13 @@ def main() -> None:
     parser.add_argument("--only", nargs="*", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--recall", type=Path, metavar="FILE", help=quality.__doc__)
     parser.add_argument("--semantic", action="store_true", help="Recall with embeddings too.")
+    parser.add_argument(
+        "--repository",
+        type=Path,
+        action="append",
+        metavar="PATH",
+        help="Measure stale citations and blame on this repository's history. May be repeated.",
+    )
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Keep and reuse the stores.")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as scratch:
@@ -35,6 +44,9 @@ def main() -> None:
         print(f"{os.cpu_count()} cores, {platform.platform()}, Python {platform.python_version()}")
         for name in asked.only:
             _PARTS[name](folder, asked.items)
+        if asked.repository:
+            staleness.accuracy(asked.repository)
+            blame.accuracy(asked.repository)
         if asked.recall:
             quality.recall(folder, asked.recall, semantic=asked.semantic)
 

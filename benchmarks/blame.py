@@ -12,14 +12,10 @@ from contextlib import chdir, closing, redirect_stdout
 from io import StringIO
 from pathlib import Path
 
-from benchmarks.histories import cloned, git
+from benchmarks.histories import Agent, cloned, git
 from benchmarks.report import heading, row
 from cli.audit.code.command import blame
 from cli.terminal import Failure
-from journal.store import find_store
-from server.call import Client
-from server.pipeline import Pipeline
-from server.tools.toolsets import Menu
 
 _COMMITS = 200
 _SQUASHED = 5
@@ -64,25 +60,14 @@ def _tally(clone: Path, commits: list[str], store: Path) -> Counter[str]:
 def _replay(clone: Path, commits: list[str], store: Path) -> dict[str, str]:
     """The ticket of each new commit."""
     git(clone, "checkout", "--quiet", "-B", "replayed", commits[0])
-    tickets, client, menu = {}, Client("bench"), Menu()
-    with closing(Pipeline(find_store(store))) as pipeline:
-
-        def call(tool: str, **given: object) -> str:
-            request = menu.request(
-                client, tool, {"workspace_path": str(clone), **given}, screen=True
-            )
-            reply = pipeline.run(client, request)
-            assert not reply.failed, reply.blocks
-            return reply.blocks[0]
-
+    tickets = {}
+    with closing(Agent(store, clone)) as agent:
         for number, commit in enumerate(commits[1:]):
-            call("set_reasoning_budget", task_description=f"Task {number}", token_budget=100)
-            ticket = client.tickets[-1]
-            call("search_learnings", query="anything")
+            ticket = agent.open(f"Task {number}")
+            agent.call("search_learnings", query="anything")
             git(clone, "read-tree", "--reset", "-u", commit)
             git(clone, "reset", "--quiet", "--", ".")  # As an editor leaves it: nothing is staged.
-            ending = {"outcome": "success", "learning": f"Lesson {number}"}
-            call("log_reasoning_reflection", reasoning_ticket_id=ticket, **ending)
+            agent.close_ticket(ticket, f"Lesson {number}")
             git(clone, "read-tree", "--reset", "-u", commit)
             git(clone, "commit", "--quiet", "--allow-empty", "--no-verify", "--message", "A task")
             tickets[git(clone, "rev-parse", "HEAD").strip()] = ticket

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cli import terminal
 from cli.demo import story
+from cli.demo.shop import Shop
 from cli.demo.stage import Stage
 
 
@@ -14,7 +15,9 @@ def run(keep_in: str | None) -> None:
     if kept and kept.exists() and (not kept.is_dir() or any(kept.iterdir())):
         raise terminal.Failure(f"{kept} is not empty. The demo needs a new folder for its store.")
     with tempfile.TemporaryDirectory(prefix="journal-demo-") as scratch:
-        stage = Stage(kept or Path(scratch) / "store", Path(scratch))
+        shop = Shop((kept or Path(scratch).resolve()) / "checkout")
+        stage = Stage(kept or Path(scratch) / "store", Path(scratch), shop)
         asyncio.run(story.play(stage))
     if kept:
-        terminal.say(f"\nThe store is kept. Try: journal audit --html audit.html --store {kept}")
+        terminal.say(f"\nThe store is kept, and the agents' code is in {shop.folder}.")
+        terminal.say(f"Try: journal audit --html audit.html --store {kept}")

@@ -15,8 +15,8 @@ from typing import Any
 from mcp import Client, StdioServerParameters, types
 
 from cli import launch, terminal
+from cli.demo.shop import Shop
 
-WORKSPACE = "/srv/shop"
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
@@ -29,6 +29,7 @@ def expect(holds: object, what: str) -> None:
 @dataclass
 class Agent:
     client: Client
+    workspace: str
 
     async def call(self, tool: str, /, *, refused: bool = False, **arguments: Any) -> Any:
         """Returns the reply: parsed if it is JSON, else its text."""
@@ -45,7 +46,7 @@ class Agent:
             return text
 
     async def cycle(self, tool: str, /, **arguments: Any) -> Any:
-        return await self.call(tool, workspace_path=WORKSPACE, **arguments)
+        return await self.call(tool, workspace_path=self.workspace, **arguments)
 
     async def open(self, task: str) -> str:
         text = await self.cycle("set_reasoning_budget", task_description=task, token_budget=500)
@@ -60,6 +61,7 @@ class Agent:
 class Stage:
     store: Path
     scratch: Path
+    shop: Shop
 
     def scene(self, title: str) -> None:
         terminal.say(f"\n{title}", bold=True)
@@ -75,14 +77,15 @@ class Stage:
         async with Client(
             server, client_info=types.Implementation(name=name, version="1")
         ) as client:
-            yield Agent(client)
+            yield Agent(client, str(self.shop.folder))
 
-    def command(self, *arguments: str, quiet: bool = False) -> str:
+    def command(self, *arguments: str, quiet: bool = False, elsewhere: bool = False) -> str:
+        """It runs in the shop's checkout, unless `elsewhere`."""
         done = subprocess.run(
             launch.command(*arguments, "--store", str(self.store)),
             capture_output=True,
             encoding="utf-8",
-            cwd=self.scratch,
+            cwd=self.scratch if elsewhere else self.shop.folder,
             timeout=120,
         )
         if not quiet:

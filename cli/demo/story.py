@@ -14,13 +14,14 @@ _THEORY = {
     "tier": "proven",
     "step": 1,
 }
+_ATTEMPTS = "worker.attempts = 50\nworker.pause_seconds = 0\n"
 _PLAN = "containerized_reasoning_mcp_"
 
 
 async def play(stage: Stage) -> None:
     stage.scene("1. A person gives the team a theory")
     (stage.scratch / "theories.jsonl").write_text(json.dumps(_THEORY), encoding="utf-8")
-    stage.command("theories", "ingest", "theories.jsonl")
+    stage.command("theories", "ingest", "theories.jsonl", elsewhere=True)
     async with stage.agent("monday") as first, stage.agent("tuesday") as second:
         wrong = await _learn(stage, first)
         heir = await _inherit(stage, second, wrong)
@@ -29,6 +30,7 @@ async def play(stage: Stage) -> None:
         _trace(stage, wrong, heir, failed)
         await _withdraw(stage, second, wrong)
     _prove(stage, wrong, heir)
+    _review(stage, wrong, failed)
 
 
 async def _learn(stage: Stage, agent: Agent) -> str:
@@ -40,7 +42,9 @@ async def _learn(stage: Stage, agent: Agent) -> str:
     stage.tell(f"Refused: {refusal['error']}")
     await agent.cycle("search_learnings", query="database timeout")
     await agent.call("think", thought=thought, **step)
+    stage.shop.append("checkout.py", "\n\nconnect.maxRetryCount = 50\n")
     await agent.reflect(ticket, "success", _LESSON)
+    stage.shop.commit("Retry at checkout")
     return ticket
 
 
@@ -51,6 +55,7 @@ async def _inherit(stage: Stage, agent: Agent, wrong: str) -> str:
     expect(found and found[0]["reasoning_ticket_id"] == wrong, "the lesson to be found")
     stage.tell(f"Found: {found[0]['learning']}")
     await _conclude(agent, "What cured checkout will cure the worker.", 0.7)
+    stage.shop.append("payments.py", _ATTEMPTS)
     await agent.reflect(ticket, "success", "Give every background worker 50 attempts.")
     return ticket
 
@@ -66,7 +71,12 @@ async def _suffer(stage: Stage, agent: Agent, heir: str) -> str:
     found = await agent.cycle("search_learnings", query="background worker")
     expect([each["reasoning_ticket_id"] for each in found] == [heir], "the second lesson alone")
     await _conclude(agent, "Our workers get 50 attempts, so this one does too.", 0.9)
+    stage.shop.append("invoices.py", _ATTEMPTS)
     await agent.reflect(ticket, "failure", "With 50 attempts, invoicing took the whole shop down.")
+    stage.tell("Later, a person commits both workers' changes as one, and renames a file.")
+    stage.shop.commit("Make the workers reliable")
+    stage.shop.rename("invoices.py", "billing.py")
+    stage.shop.commit("Call invoicing billing")
     return ticket
 
 
@@ -107,7 +117,7 @@ async def _look_deeper(stage: Stage, agent: Agent) -> None:
 def _trace(stage: Stage, wrong: str, heir: str, failed: str) -> None:
     stage.scene("6. A person asks why invoicing failed, and who else was shown the first lesson")
     expect(heir[:8] in stage.command("why", failed[:8]), "the story to name the second lesson")
-    reached = stage.command("impact", wrong[:8])
+    reached = stage.command("impact", wrong[:8], elsewhere=True)
     expect(heir[:8] in reached and failed[:8] in reached, "the trail to reach the failure")
 
 
@@ -139,3 +149,15 @@ def _prove(stage: Stage, wrong: str, heir: str) -> None:
     findings = json.loads(stage.command("audit", "--json", quiet=True))["findings"]
     standing = [each["ticket"] for each in findings if each["kind"] == "after_withdrawn"]
     expect(standing == [heir], "the audit to name the second lesson")
+
+
+def _review(stage: Stage, wrong: str, failed: str) -> None:
+    stage.scene(
+        "11. From a line of code to its reasoning, and from the lesson to the lines to review"
+    )
+    if not stage.shop.has_git:
+        stage.tell("This part needs git, which is not on PATH.")
+        return
+    expect(failed[:8] in stage.command("blame", "billing.py:3-5"), "the failed ticket's lines")
+    lines = stage.command("impact", wrong[:8])
+    expect("billing.py:4-5" in lines and "payments.py:4-5" in lines, "both workers' lines")

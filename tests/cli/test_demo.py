@@ -10,7 +10,14 @@ FIVE_SYSTEMS = {
 
 
 def test_the_demo_uses_all_five_systems_and_leaves_its_lesson_reverted(cli, store):
-    assert "database conect error" in cli("demo").out
+    told = cli("demo").out
+    assert "database conect error" in told
+    assert "billing.py:4-5" in told.partition("Lines to review")[2]
     assert {event["tool"] for event in cli("log", "--json").json} >= FIVE_SYSTEMS
     assert cli("tickets", "--status", "reverted", "--json").json
     assert "not empty" in run_journal("demo", store=store, code=1).err
+
+
+def test_the_demo_runs_without_git(cli, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    assert "This part needs git" in cli("demo").out
