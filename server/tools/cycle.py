@@ -12,6 +12,7 @@ from journal.facts.cycle import (
     TicketResumed,
 )
 from projections import items
+from projections.search import thresholds
 from projections.search.results import Results
 from projections.systems import cycle, learnings, succession
 from projections.systems.cycle import Ticket
@@ -22,16 +23,15 @@ from server.quoting import quoted
 from server.refusal import Invalid, Refusal
 from server.ticketing import InWorkspace
 from server.tools import repository
-from server.tools.learnings import lookup, pins, remember, render, search, writing
+from server.tools.learnings import lookup, paths, pins, remember, render, search, writing
 from server.tools.learnings.writing import Draft, Files, Supersedes
-
-_RECALLED = 3
 
 
 class Open(InWorkspace, kw_only=True, frozen=True):
     task_description: Text
     token_budget: Annotated[Count | None, about("Tokens to spend on thinking")] = None
     agent: Annotated[Name | None, about("Your name, if agents share this checkout")] = None
+    files: search.TaskFiles = ()
 
 
 class Reflect(InWorkspace, kw_only=True, frozen=True):
@@ -60,14 +60,12 @@ def age(call: Call, ticket: Ticket) -> str:
 
 
 def _recall(look: Look, args: Open) -> Results:
-    from projections.search import relevance
-
-    # Nobody asked for these, so "add" or "fix" in common is not enough.
-    subject = relevance.without_chatter(args.task_description)
-    if not subject:
-        return Results()
-    return look.searcher().learnings(
-        subject, look.place.projects, _RECALLED, weigh=look.stale.weigh
+    return look.searcher().worth_pushing(
+        args.task_description,
+        look.place.projects,
+        threshold=thresholds.for_ticket(args.task_description),
+        files=paths.as_hints(look.place, args.workspace_path, args.files),
+        weigh=look.stale.weigh,
     )
 
 

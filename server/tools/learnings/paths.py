@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from journal import limits
 from server.callers import workspace
@@ -29,6 +29,12 @@ def in_checkout(place: Workspace, start: str, files: Iterable[str]) -> list[str]
             "it relative to the project's folder, or leave it out."
         )
     return list(dict.fromkeys(filter(None, found.values())))
+
+
+def as_hints(place: Workspace, start: str, files: Sequence[str]) -> list[str]:
+    """For searching, which a path outside the checkout does not help, and must not stop."""
+    found = (relative(place, start, each) for each in files[: limits.LEARNING_FILES])
+    return list(filter(None, found))
 
 
 def relative(place: Workspace, start: str, given: str) -> str | None:

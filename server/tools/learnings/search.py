@@ -1,5 +1,6 @@
 """`search_learnings`, and the ticket that it counts as research for."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 from journal import limits
@@ -7,14 +8,17 @@ from journal.facts.cycle import (
     Outcome,
     TicketResearched,
 )
-from projections.search.results import Results
+from projections.search.results import Hit, Results
 from projections.systems import cycle, learnings
 from server import replies, ticketing
 from server.arguments.shapes import Count, Id, Text, about
 from server.call import Call, Decision, Look, Tool, View
+from server.quoting import quoted
 from server.refusal import excerpt
 from server.ticketing import InWorkspace
-from server.tools.learnings import render
+from server.tools.learnings import paths, render
+
+TaskFiles = Annotated[tuple[Id, ...], about("Paths the task touches")]
 
 
 class Search(InWorkspace, kw_only=True, frozen=True):
@@ -23,16 +27,23 @@ class Search(InWorkspace, kw_only=True, frozen=True):
     scope: Literal["workspace", "all"] = "workspace"
     outcome: Outcome | None = None
     reasoning_ticket_id: Id | None = None
+    files: TaskFiles = ()
 
 
 def _look(look: Look, args: Search) -> Results:
     project = look.place.projects if args.scope == "workspace" else None
     limit = min(args.limit, limits.RESULTS)
-    found = look.searcher().learnings(
-        args.query, project, limit, args.outcome, weigh=look.stale.weigh
+    files, searcher = paths.as_hints(look.place, args.workspace_path, args.files), look.searcher()
+    found = searcher.learnings(
+        args.query, project, limit, args.outcome, files=files, weigh=look.stale.weigh
     )
     look.stale.check(hit.item for hit in found.hits)
-    return found
+    return replace(found, notes=(*found.notes, *_pointers(searcher.reference(args.query))))
+
+
+def _pointers(hits: list[Hit]) -> list[str]:
+    named = ", ".join(f"{hit.item.kind} {quoted(hit.item.id, 200)}" for hit in hits)
+    return [f"These also match well, and journal_get reads them: {named}."] if hits else []
 
 
 def _research(call: Call, args: Search) -> Decision:
