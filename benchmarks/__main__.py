@@ -6,12 +6,25 @@ import platform
 import tempfile
 from pathlib import Path
 
-from benchmarks import audit, blame, calls, checkout, commands, hooks, quality, release, staleness
+from benchmarks import (
+    audit,
+    blame,
+    calls,
+    checkout,
+    commands,
+    hooks,
+    lessons,
+    quality,
+    release,
+    staleness,
+    warmth,
+)
 
 _PARTS = {
     "writes": calls.writes,
     "searches": calls.searches,
     "starts": commands.starts,
+    "first": warmth.first_searches,
     "hooks": hooks.processes,
     "rebuilds": commands.rebuilds,
     "release": release.replays,
@@ -27,7 +40,10 @@ def main() -> None:
     parser.add_argument("--items", type=int, default=100_000)
     parser.add_argument("--only", nargs="*", choices=_PARTS, default=list(_PARTS))
     parser.add_argument("--recall", type=Path, metavar="FILE", help=quality.__doc__)
-    parser.add_argument("--semantic", action="store_true", help="Recall with embeddings too.")
+    parser.add_argument(
+        "--semantic", action="store_true", help="Recall and memory with embeddings."
+    )
+    parser.add_argument("--lessons", type=Path, metavar="FILE", help=lessons.__doc__)
     parser.add_argument(
         "--repository",
         type=Path,
@@ -49,6 +65,10 @@ def main() -> None:
             blame.accuracy(asked.repository)
         if asked.recall:
             quality.recall(folder, asked.recall, semantic=asked.semantic)
+        if asked.lessons:
+            lessons.measure(folder, asked.lessons)
+        if asked.semantic and "memory" in asked.only:
+            warmth.semantic_memory(folder, asked.items)
 
 
 main()

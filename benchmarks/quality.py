@@ -35,7 +35,7 @@ def recall(folder: Path, file: Path, *, semantic: bool) -> None:
     _score("SQLite FTS5, Porter stems", collections, by_fts5)
     for flags in [(), ("--semantic",)][: 1 + semantic]:
         with wire.journal(store, *flags) as server:
-            _wait_for_vectors(server, f"c{len(collections) - 1}")
+            wait_for_vectors(server, f"c{len(collections) - 1}")
 
             def by_journal(number: int, query: str) -> list[str]:
                 text = server.call("query_reasoning_memory", query=query, library_name=f"c{number}")
@@ -46,7 +46,7 @@ def recall(folder: Path, file: Path, *, semantic: bool) -> None:
             )
 
 
-def _wait_for_vectors(server: wire.Wire, library: str) -> None:
+def wait_for_vectors(server: wire.Wire, library: str) -> None:
     while "words only" in (
         text := server.call("query_reasoning_memory", query="a", library_name=library)
     ):
