@@ -1,5 +1,6 @@
 """Importing learnings from files of notes. They have no ids, so each is known by its text."""
 
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -32,7 +33,7 @@ class _Known:
 
 
 def _key(text: str) -> str:
-    return learnings.plain(secrets.comparable(text))
+    return learnings.plain(secrets.comparable(unicodedata.normalize("NFC", text)))
 
 
 class Notes:

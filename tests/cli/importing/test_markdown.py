@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.support import postgres
 from tests.support.inline import SAMPLES, contents
 
 TOKEN = "ghp_" + "a1B2" * 9
@@ -78,6 +79,14 @@ def test_what_clients_load_is_quiet_and_the_rest_is_not(project, would_add):
     assert would_add(".") == dict.fromkeys([*quiet, "index"], True) | dict.fromkeys(loud, False)
     assert would_add("docs/rules.md") == {"linked": True}
     assert would_add("docs/code.md") == {"not included": False}
+
+
+@pytest.mark.parametrize("pointer", ["@AGENTS.md", "AGENTS.md", "See [it](AGENTS.md#top)."])
+def test_a_file_that_only_points_to_another_brings_that(project, would_add, pointer):
+    write(project, {"CLAUDE.md": pointer, "AGENTS.md": "- Pin Node, and see [Claude](CLAUDE.md)"})
+    assert set(would_add("CLAUDE.md")) - {"See [it](AGENTS.md#top)."} == {
+        "Pin Node, and see [Claude](CLAUDE.md)"
+    }
 
 
 def test_an_index_line_is_its_files_context_and_a_fact_is_a_learning(run, listed):
@@ -232,3 +241,35 @@ def test_only_the_command_line_makes_an_import_global(run, project, tmp_path):
         said = run("import", "mine.md", *flags, store=tmp_path / name).err
         everywhere = run("learnings", "export", "--global", store=tmp_path / name).out
         assert ("Answer briefly" in everywhere) == bool(flags) != ("--global" in said)
+
+
+def test_an_exports_files_must_lie_in_the_project(run, project):
+    run("learnings", "add", "Mind this", "--file", "a.py")
+    write(project, {"l.md": run("learnings", "export").out.replace("a.py", "../a.py")})
+    assert "not a path inside the project" in run("import", "l.md", code=1).err
+
+
+def test_an_export_overwrites_only_an_export(run, project):
+    write(project, {"CLAUDE.md": "- Mine"})
+    run("import", "CLAUDE.md")
+    assert "not an earlier export" in run("learnings", "export", "-o", "CLAUDE.md", code=1).err
+    assert (project / "CLAUDE.md").read_text() == "- Mine"
+    for _ in range(2):
+        assert "Exported 1 learning" in run("learnings", "export", "-o", "l.md").err
+
+
+def test_a_team_imports_exports_and_undoes_on_postgres(run, project):
+    url = postgres.database().url()
+    write(project, {"lessons.md": "- One\n- Two"})
+    said = run("import", "lessons.md", store=url).out
+    assert postgres.PASSWORD not in said
+    assert run("import", "lessons.md", "--json", store=url).json["added"] == {}
+    assert "- One\n- Two\n" in run("learnings", "export", store=url).out
+    run(*re.search(r"learnings undo-import \w+", said)[0].split(), store=url)
+    assert "One" not in run("learnings", "export", store=url).out
+
+
+def test_accents_saved_as_separate_characters_are_the_same_text(run, project):
+    write(project, {"a.md": "- Caf\u00e9", "b.md": "- Cafe\u0301"})
+    run("import", "a.md")
+    assert run("import", "b.md", "--json").json["added"] == {}

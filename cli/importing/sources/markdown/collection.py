@@ -100,13 +100,17 @@ def gather(named: Path, paths: list[Path]) -> Collection:
 
 
 def _pointers(file: File) -> Iterator[tuple[Path, bool]]:
-    """Each `@file.md`, and an index's links. With each, whether a client loads it."""
+    """Each `@file.md`, an index's links, and links between clients' files.
+
+    With each, whether it is loaded for being pointed to.
+    """
     prose, is_index = file.document.prose, file.path.name.lower() == places.INDEX
-    for token in blocks.tokens_of(prose) if is_index or "@" in prose else ():
+    for token in blocks.tokens_of(prose) if "@" in prose or "](" in prose else ():
+        target = linked(file.path, str(token.attrs.get("href", "")))
         if token.type == "text":
             for name in _INCLUDE.findall(token.content):
                 yield file.path.parent / os.path.expanduser(name), file.loaded
-        elif is_index and (target := linked(file.path, str(token.attrs.get("href", "")))):
+        elif target and (is_index or (file.loaded and places.is_loaded(target))):
             yield target, False
 
 

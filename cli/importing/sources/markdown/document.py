@@ -19,7 +19,9 @@ _GENERAL = re.compile(
     re.IGNORECASE,
 )
 _BOILERPLATE = re.compile(r"This file provides guidance to [^\n]{0,80} in this repository\.")
-_ONLY_MARKUP = re.compile(r"(?:\s*(?:</?[\w-]+>|@\S+\.md\b))+\s*")
+_ONLY_MARKUP = re.compile(r"(?:\s*(?:</?[\w-]+>|@\S+\.md(?!\S)))+\s*")
+# Git on Windows checks a symlink out as a file that holds its target.
+_LINK_AS_TEXT = re.compile(r"[\w./-]+\.md\s*")
 _APPLIES_TO = ("globs", "paths", "applyto")
 _FOR_CLIENTS = {"alwaysapply", "trigger", "inclusion", "type", "node_type", "originsessionid"}
 _SENTENCE_WORDS = 4
@@ -36,7 +38,8 @@ class Document:
 
 
 def read(text: str) -> Document:
-    document, lines = Document(), textfile.lines(text)
+    document = Document()
+    lines = textfile.lines(f"@{text}" if _LINK_AS_TEXT.fullmatch(text) else text)
     fields, taken = front_matter.split(lines)
     lines[:taken] = [""] * taken
     export_starts = _drop_comments(lines, document)
