@@ -16,6 +16,7 @@ from journal.store import Store
 from journal.verification import verify_log
 from projections.cache.check import compare
 from projections.cache.key import key_path
+from projections.state import CACHE_FAULTS
 
 _LOCK_SECONDS = 3.0
 
@@ -40,6 +41,9 @@ def findings(store: Store) -> Iterator[Check]:
             yield check(store)
         except JournalError as error:
             yield from_message(name, str(error))
+        except CACHE_FAULTS as error:
+            detail = f"The log cannot be replayed into a temporary file: {error}"
+            yield Check(name, "problem", detail, "Free some space in the temporary folder.")
     yield from cache_checks.findings(store)
 
 

@@ -128,7 +128,8 @@ def _warn(store: Store, changed: bool, stuck: list[int], left: list[str]) -> Non
         )
     if left:
         terminal.complain(
-            f"These files in {store.folder} still hold it: {', '.join(left[:_LISTED])}. "
+            f"These files in {store.folder} still hold it, or cannot be read: "
+            f"{', '.join(left[:_LISTED])}. "
             "The journal needs none of them: delete them, unless they are your own."
         )
     if stuck or left:

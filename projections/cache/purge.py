@@ -5,6 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from journal import disk
 from projections.state import State
 from projections.systems import incidents
 
@@ -27,8 +28,8 @@ def void_caches(cache_folder: Path, state: State) -> None:
         *(each for each in cache_folder.iterdir() if not _is_state_or_lock(each)),
     ]
     if all([_remove(each) for each in void]):  # noqa: C419 - one that stays must not spare the rest
-        with suppress(OSError):
-            (cache_folder / mark).touch(0o600)
+        with suppress(OSError), disk.opened(cache_folder / mark, os.O_WRONLY | os.O_CREAT):
+            pass
 
 
 def _is_state_or_lock(path: Path) -> bool:

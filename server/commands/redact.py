@@ -96,20 +96,31 @@ def _place(event: Event, found: Occurrence, secret: Secret) -> Place:
 
 
 def _wrecks(store: Store, secret: Secret) -> list[Path]:
+    found = []
     try:
-        files = _files(store.folder / "quarantine")
-        return [path for path in files if secret.is_in_wreck(path.read_bytes())]
+        for path in _files(store.folder / "quarantine"):
+            with suppress(FileNotFoundError):  # Another run may be deleting it.
+                if secret.is_in_wreck(path.read_bytes()):
+                    found.append(path)
     except OSError as error:
         raise JournalError(
             f"{error.filename} cannot be read: {error.strerror}. Check its permissions."
         ) from error
+    return found
 
 
 def _files(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
+    """And each folder that cannot be listed, so that reading it fails and is not passed over."""
+    closed: list[OSError] = []
+    for parent, folders, names in os.walk(folder, onerror=closed.append):
         folders[:] = sorted(set(folders) - {".git"})
         paths = (Path(parent, name) for name in sorted(names))
-        yield from (path for path in paths if path.is_file())
+        yield from (path for path in paths if not _is_special(path))
+    yield from (Path(each.filename) for each in closed if isinstance(each, PermissionError))
+
+
+def _is_special(path: Path) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)
 
 
 @dataclass(frozen=True)
@@ -182,7 +193,7 @@ class Redaction:
     def _purge_quarantine(self) -> None:
         for path in _wrecks(self.store, self.secret):
             try:
-                path.unlink()
+                path.unlink(missing_ok=True)
                 disk.sync_folder(path.parent)
             except OSError as error:
                 raise WriteFailed(
@@ -192,17 +203,21 @@ class Redaction:
 
 
 def remnants(store: Store, secret: Secret) -> list[Path]:
-    """The files that hold the secret, other than the log's segments, which `search` reads."""
+    """What holds the secret or cannot be read, but for the segments, which `search` reads."""
     folder = store.folder
     log = {each / name for each in (folder, folder / "log") for name in segments.names_in(each)}
     return [path for path in _files(folder) if path not in log and _holds(path, secret)]
 
 
 def _holds(path: Path, secret: Secret) -> bool:
-    with suppress(OSError), path.open("rb") as file:  # A server may delete a cache file meanwhile.
-        seen = b""
-        for block in iter(partial(file.read, _BLOCK), b""):
-            seen = seen[-_OVERLAP:] + block
-            if secret.is_in(seen):
-                return True
+    try:
+        with path.open("rb") as file:
+            seen = b""
+            for block in iter(partial(file.read, _BLOCK), b""):
+                seen = seen[-_OVERLAP:] + block
+                if secret.is_in(seen):
+                    return True
+    except OSError:
+        # A server may delete a cache file meanwhile. Windows lets nobody read a held lock.
+        return not os.access(path, os.R_OK) and os.path.lexists(path)
     return False
