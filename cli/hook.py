@@ -8,6 +8,8 @@ import json
 import os
 import sys
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
@@ -21,6 +23,8 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 SECONDS = 2.0
 CUT_OFF = "It was cut off"
+_GRACE_SECONDS = 3.0
+"""For a hook that is writing: to end it then would record what nobody saw."""
 _INPUT_BYTES = 32 * 1024 * 1024
 
 
@@ -51,6 +55,7 @@ class Hook:
 
     def __init__(self) -> None:
         self._ending = threading.RLock()
+        self._writing = threading.Event()
         self._event = ""
         self._dialect: Dialect | None = None
         self._store: Store | None = None
@@ -81,7 +86,7 @@ class Hook:
 
         store = find_store(location)
         self._store = None if dry_run else store
-        text = _notes(store, given, dry_run=dry_run)
+        text = _notes(store, given, self._writing.set, dry_run=dry_run)
         return dialect.answer(trigger, text) if text else None
 
     def end(self, output: Json | None) -> NoReturn:
@@ -109,10 +114,14 @@ class Hook:
     def give_up(self) -> None:
         if self._dialect is None:
             self.end(None)  # No input came, so nobody is listening.
+        if self._writing.is_set():
+            time.sleep(_GRACE_SECONDS)
         self.fail(f"{CUT_OFF} after {SECONDS:g} seconds, and showed nothing.", tell_user=True)
 
 
-def _notes(store: "Store", given: "HookInput", *, dry_run: bool) -> str:
+def _notes(
+    store: "Store", given: "HookInput", on_deciding: Callable[[], None], *, dry_run: bool
+) -> str:
     from server.commands.hooks import glance
 
     if not store.log.exists() or glance.is_silent(store, given):
@@ -123,7 +132,7 @@ def _notes(store: "Store", given: "HookInput", *, dry_run: bool) -> str:
     if dry_run:
         command.rehearse(store, given)
         return ""
-    return command.notes(store, given)
+    return command.notes(store, given, on_deciding)
 
 
 def _payload() -> Json:

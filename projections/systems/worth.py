@@ -13,7 +13,7 @@ from projections.state import State, marks
 
 _BY_A_PERSON, _CORRECTS = 1.0, 0.4
 _BY_OUTCOME = {"failure": 0.4, "abandoned": -0.4}
-_LEARNED_AGAIN, _COMES_UP = 0.5, 0.3
+_LEARNED_AGAIN, _COMES_UP = 0.5, 0.15
 """For each doubling."""
 _NEWER_TO_HALVE = 10
 _MOST_COUNTED = 7
@@ -44,5 +44,5 @@ def ranked(state: State, projects: Sequence[str]) -> Iterator[tuple[Item, float]
             + _LEARNED_AGAIN * log2(min(times[text], _MOST_COUNTED))
             + _COMES_UP * log2(max(1, tickets))
         )
-        best[text] = max((score, n), best.get(text, (score, n)))
+        best[text] = max((max(score, 0.0), n), best.get(text, (0.0, n)))
     return ((items.at(state, n), score) for score, n in sorted(best.values(), reverse=True))

@@ -12,6 +12,7 @@ from tests.clients.programs import PROGRAMS
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
 from tests.support.command import run_journal
+from tests.support.repository import Repository
 
 ON_FILE = "In billing/invoice.py amounts are whole cents, so never divide before rounding"
 ON_ERROR = "EADDRINUSE from the migration runner means that a stray emulator holds port 5433"
@@ -35,13 +36,10 @@ class Trial:
         self.passed = True
 
     def prepare(self):
-        self.invoice.parent.mkdir(parents=True)
-        self.invoice.write_text("TOTAL = 0\n")
-        (self.project / "migrate.sh").write_text(MIGRATE)
-        subprocess.run(["git", "init", "--quiet"], cwd=self.project, check=True)
+        Repository(self.project, {"billing/invoice.py": "TOTAL = 0\n", "migrate.sh": MIGRATE})
         with closing(Agent(self.store)) as agent:
             for text in (ON_FILE, ON_ERROR, ON_PROMPT, *RECENT):
-                agent.learn(text, workspace_path=str(self.project))
+                agent.remember(text, workspace_path=str(self.project))
         self.program.prepare(Path.home())
         run_journal("setup", self.program.name, "--hooks", store=self.store, cwd=self.project)
 

@@ -19,20 +19,33 @@ from server.tools.briefing import briefing
 from server.tools.learnings import pins
 
 _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
-_CONSIDERED = 50
+_CONSIDERED, _WEIGHED = 50, 15
 
 
 def bearings(look: Look) -> list[Section]:
     of = briefing(look.state, look.place, "", _CONSIDERED)
-    known = {each.number for each in of.pins.shown}
-    ranked = (item for item, _ in worth.ranked(look.state, look.place.projects))
-    best = (i for i in ranked if i.number not in known and learnings.may_push(look.state, i))
     return [
         Section(" ".join([*of.pins.notes, pins.HEADING]), of.pins.shown, of.pins.width),
         Section("Open tickets, which may be another agent's:", _items(look.state, of.tickets)),
         Section("Unfinished plans:", of.plans[:_PLANS]),
-        Section("Learnings most worth knowing:", list(islice(best, _LEARNINGS))),
+        Section("Learnings most worth knowing:", _most_worth(look, of.pins.shown)),
     ]
+
+
+def _most_worth(look: Look, besides: list[Item]) -> list[Item]:
+    known = {each.number for each in besides}
+    ranked = (
+        (item, score)
+        for item, score in worth.ranked(look.state, look.place.projects)
+        if item.number not in known and learnings.may_push(look.state, item)
+    )
+    best = list(islice(ranked, _WEIGHED))
+    best.sort(key=lambda each: each[1] * _weigh(look)(each[0]), reverse=True)
+    return [item for item, _ in best[:_LEARNINGS]]
+
+
+def _weigh(look: Look) -> files.Weigh:
+    return look.stale.weigh
 
 
 def on_prompt(look: Look) -> list[Section]:
@@ -41,7 +54,7 @@ def on_prompt(look: Look) -> list[Section]:
 
 def on_tool(look: Look) -> list[Section]:
     on_error = _matching(look, look.input.error, thresholds.ERROR)
-    named = files.naming(look.state, look.searcher, look.place, look.input.files)
+    named = files.naming(look.state, look.searcher, look.place, look.input.files, _weigh(look))
     on_files = [each for each in named if each not in on_error]
     which = "this file" if len(look.input.files) == 1 else "these files"
     return [
@@ -53,7 +66,7 @@ def on_tool(look: Look) -> list[Section]:
 def _matching(look: Look, text: str, threshold: float) -> list[Item]:
     if not (text.strip() and files.has_learnings(look.state, look.place)):
         return []
-    weigh, allowed = files.preferences(look.state)
+    weigh, allowed = files.preferences(look.state, _weigh(look))
     found = look.searcher().worth_pushing(
         text, look.place.projects, threshold=threshold, weigh=weigh, allowed=allowed
     )

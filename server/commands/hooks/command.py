@@ -3,6 +3,7 @@
 What cannot be journalled is not shown.
 """
 
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -41,12 +42,20 @@ class _Chosen:
     as_of: int
 
 
-def notes(store: Store, given: HookInput) -> str:
-    """The text to show, which may be none. Raises `JournalError`."""
+def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lambda: None) -> str:
+    """The text to show, which may be none. Raises `JournalError`.
+
+    After `on_deciding`, the text may be on record as shown.
+    """
+
+    def decide(call: Call[_Chosen], args: InWorkspace) -> Decision:
+        on_deciding()
+        return _decide(call, args)
+
     if not store.log.exists():
         return ""
     tool = Tool(
-        f"hook {given.event}", "", InWorkspace, _decide, _present, _observe,
+        f"hook {given.event}", "", InWorkspace, decide, _present, _observe,
         attaches=False, unasked=True,
     )  # fmt: skip
     client = Client(f"{given.client} hook", given.session())

@@ -17,6 +17,7 @@ from server.callers.workspace import Workspace
 if TYPE_CHECKING:
     from projections.search.queries import Searcher
 
+Weigh = Callable[[Item], float]
 MOST = 3
 
 
@@ -24,20 +25,24 @@ def has_learnings(state: State, place: Workspace) -> bool:
     return any(items.latest(state, "learning", each, 1) for each in place.projects)
 
 
-def preferences(state: State) -> tuple[Callable[[Item], float], Callable[[Item], bool]]:
+def preferences(state: State, weigh: Weigh) -> tuple[Weigh, Callable[[Item], bool]]:
     """How to weigh a hit, and whether to push it. One that is not pushed takes no other's place."""
     allowed = partial(learnings.may_push, state)
-    return lambda item: float(allowed(item)), allowed
+    return lambda item: weigh(item) if allowed(item) else 0.0, allowed
 
 
 def naming(
-    state: State, searcher: Callable[[], "Searcher"], place: Workspace, files: tuple[str, ...]
+    state: State,
+    searcher: Callable[[], "Searcher"],
+    place: Workspace,
+    files: tuple[str, ...],
+    weigh: Weigh = lambda item: 1.0,
 ) -> list[Item]:
     """The best for each file in turn."""
     paths = [path for each in files if (path := _in_checkout(each, place.checkout_path))]
     if not (paths and has_learnings(state, place)):
         return []
-    weigh, allowed = preferences(state)
+    weigh, allowed = preferences(state, weigh)
     search = partial(searcher().naming_file, limit=MOST, weigh=weigh, allowed=allowed)
     found = (search(each, place.projects) for each in paths)
     turns = zip_longest(*(each.hits for each in found))

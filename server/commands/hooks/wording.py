@@ -87,7 +87,8 @@ def _sections(notes: Iterable[Note]) -> list[str]:
 
 def _line(look: Look, item: Item, width: int) -> str:
     if item.kind == "learning":
-        return render.line(look.state, item, width)
+        look.stale.check([item])
+        return render.line(look.state, item, width, look.stale.found)
     if item.kind == "ticket":
         about, width = _about_ticket(look, item), width // 2
     else:

@@ -110,6 +110,24 @@ def test_a_hook_that_is_cut_off_tells_the_user_once_and_the_doctor(agent, store,
     assert contents(store / "log") == log
 
 
+def test_a_deadline_that_passes_during_the_write_does_not_lose_the_note(agent, store):
+    agent.learn(POOL)
+    script = """
+import sys, threading
+from cli import hook
+from server.recorder import Recorder
+run, commit, hook._GRACE_SECONDS = hook.Hook(), Recorder.commit, 120
+def late(*args):
+    commit(*args)
+    (deadline := threading.Thread(target=run.give_up)).start()
+    deadline.join(0.3)
+Recorder.commit = late
+run.end(run.answer(sys.argv[1:]))
+"""
+    command = [sys.executable, "-I", "-c", script, "session-start", "--store", str(store)]
+    assert POOL in subprocess.check_output(command, input=json.dumps({"cwd": WORKSPACE}), text=True)
+
+
 def test_the_doctor_finds_a_hook_that_cannot_finish_in_time(agent, store, project, monkeypatch):
     agent.learn(POOL)
     monkeypatch.setattr(launch, "command", lambda *words: [sys.executable, "-c", LATE, *words])

@@ -1,0 +1,13 @@
+"""The `journal` command. A hook does not wait for the other commands to load."""
+
+import sys
+
+from cli import hook
+
+
+def main() -> None:
+    hook.intercept(sys.argv[1:])
+
+    from cli.main import main as commands
+
+    commands()
