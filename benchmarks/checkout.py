@@ -105,7 +105,7 @@ def blames(folder: Path, count: int) -> None:
     root.mkdir(exist_ok=True)
     hot = [line for number in range(0, tickets, 10) for line in _lines(number)][-_HOT_LINES:]
     (root / "hot.py").write_bytes(b"\n".join(hot))
-    for words in (["init"], ["add", "--all"], ["commit", "--allow-empty", "--message", "All"]):
+    for words in (["init", "-q"], ["add", "--all"], ["commit", "-q", "--allow-empty", "-m", "All"]):
         git(root, *words)
     place = workspace.resolve(str(root))
 

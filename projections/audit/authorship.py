@@ -37,6 +37,8 @@ class Credit(NamedTuple):
     with its `neighbours` if they agree."""
     tickets: tuple[str, ...] = ()
     """Several are candidates: they were open in one checkout at the same time."""
+    earlier: tuple[str, ...] = ()
+    """They wrote the same before. The later ticket may only have merged or restored it."""
 
 
 class Change(NamedTuple):
@@ -101,7 +103,7 @@ class Authorship:
             tickets = credits[above].tickets
             for index in range(above + 1, below) if tickets == credits[below].tickets else ():
                 if tickets and source.committed[index] == source.committed[above]:
-                    credits[index] = Credit("neighbours", tickets)
+                    credits[index] = credits[above]._replace(basis="neighbours")
         return credits
 
     def _changes(self, keys: list[int]) -> Iterator[Change]:
@@ -119,7 +121,9 @@ class Authorship:
         if best.id not in beside:
             beside[best.id] = self._unfinished_beside(best)
         tickets = tuple(sorted({best.id, *rivals, *beside[best.id]}))
-        return Credit("text" if evidence.is_slight else "content", tickets)
+        as_good = {ticket.id for fit, ticket in claims if fit.weight == evidence.weight}
+        earlier = tuple(sorted(as_good.difference(tickets)))
+        return Credit("text" if evidence.is_slight else "content", tickets, earlier)
 
     def _unfinished_beside(self, ticket: Ticket) -> list[str]:
         """An open ticket has recorded no lines, but may have written some if it was at work."""

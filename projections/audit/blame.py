@@ -21,6 +21,7 @@ class Line(msgspec.Struct, frozen=True, gc=False):
     """None if it is not committed."""
     basis: Basis
     tickets: tuple[str, ...]
+    earlier: tuple[str, ...]
 
 
 class Author(msgspec.Struct, frozen=True, kw_only=True):
@@ -34,6 +35,8 @@ class Author(msgspec.Struct, frozen=True, kw_only=True):
     """Those that it is a candidate for, by file. Empty if it changed the file and none is found."""
     shares_with: list[str]
     """The other candidates for any of those."""
+    repeated_by: list[str]
+    """Later tickets that wrote, merged or restored the same lines."""
     shown: list[Mention]
     """Before it closed. What has since been withdrawn comes first."""
 
@@ -64,7 +67,7 @@ def blame(
     """`others` are listed even if they have none of the lines."""
     own: dict[str, list[Line]] = defaultdict(list)
     for each in lines:
-        for id_ in each.tickets:
+        for id_ in (*each.tickets, *each.earlier):
             own[id_].append(each)
     tickets = {*others, *(cycle.need_ticket(state, id_) for id_ in own)}
     ordered = sorted(tickets, key=lambda each: (each.id not in own, -each.opened))
@@ -85,6 +88,9 @@ def _saw_withdrawn(state: State, ticket: Ticket) -> bool:
 
 
 def _author(state: State, ticket: Ticket, lines: Sequence[Line]) -> Author:
+    def credited(some: Iterable[Line]) -> list[str]:
+        return sorted({id_ for each in some for id_ in each.tickets} - {ticket.id})
+
     showings = shown.to_ticket(state, ticket.id)
     seen = dict.fromkeys(each.n for each in showings if each.seq < (ticket.closed or float("inf")))
     mentions = (mention(state, items.at(state, n)) for n in seen)
@@ -99,6 +105,7 @@ def _author(state: State, ticket: Ticket, lines: Sequence[Line]) -> Author:
         status=ticket.status,
         outcome=ticket.outcome,
         lines=dict(numbers),
-        shares_with=sorted({id_ for each in lines for id_ in each.tickets} - {ticket.id}),
+        shares_with=credited(each for each in lines if ticket.id in each.tickets),
+        repeated_by=credited(each for each in lines if ticket.id in each.earlier),
         shown=sorted(mentions, key=lambda each: each.standing == "live"),
     )

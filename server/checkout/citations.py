@@ -42,15 +42,15 @@ def _resolve(git: Git, words: list[str], changed: Sequence[str]) -> dict[str, st
     words = [word for word in dict.fromkeys(words) if files.is_relative(word)]
     present = [word for word in words if files.info(git.folder, word)]
     endings = [word for word in words if word not in present and "." in word[1:]]
-    found = {}
-    if present:
+    found = {word: word for word in present if word in changed}
+    if unsure := [word for word in present if word not in found]:
         listed = git.run(
-            "ls-files", "-z", "--cached", "--others", "--exclude-standard", paths=present
+            "ls-files", "-z", "--cached", "--others", "--exclude-standard", paths=unsure
         )
         if listed is None:
             return None
         listing = "\0" + decoded(listed)
-        found = {w: w for w in present if f"\0{w}\0" in listing or f"\0{w}/" in listing}
+        found |= {w: w for w in unsure if f"\0{w}\0" in listing or f"\0{w}/" in listing}
     if endings:
         listed = git.run("ls-files", "-z", "--cached")
         if listed is None:

@@ -35,6 +35,8 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
 }
 # These read working files, which git would pass through the filters that the config names.
 _READS_FILES = frozenset({"blame", "diff-index", "grep", "ls-files", "status"})
+_ONLY_NAMES = frozenset({"-z", "-t", "--cached", "--others", "--exclude-standard"})
+_OUTPUT_BYTES = 32 * 1024 * 1024
 _SETTINGS = (
     "core.bigFileThreshold=1m",  # A larger file counts as binary, which bounds a patch.
     "core.fsmonitor=",
@@ -58,8 +60,9 @@ _NO_WINDOW = 0x08000000 if os.name == "nt" else 0
 class Git:
     """One look at a repository. All its commands share a limit of `seconds`.
 
-    An answer of None means unknown: there is no git or no repository, the command failed, or the
-    time ran out. For commands that read working files, `folder` must be the top of the checkout.
+    An answer of None means unknown: there is no git or no repository, the command failed or
+    printed too much, or the time ran out. For commands that read working files, `folder` must be
+    the top of the checkout.
     """
 
     def __init__(self, folder: str | os.PathLike[str], seconds: float = 1.0) -> None:
@@ -90,10 +93,12 @@ class Git:
         if paths:
             words += ["--", *paths]
         if command in _READS_FILES:
-            if self._no_filters is None:
+            only_names = command == "ls-files" and _ONLY_NAMES.issuperset(options)
+            no_filters = [] if only_names else self._no_filters
+            if no_filters is None:
                 return None
             # The option overrides core.worktree, which could name any folder.
-            words = [*self._no_filters, "--work-tree=.", *words]
+            words = [*no_filters, "--work-tree=.", *words]
         return self._start(words, stdin, ok)
 
     def text(
@@ -138,7 +143,7 @@ class Git:
             )
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return None
-        return done.stdout if done.returncode in ok else None
+        return done.stdout if done.returncode in ok and len(done.stdout) <= _OUTPUT_BYTES else None
 
 
 def program() -> str | None:

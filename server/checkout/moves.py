@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property
 
 from server.checkout import files, names, patches
 from server.checkout.git import Git
@@ -17,18 +17,20 @@ _LAST_COMMIT = ("--max-count=1", "--format=", "--no-follow", "--no-relative")
 class Moves:
     def __init__(self, git: Git) -> None:
         self._git = git
-        self._known: dict[str, str | None] = {}
+        self._followed = cache(self._follow)
+        self._committed_since = cache(self._list_changes)
+        self._is_unsaved = cache(self._differs_from_head)
 
     def of_path(self, path: str) -> str | None:
         """What a missing file or folder is called now, through any number of renames."""
-        if path not in self._known:
-            self._known[path] = self._follow(path)
-        return self._known[path]
+        return self._followed(path)
 
     def of_name(self, name: str, path: str) -> str | None:
         """The new name of a definition whose line changed in nothing else."""
         options = ("--patch", "--raw", "--unified=0", "--no-color")
-        output = self._git.run("diff-index", *options, names=["HEAD"], paths=[path])
+        output = None
+        if self._is_unsaved(path):
+            output = self._git.run("diff-index", *options, names=["HEAD"], paths=[path])
         if not any(names.lines_with(name, output or b"")):
             # After `-S`, the name cannot be an option.
             search = (*_LAST_COMMIT, *options, "--src-prefix=a/", "--dst-prefix=b/", f"-S{name}")
@@ -45,13 +47,21 @@ class Moves:
     def changed_since(self, commit: str, homes: list[str]) -> list[str] | None:
         """The files to which something that left `homes` can have gone. None if `commit` is not
         in this clone."""
-        listing = ("-z", "-r", "--name-only", "--no-renames")
-        changed = self._git.text("diff-tree", *listing, names=[commit, "HEAD"], paths=["."])
+        changed = self._committed_since(commit)
         if changed is None:
             return None
-        unsaved = self._git.text("diff-index", *listing, names=["HEAD"], paths=homes)
-        now = self._status if unsaved else None
+        now = self._status if any(map(self._is_unsaved, homes)) else None
         return [*changed.split("\0")[:-1], *((*now.tracked, *now.untracked) if now else ())]
+
+    def _list_changes(self, commit: str) -> str | None:
+        listing = ("-z", "-r", "--name-only", "--no-renames")
+        return self._git.text("diff-tree", *listing, names=[commit, "HEAD"], paths=["."])
+
+    def _differs_from_head(self, path: str) -> bool:
+        """Quicker than a diff, which would load the index. Line ends may make it say yes."""
+        return self._git.run("cat-file", "blob", names=[f"HEAD:{path}"]) != files.read(
+            self._git.folder, path
+        )
 
     @cached_property
     def _status(self) -> Status | None:

@@ -18,7 +18,7 @@ from server.checkout.status import Status, status
 FILES = 200
 LINES = 5000
 COMMITS = 50
-_LINE_BYTES = 1000
+_READ_LINES, _LINE_BYTES = 30_000, 1000
 _SECRET_FILE = re.compile(
     r"(?:^|/)(?:\.env(?:\.[^/]*)?|\.netrc|\.npmrc|\.pgpass|\.pypirc|credentials|id_[a-z0-9]+)$"
     r"|\.(?:env|key|pem|tfvars)$"
@@ -143,11 +143,13 @@ def _recorded(
     stamp: Callable[[str], str],
 ) -> tuple[FileChange, ...]:
     """The smallest changes come first, so that a generated file cannot use up the limit."""
-    listed, room = [], LINES
+    listed, room, unread = [], LINES, _READ_LINES
     for path, file in sorted(found.items(), key=lambda each: each[1].size):
         earlier = before.get(path) or before.get(file.was or "") or FileChange(path)
         lines = None
-        if earlier.lines is not None and file.size <= 2 * room and not _SECRET_FILE.search(path):
+        length = sum(len(hunk.lines) for hunk in file.hunks)
+        if earlier.lines is not None and length <= unread and not _SECRET_FILE.search(path):
+            unread -= length
             prints = [each for hunk in file.hunks for each in _added(hunk, is_secret)]
             prints = _without(prints, fingerprints.unpack(earlier.lines))
             if len(prints) <= room:

@@ -67,6 +67,10 @@ def _say_author(author: "Author") -> None:
         say("  lines: it made a change here, but no line is recognised as its own")
     if author.shares_with:
         say(f"  only a candidate: it was open in one checkout with {_ids(author.shares_with)}")
+    if author.repeated_by:
+        say(
+            f"  the same lines were later written, merged or restored by {_ids(author.repeated_by)}"
+        )
     listed = max(_SHOWN, sum(each.standing != "live" for each in author.shown))
     for item in author.shown[:listed]:
         narration.say_mention("  shown ", item, "    ")

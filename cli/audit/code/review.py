@@ -59,7 +59,7 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
         subjects = {each.id: each.subject for each in blamed.commits if each}
         held = defaultdict(list)
         for line in questions.lines_of(blamed, authors):
-            if reached.intersection(line.tickets):
+            if reached.intersection(line.tickets + line.earlier):
                 held[line.commit].append(line)
         found += [
             Holding(
@@ -67,7 +67,9 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
                 subject=subjects.get(commit or "", ""),
                 path=now,
                 lines=[line.number for line in lines],
-                tickets=sorted({id_ for line in lines for id_ in line.tickets} & reached),
+                tickets=sorted(
+                    {id_ for line in lines for id_ in line.tickets + line.earlier} & reached
+                ),
             )
             for commit, lines in held.items()
         ]

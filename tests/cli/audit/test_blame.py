@@ -123,6 +123,26 @@ def test_tickets_that_overlapped_in_a_checkout_are_all_candidates(
     assert "only a candidate" in run("blame", "worker.py:8").out
 
 
+def test_the_ticket_that_squashed_a_branch_does_not_hide_the_one_that_wrote_it(
+    repo, agent, work, run
+):
+    wrong = agent.learn(LESSON, workspace_path=repo.path)
+    repo.git("switch", "--create", "fix")
+    writer = work({"worker.py": OLD + RETRY}, "Make the background worker reliable")
+    repo.commit()
+    repo.git("switch", "main")
+    merger = agent.start("Merge", repo.path)
+    repo.git("merge", "--squash", "fix")
+    repo.commit()
+    agent.reflect(merger, workspace_path=repo.path)
+    named = run("blame", "worker.py:9", "--json").json["tickets"]
+    assert [(each["ticket"], each["repeated_by"]) for each in named] == [
+        (merger, []),
+        (writer, [merger]),
+    ]
+    assert "worker.py:8-11" in run("impact", wrong).out
+
+
 def test_another_repositorys_ticket_is_not_credited(repo, work, run, tmp_path):
     work({"worker.py": OLD + RETRY})
     other = Repository(tmp_path / "other", {"worker.py": OLD + RETRY})
