@@ -133,10 +133,12 @@ def test_a_part_that_was_tampered_with_is_never_opened(agent, new_agent, tmp_pat
 def test_stock_whoosh_reads_the_postings_that_we_do(tmp_path):
     counts = {0: 300, 200: 1, 400: 2}
     texts = ("heron " + "otter " * counts.get(at, 0) for at in range(401))
-    storage.write(tmp_path, Inversion(map(analysis.analyse, texts)))
-    with closing(storage.Reader(tmp_path, 0)) as ours:
+    folder = tmp_path / "part"
+    folder.mkdir()
+    storage.write(folder, Inversion(map(analysis.analyse, texts)))
+    with closing(storage.Reader(folder, 0)) as ours:
         assert dict(zip(*ours.postings("otter"), strict=True)) == counts
-    with whoosh_index.open_dir(tmp_path).reader() as reader:
+    with whoosh_index.open_dir(folder).reader() as reader:
         reader.deleted_docs_set = frozenset()  # Whoosh's lazy way to this warns from Python 3.14.
         matcher, found = reader.postings("terms", "otter"), {}
         while matcher.is_active():

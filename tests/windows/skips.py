@@ -3,12 +3,20 @@
 import pytest
 
 NOT_APPLICABLE = {
-    "It asserts POSIX modes or error numbers.": (
+    "It asserts POSIX modes or paths.": (
         "test_a_store_is_private_and_safe_to_keep_in_git",
-        "test_a_medium_that_fails_raises_our_own_error",
+        "test_a_token_is_shown_once_and_stored_only_as_a_digest",
+        "test_remap_moves_projects_to_where_they_are_now",
     ),
     "It deletes or moves files that are open, which Windows forbids.": (
+        "test_a_running_server_forgets_what_a_repair_gave_up",
+        "test_replay_gives_the_live_digest_without_the_cache_and_on_a_copy",
         "test_the_ranking_is_the_same_from_the_tail_the_parts_and_a_rebuild",
+    ),
+    "It expects `not found` for a path below a file, where Wine says `invalid name`.": (
+        "test_a_backup_does_not_go_where_it_would_do_harm",
+        "test_a_medium_that_fails_raises_our_own_error",
+        "test_a_store_that_is_a_file_is_found",
     ),
     "It needs the semantic extra.": (
         "test_with_a_missing_model_search_falls_back_to_words_and_says_so",

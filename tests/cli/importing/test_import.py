@@ -1,6 +1,7 @@
 """What holds for every source."""
 
 import json
+import shlex
 import shutil
 
 import pytest
@@ -167,7 +168,7 @@ def test_a_store_in_an_old_folder_leaves_its_files_and_says_how_to_import(run, s
     for name in (".gitignore", ".gitattributes"):
         (store / name).write_text("# theirs\n")
     old = contents(store)
-    advice = f"journal import {store.resolve()}"
+    advice = f"journal import {shlex.quote(str(store.resolve()))}"
     assert advice in run("setup", "cursor").err
     new_agent().learn("A new lesson")
     assert advice in run("setup", "cursor").err

@@ -269,7 +269,7 @@ def test_a_database_in_use_is_read_whole_and_left_alone(run, agent, project, dat
 
 
 def test_a_database_and_both_its_dumps_are_one_source(run, agent, project, database):
-    (project / "dump.sql").write_text("\n".join(database.iterdump()), encoding="utf-8")
+    (project / "dump.sql").write_bytes("\n".join(database.iterdump()).encode())
     run("import", "seed.db")
     run("theories", "promote", "T-2", "proven")
     for dump in ("dump.sql", SAMPLES / "theories.jsonl"):

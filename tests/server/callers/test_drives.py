@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from server.callers import drives
+from server.callers import drives, folders
 from server.callers.workspace import as_text
 
 SPELLINGS = ["/c:/proj", "/c/proj", "/c/proj/", "\\\\?\\C:\\proj", "//?/c:/proj", "c:/Proj"]
@@ -28,6 +28,7 @@ def test_a_share_and_a_drive_alone_lose_their_prefix_and_other_paths_stay():
 def test_what_was_learned_under_a_spelling_carries_over(agent, spelling, monkeypatch):
     with monkeypatch.context() as released:
         released.setattr(drives, "usual", lambda path, git_bash: path)
+        released.setattr(folders, "find", lambda path: None)
         agent.learn("Zebras", workspace_path=spelling)
     assert agent.found("zebras", workspace_path="C:\\proj") == []
     assert agent.found("zebras", workspace_path=spelling) == ["Zebras"]
