@@ -10,6 +10,7 @@ from projections.state import State
 from projections.systems import learnings, work
 
 _TIMES_A_PATH_COUNTS = 3
+_OPENING_WORDS = 20
 _LONGEST_PATH = 200
 
 
@@ -42,8 +43,10 @@ def analyse_item(state: State, item: Item) -> Analysed:
 
 
 def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:
-    """The task counts twice. The paths do not make it longer, or it would lose by naming many."""
-    analysed = analyse(f"{text}\n{task}\n{task}")
+    """The task counts twice, or without one the opening words. The paths do not make it longer,
+    or it would lose by naming many."""
+    subject = [task, task] if task else text.split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS]
+    analysed = analyse(" ".join([text, *subject]))
     if files:
         words = terms.words(" ".join(files))
         analysed.counts.update(dict.fromkeys((word.term for word in words), _TIMES_A_PATH_COUNTS))

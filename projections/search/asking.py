@@ -1,5 +1,6 @@
 """Turning a query into weighted terms. A query is text, never syntax."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -16,6 +17,8 @@ _LEADING_TERMS = 12
 """A task says first what it is about, so these count twice."""
 _SLIGHT_WEIGHT, _UNIGRAM_WEIGHT = 0.2, 0.3
 _LONGEST_CJK_WORD = 4
+_ERROR_CODE = r"\b(?:E[A-Z]{4,}|[A-Z]{1,7}-?[0-9]{3,})\b"
+_CODE_WEIGHT = 5
 Rarity = Callable[[int, int], float]
 
 
@@ -65,22 +68,41 @@ def plainly(query: str) -> list[Asked]:
     return _once(_words(query))
 
 
-def as_task(text: str, files: Sequence[str] = ()) -> list[Asked]:
-    """For learnings, which are asked for by a description of the work in hand."""
+def _by_subject(text: str) -> list[Asked]:
+    """Chatter is slight, and a word counts for more by being repeated, up to three times."""
     found = _words(text)
     times = Counter(each.word.term for each in found)
-    weighed, leading = [], _LEADING_TERMS
+    weighed = []
     for word, weight, slight in _once(found):
         if not slight and chatter.is_chatter(word):
             weight, slight = _SLIGHT_WEIGHT, True
         count = times[word.term]
-        weighed.append(
-            Asked(word, weight * 3 * count / (count + 2) * (2 if leading else 1), slight)
-        )
+        weighed.append(Asked(word, weight * 3 * count / (count + 2), slight))
+    return weighed
+
+
+def as_task(text: str, files: Sequence[str] = ()) -> list[Asked]:
+    """For learnings, which are asked for by a description of the work in hand."""
+    weighed, leading = [], _LEADING_TERMS
+    for word, weight, slight in _by_subject(text):
+        weighed.append(Asked(word, 2 * weight if leading else weight, slight))
         leading -= bool(leading and not slight)
     exact = [Asked(Word(term, term), 1.0) for term in map(analysis.file_term, files)]
     named = [each._replace(word=_as_written(each.word)) for each in _words(" ".join(files))]
     return _once([*weighed, *exact, *named])
+
+
+def as_error(text: str) -> list[Asked]:
+    """An error is known by its code, wherever that stands, and least by the parts of its names."""
+    codes = {terms.words(code)[0].term for code in re.findall(_ERROR_CODE, text, re.ASCII)}
+
+    def times(word: Word) -> int:
+        return _CODE_WEIGHT if word.term in codes else 1 if word.role == terms.PART else 2
+
+    return [
+        Asked(word, weight * times(word), slight or chatter.is_complaint(word))
+        for word, weight, slight in _by_subject(text)
+    ]
 
 
 def _as_written(word: Word) -> Word:

@@ -40,6 +40,8 @@ class Corpus(Protocol):
     """The items of one scope."""
 
     size: int
+    length: int
+    """Of all its items together."""
 
     def __contains__(self, n: int) -> bool: ...
 

@@ -1,4 +1,4 @@
-"""What a prompt holds that says nothing of its subject."""
+"""What a prompt or an error holds that says nothing of its subject."""
 
 import re
 from functools import cache
@@ -20,6 +20,11 @@ _WRAPPER = (
     r"|[\w-]{1,30}[-_](?:notification|reminder|context|instructions))\b[^<>]{0,200}>.*?(?:</\1>|\Z)"
     r"|</?(?:command-args|user[-_]\w+)>"
 )
+_FRAME = (
+    r'(?m)^[ \t]*(?:at (?=.*:\d).*|File ".*", line \d+.*|Traceback \(most recent call last\):)$'
+)
+_PLACE = r"\.[A-Za-z]{1,5}(?:::|[:(][0-9]+[:,)])"
+_COMPLAINTS = "cannot command err error exception exit fail failure fatal found line unable warning"
 
 
 @cache
@@ -33,6 +38,18 @@ def is_chatter(word: Word) -> bool:
     is_grammar = all("\u3041" <= each <= "\u3096" for each in word.term)  # Hiragana.
     too_short = len(word.term) <= (2 if word.term.isdecimal() else 1)
     return too_short or is_grammar or word.term in _generic()
+
+
+def is_complaint(word: Word) -> bool:
+    """Whether any error might say this."""
+    return word.term in terms.terms_in(_COMPLAINTS)
+
+
+def without_places(output: str) -> str:
+    """A stack's frames and `file:line` say where, in many words, and not what."""
+    return " ".join(
+        each for each in re.sub(_FRAME, "", output).split() if not re.search(_PLACE, each)
+    )
 
 
 def unwrapped(prompt: str) -> str:

@@ -130,7 +130,7 @@ class Learnings:
                 extract.add(state, extract.lacks(live))
                 self._extracts.append(extract)
                 self._lengths.update({n: extract.lengths[n] for n in live})
-        self.size = len(self._lengths)
+        self.size, self.length = len(self._lengths), sum(self._lengths.values())
 
     def __contains__(self, n: int) -> bool:
         return n in self._lengths
@@ -152,7 +152,7 @@ class Learnings:
 
     def score(self, worths: dict[Forms, float], b: float) -> "_Scored":
         lengths, gain = self._lengths, bm25.gain
-        average = max(1.0, sum(lengths.values()) / max(1, self.size))
+        average = max(1.0, self.length / max(1, self.size))
         scores: dict[int, float] = defaultdict(float)
         for forms, worth in worths.items():
             for n, count in self._counts(forms).items():

@@ -22,6 +22,7 @@ HITS = 3
 _PROMPT_CHARACTERS, _WRAPPED_CHARACTERS = 4000, 200_000
 _SHORTEST_QUERY = 3.5
 """In unseen terms. One shared word is no reason to speak, however short the prompt."""
+_WORDS_OF_A_LEARNING = 60
 _CODE = re.compile(r"\b([A-Z]{1,7})-?([0-9]{3,}(?:-[0-9]+)?)\b")
 _IN_ANY_FOLDER = {"__init__", "__main__", "conftest", "index", "main", "mod", "README", "utils"}
 _GIVEN, _MENTIONED, _FOLDER = 3.0, 2.0, 1.0
@@ -33,14 +34,21 @@ def subject(text: str, files: Sequence[str] = ()) -> tuple[str, list[Asked]]:
     return own, [each for each in asking.as_task(own, files) if not each.slight]
 
 
+def complaint(output: str) -> tuple[str, list[Asked]]:
+    """As `subject`, for what a command that failed has printed."""
+    own = chatter.without_places(output[:_PROMPT_CHARACTERS])
+    return own, [each for each in asking.as_error(own) if not each.slight]
+
+
 def judged(asked: list[Asked], corpus: Corpus, threshold: float) -> tuple[Scored, float]:
     """The scores, and the least that is no chance. docs/search.md has the rule."""
     weights = {forms: each.weight for forms, each in asking.with_forms(asked, corpus).items()}
     worths = asking.worths(weights, corpus, bm25.rarity_of_learnings)
     unseen = bm25.rarity_of_learnings(corpus.size, 0)
     expected = math.sqrt(max(sum(worths.values()), _SHORTEST_QUERY * unseen) * unseen)
-    # The more items, the better the best that matches by chance.
-    crowding = 0.8 + 0.05 * math.log(max(1, corpus.size))
+    # The more text there is, the better the best that matches by chance.
+    crowd = min(corpus.size, corpus.length / _WORDS_OF_A_LEARNING)
+    crowding = 0.8 + 0.05 * math.log(max(1, crowd))
     strongest = asking.strongest(worths, corpus, asking.TERMS_OF_A_TASK)
     return corpus.score(strongest, bm25.B_OF_LEARNINGS), threshold * crowding * expected
 

@@ -81,13 +81,14 @@ class Searcher:
         files: Sequence[str] = (),
         weigh: Weigh | None = None,
         allowed: Allowed | None = None,
+        is_error: bool = False,
     ) -> Results:
         """Of the best three learnings, those that match well enough to be shown unasked.
 
         No worse one takes the place of one that is not allowed, so the same prompt again is met
         with silence.
         """
-        own, asked = pushing.subject(text, files)
+        own, asked = pushing.complaint(text) if is_error else pushing.subject(text, files)
         if not asked:
             return Results()
         found = self._among_learnings(

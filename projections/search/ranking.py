@@ -62,6 +62,7 @@ class Scoped:
         self.index = index
         self.mask = index.facets.mask(scope)
         self.size = int(np.count_nonzero(self.mask))
+        self.length = int((index.lengths * self.mask).sum(dtype=np.int64))
         self._found: dict[Forms, Postings] = {}
 
     def __contains__(self, n: int) -> bool:
@@ -86,8 +87,7 @@ class Scoped:
         return list(map(int, self._postings((term,)).ns))
 
     def score(self, worths: dict[Forms, float], b: float) -> Ranking:
-        total = int((self.index.lengths * self.mask).sum(dtype=np.int64))
-        average = max(1.0, total / max(1, self.size))
+        average = max(1.0, self.length / max(1, self.size))
         scores = np.zeros(len(self.mask), np.float32)
         matched = {}
         for forms, worth in worths.items():

@@ -25,9 +25,9 @@ def searching(store, *, index=False):
         yield view.searcher(), (first.scope,)
 
 
-def pushed(store, text, index=False, **more):
+def pushed(store, text, index=False, threshold=thresholds.PROMPT, **more):
     with searching(store, index=index) as (searcher, projects):
-        found = searcher.worth_pushing(text, projects, threshold=thresholds.PROMPT, **more)
+        found = searcher.worth_pushing(text, projects, threshold=threshold, **more)
         return [catalog.summary(searcher.state, hit.item) for hit in found.hits]
 
 
@@ -79,6 +79,34 @@ def test_a_first_learning_is_pushed_on_a_plainly_matching_prompt(agent, store, l
 def test_words_shared_by_chance_push_nothing(agent, store, lesson, prompt):
     agent.learn(lesson, "Job")
     assert pushed(store, prompt) == []
+
+
+@pytest.mark.parametrize(
+    ("output", "lesson"),
+    [
+        ("Error: connect ECONNREFUSED 127.0.0.1:5432\n    at Socket.onEnd (node:net:15:6)", 0),
+        ("src/api/client.ts(14,22): error TS7006: Parameter 'req' implicitly has an 'any' type", 1),
+        ("FAILED tests/test_cart.py::test_pay - sqlite3.OperationalError: database is locked", 2),
+        (
+            "src/api/client.ts(3,1): error TS2345: Argument is not assignable in generated files",
+            None,
+        ),
+        ("Error: the command failed with a fatal error, exit code 1", None),
+    ],
+)
+def test_an_error_is_known_by_its_code_or_message_and_not_by_its_place(
+    agent, store, output, lesson
+):
+    lessons = [
+        "On ECONNREFUSED, start the containers first",
+        "TS7006 in generated files means that codegen did not run",
+        "The database is locked when workers share one file",
+        "If a command fails with a fatal error, read src/api/client.ts",
+    ]
+    for text in lessons:
+        agent.remember(text)
+    expected = [] if lesson is None else [lessons[lesson]]
+    assert pushed(store, output, threshold=thresholds.ERROR, is_error=True) == expected
 
 
 def test_a_weight_reorders_and_never_hides_and_nothing_replaces_what_is_not_allowed(agent, store):

@@ -49,11 +49,11 @@ def _weigh(look: Look) -> files.Weigh:
 
 
 def on_prompt(look: Look) -> list[Section]:
-    return [Section("Learnings:", _matching(look, look.input.prompt, thresholds.PROMPT))]
+    return [Section("Learnings:", _matching(look, look.input.prompt))]
 
 
 def on_tool(look: Look) -> list[Section]:
-    on_error = _matching(look, look.input.error, thresholds.ERROR)
+    on_error = _matching(look, look.input.error, is_error=True)
     named = files.naming(look.state, look.searcher, look.place, look.input.files, _weigh(look))
     on_files = [each for each in named if each not in on_error]
     which = "this file" if len(look.input.files) == 1 else "these files"
@@ -63,12 +63,18 @@ def on_tool(look: Look) -> list[Section]:
     ]
 
 
-def _matching(look: Look, text: str, threshold: float) -> list[Item]:
+def _matching(look: Look, text: str, *, is_error: bool = False) -> list[Item]:
     if not (text.strip() and files.has_learnings(look.state, look.place)):
         return []
     weigh, allowed = files.preferences(look.state, _weigh(look))
+    threshold = thresholds.ERROR if is_error else thresholds.PROMPT
     found = look.searcher().worth_pushing(
-        text, look.place.projects, threshold=threshold, weigh=weigh, allowed=allowed
+        text,
+        look.place.projects,
+        threshold=threshold,
+        weigh=weigh,
+        allowed=allowed,
+        is_error=is_error,
     )
     return [hit.item for hit in found.hits]
 
