@@ -47,6 +47,8 @@ class Client:
     """Those that it opened or resumed, oldest first."""
     projects: set[str] = field(default_factory=set)
     """Those in which it has held a ticket."""
+    seen: dict[str, tuple[int, str | None]] = field(default_factory=dict)
+    """The learnings that it was last shown, each with the seq and the ticket of that call."""
     identity: Identity | None = None
     """For a caller that is not this process's own user."""
 
@@ -175,6 +177,8 @@ class Tool(Generic[A]):
     """The reply's text is fixed by contract, so notes go in a second block."""
     always_loaded: bool = False
     """Clients that load tools on demand should offer this one from the start."""
+    about_any_ticket: bool = False
+    """The ticket that it names need not be one that the caller works under."""
     unasked: bool = False
     """A hook: when `observe` returns None there is nothing to say, and so no call."""
 

@@ -24,9 +24,10 @@ from journal.store import Store, find_store
 from projections.search.background import Background
 from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, StaleCache, State
-from server import replies, ticketing
+from server import notices, replies, ticketing
 from server.call import Call, Client, Decision, Look, Policy, Row, Tool, View
 from server.callers import identity
+from server.notices import Notices
 from server.recorder import Recorder
 from server.refusal import Refusal
 from server.replies import Reply
@@ -187,8 +188,12 @@ class Pipeline:
             decided, decision = _decide(call, request)
             if request.tool.unasked and not decision.facts:
                 return View("")  # Another hook was quicker.
-            recorder.stage(state, _drafts(decided, request, decision), call.now)
-            view = _present(decided, request, decision, notes)
+            due = _notices(decided, request)
+            recorder.stage(
+                state, _drafts(decided, request, decision + Decision(due.facts)), call.now
+            )
+            view = _present(decided, request, decision, [*due.texts, *notes])
+            view = replace(view, shown=[*view.shown, *due.corrections]) if due.texts else view
             if facts := _showing(view):
                 recorder.amend(state, facts, _body_with_warnings(request, decision, view))
             kept = ticketing.still_held(decided) if decision.holds else client.tickets
@@ -200,6 +205,7 @@ class Pipeline:
             return refusal
         recorder.commit(state)
         client.tickets, client.library = kept, decision.library or client.library
+        notices.keep(client, view.shown, max(state.staged), decided.ticket)
         if decision.holds:
             client.projects.add(call.place.project)
         return view
@@ -259,6 +265,14 @@ def _decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision]:
         raise refusal
     decision = request.tool.decide(call, request.args)
     return replace(call, ticket=decision.ticket) if decision.ticket else call, decision
+
+
+def _notices(call: Call[Any], request: Request) -> Notices:
+    """A hook words its own."""
+    if request.tool.unasked:
+        return Notices()
+    named = getattr(request.args, "reasoning_ticket_id", None) and not request.tool.about_any_ticket
+    return notices.for_call(call, call.ticket if named else None)
 
 
 def _present(call: Call[Any], request: Request, decision: Decision, notes: list[str]) -> View:

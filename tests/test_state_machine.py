@@ -5,6 +5,7 @@ import tempfile
 from collections import Counter
 from datetime import UTC, datetime
 from pathlib import Path
+from random import Random
 
 from hypothesis import settings
 from hypothesis import strategies as st
@@ -18,13 +19,19 @@ from hypothesis.stateful import (
 )
 
 import journal
+from projections.systems import evidence
+from server.commands import learnings as owner
 from server.commands import theories
+from server.tools.toolsets import TOOLS
 from tests.support.agent import Agent
 from tests.support.calls import PLAN, UUID, WORKSPACE, step
-from tests.support.model import Made, Model, Ticket
+from tests.support.model import Lesson, Made, Model, Ticket
 
 pick = st.integers(0, 30)
-words = st.sampled_from(["cache", "retry", "lock"])
+WORDS, VOTES = ["cache", "retry", "lock"], ["helped", "misled"]
+VERBS = ["correct", "forget", "restore", "pin", "unpin"]
+words = st.sampled_from(WORDS)
+HERE = {"workspace_path": WORKSPACE}
 REACHED = Counter()
 
 
@@ -82,23 +89,88 @@ class Journal(RuleBasedStateMachine):
                 self.writer.search(task, reasoning_ticket_id=id_)
                 ticket.researched = True
 
-    @rule(number=pick, word=words, success=st.booleans(), older=st.lists(pick, max_size=2))
-    def reflect(self, number, word, success, older):
-        id_, named, allowed = self.under(number, thinking=success)
-        ticket = self.model.tickets[id_]
-        learned = [i for i, each in self.model.tickets.items() if each.learning]
-        older = tuple(one_of(learned, each) for each in older if learned)
-        text = "changed my mind" if ticket.learning else f"lesson {word}"
-        given = {
-            "outcome": "success" if success else "failure",
-            "learning": text,
-            "supersedes": list(older),
-        }
-        if self.attempt(
-            allowed, "log_reasoning_reflection", workspace_path=WORKSPACE, **named, **given
-        ):
-            ticket.learning, ticket.supersedes = text, older
-            self.open(ticket.lane, word, True)
+    def chosen(self, numbers):
+        """Some lessons, and those of them that an agent may supersede."""
+        lessons = self.model.lessons
+        ids = [one_of(lessons, each) for each in numbers if lessons]
+        return ids, tuple(each for each in ids if not lessons[each].is_owners)
+
+    @rule(
+        number=pick,
+        word=words | st.none(),
+        outcome=st.sampled_from(["success", "failure", "abandoned"]),
+        older=st.lists(pick, max_size=2),
+        vote=st.sampled_from(VOTES),
+    )
+    def reflect(self, number, word, outcome, older, vote):
+        model = self.model
+        id_, named, allowed = self.under(number, thinking=outcome == "success")
+        ticket = model.tickets[id_]
+        asked, older = self.chosen(older if word else [])
+        text = "changed my mind" if ticket.closed else word and f"lesson {word}"
+        remembered = any(each.ticket == id_ for each in model.lessons.values())
+        allowed = allowed and bool(text or remembered or outcome == "abandoned")
+        seen = self.writer.search("lesson", **named)[:1] if allowed and ticket.researched else []
+        voted = [row["learning_id"] for row in seen]
+        given = {"outcome": outcome, "learning": text, "supersedes": asked, vote: voted}
+        if self.attempt(allowed, "log_reasoning_reflection", **HERE, **named, **given):
+            ticket.closed = True
+            for lesson in map(model.lessons.get, voted):
+                if lesson.ticket != id_:
+                    model.votes[lesson.text, lesson.everywhere, id_] = vote
+            if text:
+                model.lessons[id_] = Lesson(text, id_, older)
+            self.open(ticket.lane, word or "lock", True)
+
+    @rule(number=pick | st.none(), word=words, older=st.lists(pick, max_size=2))
+    def remember(self, number, word, older):
+        asked, older = self.chosen(older)
+        given = HERE | {"learning": f"lesson {word}", "supersedes": asked}
+        if number is None:
+            id_, reply = None, self.reader.ok("remember", **given)
+        else:
+            id_, named, allowed = self.under(number, thinking=False)
+            reply = self.attempt(allowed, "remember", **given, **named)
+        if reply:
+            self.model.lessons[reply["learning_id"]] = Lesson(given["learning"], id_, older)
+
+    @rule(word=words, pin=st.booleans(), everywhere=st.booleans())
+    def add(self, word, pin, everywhere):
+        given = {"learning": f"lesson {word}", "pin": pin, "everywhere": everywhere}
+        id_ = self.writer.command(owner.ADD, **HERE, **given).value["learning_id"]
+        self.model.lessons[id_] = Lesson(given["learning"], everywhere=everywhere, pinned=pin)
+
+    @precondition(lambda self: self.model.lessons)
+    @rule(which=pick, verb=st.sampled_from(VERBS))
+    def manage(self, which, verb):
+        model = self.model
+        id_ = one_of(model.lessons, which)
+        lesson, live = model.lessons[id_], id_ in model.learnings()
+        text = f"{lesson.text} mended"
+        given = {"learning": text} if verb == "correct" else {}
+        answer = self.writer.command(getattr(owner, verb.upper()), id=id_, **given)
+        marked = lesson.forgotten or lesson.reverted
+        allowed = live or verb in ("forget", "unpin") or (verb == "restore" and marked)
+        assert answer.failed != allowed, answer.text
+        REACHED[verb, allowed] += 1
+        if allowed and verb == "correct":
+            newer = Lesson(text, None, (id_,), lesson.everywhere, lesson.pinned)
+            model.lessons[answer.value["learning_id"]] = newer
+        elif allowed and verb in ("pin", "unpin"):
+            lesson.pinned = verb == "pin"
+        elif allowed:
+            lesson.forgotten = verb == "forget"
+            lesson.reverted &= verb == "forget"
+
+    @precondition(lambda self: self.model.lessons.keys() - self.model.tickets.keys())
+    @rule(which=pick, back=st.booleans())
+    def revert_one_learning(self, which, back):
+        id_ = one_of([i for i in self.model.lessons if i not in self.model.tickets], which)
+        lesson = self.model.lessons[id_]
+        tool = f"{'restore' if back else 'revert'}_reasoning_transaction"
+        allowed = not (lesson.is_owners or lesson.forgotten)
+        if self.attempt(allowed, tool, **HERE, reasoning_ticket_id=id_):
+            lesson.reverted = not back
 
     @rule(number=pick)
     def think(self, number):
@@ -174,7 +246,7 @@ class Journal(RuleBasedStateMachine):
     def restore(self, number):
         id_ = one_of([i for i, each in self.model.tickets.items() if each.reverted], number)
         ticket = self.model.tickets[id_]
-        allowed = ticket.learning or not self.model.holder(ticket.lane)
+        allowed = ticket.closed or not self.model.holder(ticket.lane)
         given = {"workspace_path": WORKSPACE, "reasoning_ticket_id": id_}
         if self.attempt(allowed, "restore_reasoning_transaction", **given):
             self.model.restore(id_)
@@ -200,7 +272,11 @@ class Journal(RuleBasedStateMachine):
 
     def answers(self):
         """From a client with no ticket, in a checkout with none, so that asking changes nothing."""
-        ask = self.reader.ok
+
+        def ask(tool, **given):
+            self.reader.client.seen.clear()  # Or its next reply would tell of a withdrawal.
+            return self.reader.ok(tool, **given)
+
         elsewhere = {"workspace_path": "/srv/elsewhere", "scope": "all", "limit": 99}
         return {
             "learnings": ask("search_learnings", query="lesosn cache", **elsewhere),
@@ -218,7 +294,17 @@ class Journal(RuleBasedStateMachine):
     @invariant()
     def the_answers_are_the_models(self):
         model, said = self.model, self.answers()
-        assert {e["learning"]: e["times"] for e in said["learnings"]} == Counter(model.learnings())
+        live = model.learnings()
+        written = Counter(each.text for each in live.values())
+        assert {row["learning"] for row in said["learnings"]} == written.keys()
+        assert self.reader.counts().get("learning", 0) == len(live)
+        echoes = {each.id for each in evidence.live_echoes(self.reader.pipeline.recorder.current())}
+        firsts = Counter(each.text for id_, each in live.items() if id_ not in echoes)
+        for row in said["learnings"]:
+            assert row["times"] == max(1, firsts[row["learning"]])
+            assert (row["helped"], row["misled"]) == model.record(row["learning_id"])
+        pins = {row["learning_id"] for row in said["status"]["pinned_learnings"]}
+        assert pins == {id_ for id_, each in live.items() if each.pinned}
         open_ids = {each["reasoning_ticket_id"] for each in said["status"]["open_tickets"]}
         assert open_ids == {id_ for id_, each in model.tickets.items() if each.is_open}
         nodes = {each.name for each in model.live(model.nodes)}
@@ -244,5 +330,37 @@ def test_the_journal_agrees_with_the_model(tmp_path):
     chosen = settings(max_examples=20, stateful_step_count=50)
     run_state_machine_as_test(lambda: Journal(tmp_path), settings=chosen)
     # A run in which the calls never got through, or never met a rule, would prove nothing.
-    assert len({tool for tool, allowed in REACHED if allowed}) == 9
+    assert len({tool for tool, allowed in REACHED if allowed} & TOOLS.keys()) == 11
     assert any(not allowed for _, allowed in REACHED)
+
+
+def test_learnings_agree_with_the_model_through_one_long_history(tmp_path):
+    """The run above seldom piles these up, as it has five systems to choose from."""
+    draw, machine = Random(1), Journal(tmp_path)
+
+    def some():
+        return draw.sample(range(6), draw.randrange(3))
+
+    def number():
+        return draw.randrange(12)
+
+    acts = [
+        lambda: machine.remember(draw.choice([None, number()]), draw.choice(WORDS), some()),
+        lambda: machine.reflect(1, draw.choice(WORDS), "success", some(), draw.choice(VOTES)),
+        lambda: machine.add(draw.choice(WORDS), draw.random() < 0.2, draw.random() < 0.2),
+        *[lambda: machine.manage(number(), draw.choice(VERBS))] * 2,
+        lambda: machine.revert_one_learning(number(), draw.random() < 0.4),
+        lambda: machine.revert(number(), True),
+        lambda: machine.revert_then_restore_changes_no_answer(number()),
+    ]
+    try:
+        machine.begin()
+        machine.add("lock", False, False)
+        for _ in range(120):
+            draw.choice(acts)()
+            machine.the_answers_are_the_models()
+        machine.restart_changes_no_answer(True)
+    finally:
+        machine.teardown()
+    assert all(REACHED[verb, True] for verb in (*VERBS, "remember"))
+    assert set(machine.model.votes.values()) == set(VOTES)

@@ -58,6 +58,7 @@ def correct(
         str | None, typer.Argument(metavar="[TEXT]", help="Without it, your editor opens.")
     ] = None,
     store: options.Store = None,
+    workspace: Project = None,
     files: Files = None,
     reason: options.Reason = None,
     keep_secrets: options.KeepSecrets = False,
@@ -76,7 +77,8 @@ def correct(
         from projections.systems import learnings
 
         item = access.item_named(state, id_, "learning")
-        return locating(state, item, store), learnings.text(state, item) if item.live else None
+        old = learnings.text(state, item) if item.live else None
+        return locating(state, item, store, workspace), old
 
     given, old = access.ask(store, lambda view: current(view.state))
     if text is None:
@@ -86,10 +88,14 @@ def correct(
     _tell(access.call(store, CORRECT, given, screen=not keep_secrets), as_json)
 
 
-def locating(state: "State", learning: "Item", store: str | None) -> dict[str, Any]:
+def locating(
+    state: "State", learning: "Item", store: str | None, workspace: str | None
+) -> dict[str, Any]:
     """The arguments that name a learning, and this folder if it is in that learning's project."""
-    here = learning.scope in access.workspace_in(state, ".", store).projects
-    return {"id": learning.id, "workspace_path": os.getcwd() if here else None}
+    folder = workspace or "."
+    ours = learning.scope in access.workspace_in(state, folder, store).projects
+    here = os.path.abspath(folder) if ours and os.path.exists(folder) else None
+    return {"id": learning.id, "workspace_path": here}
 
 
 def _edited(old: str) -> str:

@@ -2,7 +2,7 @@
 
 import typer
 
-from cli.learnings import changes, listing, markdown
+from cli.learnings import changes, listing, markdown, review
 
 app = typer.Typer(rich_markup_mode=None)
 app.callback(invoke_without_command=True)(listing.learnings)
@@ -13,6 +13,8 @@ for _command in (
     changes.restore,
     changes.pin,
     changes.unpin,
+    review.review,
+    review.confirm,
     markdown.export,
     markdown.undo_import,
 ):

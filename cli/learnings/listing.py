@@ -13,7 +13,11 @@ from cli.learnings.printing import say_learning
 if TYPE_CHECKING:
     from projections.items import Item
     from projections.state import State
+    from server.callers.workspace import Workspace
+    from server.stale import Staleness
 
+_CHECK_SECONDS = 60.0
+"""A person who asked will wait longer for git than an agent in a call."""
 Project = Annotated[
     str | None, typer.Option("--workspace", metavar="PATH", help="Default: the current folder.")
 ]
@@ -23,7 +27,8 @@ AllProjects = Annotated[bool, typer.Option("--all-projects", help="Of every proj
 @dataclass(frozen=True)
 class _Filter:
     words: list[str]
-    pinned: bool
+    flags: list[str]
+    """Fields of a row that must be set."""
     author: str | None
     file: str | None
     outcome: str | None
@@ -34,7 +39,7 @@ class _Filter:
         text, ts = f"{row['learning']} {row['task']}".casefold(), row["timestamp"]
         return (
             all(word in text for word in self.words)
-            and (row["pinned"] or not self.pinned)
+            and all(row.get(flag) for flag in self.flags)
             and (self.author or "").casefold() in row["author"].casefold()
             and (not self.file or any(_overlap(self.file, each) for each in row["files"]))
             and self.outcome in (None, row["outcome"])
@@ -56,6 +61,12 @@ def learnings(
         str, typer.Option("--search", metavar="WORDS", help="Only those that hold these words.")
     ] = "",
     pinned: Annotated[bool, typer.Option("--pinned", help="Only the pinned ones.")] = False,
+    stale: Annotated[
+        bool, typer.Option("--stale", help="Only those whose code is gone from this checkout.")
+    ] = False,
+    disputed: Annotated[
+        bool, typer.Option("--disputed", help="Only those that agents say misled them.")
+    ] = False,
     author: Annotated[
         str | None, typer.Option(metavar="WHO", help="Only by person, agent, import or this name.")
     ] = None,
@@ -92,6 +103,8 @@ def learnings(
     outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
+    asked = {"pinned": pinned, "stale": stale, "disputed": disputed}
+    flags = [flag for flag, wanted in asked.items() if wanted]
     most = options.limit_of(limit, as_json)
 
     def listed(state: "State") -> tuple[str, list[dict[str, Any]]]:
@@ -101,13 +114,14 @@ def learnings(
         place = access.workspace_in(state, workspace or ".", store)
         path = paths.in_checkout(place, os.getcwd(), [file] if file else [])
         chosen = _Filter(
-            words.casefold().split(), pinned, author, next(iter(path), None), outcome, first, last
+            words.casefold().split(), flags, author, next(iter(path), None), outcome, first, last
         )
         scopes = None if all_projects else place.projects
         found = dict.fromkeys(
             [*stored.pinned(state, scopes), *stored.every(state, scopes, hidden=hidden)]
         )
-        rows = filter(chosen.passes, (row_of(state, each) for each in found))
+        staleness = staleness_in(state, place)
+        rows = filter(chosen.passes, (row_of(state, each, staleness) for each in found))
         return place.project_path, list(islice(rows, most and most + 1))
 
     project, rows = access.ask(store, lambda view: listed(view.state))
@@ -122,7 +136,13 @@ def learnings(
         terminal.note(f"The first {most} learnings; --limit 0 lists them all.")
 
 
-def row_of(state: "State", learning: "Item") -> dict[str, Any]:
+def staleness_in(state: "State", place: "Workspace") -> "Staleness":
+    from server.stale import Staleness
+
+    return Staleness(state, place, _CHECK_SECONDS)
+
+
+def row_of(state: "State", learning: "Item", staleness: "Staleness") -> dict[str, Any]:
     from journal.facts.learnings import GLOBAL
     from projections.systems import learnings as stored
     from projections.systems import projects
@@ -130,7 +150,7 @@ def row_of(state: "State", learning: "Item") -> dict[str, Any]:
 
     always = {"files": [], "pinned": False, "global": False}
     name = GLOBAL if learning.scope == GLOBAL else projects.name_of(state, learning.scope or "")
-    row = render.row(state, learning)
+    row = render.row(state, learning, {learning.id: staleness.of(learning)})
     return (
         always
         | row

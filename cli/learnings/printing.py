@@ -4,6 +4,7 @@ import textwrap
 from typing import Any
 
 from cli import terminal
+from journal.code.records import Stale
 
 _MARGIN = " " * 10
 _WIDTH = 100
@@ -12,6 +13,7 @@ _LINES = 12
 
 def say_learning(row: dict[str, Any], *, full: bool = False) -> None:
     """Its text is indented, so that no line of it can pose as another learning."""
+    from server.tools.learnings import trust
     from server.tools.learnings.render import TASK_ENDINGS
 
     about = [
@@ -21,6 +23,7 @@ def say_learning(row: dict[str, Any], *, full: bool = False) -> None:
         "global" if row.get("global") else None,
         "never pushed" if row.get("quiet") else None,
         TASK_ENDINGS.get(row["outcome"]),
+        *trust.phrases(row),
         row["standing"].upper() if row.get("standing", "live") != "live" else None,
     ]
     heading = terminal.one_line(", ".join(filter(None, about)), 200)
@@ -35,6 +38,8 @@ def say_learning(row: dict[str, Any], *, full: bool = False) -> None:
     terminal.say("\n".join((_MARGIN + line).rstrip() for line in lines))
     if row.get("files"):
         say_detail(f"files: {', '.join(row['files'])}")
+    for each in row.get("stale", ()):
+        say_detail(f"stale: {Stale(**each).phrase()}", "yellow")
 
 
 def say_detail(text: str, colour: str | None = None) -> None:

@@ -8,12 +8,12 @@ from functools import cached_property
 import msgspec
 
 from projections import items
-from projections.audit import calibration
+from projections.audit import calibration, inheritance
 from projections.audit.mention import THOUGHTS, caller
 from projections.audit.selection import Selection
 from projections.items import Item
 from projections.state import State
-from projections.systems import cycle, learnings
+from projections.systems import cycle, learnings, projects
 from projections.systems.cycle import Ticket
 
 _CONFIDENT = 0.8
@@ -28,7 +28,8 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     task: str | None
     by: str
     related: list[str]
-    """Other tickets that it is about."""
+    """Other tickets, or learnings, that it is about."""
+    learning: str | None
 
 
 class _Case(msgspec.Struct, frozen=True, gc=False):
@@ -36,6 +37,9 @@ class _Case(msgspec.Struct, frozen=True, gc=False):
     seqs: list[int]
     message: str
     related: list[str] = []
+    learning: str | None = None
+    grade: int = 0
+    """Stronger evidence has a lower one."""
 
 
 @dataclass
@@ -69,23 +73,13 @@ class Audited:
 
 
 def _after_withdrawn(audited: Audited) -> Iterator[_Case]:
-    rows = audited.state.run(
-        """SELECT shown.ticket, own.seq, origin.id, min(shown.seq), shown.checkout IS NOT NULL
-           FROM tickets AS origin
-           CROSS JOIN items AS seen ON seen.ticket = origin.id
-           CROSS JOIN shown ON shown.n = seen.n
-           CROSS JOIN items AS own INDEXED BY items_by_id ON own.id = shown.ticket
-           WHERE origin.reverted AND NOT seen.live AND seen.kind != 'ticket'
-             AND own.kind = 'learning' AND own.live AND shown.seq < own.seq
-             -- A learning that supersedes the withdrawn one is its correction.
-             AND NOT EXISTS (SELECT 1 FROM supersedes WHERE older = origin.id AND newer = own.id)
-           GROUP BY shown.ticket, origin.id ORDER BY 2, 4"""
-    )
-    for id_, learned, origin, seen, inferred in rows:
-        if id_ in audited.standing:
-            how = " (inferred)" if inferred else ""
-            message = f"it was shown{how} the work of ticket {origin[:8]}, since reverted"
-            yield _Case(audited.standing[id_], [seen, learned], message, [origin])
+    for each in inheritance.heirs(audited.state):
+        learning = each.learning
+        ticket = audited.standing.get(learning.ticket or "")
+        if ticket or (learning.ticket is None and audited.selection.takes_loose(learning.ts)):
+            own = "" if learning.id == learning.ticket else f"learning {learning.id[:8]}: "
+            seqs, message = sorted({each.seq, learning.seq}), own + each.message
+            yield _Case(ticket, seqs, message, [each.withdrawn], learning.id, each.grade)
 
 
 def _repeated_failures(audited: Audited) -> Iterator[_Case]:
@@ -93,7 +87,8 @@ def _repeated_failures(audited: Audited) -> Iterator[_Case]:
     failed = [each for each in audited.standing.values() if each.outcome == "failure"]
     groups: dict[object, list[Ticket]] = {}
     for ticket in sorted(failed, key=lambda each: each.closed or 0):
-        keys = [(ticket.project, key) for key in _likenesses(state, ticket)]
+        project = min(projects.linked(state, ticket.project))
+        keys = [(project, key) for key in _likenesses(state, ticket)]
         group = next((groups[key] for key in keys if key in groups), [])
         group.append(ticket)
         groups |= dict.fromkeys(keys, group)
@@ -208,7 +203,7 @@ TITLES = {kind: title for kind, (title, _) in _RULES.items()}
 
 
 def findings(audited: Audited) -> list[Finding]:
-    """By kind, gravest first; within a kind, newest first."""
+    """By kind, gravest first; within a kind, by the evidence and then newest first."""
     state = audited.state
     return [
         Finding(
@@ -219,7 +214,8 @@ def findings(audited: Audited) -> list[Finding]:
             task=cycle.task(state, found.ticket) if found.ticket else None,
             by=caller(state.event(found.seqs[-1])).name,
             related=found.related,
+            learning=found.learning,
         )
         for kind, (_, rule) in _RULES.items()
-        for found in sorted(rule(audited), key=lambda each: -each.seqs[-1])
+        for found in sorted(rule(audited), key=lambda each: (each.grade, -each.seqs[-1]))
     ]

@@ -1,5 +1,6 @@
 """A ticket's story: every event that bears on it, in order, with what each one showed."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,7 @@ from journal.facts import Fact, decode_fact
 from journal.facts import cycle as ticket_facts
 from journal.facts import graph as graph_facts
 from journal.facts import plans as plan_facts
+from journal.facts.evidence import LearningEchoed, LearningVoted, WithdrawalTold
 from journal.facts.items import ItemsShown
 from journal.facts.learnings import LearningRemembered
 from journal.line import Event
@@ -112,6 +114,7 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
     details |= _structure(state, main, facts, args)
     stale = stale_in(event.body)
     details["warned"] = [f"{id_[:8]}: {each.phrase()}" for id_ in stale for each in stale[id_]]
+    details |= _evidence(event)
     marks = {
         "research skipped": head.seq == ticket.skipped,
         "went over budget": head.seq == ticket.overrun,
@@ -131,6 +134,20 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
         inferred=inferred,
         marks=[mark for mark, holds in marks.items() if holds],
     )
+
+
+def _evidence(event: Event) -> dict[str, list[str]]:
+    """The votes that it cast, what it echoed, and the withdrawals that its reply told of."""
+    found: dict[str, list[str]] = defaultdict(list)
+    for fact in map(decode_fact, event.head.facts):
+        match fact:
+            case LearningVoted():
+                found[fact.vote].append(fact.id)
+            case LearningEchoed():
+                found["echo_of"] += fact.of
+            case WithdrawalTold():
+                found["told_withdrawn"] += fact.ids
+    return dict(found)
 
 
 def _as_seen(state: State, item: Mention, seq: int) -> Mention:

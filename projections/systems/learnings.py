@@ -16,7 +16,7 @@ from projections import items
 from projections.items import Item, Origin, Orphan
 from projections.state import State, args_of, marks, text_in, texts_in
 from projections.system import Apply, Details, Kind, System
-from projections.systems import projects, succession
+from projections.systems import evidence, projects, succession
 
 _SCHEMA = """
 -- Only learnings with something to say here have a row.
@@ -118,7 +118,10 @@ def hidden_at(state: State, learning: Item) -> int | None:
 def may_push(state: State, learning: Item) -> bool:
     """Whether it may be shown to an agent that did not ask."""
     of = marks_of(state, learning)
-    return bool(of.pinned) or not of.quiet
+    if of.pinned or of.quiet:
+        return bool(of.pinned)
+    disputed = evidence.record(state, learning).disputed
+    return not (disputed or evidence.withdrawn_originals(state, learning))
 
 
 def pinned(state: State, scopes: Sequence[str] | None) -> list[Item]:

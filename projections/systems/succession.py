@@ -30,6 +30,17 @@ def superseded(state: State, newer: str) -> list[str]:
     return state.column("SELECT older FROM supersedes WHERE newer = ? ORDER BY older", newer)
 
 
+def all_below(state: State, newer: str) -> list[str]:
+    """What it supersedes, directly or through others."""
+    return state.column(
+        """WITH RECURSIVE below(id) AS (
+               SELECT older FROM supersedes WHERE newer = ?
+               UNION SELECT older FROM supersedes JOIN below ON newer = below.id)
+           SELECT id FROM below""",
+        newer,
+    )
+
+
 def superseders(state: State, older: str) -> list[str]:
     """The unreverted learnings that supersede this one, directly or through others."""
     return state.column(

@@ -12,7 +12,7 @@ from journal.facts.work import WorkRecorded
 from projections.items import Item, Origin
 from projections.state import State
 from projections.system import System
-from projections.systems import cycle
+from projections.systems import cycle, evidence
 
 # Taken from bodies, and only a way to find candidates, so it is not digested.
 _SCHEMA = "CREATE TABLE work (key INTEGER, seq INTEGER, PRIMARY KEY (key, seq)) WITHOUT ROWID;"
@@ -26,7 +26,8 @@ def key(path_or_commit: str) -> int:
 
 def cited(state: State, learning: Item) -> Code | None:
     """What was seen when the learning was last cited."""
-    return code_in(state.event(learning.seq).body)
+    seqs = filter(None, [evidence.confirmed(state, learning), learning.seq])
+    return next(filter(None, (code_in(state.event(seq).body) for seq in seqs)), None)
 
 
 def changed_with(state: State, learning: Item) -> list[str]:

@@ -1,10 +1,12 @@
-"""What a person does with learnings: add, correct, forget, restore, pin and unpin."""
+"""What a person does with learnings: add, correct, forget, restore, pin, unpin and confirm."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from journal.code.records import Code
 from journal.facts import Fact
+from journal.facts.evidence import LearningConfirmed
 from journal.facts.learnings import (
     GLOBAL,
     LearningForgotten,
@@ -15,7 +17,7 @@ from journal.facts.learnings import (
 )
 from projections import items
 from projections.items import Item
-from projections.systems import learnings, succession
+from projections.systems import learnings, succession, work
 from server.arguments.shapes import Arguments, Id, Text
 from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
@@ -43,6 +45,11 @@ class Correct(Write, kw_only=True, frozen=True):
 class Named(Arguments, kw_only=True, frozen=True):
     id: Id
     reason: str | None = None
+
+
+class Confirm(Arguments, kw_only=True, frozen=True):
+    id: Id
+    workspace_path: Id | None = None
 
 
 def named(call: Call, id_: str) -> Item:
@@ -174,6 +181,25 @@ def _unpin(call: Call, args: Named) -> Decision:
     return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
 
 
+def _cite_afresh(look: Look, args: Confirm) -> Code | None:
+    if (learning := lookup.find(look.state, args.id)) is None:
+        return None
+    text, files = learnings.text(look.state, learning), learnings.files(look.state, learning)
+    return repository.cite(look, text, files)
+
+
+def _confirm(call: Call[Code | None], args: Confirm) -> Decision:
+    learning = live(call, args.id)
+    kept = call.observed is None and work.cited(call.state, learning)
+    note = "Its citations stay as they were, as this is no git checkout of its project."
+    return Decision(
+        [LearningConfirmed(learning.id)],
+        [note] if kept else [],
+        body=repository.body(call.observed),
+        report={"id": learning.id},
+    )
+
+
 def changed(call: Call, args: object, decision: Decision) -> View:
     id_, notes = decision.report["id"], []
     learning = items.need(call.state, "learning", id_)
@@ -192,6 +218,7 @@ ADD = Tool("learnings add", "", Add, _add, _added, _observe, attaches=False)
 CORRECT = Tool(
     "learnings correct", "", Correct, _correct, _added, _observe_correction, attaches=False
 )
+CONFIRM = Tool("learnings confirm", "", Confirm, _confirm, changed, _cite_afresh, attaches=False)
 FORGET = _marking("forget", _forget)
 RESTORE = _marking("restore", _restore)
 PIN = _marking("pin", _pin)

@@ -1,6 +1,7 @@
 """Opening and closing a ticket."""
 
 from datetime import datetime
+from functools import partial
 from typing import Annotated, Any, NamedTuple
 
 from journal.code.records import Code
@@ -23,7 +24,18 @@ from server.quoting import quoted
 from server.refusal import Invalid, Refusal
 from server.ticketing import InWorkspace
 from server.tools import repository
-from server.tools.learnings import lookup, paths, pins, remember, render, search, writing
+from server.tools.learnings import (
+    echoes,
+    lookup,
+    paths,
+    pins,
+    remember,
+    render,
+    search,
+    trust,
+    votes,
+    writing,
+)
 from server.tools.learnings.writing import Draft, Files, Supersedes
 
 
@@ -41,6 +53,8 @@ class Reflect(InWorkspace, kw_only=True, frozen=True):
     learning: Annotated[str | None, about("For the next agent; optional after remember")] = None
     files: Files = ()
     supersedes: Supersedes = ()
+    helped: Annotated[tuple[str, ...], about("Ids of learnings that helped")] = ()
+    misled: tuple[str, ...] = ()
 
     @property
     def lesson(self) -> str:
@@ -65,7 +79,7 @@ def _recall(look: Look, args: Open) -> Results:
         look.place.projects,
         threshold=thresholds.for_ticket(args.task_description),
         files=paths.as_hints(look.place, args.workspace_path, args.files),
-        weigh=look.stale.weigh,
+        weigh=partial(trust.weight, look),
     )
 
 
@@ -123,7 +137,8 @@ Decision: your next action
 Confidence: from 0 to 1, and why
 </think>
 3. When the task ends, in success or failure, you must call log_reasoning_reflection with this \
-reasoning_ticket_id. No other ticket can open in this lane until you do."""
+reasoning_ticket_id. Name the learnings that `helped` and those that `misled` you. \
+No other ticket can open in this lane until you do."""
 
 
 def _frozen(call: Call, holder: Ticket) -> Refusal:
@@ -158,13 +173,16 @@ def _reflect(call: Call[Draft], args: Reflect) -> Decision:
     breach = Decision()
     if args.outcome != "abandoned":
         breach = ticketing.research_first(call, ticket, excused=args.outcome == "failure")
+    voted = votes.cast(call, ticket.id, args.helped, args.misled)
     closed = Decision([TicketClosed(args.outcome)]) + repository.closed_with(call.observed.code)
-    return Decision(ticket=ticket.id, body=call.observed.body) + breach + closed + learned
+    return Decision(ticket=ticket.id, body=call.observed.body) + breach + closed + learned + voted
 
 
 def _learn(call: Call, ticket: Ticket, args: Reflect) -> Decision:
     older, notes = lookup.to_supersede(call, args.supersedes, ticket.project, ticket.id)
-    return Decision([LearningRecorded(writing.twin_of(call.state, args.lesson), older)], notes)
+    learned = LearningRecorded(writing.twin_of(call.state, args.lesson), older)
+    echoed = [] if args.supersedes else echoes.of(call, ticket.id, args.lesson, ticket.id)
+    return Decision([learned, *echoed], notes)
 
 
 def _learn_nothing(call: Call, ticket: Ticket, args: Reflect) -> Decision:

@@ -159,6 +159,7 @@ TOOLS: list[Tool[Any]] = [
         idempotent=True,
         destructive=True,
         attaches=False,
+        about_any_ticket=True,
     ),
     Tool(
         "restore_reasoning_transaction",
@@ -168,6 +169,7 @@ TOOLS: list[Tool[Any]] = [
         _restored,
         idempotent=True,
         attaches=False,
+        about_any_ticket=True,
     ),
 ]
 REVERT_COMMAND = replace(TOOLS[0], name="revert", arguments=ByPerson)

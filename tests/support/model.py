@@ -8,13 +8,27 @@ class Ticket:
     lane: str
     task: str
     researched: bool = False
-    learning: str | None = None
-    supersedes: tuple = ()
+    closed: bool = False
     reverted: bool = False
 
     @property
     def is_open(self):
-        return self.learning is None and not self.reverted
+        return not (self.closed or self.reverted)
+
+
+@dataclass
+class Lesson:
+    text: str
+    ticket: str | None = None
+    supersedes: tuple = ()
+    everywhere: bool = False
+    pinned: bool = False
+    forgotten: bool = False
+    reverted: bool = False
+
+    @property
+    def is_owners(self):
+        return self.pinned or self.everywhere
 
 
 @dataclass
@@ -30,6 +44,9 @@ class Made:
 @dataclass
 class Model:
     tickets: dict = field(default_factory=dict)
+    lessons: dict = field(default_factory=dict)
+    votes: dict = field(default_factory=dict)
+    """By the lesson's text, whether it is global, and the ticket that voted."""
     thoughts: list = field(default_factory=list)
     sessions: dict = field(default_factory=dict)
     nodes: list = field(default_factory=list)
@@ -50,13 +67,28 @@ class Model:
         return next((i for i, t in self.tickets.items() if t.lane == lane and t.is_open), None)
 
     def below(self, id_):
-        direct = self.tickets[id_].supersedes
+        direct = self.lessons[id_].supersedes
         return set(direct).union(*(self.below(each) for each in direct))
 
     def learnings(self):
-        standing = [id_ for id_, t in self.tickets.items() if t.learning and not t.reverted]
+        """The lessons that show, by id."""
+        standing = {
+            id_: each
+            for id_, each in self.lessons.items()
+            if not (each.reverted or (each.ticket and self.tickets[each.ticket].reverted))
+        }
         hidden = set().union(*(self.below(id_) for id_ in standing))
-        return [self.tickets[id_].learning for id_ in standing if id_ not in hidden]
+        return {i: each for i, each in standing.items() if not (i in hidden or each.forgotten)}
+
+    def record(self, id_):
+        lesson = self.lessons[id_]
+        cast = [
+            vote
+            for (text, everywhere, voter), vote in self.votes.items()
+            if (text, everywhere) == (lesson.text, lesson.everywhere)
+            and not self.tickets[voter].reverted
+        ]
+        return cast.count("helped"), cast.count("misled")
 
     def stats(self):
         nodes = {each.name for each in self.live(self.nodes)}

@@ -11,7 +11,7 @@ from server.arguments.shapes import Id, Text, about
 from server.call import Call, Decision, Look, Tool, View
 from server.ticketing import InWorkspace
 from server.tools import repository
-from server.tools.learnings import lookup, render, writing
+from server.tools.learnings import echoes, lookup, render, writing
 from server.tools.learnings.writing import Draft, Files, Supersedes
 
 
@@ -41,7 +41,8 @@ def _remember(call: Call[Draft], args: Remember) -> Decision:
     older, notes = lookup.to_supersede(call, args.supersedes, call.place.project, under.ticket)
     twin = writing.twin_of(call.state, args.learning)
     fact = LearningRemembered(str(call.new_uuid()), call.place.project, twin, older)
-    return Decision([fact], notes, under.ticket, call.observed.body) + under
+    echoed = [] if args.supersedes else echoes.of(call, fact.id, args.learning, under.ticket)
+    return Decision([fact, *echoed], notes, under.ticket, call.observed.body) + under
 
 
 def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:

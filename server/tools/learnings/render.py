@@ -12,6 +12,7 @@ from projections.items import Item
 from projections.state import State
 from projections.systems import learnings
 from server.quoting import quoted
+from server.tools.learnings import trust
 
 TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
 """The fields of a row that may be shortened to fit a reply."""
@@ -45,7 +46,9 @@ def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]
         "outcome": learning.tag,
         "learning": learnings.text(state, learning),
         "author": learnings.author(state, learning),
-    } | {key: value for key, value in optional.items() if value}
+        **{key: value for key, value in optional.items() if value},
+        **trust.fields(state, learning),
+    }
 
 
 def line(
@@ -58,6 +61,7 @@ def line(
         learning.ts[:10],
         f"by {kind} {quoted(names[1:-1], _AUTHOR_CHARACTERS)}" if names else f"by {kind}",
         TASK_ENDINGS.get(learning.tag or ""),
+        *trust.phrases(trust.fields(state, learning)),
     ]
     said = ", ".join(filter(None, about))
     text = quoted(learnings.text(state, learning), width)

@@ -1,6 +1,7 @@
 """`search_learnings`, and the ticket that it counts as research for."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
 
 from journal import limits
@@ -16,7 +17,7 @@ from server.call import Call, Decision, Look, Tool, View
 from server.quoting import quoted
 from server.refusal import excerpt
 from server.ticketing import InWorkspace
-from server.tools.learnings import paths, render
+from server.tools.learnings import echoes, paths, render, trust
 
 TaskFiles = Annotated[tuple[Id, ...], about("Paths the task touches")]
 
@@ -35,8 +36,9 @@ def _look(look: Look, args: Search) -> Results:
     limit = min(args.limit, limits.RESULTS)
     files, searcher = paths.as_hints(look.place, args.workspace_path, args.files), look.searcher()
     found = searcher.learnings(
-        args.query, project, limit, args.outcome, files=files, weigh=look.stale.weigh
+        args.query, project, limit, args.outcome, files=files, weigh=partial(trust.weight, look)
     )
+    found = trust.corrections_first(look.state, found, limit)
     look.stale.check(hit.item for hit in found.hits)
     return replace(found, notes=(*found.notes, *_pointers(searcher.reference(args.query))))
 
@@ -64,7 +66,7 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
         | {
             "score": round(1 / (1 + hit.score), 4),
             "workspace": learnings.workspace(state, hit.item),
-            "times": hit.times,
+            "times": echoes.independent(state, hit.item, hit.times) if hit.times > 1 else 1,
         }
         | ({"same_text_in": render.same_text_in(state, [hit.item])} if hit.times > 1 else {})
         for hit in hits

@@ -12,14 +12,12 @@ from projections.systems import learnings
 from server.arguments.shapes import Id, about
 from server.call import Look
 from server.tools import repository
-from server.tools.learnings import paths
+from server.tools.learnings import likeness, paths
 
 Files = Annotated[tuple[Id, ...], about("Paths it is about")]
 Supersedes = Annotated[tuple[Id, ...], about("Ids of learnings it corrects")]
 
 _SIMILAR = 3
-_SIMILAR_PERCENT = 75
-_COMPARED_CHARACTERS = 2000
 
 
 @dataclass(frozen=True)
@@ -39,23 +37,11 @@ def observe(
     """`start` is the folder that the caller named, and `done` the work of its ticket."""
     kept = paths.in_checkout(look.place, start, files)
     found = look.searcher().learnings(text, look.place.projects, _SIMILAR, rarest_only=True)
-    near = [
-        h
-        for h in found.hits
-        if likeness(text, learnings.text(look.state, h.item)) >= _SIMILAR_PERCENT
-    ]
+    near = [h for h in found.hits if likeness.are_similar(text, learnings.text(look.state, h.item))]
     look.stale.check(hit.item for hit in near)
     code = repository.cite(look, text, kept, done)
     body = ({"files": kept} if kept else {}) | repository.body(code)
     return Draft(replace(found, hits=near), body, code)
-
-
-def likeness(one: str, other: str) -> float:
-    """From 0 to 100, whatever the order of their words."""
-    from rapidfuzz import fuzz, utils
-
-    texts = (utils.default_process(text[:_COMPARED_CHARACTERS]) for text in (one, other))
-    return fuzz.token_sort_ratio(*texts)
 
 
 def twin_of(state: State, text: str) -> str | None:

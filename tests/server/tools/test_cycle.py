@@ -53,6 +53,8 @@ def test_a_learning_comes_back_with_the_fields_of_the_contract(agent):
         "learning": "Pin the compiler",
         "workspace": WORKSPACE,
         "times": 1,
+        "helped": 0,
+        "misled": 0,
     }
 
 
@@ -74,9 +76,9 @@ def test_an_empty_search_says_what_it_searched_in_a_second_block(agent):
 
 
 def test_the_same_text_shows_once_with_its_count(agent):
-    tickets = [
-        agent.learn(text) for text in ("Clear the cache", "Clear  the cache\n", "Clear the cache")
-    ]
+    # Each has a task of its own, so that none is shown another and echoes it.
+    lessons = {"One": "Clear the cache", "Two": "Clear  the cache\n", "Six": "Clear the cache"}
+    tickets = [agent.learn(text, task) for task, text in lessons.items()]
     assert [each["times"] for each in agent.search("cache")] == [3]
     agent.revert(tickets[0])
     assert [each["times"] for each in agent.search("cache")] == [2]

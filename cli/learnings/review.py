@@ -1,0 +1,118 @@
+"""`journal learnings review` and `confirm`."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+from cli import access, options, terminal
+from cli.learnings import changes
+from cli.learnings.listing import Project, row_of, staleness_in
+from cli.learnings.printing import say_detail, say_learning
+
+if TYPE_CHECKING:
+    from projections.state import State
+
+_QUESTION = "[k]eep, [c]orrect, [f]orget, [s]kip or [q]uit? "
+
+
+def confirm(
+    id_: changes.Learning,
+    store: options.Store = None,
+    workspace: Project = None,
+    as_json: options.Json = False,
+) -> None:
+    """Vouch for a learning: cite it afresh from this checkout, and clear what is held against it.
+
+    \b
+    Example:
+      journal learnings confirm 3f2a
+    """
+    from server.commands.learnings import CONFIRM
+
+    def located(state: "State") -> dict[str, Any]:
+        return changes.locating(state, access.item_named(state, id_, "learning"), store, workspace)
+
+    reply = access.call(store, CONFIRM, access.ask(store, lambda view: located(view.state)))
+    access.report(reply, as_json, "Learning {learning_id:.8} is confirmed.")
+
+
+def review(
+    store: options.Store = None, workspace: Project = None, as_json: options.Json = False
+) -> None:
+    """Go through the stale, disputed, echoed and near-duplicate learnings, with one key for each.
+
+    With --json they are only listed.
+
+    \b
+    Example:
+      journal learnings review
+    """
+
+    def doubtful(state: "State") -> list[dict[str, Any]]:
+        from projections.systems import learnings
+        from server.commands.review import doubts
+
+        place = access.workspace_in(state, workspace or ".", store)
+        staleness = staleness_in(state, place)
+        found = doubts(state, learnings.every(state, place.projects), staleness)
+        return [row_of(state, each, staleness) | {"doubts": found[each]} for each in found]
+
+    rows = access.ask(store, lambda view: doubtful(view.state))
+    if as_json:
+        terminal.say_json(rows)
+        return
+    gone: set[str | None] = set()
+    asking = True
+    for number, row in enumerate(rows, 1):
+        # Of a pair, one may just have been corrected or forgotten.
+        doubts = [
+            d
+            for d in row["doubts"]
+            if d.kind not in ("rival", "duplicate") or d.related not in gone
+        ]
+        if not doubts:
+            continue
+        terminal.say(f"\n{number} of {len(rows)}")
+        say_learning(row | {"stale": []}, full=True)
+        for doubt in doubts:
+            say_detail(f"{doubt.kind}: {doubt.evidence}", "yellow")
+        key = _decide(row["learning_id"], store, workspace) if asking else ""
+        if key == "q":
+            break
+        asking = bool(key)
+        gone |= {row["learning_id"]} if key in ("c", "f") else set()
+    if not rows:
+        terminal.say("Nothing to review.")
+
+
+def _decide(id_: str, store: str | None, workspace: str | None) -> str:
+    """Returns the key, which is empty once the input has ended."""
+    while (key := _key()) not in ("s", "q", ""):
+        try:
+            if key == "k":
+                confirm(id_, store, workspace)
+            elif key == "c":
+                changes.correct(id_, store=store, workspace=workspace)
+            elif key == "f":
+                changes.forget(id_, store, "in review")
+            else:
+                continue
+            break
+        except terminal.Failure as failure:
+            terminal.complain(str(failure))
+        except typer.Exit:
+            pass  # It has said why. Ask again.
+    return key
+
+
+def _key() -> str:
+    import click
+
+    typer.echo(_QUESTION, nl=False)
+    try:
+        key = click.getchar() if sys.stdin.isatty() else sys.stdin.readline()[:1]
+    except (EOFError, KeyboardInterrupt):
+        key = "q"
+    terminal.say(key.strip()[:1])
+    return key.lower()

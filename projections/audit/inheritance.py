@@ -1,0 +1,82 @@
+"""Live learnings that may stand on a withdrawn one, by how strong the evidence is."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from projections import items
+from projections.items import Item
+from projections.state import State
+from projections.systems import evidence, learnings
+
+ECHO, HELPED, GLIMPSED = range(3)
+# What a ticket wrote after being shown something that has since been reverted or forgotten.
+_GLIMPSES = """
+SELECT own.n, coalesce(CASE WHEN origin.reverted THEN origin.id END, seen.id), min(shown.seq),
+       shown.checkout IS NOT NULL, origin.reverted IS NOT NULL
+FROM items AS seen INDEXED BY items_by_change
+LEFT JOIN tickets AS origin ON origin.id = seen.ticket
+LEFT JOIN learning_marks AS marks ON marks.n = seen.n
+CROSS JOIN shown ON shown.n = seen.n
+CROSS JOIN items AS own INDEXED BY items_by_ticket ON own.ticket = shown.ticket
+WHERE seen.changed > 0 AND NOT seen.live AND seen.kind != 'ticket'
+  AND coalesce(origin.reverted, marks.forgotten, marks.reverted)
+  AND own.kind = 'learning' AND own.live AND shown.seq < own.seq
+  -- A learning that supersedes the withdrawn one is its correction.
+  AND NOT EXISTS (SELECT 1 FROM supersedes WHERE older IN (origin.id, seen.id) AND newer = own.id)
+GROUP BY 1, 2"""
+_HELPED = """
+SELECT own.n, seen.n, votes.seq FROM votes CROSS JOIN items AS seen USING (n)
+CROSS JOIN items AS own INDEXED BY items_by_ticket ON own.ticket = voter
+WHERE vote = 'helped' AND NOT seen.live AND own.kind = 'learning' AND own.live
+  AND NOT EXISTS (SELECT 1 FROM supersedes WHERE older = seen.id AND newer = own.id)"""
+
+
+class Heir(msgspec.Struct, frozen=True, gc=False):
+    learning: Item
+    grade: int
+    withdrawn: str
+    """The id of the learning, or of the reverted ticket."""
+    seq: int
+    """Where the evidence is."""
+    message: str
+
+
+def heirs(state: State) -> list[Heir]:
+    """Each pair once, by its strongest evidence. One that a person has since kept is left out."""
+    strongest: dict[tuple[int, str], Heir] = {}
+    for each in (*_echoes(state), *_helped(state), *_glimpsed(state)):
+        strongest.setdefault((each.learning.n, each.withdrawn), each)
+    return [each for each in strongest.values() if not _kept(state, each)]
+
+
+def _kept(state: State, heir: Heir) -> bool:
+    confirmed = evidence.confirmed(state, heir.learning)
+    changed = "SELECT max(changed) FROM items WHERE id = ?"
+    return bool(confirmed) and confirmed > (state.value(changed, heir.withdrawn) or 0)
+
+
+def _fate(state: State, learning: Item) -> str:
+    return f"learning {learning.id[:8]}, since {learnings.standing(state, learning)}"
+
+
+def _echoes(state: State) -> Iterator[Heir]:
+    for echo in evidence.live_echoes(state):
+        for each in evidence.withdrawn_originals(state, echo):
+            yield Heir(echo, ECHO, each.id, each.seq, f"it repeats {_fate(state, each)}")
+
+
+def _helped(state: State) -> Iterator[Heir]:
+    for own, seen, seq in state.run(_HELPED).fetchall():
+        helper = items.at(state, seen)
+        message = f"its ticket said it was helped by {_fate(state, helper)}"
+        yield Heir(items.at(state, own), HELPED, helper.id, seq, message)
+
+
+def _glimpsed(state: State) -> Iterator[Heir]:
+    for own, id_, seq, inferred, whole in state.run(_GLIMPSES).fetchall():
+        what = f"the work of ticket {id_[:8]}, since reverted"
+        if not whole:
+            what = _fate(state, items.need(state, "learning", id_))
+        how = " (inferred)" if inferred else ""
+        yield Heir(items.at(state, own), GLIMPSED, id_, seq, f"it was shown{how} {what}")

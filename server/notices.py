@@ -1,0 +1,103 @@
+"""Telling an agent, once, that a learning that it was shown has been withdrawn."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+from journal.facts import Fact
+from journal.facts.evidence import WithdrawalTold
+from journal.line import Head
+from projections.items import Item
+from projections.state import State, args_of, text_in
+from projections.systems import agent_sessions, cycle, learnings, succession, withdrawals
+from projections.systems.withdrawals import Audience
+from server.call import Call, Client
+from server.quoting import quoted
+
+_NOTICES, _IDS, _WHOLE_IDS = 2, 12, 3
+"""As many as a reply's notes have room for. The rest come with the next."""
+_REASON_CHARACTERS, _CORRECTION_CHARACTERS = 100, 240
+_REMEMBERED = 1000
+_HOW = {"forgotten": "forgotten by a person", "reverted": "reverted", "superseded": "superseded"}
+
+
+@dataclass(frozen=True)
+class Notices:
+    texts: tuple[str, ...] = ()
+    facts: tuple[Fact, ...] = ()
+    corrections: tuple[Item, ...] = ()
+    """The learnings that the texts show."""
+
+
+def for_call(call: Call, named: str | None) -> Notices:
+    """`named` is the call's ticket if the caller said that it works under it."""
+    state, client = call.state, call.client
+    held = [t for id_ in client.tickets if (t := cycle.ticket(state, id_)) and t.is_open]
+    own = cycle.ticket(state, named) if named else None
+    # Agents that share a connection are told apart by their tickets.
+    tickets = [own] if own and own.is_open else [t for t in held if t.id == call.ticket]
+    tickets = tickets or (held if len(held) == 1 else [])
+    others = {each.id for each in held}
+    seen = {id_: seq for id_, (seq, ticket) in client.seen.items() if ticket not in others}
+    return _due(
+        state, Audience(client.actor, tickets, seen), [client.actor] if len(held) < 2 else []
+    )
+
+
+def for_session(state: State, session: str) -> Notices:
+    tickets = agent_sessions.tickets_of(state, session)
+    return _due(state, Audience(session, tickets), {each.actor for each in tickets})
+
+
+def keep(client: Client, shown: Iterable[Item], seq: int, ticket: str | None) -> None:
+    """The log knows what a ticket was shown. A client without one is known to its server alone."""
+    for each in shown:
+        if each.kind == "learning":
+            client.seen.pop(each.id, None)
+            client.seen[each.id] = seq, ticket
+    for id_ in list(client.seen)[:-_REMEMBERED] if len(client.seen) > _REMEMBERED else ():
+        del client.seen[id_]
+
+
+def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notices:
+    by_event: dict[tuple[int, str], list[Item]] = defaultdict(list)
+    for each in withdrawals.owed(state, audience):
+        if seq := learnings.hidden_at(state, each):
+            standing = learnings.standing(state, each)
+            if not _is_own_doing(state.event(seq).head, standing, audience, own_actors):
+                by_event[seq, standing].append(each)
+    texts, ids = [], []
+    corrections: list[Item] = []
+    for (seq, standing), hidden in sorted(by_event.items())[:_NOTICES]:
+        ids += (named := [each.id for each in hidden[:_IDS]])
+        newer = succession.correction(state, named[0])
+        corrections += filter(None, [newer])
+        texts.append(_text(state, named, _HOW[standing], seq, newer))
+    if not ids:
+        return Notices()
+    # A ticket is told by itself, so that others on its connection are still owed the notice.
+    alone = bool(own_actors) or not audience.tickets
+    to = audience.names if alone else audience.names[1:]
+    return Notices(tuple(texts), (WithdrawalTold(tuple(ids), to),), tuple(corrections))
+
+
+def _is_own_doing(head: Head, standing: str, audience: Audience, actors: Collection[str]) -> bool:
+    if standing == "superseded" and head.ticket:
+        if head.ticket in audience.names:
+            return True
+        # Two tickets that were open at once are two agents, even on one connection.
+        if any(each.is_open and each.opened < head.seq for each in audience.tickets):
+            return False
+    return head.actor in actors
+
+
+def _text(state: State, ids: list[str], how: str, seq: int, newer: Item | None) -> str:
+    listed = ", ".join(id_ if len(ids) <= _WHOLE_IDS else id_[:8] for id_ in ids)
+    subject, verb = ("learning", "was") if len(ids) == 1 else ("learnings", "were")
+    text = f"Withdrawn: {subject} {listed}, which you were shown, {verb} {how}. Do not rely on it."
+    if reason := text_in(args_of(state.event(seq)), "reason"):
+        text += f" Reason: {quoted(reason, _REASON_CHARACTERS)}."
+    if newer:
+        said = quoted(learnings.text(state, newer), _CORRECTION_CHARACTERS)
+        text += f" The correction is {newer.id}: {said}"
+    return text

@@ -1,0 +1,75 @@
+"""A learning that nearly repeats one that its author had been shown is an echo of it."""
+
+import re
+
+from journal.facts import Fact
+from journal.facts.evidence import LearningEchoed
+from projections import items
+from projections.items import Item
+from projections.state import State
+from projections.systems import agent_sessions, evidence, learnings, shown
+from server.call import Call
+from server.tools.learnings import likeness
+
+_CONSIDERED, _ORIGINALS = 100, 10
+_SHARE_OF_THE_SHORTER, _SHARE_OF_BOTH = 0.8, 0.4
+_EXACT = re.compile(r"[0-9]|\w[./_]\w")
+_WORD = re.compile(r"[\w./-]{1,200}")
+_NEGATION = re.compile(r"\b(?:not|never|no longer|cannot)\b|n['’]t\b", re.IGNORECASE)
+
+
+def of(call: Call, id_: str, text: str, ticket: str | None) -> list[Fact]:
+    """For a learning that supersedes nothing: a correction is like what it corrects."""
+    state = call.state
+    near = [each for each in _shown(call, ticket) if repeats(text, learnings.text(state, each))]
+    # An echo of an echo falls with the first of them.
+    originals = [first for each in near for first in (*evidence.originals(state, each), each)]
+    ids = tuple(dict.fromkeys(each.id for each in originals))[:_ORIGINALS]
+    return [LearningEchoed(id_, ids)] if ids else []
+
+
+def _shown(call: Call, ticket: str | None) -> list[Item]:
+    state = call.state
+    showings = shown.to_ticket(state, ticket) if ticket else []
+    for session in agent_sessions.tied_to(state, ticket) if ticket else ():
+        showings += shown.to_session(state, session)
+    ns = dict.fromkeys(each.n for each in sorted(showings, key=lambda each: -each.seq))
+    found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]
+    loose = [id_ for id_, (_, under) in call.client.seen.items() if under is None]
+    found += filter(None, (learnings.find(state, id_) for id_ in loose[-_CONSIDERED:]))
+    return [e for e in found if e.kind == "learning" and not (ticket and e.ticket == ticket)]
+
+
+def repeats(new: str, old: str) -> bool:
+    new, old = new[: likeness.CHARACTERS], old[: likeness.CHARACTERS]
+    if not (likeness.are_similar(new, old) or _share_their_words(new, old)):
+        return False
+    # Another number, path or name in the same sentence is a different claim. So is its denial.
+    mine, theirs = _exact(new), _exact(old)
+    denied = bool(_NEGATION.search(new)) != bool(_NEGATION.search(old))
+    return not (denied or (mine - theirs and theirs - mine))
+
+
+def _exact(text: str) -> set[str]:
+    words = (word.strip("./-") for word in _WORD.findall(text))
+    return {word.lower() for word in words if _EXACT.search(word)}
+
+
+def _share_their_words(new: str, old: str) -> bool:
+    from projections.search import terms
+
+    one, other = ({word.term for word in terms.words(text) if not word.stop} for text in (new, old))
+    shared = len(one & other)
+    return shared > 1 and shared >= max(
+        _SHARE_OF_THE_SHORTER * min(len(one), len(other)), _SHARE_OF_BOTH * len(one | other)
+    )
+
+
+def independent(state: State, learning: Item, times: int) -> int:
+    """How many of the `times` that its text was written were not echoes."""
+    twins = (items.at(state, n) for n in learnings.with_its_text(state, learning))
+    echoed = sum(
+        bool(each.live and each.scope == learning.scope and evidence.originals(state, each))
+        for each in twins
+    )
+    return max(1, times - echoed)
