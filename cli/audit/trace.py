@@ -24,7 +24,7 @@ _DESCRIBED_IN_JSON = 1000
 
 def why(
     ticket: Annotated[
-        str | None, typer.Argument(metavar="[TICKET]", help="A ticket's id, or its start.")
+        str | None, typer.Argument(metavar="TICKET", help="A ticket's id, or its start.")
     ] = None,
     store: options.Store = None,
     at: options.At = None,

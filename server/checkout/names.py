@@ -7,7 +7,10 @@ _TEXT_CHARACTERS = 8000
 _LINE_CHARACTERS = 300
 _QUOTED = re.compile(r"`([^`\n]{1,200})`")
 _PATH = re.compile(r"[\w.@+~/\\-]{2,300}")
-_WORD = re.compile(r"(?<![\w/\\-])[A-Za-z_]\w{2,79}(?![\w/\\-])", re.ASCII)
+_EXTENSION = (
+    r"\.(?:c|cpp|cs|go|h|java|json|jsx?|kt|md|php|py|rb|rs|sh|sql|toml|tsx?|ya?ml)(?![\w(])"
+)
+_WORD = re.compile(rf"(?<![\w/\\-])[A-Za-z_]\w{{2,79}}(?![\w/\\-]|{_EXTENSION})", re.ASCII)
 _CODE_SHAPED = re.compile(r"\w*[A-Za-z0-9]_+[A-Za-z0-9]\w*|_+\w+|[a-z][a-z0-9]+[A-Z][a-z]\w*")
 _HUMPED = re.compile(r"[A-Z]\w*?[a-z][A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
 _PROSE = re.compile(

@@ -164,4 +164,4 @@ def say_reach(touched: "list[Touched]", review: "Review | None", *, every: bool)
         say("  None of their lines is recognised in this checkout. Another branch may have them.")
     if review.unchecked:
         listed = one_line(", ".join(review.unchecked), 400)
-        paragraph(f"Not traced, being gone, not text or over a limit: {listed}")
+        paragraph(f"Not traced, being gone, not text, not fetched or over a limit: {listed}")

@@ -39,13 +39,24 @@ def authorship(state: State, store: str | None, git: Git) -> Authorship:
     return Authorship(state, projects, lambda path: not files.is_missing(git.folder, path))
 
 
-def read(git: Git, path: str) -> Blamed | None:
-    """None unless it is a text file within the size limit, and git answered in time."""
+def read(git: Git, path: str) -> Blamed:
+    """Raises `Failure`, with the cause."""
     content = files.read(git.folder, path)
     if content is None or files.is_binary(content):
-        return None
-    found = history.blamed(git, path)
-    return found or (history.uncommitted(path, content) if git.seconds_left else None)
+        raise Failure(
+            f"{path} is binary or UTF-16, over {files.FILE_BYTES // 2**20} MB, or git's own, so "
+            "no lines of it are recorded. `journal why --commit` may name its ticket."
+        )
+    if found := history.blamed(git, path):
+        return found
+    if git.run("ls-tree", names=["HEAD"], paths=[path]):
+        raise Failure(
+            f"Git could not trace {path}. In a partial clone, run `git blame` on it once, which "
+            "fetches its history."
+        )
+    if not git.seconds_left:
+        raise Failure(f"Git did not trace {path} within {SECONDS} s. Try `git gc`.")
+    return history.uncommitted(path, content)
 
 
 def lines_of(blamed: Blamed, authors: Authorship) -> list[Line]:
@@ -76,13 +87,6 @@ class File:
         git = checkout_at(os.path.dirname(real))
         path = os.path.relpath(real, git.folder).replace(os.sep, "/")
         blamed = read(git, path)
-        if not git.seconds_left:
-            raise Failure(f"Git did not trace {path} within {SECONDS} s. Try `git gc`.")
-        if blamed is None:
-            raise Failure(
-                f"{path} is binary or UTF-16, over {files.FILE_BYTES // 2**20} MB, or git's own, "
-                "so no lines of it are recorded. `journal why --commit` may name its ticket."
-            )
         asked = _range(parts, path, len(blamed.commits)) if parts else None
         return cls(git, path, blamed, asked, bool(git.run("ls-files", paths=[path])))
 

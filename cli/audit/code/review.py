@@ -52,8 +52,9 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
         if now in traced:
             continue
         traced.add(now)
-        blamed = questions.read(git, now)
-        if blamed is None:
+        try:
+            blamed = questions.read(git, now)
+        except Failure:
             unchecked.append(path)
             continue
         subjects = {each.id: each.subject for each in blamed.commits if each}

@@ -223,6 +223,17 @@ def test_bad_input_names_its_cause(repo, agent, run, words, cause):
     assert cause in run(*words, code=1).err
 
 
+def test_a_partial_clone_is_told_how_to_get_the_history(repo, agent, run, tmp_path):
+    agent.open()
+    repo.commit({"worker.py": OLD + RETRY})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--filter=blob:none", repo.folder.as_uri(), tmp_path / "partial")
+    file = tmp_path / "partial" / "worker.py"
+    assert "run `git blame` on it once" in run("blame", file, code=1).err
+    repo.git("-C", file.parent, "blame", file.name)
+    assert "No ticket is known" in run("blame", file).out
+
+
 def test_without_git_blame_says_so(repo, run, monkeypatch):
     monkeypatch.setenv("PATH", "")
     assert "needs git" in run("blame", "worker.py", code=1).err

@@ -49,7 +49,7 @@ def stale(repo, citations, commit="cited"):
             "`Cart.total()` calls parse_price under SHOP_ENV",
             ["Cart", "total", "parse_price", "SHOP_ENV"],
         ),
-        ("The total of a Cart in src is on GitHub, e.g. and/or Node.js", []),
+        ("The total of a Cart in src is on GitHub, e.g. and/or Node.js or parse_price.py", []),
         ("Neither old/gone.py nor no_such_name nor build/out.js nor ../shop/Makefile", []),
     ],
 )
