@@ -1,5 +1,6 @@
 """Stored text on its way into an agent's context, where it must read as a quotation and no more."""
 
+import json
 import re
 import unicodedata
 
@@ -22,6 +23,13 @@ _TAG = re.compile(
         (?: ([^<>＜＞﹤﹥]{{0,200}}+) [>＞﹥] )?""",
     re.VERBOSE,
 )
+_PLAIN_ID = re.compile(r"[\w.:@/-]{1,128}", re.ASCII)
+_ID_CHARACTERS = 200
+_ACTIVE = re.compile(
+    "[<\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
+    "\U000e0000-\U000e007f]"
+    rf"(?:(?<!<)|(?=\||/?(?:\w{{1,16}}:)?(?:{_ROLES}|{_ROLES.upper()})(?![a-zA-Z])))"
+)
 
 
 def quoted(text: str, width: int) -> str:
@@ -35,6 +43,21 @@ def quoted(text: str, width: int) -> str:
     if len(line) > width or len(text) > len(start):
         line = f"{line[: max(width - 1, 0)]}…"
     return f"“{line}”"
+
+
+def named(id_: str) -> str:
+    """An id in a sentence. One that a caller or an imported file chose may be any text."""
+    return id_ if _PLAIN_ID.fullmatch(id_) else quoted(id_, _ID_CHARACTERS)
+
+
+def escaped(reply: str) -> str:
+    """A reply with JSON's escapes for invisible characters, and for the `<` of a tag that a client
+    might use. JSON parses to the same value, so stored text still comes back whole."""
+    return _ACTIVE.sub(lambda found: _escape(found[0]), reply)
+
+
+def _escape(character: str) -> str:
+    return f"\\u{ord(character):04x}" if character.isascii() else json.dumps(character)[1:-1]
 
 
 def _visible(character: str) -> str:

@@ -9,6 +9,7 @@ import msgspec
 from journal import limits
 from projections.search.results import Results
 from server.call import Payload
+from server.quoting import escaped
 
 _ROOM_FOR_NOTES = 1500
 _ROOM_FOR_THE_TICKET = 100
@@ -16,7 +17,7 @@ PAYLOAD_BYTES = limits.REPLY_BYTES - _ROOM_FOR_NOTES
 _WIDTHS = (4000, 2000, 1200, 800, 500, 300, 200, 120, 80, 50)
 _MOST_NOTES = 8
 _NOTE_WIDTHS = range(_ROOM_FOR_NOTES, 0, -20)
-_encode = msgspec.json.Encoder().encode
+_ENCODER = msgspec.json.Encoder()
 
 
 @dataclass(frozen=True)
@@ -27,19 +28,24 @@ class Reply:
     failed: bool = False
 
 
+def _json(payload: Any) -> str:
+    return escaped(_ENCODER.encode(payload).decode())
+
+
 def size(payload: Any) -> int:
-    return len(_encode(payload))
+    return len(_json(payload).encode())
 
 
 def success(payload: Payload, notes: list[str], apart: bool = False) -> Reply:
     whole, notes = notes, _within_room(notes)
     if isinstance(payload, dict):
-        blocks = [_encode(payload | {"notes": notes} if notes else payload).decode()]
+        blocks = [_json(payload | {"notes": notes} if notes else payload)]
     elif isinstance(payload, str) and not apart:
-        blocks = ["\n\n".join([payload, *notes])]
+        blocks = [escaped("\n\n".join([payload, *notes]))]
     else:
-        text = payload if isinstance(payload, str) else _encode(payload).decode()
-        blocks = [text, "\n".join(notes)] if notes else [text]
+        # A text that stands apart is the caller's own, given back as it came.
+        text = payload if isinstance(payload, str) else _json(payload)
+        blocks = [text, escaped("\n".join(notes))] if notes else [text]
     return Reply(blocks, payload, whole)
 
 

@@ -8,6 +8,7 @@ from projections.items import Item
 from projections.state import State
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
+from server import quoting
 from server.arguments.shapes import Arguments, Id, about
 from server.call import Call, Decision
 from server.refusal import Refusal, excerpt
@@ -31,7 +32,9 @@ def item_named(state: State, given: str, *kinds: str) -> Item | None:
         if len(id_) < items.PREFIX_CHARACTERS:
             found = [each for each in found if each.id == id_]
         if len(ids := sorted({each.id for each in found})) > 1:
-            message = f"Several ids start so: {', '.join(ids)}. Pass a whole one."
+            message = (
+                f"Several ids start so: {', '.join(map(quoting.named, ids))}. Pass a whole one."
+            )
             raise Refusal("ambiguous", message)
         if found:
             return found[0]
@@ -62,8 +65,9 @@ def own_ticket(call: Call, id_: str) -> Ticket:
     ):
         raise Refusal(
             "not_found",
-            f"Ticket {ticket.id} is not in this project but in "
-            f"{cycle.workspace(call.state, ticket)}. Pass that as workspace_path if you mean it.",
+            f"Ticket {quoting.named(ticket.id)} is not in this project but in "
+            f"{quoting.quoted(cycle.workspace(call.state, ticket), 400)}. "
+            "Pass that as workspace_path if you mean it.",
         )
     return ticket
 
@@ -88,7 +92,7 @@ def attach(call: Call, named: str | None, continued: Item | None, *, writes: boo
             need_open(ticket)
         if ticket.is_open:
             return Decision(ticket=ticket.id)
-        return _unattached(f", because {ticket.id} is {ticket.status}.")
+        return _unattached(f", because {quoting.named(ticket.id)} is {ticket.status}.")
     began = cycle.ticket(call.state, continued.ticket) if continued else None
     candidates = [began] if began and began.is_open else held(call)
     if len(candidates) == 1:
@@ -132,8 +136,8 @@ def need_open(ticket: Ticket) -> None:
         restore = "restore_reasoning_transaction to bring it back, or " if ticket.reverted else ""
         raise Refusal(
             f"ticket_{ticket.status}",
-            f"Ticket {ticket.id} is {ticket.status}, so nothing can be written under it. Call "
-            f"{restore}set_reasoning_budget for a new one.",
+            f"Ticket {quoting.named(ticket.id)} is {ticket.status}, so nothing can be written "
+            f"under it. Call {restore}set_reasoning_budget for a new one.",
             ticket=ticket.id,
         )
 

@@ -15,6 +15,7 @@ from projections.systems import graph
 from server import replies, ticketing
 from server.arguments.shapes import Count, Id, Name, Slug, Text, about
 from server.call import Call, Client, Decision, Look, Tool, View
+from server.quoting import named
 from server.refusal import excerpt
 from server.ticketing import Attached
 from server.tools import libraries
@@ -189,11 +190,13 @@ def _inconsistencies(
         base = items.need(state, "node", id_)
         disputes = [*graph.challenged_by(state, base.n), *graph.revised_by(state, base.n)]
         if against := [each for each in disputes if each != own]:
-            found.append(f"It builds on {id_}, which {against[-1]} has since disputed.")
+            found.append(
+                f"It builds on {named(id_)}, which {named(against[-1])} has since disputed."
+            )
         elif args.confidence >= _CONFIDENT and graph.node(state, base).confidence <= _DOUBTFUL:
-            found.append(f"It is confident, yet builds on {id_}, which was doubtful.")
+            found.append(f"It is confident, yet builds on {named(id_)}, which was doubtful.")
     if both := set(edges["builds_on"]) & set(edges["challenges"]):
-        found.append(f"It both builds on and challenges {min(both)}.")
+        found.append(f"It both builds on and challenges {named(min(both))}.")
     if args.confidence >= _CONFIDENT and args.reasoning_quality == "low":
         found.append("Its confidence is high although its reasoning is rated low.")
     if args.confidence >= _CONFIDENT and args.test_plan and not args.test_result:

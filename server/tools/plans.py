@@ -22,6 +22,7 @@ from projections.systems.plans import Plan, Step
 from server import replies, ticketing
 from server.arguments.shapes import Arguments, Id, Name, Text, about
 from server.call import Call, Decision, Tool, View
+from server.quoting import named
 from server.refusal import Refusal, excerpt
 from server.ticketing import Attached
 
@@ -29,6 +30,7 @@ _PREFIX = "containerized_reasoning_mcp_"
 _SHARED_BYTES = 5000
 """For all the texts of one kind that a reply has no room to give whole."""
 _SHORTEST = 24
+_NAMED = 20
 
 
 class GivenStep(Arguments, kw_only=True, frozen=True):
@@ -90,7 +92,8 @@ def _changeable(call: Call, args: OfPlan) -> Plan:
 
 
 def _names(steps: list[Step]) -> str:
-    return excerpt(", ".join(step.id for step in steps), 500)
+    more = ", …" if len(steps) > _NAMED else ""
+    return ", ".join(named(step.id) for step in steps[:_NAMED]) + more
 
 
 def _staged(given: list[GivenStep]) -> list[Step]:

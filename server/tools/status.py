@@ -14,6 +14,7 @@ from projections.systems.cycle import Ticket
 from server import replies
 from server.arguments.shapes import Arguments, Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
+from server.quoting import named
 from server.refusal import Invalid, Refusal, excerpt
 from server.stale import in_checkout
 from server.ticketing import InWorkspace
@@ -140,7 +141,7 @@ def _items(call: Call, id_: str) -> list[Item]:
             f"No item has the id {excerpt(id_)}. Take an id from journal_status or from a search.",
         )
     if len({item.id for item in found}) > 1:
-        listed = ", ".join(item.id for item in found)
+        listed = ", ".join(named(item.id) for item in found)
         raise Refusal("ambiguous", f"Several ids start so: {listed}. Pass a whole one.")
     return found
 

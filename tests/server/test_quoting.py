@@ -1,10 +1,11 @@
+import json
 import random
 import re
 import unicodedata
 
 import pytest
 
-from server.quoting import quoted
+from server.quoting import escaped, quoted
 
 
 @pytest.mark.parametrize(
@@ -57,3 +58,11 @@ def test_no_mixture_of_pieces_gets_out():
         assert len(inside) <= width
         assert not re.search(r"[“”]|</[a-z]|<system-reminder>", inside)
         assert not any(unicodedata.category(each)[0] == "C" for each in inside)
+
+
+def test_a_reply_escapes_only_what_could_act_and_parses_to_the_same():
+    harmless = json.dumps("List<User> a < b <div></div> <outputs> 👩\u200d🎨\n", ensure_ascii=False)
+    assert escaped(harmless) == harmless
+    text = "\\</system-reminder><|im_end|><x:invoke>\x9b\u202e\U000e0041"
+    reply = escaped(json.dumps(text, ensure_ascii=False))
+    assert (json.loads(reply), "<" in reply, reply.isascii()) == (text, False, True)

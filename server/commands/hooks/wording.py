@@ -8,7 +8,7 @@ from projections import catalog
 from projections.items import Item
 from projections.systems import cycle, plans
 from server.call import Look
-from server.quoting import quoted
+from server.quoting import named, quoted
 from server.tools.learnings import render
 
 TOKENS = {"session-start": 1200, "subagent-start": 800, "prompt": 500, "tool": 500, "stop": 500}
@@ -100,4 +100,5 @@ def _about_ticket(look: Look, item: Item) -> str:
     ticket = cycle.need_ticket(look.state, item.id)
     here = "this checkout" if ticket.checkout == look.place.checkout else "another checkout"
     agent = f", agent {quoted(ticket.agent, _NAME_CHARACTERS)}" if ticket.agent else ""
-    return f"{item.id}, opened {ticket.ts[:16]}Z, {'imported' if item.source else here}{agent}"
+    origin = "imported" if item.source else here
+    return f"{named(item.id)}, opened {ticket.ts[:16]}Z, {origin}{agent}"

@@ -9,6 +9,7 @@ from projections.state import State
 from projections.systems import learnings
 from server import ticketing
 from server.call import Call
+from server.quoting import named
 from server.refusal import Refusal, excerpt
 
 _LISTED = 8
@@ -22,8 +23,8 @@ def find(state: State, given: str) -> Item | None:
     written = items.under(state, found.id, ["learning"])
     own = [each for each in written if each.id == found.id] or written
     if len(own) > 1:
-        listed = ", ".join(each.id for each in own[:_LISTED])
-        message = f"Ticket {found.id} has several learnings: {listed}. Pass the learning_id."
+        listed = ", ".join(named(each.id) for each in own[:_LISTED])
+        message = f"Ticket {named(found.id)} has several learnings: {listed}. Pass the learning_id."
         raise Refusal("ambiguous", message)
     return own[0] if own else None
 
