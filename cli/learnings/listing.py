@@ -9,6 +9,7 @@ import typer
 
 from cli import access, options, terminal
 from cli.learnings.printing import say_learning
+from journal.store import find_store
 
 if TYPE_CHECKING:
     from projections.items import Item
@@ -124,7 +125,10 @@ def learnings(
         rows = filter(chosen.passes, (row_of(state, each, staleness) for each in found))
         return place.project_path, list(islice(rows, most and most + 1))
 
-    project, rows = access.ask(store, lambda view: listed(view.state))
+    if store or find_store().log.exists():
+        project, rows = access.ask(store, lambda view: listed(view.state))
+    else:  # Nothing has been learned yet, which is no error.
+        project, rows = access.with_state(store, listed)
     if as_json:
         terminal.say_json(rows[:most])
     elif rows:
