@@ -20,7 +20,7 @@ from projections.search.committer import commit
 
 _STARTS = 9
 # A child's peak counts that of the process it was forked from, so a small one starts the command.
-_PEAK = (
+PEAK = (
     "import resource, subprocess, sys;"
     "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
@@ -34,7 +34,7 @@ def seconds_for(*arguments: str) -> float:
 
 
 def _peak(*arguments: str) -> str:
-    kilobytes = subprocess.check_output([sys.executable, "-c", _PEAK, *launch.command(*arguments)])
+    kilobytes = subprocess.check_output([sys.executable, "-c", PEAK, *launch.command(*arguments)])
     return f"{int(kilobytes) / 1000:.0f} MB"
 
 

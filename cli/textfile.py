@@ -10,6 +10,7 @@ from cli.terminal import Failure
 
 FILE_BYTES = 256 * 1024 * 1024
 _LINE_END = re.compile(r"\r*\n|\r")
+_LINE = re.compile(r"([^\r\n]*+)(?:\r*+\n|\r|\Z)")
 # Left at a line's ends by editors, by joining files, and by DOS.
 _PADDING = " \t\ufeff\u00a0\x1a\0"
 _ENDLESS = "The JSON is nested too deeply, or has an endless number."
@@ -43,8 +44,8 @@ def lines(text: str) -> list[str]:
 
 def json_lines(text: str) -> Iterator[tuple[int, Any]]:
     """Each value with its line's number. A line that is not JSON gives a `ValueError`."""
-    for number, padded in enumerate(_LINE_END.split(text), 1):
-        if line := padded.strip(_PADDING):
+    for number, padded in enumerate(_LINE.finditer(text), 1):
+        if line := padded[1].strip(_PADDING):
             try:
                 yield number, json.loads(line, strict=False)
             except json.JSONDecodeError as error:

@@ -8,9 +8,10 @@ be masked without touching the chain. Nothing is ever serialised again to be has
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
+from itertools import chain, pairwise
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -132,9 +133,14 @@ def body_start(line: bytes) -> int:
 
 def frame(drafts: Sequence[Draft], tip: Position, ts: str) -> list[Event]:
     """Chain the drafts after `tip`, as one atomic batch."""
-    events = []
+    return list(framed(drafts, tip, ts))
+
+
+def framed(drafts: Iterable[Draft], tip: Position, ts: str) -> Iterator[Event]:
+    """As `frame`, one at a time."""
     prev = tip.hash
-    for count, draft in enumerate(drafts, 1):
+    for count, (draft, following) in enumerate(pairwise(chain(drafts, [None])), 1):
+        assert draft is not None
         head = Head(
             v=FORMAT,
             seq=tip.seq + count,
@@ -146,13 +152,12 @@ def frame(drafts: Sequence[Draft], tip: Position, ts: str) -> list[Event]:
             ticket=draft.ticket,
             facts=[msgspec.Raw(_encode(fact)) for fact in draft.facts],
             sum=sha256(draft.body).hexdigest(),
-            more=count < len(drafts),
+            more=following is not None,
         )
         stored = _encode(head)
         prev = sha256(stored).hexdigest()
         line = b"".join((_OPEN, prev.encode(), _HEAD, stored, _BODY, draft.body, b"}\n"))
-        events.append(Event(prev, head, line))
-    return events
+        yield Event(prev, head, line)
 
 
 def parse(line: bytes, place: int = 0) -> tuple[Event, str]:

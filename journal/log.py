@@ -1,7 +1,7 @@
 """What any log offers. Nothing outside this package knows which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 
 from journal.facts.log import LogRecovered
@@ -55,6 +55,10 @@ class Log(ABC):
     @abstractmethod
     def append(self, tip: Position, events: Sequence[Event]) -> list[Event]:
         """Under the lock, add all the events durably or none. Returns them with their places."""
+
+    @abstractmethod
+    def append_stream(self, tip: Position, events: Iterable[Event]) -> None:
+        """As `append`, for a batch that is too large for memory and announces no redaction."""
 
     @abstractmethod
     def check_append(self) -> None:

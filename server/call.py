@@ -1,7 +1,7 @@
 """What the steps of a tool are given, and what they give back."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
@@ -111,8 +111,10 @@ class Decision:
     """The event's ticket, for a tool that names or makes its own."""
     body: Mapping[str, Any] = field(default_factory=dict)
     """Text for the event's body, beside the arguments."""
-    rows: Sequence[Row] = ()
+    rows: Iterable[Row] = ()
     """Events to append before the call's own, all or none."""
+    rehearsed: bool = False
+    """The rows are many, and passed `recorder.rehearse`. `present` sees the state without them."""
     library: str | None = None
     """The client's current library from now on."""
     holds: bool = False

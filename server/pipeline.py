@@ -6,11 +6,12 @@ The reply is built before the append because the event records what it showed.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID, uuid4
 
@@ -188,10 +189,13 @@ class Pipeline:
             decided, decision = _decide(call, request)
             if request.tool.unasked and not decision.facts:
                 return View("")  # Another hook was quicker.
+            if decision.rehearsed:
+                view = _present(decided, request, decision, notes)
+                recorder.commit_rehearsed(state, _drafts(decided, request, decision), call.now)
+                return view
             due = _notices(decided, request)
-            recorder.stage(
-                state, _drafts(decided, request, decision + Decision(due.facts)), call.now
-            )
+            drafts = _drafts(decided, request, decision + Decision(due.facts))
+            recorder.stage(state, list(drafts), call.now)
             view = _present(decided, request, decision, [*due.texts, *notes])
             view = replace(view, shown=[*view.shown, *due.corrections]) if due.texts else view
             if facts := _showing(view):
@@ -287,15 +291,13 @@ def _present(call: Call[Any], request: Request, decision: Decision, notes: list[
     return replace(view, payload=payload, notes=notes)
 
 
-def _drafts(call: Call[Any], request: Request, decision: Decision) -> list[Draft]:
+def _drafts(call: Call[Any], request: Request, decision: Decision) -> Iterator[Draft]:
     own = Row(
         [*request.place.facts, *decision.facts], {**request.body, **decision.body}, call.ticket
     )
     actor, tool = call.client.actor, request.tool.name
-    return [
-        Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
-        for row in (*decision.rows, own)
-    ]
+    for row in chain(decision.rows, [own]):
+        yield Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
 
 
 def _body_with_warnings(request: Request, decision: Decision, view: View) -> bytes | None:

@@ -1,8 +1,8 @@
 """The one way into the log: lock, catch up, recover, apply, append."""
 
 import json
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from itertools import islice
 
@@ -13,13 +13,15 @@ from journal.errors import LogDamaged, TornTail, UpgradeNeeded, WriteFailed
 from journal.facts import Fact
 from journal.facts.log import LogRewound
 from journal.files import quarantine
-from journal.line import START, Draft, Position, encode_body, frame, timestamp
+from journal.line import START, Draft, Position, encode_body, frame, framed, timestamp
 from journal.redaction import mask
 from journal.store import Store
 from projections import replay
+from projections.cache import database
 from projections.cache.lifecycle import Cache, backlog, follow, past
 from projections.state import CACHE_FAULTS, StaleCache, State
 from projections.systems import incidents
+from server.call import Row
 
 _EVENTS_UNDER_THE_LOCK = 2000
 """A longer backlog is worked off in turns, so that nobody waits long for the lock."""
@@ -212,5 +214,20 @@ class Recorder:
             # The call has happened. The next one catches the cache up, or finds it broken.
             state.db.rollback()
 
+    def commit_rehearsed(self, state: State, drafts: Iterable[Draft], now: datetime) -> None:
+        """Make a large batch durable. Whoever catches up next applies it, in turns."""
+        tip = state.tip()
+        self.store.log.append_stream(tip, framed(drafts, tip, timestamp(now)))
+
     def close(self) -> None:
         self.cache.close()
+
+
+def rehearse(state: State, rows: Iterable[Row]) -> None:
+    """Apply a large batch to a copy of the state, without the lock. Raises if it cannot be."""
+    drafts = (Draft("", "", "ok", encode_body(row.body), row.facts, row.ticket) for row in rows)
+    with closing(State(database.private_copy(state.db), state.log)) as copy:
+        copy.run("BEGIN")
+        for event in framed(drafts, state.tip(), timestamp(datetime.now(UTC))):
+            copy.staged = {event.head.seq: event}
+            replay.apply_facts(copy, event, replay.known_facts(event))

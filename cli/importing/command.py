@@ -68,14 +68,13 @@ def import_(
     project = "" if everywhere else os.path.expanduser(workspace) if workspace else None
     remapping = Remapping.parse(remap or [])
     staging = _read(source, found, library, remapping, project, screen=not keep_secrets)
-    report = command.preview(found, staging)
-    writes = bool(report["added"]) and not dry_run
-    if writes:
-        reply = access.call(store, command.IMPORT, {"path": str(source)}, staging)
-        if reply.failed or not isinstance(reply.payload, dict):
-            access.report(reply, as_json)
+    report = command.run(found, staging, str(source), dry_run=dry_run)
+    writes = not isinstance(report, dict)
+    if not isinstance(report, dict):
+        if report.failed or not isinstance(report.payload, dict):
+            access.report(report, as_json)
             return
-        report = reply.payload | {"notes": [*reply.payload["notes"], *reply.notes]}
+        report = report.payload | {"notes": [*report.payload["notes"], *report.notes]}
     if as_json:
         terminal.say_json(report | {"dry_run": dry_run})
     else:
@@ -113,9 +112,7 @@ def _read(
     if unused := remap.unused():
         projects = ", ".join(staging.projects) or "none"
         raise typer.BadParameter(f"No project is under {unused[0]}. The source has: {projects}.")
-    if library and all(
-        getattr(each.value, "library_name", "") != library for each in staging.entries
-    ):
+    if library and library not in staging.libraries:
         raise typer.BadParameter("--library goes with a memory.jsonl, or with one library's file.")
     return staging
 

@@ -3,18 +3,21 @@
 import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from journal import disk, limits
-from journal.errors import JournalError, StoreMissing, WriteFailed
+from journal.errors import JournalError, LockBusy, StoreMissing, WriteFailed
 from journal.facts.log import LogRecovered
 from journal.files import quarantine, segments
 from journal.files.lock import FairLock
 from journal.line import Event, Position, starts_event
 from journal.log import Log
 
+_WRITE_BYTES = 1024 * 1024
+_WAITS_WHILE_GROWING = 5
 _GIT_FILES = {
     ".gitattributes": b"# Hashes cover the stored bytes: never convert or merge.\n* -text -merge\n",
     ".gitignore": b"/*\n!/log/\n/log/.*\n!/.gitattributes\n!/.gitignore\n",
@@ -113,16 +116,39 @@ class FileLog(Log):
         self.create()
         with ExitStack() as stack:
             with self._writing():
-                stack.enter_context(self._lock.taken(seconds))
+                self._take_lock(stack, seconds)
             self._holder = threading.get_ident()
             try:
                 yield
             finally:
                 self._holder = None
 
+    def _take_lock(self, stack: ExitStack, seconds: float) -> None:
+        """A holder that is writing a large batch is worth waiting longer for."""
+        for waits_left in reversed(range(_WAITS_WHILE_GROWING)):
+            try:
+                stack.enter_context(self._lock.taken(seconds))
+                return
+            except LockBusy:
+                written = max((path.stat().st_mtime for path in self.paths()[-1:]), default=0)
+                if not waits_left or abs(time.time() - written) > seconds / 2:
+                    raise
+
     def append(self, tip: Position, events: Sequence[Event]) -> list[Event]:
+        place, placed = self._append(tip, iter(events)), []
+        for event in events:
+            placed.append(Event(event.hash, event.head, event.line, place))
+            place += len(event.line)
+        return placed
+
+    def append_stream(self, tip: Position, events: Iterable[Event]) -> None:
+        self._append(tip, iter(events))
+
+    def _append(self, tip: Position, events: Iterator[Event]) -> int:
+        """Returns the place of the first."""
+        first = next(events)
         with self._writing():
-            index, path, offset = self._destination(tip, events[0].head.seq)
+            index, path, offset = self._destination(tip, first.head.seq)
             with disk.opened(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND) as descriptor:
                 stat = os.fstat(descriptor)
                 if stat.st_size != offset:
@@ -134,12 +160,8 @@ class FileLog(Log):
                 if not offset or stat.st_ino != self._named:
                     disk.sync_path(self.folder)
                     self._named = stat.st_ino
-                _write_batch(descriptor, offset, [event.line for event in events])
-        placed = []
-        for event in events:
-            placed.append(Event(event.hash, event.head, event.line, segments.pack(index, offset)))
-            offset += len(event.line)
-        return placed
+                _write_batch(descriptor, offset, first.line, (each.line for each in events))
+        return segments.pack(index, offset)
 
     def _destination(self, tip: Position, seq: int) -> tuple[int, Path, int]:
         paths = self.paths()
@@ -254,13 +276,20 @@ def _change_lines(path: Path, index: int, lines: dict[int, bytes]) -> None:
             disk.sync(descriptor)
 
 
-def _write_batch(descriptor: int, offset: int, lines: list[bytes]) -> None:
+def _write_batch(descriptor: int, offset: int, last: bytes, rest: Iterator[bytes]) -> None:
     try:
-        if len(lines) > 1:
+        before = bytearray()
+        for line in rest:
+            if len(before) > _WRITE_BYTES:
+                disk.write(descriptor, bytes(before))
+                before.clear()
+            before += last
+            last = line
+        if before:
             # The last line commits the batch, so it must not reach the disk before the others.
-            disk.write(descriptor, b"".join(lines[:-1]))
+            disk.write(descriptor, bytes(before))
             disk.sync(descriptor)
-        disk.write(descriptor, lines[-1])
+        disk.write(descriptor, last)
         disk.sync(descriptor)
     except OSError as error:
         try:

@@ -1,14 +1,13 @@
 """The log as rows of (seq, line). A line's place is its seq."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from itertools import accumulate, groupby
 
 from journal import limits
 from journal.errors import ConnectionLost, JournalError, OutcomeUnknown, WriteFailed
-from journal.facts.log import LogRecovered
+from journal.facts.log import BodyRedacted, LogRecovered
 from journal.line import BadLine, Event, Position, parse, starts_event
 from journal.log import Log
 from journal.postgres import sql
@@ -140,29 +139,44 @@ class PostgresLog(Log):
 
     def append(self, tip: Position, events: Sequence[Event]) -> list[Event]:
         placed = [Event(each.hash, each.head, each.line, each.head.seq) for each in events]
-        self._tail = None
-        try:
-            self._commit(tip, placed)
-        except ConnectionLost as lost:
-            if not self._was_committed(placed[-1]):
-                raise WriteFailed(str(lost)) from None
-        self._seen = placed[-1].place
-        self._recent.update((each.place, each.line) for each in placed)
-        return placed
-
-    def _commit(self, tip: Position, events: list[Event]) -> None:
-        """A redaction is announced and applied at once: an everyday role could not finish it."""
         announced = [
             fact for each in events for fact in mask.announced_by(each) if fact.target <= tip.seq
         ]
-        # Nearly every call is one event, which takes one round trip.
-        if len(events) == 1 and not announced:
-            self._insert(sql.append_one(events[0].place, events[0].line, tip.place))
-            return
-        after = tip.place
+        self._tail, last = None, placed[-1]
+        with self._looking_up(last):
+            # Nearly every call is one event, which takes one round trip.
+            if len(placed) == 1 and not announced:
+                self._insert(sql.append_one(last.place, last.line, tip.place))
+            else:
+                self._insert_all(tip, placed)
+                self._commit(announced)
+        self._seen = last.place
+        self._recent.update((each.place, each.line) for each in placed)
+        return placed
+
+    def append_stream(self, tip: Position, events: Iterable[Event]) -> None:
+        self._tail = None
+        with self._looking_up(self._insert_all(tip, events)):
+            self._commit([])
+
+    @contextmanager
+    def _looking_up(self, last: Event) -> Iterator[None]:
+        try:
+            yield
+        except ConnectionLost as lost:
+            if not self._was_committed(last):
+                raise WriteFailed(str(lost)) from None
+
+    def _insert_all(self, tip: Position, events: Iterable[Event]) -> Event:
+        """Returns the last."""
+        after = tip.seq
         for chunk in _chunks(events):
             self._insert(sql.APPEND, [*_columns(chunk), after])
-            after = chunk[-1].place
+            after = chunk[-1].head.seq
+        return chunk[-1]
+
+    def _commit(self, announced: list[BodyRedacted]) -> None:
+        """A redaction is announced and applied at once: an everyday role could not finish it."""
         targets = []
         for fact in announced:
             with suppress(BadLine):
@@ -187,7 +201,7 @@ class PostgresLog(Log):
             session.unlock()
             try:
                 session.ask(sql.END_IF_IDLE, old)
-                found = session.lock(1, sql.start_of(last.place))
+                found = session.lock(1, sql.start_of(last.head.seq))
                 return starts_event(found[0][0][1] or b"", last.hash)
             except JournalError:
                 if time.monotonic() > deadline:
@@ -232,11 +246,17 @@ class PostgresLog(Log):
 
 
 def _columns(events: Sequence[Event]) -> tuple[list[int], list[bytes]]:
-    return [each.place for each in events], [each.line for each in events]
+    return [each.head.seq for each in events], [each.line for each in events]
 
 
-def _chunks(events: list[Event]) -> Iterator[list[Event]]:
+def _chunks(events: Iterable[Event]) -> Iterator[list[Event]]:
     """So that no statement of a large batch comes near the time limit."""
-    ends = accumulate(len(each.line) for each in events)
-    for _, chunk in groupby(events, lambda _: next(ends) // sql.PAGE_BYTES):
-        yield list(chunk)
+    chunk: list[Event] = []
+    size = 0
+    for event in events:
+        if size > sql.PAGE_BYTES:
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(event)
+        size += len(event.line)
+    yield chunk

@@ -7,8 +7,10 @@ from typing import Any
 from cli import textfile
 from cli.importing.sources import advanced, records, reference, rei, systematic
 from cli.importing.sources.markdown import places, reader
+from cli.importing.sources.records import Placed
 from cli.terminal import Failure
 from journal import legacy_store
+from server.commands.importing.spool import Spool
 from server.commands.importing.staging import Staging
 
 _KNOWN = (
@@ -69,7 +71,7 @@ def _file(staging: Staging, path: Path, library: str | None, remap: Callable[[st
             if file.read(len(rei.MAGIC)) == rei.MAGIC:
                 return rei.read_database(staging, path.resolve())
     text = textfile.read_text(path)
-    if not text.strip():
+    if not text or text.isspace():
         raise Failure(f"{path} is empty. Check that it is the file that the old server wrote to.")
     try:
         whole = textfile.json_value(text)
@@ -87,11 +89,13 @@ def _file(staging: Staging, path: Path, library: str | None, remap: Callable[[st
         rei.read_rows(staging, rows)
     elif "{" in text and isinstance(whole, ValueError):
         # Not for JSON Lines of another kind, which is sound in its way.
-        staging.skipped += [] if isinstance(rows[0][1], dict) else [(path.name, str(whole))]
+        staging.skipped += (
+            [] if isinstance(next(iter(rows))[1], dict) else [(path.name, str(whole))]
+        )
     return bool(staging.source)
 
 
-def _rows(staging: Staging, path: Path, text: str, whole: Any) -> list[tuple[str, Any]]:
+def _rows(staging: Staging, path: Path, text: str, whole: Any) -> Placed:
     if isinstance(whole, list):
         return list(records.numbered(staging, whole, path.name, "item"))
     if isinstance(whole, dict) and isinstance(whole.get("entities"), list):
@@ -100,4 +104,7 @@ def _rows(staging: Staging, path: Path, text: str, whole: Any) -> list[tuple[str
             *records.numbered(staging, whole["entities"], path.name, "entity"),
             *records.numbered(staging, whole.get("relations"), path.name, "relation"),
         ]
-    return [(f"line {number}", value) for number, value in textfile.json_lines(text)]
+    lines: Spool[tuple[str, Any]] = Spool()
+    for number, value in textfile.json_lines(text):
+        lines.append((f"line {number}", value))
+    return lines

@@ -9,6 +9,7 @@ from cli.importing.sources import records
 from cli.importing.sources.records import Placed, Record
 from server.arguments import secrets
 from server.commands.importing import entries
+from server.commands.importing.spool import Spool
 from server.commands.importing.staging import Staging
 from server.refusal import excerpt
 
@@ -35,7 +36,7 @@ def read(staging: Staging, values: Placed, library: str | None) -> None:
     if not staging.take(entries.Library, "libraries", "--library", given):
         return
     names: set[str] = set()
-    relations = []
+    relations: Spool[tuple[str, Record]] = Spool()
     for where, record in records.objects(staging, values):
         type_ = type_of(record) or str(record.get("type")).strip().lower()
         if type_ == "entity":

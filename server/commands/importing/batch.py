@@ -13,6 +13,7 @@ from journal.redaction.mask import MASK
 from projections.state import State
 from server.arguments import secrets
 from server.call import Row
+from server.commands.importing.spool import Spool
 from server.commands.importing.staging import Entry, Staging
 
 
@@ -24,7 +25,7 @@ class Batch:
     staging: Staging
     new_id: Callable[[str], str]
     new_uuid: Callable[[], str]
-    rows: list[Row] = field(default_factory=list)
+    rows: Spool[Row] = field(default_factory=Spool)
     remarks: dict[str, list[str]] = field(default_factory=dict)
 
     def remark(self, where: str, text: str) -> None:

@@ -1,5 +1,6 @@
 """Importing graph memory. Each rule returns whether its entry is new."""
 
+from hashlib import blake2b
 from typing import Any
 
 from journal.facts import Fact
@@ -23,22 +24,26 @@ _ALL = -1
 _IN_FACTS = ("id", "library_name", "session_id", "about", "confidence", "reasoning_quality")
 
 
+def _digest(key: str) -> bytes:
+    """Smaller than the text, and the same whatever screening each import had."""
+    return blake2b(secrets.comparable(key).encode(errors="surrogatepass"), digest_size=12).digest()
+
+
 class _Register:
     """The ids that items have here, by what their source knew them by."""
 
     def __init__(self) -> None:
-        self._ids: dict[str, str] = {}
+        self._ids: dict[bytes, str] = {}
         self._starred: dict[str, str] = {}
 
     def enter(self, key: str, id_: str) -> None:
-        # So that imports find the same items, whatever screening each had.
-        self._ids[secrets.comparable(key)] = id_
+        self._ids[_digest(key)] = id_
         if "***" in key:
             self._starred[key] = id_
 
     def find(self, key: str) -> str | None:
         redacted = (id_ for old, id_ in self._starred.items() if redacted_from(old, key))
-        return self._ids.get(secrets.comparable(key)) or next(redacted, None)
+        return self._ids.get(_digest(key)) or next(redacted, None)
 
 
 class Graph:

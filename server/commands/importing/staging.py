@@ -13,16 +13,18 @@ from server.arguments.screening import Screening, well_formed
 from server.arguments.shapes import Arguments, shape_of
 from server.callers.workspace import Workspace
 from server.commands import theories
+from server.commands.importing.entries import Library
+from server.commands.importing.spool import Spool
 from server.refusal import Refusal, TooLarge
 
 A = TypeVar("A", bound=Arguments)
+_NAMING = ("id", "name", "reasoning_ticket_id")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 # As milliseconds this is in 1973, and as seconds in 5138.
 _LEAST_MILLISECONDS = 10**11
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(msgspec.Struct, frozen=True):
     noun: str
     """What it is counted among, in the plural."""
     where: str
@@ -37,7 +39,10 @@ class Staging:
     source: str = ""
     """The program that wrote it."""
     screen: bool = True
-    entries: list[Entry] = field(default_factory=list)
+    entries: Spool[Entry] = field(default_factory=Spool)
+    names: set[str] = field(default_factory=set)
+    """The ids and names that the entries have."""
+    libraries: set[str] = field(default_factory=set)
     projects: dict[str, Workspace] = field(default_factory=dict)
     """Where each `workspace_path` leads on this machine."""
     files: list[str] = field(default_factory=list)
@@ -85,6 +90,9 @@ class Staging:
             self.remark(where, "Its time is not ISO 8601 or a Unix time, so it is dated today.")
         at = timestamp(moment) if moment else None
         self.entries.append(Entry(noun, well_formed(where), at, value))
+        self.names.update(filter(None, (getattr(value, key, None) for key in _NAMING)))
+        if type(value) is Library:
+            self.libraries.add(value.library_name)
         self.progress(1)
 
     def _read(self, shape: type[A], given: dict[str, Any], where: str) -> A:
