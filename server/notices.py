@@ -11,8 +11,8 @@ from projections.items import Item
 from projections.state import State, args_of, text_in
 from projections.systems import agent_sessions, cycle, learnings, succession, withdrawals
 from projections.systems.withdrawals import Audience
+from server import quoting
 from server.call import Call, Client
-from server.quoting import quoted
 
 _NOTICES, _IDS, _WHOLE_IDS = 2, 12, 3
 """As many as a reply's notes have room for. The rest come with the next."""
@@ -92,12 +92,12 @@ def _is_own_doing(head: Head, standing: str, audience: Audience, actors: Collect
 
 
 def _text(state: State, ids: list[str], how: str, seq: int, newer: Item | None) -> str:
-    listed = ", ".join(id_ if len(ids) <= _WHOLE_IDS else id_[:8] for id_ in ids)
+    listed = ", ".join(quoting.named(id_ if len(ids) <= _WHOLE_IDS else id_[:8]) for id_ in ids)
     subject, verb = ("learning", "was") if len(ids) == 1 else ("learnings", "were")
     text = f"Withdrawn: {subject} {listed}, which you were shown, {verb} {how}. Do not rely on it."
     if reason := text_in(args_of(state.event(seq)), "reason"):
-        text += f" Reason: {quoted(reason, _REASON_CHARACTERS)}."
+        text += f" Reason: {quoting.quoted(reason, _REASON_CHARACTERS)}."
     if newer:
-        said = quoted(learnings.text(state, newer), _CORRECTION_CHARACTERS)
-        text += f" The correction is {newer.id}: {said}"
+        said = quoting.quoted(learnings.text(state, newer), _CORRECTION_CHARACTERS)
+        text += f" The correction is {quoting.named(newer.id)}: {said}"
     return text

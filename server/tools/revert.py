@@ -12,7 +12,7 @@ from projections.items import Item
 from projections.systems import cycle, learnings, shown, succession
 from server.arguments.shapes import Arguments, Id
 from server.call import Call, Decision, Tool, View
-from server.quoting import quoted
+from server.quoting import named, quoted
 from server.refusal import Refusal, excerpt
 from server.ticketing import InWorkspace, item_named, own_ticket
 from server.tools.learnings import lookup, render
@@ -42,7 +42,7 @@ def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
     if not lookup.is_visible(call, found):
         raise Refusal(
             "not_found",
-            f"Learning {found.id} is not in this project but in "
+            f"Learning {named(found.id)} is not in this project but in "
             f"{quoted(learnings.workspace(call.state, found), 200)}. Pass that as workspace_path "
             "if you mean it.",
         )
@@ -50,8 +50,8 @@ def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
     if isinstance(args, Compensate) and (forgotten or lookup.is_owners(call.state, found)):
         raise Refusal(
             "owner_only",
-            f"Learning {found.id} is {'forgotten' if forgotten else 'pinned or global'}, which a "
-            "person decided. Ask the user to change it, with `journal learnings`.",
+            f"Learning {named(found.id)} is {'forgotten' if forgotten else 'pinned or global'}, "
+            "which a person decided. Ask the user to change it, with `journal learnings`.",
         )
     return found
 
@@ -70,7 +70,7 @@ def _about(learning: Item, facts: list[Fact]) -> Decision:
 
 def _learning_now(call: Call, decision: Decision) -> View:
     learning = items.need(call.state, "learning", decision.report["learning_id"])
-    text = f"Learning {learning.id} is {learnings.standing(call.state, learning)}."
+    text = f"Learning {named(learning.id)} is {learnings.standing(call.state, learning)}."
     if not decision.facts:
         return View(f"{text} Nothing changed.")
     if decision.all(LearningReverted):
@@ -90,10 +90,11 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
         return _learning_now(call, decision)
     ticket = cycle.need_ticket(call.state, call.ticket)
     if not decision.facts:
-        return View(f"Ticket {ticket.id} is already reverted. Nothing changed.")
+        return View(f"Ticket {named(ticket.id)} is already reverted. Nothing changed.")
     audience = shown.audience(call.state, ticket.id)
     sentences = [
-        f"Ticket {ticket.id} is reverted. Withdrawn: {_tally(items.under(call.state, ticket.id))}.",
+        f"Ticket {named(ticket.id)} is reverted.",
+        f"Withdrawn: {_tally(items.under(call.state, ticket.id))}.",
         f"{audience} later ticket{'' if audience == 1 else 's'} had been shown it.",
     ]
     written = [each.id for each in items.under(call.state, ticket.id, ["learning"])]
@@ -118,7 +119,7 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
     ):
         raise Refusal(
             "ticket_open",
-            f"Ticket {ticket.id} was open, and its lane is now taken by {holder.id} "
+            f"Ticket {named(ticket.id)} was open, and its lane is now taken by {holder.id} "
             f"({quoted(cycle.task(call.state, holder), 80)}). Restore it once that one is closed "
             "with log_reasoning_reflection.",
             ticket=ticket.id,
@@ -131,11 +132,11 @@ def _restored(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
         return _learning_now(call, decision)
     ticket = cycle.need_ticket(call.state, call.ticket)
     if not decision.facts:
-        return View(f"Ticket {ticket.id} is not reverted. Nothing changed.")
+        return View(f"Ticket {named(ticket.id)} is not reverted. Nothing changed.")
     made = items.under(call.state, ticket.id)
     blocked = [item for item in made if item.kind == "document" and not item.live]
     back = [item for item in made if item not in blocked]
-    sentences = [f"Ticket {ticket.id} is restored. Back: {_tally(back)}."]
+    sentences = [f"Ticket {named(ticket.id)} is restored. Back: {_tally(back)}."]
     if blocked:
         names = excerpt(", ".join(item.id for item in blocked), 1000)
         sentences.append(f"These documents stay hidden, as their names have been taken: {names}.")

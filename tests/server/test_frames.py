@@ -73,6 +73,15 @@ def test_the_cycle_quotes_what_others_wrote(writer, agent, repository):
     check(restored.value["error"])
 
 
+def test_a_withdrawal_quotes_its_reason_and_its_correction(writer, agent):
+    wrong = writer.remember("Never warm the zebra cache")
+    agent.start("zebra cache")
+    assert not writer.command(learnings.CORRECT, id=wrong, learning=TEXT, reason=TEXT).failed
+    notice = agent.think().blocks[1]
+    assert ("Reason:" in notice, "The correction" in notice) == (True, True)
+    check(notice)
+
+
 def test_ids_that_a_caller_chose_are_quoted(writer, agent):
     steps = [{"id": f"{NAME} {n}", "description": "d", "parallelGroup": "g"} for n in (1, 2)]
     plan = writer.ok(f"{PLAN}start", problem="p", steps=steps)["sessionId"]

@@ -11,7 +11,7 @@ from journal.facts.learnings import GLOBAL
 from projections.items import Item
 from projections.state import State
 from projections.systems import learnings
-from server.quoting import quoted
+from server.quoting import named, quoted
 from server.tools.learnings import trust
 
 TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
@@ -56,7 +56,7 @@ def line(
 ) -> str:
     kind, _, names = learnings.author(state, learning).partition(" ")
     about = [
-        f"learning {learning.id}",
+        f"learning {named(learning.id)}",
         "the owner's rule" if learnings.marks_of(state, learning).pinned else None,
         learning.ts[:10],
         f"by {kind} {quoted(names[1:-1], _AUTHOR_CHARACTERS)}" if names else f"by {kind}",
@@ -88,5 +88,5 @@ def same_text_in(state: State, of: list[Item], besides: str | None = None) -> li
 def still_showing(state: State, hidden: Iterable[str], besides: str | None = None) -> str:
     """Learnings with the same text show as one, so hiding that one may seem to do nothing."""
     of = [each for id_ in hidden if (each := learnings.find(state, id_))]
-    others = ", ".join(same_text_in(state, of, besides))
+    others = ", ".join(map(named, same_text_in(state, of, besides)))
     return f" The same text still shows from these learnings: {others}." if others else ""
