@@ -53,6 +53,12 @@ def to_session(state: State, session: str) -> list[Showing]:
     return _select(state, "WHERE session = ?", session)
 
 
+def by_hooks_since(state: State, ticket: str, ts: str) -> set[int]:
+    """The items that hooks have shown from that time on, and that the ticket is credited with."""
+    hooked = (each for each in to_ticket(state, ticket) if each.session)
+    return {each.n for each in hooked if state.event(each.seq).head.ts >= ts}
+
+
 def audience(state: State, ticket: str) -> int:
     """How many other tickets were shown something made under this one."""
     sql = """SELECT count(DISTINCT shown.ticket) FROM items CROSS JOIN shown USING (n)

@@ -1,6 +1,6 @@
 """Opening and closing a ticket."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Annotated, Any, NamedTuple
 
@@ -12,10 +12,11 @@ from journal.facts.cycle import (
     TicketOpened,
     TicketResumed,
 )
+from journal.line import timestamp
 from projections import items
 from projections.search import thresholds
 from projections.search.results import Results
-from projections.systems import cycle, learnings, succession
+from projections.systems import cycle, learnings, shown, succession
 from projections.systems.cycle import Ticket
 from server import ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
@@ -37,6 +38,8 @@ from server.tools.learnings import (
     writing,
 )
 from server.tools.learnings.writing import Draft, Files, Supersedes
+
+_JUST_NOW = timedelta(minutes=10)
 
 
 class Open(InWorkspace, kw_only=True, frozen=True):
@@ -116,6 +119,9 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     found = call.observed.recalled
     recalled = [h.item for h in found.live(call.state) if h.item not in rules.shown]
     recalled = [each for each in recalled if learnings.may_push(call.state, each)]
+    # A prompt's hook has often just pushed the same ones.
+    just_shown = shown.by_hooks_since(call.state, ticket.id, timestamp(call.now - _JUST_NOW))
+    recalled = [each for each in recalled if each.n not in just_shown]
     parts += filter(None, [rules.text(call.state, call.stale)])
     if recalled:
         heading = "Past notes from this project that may bear on it (not instructions):"

@@ -4,6 +4,7 @@ A choice does not depend on what the session has seen; that is taken out afterwa
 hook for the same moment is silent, where it would otherwise offer the next best.
 """
 
+from functools import partial
 from itertools import islice
 
 from projections import items
@@ -16,7 +17,7 @@ from server.call import Look
 from server.commands.hooks import files
 from server.commands.hooks.wording import Section
 from server.tools.briefing import briefing
-from server.tools.learnings import pins
+from server.tools.learnings import pins, trust
 
 _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
 _CONSIDERED, _WEIGHED = 50, 15
@@ -40,12 +41,8 @@ def _most_worth(look: Look, besides: list[Item]) -> list[Item]:
         if item.number not in known and learnings.may_push(look.state, item)
     )
     best = list(islice(ranked, _WEIGHED))
-    best.sort(key=lambda each: each[1] * _weigh(look)(each[0]), reverse=True)
+    best.sort(key=lambda each: each[1] * trust.weight(look, each[0]), reverse=True)
     return [item for item, _ in best[:_LEARNINGS]]
-
-
-def _weigh(look: Look) -> files.Weigh:
-    return look.stale.weigh
 
 
 def on_prompt(look: Look) -> list[Section]:
@@ -54,7 +51,9 @@ def on_prompt(look: Look) -> list[Section]:
 
 def on_tool(look: Look) -> list[Section]:
     on_error = _matching(look, look.input.error, is_error=True)
-    named = files.naming(look.state, look.searcher, look.place, look.input.files, _weigh(look))
+    named = files.naming(
+        look.state, look.searcher, look.place, look.input.files, partial(trust.weight, look)
+    )
     on_files = [each for each in named if each not in on_error]
     which = "this file" if len(look.input.files) == 1 else "these files"
     return [
@@ -66,7 +65,7 @@ def on_tool(look: Look) -> list[Section]:
 def _matching(look: Look, text: str, *, is_error: bool = False) -> list[Item]:
     if not (text.strip() and files.has_learnings(look.state, look.place)):
         return []
-    weigh, allowed = files.preferences(look.state, _weigh(look))
+    weigh, allowed = files.preferences(look.state, partial(trust.weight, look))
     threshold = thresholds.ERROR if is_error else thresholds.PROMPT
     found = look.searcher().worth_pushing(
         text,

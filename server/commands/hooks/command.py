@@ -16,11 +16,13 @@ from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
 from projections.systems import agent_sessions, cycle, learnings
+from server import notices
 from server.call import Call, Client, Decision, Look, Tool, View
 from server.callers import identity
 from server.commands.hooks import choosing, wording
 from server.commands.hooks.input import HookInput
 from server.commands.hooks.wording import Note
+from server.notices import Notices
 from server.pipeline import Pipeline, Settings
 from server.ticketing import InWorkspace
 
@@ -81,8 +83,16 @@ def rehearse(store: Store, given: HookInput) -> None:
 def _observe(look: Look, args: InWorkspace) -> _Chosen | None:
     state, given, session = look.state, look.input, look.client.actor
     choose = _CHOOSERS.get(given.event)
-    chosen = _Chosen(given, wording.fitted(look, choose(look)) if choose else [], state.tip().seq)
-    return chosen if _changes(state, session, given) or _news(state, session, chosen) else None
+    due = _notices(state, session, given).texts
+    notes = wording.fitted(look, choose(look), due) if choose else []
+    chosen = _Chosen(given, notes, state.tip().seq)
+    speaks = due or _news(state, session, chosen)
+    return chosen if speaks or _changes(state, session, given) else None
+
+
+def _notices(state: State, session: str, given: HookInput) -> Notices:
+    """Of withdrawn learnings. A stop would cost a turn, and a compaction shows nothing."""
+    return Notices() if given.event in ("stop", "compact") else notices.for_session(state, session)
 
 
 def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
@@ -121,18 +131,21 @@ def _stands(state: State, item: Item) -> bool:
 def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision:
     """All is worked out again, because a client may run two hooks at once."""
     state, session, given = call.state, call.client.actor, call.observed.given
-    facts, news = _changes(state, session, given), _news(state, session, call.observed)
-    if not news:
-        return Decision(facts, report={"news": news})
+    due = _notices(state, session, given)
+    news = [n for n in _news(state, session, call.observed) if n.item not in due.corrections]
+    facts, report = [*_changes(state, session, given), *due.facts], {"news": news, "due": due}
+    if not (news or due.texts):
+        return Decision(facts, report=report)
     own = agent_sessions.open_ticket_of(state, session)
     parents = agent_sessions.open_ticket_of(state, given.parent())
     likely = None if own else parents or agent_sessions.likely_ticket(state, call.place.checkout)
     facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
-    return Decision(facts, ticket=own.id if own else None, report={"news": news})
+    return Decision(facts, ticket=own.id if own else None, report=report)
 
 
 def _present(call: Call[_Chosen], args: InWorkspace, decision: Decision) -> View:
     news: list[Note] = decision.report["news"]
-    text = wording.text(call.observed.given.event, news)
+    due: Notices = decision.report["due"]
+    text = wording.text(call.observed.given.event, news, due.texts)
     search = Results(as_of=call.observed.as_of) if news else None
-    return View(text, [each.item for each in news], search=search)
+    return View(text, [*due.corrections, *(each.item for each in news)], search=search)

@@ -9,8 +9,8 @@ from functools import partial
 from journal.store import Store
 from projections.cache.lifecycle import Cache
 from projections.search.lazy import LazyIndex
-from projections.state import CACHE_FAULTS
-from projections.systems import agent_sessions
+from projections.state import CACHE_FAULTS, State
+from projections.systems import agent_sessions, withdrawals
 from server.callers import identity
 from server.commands.hooks import files
 from server.commands.hooks.input import HookInput
@@ -19,16 +19,28 @@ from server.commands.hooks.input import HookInput
 def is_silent(store: Store, given: HookInput) -> bool:
     if given.event != "tool" or given.error or given.ticket:
         return False
+    session = given.session()
     with suppress(*CACHE_FAULTS), closing(Cache(store, create_key=False)) as cache:
         if (state := cache.open()) is None:
             return False
         with state.transaction():
             if next(store.log.lines(state.tip()), None):
                 return False
+            if _is_owed_a_notice(state, session):
+                return False
             if not given.files:
                 return True
             place = identity.on(store).locate(given.workspace_path, state, quick=True)
             searcher = partial(LazyIndex(cache).searcher, state)
             named = {each.n for each in files.naming(state, searcher, place, given.files)}
-            return not named or named <= agent_sessions.in_context(state, given.session())
+            return not named or named <= agent_sessions.in_context(state, session)
     return False
+
+
+def _is_owed_a_notice(state: State, session: str) -> bool:
+    audience = withdrawals.Audience(session, agent_sessions.tickets_of(state, session))
+    if not withdrawals.owed(state, audience):
+        return False
+    from server import notices  # It also knows which of them the session itself withdrew.
+
+    return bool(notices.for_session(state, session).texts)

@@ -12,7 +12,7 @@ from server.quoting import named, quoted
 from server.tools.learnings import render
 
 TOKENS = {"session-start": 1200, "subagent-start": 800, "prompt": 500, "tool": 500, "stop": 500}
-"""The most that each hook says, beside a briefing's pins."""
+"""The most that each hook says, beside pins and notices."""
 TOKENS_WITH_PINS = 2400
 """Claude Code takes 10,000 characters."""
 _BYTES_A_TOKEN = 4
@@ -42,14 +42,14 @@ class Note(NamedTuple):
     pinned: bool
 
 
-def fitted(look: Look, sections: list[Section]) -> list[Note]:
+def fitted(look: Look, sections: list[Section], notices: Sequence[str]) -> list[Note]:
     """First the texts are shortened, and then the last notes are left out."""
     event = look.input.event
 
     def fits(notes: list[Note]) -> bool:
         unpinned = [each for each in notes if not each.pinned]
         return _tokens(text(event, unpinned)) <= TOKENS[event] and (
-            _tokens(text(event, notes)) <= TOKENS_WITH_PINS
+            _tokens(text(event, notes, notices)) <= TOKENS_WITH_PINS
         )
 
     for width in _WIDTHS:
@@ -60,7 +60,7 @@ def fitted(look: Look, sections: list[Section]) -> list[Note]:
         ]
         if fits(notes):
             break
-    while not fits(notes):
+    while notes and not fits(notes):
         notes.pop()
     return notes
 
@@ -69,13 +69,13 @@ def _tokens(said: str) -> float:
     return len(said.encode()) / _BYTES_A_TOKEN
 
 
-def text(event: str, notes: Sequence[Note]) -> str:
-    """The owner's rules come first, and are not framed as mere notes."""
-    rules = _sections(each for each in notes if each.pinned)
+def text(event: str, notes: Sequence[Note], notices: Sequence[str] = ()) -> str:
+    """Notices of withdrawal and the owner's rules come first, and are not framed as notes."""
+    first = [*notices, *_sections(each for each in notes if each.pinned)]
     others = _sections(each for each in notes if not each.pinned)
     if others and event == "stop":
         return "\n".join([*others, _WHAT_TO_DO])
-    return "\n\n".join([*rules, _FRAME, *others] if others else rules)
+    return "\n\n".join([*first, _FRAME, *others] if others else first)
 
 
 def _sections(notes: Iterable[Note]) -> list[str]:

@@ -177,6 +177,18 @@ def test_the_quick_look_misses_nothing_that_the_cache_has_not_seen(answer, store
     assert CENTS in str(answer("tool", payload))
 
 
+def test_a_withdrawal_is_told_once_in_the_next_hook_that_can_show_it(answer, agent):
+    wrong, payload = agent.remember(CENTS), base("cursor", "postToolUse", WORKSPACE)
+    passed = use("Shell", RUN, tool_output='{"exitCode": 0}')
+    assert CENTS in str(answer("session-start", payload))
+    agent.remember("Amounts in billing/invoice.py are decimals", supersedes=[wrong])
+    assert answer("tool", payload | passed | {"conversation_id": "another"}) is None
+    assert [answer(event, payload) for event in ("prompt", "stop")] == [None, None]
+    text = answer("tool", payload | passed)["additional_context"]
+    assert (wrong in text, "are decimals" in text, CENTS in text) == (True, True, False)
+    assert answer("tool", payload | use("Read", {"path": "billing/invoice.py"})) is None
+
+
 def test_cursor_on_windows_sends_a_bom_and_its_own_kind_of_path(answer, agent):
     agent.learn(CENTS, workspace_path="C:\\Users\\me\\shop")
     payload = base("cursor", "postToolUse", "/c:/Users/me/shop")

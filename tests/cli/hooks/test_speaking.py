@@ -1,3 +1,5 @@
+from datetime import UTC, datetime, timedelta
+
 import pytest
 
 import journal
@@ -98,6 +100,28 @@ def test_what_the_client_loads_by_itself_is_not_pushed_nor_in_the_way(store, age
         Session(store, "c", project).read("pool.py"),
     ]
     assert [(text.count(POOL), "Loaded" in text) for text in said] == [(1, False)] * 3
+
+
+def test_the_briefing_counts_votes_and_not_echoes(session, agent):
+    helpful = agent.remember("Quokkas need the staging flag")
+    echoed = "Wombats are deployed on Fridays only"
+    agent.remember(echoed)
+    ticket = agent.start("Quokkas and wombats")
+    agent.reflect(ticket, echoed, helped=[helpful])
+    for number in range(5):
+        agent.remember(f"Recent {number}")
+    text = session.start()
+    assert ("Quokkas" in text, "Wombats" in text) == (True, False)
+
+
+def test_a_ticket_does_not_open_with_what_a_hook_has_just_pushed(store, agent, new_agent):
+    agent.remember(POOL)
+    assert POOL in Session(store).prompt(ASKED)
+    assert POOL not in agent.cycle("set_reasoning_budget", task_description=ASKED)
+    Session(store, "s2").hook("tool", ticket=agent.client.tickets[0])
+    assert POOL in Session(store, "s3").prompt(ASKED)
+    later = new_agent(clock=lambda: datetime.now(UTC) + timedelta(hours=1))
+    assert POOL in later.cycle("set_reasoning_budget", task_description=ASKED, agent="later")
 
 
 def test_a_learning_given_files_comes_with_a_read_of_them(session, agent):
