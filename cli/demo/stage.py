@@ -30,12 +30,14 @@ def expect(holds: object, what: str) -> None:
 class Agent:
     client: Client
     workspace: str
+    notes: str = ""
+    """Of its last reply."""
 
     async def call(self, tool: str, /, *, refused: bool = False, **arguments: Any) -> Any:
         """Returns the reply: parsed if it is JSON, else its text."""
         result = await self.client.call_tool(tool, arguments)
-        block = result.content[0]
-        text = block.text if isinstance(block, types.TextContent) else ""
+        text, *notes = (each.text for each in result.content if isinstance(each, types.TextContent))
+        self.notes = "\n".join(notes)
         told = (v for k, v in arguments.items() if k != "workspace_path" and isinstance(v, str))
         gist = max((value for value in told if not _UUID.fullmatch(value)), key=len, default="")
         terminal.say(f"  > {tool}  {terminal.one_line(gist, 92 - len(tool))}", colour="cyan")

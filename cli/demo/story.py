@@ -29,6 +29,7 @@ async def play(stage: Stage) -> None:
         await _look_deeper(stage, first)
         _trace(stage, wrong, heir, failed)
         await _withdraw(stage, second, wrong)
+        await _outdate(stage, first, second)
     _prove(stage, wrong, heir)
     _review(stage, wrong, failed)
 
@@ -132,19 +133,43 @@ async def _withdraw(stage: Stage, agent: Agent, wrong: str) -> None:
     stage.tell("The same query no longer finds it.")
 
 
+async def _outdate(stage: Stage, first: Agent, second: Agent) -> None:
+    stage.scene("8. The code outdates a learning, and its correction reaches an agent at work")
+    old = await first.cycle("remember", learning="The changelog is CHANGES.md.")
+    ticket = await second.open("Announce the release")
+    await second.cycle("search_learnings", query="changelog")
+    stage.tell("A person renames CHANGES.md.")
+    stage.shop.rename("CHANGES.md", "NEWS.md")
+    stage.shop.commit("Call the changelog news")
+    found = await first.cycle("search_learnings", query="changelog")
+    if stage.shop.has_git:
+        expect(found[0].get("stale"), "the learning to be stale")
+        stage.tell(f"Found: {found[0]['learning']} Stale: {json.dumps(found[0]['stale'])}")
+    await first.cycle(
+        "remember", learning="The changelog is NEWS.md.", supersedes=[old["learning_id"]]
+    )
+    stage.tell("The other agent, which had been shown it, is told in its next reply:")
+    await second.call("verify", concern="Is the entry in the right file?")
+    notice = second.notes.partition("Withdrawn:")[2].strip()
+    expect("NEWS.md" in notice, "the correction to reach the other agent")
+    stage.tell(f"Withdrawn: {notice}")
+    stage.shop.append("NEWS.md", "- Exports close their cursors.\n")
+    await second.reflect(ticket, "success", "Release notes go at the end of the file.")
+
+
 def _prove(stage: Stage, wrong: str, heir: str) -> None:
-    stage.scene("8. It is still in the history")
+    stage.scene("9. It is still in the history")
     expect("reverted" in stage.command("search", "raise", "retry", "--all", "-n", "2"), "a mark")
     expect("maxRetryCount" in stage.command("show", wrong, quiet=True), "the history to hold it")
     stage.command("log", "--ticket", wrong[:8])
-    stage.scene("9. The log is the only truth: delete the cache, and replay")
+    stage.scene("10. The log is the only truth: delete the cache, and replay")
     before = json.loads(stage.command("replay", "--check", "--json", quiet=True))
     shutil.rmtree(stage.store / "cache")
     same = before["digest"] in stage.command("replay")
     expect(same and before["cache"] == "matches", "the same digest")
     stage.tell("That is the digest that the live servers had reached.")
     stage.command("verify")
-    stage.scene("10. The audit names the lesson that still stands on the withdrawn one")
+    stage.scene("11. The audit names the lesson that still stands on the withdrawn one")
     stage.command("audit")
     findings = json.loads(stage.command("audit", "--json", quiet=True))["findings"]
     standing = [each["ticket"] for each in findings if each["kind"] == "after_withdrawn"]
@@ -153,7 +178,7 @@ def _prove(stage: Stage, wrong: str, heir: str) -> None:
 
 def _review(stage: Stage, wrong: str, failed: str) -> None:
     stage.scene(
-        "11. From a line of code to its reasoning, and from the lesson to the lines to review"
+        "12. From a line of code to its reasoning, and from the lesson to the lines to review"
     )
     if not stage.shop.has_git:
         stage.tell("This part needs git, which is not on PATH.")

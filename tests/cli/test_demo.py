@@ -12,6 +12,8 @@ FIVE_SYSTEMS = {
 def test_the_demo_uses_all_five_systems_and_leaves_its_lesson_reverted(cli, store):
     told = cli("demo").out
     assert "database conect error" in told
+    assert '"change": "renamed"' in " ".join(told.split())
+    assert "which you were shown" in " ".join(told.split())
     assert "billing.py:4-5" in told.partition("Lines to review")[2]
     assert {event["tool"] for event in cli("log", "--json").json} >= FIVE_SYSTEMS
     assert cli("tickets", "--status", "reverted", "--json").json
