@@ -213,13 +213,14 @@ def messages(folder, random, full):
         read = list(jsonrpc.messages(io.BytesIO(data)))
         sent = [line for line in data.split(b"\n") if line.strip()]
         require(len(read) == len(sent), f"{data!r:.300} went unanswered")
+        read = [one for each in read for one in (each if isinstance(each, list) else [each])]
         for each in [*read, jsonrpc.oversized(data[:90], data[-90:], 10**7)]:
             if isinstance(each, jsonrpc.Rejection):
                 json.loads(each.encode())
                 rejected += each in read
             else:
                 json.dumps(each.fields, ensure_ascii=False).encode()
-    return f"{rounds} inputs, {rejected} lines rejected with an error"
+    return f"{rounds} inputs, {rejected} messages rejected with an error"
 
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "imports"
