@@ -1,4 +1,5 @@
-"""Makes docs/audit.png: the audit page of an invented fortnight in a shop's repository.
+"""Makes docs/audit.png and audit-learnings.png: the audit page of
+ an invented fortnight in a shop's repository.
 
 python -m docs.screenshot [STORE]     # needs Chromium on the PATH; STORE keeps the journal
 """
@@ -15,7 +16,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from cli import launch
+from journal.store import VARIABLE
+from server.commands.learnings import ADD
 from tests.support.agent import Agent
+from tests.support.repository import Repository
 
 _CHORES = {
     "Speed up the {} page": "The {} page ran one query a row. Batch them.",
@@ -27,11 +31,22 @@ _CHORES = {
 _AREAS = ("cart", "refund", "catalogue", "shipping", "coupon", "review", "wishlist", "stock")
 
 
+class _InShop(Agent):
+    def __init__(self, store, shop, clock):
+        super().__init__(store, clock=clock)
+        self.shop = shop
+
+    def cycle(self, tool, /, **arguments):
+        return self.ok(tool, **arguments | {"workspace_path": self.shop.path})
+
+
 class _Weeks:
-    def __init__(self, store):
+    def __init__(self, store, folder):
+        self.shop = Repository(folder, {"README.md": "# Shop\n"})
+        self.shop.git("remote", "add", "origin", "git@example.com:acme/shop.git")
         self.now = datetime(2026, 3, 2, 9, tzinfo=UTC)
         self.dice = random.Random(4)
-        self.agents = [Agent(store, clock=self._tick) for _ in range(2)]
+        self.agents = [_InShop(store, self.shop, self._tick) for _ in range(2)]
         for agent, name in zip(self.agents, ("editor", "terminal"), strict=True):
             agent.client.name = name
         self.chores = [(*chore, area) for chore in _CHORES.items() for area in _AREAS]
@@ -67,28 +82,34 @@ class _Weeks:
         doubt = second.reason("The pool is at 20 of 20, so it may be a leak.", confidence=0.4)
         links = {"builds_on": [same], "challenges": [doubt["nodeId"]]}
         second.reason("Retrying cured checkout. Do that here.", confidence=0.9, **links)
-        second.reflect(heir, "Give every background worker 50 attempts.")
+        retries = "MAX_ATTEMPTS = 50\nretry = Retry(total=MAX_ATTEMPTS)\n"
+        self.shop.commit({"workers/payments.py": retries, "config/workers.yml": "attempts: 50\n"})
+        second.reflect(heir, "Give every background worker 50 attempts.", helped=[wrong])
         self.pass_by(2)
-        first.learn(
-            "Invoicing saturated the pool.", "Stabilise the invoice worker", outcome="failure"
-        )
+        task = "Stabilise the invoice worker"
+        first.learn("Invoicing saturated the pool.", task, outcome="failure", misled=[heir])
         self.pass_by(1)
         second.learn("Exports leak cursors. Close them.", "Find why the pool was saturated")
         second.revert(wrong, reason="Retries hid a leak")
         self.pass_by(2)
+        rule = "Run migrations with make migrate, never by hand."
+        first.command(ADD, workspace_path=self.shop.path, learning=rule, pin=True)
         first.start("Close the cursors in exports")
         return heir
 
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        store, page = Path(sys.argv[1] if sys.argv[1:] else scratch), Path(scratch, "audit.html")
-        weeks = _Weeks(store)
+        store, page = Path(scratch, "store"), Path(scratch, "audit.html")
+        store = Path(sys.argv[1]) if sys.argv[1:] else store
+        weeks = _Weeks(store, Path(scratch, "shop"))
         ticket = weeks.mislead()
         for agent in weeks.agents:
             agent.close()
-        command = launch.command("audit", "--store", str(store), "--html", str(page))
-        subprocess.run(command, check=True, capture_output=True)
+        command = launch.command("audit", "--html", str(page))
+        subprocess.run(
+            command, check=True, capture_output=True, env=os.environ | {VARIABLE: str(store)}
+        )
         text = page.read_text(encoding="utf-8")
         page.write_text(text.replace(os.path.realpath(store), "~/.reasoning_storage"), "utf-8")
         with sync_playwright() as playwright:
@@ -96,6 +117,9 @@ def main():
             tab = browser.new_page(viewport={"width": 1400, "height": 1290})
             tab.goto(f"{page.as_uri()}#ticket/{ticket}")
             tab.screenshot(path=Path(__file__).with_name("audit.png"))
+            tab.set_viewport_size({"width": 1400, "height": 900})
+            tab.goto(f"{page.as_uri()}#learning/{ticket}")
+            tab.screenshot(path=Path(__file__).with_name("audit-learnings.png"))
 
 
 if __name__ == "__main__":

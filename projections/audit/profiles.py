@@ -8,7 +8,7 @@ from journal.facts.learnings import GLOBAL
 from projections.audit.selection import Selection
 from projections.items import Item
 from projections.state import State
-from projections.systems import cycle, learnings, projects, succession
+from projections.systems import cycle, evidence, learnings, projects, succession
 
 _REACH = """SELECT count(DISTINCT nullif(ticket, :owner)),
                    count(DISTINCT CASE WHEN ticket IS NULL THEN session END)
@@ -25,6 +25,10 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     supersedes: list[str]
     with_ticket: bool
     """Its ticket is reverted, so only restoring that brings it back."""
+    helped: int
+    misled: int
+    disputed: bool
+    echo_of: list[str]
     tickets: int
     """How many other tickets were shown it."""
     sessions: int
@@ -39,6 +43,7 @@ class Profiles:
     def of(self, learning: Item) -> Profile:
         state, scope = self._state, learning.scope or ""
         owner = cycle.ticket(state, learning.ticket)
+        record = evidence.record(state, learning)
         tickets, sessions = state.one(_REACH, n=learning.n, owner=learning.ticket)
         return Profile(
             project="Every project" if scope == GLOBAL else self._name_of(scope),
@@ -49,6 +54,10 @@ class Profiles:
             pinned=bool(learnings.marks_of(state, learning).pinned),
             supersedes=succession.superseded(state, learning.id),
             with_ticket=bool(owner and owner.reverted),
+            helped=record.helped,
+            misled=record.misled,
+            disputed=record.disputed,
+            echo_of=[each.id for each in evidence.originals(state, learning)],
             tickets=tickets,
             sessions=sessions,
         )

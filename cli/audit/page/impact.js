@@ -73,7 +73,7 @@ function drawReached({ ticket, step, depth, late, via }) {
 function drawImpact(places, owner) {
   const reached = spread(places, owner);
   const direct = reached.filter((each) => each.depth === 1).length;
-  const failed = reached.filter((each) => ending(each.ticket) === "failure").length;
+  const failed = reached.filter((each) => each.ticket.outcome === "failure").length;
   const summary = reached.length
     ? `Shown to ${counted(direct, "ticket")} on this page, and ${reached.length - direct} more ` +
       `through their learnings; ${failed} failed. Shown does not mean caused.`

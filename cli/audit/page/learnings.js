@@ -1,8 +1,10 @@
 // The list of learnings, and one learning with the commands that manage it.
+const DOUBTS = new Map(Object.entries(DATA.doubts));
 const standingOf = ({ standing }) => (standing === "reverted" ? "withdrawn" : standing);
 
 function learningMarks(learning) {
-  return [learning.pinned && "pinned", learning.disputed && "disputed", learning.echo_of && "echo"].filter(Boolean);
+  const { id, pinned, disputed, echo_of } = learning;
+  return [pinned && "pinned", disputed && "disputed", echo_of.length && "echo", DOUBTS.has(id) && "after a withdrawn one"].filter(Boolean);
 }
 
 function learningBadges(learning) {
@@ -24,16 +26,16 @@ function drawLearningRow(learning, before) {
   return html("li", "", heading, link("learning", learning.id, "", parts));
 }
 
-function learningCommands({ id, standing, pinned, with_ticket, ticket }) {
+function learningCommands({ id, standing, pinned, disputed, with_ticket, ticket }) {
   if (standing === "live") {
-    return ["correct", "forget", pinned ? "unpin" : "pin"].map((verb) => drawCommand(`learnings ${verb}`, id));
+    const verbs = ["correct", "forget", (disputed || DOUBTS.has(id)) && "confirm", pinned ? "unpin" : "pin"];
+    return verbs.filter(Boolean).map((verb) => drawCommand(`learnings ${verb}`, id));
   }
   if (standing === "superseded") return [];
   return [with_ticket ? drawCommand("restore", ticket) : drawCommand("learnings restore", id)];
 }
 
 function drawLearning(learning) {
-  const links = (ids) => ids.length && ids.flatMap((id) => [learningLink(id), " "]);
   const facts = {
     Project: learning.project,
     Written: `${when(learning.ts)} by ${learning.author}, at seq ${learning.seq}`,
@@ -41,8 +43,8 @@ function drawLearning(learning) {
       learning.ticket && ticketLink(learning.ticket), " ", headline(learning.task), " ", html("span", "quiet", taskEnding(learning)),
     ],
     Files: learning.files.length && learning.files.flatMap((path) => [html("code", "", path), " "]),
-    Supersedes: links(learning.supersedes),
-    Echoes: learning.echo_of && learningLink(learning.echo_of),
+    Supersedes: learning.supersedes.length && learningLinks(learning.supersedes),
+    "Echo of": learning.echo_of.length && learning.echo_of.flatMap((id) => [learningLink(id), " ", LEARNINGS.has(id) && fate(LEARNINGS.get(id)), " "]),
     Record: trackRecord(learning),
     Reach: `${reach(learning)}, in the whole journal`,
   };
@@ -53,6 +55,7 @@ function drawLearning(learning) {
     html("p", "text lesson", learning.text),
     learning.standing !== "live" && html("p", "", fate(learning)),
     drawWithdrawal(learning),
+    DOUBTS.has(learning.id) && html("p", "banner warn", html("strong", "", "Written after a withdrawn one: "), DOUBTS.get(learning.id)),
     html("dl", "facts", rows.flatMap(([name, value]) => [html("dt", "", name), html("dd", "", value)])),
     commands.length && html("section", "", html("h3", "", "Change it"), commands),
     drawImpact([learning.place], learning.ticket),

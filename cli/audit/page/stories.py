@@ -114,7 +114,9 @@ def collect(state: State, audit: Audit, selection: Selection, store_option: str)
     """The learnings, in up to a third of the room, and then the newest tickets that fit."""
     findings = defaultdict(list)
     for each in audit.findings:
-        findings[each.ticket].append({"kind": each.kind, "message": each.message})
+        findings[each.ticket].append(
+            {"kind": each.kind, "message": each.message, "learning": each.learning}
+        )
     collection = _Collection(state)
     wanted = profiles.selected(state, selection, {each.id for each in audit.tickets})
     for learning in wanted[:LEARNINGS]:
@@ -137,6 +139,7 @@ def collect(state: State, audit: Audit, selection: Selection, store_option: str)
         "tickets": [*stories.values()],
         "items": collection.items,
         "learnings": [each for _, each in sorted(collection.learnings.values(), key=itemgetter(0))],
+        "doubts": {each.learning: each.message for each in audit.findings if each.learning},
         "titles": TITLES,
         "store_option": store_option,
     }

@@ -1,10 +1,13 @@
 const STEP_TONES = new Map([["refused", "warn"], ["reverted", "bad"], ["withdrew", "bad"], ["restored", "good"]]);
 const NAMES_ITS_TOOL = new Set(["search", "read", "call", "refused", "briefing"]);
 const NAMES_THOUGHTS = new Set(["builds_on", "challenges", "challenged_by", "revised_by", "revises"]);
+const NAMES_LEARNINGS = new Set(["supersedes", "helped", "misled", "echo_of"]);
 const HEADING_CHARACTERS = 140;
 
 // The outcome is the task's, and does not say whether the learning is right.
-const taskEnding = ({ tag }) => tag && `its task ${{ success: "succeeded", failure: "failed" }[tag] ?? `was ${tag}`}`;
+const taskEnding = ({ tag }) => tag && `(the task ${{ success: "succeeded", failure: "failed" }[tag] ?? `was ${tag}`})`;
+
+const learningLinks = (ids) => ids.flatMap((id) => [learningLink(id), " "]);
 
 function fate(item) {
   if (item.standing === "live") return null;
@@ -45,7 +48,7 @@ function headline(task) {
 
 function drawDetail([name, value], ticket) {
   const values = [value].flat().map((each) => {
-    if (name === "supersedes") return html("span", "", learningLink(each), " ");
+    if (NAMES_LEARNINGS.has(name)) return html("span", "", learningLink(each), " ");
     const thought = NAMES_THOUGHTS.has(name) && ticket.graph.vertices.find((v) => v.id === each);
     const text = typeof each === "object" ? JSON.stringify(each) : `${each}`;
     return html("span", "value", thought ? `seq ${thought.seq}` : text);
@@ -54,7 +57,7 @@ function drawDetail([name, value], ticket) {
 }
 
 function drawStep(step, ticket) {
-  const { outcome, code, warned = [], ...rest } = step.details;
+  const { outcome, code, warned = [], told_withdrawn: told = [], ...rest } = step.details;
   const details = step.kind === "closed" || !outcome ? rest : { outcome, ...rest };
   const about = [
     NAMES_ITS_TOOL.has(step.kind) && step.tool,
@@ -81,6 +84,7 @@ function drawStep(step, ticket) {
       html("p", "", Object.entries(details).map((detail) => drawDetail(detail, ticket))),
       step.shown.length && html("ul", "shown", step.shown.map(drawShown)),
       warned.map((text) => html("p", "banner warn", html("strong", "", "Warned about "), text)),
+      told.length && html("p", "banner info", html("strong", "", "Told of the withdrawal of "), learningLinks(told)),
       step.kind === "search" && !step.shown.length && html("p", "quiet", "It was shown nothing."),
     ),
   );
@@ -94,8 +98,8 @@ function drawStory(ticket) {
     ticket.token_budget && `${ticket.tokens_spent} of ${ticket.token_budget} tokens`,
     ticket.imported_from && `imported from ${ticket.imported_from}`,
   ];
-  const findings = ticket.findings.map(({ kind, message }) =>
-    html("p", "banner warn", html("strong", "", `${DATA.titles[kind]}: `), message),
+  const findings = ticket.findings.map(({ kind, message, learning }) =>
+    html("p", "banner warn", html("strong", "", `${DATA.titles[kind]}: `), message, learning && [" ", link("learning", learning, "", "See the learning")]),
   );
   const withdrawn = ticket.learnings.map((place) => DATA.items[place]).filter((item) => item.standing !== "live");
   const steps = paged(html("ol", "steps"), ticket.steps, (step) => drawStep(step, ticket));

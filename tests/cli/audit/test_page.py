@@ -14,30 +14,35 @@ from cli.audit.page import stories
 from tests.support.hostile import ACTIVE
 from tests.support.inline import run_inline
 from tests.support.needs import unavailable
+from tests.support.repository import Repository
 
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1024, "height": 700}
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
+def tab(tmp_path_factory):
+    """One for all the tests, as each new one starts a process."""
     names = ("chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None) or unavailable("needs Chromium")
     home = {"HOME": str(tmp_path_factory.mktemp("browser"))}
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, env=os.environ | home)
+        browser = playwright.chromium.launch(executable_path=path, env=os.environ | home)
+        yield browser.new_page(offline=True)
 
 
 @pytest.fixture
-def opened(browser, run, tmp_path):
+def opened(tab, run, tmp_path):
     """Audits the store and opens its page, which may make no request and raise no error."""
-    tab = browser.new_page(offline=True)
-    file, health_problem = tmp_path / "audit.html", []
-    tab.on(
-        "request",
-        lambda asked: asked.url.startswith(file.as_uri()) or health_problem.append(asked.url),
-    )
-    tab.on("pageerror", health_problem.append)
-    tab.on("console", lambda message: health_problem.append(message.text))
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.emulate_media(color_scheme="light")
+    file, problems = tmp_path / "audit.html", []
+    listeners = {
+        "request": lambda asked: asked.url.startswith(file.as_uri()) or problems.append(asked.url),
+        "pageerror": lambda error: problems.append(error),
+        "console": lambda message: problems.append(message.text),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
 
     def open_(*options, at="", code=0):
         run("audit", "--html", file, *options, code=code)
@@ -45,8 +50,9 @@ def opened(browser, run, tmp_path):
         return tab
 
     yield open_
-    tab.close()
-    assert health_problem == []
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
+    assert problems == []
 
 
 def test_an_investigation_by_clicks(agent, spread, opened):
@@ -325,3 +331,47 @@ def test_the_trail_is_that_of_journal_impact(new_agent, run, opened):
         assert sorted(trails[ticket]) == sorted(told)
     kinds = {(depth > 1, late) for trail in trails.values() for _, depth, _, late in trail}
     assert kinds >= {(False, False), (True, False), (False, True)}
+
+
+def test_a_story_has_its_files_and_commits_and_is_found_by_them(agent, home, opened):
+    shop = Repository(home / "shop", {"CHANGES.md": "# Changes\n"})
+    ticket = agent.start("Mend the pool", shop.path)
+    shop.commit({"pool.py": "size = connections_for(workers)\n"})
+    agent.reflect(ticket, "The changelog is CHANGES.md", workspace_path=shop.path)
+    commit = shop.git("rev-parse", "HEAD")
+    shop.git("mv", "CHANGES.md", "HISTORY.md")
+    shop.commit()
+    later = agent.start("Add to the changelog", shop.path)
+    agent.cycle(
+        "log_reasoning_reflection",
+        workspace_path=shop.path,
+        reasoning_ticket_id=later,
+        outcome="abandoned",
+    )
+    tab = opened()
+    expect(tab.locator("#story h2 .badge:not(.bad)")).to_have_text("abandoned")
+    expect(tab.locator(".step .banner").first).to_contain_text(re.compile("Warned.*HISTORY.md"))
+    for word in ("pool.py", commit[:7]):
+        tab.fill("#ticket-list input", word)
+        tab.get_by_role("link", name="Mend the pool").click()
+        expect(tab.locator(".work")).to_contain_text(word)
+
+
+def test_votes_echoes_and_notices_are_on_the_page(agent, run, opened):
+    lesson = "Raise the checkout timeout to ninety seconds"
+    wrong = agent.remember(lesson)
+    for _ in range(2):
+        agent.learn("Zebras", "Checkout timeout", misled=[wrong])
+    agent.start("Checkout timeout")
+    agent.remember(f"{lesson}, always")
+    run("learnings", "forget", wrong)
+    agent.search()
+    tab = opened()
+    tab.locator(".banner", has_text="Told of the withdrawal").get_by_role("link").click()
+    expect(tab.locator("#learning h2 .badge")).to_have_text(["forgotten", "disputed"])
+    expect(tab.locator("#learning")).to_contain_text("helped 0, misled 2")
+    tab.select_option("[name=mark]", "echo")
+    tab.fill("#learning-list input", "always")
+    tab.locator("#learning-list li a").click()
+    expect(tab.locator("#learning .facts")).to_contain_text(f"Echo of{wrong[:8]} since forgotten")
+    expect(tab.locator("#learning .banner")).to_contain_text("after a withdrawn one")
