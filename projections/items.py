@@ -136,7 +136,8 @@ def need(state: State, kind: str, id_: str | None) -> Item:
 def matching(state: State, prefix: str, kinds: Sequence[str] = ()) -> list[Item]:
     """The item with this id, else a few whose ids start so. A ticket stands for its reflection."""
     of_kind = f"+kind IN ({marks(kinds)})" if kinds else "NOT (+kind = 'learning' AND id IS ticket)"
-    order = f"AND {of_kind} ORDER BY live DESC, n DESC"
+    # An agent may give its session its ticket's id.
+    order = f"AND {of_kind} ORDER BY live DESC, kind = 'ticket' DESC, n DESC"
     found = list(select(state, f"WHERE id = ? {order}", prefix, *kinds))
     if not found and prefix:
         ids = state.column(

@@ -213,6 +213,7 @@ def test_an_id_that_names_several_things_is_traced_as_all_of_them(agent, run, le
     assert (traced["item"]["kind"], traced["namesakes"]) == ("learning", ["document", "session"])
     assert [row["ticket"] for row in traced["tickets"]] == [heir, reader]
     assert "also names a document and a session" in run("impact", name).out
+    assert run("show", wrong, "--json").json["kind"] == "ticket"
 
 
 def test_a_session_stands_for_its_thoughts(agent, run):
