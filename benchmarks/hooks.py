@@ -59,6 +59,8 @@ def processes(folder: Path, count: int) -> None:
     (project / "src").mkdir(parents=True, exist_ok=True)
     (project / "src/pool.py").touch()
     subprocess.run(["git", "init", "--quiet", str(project)], check=True)
+    origin = ["config", "remote.origin.url", "https://example.test/team/shop"]
+    subprocess.run(["git", *origin], cwd=project, check=True)
     store = str(_store(folder, project, count))
 
     def read(name: str) -> dict:

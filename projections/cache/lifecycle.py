@@ -68,8 +68,8 @@ class Cache:
         """The state in use, else the one on disk. Nothing is built."""
         return self._state or self.open()
 
-    def open(self) -> State | None:
-        """The state on disk, if there is one that fits the log."""
+    def open(self, *, checked: int = _EVENTS_CHECKED_ON_OPENING) -> State | None:
+        """The state on disk, if there is one that fits the log in its last `checked` events."""
         path = database.newest(self.folder) if self.folder else None
         if path is None or path == self._rejected:
             return None
@@ -79,7 +79,7 @@ class Cache:
             with state.transaction():
                 self.check(state)
                 sql = "SELECT seq FROM events ORDER BY seq DESC LIMIT ?"
-                for seq in state.column(sql, _EVENTS_CHECKED_ON_OPENING):
+                for seq in state.column(sql, checked):
                     state.event(seq)
             self._lost = []
         # SQLite quotes a garbled schema in its error, which Python may then fail to decode.

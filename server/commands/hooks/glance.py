@@ -21,7 +21,7 @@ def is_silent(store: Store, given: HookInput) -> bool:
         return False
     session = given.session()
     with suppress(*CACHE_FAULTS), closing(Cache(store, create_key=False)) as cache:
-        if (state := cache.open()) is None:
+        if (state := cache.open(checked=0)) is None:
             return False
         with state.transaction():
             if next(store.log.lines(state.tip()), None):
