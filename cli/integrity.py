@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import msgspec
 import typer
 
 from cli import access, options, terminal, textfile
@@ -34,16 +36,24 @@ def verify(
 ) -> None:
     """Check every line's hashes and the chain between them; list redactions and repairs.
 
+    The log must also hold the newest checkpoint of it that `journal sync` has seen in a feed.
+
     \b
     Examples:
       journal verify --store ./copy-of-the-store
       journal verify --checkpoint ~/checkpoints.jsonl
     """
-    report = verified(store, against)
+    from server.commands.sync import witnesses
+
+    signed = witnesses.of(find_store(store))
+    report = verified(store, against, signed)
+    named = [{"seq": seq, "hash": hash_, "from": by} for (seq, hash_), by in sorted(signed.items())]
     if as_json:
-        terminal.say_json(report)
+        terminal.say_json(msgspec.to_builtins(report) | ({"witnesses": named} if named else {}))
     else:
         say_report(report)
+        for each in named:
+            terminal.paragraph(f"The checkpoint of event {each['seq']} is from {each['from']}.")
     if not report.ok:
         raise typer.Exit(1)
 
@@ -64,8 +74,8 @@ def checkpoint(store: options.Store = None, as_json: options.Json = False) -> No
     terminal.say(terminal.as_json({"seq": report.last, "hash": report.head}, indent=None))
 
 
-def verified(store: str | None, against: Path | None) -> Report:
-    checkpoints = _checkpoints_in(against) if against else []
+def verified(store: str | None, against: Path | None, more: Iterable[Checkpoint] = ()) -> Report:
+    checkpoints = [*(_checkpoints_in(against) if against else ()), *more]
     with terminal.progress("Verifying") as progress:
         return verify_log(find_store(store).existing_log(), checkpoints, progress)
 

@@ -29,6 +29,7 @@ from cli.importing.command import import_
 from cli.learnings.command import app as learnings
 from cli.setup import hooks
 from cli.setup.command import setup
+from cli.sync.command import app as sync
 from cli.upkeep import backup, redact, repair
 from journal import JournalError, __version__
 
@@ -100,6 +101,7 @@ for _command in _COMMANDS:
     app.command(_command.__name__.rstrip("_").replace("_", "-"))(_command)
 app.add_typer(projects.app, name="projects")
 app.add_typer(learnings, name="learnings")
+app.add_typer(sync, name="sync")
 app.add_typer(theories.app, name="theories")
 app.add_typer(tokens.app, name="tokens")
 

@@ -2,7 +2,7 @@
 
 import gc
 import re
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -103,6 +103,7 @@ def serve(
     # Importing makes many objects and no garbage, so collecting meanwhile only delays the start.
     gc.disable()
     menu = _menu(tools, read_only)
+    from server.commands.sync import auto
     from server.pipeline import Pipeline, Settings
     from server.transports import stdio
 
@@ -116,19 +117,22 @@ def serve(
     )
     pipeline = Pipeline(find_store(store), settings)
     terminal.warn(filter(None, [old_files(pipeline.store)]))
+    syncing = nullcontext() if read_only else auto.running(pipeline.store.location)
     if http:
         from server.transports.http import Listening
 
         address = ((host or _HOST).strip("[]"), _PORT if port is None else port)
         listening = Listening(*address, hosts, origins, rate or limits.HTTP_REQUESTS_A_SECOND)
-        _serve_http(pipeline, menu, listening)
+        with syncing:
+            _serve_http(pipeline, menu, listening)
         return
     try:
         pipeline.store.log.create()
     except JournalError as error:
         # Clients hide a server that exits. One that stays can give the reason at each call.
         terminal.warn([str(error)])
-    stdio.serve(pipeline, menu)
+    with syncing:
+        stdio.serve(pipeline, menu)
 
 
 def _serve_http(pipeline: "Pipeline", menu: "Menu", listening: "Listening") -> None:

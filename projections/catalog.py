@@ -17,6 +17,7 @@ from projections.systems import (
     plans,
     projects,
     shown,
+    sync,
     theories,
     think,
     withdrawals,
@@ -40,6 +41,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         agent_sessions,
         projects,
         work,
+        sync,
     )
 )
 KINDS = {name: kind for system in SYSTEMS for name, kind in system.kinds.items()}

@@ -117,6 +117,15 @@ class Pipeline:
             self.recorder.cache.rebuild()
             self._on_a_sound_cache(catch_up)
 
+    def ask(self, question: Callable[[State], T]) -> T:
+        """Put a question to the present state, with no event. It may be put more than once."""
+
+        def answer() -> T:
+            with self.recorder.current().transaction() as state:
+                return question(state)
+
+        return self._on_a_sound_cache(answer)
+
     def health_problem(self) -> str | None:
         """Why a call could not be recorded now, if it could not. No event comes of asking."""
         try:

@@ -37,7 +37,7 @@ def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
 
 
 def _examine(location: str | None) -> Iterator[Check]:
-    from cli.doctor import client_checks, hook_checks, store_checks
+    from cli.doctor import client_checks, hook_checks, store_checks, sync_checks
 
     store, project = None, project_root()
     try:
@@ -52,6 +52,7 @@ def _examine(location: str | None) -> Iterator[Check]:
     if store:
         with suppress(JournalError):  # Told of above.
             yield from hook_checks.findings(store, project, installed=hooked)
+        yield from sync_checks.findings(store)
 
 
 def _tell(finding: Check) -> None:

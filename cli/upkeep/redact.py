@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from server.commands.redact import Locations
 
 _LISTED = 20
+_SHARED = (
+    "If it was published, your feed holds it until you run `journal sync`, and teammates' copies "
+    "until they do. If it came from a teammate, they must redact it too."
+)
 
 
 def redact(
@@ -115,11 +119,15 @@ def _confirmed() -> bool:
 
 
 def _warn(store: Store, changed: bool, stuck: list[int], left: list[str]) -> None:
+    from server.commands.sync import shares
+
     if changed:
         history = ", this store's git history" if (store.folder / ".git").exists() else ""
         terminal.warn(
             [f"Backups, copies, exports{history} and agents' transcripts still hold it. Rotate it."]
         )
+        if shares.listed(store):
+            terminal.warn([_SHARED])
     if stuck:
         terminal.complain(
             f"It cannot be masked in {terminal.counted(len(stuck), 'event')}, from seq {stuck[0]}, "

@@ -1,0 +1,1 @@
+"""Sharing learnings with other stores, through git or a folder. See docs/sync.md."""

@@ -1,0 +1,62 @@
+"""An entry of someone else's feed, checked and screened as a call's arguments are."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from journal.code.records import KEY, Code
+from journal.feeds.entries import Learning, Mark, Statement, portable
+from journal.feeds.feed import Line
+from journal.line import timestamp
+from server.arguments import secrets
+from server.arguments.screening import Screening
+from server.refusal import Invalid, excerpt
+
+
+@dataclass(frozen=True)
+class Arrival:
+    name: str
+    """The entry's."""
+    writer: str
+    statement: Statement
+    body: dict[str, Any]
+    """For the events that come of it. `writer` is the name under which the key is trusted."""
+
+
+def admit(line: Line, statement: Statement, writer: str, called: str) -> Arrival:
+    """Raises `Refusal`."""
+    ids = [statement.id]
+    if isinstance(statement, Learning):
+        ids += statement.supersedes
+        try:
+            timestamp(statement.at)
+        except OverflowError:
+            raise Invalid("Its time is out of range.") from None
+    elif isinstance(statement, Mark):
+        if bool(statement.of) != (statement.kind in ("helped", "misled", "echo")):
+            raise Invalid("Its mark does not fit its kind.")
+        ids += filter(None, [statement.of])
+    if any(map(secrets.looks_secret, ids)):
+        raise Invalid("One of its ids looks like a secret, which could never be masked.")
+    body = fields(line)
+    if isinstance(statement, Learning) and not body["args"].get("learning", "").strip():
+        raise Invalid("It has no text.")
+    return Arrival(line.name, writer, statement, body | {"writer": called})
+
+
+def fields(line: Line) -> dict[str, Any]:
+    """Its text, laid out as in the body of an event. Raises `Refusal`."""
+    try:
+        text = portable(line.text)
+    except ValueError as error:
+        raise Invalid(f"Its text is not valid: {excerpt(str(error))}.") from None
+    args = {"learning": text.learning, "reason": text.reason}
+    code = msgspec.json.decode(msgspec.json.encode(Code(text.commit or None, cites=text.cites)))
+    more = {"task": text.task, "files": list(text.files), KEY: code}
+    body: dict[str, Any] = Screening(screen=True).admit({"args": _filled(args), **_filled(more)})
+    return body
+
+
+def _filled(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value}

@@ -1,0 +1,225 @@
+"""One sync of one project with one target: fetch, take in, and then publish.
+
+Taking in comes first, so that the checkpoint covers this sync's own events and the next has
+nothing to do. Every step can be done again, which is all the recovery there is.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+import msgspec
+
+from journal import limits
+from journal.errors import JournalError
+from journal.feeds import feed as feeds
+from journal.feeds import keys
+from journal.feeds.entries import Learning, Statement
+from journal.feeds.feed import BadFeed, Feed
+from journal.line import timestamp
+from server.commands.sync import arrivals, masking, shares
+from server.commands.sync.arrivals import Arrival
+from server.commands.sync.folder import Folder
+from server.commands.sync.git import Repository
+from server.commands.sync.installation import SyncError
+from server.commands.sync.merging import Intake
+from server.commands.sync.own_feed import OwnFeed
+from server.commands.sync.session import Session
+from server.commands.sync.shares import Seen, Share
+from server.commands.sync.target import Target
+from server.refusal import Refusal
+
+_AT_A_TIME = 200
+"""Learnings in one batch, so that no call waits long for the log's lock."""
+
+
+class Report(msgspec.Struct):
+    project: str
+    target: str
+    published: dict[str, int] = {}
+    taken: dict[str, int] = {}
+    """By noun."""
+    unknown_writers: list[str] = []
+    notes: list[str] = []
+    problems: list[str] = []
+
+
+class Exchange:
+    def __init__(self, session: Session, share: Share) -> None:
+        self._session, self._share = session, share
+        self._report = Report(share.name, share.address.label)
+        self._taken: Counter[str] = Counter()
+        self._own = OwnFeed(session, share)
+        self._keep_copies = True
+        self._target: Target = (
+            Folder(share.address.place, share.project)
+            if share.address.kind == "folder"
+            else Repository(share, shares.folder(session.store, share), prompts=session.prompts)
+        )
+
+    def run(self) -> Report:
+        session, share, report = self._session, self._share, self._report
+        share.tried = timestamp(datetime.now(UTC))
+        try:
+            versions = self._fetch()
+            self._take_in(versions)
+            self._publish(versions)
+            share.synced = share.tried
+        except JournalError as error:
+            report.problems.append(str(error))
+            self._keep_copies = False
+        self._target.close(keep=self._keep_copies)
+        report.taken = dict(self._taken)
+        report.notes += self._own.notes
+        if not session.dry_run:
+            share.problems = report.problems
+            shares.save(session.store, share)
+        return report
+
+    def _fetch(self) -> dict[str, str]:
+        try:
+            return self._target.fetch()
+        except SyncError:
+            self._own.redact()  # Offline, the secret still leaves this machine's copy.
+            raise
+
+    def _take_in(self, versions: dict[str, str]) -> None:
+        session, share = self._session, self._share
+        if not (share.tip and session.holds(*share.tip)):
+            for seen in share.feeds.values():
+                seen.taken = False
+        self._forget_those_gone(versions)
+        self._taken += session.admit_the_trusted()
+        fresh = dict(self._changed(versions))
+        self._mask(fresh)
+        news = [each for name, feed in fresh.items() for each in self._arrivals(name, feed)]
+        for group in [*_by_learning(news, None if session.dry_run else _AT_A_TIME), []]:
+            intake = Intake(share.project, share.name, group)
+            self._taken += session.merge(intake, target=share.address.label)
+        for name in fresh:
+            share.feeds[name].taken = True
+        share.tip = session.tip()
+        unknown = {each.key for each in share.feeds.values()} - {"", *session.names}
+        self._report.unknown_writers = sorted(unknown - session.former)
+
+    def _forget_those_gone(self, versions: dict[str, str]) -> None:
+        """A trusted writer's is remembered: it could come back older, and it is a witness."""
+        for name, seen in list(self._share.feeds.items()):
+            if name not in versions and name != self._share.own and seen.fault != "gone":
+                self._keep_copies = False
+                if seen.key in self._session.names and seen.lines:
+                    seen.version, seen.fault, seen.problem = "", "gone", ""
+                    self._report.notes.append(
+                        f"{self._whose(name)} is gone. What it brought stays."
+                    )
+                else:
+                    del self._share.feeds[name]
+
+    def _changed(self, versions: dict[str, str]) -> Iterator[tuple[str, Feed]]:
+        """The trusted feeds that may hold something new."""
+        known, names = self._share.feeds, self._session.names
+        ordered = sorted(versions, key=lambda name: (name not in known, name))
+        if len(ordered) > limits.FEEDS:
+            self._report.problems.append(
+                f"The project has {len(ordered):,} feeds there; the limit is {limits.FEEDS}, and "
+                "the rest are not read. Delete those that nobody writes any more."
+            )
+        for name in ordered[: limits.FEEDS]:
+            if name == self._own.name:
+                continue
+            seen = known.setdefault(name, Seen())
+            if seen.version == versions[name] and (seen.taken or seen.key not in names):
+                continue
+            feed = self._read(name, seen, versions[name])
+            if feed and seen.key in names and not self._own.take_up(feed):
+                yield name, feed
+
+    def _read(self, name: str, seen: Seen, version: str) -> Feed | None:
+        try:
+            data = self._target.read(name)
+            seen.key = seen.key or feeds.claimed_key(data, name)
+            feed = feeds.read(data)
+            _check(feed, name, self._share.project, seen)
+        except BadFeed as bad:
+            seen.version, seen.fault = "", bad.fault
+            seen.problem = f"{self._whose(name)} {bad}"
+            if not seen.key or seen.key in self._session.names:
+                self._report.problems.append(seen.problem)
+            return None
+        redactions = seen.redactions
+        seen.note(feed, version)
+        self._keep_copies &= seen.redactions == redactions
+        return feed
+
+    def _whose(self, name: str) -> str:
+        called = self._session.names.get(self._share.feeds[name].key)
+        return f"The feed of {called} ({name})" if called else f"The feed {name}"
+
+    def _mask(self, fresh: dict[str, Feed]) -> None:
+        session = self._session
+        for name, feed in fresh.items():
+            if lines := session.ask(masking.unmasked, feed):
+                called = session.names[feed.start.key]
+                for at in range(0, len(lines), _AT_A_TIME):
+                    session.mask(lines[at : at + _AT_A_TIME], f"Redacted by {called}.")
+                self._taken["redaction"] += len(lines)
+                self._report.notes.append(
+                    f"{self._whose(name)} has a secret masked, and so have its copies here. If "
+                    "anyone here has quoted it, run `journal redact` too."
+                )
+
+    def _arrivals(self, name: str, feed: Feed) -> Iterator[Arrival]:
+        key, session = feed.start.key, self._session
+        taken, skipped = session.taken(feed), []
+        for number, line in enumerate(feed.lines, 1):
+            if isinstance(line.entry, Statement) and line.name not in taken:
+                try:
+                    yield arrivals.admit(line, line.entry, keys.writer_of(key), session.names[key])
+                except Refusal as refusal:
+                    skipped.append(f"line {number}: {refusal}")
+        if skipped:
+            self._report.notes.append(
+                f"{self._whose(name)} has entries that are skipped, {len(skipped)} in all. "
+                f"The first is on {skipped[0]}"
+            )
+
+    def _publish(self, versions: dict[str, str]) -> None:
+        own = self._own
+        self._report.published, afresh = own.publish(self._target, versions.get(own.name))
+        self._keep_copies &= not afresh
+
+
+def _check(feed: Feed, name: str, project: str, seen: Seen) -> None:
+    if (feed.name, feed.start.project) != (name, project):
+        message = "was replaced by another feed. Its writer's next sync puts it right."
+        raise BadFeed("altered", message)
+    if feed.holds(seen.lines, seen.hash):
+        return
+    if len(feed.lines) < seen.lines and (
+        feed.seal and seen.seal and feed.seal.seq <= seen.seal.seq
+    ):
+        raise BadFeed(
+            "rolled back",
+            f"was rolled back: it has {len(feed.lines)} lines, and had {seen.lines}. "
+            "Its writer's next sync puts it right.",
+        )
+    raise BadFeed(
+        "forked",
+        "is forked: it does not continue what was fetched before, as when a home folder is copied "
+        "to a second machine. Once its writer has mended that, run `journal sync remove` and "
+        "`journal sync add` here.",
+    )
+
+
+def _by_learning(news: Sequence[Arrival], size: int | None) -> Iterator[list[Arrival]]:
+    """In batches, oldest learning first. All that is said of one arrives together."""
+    grouped: dict[str, list[Arrival]] = {}
+    written = {e.statement.id: e.statement.at for e in news if isinstance(e.statement, Learning)}
+    for id_ in sorted(written, key=written.__getitem__):
+        grouped[id_] = []
+    for each in news:
+        grouped.setdefault(each.statement.id, []).append(each)
+    groups = list(grouped.values())
+    step = size or len(groups) or 1
+    for at in range(0, len(groups), step):
+        yield [each for group in groups[at : at + step] for each in group]
