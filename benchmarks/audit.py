@@ -40,6 +40,10 @@ def investigations(folder: Path, count: int) -> None:
     row(
         f"Opening the audit page in Chromium, {count // 10:,} events", ms(took), times(took / start)
     )
+    for length in (150, 1500):
+        chain = stores.build(folder, stores.corrections, length)
+        took = seconds_for("audit", "--html", str(page), "--store", str(chain))
+        row(f"Building the page, a chain of {length:,} supersedes", ms(took), times(took / start))
 
 
 def _opening_seconds(page: Path) -> float:

@@ -103,6 +103,16 @@ def spreading(corpus: Corpus, count: int) -> Iterator[Draft]:
         learned.append(items.Ref("learning", closed.ticket, 10 * number + 10))
 
 
+def corrections(corpus: Corpus, count: int) -> Iterator[Draft]:
+    """Each learning supersedes the one before it."""
+    older: tuple[str, ...] = ()
+    for draft in learnings(corpus, count):
+        if draft.tool == "log_reasoning_reflection" and draft.ticket:
+            facts = [draft.facts[0], cycle.LearningRecorded(supersedes=older)]
+            draft, older = replace(draft, facts=facts), (draft.ticket,)
+        yield draft
+
+
 def write(folder: Path, maker: Maker, count: int) -> Path:
     """The log alone. One that an earlier run left in the folder is used as it is."""
     store = folder / f"{maker.__name__}-{count}"
