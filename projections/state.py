@@ -35,6 +35,7 @@ class State:
         self.log = log
         self.staged: dict[int, Event] = {}
         """Events at hand, by seq: applied here but not yet in the log, or read by `holding`."""
+        self._read: dict[int, Event] | None = None
         self._masked_later: set[tuple[int, str]] = set()
 
     def one(self, sql: str, /, *values: object, **named: object) -> Any:
@@ -84,6 +85,22 @@ class State:
     def event(self, seq: int) -> Event:
         if seq in self.staged:
             return self.staged[seq]
+        if self._read is None:
+            return self._read_event(seq)
+        if seq not in self._read:
+            self._read[seq] = self._read_event(seq)
+        return self._read[seq]
+
+    @contextmanager
+    def reading_once(self) -> Iterator[None]:
+        """For a short stretch that writes nothing, and asks for the same events many times."""
+        self._read = {}
+        try:
+            yield
+        finally:
+            self._read = None
+
+    def _read_event(self, seq: int) -> Event:
         row = self.one("SELECT place, size FROM events WHERE seq = ?", seq)
         line = self.log.line(seq, *row) if row else b""
         try:

@@ -9,7 +9,7 @@ from projections.items import Item
 from projections.search.bm25 import Corpus, Scored
 from projections.search.results import Hit
 from projections.state import State
-from projections.systems.learnings import with_its_text
+from projections.systems import learnings
 
 Weigh = Callable[[Item], float]
 """A factor around 1 for a candidate's score."""
@@ -18,28 +18,40 @@ CANDIDATES = 30
 _LEAST_WEIGHT = 0.01
 _START_OF_AN_ID = re.compile(r"[0-9a-fA-F]{8}[-0-9a-fA-F]*")
 _IDS = 8
+_REPEATED = """SELECT value FROM json_each(?) WHERE EXISTS
+    (SELECT 1 FROM items WHERE number = value AND kind = 'learning' AND number != n)"""
 
 
-def learnings(state: State, scored: Scored, limit: int, least: float = 0.0) -> list[Hit]:
-    """The best, down to a score. Learnings with the same text come as one hit."""
-    hits: list[Hit] = []
-    while len(hits) < limit and (best := scored.best(limit - len(hits))):
-        dropped: set[int] = set()
-        for n, score in best:
-            if score < least:
-                return hits
-            if n not in dropped:
-                learning = items.at(state, n)
-                twins = with_its_text(state, learning)
-                hits.append(Hit(learning, score, scored.drop([*{n, *twins}])))
-                dropped.update(twins)
-    return hits
+def hits_of(state: State, best: list[tuple[int, float]]) -> list[Hit]:
+    ns = [n for n, _ in best]
+    wanted = "WHERE n IN (SELECT value FROM json_each(?))"
+    found = {item.n: item for item in items.select(state, wanted, str(ns))}
+    return [Hit(found.get(n) or items.at(state, n), score) for n, score in best]
+
+
+def distinct(state: State, scored: Scored, limit: int, least: float = 0.0) -> list[Hit]:
+    """The best learnings, down to a score. Those with the same text come as one hit."""
+    hits: dict[int | None, Hit] = {}
+    while len(hits) < limit:
+        best = [(n, score) for n, score in scored.best(limit - len(hits)) if score >= least]
+        if not best:
+            break
+        found = hits_of(state, best)
+        repeated = set(state.column(_REPEATED, str([hit.item.number for hit in found])))
+        for hit in found:
+            if (text := hit.item.number) not in repeated:
+                hits[text] = hit
+            elif text not in hits:
+                twins = learnings.with_its_text(state, hit.item)
+                hits[text] = replace(hit, times=scored.drop(twins))
+        scored.drop([n for n, _ in best])
+    return list(hits.values())
 
 
 def weighed(hits: list[Hit], weigh: Weigh | None) -> list[Hit]:
     if weigh is None:
         return hits
-    scaled = (replace(hit, score=hit.score * max(weigh(hit.item), _LEAST_WEIGHT)) for hit in hits)
+    scaled = (Hit(h.item, h.score * max(weigh(h.item), _LEAST_WEIGHT), h.times) for h in hits)
     return sorted(scaled, key=lambda hit: -hit.score)
 
 

@@ -8,6 +8,7 @@ from projections.search.results import Scope
 from projections.state import State
 
 _ROWS_AT_ONCE = 20_000
+_MASKS_KEPT = 8
 _NO_NUMBER = np.iinfo(np.int64).min
 
 
@@ -21,14 +22,14 @@ class Facets:
         self._columns = np.zeros((4, 1024), np.int32)
         self._numbers = np.zeros(1024, np.int64)
         self._links = np.zeros((2, 1024), np.intp)
-        self._last: tuple[Scope, Mask] | None = None
+        self._masks: dict[Scope, Mask] = {}
 
     def catch_up(self, state: State) -> None:
         seq = state.tip().seq
         changed = "SELECT n, tag, live FROM items WHERE changed > ? AND +n <= ?"
         for n, tag, live in state.run(changed, self._seq, self.count):
             self._columns[2:, n] = self._code(tag), live
-            self._last = None
+            self._masks.clear()
         added = state.run(
             "SELECT kind, scope, tag, live, coalesce(number, ?), coalesce(previous, 0)"
             " FROM items WHERE n > ? ORDER BY n",
@@ -36,7 +37,7 @@ class Facets:
         )  # fmt: skip
         while rows := added.fetchmany(_ROWS_AT_ONCE):
             self._extend(rows)
-            self._last = None
+            self._masks.clear()
         self._seq = seq
 
     def _code(self, name: str | None) -> int:
@@ -70,10 +71,12 @@ class Facets:
         return self._links[:, : self.count + 1]
 
     def mask(self, scope: Scope) -> Mask:
-        if self._last is None or self._last[0] != scope:
-            self._last = scope, self._mask(scope)
-            self._last[1].setflags(write=False)
-        return self._last[1]
+        if scope not in self._masks:
+            if len(self._masks) >= _MASKS_KEPT:
+                self._masks.clear()
+            self._masks[scope] = self._mask(scope)
+            self._masks[scope].setflags(write=False)
+        return self._masks[scope]
 
     def _mask(self, scope: Scope) -> Mask:
         kind, within, tag, live = self._columns[:, : self.count + 1]

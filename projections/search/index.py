@@ -16,7 +16,7 @@ from projections.search.facets import Facets
 from projections.search.layout import Span
 from projections.search.lexicon import Lexicon
 from projections.search.part import BrokenPart, Part
-from projections.search.postings import Numbers, Postings
+from projections.search.postings import Mask, Numbers, Postings
 from projections.search.tail import Tail
 from projections.state import State
 
@@ -36,6 +36,7 @@ class Index:
         self._cached: LRUCache[str, Postings] = LRUCache(_CACHED_BYTES, _weight)
         self._tail = Tail(0)
         self._lengths: Numbers = np.zeros(1, np.int32)
+        self._summed: tuple[Mask | None, int] = None, 0
         self.facets = Facets()
         self.lexicon = Lexicon()
 
@@ -46,6 +47,12 @@ class Index:
     @property
     def lengths(self) -> Numbers:
         return self._lengths[: self.facets.count + 1]
+
+    def length_of(self, mask: Mask) -> int:
+        """Of these items together. `facets` gives the same mask for as long as it holds."""
+        if self._summed[0] is not mask:
+            self._summed = mask, int((self.lengths * mask).sum(dtype=np.int64))
+        return self._summed[1]
 
     @property
     def is_whole(self) -> bool:
@@ -101,6 +108,7 @@ class Index:
         self._parts = parts
         if anew or covered != before:
             self._cached.clear()
+            self._summed = None, 0
             self._tail = Tail(covered)
             self._lengths = np.concatenate([np.zeros(1, np.int32), *(p.lengths for p in parts)])
 

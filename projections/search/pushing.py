@@ -65,7 +65,7 @@ def matching(
     scored, least = judged(asked, corpus, threshold)
     named = choosing.by_id(state, text, corpus) if any(map(str.isdigit, text)) else []
     scored.drop(named)
-    hits = choosing.learnings(state, scored, choosing.CANDIDATES, least)
+    hits = choosing.distinct(state, scored, choosing.CANDIDATES, least)
     if codes := set(_CODE.findall(text)):
         hits = [hit for hit in hits if not _on_another_code(state, hit.item, codes)]
     return [*(Hit(items.at(state, n), least) for n in named), *choosing.weighed(hits, weigh)][:HITS]

@@ -52,7 +52,7 @@ class Searcher:
         scope = Scope(("learning",), project, outcome)
         of = self._rarest(query, scope) if rarest_only else self._rank(query, scope, files)
         total, most = of.total, max(limit, choosing.CANDIDATES if weigh else 0)
-        hits = choosing.weighed(choosing.learnings(self.state, of, most), weigh)
+        hits = choosing.weighed(choosing.distinct(self.state, of, most), weigh)
         return self._found(of, hits[:limit], total)
 
     def memories(self, query: str, library: str, limit: int) -> Results:
@@ -164,7 +164,7 @@ class Searcher:
         return replace(ranking.within(self.state, self.index(), scope, search), corrections=())
 
     def _top(self, of: "Ranking", limit: int) -> Results:
-        hits = [Hit(items.at(self.state, n), score) for n, score in of.best(limit)]
+        hits = choosing.hits_of(self.state, of.best(limit))
         return self._found(of, hits, of.total)
 
     def _found(self, of: "Ranking", hits: list[Hit], total: int) -> Results:

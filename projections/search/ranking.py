@@ -62,7 +62,7 @@ class Scoped:
         self.index = index
         self.mask = index.facets.mask(scope)
         self.size = int(np.count_nonzero(self.mask))
-        self.length = int((index.lengths * self.mask).sum(dtype=np.int64))
+        self.length = index.length_of(self.mask)
         self._found: dict[Forms, Postings] = {}
 
     def __contains__(self, n: int) -> bool:

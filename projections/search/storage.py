@@ -6,18 +6,20 @@ is pinned exactly, and why this is the only module that imports it.
 
 import sys
 from array import array
+from io import BytesIO
 from operator import sub
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from whoosh import analysis, fields, formats, index
-from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3PostingsWriter, W3Segment
+from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3LeafMatcher, W3PostingsWriter, W3Segment
 from whoosh.filedb.filestore import FileStorage, copy_to_ram
+from whoosh.filedb.structfile import StructFile
 from whoosh.reading import TermNotFound
 
 from projections.search.inversion import Inversion
-from projections.search.postings import NONE, Postings, join
+from projections.search.postings import NONE, Postings
 
 _FIELD = "terms"
 _FORMAT = formats.Existence()
@@ -115,18 +117,16 @@ class Reader:
 
     def postings(self, term: str) -> Postings:
         try:
-            # The reader's own call also looks for deletions, by a way that Python 3.14 deprecates.
-            matcher = self._reader._terms.matcher(_FIELD, term.encode(), _FORMAT)
+            offset, (size,) = self._reader._terms.term_info(_FIELD, term.encode()).extent()
         except TermNotFound:
             return NONE
-        blocks = []
-        while matcher.is_active():
-            matcher._read_data()
-            gaps, weights, _ = matcher._data
-            ns = np.asarray(gaps).cumsum(dtype=np.int32) + self._first
-            blocks.append(Postings(ns, np.array(weights, np.float32)))
-            matcher._next_block()
-        return join(blocks)
+        # One read, where Whoosh would make twenty.
+        stored = StructFile(BytesIO(self._reader._terms._postfile.get(offset, size)))
+        matcher = W3LeafMatcher(stored, 0, size, _FORMAT)
+        matcher._read_data()
+        gaps, weights, _ = matcher._data
+        ns = np.asarray(gaps).cumsum(dtype=np.int32) + self._first
+        return Postings(ns, np.array(weights, np.float32))
 
     def close(self) -> None:
         self._reader.close()

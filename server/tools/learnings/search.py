@@ -61,16 +61,17 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
     found = call.observed
     hits = found.live(call.state)
     state = call.state
-    rows = [
-        render.row(state, hit.item, call.stale)
-        | {
-            "score": round(1 / (1 + hit.score), 4),
-            "workspace": learnings.workspace(state, hit.item),
-            "times": echoes.independent(state, hit.item, hit.times) if hit.times > 1 else 1,
-        }
-        | ({"same_text_in": render.same_text_in(state, [hit.item])} if hit.times > 1 else {})
-        for hit in hits
-    ]
+    with state.reading_once():
+        rows = [
+            render.row(state, hit.item, call.stale)
+            | {
+                "score": round(1 / (1 + hit.score), 4),
+                "workspace": learnings.workspace(state, hit.item),
+                "times": echoes.independent(state, hit.item, hit.times) if hit.times > 1 else 1,
+            }
+            | ({"same_text_in": render.same_text_in(state, [hit.item])} if hit.times > 1 else {})
+            for hit in hits
+        ]
     capped = len(hits) == limits.RESULTS
     total = min(args.limit, found.total) if capped else 0
     notes = replies.fit(rows, render.TEXTS, rows, total=total)
