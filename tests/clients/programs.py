@@ -60,6 +60,8 @@ class Codex:
         settings = (
             *('model="stand-in"', 'model_provider="local"', f"model_providers.local={provider}"),
             'sandbox_mode="danger-full-access"',
+            # Or the script, which answers at once, may call a tool before the server is up.
+            *("mcp_servers.journal.required=true", "mcp_servers.journal.startup_timeout_sec=60"),
         )
         flags = [word for each in settings for word in ("-c", each)]
         # A person trusts new hooks in /hooks, which a script cannot open.

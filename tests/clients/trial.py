@@ -80,6 +80,8 @@ class Trial:
             model.run("sh migrate.sh"),
             "That is all.",
         )
+        if not any(each.head.ticket for each in journal.read(self.store)):
+            sys.exit(f"{model.name} opened no ticket:\n{printed}")
         self.arrives("the briefing", RECENT[-1], turns, 0)
         self.arrives("a prompt's learning", ON_PROMPT, turns, 0)
         self.arrives("a file's learning, once in two reads", ON_FILE, turns, 1)
