@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from projections import catalog, items
 from projections.search import asking, choosing, extracts, pushing, terms, thresholds
-from projections.search.asking import Asked
 from projections.search.bm25 import Corpus
 from projections.search.choosing import Weigh
 from projections.search.pushing import Allowed
@@ -69,8 +68,11 @@ class Searcher:
     ) -> Results:
         from projections.search import theories
 
-        of = self._rank(query, Scope(("theory",), None, tier, *steps))
-        return self._top(theories.reordered(self.state, query, of, limit), limit)
+        def reorder(of: "Ranking") -> "Ranking":
+            return theories.reordered(self.state, self.index(), query, of, limit)
+
+        scope = Scope(("theory",), None, tier, *steps)
+        return self._top(self._rank(query, scope, then=reorder), limit)
 
     def worth_pushing(
         self,
@@ -139,18 +141,24 @@ class Searcher:
 
         return ranking.within(self.state, self.index(), Scope(("learning",), projects), found)
 
-    def _rank(self, query: str, scope: Scope, files: Sequence[str] = ()) -> "Ranking":
+    def _rank(
+        self,
+        query: str,
+        scope: Scope,
+        files: Sequence[str] = (),
+        then: "Callable[[Ranking], Ranking]" = lambda of: of,
+    ) -> "Ranking":
         from projections.search import ranking
 
         of_learnings = scope.kinds == ("learning",)
-        asked: list[Asked] = asking.as_task(query, files) if of_learnings else asking.plainly(query)
+        asked = asking.as_task(query, files) if of_learnings else asking.plainly(query)
         most = asking.TERMS_OF_A_TASK if of_learnings else asking.TERMS
 
         def search(corpus: "Scoped") -> "Ranking":
             of = ranking.rank(corpus, asked, most, of_learnings=of_learnings)
             if self.meaning is not None:
                 of = self.meaning.fuse(self.state, self.cache_folder, query, of)
-            return ranking.with_ids(self.state, query, corpus, of)
+            return ranking.with_ids(self.state, query, corpus, then(of))
 
         return ranking.within(self.state, self.index(), scope, search)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from projections.search import scripts, terms
 
@@ -13,8 +14,15 @@ def _runs(text: str, matched: frozenset[str]) -> Iterator[re.Match[str]]:
     """The words, less those of small ASCII letters alone that start as no matched term does."""
     if not text.isascii():
         return scripts.runs().finditer(text)
-    initials = "".join(sorted({term[0] for term in matched if "a" <= term[:1] <= "z"}))
-    return re.finditer(rf"\b(?:[{initials}A-Z0-9_]|[a-z]++\w)\w*", text)
+    return _candidates(matched).finditer(text)
+
+
+@lru_cache(maxsize=1)
+def _candidates(matched: frozenset[str]) -> re.Pattern[str]:
+    # A stem may differ from its word in its last two letters, as `die` does from `dying`.
+    stems = (term for term in matched if term.isascii() and term.isalpha())
+    starts = "".join(sorted({f"{term[: max(1, len(term) - 2)][:3]}|" for term in stems}))
+    return re.compile(rf"\b(?:{starts}[A-Z0-9_]|[a-z]++\w)\w*", re.ASCII)
 
 
 def _hits(text: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:

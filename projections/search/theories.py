@@ -1,11 +1,13 @@
 """The order of theories: an exact phrase first, and among near equals the ones in use."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from projections import items
 from projections.search import asking, ranking, terms
+from projections.search.index import Index
 from projections.search.ranking import Ranking
 from projections.state import State
 from projections.systems import theories
@@ -15,10 +17,10 @@ _DECAY = 0.1
 _PHRASE_CHECKS = 1000
 
 
-def reordered(state: State, query: str, of: Ranking, limit: int) -> Ranking:
+def reordered(state: State, index: Index, query: str, of: Ranking, limit: int) -> Ranking:
     scores = of.scores * np.float32(1 - _DECAY)
     if top := ranking.best(of.scores, limit):
-        exact = _holding_phrase(state, query, of, limit)
+        exact = _holding_phrase(state, index, query, of, limit)
         # Only a theory this close to the last place can rise into the list.
         near = [*np.flatnonzero(of.scores >= scores[top[-1]]).tolist(), *exact]
         for n, vitality in theories.vitality(state, near).items():
@@ -27,17 +29,23 @@ def reordered(state: State, query: str, of: Ranking, limit: int) -> Ranking:
     return replace(of, scores=scores)
 
 
-def _holding_phrase(state: State, query: str, of: Ranking, limit: int) -> list[int]:
+def _holding_phrase(state: State, index: Index, query: str, of: Ranking, limit: int) -> list[int]:
     """The index has no positions, so the best theories that hold every word are read."""
     asked = [each.word.term for each in asking.plainly(query)]
     needed = [of.matched[term] for term in asked if term in of.matched]
     # Of a long query, only the rarest terms were searched.
     if len(needed) < min(len(asked), asking.TERMS) or not needed:
         return []
-    held = np.zeros(len(of.scores), np.int16)
-    for ns in needed:
-        held[ns] += 1
-    scores = of.scores * (held == len(needed))
+    stop_words = {
+        word.term for word in terms.words(query) if word.stop and word.role == terms.PLAIN
+    }
+    holders, *others = sorted(needed, key=len)
+    for ns in chain(others, (index.postings(term).ns for term in stop_words)):
+        if not (len(ns) and len(holders)):
+            return []
+        holders = holders[ns.take(ns.searchsorted(holders), mode="clip") == holders]
+    scores = np.zeros_like(of.scores)
+    scores[holders] = of.scores[holders]
     wanted = terms.phrase(query)
     exact: list[int] = []
     for n in ranking.best(scores, _PHRASE_CHECKS):

@@ -208,3 +208,8 @@ def test_a_long_query_keeps_its_end_and_ranks_by_its_scope_alone(agent):
 
 def test_a_pile_of_combining_marks_is_cut_before_it_is_sorted():
     assert len(scripts.normalise("ж" + "\u0301\u0316" * 60_000 + " word")) <= 36
+
+
+@pytest.mark.parametrize("word", ["dying", "skies", "lying", "generously", "happily", "hoping"])
+def test_a_snippet_marks_a_word_however_far_it_is_from_its_stem(word):
+    assert snippet(f"so {word}", frozenset({terms.stem(word)})) == f"so [{word}]"
