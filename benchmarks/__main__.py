@@ -18,6 +18,7 @@ from benchmarks import (
     quality,
     release,
     staleness,
+    sync,
     warmth,
 )
 
@@ -34,6 +35,7 @@ _PARTS = {
     "audit": audit.investigations,
     "looks": checkout.looks,
     "blame": checkout.blames,
+    "sync": sync.syncs,
 }
 
 

@@ -31,6 +31,7 @@ from server.call import Call, Decision, Row, Tool
 from server.commands.sync.arrivals import Arrival
 
 FORGOTTEN, REVERTED, PINNED = Mark("forgotten"), Mark("reverted"), Mark("pinned")
+_VOTES = ("helped", "misled")
 _UNTRUSTED = "Its writer is no longer trusted."
 _NOUNS: dict[type[Fact], str] = {
     change.LearningForgotten: "withdrawal",
@@ -79,7 +80,8 @@ def standing(said: Said, withdrawn: Collection[str]) -> dict[Mark, list[Claim]]:
         if claim.writer not in withdrawn and claim.token not in lifted:
             marks.setdefault(claim.mark, []).append(claim)
     if _is_orphan(said, withdrawn):
-        marks.setdefault(REVERTED, [])
+        # Its votes would go on counting for other learnings with its text.
+        return {REVERTED: []} | {m: c for m, c in marks.items() if m.kind not in _VOTES}
     # A voter has one vote.
     return {m: c for m, c in marks.items() if m.kind != "helped" or ("misled", m.of) not in marks}
 
