@@ -195,6 +195,7 @@ def untrust(
             help="Withdraw all that came from them, or keep it. Default: ask, or else keep.",
         ),
     ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="The same as --withdraw.")] = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -209,6 +210,7 @@ def untrust(
 
     found, public = find_store(store), installation.end_trust(name)
     changes = command.withdraw(found, name, public, dry_run=True)
+    withdraw = True if yes and withdraw is None else withdraw
     if not as_json:
         terminal.say(f"Nothing more is taken from {name}.")
         if changes and withdraw is None and sys.stdin.isatty():

@@ -64,11 +64,12 @@ class Exchange:
             versions = self._fetch()
             self._take_in(versions)
             self._publish(versions)
+            self._target.close(keep=self._keep_copies)
             share.synced = share.tried
-        except JournalError as error:
-            report.problems.append(str(error))
-            self._keep_copies = False
-        self._target.close(keep=self._keep_copies)
+        except (JournalError, OSError) as error:
+            mend = "" if isinstance(error, JournalError) else ". Mend that, and sync again."
+            report.problems.append(f"{error}{mend}")
+            self._target.close(keep=False)
         report.taken = dict(self._taken)
         report.notes += self._own.notes
         if not session.dry_run:
