@@ -95,16 +95,22 @@ def publish(db: sqlite3.Connection, draft: Path) -> Path:
     return path
 
 
+def _was_cut(stat: os.stat_result, before: int = 0) -> bool:
+    """SQLite would read zeros past the cut. The database and `-shm` only grow, by whole pages."""
+    # A new `-shm` is 3 bytes long for a moment.
+    return stat.st_size < before or (stat.st_size > 3 and stat.st_size % 4096 > 0)
+
+
 class SharedFile:
     """A connection to the file in use, which notices when its files are taken from under it."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._names = [f"{path}{suffix}" for suffix in ("", *_SIDE_FILES)]
-        with suppress(FileNotFoundError):
-            # SQLite makes this file 3 bytes long, then whole pages. It would pad a cut with zeros.
-            if (size := os.stat(self._names[-1]).st_size) > 3 and size % 4096:
-                raise sqlite3.DatabaseError("The index of the write-ahead log was cut.")
+        for name in (self._names[0], self._names[-1]):
+            with suppress(FileNotFoundError):
+                if _was_cut(os.stat(name)):
+                    raise sqlite3.DatabaseError("A file of the state was cut.")
         self.db = _connect(f"{path.as_uri()}?mode=rw", uri=True)
         try:
             # NORMAL can lose the last commits but not the file, and the log has those.
@@ -125,7 +131,7 @@ class SharedFile:
         except OSError:
             return False
         same = all(a.st_ino == b.st_ino for a, b in zip(now, self._seen, strict=True))
-        if not same or now[-1].st_size < self._seen[-1].st_size:
+        if not same or any(_was_cut(now[at], self._seen[at].st_size) for at in (0, -1)):
             return False
         self._seen = now
         return True
