@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
-_OUR_TOOLS = "set_reasoning_budget|search_learnings|remember"
+OUR_TOOLS = ("set_reasoning_budget", "search_learnings", "remember")
+"""Those whose replies tell a hook what the session works under, and what it holds."""
+_OURS = "|".join(OUR_TOOLS)
 
 
 class Trigger(NamedTuple):
@@ -53,7 +55,7 @@ CLAUDE_CODE = Dialect(
         Trigger(
             "tool",
             "PostToolUse",
-            f"^(Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__.*__({_OUR_TOOLS}))$",
+            f"^(Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell|mcp__.*__({_OURS}))$",
         ),
         Trigger("tool", "PostToolUseFailure", "Bash|PowerShell"),
         Trigger("subagent-start", "SubagentStart"),
@@ -68,7 +70,7 @@ CODEX = Dialect(
     (
         Trigger("session-start", "SessionStart"),
         Trigger("prompt", "UserPromptSubmit"),
-        Trigger("tool", "PostToolUse", f"^(Bash|apply_patch|mcp__.*__({_OUR_TOOLS}))$"),
+        Trigger("tool", "PostToolUse", f"^(Bash|apply_patch|mcp__.*__({_OURS}))$"),
         Trigger("subagent-start", "SubagentStart"),
         Trigger("stop", "Stop"),
     ),
@@ -83,7 +85,7 @@ GEMINI = Dialect(
         Trigger(
             "tool",
             "AfterTool",
-            f"^(read_file|read_many_files|replace|write_file|run_shell_command|mcp_.*_({_OUR_TOOLS}))$",
+            f"^(read_file|read_many_files|replace|write_file|run_shell_command|mcp_.*_({_OURS}))$",
         ),
         # With the trigger "auto" it comes before every request, whether or not that compresses.
         Trigger("compact", "PreCompress", "manual"),

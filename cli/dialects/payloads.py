@@ -42,6 +42,8 @@ def read(event: str, client: str, payload: Json) -> HookInput:
         files=tuple(files),
         error=call.error(),
         ticket=call.ticket(),
+        learnings=call.learnings(),
+        superseded=call.superseded(),
     )
 
 

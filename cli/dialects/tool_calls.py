@@ -1,4 +1,4 @@
-"""What a finished tool call tells us: the files that it touched, its error, and its ticket.
+"""What a finished tool call tells us: its files and its error, or what a tool of ours replied.
 
 Clients name their tools and fields differently, and rename them. So a call is known by its shape.
 """
@@ -10,9 +10,11 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
+from itertools import dropwhile, groupby
 from typing import Any
 
-from cli.dialects.clients import Json
+from cli.dialects.clients import OUR_TOOLS, Json
 
 _FILES = 20
 _COMMAND_CHARACTERS = 4000
@@ -24,11 +26,16 @@ _PATH_KEYS = (
 )
 _SEARCHES = re.compile("grep|glob|search|list|^ls$|delete", re.IGNORECASE)
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update) File|Move to): (.+)$", re.MULTILINE)
+_SEPARATORS = ";&|()\n"
+_COMMENT = r"(?m)^[ \t]*#.*"
+_PRELUDE = r"\w+=|(?:sudo|env|time|command|if|then|else|do|\{)$"
+"""What may stand in front of a program."""
+_SHELLS = {"sh", "bash", "zsh"}
 _READERS = {
     *("cat", "nl", "head", "tail", "sed", "awk", "less", "more", "bat", "grep", "rg"),
     *("type", "gc", "get-content", "select-string"),
 }
-_OTHER_VIEWERS = {"cd", "ls", "find", "wc", "pwd", "sort", "diff"}
+_OTHER_VIEWERS = {"cd", "ls", "find", "wc", "pwd", "sort", "diff", "echo", "printf"}
 _GIT_VIEWERS = {"diff", "log", "show", "blame", "grep", "status"}
 _EXIT_KEYS = ("exit_code", "exitCode")
 _OUTPUT_KEYS = (
@@ -43,6 +50,9 @@ _COMPLAINT = (
     r"|cannot|can't|could not|unable to|denied|refused|not found|no such|timed out|err!)(?!\w))"
 )
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+# Inside a reply's strings, quotation marks are escaped. So no stored text can match these.
+_LEARNING_ID = r'"learning_id":"([^"]+)"'
+_SUPERSEDED = r'"superseded":\[([^]]*)'
 
 
 class ToolCall:
@@ -51,7 +61,7 @@ class ToolCall:
         self._name = str(payload.get("tool_name", ""))
         arguments = _unpacked(payload.get("tool_input"))
         self._arguments: Json = arguments if isinstance(arguments, dict) else {}
-        self._result = _unpacked(payload.get("tool_response", payload.get("tool_output")))
+        self._result = payload.get("tool_response", _unpacked(payload.get("tool_output")))
         command = self._arguments.get("command")
         self._command = command if isinstance(command, str) else ""
 
@@ -106,27 +116,36 @@ class ToolCall:
 
     def ticket(self) -> str:
         """The id of the ticket that a call of ours opened, resumed or worked under."""
-        if not self._name.endswith(("set_reasoning_budget", "search_learnings", "remember")):
-            return ""
-        reply = _text(self._result)
-        if "error" in self._payload or _refused(self._result, reply):
+        if not (reply := self._our_reply()):
             return ""
         if not self._name.endswith("set_reasoning_budget"):
             return _text(self._arguments.get("reasoning_ticket_id"))
         first = re.search(_UUID, reply)
         return first[0] if first else ""
 
+    def learnings(self) -> tuple[str, ...]:
+        """The ids of those that a call of ours wrote or found."""
+        return tuple(dict.fromkeys(re.findall(_LEARNING_ID, self._our_reply())))
+
+    def superseded(self) -> tuple[str, ...]:
+        listed = re.search(_SUPERSEDED, self._our_reply())
+        return tuple(re.findall('"([^"]+)"', listed[1])) if listed else ()
+
+    def _our_reply(self) -> str:
+        """Empty for another tool, and for a refusal, which may name another agent's ticket."""
+        if not self._name.endswith(OUR_TOOLS) or "error" in self._payload:
+            return ""
+        result = self._result
+        if isinstance(result, dict) and any(map(result.get, ("isError", "is_error", "error"))):
+            return ""
+        # Not every client passes on MCP's flag, or MCP's wrapping.
+        reply = f"{_text(result)}\n{_text(self._payload.get('tool_output'))}"
+        return "" if '"status":"failed"' in reply else reply
+
 
 def local(path: str) -> str:
     """On Windows, Cursor writes /c:/Users/me."""
     return re.sub("^/(?=[A-Za-z]:)", "", path)
-
-
-def _refused(result: Any, reply: str) -> bool:
-    """A refusal may name another agent's ticket. Not every client passes on MCP's flag."""
-    if isinstance(result, dict) and any(map(result.get, ("isError", "is_error", "error"))):
-        return True
-    return '"status":"failed"' in reply
 
 
 def _unpacked(value: Any) -> Any:
@@ -157,19 +176,24 @@ def _paths(value: Any) -> Iterator[str]:
 
 def _programs(command: str) -> Iterator[tuple[str, list[str]]]:
     """Each program in a command line with its arguments, as far as the line can be read."""
-    lexer = shlex.shlex(command[:_COMMAND_CHARACTERS], posix=True, punctuation_chars=";&|()\n")
-    lexer.whitespace, lexer.whitespace_split = " \t\r", True
+    for is_separator, group in groupby(_words(command), lambda word: not word.strip(_SEPARATORS)):
+        words = [] if is_separator else list(dropwhile(partial(re.match, _PRELUDE), group))
+        if not words:
+            continue
+        program = os.path.basename(words[0]).lower()
+        if program in _SHELLS and len(words) > 2 and words[1] in ("-c", "-lc"):
+            yield from _programs(words[2])
+        else:
+            yield program, words[1:]
+
+
+def _words(command: str) -> Iterator[str]:
+    line = re.sub(_COMMENT, "", command[:_COMMAND_CHARACTERS])
+    lexer = shlex.shlex(line, posix=True, punctuation_chars=f"{_SEPARATORS}<>")
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     lexer.escape = "" if os.name == "nt" else "\\"
-    words: list[str] = []
     with suppress(ValueError):
-        for word in lexer:
-            if word.strip(";&|()\n"):
-                words.append(word)
-            elif word and words:
-                yield os.path.basename(words[0]).lower(), words[1:]
-                words = []
-    if words:
-        yield os.path.basename(words[0]).lower(), words[1:]
+        yield from filter(None, lexer)
 
 
 def _read_by(command: str, folder: str) -> Iterator[str]:

@@ -17,6 +17,13 @@ class SessionAddressed(Fact, frozen=True, tag="agent_session.addressed"):
     inferred: str | None = None
 
 
+class SessionHolds(Fact, frozen=True, tag="agent_session.holds"):
+    """It was seen to write or find these learnings outside its tickets."""
+
+    session: str
+    learnings: tuple[str, ...]
+
+
 class SessionReset(Fact, frozen=True, tag="agent_session.reset"):
     """Its context was compacted or cleared, so it no longer holds what it was shown."""
 

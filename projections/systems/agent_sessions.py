@@ -2,7 +2,8 @@
 
 import msgspec
 
-from journal.facts.agent_sessions import SessionAddressed, SessionReset, SessionTied
+from journal.facts.agent_sessions import SessionAddressed, SessionHolds, SessionReset, SessionTied
+from projections import items
 from projections.items import Origin
 from projections.state import State
 from projections.system import System
@@ -14,6 +15,7 @@ CREATE TABLE agent_sessions (id TEXT PRIMARY KEY, first INTEGER, reset INTEGER) 
 CREATE TABLE ties (session TEXT, ticket TEXT, seq INTEGER, PRIMARY KEY (session, ticket))
     WITHOUT ROWID;
 CREATE INDEX ties_by_ticket ON ties (ticket);
+CREATE TABLE holdings (session TEXT, n INTEGER, PRIMARY KEY (session, n)) WITHOUT ROWID;
 """
 _OPEN_IN_A_CHECKOUT = 50
 
@@ -53,9 +55,10 @@ def likely_ticket(state: State, checkout: str) -> Ticket | None:
 
 
 def in_context(state: State, session: str) -> set[int]:
-    """The items that it has had since its last reset: from a hook, or under one of its tickets."""
+    """The items that it has had since its last reset, from a hook or through its own calls."""
     since = state.value("SELECT reset FROM agent_sessions WHERE id = ?", session) or 0
     sql = """SELECT n FROM shown WHERE session = :session AND seq >= :since
+             UNION SELECT n FROM holdings WHERE session = :session
              UNION SELECT n FROM ties CROSS JOIN shown USING (ticket)
              WHERE ties.session = :session AND shown.session IS NULL AND shown.seq >= :since
              UNION SELECT n FROM ties CROSS JOIN items USING (ticket)
@@ -73,9 +76,16 @@ def _addressed(state: State, fact: SessionAddressed, origin: Origin) -> None:
     state.run(sql, origin.seq, fact.session, fact.checkout, fact.inferred)
 
 
+def _holds(state: State, fact: SessionHolds, origin: Origin) -> None:
+    _note(state, fact.session, origin.seq)
+    rows = [(fact.session, items.need(state, "learning", id_).n) for id_ in fact.learnings]
+    state.db.executemany("INSERT OR IGNORE INTO holdings VALUES (?, ?)", rows)
+
+
 def _reset(state: State, fact: SessionReset, origin: Origin) -> None:
     _note(state, fact.session, origin.seq)
     state.run("UPDATE agent_sessions SET reset = ? WHERE id = ?", origin.seq, fact.session)
+    state.run("DELETE FROM holdings WHERE session = ?", fact.session)
     # No later ticket will see what it held.
     state.run("UPDATE shown SET checkout = NULL WHERE session = ? AND ticket IS NULL", fact.session)
 
@@ -104,5 +114,10 @@ def _tied(state: State, fact: SessionTied, origin: Origin) -> None:
 
 SYSTEM = System(
     schema=_SCHEMA,
-    appliers={SessionAddressed: _addressed, SessionReset: _reset, SessionTied: _tied},
+    appliers={
+        SessionAddressed: _addressed,
+        SessionHolds: _holds,
+        SessionReset: _reset,
+        SessionTied: _tied,
+    },
 )

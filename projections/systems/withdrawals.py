@@ -59,6 +59,10 @@ def owed(state: State, audience: Audience) -> list[Item]:
     ]
 
 
+def owed_to_session(state: State, session: str) -> list[Item]:
+    return owed(state, Audience(session, agent_sessions.tickets_of(state, session)))
+
+
 def _told(state: State, fact: WithdrawalTold, origin: Origin) -> None:
     ns = [items.need(state, "learning", id_).n for id_ in fact.ids]
     rows = [(n, audience, origin.seq) for n in ns for audience in fact.to]

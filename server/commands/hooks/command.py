@@ -9,13 +9,14 @@ from dataclasses import dataclass
 
 from journal.errors import JournalError
 from journal.facts import Fact
-from journal.facts.agent_sessions import SessionAddressed, SessionReset, SessionTied
+from journal.facts.agent_sessions import SessionAddressed, SessionHolds, SessionReset, SessionTied
+from journal.facts.evidence import WithdrawalTold
 from journal.store import Store
 from projections import items
 from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
-from projections.systems import agent_sessions, cycle, learnings
+from projections.systems import agent_sessions, cycle, learnings, withdrawals
 from server import notices
 from server.call import Call, Client, Decision, Look, Tool, View
 from server.callers import identity
@@ -83,16 +84,22 @@ def rehearse(store: Store, given: HookInput) -> None:
 def _observe(look: Look, args: InWorkspace) -> _Chosen | None:
     state, given, session = look.state, look.input, look.client.actor
     choose = _CHOOSERS.get(given.event)
-    due = _notices(state, session, given).texts
-    notes = wording.fitted(look, choose(look), due) if choose else []
+    due = _notices(state, session, given)
+    notes = wording.fitted(look, choose(look), due.texts) if choose else []
     chosen = _Chosen(given, notes, state.tip().seq)
-    speaks = due or _news(state, session, chosen)
-    return chosen if speaks or _changes(state, session, given) else None
+    matters = due.facts or _news(state, session, chosen) or _changes(state, session, given)
+    return chosen if matters else None
 
 
 def _notices(state: State, session: str, given: HookInput) -> Notices:
     """Of withdrawn learnings. A stop would cost a turn, and a compaction shows nothing."""
-    return Notices() if given.event in ("stop", "compact") else notices.for_session(state, session)
+    if given.event in ("stop", "compact"):
+        return Notices()
+    owed = withdrawals.owed_to_session(state, session) if given.superseded else []
+    if own := tuple(each.id for each in owed if each.id in given.superseded):
+        # It has just withdrawn these itself. Any others come with the next hook.
+        return Notices(facts=(WithdrawalTold(own, (session,)),))
+    return notices.for_session(state, session)
 
 
 def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
@@ -106,6 +113,11 @@ def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
         ticket = cycle.ticket(state, named[0]) if len(named) == 1 else None
         if ticket and ticket.is_open and ticket != current:
             facts.append(SessionTied(session, ticket.id))
+    if given.session_id and given.learnings:
+        held = agent_sessions.in_context(state, session)
+        found = filter(None, (learnings.find(state, id_) for id_ in given.learnings))
+        if new := tuple(each.id for each in found if each.n not in held):
+            facts.append(SessionHolds(session, new))
     return facts
 
 
@@ -113,9 +125,15 @@ def _news(state: State, session: str, chosen: _Chosen) -> list[Note]:
     """The notes that still stand, and that the session has not had."""
     notes = [each for each in chosen.notes if _stands(state, each.item)]
     if chosen.given.event == "stop":
-        return [each for each in notes if session not in choosing.reminded(state, each.item)]
+        return [each for each in notes if not _was_reminded(state, chosen.given, each.item)]
     held = agent_sessions.in_context(state, session) if notes and not chosen.given.reset else set()
     return [each for each in notes if held.isdisjoint(_with_its_text(state, each.item))]
+
+
+def _was_reminded(state: State, given: HookInput, ticket: Item) -> bool:
+    """A client that names no session would be held up at every turn, so it is taken for any."""
+    sessions = choosing.reminded(state, ticket)
+    return given.session() in sessions if given.session_id else bool(sessions)
 
 
 def _with_its_text(state: State, item: Item) -> list[int]:

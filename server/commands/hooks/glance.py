@@ -17,7 +17,7 @@ from server.commands.hooks.input import HookInput
 
 
 def is_silent(store: Store, given: HookInput) -> bool:
-    if given.event != "tool" or given.error or given.ticket:
+    if given.event != "tool" or given.error or given.ticket or given.learnings:
         return False
     session = given.session()
     with suppress(*CACHE_FAULTS), closing(Cache(store, create_key=False)) as cache:
@@ -38,8 +38,7 @@ def is_silent(store: Store, given: HookInput) -> bool:
 
 
 def _is_owed_a_notice(state: State, session: str) -> bool:
-    audience = withdrawals.Audience(session, agent_sessions.tickets_of(state, session))
-    if not withdrawals.owed(state, audience):
+    if not withdrawals.owed_to_session(state, session):
         return False
     from server import notices  # It also knows which of them the session itself withdrew.
 

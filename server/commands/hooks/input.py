@@ -7,7 +7,7 @@ import msgspec
 
 
 class HookInput(msgspec.Struct, frozen=True, kw_only=True):
-    """Of all this, only the workspace, the client's name and digests of the ids are stored."""
+    """Of all this, only the workspace, the client's name and our ids or digests are stored."""
 
     event: str
     workspace_path: str
@@ -24,6 +24,10 @@ class HookInput(msgspec.Struct, frozen=True, kw_only=True):
     """What a command said as it failed."""
     ticket: str = ""
     """The id, or the start of it, that a call of one of our tools worked under."""
+    learnings: tuple[str, ...] = ()
+    """The ids of those that such a call wrote or found."""
+    superseded: tuple[str, ...] = ()
+    """The ids of those that it corrected."""
 
     def session(self) -> str:
         """A subagent has a context, and so a session, of its own. Without an id, each is new."""

@@ -228,6 +228,9 @@ def test_a_subfolder_of_a_project_without_git_is_that_project(tmp_path, project,
             ["a.py", "b c.py"],
         ),
         (use("Bash", {"command": "cat a.py && echo don't"}), ["a.py"]),
+        (use("Bash", {"command": "LC_ALL=C sudo grep -n '' a.py>/dev/null"}), ["a.py"]),
+        (use("Bash", {"command": "bash -lc 'if true; then head a.py; fi'"}), ["a.py"]),
+        (use("Bash", {"command": "# Let's look\ngrep x#y a.py 2>&1"}), ["a.py"]),
         (use("Bash", {"command": "git add a.py && rm a.py"}), []),
         (use("Grep", {"path": "a.py"}), []),
         (use("Read", {"file_path": {"odd": 1}}), []),
@@ -255,6 +258,8 @@ def test_the_files_that_a_call_read_or_edited(project, call, expected):
         (use("Bash", RUN, tool_response="12 passed, 0 failed"), ""),
         (use("Bash", RUN, tool_response="Exit code: 0\nOutput:\nKeyError"), ""),
         (use("Bash", {"command": "git diff | head"}, tool_response="+ raise KeyError"), ""),
+        (use("Bash", {"command": "cat a; echo --; cat b 2>&1"}, tool_response="KeyError"), ""),
+        (use("Bash", {"command": "cat a.json"}, tool_response='{"error": "a sample"}'), ""),
         (use("run_shell_command", RUN, tool_response={"llmContent": "Output: KeyError"}), ""),
         (use("Read", {"file_path": "a.py"}, error="File not found"), ""),
     ],
@@ -263,17 +268,21 @@ def test_only_a_failed_command_has_an_error(call, expected):
     assert ToolCall(call).error() == expected
 
 
-@pytest.mark.parametrize(
+in_each_clients_wrapping = pytest.mark.parametrize(
     "wrap",
     [
         lambda text: {"tool_response": [{"type": "text", "text": text}]},
         lambda text: {"tool_response": {"content": [{"type": "text", "text": text}]}},
         lambda text: {"tool_response": {"llmContent": [{"text": f"<untrusted_context>\n{text}"}]}},
         lambda text: {"tool_output": json.dumps({"content": [{"type": "text", "text": text}]})},
+        lambda text: {"tool_output": text},
         lambda text: {"tool_response": text},
     ],
-    ids=["claude-code", "codex", "gemini", "cursor", "vscode"],
+    ids=["claude-code", "codex", "gemini", "cursor", "cursor, bare", "vscode"],
 )
+
+
+@in_each_clients_wrapping
 def test_a_session_is_tied_to_the_ticket_it_opened_and_not_to_one_that_refused_it(
     agent, new_agent, wrap
 ):
@@ -284,3 +293,34 @@ def test_a_session_is_tied_to_the_ticket_it_opened_and_not_to_one_that_refused_i
 
     assert ticket_in(agent, "Paint") == agent.client.tickets[0]
     assert ticket_in(new_agent(), "Sand") == ""
+
+
+@in_each_clients_wrapping
+def test_without_a_ticket_a_session_is_not_told_what_it_found_wrote_or_corrected(
+    answer, agent, new_agent, wrap
+):
+    def hook(call, session="s"):
+        return str(answer("tool", {"cwd": WORKSPACE, "session_id": session} | call) or "")
+
+    def ours(tool, **arguments):
+        reply = agent.call(tool, workspace_path=WORKSPACE, **arguments).text
+        return hook(use(f"mcp__journal__{tool}", arguments, **wrap(reply)))
+
+    other, edit = new_agent(), use("Edit", {"path": "billing/invoice.py"})
+    wrong = other.remember(CENTS)
+    assert CENTS in hook(edit)
+    other.remember("Rounding in billing/invoice.py is to even")
+    said = [
+        ours("search_learnings", query="rounding"),
+        ours("remember", learning="billing/invoice.py has decimals now", supersedes=[wrong]),
+        hook(edit),
+    ]
+    assert said == ["", "", ""]
+    assert hook(edit, "another").count("invoice.py") == 2
+    answer("compact", base("cursor", "preCompact", WORKSPACE))
+    assert hook(edit).count("invoice.py") == 2
+
+
+def test_a_client_that_names_no_session_is_reminded_once(answer, agent):
+    agent.open()
+    assert [bool(answer("stop", {"cwd": WORKSPACE})) for _ in range(2)] == [True, False]
