@@ -41,25 +41,32 @@ def leak_in(text: str, name: str, declared: Collection[str]) -> Leak | None:
     """A model that closes an argument with the wrong tag sends the rest of its call as its text.
 
     Markup counts as leaked only if it runs to the text's end, closes nothing that the text opened,
-    and is not introduced as a quotation is: by a space, a backtick or a double quote.
+    and stands in no quotation. After a space it is part of a sentence, unless it ends its line.
     """
     if "<" not in text:
         return None
     opens = rf"{_PARAMETER}|<(?P<bare>{'|'.join(map(re.escape, declared))})>"
     closes = rf"</(?:{re.escape(name)}|{_PREFIX}parameter)>"
+    apart = r"(?:(?<! )|(?=</[^<>]++>\r?\n\s*+<))"
     start = re.search(
-        rf"(?<![ `\"'])(?:{closes}\s*+(?:(?={opens})|{_CALL_ENDS}{{0,3}}+\s*+\Z))", text
+        rf"{apart}{closes}\s*+(?:(?={opens})|{_CALL_ENDS}{{0,3}}+\s*+\Z)", text
     ) or re.search(rf"(?m)^(?={_PARAMETER})", text)
     if start is None:
         return None
     kept, rest = text[: start.start()], text[start.end() :]
     opened = re.search(rf"<(?:{re.escape(name)}|{_PREFIX}(?:parameter|invoke))[\s>]", kept)
-    if opened or kept.count("`") % 2 or kept.count('"') % 2 or not kept.strip():
+    if opened or _ends_in_a_quotation(kept) or not kept.strip():
         return None
     swallowed = _arguments(rest, opens)
     if swallowed is None or not (start[0] or all(each in declared for each in swallowed)):
         return None
     return Leak(kept.rstrip(), swallowed)
+
+
+def _ends_in_a_quotation(text: str) -> bool:
+    """An inch mark or an apostrophe opens none."""
+    double = text.count('"') % 2 and not text.rpartition('"')[0][-1:].isdigit()
+    return bool(double or text.count("`") % 2 or text.endswith((" '", "('")))
 
 
 def _arguments(markup: str, opens: str) -> dict[str, str] | None:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from itertools import pairwise
 from typing import Any
 
 from journal import limits
@@ -60,11 +61,11 @@ class Screening:
         if isinstance(value, dict):
             clean: dict[str, Any] = {}
             for given, each in value.items():
-                key = self._text(given, name)
-                while key in clean:  # Two secrets of one kind have the same mask.
-                    key = f"{key} ({len(clean) + 1})"
-                called = _name_in(value) if key == "value" else key
-                clean[key] = self.admit(each, name or excerpt(key, 40), depth + 1, called)
+                own = self._text(given, name)
+                while own in clean:  # Two secrets of one kind have the same mask.
+                    own = f"{own} ({len(clean) + 1})"
+                called = _name_in(value) or key if own in ("value", "Value") else own
+                clean[own] = self.admit(each, name or excerpt(own, 40), depth + 1, called)
             return clean
         if len(value) > limits.LIST_ITEMS:
             raise TooLarge(
@@ -72,7 +73,8 @@ class Screening:
                 f"{limits.LIST_ITEMS:,}. Split it over several calls.",
                 len(value),
             )
-        return [self.admit(each, name, depth + 1, key) for each in value]
+        pairs = pairwise([None, *value])
+        return [self.admit(b, name, depth + 1, _name_before(a, b) or key) for a, b in pairs]
 
     def _text(self, text: str, name: str, key: str = "") -> str:
         size = len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))
@@ -107,8 +109,14 @@ class Screening:
 
 def _name_in(setting: dict[str, Any]) -> str:
     """What the value is called in {"name": "API_KEY", "value": …}."""
-    called = setting.get("name") or setting.get("key")
+    called = next(filter(None, map(setting.get, ("name", "key", "Name", "Key"))), None)
     return called[-64:] if isinstance(called, str) else ""
+
+
+def _name_before(previous: Any, value: Any) -> str:
+    """What the value is called in ["X-API-Key", …], or among a command's arguments."""
+    named = isinstance(previous, str) and isinstance(value, str)
+    return previous if named and secrets.names_the_next(previous, value) else ""
 
 
 def call_too_large(size: int) -> TooLarge:

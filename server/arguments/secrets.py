@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from server.arguments.credentials import issued, named, placed
 from server.arguments.credentials.values import MASK_START as MASK_START
-from server.arguments.credentials.values import Span
+from server.arguments.credentials.values import JUDGED, Span, is_random
 
 Finder = Callable[[str], Iterator[Span]]
 
@@ -74,6 +74,15 @@ def mask_value(key: str, text: str) -> tuple[str, list[str]]:
     if not kinds and named.has_cue(lower) and (kind := named.under_key(key, text)):
         return _label(kind), [kind]
     return masked, kinds
+
+
+def names_the_next(first: str, second: str) -> bool:
+    """In a list. The second must be random, since the list may be one of names."""
+    return len(first) <= JUDGED and bool(
+        named.has_cue(first.lower())
+        and is_random(second[:JUDGED], 12)
+        and (first.lower().endswith(_HEADERS) or named.under_key(first, second))
+    )
 
 
 def is_password(key: str, number: int) -> bool:

@@ -7,6 +7,8 @@ has to look like a secret.
 import re
 from collections.abc import Iterator
 from enum import Enum
+from functools import cache, lru_cache
+from itertools import islice, tee, zip_longest
 
 from server.arguments.credentials.values import (
     JUDGED,
@@ -19,6 +21,7 @@ from server.arguments.credentials.values import (
 )
 
 CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "sig", "identified by")
+_SHORTEST = 4
 has_cue = re.compile("|".join(CUES)).search
 _ANY_CUE = re.compile("|".join(CUES).encode())
 
@@ -48,12 +51,16 @@ _LINKS = {
 _NAMED = (
     rf"{_CUE}(?:{'|'.join(f'(?P<{how}>{link})' for how, link in _LINKS.items())})[ \t]{{0,40}}+"
 )
-_OPENING = rf"(?:[rbu]?(?P<quote>{_QUOTE})(?:(?P=quote){{2}})?)?"
+_OPENING = re.compile(rf"(?:[rbu]?(?P<quote>{_QUOTE}|“)(?:(?P=quote){{2}})?)?")
+_BEFORE_NAME = re.compile(r"(?:[\w.-](?!(?<=[nrt])\\))*+")  # Read backwards.
 _BARE = (
     r"""(?:[^\s"'`\\;&,<\u2000-\uffff]|\\(?![nrt"'\\])|<(?!/)"""
     r"|[;&,](?![\w .-]{1,30}+=|\w{1,30}+:|&?\s))"
 )
-_CODE = r"[-&*!(\[{]*+([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)"
+_CODE = re.compile(
+    r"[-&*!(\[{]*+([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)", re.ASCII
+)
+_FOLDER = re.compile(r"/(?:[A-Za-z][a-z_]*+(?:/|$)|$)")
 
 _PASSWORD = re.compile(r"(?:password|passwd|passphrase|requirepass|identified by)$")
 _SECRET = re.compile(
@@ -76,10 +83,13 @@ _HARMLESS = re.compile(
 
 
 def in_text(text: str) -> Iterator[Span]:
-    done = 0
-    for cue in _ANY_CUE.finditer(text.encode("ascii", "replace").lower()):
-        found = cue.start() >= done and re.compile(_NAMED, re.ASCII).match(text, cue.start())
-        if found and (span := _after(found)):
+    """A value is judged up to the name after next, so no stretch is judged more than twice."""
+    named, done = re.compile(_NAMED, re.ASCII), 0
+    cues = _ANY_CUE.finditer(text.encode("ascii", "replace").lower())
+    names, ahead = tee(filter(None, (named.match(text, cue.start()) for cue in cues)))
+    for found, later in zip_longest(names, islice(ahead, 2, None)):
+        end = later.start() if later else len(text)
+        if found.start() >= done and (span := _after(found, end)):
             done = span[1]
             yield span
 
@@ -87,24 +97,35 @@ def in_text(text: str) -> Iterator[Span]:
 def under_key(key: str, value: str) -> str | None:
     """The kind of secret that an object's value is by its key, if it is one."""
     name = _classify(key[-64:], "")
-    return _kind(key, name, value) if name and _is_secret(name, value[:JUDGED], True) else None
+    if name is None or _is_working_folder(key, value):
+        return None
+    return _kind(key, name, value) if _is_secret(name, value[:JUDGED], True) else None
 
 
-def _after(found: re.Match[str]) -> Span | None:
+def _is_working_folder(written: str, value: str) -> bool:
+    """PWD is the shell's variable, and ODBC's word for a password."""
+    return written == "PWD" and bool(_FOLDER.match(value))
+
+
+def _after(found: re.Match[str], end: int) -> Span | None:
     text, how = found.string, found.lastgroup or ""
+    opening = _OPENING.match(text, found.end())
+    assert opening  # All of it is optional.
+    start, quote = opening.end(), opening["quote"]
+    if end - start < _SHORTEST:
+        return None
     before = text[max(0, found.start() - 64) : found.start()]
-    head = re.split(r"\\[nrt]|[^\w.-]", before)[-1]
+    head = _matched(_BEFORE_NAME, before[::-1], 0, len(before))[::-1]
     written, before = head + text[found.start() : found.start(how)], before[: -len(head) or None]
-    if not head and (first := _FIRST_WORD.search(before)):
+    if not head and (first := _FIRST_WORD.search(before[-9:])):
         written = first[0] + written
     name = _classify(written, before[-1:])
     if name is None or before.endswith("[masked:"):
         return None
-    opening = re.compile(_OPENING).match(text, found.end())
-    assert opening  # All of it is optional.
-    start, quote = opening.end(), opening["quote"]
-    inside = _inside(quote, in_query=before.endswith(("?", "&")) and found[how] == "=")
-    value = _value(inside, text, start, JUDGED)
+    in_query = before.endswith(("?", "&")) and found[how] == "="
+    value = _value(text, start, min(start + JUDGED, end), quote, in_query)
+    if len(value) < _SHORTEST or _is_working_folder(written, value):
+        return None
     tight = found[how] == "=" and found.end() == found.end(how)
     flag = written.startswith("-")
     if how in ("spaced", "listed", "folded") or (found[how] == ":" and found.end(how) == start):
@@ -114,22 +135,27 @@ def _after(found: re.Match[str]) -> Span | None:
     elif found[how].startswith('"') and value.isdigit():
         secret = False  # A label would break the JSON. Once parsed, the number is screened again.
     else:
-        in_string = before.endswith((";", "?", "&")) or bool(re.search(r"=[\w.-]++ $", before))
-        literal = tight and (written.isupper() or flag or in_string)
-        secret = not _is_code(value, literal) and _is_secret(name, value, literal)
+        literal = tight and (written.isupper() or flag or _in_connection_string(before))
+        secret = _is_secret(name, value, literal) and not _is_code(value, literal)
     if not secret:
         return None
-    value = _value(inside, text, start, len(text))
+    value = _value(text, start, len(text), quote, in_query)
     return start, start + len(value), _kind(written, name, value)
 
 
+def _in_connection_string(before: str) -> bool:
+    spaced = before.endswith(" ") and re.search(r"=[\w.-]++ $", before)
+    return bool(spaced) or before.endswith((";", "?", "&"))
+
+
+@lru_cache(maxsize=1024)
 def _classify(written: str, before: str) -> _Name | None:
     words = " ".join(words_of(re.sub(rf"(?i)(?<=[a-z]{{2}})s?{_SUFFIX}$", "", written)))
     if written.lower().endswith("pass"):
         words += "s"  # That was no plural.
-    if _HARMLESS.search(words) or written == "PWD":
+    if _HARMLESS.search(words):
         return None
-    if _PASSWORD.search(words) or re.search(r"_(?:PASS|PWD?)$|^Pwd$", written):
+    if _PASSWORD.search(words) or re.search(r"_(?:PASS|PWD?)$|^(?:Pwd|PWD)$", written):
         # Under a plural stands a table's or a setting's name, more often than a password.
         return _Name.SECRET if written.lower().endswith("words") else _Name.PASSWORD
     if _SECRET.search(words):
@@ -139,25 +165,30 @@ def _classify(written: str, before: str) -> _Name | None:
     return _Name.MAYBE if maybe else None
 
 
-def _inside(quote: str | None, *, in_query: bool) -> str:
-    """The pattern of one character of the value."""
+@cache
+def _extent(quote: str | None, in_query: bool) -> re.Pattern[str]:
     if quote:
-        return rf"(?:(?!{re.escape(quote)})(?:\\.|[^\n]))"
-    return f"(?:(?![&#]){_BARE})" if in_query else _BARE
+        closing = "”" if quote == "“" else re.escape(quote)
+        return re.compile(rf"(?:(?!{closing})(?:\\.|[^\n]))*+")
+    return re.compile(f"(?:(?![&#]){_BARE})*+" if in_query else f"{_BARE}*+")
 
 
-def _value(inside: str, text: str, start: int, most: int) -> str:
-    found = re.compile(f"{inside}*+").match(text, start, start + most)
-    value = found[0] if found else ""
-    if _BARE not in inside:
+def _value(text: str, start: int, end: int, quote: str | None, in_query: bool) -> str:
+    value = _matched(_extent(quote, in_query), text, start, end)
+    if quote:
         return value
     closers = "".join(right for left, right in ("()", "[]", "{}") if left not in value)
     return value.rstrip(".,;:" + closers)
 
 
+def _matched(always: re.Pattern[str], text: str, start: int, end: int) -> str:
+    found = always.match(text, start, end)
+    return found[0] if found else ""
+
+
 def _is_code(value: str, literal: bool) -> bool:
     """A call, an index or an attribute. Only outside a literal can it be a lone variable."""
-    code = re.match(_CODE, value, re.ASCII)
+    code = _CODE.match(value)
     if not code:
         return value.startswith(("(", "[", "{", "/")) and not is_random(value, 12)
     parts, rest = re.split(r"[?.:>-]++", code[1]), value[code.end() :]
@@ -177,11 +208,11 @@ def _is_jumble(value: str) -> bool:
 def _is_secret(name: _Name, value: str, literal: bool) -> bool:
     if name is _Name.PASSWORD and literal:
         return is_chosen(value)
-    if " " in value or is_placeholder(value):
-        return False
     if name is _Name.MAYBE:
-        return is_random(value, 12) and not re.search(r"^[0-9.]++$|[(){}\[\],;?]", value)
-    return is_random(value) or ((literal or name is _Name.PASSWORD) and is_mixed(value))
+        secret = is_random(value, 12) and not re.search(r"^[0-9.]++$|[(){}\[\],;?]", value)
+    else:
+        secret = is_random(value) or ((literal or name is _Name.PASSWORD) and is_mixed(value))
+    return secret and " " not in value and not is_placeholder(value)
 
 
 def _is_loose_secret(name: _Name, value: str, written: str, quoted: bool, link: str) -> bool:

@@ -26,7 +26,7 @@ _WEBHOOKS = (
     r"/(?P<webhook>[\w@/-]{60,}+)"
 )
 _IS = r"""[\s"'\\\]]{0,4}+(?:=>|[=:,])[\s"'\\`]{0,4}+"""
-_TOKEN = r"(?P<value>[\w.~+/=:|-]*[\w~+/=-])"
+_TOKEN = r"(?P<value>[\w.~+/=:|%!#^*@$-]*[\w~+/=-])"
 _AUTHORIZATION = rf"(?i:authorization){_IS}(?:(?P<scheme>[A-Za-z][\w-]{{1,19}}+) {{1,4}}+)?{_TOKEN}"
 _SCHEMES = ("bearer", "basic", "token", "apikey", "api-key")
 _ARGUMENT = r"""(?:"(?P<double>[^"\n]*+)"|'(?P<single>[^'\n]*+)'|(?P<bare>[^\s"'`\\]++))"""
@@ -36,7 +36,7 @@ _COMMANDS = {
         r"-p(?!(?:rint0?|erm|ath|rune)\b|[0-9.]++:[0-9])"
     ),
     r"sshpass": r"-p ?",
-    r"(?:docker|podman|helm registry|az|oc) login|mongo(?:sh|dump|restore)?(?= -)": (
+    r"(?:docker|podman|helm registry|az|oc) login|mongo(?:sh|dump|restore)?(?=(?:\.exe)? -)": (
         r"-p (?![0-9.]++:[0-9])"
     ),
     r"redis-cli": r"-a ",
@@ -122,7 +122,7 @@ def in_commands(text: str) -> Iterator[Span]:
     for command, flag in _COMMANDS.items():
         # A try that finds no flag still takes the whole command, so no stretch is read twice.
         rest = rf"(?:\\\r?\n|(?!\s{flag}| \| |&&|; )[^\n])*+"
-        pattern = rf"(?<![\w-])(?:{command})(?= ){rest}(?:\s{flag}{_ARGUMENT})?"
+        pattern = rf"(?<![\w-])(?:{command})(?:\.exe)?(?= ){rest}(?:\s{flag}{_ARGUMENT})?"
         spans += [each for found in re.finditer(pattern, text) for each in _argument(found)]
     yield from sorted(spans)
 

@@ -10,6 +10,7 @@ JUDGED = 80
 """A value is judged by this many characters at most, which keeps screening linear."""
 
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_DIGIT = re.compile("[0-9]")
 _STRETCH = re.compile(r"[A-Za-z0-9]{5}|[^\w\s./:-]\w{3}")
 _SYLLABLES = re.compile(r"(?!.*(?:[^aeiouy]{5}|q[^ul]|j[^aeious]|[vxz][^aeiouycpt]))(?=.*[aeiouy])")
 _SHORT_WORDS = frozenset(
@@ -26,6 +27,7 @@ _TEMPLATE = re.compile(
     r"\$[{(]|\{\{|\{%|#\{|<%|%\(\w++\)|^%[sdvqr]\b|^\$[0-9]$|\{[\w.\[\]'\"()!:]*+\}|^<.*>$|^\[.*\]$"
     r"|\\[ux][0-9a-fA-F]{2}|\*{3}|\.{3}|…|•|(?i:x{5})|^\W*+$|^(.)\1*+$|^\.\$"
 )
+_BRACED = re.compile(r"\{[^{}\[(.]++\}")
 _LOCATION = re.compile(r"[a-z][a-z0-9+]*+://|arn:|[A-Za-z]:\\|(?:~|\.\.?)/")
 _NAMES_A_SECRET = frozenset(
     {"password", "passwords", "passwd", "pass", "passphrase", "pwd", "pw", "secret", "secrets"}
@@ -45,7 +47,9 @@ _DESCRIBES = frozenset(
 
 def is_random(value: str, shortest: int = 8) -> bool:
     """Whether less of it reads as words than of an identifier, a path or a sentence."""
-    value = _TECHNICAL.sub("-", value)
+    if len(value) < shortest:
+        return False
+    value = _without_terms(value)
     pieces = _PIECE.findall(value)
     size = sum(map(len, pieces))
     if len(value) < shortest or size < shortest * 0.6 or not _STRETCH.search(value):
@@ -56,6 +60,11 @@ def is_random(value: str, shortest: int = 8) -> bool:
     in_words = sum(map(len, words)) / size
     choppy = size / len(pieces) < 3 or len(pieces) - len(words) > max(3, len(words) - 1)
     return in_words < 0.45 or (in_words < 0.8 and choppy)
+
+
+def _without_terms(value: str) -> str:
+    """Such as sha256, whose digits are no sign of a secret."""
+    return _TECHNICAL.sub("-", value) if _DIGIT.search(value) else value
 
 
 def _is_word(piece: str, *, only_known: bool) -> bool:
@@ -74,6 +83,8 @@ def is_placeholder(value: str) -> bool:
         return True
     if variable := _VARIABLE.match(value):
         return not is_random(variable[1])
+    if _BRACED.fullmatch(value) and is_random(value, 12):
+        return False  # As ODBC quotes a password.
     if _TEMPLATE.search(value) or _LOCATION.match(value):
         return True
     return sum(map(len, _STANDS_IN.intersection(words_of(value)))) * 8 > len(value)
@@ -91,16 +102,18 @@ def is_chosen(value: str) -> bool:
         return phrase or any(is_random(each) or is_mixed(each) for each in parts)
     if is_random(value) or is_mixed(value):
         return True
-    words = set(words_of(_TECHNICAL.sub("-", value)))
+    words = set(words_of(_without_terms(value)))
     named = re.fullmatch(r"[A-Z]++(?:_[A-Z0-9]++)++|/.*", value)
     return len(value) > 3 and bool(words) and not (named or (_NAMES_A_SECRET | _DESCRIBES) & words)
 
 
 def is_mixed(value: str) -> bool:
     """Letters with digits, as in hunter2, that are no numbered variable such as password2."""
-    words = words_of(_TECHNICAL.sub("-", value))
+    if len(value) < 6 or not _DIGIT.search(value):
+        return False
+    words = words_of(_without_terms(value))
     digits = sum(len(each) for each in words if each.isdigit())
-    if len(value) < 6 or not digits or all(each.isdigit() for each in words):
+    if not digits or all(each.isdigit() for each in words):
         return False
     versioned = re.search(r"(?i)[_.-]v[0-9]++$", value)
     return not versioned and (digits > 1 or not _NAMES_A_SECRET & set(words))

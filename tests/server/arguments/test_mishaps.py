@@ -29,6 +29,15 @@ def test_an_argument_that_leaked_into_a_text_is_recovered(agent, tail):
     assert agent.found("wait seconds") == [LESSON]
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["Run `make`", 'Say "fast"', 'A 5" disk.', "The users'", "A space. ", "Run:\n```\nmake\n```"],
+)
+def test_a_leak_is_recovered_however_the_text_ends(agent, store, text):
+    agent.reason(f'{text}</thought>\n<parameter name="confidence">0.9')
+    assert stored(store) == step(text.rstrip(), session_id="s", confidence=0.9)
+
+
 def test_required_arguments_are_recovered_and_one_that_was_sent_wins(agent, store):
     tail = "".join(
         f'\n<parameter name="{name}">{value}</parameter>'
@@ -58,6 +67,8 @@ def test_a_leak_that_cannot_be_read_is_refused_with_its_cause(agent):
         'It sent "so</thought>\n<parameter name="goal">x',
         'It sent:\n```\nso</thought>\n<parameter name="goal">x\n```',
         'so</thought><parameter name="goal">x</parameter> is what a leak looks like',
+        "Models end a text with `</thought>",
+        "Models end a text with '</thought>",
         "Wrap it as <thought>this</thought>",
         'A call:\n<invoke name="a">\n<parameter name="goal">x</parameter>\n</invoke>',
         'Our XML has:\n<parameter name="timeout">30</parameter>',

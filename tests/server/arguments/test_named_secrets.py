@@ -22,6 +22,10 @@ NAMED = [
     "jdbc:postgresql://db/app?user=app&password=§&ssl=true",
     "Server=db;User Id=sa;Password=§;Encrypt=True",
     "Server=db;Uid=sa;Pwd=§;",
+    "DSN=db;UID=sa;PWD=§",
+    "password=“§”",
+    "curl.exe -u admin:§",
+    "mysql.exe -u root -p§",
     '{"password": "§", "user": "app"}',
     r"{\"password\":\"§\"}",
     "{'db_password' => '§'}",
@@ -103,6 +107,8 @@ def test_a_password_that_a_person_chose_is_masked_where_it_is_plainly_a_literal(
 def test_a_password_may_hold_spaces_escapes_and_signs():
     shows("password='§' host=db", " ".join(["correct", "horse", "battery"]))
     shows('{"password": "§"}', f'{X[:8]}\\"{X[8:]}')
+    shows("UID=sa;PWD=§;Encrypt=yes", f"{{{X}}}")
+    shows("Authorization: Bearer §", f"{X}%2F{X[:9]}%3D{X[9:]}")
     shows("DB_PASSWORD=§ make run", f"{X[:5]}(;&#{X[5:]}==")
     shows("postgres://app:§@db.example/app", f"{X[:7]}/{X[7:]}+/=")
     shows("postgres://app:§@db.example/app", f"12/{X}")
@@ -199,6 +205,10 @@ def test_a_document_is_screened_by_its_keys(agent, as_text):
         "env": [{"name": "JWT_SECRET", "value": X}, {"name": "COMMIT", "value": DIGEST}],
         "Cookie": f"session={X}",
         "schema": {"password": "string"},
+        "args": ["--password", X, "--commit", DIGEST, "password", "username"],
+        "headers": [["X-API-Key", X]],
+        "parameters": [{"Name": "DB_PASSWORD", "Value": X}, {"PWD": X}, {"PWD": "/srv/app2"}],
+        "client_secret": {"value": X},
     }
     agent.document("n", json.dumps(data) if as_text else data)
     assert agent.ok("get_system_json", name="n")["data"]["data"] == data | {
@@ -207,6 +217,14 @@ def test_a_document_is_screened_by_its_keys(agent, as_text):
         "api_keys": ["[masked:secret]", "$SECOND_KEY"],
         "env": [{"name": "JWT_SECRET", "value": "[masked:secret]"}, data["env"][1]],
         "Cookie": "session=[masked:cookie]",
+        "args": ["--password", "[masked:password]", *data["args"][2:]],
+        "headers": [["X-API-Key", "[masked:secret]"]],
+        "parameters": [
+            {"Name": "DB_PASSWORD", "Value": "[masked:password]"},
+            {"PWD": "[masked:password]"},
+            {"PWD": "/srv/app2"},
+        ],
+        "client_secret": {"value": "[masked:secret]"},
     }
 
 
