@@ -37,7 +37,7 @@ class Agent:
 
     def call(self, tool: str, **given: object) -> None:
         given["workspace_path"] = str(self.folder)
-        request = self._menu.request(self._client, tool, given, screen=True)
+        request = self._menu.request(self._client, tool, given, self._pipeline.screening())
         reply = self._pipeline.run(self._client, request)
         assert not reply.failed, reply.blocks
 

@@ -1,5 +1,6 @@
 """Curating theories, which only a person may do."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -39,6 +40,7 @@ def ingest(
       journal theories ingest theories.jsonl
     """
     from cli import textfile
+    from projections import names
     from server.commands import theories
 
     text = textfile.read_text(file)
@@ -47,7 +49,10 @@ def ingest(
             f"{file} starts a JSON array, and ingest reads one object on each line. Convert it, "
             "as with `jq -c '.[]'`."
         )
-    rows = theories.read_file(textfile.json_lines(text), screen=not keep_secrets)
+    stored = cache(lambda: access.with_state(store, names.every))
+    rows = theories.read_file(
+        textfile.json_lines(text), screen=not keep_secrets, stored_names=stored
+    )
     reply = access.call(store, theories.INGEST, {"file": str(file.resolve())}, rows)
     access.report(reply, as_json, "{added} added, {updated} updated, {unchanged} unchanged.")
 

@@ -22,10 +22,12 @@ from journal.facts import Fact
 from journal.facts.items import ItemsShown
 from journal.line import CallOutcome, Draft, encode_body
 from journal.store import Store, find_store
+from projections import names
 from projections.search.background import Background
 from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, StaleCache, State
 from server import notices, replies, ticketing
+from server.arguments.screening import Screening
 from server.call import Call, Client, Decision, Look, Policy, Row, Tool, View
 from server.callers import identity
 from server.notices import Notices
@@ -80,8 +82,17 @@ class Pipeline:
         self._background = Background(self.index)
 
     def call(self, client: Client, tool: Tool[Any], given: Any, input_: Any = None) -> Reply:
-        request = admit(client, tool, given, screen=self.settings.screen_secrets)
+        request = admit(client, tool, given, self.screening())
         return self.run(client, replace(request, input=input_))
+
+    def screening(self) -> Screening:
+        """For one call."""
+        return Screening(screen=self.settings.screen_secrets, stored_names=self._stored_names)
+
+    def _stored_names(self) -> frozenset[str]:
+        with suppress(JournalError, *CACHE_FAULTS):  # The call itself will meet that, and say so.
+            return self.ask(names.every)
+        return frozenset()
 
     def run(self, client: Client, request: Request) -> Reply:
         try:

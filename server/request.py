@@ -38,10 +38,9 @@ class Request:
         return getattr(self.args, "workspace_path", None) or ""
 
 
-def admit(client: Client, tool: Tool[Any], given: Any, *, screen: bool) -> Request:
+def admit(client: Client, tool: Tool[Any], given: Any, screening: Screening) -> Request:
     """`given` is the arguments as sent, or the refusal of a transport that could not read them."""
     request = Request(tool)
-    screening = Screening(screen=screen)
     coercion = Coercion(screening)
     try:
         if isinstance(given, Refusal):

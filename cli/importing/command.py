@@ -2,7 +2,7 @@
 
 import os
 from contextlib import closing, suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -95,6 +95,7 @@ def _read(
     screen: bool,
 ) -> "Staging":
     from cli.importing.sources import recognition
+    from projections import names
     from server.callers import identity
     from server.commands.importing.staging import Staging
 
@@ -102,7 +103,8 @@ def _read(
         return access.with_state(into.location, partial(identity.on(into).locate, folder))
 
     with terminal.progress("Reading") as progress:
-        staging = Staging(locate, screen=screen, progress=progress)
+        stored = cache(lambda: access.with_state(into.location, names.every))
+        staging = Staging(locate, screen=screen, stored_names=stored, progress=progress)
         if workspace:
             staging.projects[workspace] = access.workspace_of(workspace, into.location)
         recognition.read(staging, path, library, remap, workspace)

@@ -79,7 +79,10 @@ class Coercion:
     def _value(self, value: Any, shape: Shape, name: str) -> Any:
         match shape.type:
             case "string":
-                return _text(value, shape, name)
+                text = _text(value, shape, name)
+                if shape.role == "name":
+                    _check_name(text, shape, name, self._screening)
+                return text
             case "integer" | "number":
                 return _number(value, shape, name)
             case "boolean":
@@ -186,13 +189,11 @@ def _text(value: Any, shape: Shape, name: str) -> str:
         raise Invalid(
             f"`{name}` has {len(text):,} characters; the limit is {shape.high:,}. Shorten it."
         )
-    if shape.role == "name":
-        _check_name(text, shape, name)
     return text
 
 
-def _check_name(text: str, shape: Shape, name: str) -> None:
-    if secrets.looks_secret(text):
+def _check_name(text: str, shape: Shape, name: str, screening: Screening) -> None:
+    if secrets.looks_secret(text) and not screening.is_stored_name(text):
         raise Invalid(
             f"`{name}` looks like a secret, and a name can never be masked. Choose another."
         )

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections.abc import Callable, Container
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +14,9 @@ from server.refusal import Invalid, TooLarge, excerpt
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LARGEST_INTEGER_BITS = 4096
 
+StoredNames = Callable[[], Container[str]]
+"""Asked only about a name that looks like a secret."""
+
 
 def well_formed(text: str) -> str:
     """A client that cuts an emoji in half sends a lone surrogate, which UTF-8 cannot hold."""
@@ -21,8 +26,9 @@ def well_formed(text: str) -> str:
 class Screening:
     """One call's, or one imported row's."""
 
-    def __init__(self, *, screen: bool) -> None:
+    def __init__(self, *, screen: bool, stored_names: StoredNames = frozenset) -> None:
         self._screen = screen
+        self._ask_for_names = stored_names
         self._size = 0
         self.masked: dict[str, set[str]] = {}
         """For each argument, the kinds of secret that were masked in it."""
@@ -50,6 +56,16 @@ class Screening:
             return self.admit(value, name, 1)
         finally:
             self._size = counted
+
+    def is_stored_name(self, text: str) -> bool:
+        """An earlier release may have taken a name that looks like a secret now. It is in the log
+        for good, so to mask or refuse it would only lock its owner out."""
+        short = len(text) <= limits.NAME_CHARACTERS
+        return short and secrets.looks_secret(text) and text.strip() in self._stored_names
+
+    @cached_property
+    def _stored_names(self) -> Container[str]:
+        return self._ask_for_names()
 
     def _container(self, value: dict[str, Any] | list[Any], name: str, depth: int, key: str) -> Any:
         if depth > limits.DEPTH:
@@ -87,9 +103,10 @@ class Screening:
         self._grow(size + 2)
         text = well_formed(text)
         if self._screen:
-            text, kinds = secrets.mask_value(key, text)
-            if kinds:
+            masked, kinds = secrets.mask_value(key, text)
+            if kinds and not self.is_stored_name(text):
                 self.masked.setdefault(name, set()).update(kinds)
+                return masked
         return text
 
     def _grow(self, size: int) -> None:

@@ -8,8 +8,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from server.arguments.credentials import issued, named, placed
-from server.arguments.credentials.values import MASK_START as MASK_START
 from server.arguments.credentials.values import JUDGED, Span, is_random
+from server.arguments.credentials.values import MASK_START as MASK_START
 
 Finder = Callable[[str], Iterator[Span]]
 

@@ -15,7 +15,7 @@ from projections.state import State
 from projections.systems import theories
 from server.arguments import secrets
 from server.arguments.coercion import Coercion
-from server.arguments.screening import Screening
+from server.arguments.screening import Screening, StoredNames
 from server.arguments.shapes import Arguments, Id, Name, Text
 from server.call import Call, Decision, Row, Tool
 from server.refusal import Invalid, Refusal, excerpt
@@ -51,9 +51,8 @@ class Promote(Arguments, kw_only=True, frozen=True):
     reason: str | None = None
 
 
-def read_row(given: Any, *, screen: bool) -> tuple[TheoryRow, list[str]]:
+def read_row(given: Any, screening: Screening) -> tuple[TheoryRow, list[str]]:
     """A row held to the limits of a call, with the notes on it. Raises `Invalid`."""
-    screening = Screening(screen=screen)
     coercion = Coercion(screening)
     row = coercion.read(screening.admit(given), TheoryRow)
     stated = (row.body_sha256 or "").lower()
@@ -113,7 +112,9 @@ class File:
     notes: list[str]
 
 
-def read_file(lines: Iterable[tuple[int, Any]], *, screen: bool) -> File:
+def read_file(
+    lines: Iterable[tuple[int, Any]], *, screen: bool, stored_names: StoredNames = frozenset
+) -> File:
     """A line that could not be read comes as its error."""
     rows: dict[str, tuple[int, TheoryRow]] = {}
     problems: list[tuple[int, str]] = []
@@ -124,7 +125,7 @@ def read_file(lines: Iterable[tuple[int, Any]], *, screen: bool) -> File:
                 raise Invalid(f"{given} Put one whole JSON object on each line.")
             if not isinstance(given, dict):
                 raise Invalid("Not a JSON object. Put one on each line, with no [ ] around them.")
-            row, remarks = read_row(given, screen=screen)
+            row, remarks = read_row(given, Screening(screen=screen, stored_names=stored_names))
             first, earlier = rows.setdefault(row.id, (number, row))
             if earlier != row:
                 raise Invalid(f"The id {row.id} is also on line {first}. Keep one of them.")

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from server.arguments import secrets
-from server.arguments.screening import well_formed
+from server.arguments.screening import Screening, well_formed
 from server.arguments.shapes import Arguments, schema, shape_of
 from server.call import Client, Tool, ToolSet
 from server.refusal import Invalid, excerpt
@@ -63,8 +63,8 @@ class Menu:
     def listing(self) -> list[dict[str, Any]]:
         return [_listed(tool) for tool in self.tools.values()]
 
-    def request(self, client: Client, name: str, given: Any, *, screen: bool) -> Request:
-        request = admit(client, TOOLS.get(name, _UNKNOWN), given, screen=screen)
+    def request(self, client: Client, name: str, given: Any, screening: Screening) -> Request:
+        request = admit(client, TOOLS.get(name, _UNKNOWN), given, screening)
         if name in self.tools:
             return request
         if name in TOOLS:

@@ -53,8 +53,8 @@ class Worker:
         )
 
     def _run(self, sender: Sender, name: str) -> Reply:
-        screen = self._pipeline.settings.screen_secrets
-        request = sender.menu.request(sender.client, name, sender.arguments, screen=screen)
+        screening = self._pipeline.screening()
+        request = sender.menu.request(sender.client, name, sender.arguments, screening)
         return self._pipeline.run(sender.client, request)
 
     async def health_problem(self) -> str | None:

@@ -16,8 +16,7 @@ class Agent(Calls):
         self.menu = menu or Menu()
 
     def send(self, tool, arguments):
-        screen = self.pipeline.settings.screen_secrets
-        request = self.menu.request(self.client, tool, arguments, screen=screen)
+        request = self.menu.request(self.client, tool, arguments, self.pipeline.screening())
         reply = self.pipeline.run(self.client, request)
         return Answer(reply.blocks, reply.failed)
 

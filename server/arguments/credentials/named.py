@@ -60,6 +60,8 @@ _BARE = (
 _CODE = re.compile(
     r"[-&*!(\[{]*+([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)", re.ASCII
 )
+# Too long for a variable with no capital or underscore to part its words.
+_ONE_CASE = re.compile(r"[a-z0-9]{16,}+|[A-Z0-9]{16,}+")
 _FOLDER = re.compile(r"/(?:[A-Za-z][a-z_]*+(?:/|$)|$)")
 
 _PASSWORD = re.compile(r"(?:password|passwd|passphrase|requirepass|identified by)$")
@@ -211,7 +213,8 @@ def _is_secret(name: _Name, value: str, literal: bool) -> bool:
     if name is _Name.MAYBE:
         secret = is_random(value, 12) and not re.search(r"^[0-9.]++$|[(){}\[\],;?]", value)
     else:
-        secret = is_random(value) or ((literal or name is _Name.PASSWORD) and is_mixed(value))
+        sure = literal or name is _Name.PASSWORD or _ONE_CASE.fullmatch(value)
+        secret = is_random(value) or bool(sure and is_mixed(value))
     return secret and " " not in value and not is_placeholder(value)
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from journal.line import timestamp
 from server.arguments.coercion import Coercion
-from server.arguments.screening import Screening, well_formed
+from server.arguments.screening import Screening, StoredNames, well_formed
 from server.arguments.shapes import Arguments, shape_of
 from server.callers.workspace import Workspace
 from server.commands import theories
@@ -39,6 +39,7 @@ class Staging:
     source: str = ""
     """The program that wrote it."""
     screen: bool = True
+    stored_names: StoredNames = frozenset
     entries: Spool[Entry] = field(default_factory=Spool)
     names: set[str] = field(default_factory=set)
     """The ids and names that the entries have."""
@@ -76,7 +77,7 @@ class Staging:
 
     def take_theory(self, where: str, given: dict[str, Any]) -> None:
         try:
-            row, notes = theories.read_row(given, screen=self.screen)
+            row, notes = theories.read_row(given, self._screening())
         except Refusal as refusal:
             self.skip(where, str(refusal))
             return
@@ -95,8 +96,11 @@ class Staging:
             self.libraries.add(value.library_name)
         self.progress(1)
 
+    def _screening(self) -> Screening:
+        return Screening(screen=self.screen, stored_names=self.stored_names)
+
     def _read(self, shape: type[A], given: dict[str, Any], where: str) -> A:
-        screening = Screening(screen=self.screen)
+        screening = self._screening()
         clean = screening.admit(given)
         coercion = Coercion(screening)
         try:

@@ -104,6 +104,14 @@ def test_a_password_that_a_person_chose_is_masked_where_it_is_plainly_a_literal(
         shows(frame, chosen)
 
 
+def test_a_long_value_in_one_case_is_masked_though_it_reads_like_words():
+    shows("client_secret: §", "tobaka7" + "limosure4")
+
+
+def test_a_secret_is_found_among_many_names():
+    shows("token=" * 50 + " a_key=b_key=;DB_PASSWORD=§ key=token=pw=", X)
+
+
 def test_a_password_may_hold_spaces_escapes_and_signs():
     shows("password='§' host=db", " ".join(["correct", "horse", "battery"]))
     shows('{"password": "§"}', f'{X[:8]}\\"{X[8:]}')
