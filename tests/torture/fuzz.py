@@ -238,9 +238,14 @@ def _spoil(path, random):
     path.write_bytes(mangled(data, random) if random.random() < 0.4 else data)
 
 
+def _texts_in(folder):
+    return sorted(each for each in folder.rglob("*") if each.suffix in (".json", ".md", ".mdc"))
+
+
 def files(folder, random, full):
     given, accepted = folder / "given", 0
     jobs = [(["import"], each.name) for each in sorted(SAMPLES.iterdir())]
+    jobs[0] = (["import", "--workspace", str(folder)], "markdown")
     jobs.append((["theories", "ingest"], "theories.jsonl"))
     rounds = 480 if full else 12
     for number in range(rounds):
@@ -248,7 +253,7 @@ def files(folder, random, full):
         store = folder / f"store-{number}"
         shutil.copytree(SAMPLES, given, dirs_exist_ok=True)
         path = given / name
-        victim = random.choice(sorted(path.rglob("*.json"))) if path.is_dir() else path
+        victim = random.choice(_texts_in(path)) if path.is_dir() else path
         _spoil(victim, random)
         ran = CliRunner().invoke(app, [*command, str(path), "--store", str(store)])
         clear = isinstance(ran.exception, SystemExit | Failure | journal.JournalError | None)
