@@ -6,16 +6,18 @@ A search ranks all that shares one word. This says no.
 import math
 import re
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 from pathlib import PurePosixPath
 
 from projections import catalog, items
 from projections.items import Item
-from projections.search import analysis, asking, bm25, chatter, choosing, terms
+from projections.search import analysis, asking, bm25, chatter, choosing, lookalikes, terms
 from projections.search.asking import Asked
 from projections.search.bm25 import Corpus, Scored
 from projections.search.choosing import Weigh
 from projections.search.results import Hit
 from projections.state import State
+from projections.systems import learnings
 
 Allowed = Callable[[Item], bool]
 HITS = 3
@@ -23,7 +25,6 @@ _PROMPT_CHARACTERS, _WRAPPED_CHARACTERS = 4000, 200_000
 _SHORTEST_QUERY = 3.5
 """In unseen terms. One shared word is no reason to speak, however short the prompt."""
 _WORDS_OF_A_LEARNING = 60
-_CODE = re.compile(r"\b([A-Z]{1,7})-?([0-9]{3,}(?:-[0-9]+)?)\b")
 _IN_ANY_FOLDER = {"__init__", "__main__", "conftest", "index", "main", "mod", "README", "utils"}
 _GIVEN, _MENTIONED, _FOLDER = 3.0, 2.0, 1.0
 
@@ -66,15 +67,36 @@ def matching(
     named = choosing.by_id(state, text, corpus) if any(map(str.isdigit, text)) else []
     scored.drop(named)
     hits = choosing.distinct(state, scored, choosing.CANDIDATES, least)
-    if codes := set(_CODE.findall(text)):
-        hits = [hit for hit in hits if not _on_another_code(state, hit.item, codes)]
+    if causes := lookalikes.causes(text):
+        told = partial(catalog.searchable, state)
+        hits = [hit for hit in hits if not lookalikes.has_another_cause(causes, told(hit.item))]
+    if files := lookalikes.files(text):
+        hits = _not_by_namesakes(state, hits, files, asked, corpus, threshold)
     return [*(Hit(items.at(state, n), least) for n in named), *choosing.weighed(hits, weigh)][:HITS]
 
 
-def _on_another_code(state: State, learning: Item, codes: set[tuple[str, str]]) -> bool:
-    """A tool's messages share most of their words, and only the code tells them apart."""
-    own = set(_CODE.findall(catalog.searchable(state, learning)))
-    return not own & codes and bool({tool for tool, _ in own} & {tool for tool, _ in codes})
+def _not_by_namesakes(
+    state: State,
+    hits: list[Hit],
+    files: lookalikes.Marks,
+    asked: list[Asked],
+    corpus: Corpus,
+    threshold: float,
+) -> list[Hit]:
+    """A learning on a file of the same name in another folder must match without that name."""
+
+    @cache
+    def matching_without(names: str) -> set[int]:
+        rest = [each for each in asked if each.word.term not in terms.terms_in(names)]
+        scored, least = judged(rest, corpus, threshold)
+        return {n for n, score in scored.best(choosing.CANDIDATES) if score >= least}
+
+    def stands(item: Item) -> bool:
+        own = " ".join([catalog.searchable(state, item), *learnings.files(state, item)])
+        names = lookalikes.namesakes(files, own)
+        return not names or item.n in matching_without(" ".join(names))
+
+    return [hit for hit in hits if stands(hit.item)]
 
 
 def naming(state: State, path: str, corpus: Corpus) -> list[Hit]:

@@ -109,6 +109,42 @@ def test_an_error_is_known_by_its_code_or_message_and_not_by_its_place(
     assert pushed(store, output, threshold=thresholds.ERROR, is_error=True) == expected
 
 
+@pytest.mark.parametrize(
+    ("lesson", "prompt", "right_and_wrong"),
+    [
+        ("TS2345: argument type is not assignable", "{} argument type", ["ts2345", "ts7006"]),
+        ("ts(2345): argument type is not assignable", "{} argument type", ["TS2345", "TS7006"]),
+        ("TS2345: argument type is not assignable", "{} argument type", ["ts(2345)", "ts(7006)"]),
+        ("The staging database is at 10.0.1.12", "ping {}", ["10.0.1.12", "10.0.1.13"]),
+        (
+            "ModuleNotFoundError: No module named 'sphinx' needs the docs group",
+            "ModuleNotFoundError: No module named {}",
+            ["'sphinx.ext'", "'numpy'"],
+        ),
+        ("KeyError: 'tenant' is a lost header", "KeyError: {} header", ["'tenant'", "'id'"]),
+        ("src/lib/index.ts is generated", "Explain {}", ["lib\\index.ts", "src/app/index.ts"]),
+    ],
+)
+def test_a_lookalike_of_a_code_address_message_or_path_pushes_nothing(
+    agent, store, lesson, prompt, right_and_wrong
+):
+    agent.remember(lesson)
+    assert [pushed(store, prompt.format(each)) for each in right_and_wrong] == [[lesson], []]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "prompt"),
+    [
+        ("The pager hangs on a pipe, in src/utils.py", "pager hangs on a pipe in tests/utils.py"),
+        ("The poller needs sleep(500) between retries", "poller retries with sleep(100)"),
+        ("TS2345: Argument of type 'Foo' needs codegen", "TS2345: Argument of type 'Bar'"),
+    ],
+)
+def test_a_lookalike_does_not_silence_what_matches_anyway(agent, store, lesson, prompt):
+    agent.remember(lesson)
+    assert pushed(store, prompt) == [lesson]
+
+
 def test_a_weight_reorders_and_never_hides_and_nothing_replaces_what_is_not_allowed(agent, store):
     for number in range(5):
         agent.learn(f"{MIGRATIONS} {number}", "Job")
