@@ -1,14 +1,17 @@
 """The real server, with the ticket calls' searches taken out, to time what is left of them."""
 
-from dataclasses import replace
-
 from cli.main import main
+from projections.search.queries import Searcher
 from projections.search.results import Results
-from server.tools import toolsets
+
+_learnings = Searcher.learnings
+
+
+def _unless_for_near_duplicates(*args, rarest_only=False, **named):
+    return Results() if rarest_only else _learnings(*args, **named)
+
 
 if __name__ == "__main__":
-    tools = toolsets.TOOL_SETS["cycle"].tools
-    for at, tool in enumerate(tools):
-        if tool.name in ("set_reasoning_budget", "log_reasoning_reflection"):
-            tools[at] = toolsets.TOOLS[tool.name] = replace(tool, observe=lambda *_: Results())
+    Searcher.learnings = _unless_for_near_duplicates
+    Searcher.worth_pushing = lambda *_, **__: Results()
     main()
