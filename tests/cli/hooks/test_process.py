@@ -1,16 +1,18 @@
+import io
 import json
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import Mock
 
 import pytest
 
 import journal
-from cli import launch
+from cli import hook, launch
 from cli.doctor import hook_checks
 from journal.store import find_store
 from tests.support.calls import WORKSPACE
-from tests.support.inline import contents
+from tests.support.inline import contents, run_inline
 
 POOL = "The pgbouncer pool drops prepared statements in transaction mode"
 # The real entry point, without the deadline that a busy test machine could miss.
@@ -35,12 +37,29 @@ run.answer(sys.argv[2:])
 def fire(store):
     """The hook's output, from a process that must exit with 0 and not have imported mcp."""
 
-    def run(*arguments, stdin=None, **given):
-        data = json.dumps({"cwd": WORKSPACE} | given).encode() if stdin is None else stdin
+    def run(*arguments, **given):
+        data = json.dumps({"cwd": WORKSPACE} | given).encode()
         command = [sys.executable, "-I", "-c", PATIENT, *arguments, "--store", str(store)]
         done = subprocess.run(command, input=data, capture_output=True, check=True)
         assert b"Traceback" not in done.stderr
         return json.loads(done.stdout or "null")
+
+    return run
+
+
+@pytest.fixture
+def fails_open(store, monkeypatch):
+    """The cause that a hook gives, which must show nothing and exit with 0. In this process."""
+    monkeypatch.setattr(hook, "os", Mock(_exit=sys.exit))
+    monkeypatch.setattr(hook, "gc", Mock())
+    monkeypatch.setattr("threading.Timer", Mock())
+
+    def run(*arguments, stdin=None, **given):
+        data = json.dumps({"cwd": WORKSPACE} | given).encode() if stdin is None else stdin
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+        ran = run_inline(*arguments, store=store)
+        assert (ran.out, ran.err[:14]) == ("", "journal hook: ")
+        return ran.err
 
     return run
 
@@ -71,9 +90,9 @@ def test_two_sets_of_hooks_at_once_speak_once(fire, agent, store):
     ],
     ids=lambda value: repr(value)[:40],
 )
-def test_bad_input_fails_open(fire, agent, arguments, stdin):
-    agent.learn(POOL)
-    assert fire(*arguments, stdin=stdin) is None
+def test_bad_input_fails_open(fails_open, agent, arguments, stdin):
+    agent.remember(POOL)
+    assert "Traceback" not in fails_open(*arguments, stdin=stdin)
 
 
 def test_the_installed_script_fails_open_too():
@@ -82,10 +101,13 @@ def test_the_installed_script_fails_open_too():
     assert (done.returncode, done.stdout) == (0, b"")
 
 
-def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(fire, agent, store):
+def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(
+    fails_open, agent, store, monkeypatch
+):
     agent.learn(POOL)
+    monkeypatch.setattr("server.commands.hooks.command._LOCK_SECONDS", 0.05)
     with find_store(store).log.locked(1):
-        assert fire("hook", "session-start") is None
+        assert "lock" in fails_open("hook", "session-start")
 
 
 def test_a_damaged_store_fails_open(fire, agent, store):
@@ -145,7 +167,8 @@ def test_a_read_with_nothing_to_say_does_not_load_the_pipeline(agent, store):
 
 
 def test_a_hook_that_would_wait_for_ever_gives_up_silently(store):
-    command = launch.command("hook", "prompt", "--store", str(store))
+    script = PATIENT.replace("120", "0.2")
+    command = [sys.executable, "-I", "-c", script, "hook", "prompt", "--store", str(store)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, **pipes) as process:
         assert process.wait(120) == 0
