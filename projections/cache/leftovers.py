@@ -14,6 +14,7 @@ from typing import NamedTuple
 from projections import replay
 
 KEPT_DAYS = 30
+_CACHE = re.compile(r"[0-9a-f]{24}$|void-")
 _OTHER_VERSION = re.compile(rf"(?:state|index)-(?!{replay.VERSION}\D)\d")
 
 
@@ -25,7 +26,7 @@ class Leftover(NamedTuple):
 
 
 def find(cache_root: Path, own: Path | None) -> list[Leftover]:
-    paths = [each for each in _inside(cache_root) if each != own]
+    paths = [each for each in _inside(cache_root) if each != own and _CACHE.match(each.name)]
     paths += [each for each in (_inside(own) if own else []) if _OTHER_VERSION.match(each.name)]
     found = []
     for path in paths:

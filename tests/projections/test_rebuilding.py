@@ -121,8 +121,9 @@ def checks(store):
 def test_other_caches_are_reported_and_deleted_once_idle(agent, store):
     agent.think()
     (own,) = (store / "cache").iterdir()
+    own.with_name("hook-failures.json").write_text("[]")
     assert "old caches" not in checks(store)
-    idle, recent, release = store / "cache/aa", store / "cache/bb", own / "state-0-1.db"
+    idle, recent, release = own.with_name("a" * 24), own.with_name("b" * 24), own / "state-0-1.db"
     for path in (idle / "state-1-1.db", recent / "state-1-1.db", release):
         path.parent.mkdir(exist_ok=True)
         path.write_bytes(bytes(500_000))
