@@ -24,15 +24,19 @@ T = TypeVar("T")
 def ask(store: str | None, question: Callable[["Snapshot"], T], at: str | None = None) -> T:
     """`question` may run twice, so it returns what to print and prints nothing."""
     from projections.snapshot import answer
+    from server.refusal import Refusal
 
     until = options.stop_at(at)
-    with terminal.progress("Replaying") as progress:
-        warnings, result = answer(
-            find_store(store),
-            lambda view: (view.warnings, question(view)),
-            until=until,
-            progress=progress,
-        )
+    try:
+        with terminal.progress("Replaying") as progress:
+            warnings, result = answer(
+                find_store(store),
+                lambda view: (view.warnings, question(view)),
+                until=until,
+                progress=progress,
+            )
+    except Refusal as refusal:
+        raise terminal.Failure(str(refusal)) from None
     terminal.warn(warnings)
     return result
 
@@ -42,9 +46,10 @@ def item_named(state: "State", prefix: str, *kinds: str) -> "Item":
 
     found = items.matching(state, prefix, kinds) or items.matching(state, prefix.lower(), kinds)
     if not found:
+        lister = "learnings --all" if kinds[:1] == ("learning",) else "tickets"
         raise terminal.Failure(
             f"No {' or '.join(kinds) or 'item'} has an id that starts with {prefix!r}. "
-            "`journal tickets` and `journal search` list ids."
+            f"`journal {lister}` and `journal search` list ids."
         )
     if len({item.id for item in found}) > 1:
         listed = ", ".join(item.id for item in found)
@@ -52,8 +57,20 @@ def item_named(state: "State", prefix: str, *kinds: str) -> "Item":
     return found[0]
 
 
-def whole_id(store: str | None, prefix: str, kind: str) -> str:
-    return ask(store, lambda view: item_named(view.state, prefix, kind).id)
+def learning_named(state: "State", prefix: str) -> "Item":
+    """As for an agent, a ticket's id stands for its only learning."""
+    from server.tools.learnings import lookup
+
+    item = item_named(state, prefix, "learning", "ticket")
+    if (learning := lookup.find(state, item.id)) is None:
+        raise terminal.Failure(
+            f"Ticket {item.id[:8]} has no learning. `journal learnings` lists them."
+        )
+    return learning
+
+
+def whole_id(store: str | None, prefix: str, *kinds: str) -> str:
+    return ask(store, lambda view: item_named(view.state, prefix, *kinds).id)
 
 
 def workspace_of(path: str, store: str | None) -> "Workspace":

@@ -45,6 +45,7 @@ def show(
 
 def _shown(view: "Snapshot", id_: str) -> tuple[dict[str, Any], list[str]]:
     from projections import catalog, items
+    from projections.systems import learnings
 
     state = view.state
     # Eight digits are the start of a ticket's id as lists print it, long before they are a seq.
@@ -53,10 +54,13 @@ def _shown(view: "Snapshot", id_: str) -> tuple[dict[str, Any], list[str]]:
         return history.record(state.event(int(id_))), []
     item = access.item_named(state, id_)
     details = catalog.details(state, item)
-    if item.kind != "ticket":
+    if item.kind not in ("ticket", "learning"):
         return details, []
-    seqs = state.seqs_under(item.id)
-    return details | {"events": seqs}, [history.line(state.event(seq)) for seq in seqs]
+    learning = learnings.find(state, item.id)
+    points = learnings.turning_points(state, learning) if learning else []
+    seqs = state.seqs_under(item.id) if item.kind == "ticket" else points
+    lines = [history.line(state.event(seq)) for seq in sorted({*seqs, *points})]
+    return details | {"events": seqs}, lines
 
 
 def tickets(

@@ -18,6 +18,7 @@ from journal.store import find_store
 _GISTS = (
     "learning", "task_description", "query", "thought", "concern", "problem", "summary",
     "finalAnswer", "goal", "title", "name", "library_name", "theory_id", "id", "reason", "file",
+    "outcome", "reasoning_ticket_id",
 )  # fmt: skip
 _FOLLOW_SECONDS = 0.2
 
@@ -41,8 +42,10 @@ def record(event: Event) -> dict[str, Any]:
 def gist(event: Event) -> str:
     """The text that says most about an event."""
     body = event.body
-    args = body.get("args")
-    given = [args.get(key) for key in _GISTS] if isinstance(args, dict) else []
+    args = found if isinstance(found := body.get("args"), dict) else {}
+    given = [args.get(key) for key in _GISTS]
+    if event.head.tool.startswith("learnings ") and "id" in args and "learning" not in args:
+        given = [f"{str(args['id'])[:8]} {args.get('reason') or ''}"]
     tags = " ".join(str(fact.get("type")) for fact in event.facts)
     return next((text for text in (body.get("error"), *given) if isinstance(text, str)), tags)
 

@@ -6,7 +6,9 @@ import typer
 
 from cli import access, options
 
-Ticket = Annotated[str, typer.Argument(metavar="TICKET", help="A ticket's id, or its start.")]
+Ticket = Annotated[
+    str, typer.Argument(metavar="TICKET", help="A ticket's or a learning's id, or its start.")
+]
 
 
 def revert(
@@ -15,7 +17,7 @@ def revert(
     reason: options.Reason = None,
     as_json: options.Json = False,
 ) -> None:
-    """Withdraw a ticket and all that was made under it. The history is kept.
+    """Withdraw a ticket and all that was made under it, or one learning. The history is kept.
 
     \b
     Example:
@@ -23,7 +25,8 @@ def revert(
     """
     from server.tools.revert import REVERT_COMMAND
 
-    given = {"reasoning_ticket_id": access.whole_id(store, ticket, "ticket"), "reason": reason}
+    id_ = access.whole_id(store, ticket, "ticket", "learning")
+    given = {"reasoning_ticket_id": id_, "reason": reason}
     access.report(access.call(store, REVERT_COMMAND, given), as_json)
 
 
@@ -41,5 +44,6 @@ def restore(
     """
     from server.tools.revert import RESTORE_COMMAND
 
-    given = {"reasoning_ticket_id": access.whole_id(store, ticket, "ticket"), "reason": reason}
+    id_ = access.whole_id(store, ticket, "ticket", "learning")
+    given = {"reasoning_ticket_id": id_, "reason": reason}
     access.report(access.call(store, RESTORE_COMMAND, given), as_json)

@@ -45,6 +45,12 @@ def named_ticket(call: Call, id_: str) -> Ticket:
     if ticket := cycle.ticket(call.state, id_):
         return ticket
     found = item_named(call.state, id_, "ticket")
+    if found is None and item_named(call.state, id_, "learning"):
+        raise Refusal(
+            "not_found",
+            f"{excerpt(id_)} is a learning, and no ticket. To correct it, call remember with it in "
+            "`supersedes`. journal_status lists the open tickets.",
+        )
     if found is None:
         raise Refusal(
             "not_found",

@@ -93,7 +93,8 @@ class Journal(RuleBasedStateMachine):
         """Some lessons, and those of them that an agent may supersede."""
         lessons = self.model.lessons
         ids = [one_of(lessons, each) for each in numbers if lessons]
-        return ids, tuple(each for each in ids if not lessons[each].is_owners)
+        kept = {each for each in ids if lessons[each].is_owners or self.model.hides_a_pin([each])}
+        return ids, tuple(each for each in ids if each not in kept)
 
     @rule(
         number=pick,
@@ -169,6 +170,7 @@ class Journal(RuleBasedStateMachine):
         lesson = self.model.lessons[id_]
         tool = f"{'restore' if back else 'revert'}_reasoning_transaction"
         allowed = not (lesson.is_owners or lesson.forgotten)
+        allowed &= not (back and lesson.reverted and self.model.hides_a_pin([id_]))
         if self.attempt(allowed, tool, **HERE, reasoning_ticket_id=id_):
             lesson.reverted = not back
 
@@ -233,10 +235,15 @@ class Journal(RuleBasedStateMachine):
             self.model.proposals.remove(proposal)
             self.model.theories[answer.value["theory_id"]] = proposal.value
 
+    def holds_a_pin(self, ticket):
+        return any(self.model.lessons[id_].ticket == ticket for id_ in self.model.pins())
+
     @rule(number=pick, lane_reused=st.booleans())
     def revert(self, number, lane_reused):
         id_ = one_of(self.model.tickets, number)
-        self.writer.revert(id_)
+        given = HERE | {"reasoning_ticket_id": id_}
+        if not self.attempt(not self.holds_a_pin(id_), "revert_reasoning_transaction", **given):
+            return
         self.model.tickets[id_].reverted = True
         if lane_reused:
             self.open(self.model.tickets[id_].lane, "retry", True)
@@ -247,6 +254,8 @@ class Journal(RuleBasedStateMachine):
         id_ = one_of([i for i, each in self.model.tickets.items() if each.reverted], number)
         ticket = self.model.tickets[id_]
         allowed = ticket.closed or not self.model.holder(ticket.lane)
+        back = [i for i, e in self.model.lessons.items() if e.ticket == id_ and not e.reverted]
+        allowed = allowed and not self.model.hides_a_pin(back)
         given = {"workspace_path": WORKSPACE, "reasoning_ticket_id": id_}
         if self.attempt(allowed, "restore_reasoning_transaction", **given):
             self.model.restore(id_)
@@ -254,7 +263,10 @@ class Journal(RuleBasedStateMachine):
     @rule(number=pick)
     def revert_then_restore_changes_no_answer(self, number):
         id_ = one_of(self.model.tickets, number)
-        if not self.model.tickets[id_].reverted:
+        model = self.model
+        # The revert could uncover a pin, which an agent may not hide again.
+        pinned_below = any(e.pinned for i, e in model.lessons.items() if i not in model.pins())
+        if not (model.tickets[id_].reverted or self.holds_a_pin(id_) or pinned_below):
             before = self.answers(), self.writer.digest()
             self.writer.revert(id_)
             self.writer.restore(id_)
@@ -299,7 +311,8 @@ class Journal(RuleBasedStateMachine):
         assert {row["learning"] for row in said["learnings"]} == written.keys()
         assert self.reader.counts().get("learning", 0) == len(live)
         echoes = {each.id for each in evidence.live_echoes(self.reader.pipeline.recorder.current())}
-        firsts = Counter(each.text for id_, each in live.items() if id_ not in echoes)
+        sources = {(e.text, e.ticket or id_) for id_, e in live.items() if id_ not in echoes}
+        firsts = Counter(text for text, _ in sources)
         for row in said["learnings"]:
             assert row["times"] == max(1, firsts[row["learning"]])
             assert (row["helped"], row["misled"]) == model.record(row["learning_id"])

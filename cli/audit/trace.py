@@ -24,7 +24,8 @@ _DESCRIBED_IN_JSON = 1000
 
 def why(
     ticket: Annotated[
-        str | None, typer.Argument(metavar="TICKET", help="A ticket's id, or its start.")
+        str | None,
+        typer.Argument(metavar="TICKET", help="A ticket's or its learning's id, or its start."),
     ] = None,
     store: options.Store = None,
     at: options.At = None,
@@ -53,8 +54,15 @@ def why(
         from projections.audit.story import story
         from projections.systems import cycle
 
-        item = access.item_named(view.state, ticket, "ticket")
-        return story(view.state, cycle.need_ticket(view.state, item.id))
+        item = access.item_named(view.state, ticket, "ticket", "learning")
+        owner = item.id if item.kind == "ticket" else item.ticket
+        if owner is None:
+            short = item.id[:8]
+            raise terminal.Failure(
+                f"Learning {short} was written under no ticket. `journal show {short}` has its "
+                f"history, and `journal impact {short}` who was shown it."
+            )
+        return story(view.state, cycle.need_ticket(view.state, owner))
 
     found = access.ask(store, told, at)
     if as_json:
@@ -68,7 +76,7 @@ def impact(
     id_: Annotated[
         str,
         typer.Argument(
-            metavar="ID", help="A learning's ticket, a thought, a document or a theory."
+            metavar="ID", help="A learning or its ticket, a thought, a document or a theory."
         ),
     ],
     store: options.Store = None,

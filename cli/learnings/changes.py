@@ -76,7 +76,7 @@ def correct(
     def current(state: "State") -> tuple[dict[str, Any], str | None]:
         from projections.systems import learnings
 
-        item = access.item_named(state, id_, "learning")
+        item = access.learning_named(state, id_)
         old = learnings.text(state, item) if item.live else None
         return locating(state, item, store, workspace), old
 
@@ -131,7 +131,7 @@ def change(
     store: str | None, tool: "Tool[Any]", given: dict[str, Any], as_json: bool, done: str
 ) -> None:
     """`done` is what the learning is afterwards."""
-    id_ = access.whole_id(store, given["id"], "learning")
+    id_ = access.ask(store, lambda view: access.learning_named(view.state, given["id"]).id)
     reply = access.call(store, tool, given | {"id": id_})
     same = isinstance(reply.payload, dict) and not reply.payload.get("changed")
     said = f"was already {done}. Nothing changed" if same else f"is {done}"

@@ -19,3 +19,4 @@ for _command in (
     markdown.undo_import,
 ):
     app.command()(_command)
+app.command("list", hidden=True)(listing.learnings)  # What people type by habit.

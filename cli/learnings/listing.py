@@ -31,7 +31,7 @@ class _Filter:
     flags: list[str]
     """Fields of a row that must be set."""
     author: str | None
-    file: str | None
+    file: str
     outcome: str | None
     since: str | None
     until: str | None
@@ -84,6 +84,7 @@ def learnings(
         bool, typer.Option("--all", help="Also the forgotten, superseded and reverted.")
     ] = False,
     limit: options.Limit = None,
+    at: options.At = None,
     as_json: options.Json = False,
 ) -> None:
     """List this project's learnings, pins first and then the newest; or change them.
@@ -97,6 +98,10 @@ def learnings(
     if context.invoked_subcommand:
         # Given before the subcommand, these must not be lost: it would write to another store.
         shared = {"store": store, "workspace": workspace, "as_json": as_json}
+        given = (each for each in context.command.params if context.params.get(each.name or ""))
+        if lost := next((each for each in given if each.name not in shared), None):
+            command = context.invoked_subcommand
+            raise typer.BadParameter(f"{lost.opts[0]} is for the list, and not for `{command}`.")
         context.default_map = {context.invoked_subcommand: {k: v for k, v in shared.items() if v}}
         return
     if workspace and all_projects:
@@ -110,13 +115,19 @@ def learnings(
 
     def listed(state: "State") -> tuple[str, list[dict[str, Any]]]:
         from projections.systems import learnings as stored
+        from server.stale import in_checkout
         from server.tools.learnings import paths
 
         place = access.workspace_in(state, workspace or ".", store)
-        path = paths.in_checkout(place, os.getcwd(), [file] if file else [])
-        chosen = _Filter(
-            words.casefold().split(), flags, author, next(iter(path), None), outcome, first, last
-        )
+        if stale and not in_checkout(place):
+            raise terminal.Failure(
+                "--stale checks learnings against a git checkout, and this is none. Run it in "
+                "one, or give its folder as --workspace."
+            )
+        path = paths.relative(place, os.getcwd(), file) if file else ""
+        if path is None:
+            raise terminal.Failure(f"--file names {file!r}, which is not inside the project.")
+        chosen = _Filter(words.casefold().split(), flags, author, path, outcome, first, last)
         scopes = None if all_projects else place.projects
         found = dict.fromkeys(
             [*stored.pinned(state, scopes), *stored.every(state, scopes, hidden=hidden)]
@@ -126,7 +137,7 @@ def learnings(
         return place.project_path, list(islice(rows, most and most + 1))
 
     if store or find_store().log.exists():
-        project, rows = access.ask(store, lambda view: listed(view.state))
+        project, rows = access.ask(store, lambda view: listed(view.state), at)
     else:  # Nothing has been learned yet, which is no error.
         project, rows = access.with_state(store, listed)
     if as_json:

@@ -31,7 +31,7 @@ def confirm(
     from server.commands.learnings import CONFIRM
 
     def located(state: "State") -> dict[str, Any]:
-        return changes.locating(state, access.item_named(state, id_, "learning"), store, workspace)
+        return changes.locating(state, access.learning_named(state, id_), store, workspace)
 
     reply = access.call(store, CONFIRM, access.ask(store, lambda view: located(view.state)))
     access.report(reply, as_json, "Learning {learning_id:.8} is confirmed.")

@@ -9,7 +9,8 @@ from journal.facts import evidence as facts
 from projections import items
 from projections.items import Item, Origin, Orphan
 from projections.state import State
-from projections.system import System
+from projections.system import Details, System
+from projections.systems import succession
 
 _SCHEMA = """
 CREATE TABLE votes (
@@ -71,6 +72,24 @@ def withdrawn_originals(state: State, learning: Item) -> list[Item]:
              WHERE echoes.n = :n AND NOT live
              AND changed > coalesce((SELECT seq FROM confirmations WHERE n = :n), 0) ORDER BY 1"""
     return [items.at(state, n) for n in state.column(sql, n=learning.n)]
+
+
+def correction_of(state: State, echo: Item) -> Item | None:
+    """What replaced the learning that this one repeats."""
+    newer = (succession.correction(state, e.id) for e in withdrawn_originals(state, echo))
+    return next((each for each in newer if each and each.n != echo.n), None)
+
+
+def fields(state: State, learning: Item) -> Details:
+    """For its row."""
+    of, newer = record(state, learning), correction_of(state, learning)
+    flags = {
+        "disputed": of.disputed,
+        "echo_of": [each.id for each in originals(state, learning)],
+        "original_withdrawn": bool(withdrawn_originals(state, learning)),
+        "correction": newer and newer.id,
+    }
+    return {"helped": of.helped, "misled": of.misled} | {k: v for k, v in flags.items() if v}
 
 
 def live_echoes(state: State) -> list[Item]:

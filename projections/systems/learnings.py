@@ -115,6 +115,15 @@ def hidden_at(state: State, learning: Item) -> int | None:
     return own or (newer.seq if (newer := succession.successor(state, learning.id)) else None)
 
 
+def turning_points(state: State, learning: Item) -> list[int]:
+    """The seqs of the events that make it what it is now. One that was undone is not among them."""
+    of, newer = marks_of(state, learning), succession.successor(state, learning.id)
+    seqs = {learning.seq, of.pinned, of.forgotten, newer.seq if newer else None}
+    seqs |= {succession.reverted_at(state, learning.id), evidence.confirmed(state, learning)}
+    seqs |= {each.seq for each in evidence.ballots(state, learning)}
+    return sorted(filter(None, seqs))
+
+
 def may_push(state: State, learning: Item) -> bool:
     """Whether it may be shown to an agent that did not ask."""
     of = marks_of(state, learning)
@@ -236,6 +245,7 @@ def details(state: State, learning: Item) -> Details:
         "pinned": bool(marks_of(state, learning).pinned),
         "supersedes": succession.superseded(state, learning.id),
         "superseded_by": succession.superseders(state, learning.id),
+        **evidence.fields(state, learning),
     }
 
 

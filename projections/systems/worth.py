@@ -26,7 +26,8 @@ SELECT n, number, iif(source IS NULL, tag, NULL), person,
        n IN (SELECT n FROM echoes), number IN (SELECT same_text FROM votes),
        (SELECT count(*) FROM (SELECT DISTINCT ticket FROM shown
                               WHERE shown.n = items.n AND session IS NULL AND checkout IS NULL
-                              AND shown.ticket IS NOT NULL LIMIT {_MOST_COUNTED}))
+                              AND shown.ticket IS NOT NULL LIMIT {_MOST_COUNTED})),
+       coalesce(ticket, id)
 FROM items LEFT JOIN learning_marks USING (n)
 WHERE kind = 'learning' AND live AND NOT coalesce(quiet, 0) AND scope IN ({{}})
 ORDER BY ts DESC, n DESC
@@ -36,9 +37,10 @@ ORDER BY ts DESC, n DESC
 def ranked(state: State, projects: Sequence[str]) -> Iterator[tuple[Item, float]]:
     """Best first, one for each text. Recency is by time, because an import brings old ones last."""
     rows = state.run(_SIGNS.format(marks(projects)), *projects).fetchall()
-    times = Counter(text for _, text, *_, echo, _, _ in rows if not echo)
+    sources = {(text, source) for _, text, *_, echo, _, _, source in rows if not echo}
+    times = Counter(text for text, _ in sources)
     best: dict[int, tuple[float, int]] = {}
-    for newer, (n, text, outcome, person, corrects, echo, voted, tickets) in enumerate(rows):
+    for newer, (n, text, outcome, person, corrects, echo, voted, tickets, _) in enumerate(rows):
         score = (
             1 / (1 + newer / _NEWER_TO_HALVE)
             + (_BY_A_PERSON if person else 0)

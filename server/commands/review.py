@@ -10,7 +10,7 @@ from projections.state import State
 from projections.systems import cycle, evidence, learnings, succession
 from server.refusal import excerpt
 from server.stale import Staleness
-from server.tools.learnings import likeness, trust
+from server.tools.learnings import likeness
 
 _BALLOTS = 3
 _CHARACTERS = 160
@@ -60,7 +60,7 @@ def _echoed(state: State, learning: Item) -> Iterator[Doubt]:
     for original in withdrawn or unanswered:
         standing = learnings.standing(state, original)
         yield Doubt("echo", f"it repeats the {standing} {_said(state, original)}", original.id)
-    if newer := trust.correction_of(state, learning):
+    if newer := evidence.correction_of(state, learning):
         yield Doubt("echo", f"that was corrected by {_said(state, newer)}", newer.id)
 
 

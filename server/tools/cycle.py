@@ -88,8 +88,7 @@ def _recall(look: Look, args: Open) -> Results:
 
 def _look_at_task(look: Look, args: Open) -> Opening:
     recalled = _recall(look, args)
-    first = look.place.project not in look.client.projects
-    look.stale.check(pins.of(look.state, look.place.projects if first else ()).shown)
+    look.stale.check(pins.of(look.state, look.place.projects).shown)
     look.stale.check(hit.item for hit in recalled.hits)
     held = cycle.lane_holder(look.state, look.place.checkout, args.agent or "")
     return Opening(recalled, None if held else repository.opening(look))
@@ -114,8 +113,7 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     tokens = ticket.budget or args.token_budget
     budget, within = (f" Budget: {tokens} tokens.", " within the budget,") if tokens else ("", "")
     parts = [_MANDATE.format(ticket=ticket.id, opening=opening, budget=budget, within=within)]
-    first = call.place.project not in call.client.projects
-    rules = pins.of(call.state, call.place.projects if first else ())
+    rules = pins.due(call)
     found = call.observed.recalled
     recalled = [h.item for h in found.live(call.state) if h.item not in rules.shown]
     recalled = [each for each in recalled if learnings.may_push(call.state, each)]
@@ -232,7 +230,10 @@ def _reflect_again(call: Call, ticket: Ticket, args: Reflect) -> Decision:
     if (
         ticket.outcome == args.outcome
         and learnings.plain(stored) == learnings.plain(args.lesson)
-        and all(each and (each.id in older or lookup.is_owners(state, each)) for each in named)
+        and all(
+            each and (each.id in older or lookup.why_it_stays(call, each, ticket.project))
+            for each in named
+        )
     ):
         return Decision(ticket=ticket.id)
     raise Refusal(

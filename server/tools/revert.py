@@ -17,6 +17,8 @@ from server.refusal import Refusal, excerpt
 from server.ticketing import InWorkspace, item_named, own_ticket
 from server.tools.learnings import lookup, render
 
+_NAMED = 10
+
 
 class Compensate(InWorkspace, kw_only=True, frozen=True):
     reasoning_ticket_id: Id
@@ -46,14 +48,26 @@ def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
             f"{quoted(learnings.workspace(call.state, found), 200)}. Pass that as workspace_path "
             "if you mean it.",
         )
-    forgotten = learnings.marks_of(call.state, found).forgotten
-    if isinstance(args, Compensate) and (forgotten or lookup.is_owners(call.state, found)):
+    of = learnings.marks_of(call.state, found)
+    if of.forgotten or lookup.is_owners(call.state, found):
+        _for_a_person(args, found, f"is {'forgotten' if of.forgotten else 'pinned or global'}")
+    return found
+
+
+def _for_a_person(args: Compensate | ByPerson, learning: Item, why: str) -> None:
+    """Refuse an agent, which must not undo what the owner decided."""
+    if isinstance(args, Compensate):
         raise Refusal(
             "owner_only",
-            f"Learning {named(found.id)} is {'forgotten' if forgotten else 'pinned or global'}, "
-            "which a person decided. Ask the user to change it, with `journal learnings`.",
+            f"Learning {learning.id} {why}, so this is the user's to decide. Tell them what is "
+            "wrong: `journal learnings` changes it.",
         )
-    return found
+
+
+def _spare_pins(call: Call, args: Compensate | ByPerson, returning: list[Item]) -> None:
+    for each in returning:
+        if pin := lookup.pin_below(call.state, each):
+            _for_a_person(args, pin, "is pinned, and what superseded it would hide it again")
 
 
 def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
@@ -61,6 +75,9 @@ def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
         done = learnings.marks_of(call.state, learning).reverted
         return _about(learning, [] if done else [LearningReverted(learning.id)])
     ticket = own_ticket(call, args.reasoning_ticket_id)
+    for pin in learnings.pinned(call.state, None):
+        if pin.ticket == ticket.id:
+            _for_a_person(args, pin, "is pinned, and would go with this ticket")
     return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)
 
 
@@ -71,6 +88,9 @@ def _about(learning: Item, facts: list[Fact]) -> Decision:
 def _learning_now(call: Call, decision: Decision) -> View:
     learning = items.need(call.state, "learning", decision.report["learning_id"])
     text = f"Learning {named(learning.id)} is {learnings.standing(call.state, learning)}."
+    ticket = cycle.ticket(call.state, learning.ticket)
+    if ticket and ticket.reverted:
+        text += f" It comes back only with its ticket, {named(ticket.id)}."
     if not decision.facts:
         return View(f"{text} Nothing changed.")
     if decision.all(LearningReverted):
@@ -108,9 +128,10 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
 def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
     if learning := _lone_learning(call, args):
         of = learnings.marks_of(call.state, learning)
-        return _about(
-            learning, [LearningRestored(learning.id)] if of.reverted or of.forgotten else []
-        )
+        if not (of.reverted or of.forgotten):
+            return _about(learning, [])
+        _spare_pins(call, args, [learning])
+        return _about(learning, [LearningRestored(learning.id)])
     ticket = own_ticket(call, args.reasoning_ticket_id)
     if not ticket.reverted:
         return Decision(ticket=ticket.id)
@@ -124,6 +145,8 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
             "with log_reasoning_reflection.",
             ticket=ticket.id,
         )
+    written = items.under(call.state, ticket.id, ["learning"])
+    _spare_pins(call, args, [e for e in written if not learnings.marks_of(call.state, e).reverted])
     return Decision([TicketRestored()], ticket=ticket.id)
 
 
@@ -140,10 +163,12 @@ def _restored(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
     if blocked:
         names = excerpt(", ".join(item.id for item in blocked), 1000)
         sentences.append(f"These documents stay hidden, as their names have been taken: {names}.")
-    for each in made:
-        if each.kind == "learning" and not each.live:
-            why = learnings.standing(call.state, each)
-            sentences.append(f"Its learning {each.id[:8]} stays hidden, as it is {why}.")
+    hidden = [each for each in made if each.kind == "learning" and not each.live]
+    for each in hidden[:_NAMED]:
+        why = learnings.standing(call.state, each)
+        sentences.append(f"Its learning {each.id[:8]} stays hidden, as it is {why}.")
+    if len(hidden) > _NAMED:
+        sentences.append(f"So do {len(hidden) - _NAMED} more.")
     if not ticket.closed:
         sentences.append("It is open again.")
     return View(" ".join(sentences))

@@ -108,3 +108,35 @@ def test_a_learnings_text_cannot_act_on_the_terminal_or_pose_as_another(run, add
     add("One\x1b[2J\ndeadbeef  2030-01-01, by person, pinned")
     out = run("learnings").out
     assert ("\x1b" in out, "\ndeadbeef" in out) == (False, False)
+
+
+def test_the_id_in_a_row_works_in_every_command_that_takes_a_ticket(run, agent, shop):
+    ticket = agent.start("Tune the pool", str(shop))
+    id_ = agent.remember("The pool is small", workspace_path=str(shop))
+    assert run("why", id_[:8], "--json").json == run("why", ticket, "--json").json
+    run("revert", id_[:8])
+    assert (listed(run), run("tickets", "--json").json[0]["status"]) == ([], "open")
+    run("restore", id_[:8])
+    run("learnings", "pin", ticket[:8])
+    assert listed(run, "--pinned") == ["The pool is small"]
+    assert "has no learning" in run("learnings", "pin", agent.open(), code=1).err
+
+
+def test_a_learnings_history_says_who_withdrew_it_and_why(run, add):
+    id_ = add("The pool is small")
+    add("Another")
+    run("learnings", "forget", id_, "--reason", "We left that database")
+    assert run("show", id_, "--json").json["events"] == [1, 3]
+    assert f"{id_[:8]} We left that database" in run("show", id_).out
+    assert f"journal show {id_[:8]}" in run("why", id_, code=1).err
+    assert listed(run, "--at", "1") == ["The pool is small"]
+    assert listed(run, "list") == ["Another"]
+
+
+def test_a_filter_that_cannot_apply_is_refused_and_not_dropped(run, add, shop):
+    add("The pool is small")
+    assert "not inside the project" in run("learnings", "--file", "../other", code=1).err
+    assert "git checkout" in run("learnings", "--stale", "--workspace", shop.parent, code=1).err
+    assert "--author is for the list" in run("learnings", "--author", "agent", "export", code=2).err
+    assert "--pinned" in run("learnings", "--pinned", "add", "A rule", code=2).err
+    assert listed(run) == ["The pool is small"]

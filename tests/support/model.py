@@ -80,6 +80,13 @@ class Model:
         hidden = set().union(*(self.below(id_) for id_ in standing))
         return {i: each for i, each in standing.items() if not (i in hidden or each.forgotten)}
 
+    def pins(self):
+        return {id_ for id_, each in self.learnings().items() if each.pinned}
+
+    def hides_a_pin(self, ids):
+        """Whether these lessons would, if they stood."""
+        return any(self.below(id_) & self.pins() for id_ in ids)
+
     def record(self, id_):
         lesson = self.lessons[id_]
         cast = [

@@ -1,6 +1,7 @@
 """A learning that nearly repeats one that its author had been shown is an echo of it."""
 
 import re
+from collections.abc import Sequence
 
 from journal.facts import Fact
 from journal.facts.evidence import LearningEchoed
@@ -35,7 +36,8 @@ def _shown(call: Call, ticket: str | None) -> list[Item]:
         showings += shown.to_session(state, session)
     ns = dict.fromkeys(each.n for each in sorted(showings, key=lambda each: -each.seq))
     found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]
-    loose = [id_ for id_, (_, under) in call.client.seen.items() if under is None]
+    # A ticket may be another agent's on this connection. Outside one, the client is the author.
+    loose = [id_ for id_, (_, under) in call.client.seen.items() if not (ticket and under)]
     found += filter(None, (learnings.find(state, id_) for id_ in loose[-_CONSIDERED:]))
     return [e for e in found if e.kind == "learning" and not (ticket and e.ticket == ticket)]
 
@@ -65,11 +67,11 @@ def _share_their_words(new: str, old: str) -> bool:
     )
 
 
-def independent(state: State, learning: Item, times: int) -> int:
-    """How many of the `times` that its text was written were not echoes."""
-    twins = (items.at(state, n) for n in learnings.with_its_text(state, learning))
-    echoed = sum(
-        bool(each.live and each.scope == learning.scope and evidence.originals(state, each))
-        for each in twins
-    )
-    return max(1, times - echoed)
+def independent(state: State, learning: Item, times: int, scopes: Sequence[str] | None) -> int:
+    """The `times` that its text was written, less echoes and a ticket's repeats of itself."""
+    if times == 1:
+        return 1
+    twins = [items.at(state, n) for n in learnings.with_its_text(state, learning)]
+    twins = [each for each in twins if each.live and (not scopes or each.scope in scopes)]
+    sources = {each.ticket or each.id for each in twins if not evidence.originals(state, each)}
+    return max(1, times - len(twins) + len(sources))

@@ -6,10 +6,10 @@ from journal.facts.learnings import GLOBAL
 from projections import items
 from projections.items import Item
 from projections.state import State
-from projections.systems import learnings
+from projections.systems import learnings, succession
 from server import ticketing
 from server.call import Call
-from server.quoting import named
+from server.quoting import named, quoted
 from server.refusal import Refusal, excerpt
 
 _LISTED = 8
@@ -39,25 +39,47 @@ def is_owners(state: State, learning: Item) -> bool:
     return learning.scope == GLOBAL or bool(learnings.marks_of(state, learning).pinned)
 
 
+def pin_below(state: State, learning: Item) -> Item | None:
+    """A pin that shows only because this one, which superseded it, is reverted."""
+    if not succession.reverted_at(state, learning.id):
+        return None
+    below = set(succession.all_below(state, learning.id))
+    return next((each for each in learnings.pinned(state, None) if each.id in below), None)
+
+
 def to_supersede(
     call: Call, given: Iterable[str], project: str, ticket: str | None
 ) -> tuple[tuple[str, ...], list[str]]:
     """The ids that an agent's new learning supersedes, and notes on those that it may not."""
-    older: dict[str, Item] = {}
+    older: dict[str, str | None] = {}
     for id_ in given:
         found = find(call.state, id_)
         if found is None or not (found.scope == project or is_visible(call, found)):
             raise Refusal(
                 "not_found",
                 f"`supersedes` names {excerpt(id_)}, which has no learning in this project. Pass "
-                "ids that search_learnings returned for this workspace.",
+                "ids that search_learnings returned for this workspace, or at least their first "
+                f"{items.PREFIX_CHARACTERS} characters.",
                 ticket=ticket,
             )
-        older[found.id] = found
-    kept = [id_ for id_, each in older.items() if is_owners(call.state, each)]
-    notes = [
-        f"Learning {id_[:8]} is pinned or global, so it stays. Tell the user what is wrong with "
-        f"it: they can run `journal learnings correct {id_[:8]}`."
-        for id_ in kept
-    ]
-    return tuple(id_ for id_ in older if id_ not in kept), notes
+        older[found.id] = why_it_stays(call, found, project)
+    notes = list(dict.fromkeys(filter(None, older.values())))
+    return tuple(id_ for id_, why in older.items() if not why), notes
+
+
+def why_it_stays(call: Call, older: Item, project: str) -> str | None:
+    """What keeps an agent's learning in `project` from superseding it."""
+    state = call.state
+    if owners := older if is_owners(state, older) else pin_below(state, older):
+        short = owners.id[:8]
+        return (
+            f"Learning {short} is pinned or global, so it stays. Tell the user what is wrong with "
+            f"it: they can run `journal learnings correct {short}`."
+        )
+    if older.scope != project and older.scope not in call.place.linked:
+        return (
+            f"Learning {older.id[:8]} stays, as it belongs to the parent repository, which would "
+            "not see this correction. Call remember with that as workspace_path: "
+            f"{quoted(learnings.workspace(state, older), 200)}."
+        )
+    return None

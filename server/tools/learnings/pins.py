@@ -2,16 +2,19 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from journal import limits
 from journal.facts.learnings import GLOBAL
 from projections.items import Item
 from projections.state import State
 from projections.systems import learnings, projects
+from server.call import Call
 from server.refusal import Refusal
 from server.tools.learnings import render
 
 HEADING = "The owner's rules, which they pinned for this project:"
+_REPEAT_AFTER = timedelta(hours=1)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,21 @@ def of(state: State, within: tuple[str, ...]) -> Pins:
     fits = sum(_size(learnings.text(state, each)) for each in shown) <= limits.PIN_BYTES
     width = limits.PIN_BYTES if fits else limits.PIN_BYTES // len(shown)
     return Pins(shown, width, len(every) - len(shown))
+
+
+def due(call: Call) -> Pins:
+    """For a ticket that opens. One client can last for weeks, and through many conversations."""
+    rules = of(call.state, call.place.projects)
+    known = call.place.project in call.client.projects
+    return of(call.state, ()) if known and all(_has(call, e) for e in rules.shown) else rules
+
+
+def _has(call: Call, pin: Item) -> bool:
+    """Whether the client was lately shown it as a pin."""
+    seq, _ = call.client.seen.get(pin.id, (0, None))
+    if seq <= (learnings.marks_of(call.state, pin).pinned or 0):
+        return False
+    return call.now - datetime.fromisoformat(call.state.event(seq).head.ts) < _REPEAT_AFTER
 
 
 def check_room(state: State, project: str, text: str, instead_of: Item | None = None) -> None:

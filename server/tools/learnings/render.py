@@ -10,7 +10,7 @@ from journal.code.records import Stale
 from journal.facts.learnings import GLOBAL
 from projections.items import Item
 from projections.state import State
-from projections.systems import learnings
+from projections.systems import evidence, learnings
 from server.quoting import named, quoted
 from server.tools.learnings import trust
 
@@ -47,7 +47,7 @@ def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]
         "learning": learnings.text(state, learning),
         "author": learnings.author(state, learning),
         **{key: value for key, value in optional.items() if value},
-        **trust.fields(state, learning),
+        **evidence.fields(state, learning),
     }
 
 
@@ -61,7 +61,7 @@ def line(
         learning.ts[:10],
         f"by {kind} {quoted(names[1:-1], _AUTHOR_CHARACTERS)}" if names else f"by {kind}",
         TASK_ENDINGS.get(learning.tag or ""),
-        *trust.phrases(trust.fields(state, learning)),
+        *trust.phrases(evidence.fields(state, learning)),
     ]
     said = ", ".join(filter(None, about))
     text = quoted(learnings.text(state, learning), width)

@@ -61,13 +61,14 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
     found = call.observed
     hits = found.live(call.state)
     state = call.state
+    scopes = call.place.projects if args.scope == "workspace" else None
     with state.reading_once():
         rows = [
             render.row(state, hit.item, call.stale)
             | {
                 "score": round(1 / (1 + hit.score), 4),
                 "workspace": learnings.workspace(state, hit.item),
-                "times": echoes.independent(state, hit.item, hit.times) if hit.times > 1 else 1,
+                "times": echoes.independent(state, hit.item, hit.times, scopes),
             }
             | ({"same_text_in": render.same_text_in(state, [hit.item])} if hit.times > 1 else {})
             for hit in hits

@@ -204,6 +204,15 @@ def test_a_submodule_and_its_worktree_see_the_parent_and_a_nested_repository_doe
     assert (known(agent, library), known(agent, nested)) == ({"library"}, set())
 
 
+def test_a_submodule_cannot_take_a_learning_from_its_parent(agent, new_repository):
+    shop, embedded = new_repository("shop", APP), new_repository("shop/embedded", FORK)
+    shop.git("submodule", "add", FORK, "embedded")
+    old = agent.remember("Ten workers", workspace_path=shop.path)
+    reply = agent.ok("remember", learning="Two", supersedes=[old], workspace_path=embedded.path)
+    assert (reply["superseded"], "parent repository" in str(reply["notes"])) == ([], True)
+    assert agent.found("workers", workspace_path=shop.path) == ["Ten workers"]
+
+
 def test_a_released_project_and_its_open_ticket_carry_over(agent, store, new_repository, tmp_path):
     shop = new_repository("shop", APP)
     old = as_released(store, lambda released: teach(released, shop, "old"))

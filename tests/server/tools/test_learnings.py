@@ -1,10 +1,12 @@
 import json
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 import journal
 from server.commands import learnings as owner
+from server.tools.revert import REVERT_COMMAND
 from server.tools.toolsets import Menu
 from tests.support.calls import PLAN, UUID, WORKSPACE
 from tests.support.repository import Repository
@@ -144,6 +146,25 @@ def test_a_pin_is_in_the_status_and_in_a_clients_first_ticket_only(agent):
     assert "Never push" not in second
 
 
+def test_a_client_that_lasts_is_shown_the_pins_again_when_one_is_new_or_an_hour_has_passed(
+    new_agent,
+):
+    now = [datetime(2030, 1, 1, tzinfo=UTC)]
+    agent = new_agent(clock=lambda: now[0])
+
+    def has_rules(name):
+        return "owner's rules" in agent.cycle(
+            "set_reasoning_budget", task_description="F", agent=name
+        )
+
+    id_ = agent.remember("Never push to main")
+    agent.start("push to main")
+    agent.command(owner.PIN, id=id_)
+    assert (has_rules("a"), has_rules("b")) == (True, False)
+    now[0] += timedelta(minutes=61)
+    assert (has_rules("c"), has_rules("d")) == (True, False)
+
+
 def test_pins_have_a_budget_that_global_ones_share(agent):
     add(agent, "word " * 500, pin=True)
     answer = agent.command(owner.ADD, learning="more " * 400, pin=True, everywhere=True)
@@ -161,6 +182,51 @@ def test_an_agent_cannot_take_away_what_the_owner_pinned_or_made_global(agent, m
     agent.refused("owner_only", "revert_reasoning_transaction", **given)
     assert [row.get("pinned") or row.get("global") for row in agent.search("always")] == [True]
     assert "pinned" not in agent.search("spaces")[0]
+
+
+def refused_to(agent, verb, id_):
+    given = {"workspace_path": WORKSPACE, "reasoning_ticket_id": id_}
+    return agent.refused("owner_only", f"{verb}_reasoning_transaction", **given)
+
+
+@pytest.mark.parametrize("remembered", [False, True])
+def test_an_agent_cannot_revert_a_pin_with_its_ticket_and_a_person_can(agent, remembered):
+    ticket = agent.start()
+    pin = agent.remember("Tabs") if remembered else ticket
+    agent.reflect(ticket, None if remembered else "Tabs")
+    agent.command(owner.PIN, id=pin)
+    assert pin in refused_to(agent, "revert", ticket)
+    assert agent.found("tabs") == ["Tabs"]
+    assert not agent.command(REVERT_COMMAND, reasoning_ticket_id=ticket).failed
+    assert agent.found("tabs") == []
+
+
+@pytest.mark.parametrize("write", ["remember", "learn"])
+def test_an_agent_cannot_hide_a_pin_through_a_correction_that_was_reverted(agent, write):
+    pin = agent.remember("Tabs")
+    wrong = getattr(agent, write)("Spaces", supersedes=[pin])
+    agent.revert(wrong)
+    agent.command(owner.PIN, id=pin)
+    assert pin in refused_to(agent, "restore", wrong)
+    assert agent.cycle("remember", learning="Both", supersedes=[wrong])["superseded"] == []
+    assert agent.found("tabs") == ["Tabs"]
+
+
+def test_a_learnings_id_where_a_ticket_is_needed_is_named_as_such(agent):
+    ticket = agent.start()
+    id_ = agent.remember("Tabs")
+    given = {"workspace_path": WORKSPACE, "learning": "Spaces", "reasoning_ticket_id": id_}
+    assert "`supersedes`" in agent.refused("not_found", "remember", **given)
+    agent.revert(ticket)
+    assert f"only with its ticket, {ticket}" in agent.restore(id_)
+
+
+def test_a_restore_names_only_a_few_of_the_learnings_that_stay_hidden(agent):
+    ticket, ids = agent.start(), [agent.remember(f"Fact {n}") for n in range(14)]
+    agent.revert(ticket)
+    agent.remember("All wrong", supersedes=ids)
+    reply = agent.restore(ticket)
+    assert (reply.count("stays hidden"), "So do 4 more." in reply) == (10, True)
 
 
 def test_the_four_everyday_tools_are_always_loaded(new_server):

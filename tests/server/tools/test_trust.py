@@ -150,3 +150,25 @@ def test_a_disputed_learning_is_found_and_marked_but_pushed_only_if_pinned_or_co
     agent.command(owner.UNPIN, id=wrong)
     agent.command(owner.CONFIRM, id=wrong)
     assert (pushed(), agent.search("zebra")[0]["misled"]) == ([wrong], 2)
+
+
+def test_a_ticket_that_says_a_thing_twice_has_learned_it_once(agent):
+    ticket = agent.start("Fonts")
+    agent.remember(WRONG)
+    agent.reflect(ticket, WRONG)
+    assert [row["times"] for row in agent.search("zebra")] == [1]
+
+
+def test_what_a_client_repeats_after_closing_its_ticket_is_an_echo(agent, new_agent):
+    original = new_agent().remember(WRONG)
+    agent.reflect(agent.start("zebra queue"), "Fonts are fine")
+    copy = agent.remember(f"{WRONG}, always")
+    assert agent.ok("journal_get", id=copy)["echo_of"] == [original]
+
+
+def test_a_learning_that_is_fetched_whole_has_its_track_record(agent):
+    wrong = agent.learn(WRONG)
+    for lesson in ("Fonts", "Icons"):
+        agent.learn(lesson, "zebra queue", misled=[wrong])
+    whole = agent.ok("journal_get", id=wrong)
+    assert (whole["helped"], whole["misled"], whole["disputed"]) == (0, 2, True)
