@@ -31,7 +31,7 @@ def recent(store_folder: Path) -> list[Failure]:
 
 
 def record(store_folder: Path, event: str, cause: str) -> bool:
-    """Returns whether it is the first of late. Of two at once, one may be lost."""
+    """Returns whether it is the first of late with that cause. Of two at once, one may be lost."""
     from journal import JournalError, disk
 
     earlier = recent(store_folder)
@@ -39,4 +39,4 @@ def record(store_folder: Path, event: str, cause: str) -> bool:
     if os.path.isdir(store_folder):
         with suppress(OSError, JournalError):
             disk.replace(_path(store_folder), [msgspec.json.encode(failures)])
-    return not earlier
+    return all(each.cause != failures[-1].cause for each in earlier)

@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 
 import journal
-from cli import hook, launch
+from cli import hook, hook_failures, launch
 from cli.doctor import hook_checks
 from journal.store import find_store
 from tests.support.calls import WORKSPACE
@@ -121,6 +121,7 @@ def test_a_damaged_store_fails_open(fire, agent, store):
 
 def test_a_hook_that_is_cut_off_tells_the_user_once_and_the_doctor(agent, store, project):
     agent.learn(POOL)
+    hook_failures.record(store, "stop", "An earlier failure, of which nobody was told.")
     command = [sys.executable, "-I", "-c", LATE, "hook", "prompt", "--store", str(store)]
     first, second = (subprocess.run(command, input=b"{}", capture_output=True) for _ in range(2))
     assert "journal doctor" in json.loads(first.stdout)["systemMessage"]
