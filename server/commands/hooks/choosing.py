@@ -25,9 +25,12 @@ _CONSIDERED, _WEIGHED = 50, 15
 
 def bearings(look: Look) -> list[Section]:
     of = briefing(look.state, look.place, "", _CONSIDERED)
+    own = [t for t in agent_sessions.tickets_of(look.state, look.client.actor) if t.is_open]
+    others = [each for each in of.tickets if each not in own][: max(0, _TICKETS - len(own))]
     return [
         Section(" ".join([*of.pins.notes, pins.HEADING]), of.pins.shown, of.pins.width),
-        Section("Open tickets, which may be another agent's:", _items(look.state, of.tickets)),
+        Section("Open tickets of this session:", _items(look.state, own)),
+        Section("Open tickets, which may be another agent's:", _items(look.state, others)),
         Section("Unfinished plans:", of.plans[:_PLANS]),
         Section("Learnings most worth knowing:", _most_worth(look, of.pins.shown)),
     ]

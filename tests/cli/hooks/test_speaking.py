@@ -48,6 +48,14 @@ def test_the_briefing_is_open_work_then_learnings_as_past_notes(session, agent):
     assert "lesson" not in text
 
 
+def test_after_a_compaction_a_session_is_told_which_ticket_is_its_own(session, agent, new_agent):
+    own, other = session.open(agent), new_agent()
+    for number in range(6):
+        other.open(agent=f"a{number}")
+    first, _, others = session.start(reset=True).partition("may be another agent's")
+    assert (own in first, own in others, others.count("\n- (")) == (True, False, 4)
+
+
 def test_pins_come_first_and_whole_even_at_their_limit(session, agent, run):
     pins = [f"Rule {number:02}: " + "always " * 27 + "x" for number in range(20)]
     for each in pins:
