@@ -18,6 +18,12 @@ NOT_APPLICABLE = {
         "test_a_medium_that_fails_raises_our_own_error",
         "test_a_store_that_is_a_file_is_found",
     ),
+    "It needs symbolic links, which Wine does not make.": (
+        "test_a_file_is_known_through_a_link_to_its_checkout",
+        "test_nothing_outside_the_repository_is_read",
+        "test_what_clients_load_is_quiet_and_the_rest_is_not",
+    ),
+    "It needs git.": ("test_the_demo_uses_all_five_systems_and_leaves_its_lesson_reverted",),
     "It needs the semantic extra.": (
         "test_with_a_missing_model_search_falls_back_to_words_and_says_so",
     ),
