@@ -91,10 +91,14 @@ def workspace_in(state: "State", path: str, store: str | None) -> "Workspace":
     except Invalid:
         place = locate(os.path.abspath(path), state)
     if place.root:  # As a subfolder yet to be made, any slip would mean the current project.
-        raise terminal.Failure(
-            f"No folder or project is called {path!r}. `journal projects` lists the projects."
-        )
+        raise unknown_workspace(path)
     return place
+
+
+def unknown_workspace(path: str) -> terminal.Failure:
+    return terminal.Failure(
+        f"No folder or project is called {path!r}. `journal projects` lists the projects."
+    )
 
 
 def with_state(store: str | None, question: Callable[["State"], T]) -> T:

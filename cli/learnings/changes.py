@@ -46,7 +46,10 @@ def add(
     given: dict[str, Any] = {"learning": text, "pin": pin, "everywhere": everywhere, "files": files}
     if files or not everywhere:
         if workspace and not os.path.exists(workspace):
-            access.workspace_of(workspace, store)  # A slip must not found a new project.
+            # A slip must not found a new project.
+            place = access.workspace_of(workspace, store)
+            if place.project_path == os.path.abspath(workspace) != workspace:
+                raise access.unknown_workspace(workspace)
         folder = workspace or "."
         given["workspace_path"] = os.path.abspath(folder) if os.path.exists(folder) else folder
     _tell(access.call(store, ADD, given, screen=not keep_secrets), as_json)
@@ -71,19 +74,17 @@ def correct(
       journal learnings correct 3f2a "The pool holds 20 connections, not 50."
       journal learnings correct 3f2a
     """
-    from server.commands.learnings import CORRECT
+    from projections.systems import learnings
+    from server.commands.learnings import CORRECT, live
 
-    def current(state: "State") -> tuple[dict[str, Any], str | None]:
-        from projections.systems import learnings
-
+    def current(state: "State") -> tuple[dict[str, Any], str]:
         item = access.learning_named(state, id_)
-        old = learnings.text(state, item) if item.live else None
-        return locating(state, item, store, workspace), old
+        if text is None:
+            live(state, item.id)  # One that is hidden is refused before anything is typed.
+        return locating(state, item, store, workspace), learnings.text(state, item)
 
     given, old = access.ask(store, lambda view: current(view.state))
-    if text is None:
-        # One that is hidden is refused, with the reason, before anything is typed.
-        text = "?" if old is None else _edited(old)
+    text = _edited(old) if text is None else text
     given |= {"learning": text, "files": files, "reason": reason}
     _tell(access.call(store, CORRECT, given, screen=not keep_secrets), as_json)
 

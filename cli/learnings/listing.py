@@ -148,7 +148,7 @@ def learnings(
         where = "any project" if all_projects else terminal.one_line(project, 200)
         terminal.note(f"No learning of {where} matches. `journal learnings add TEXT` adds one.")
     if most and len(rows) > most:
-        terminal.note(f"The first {most} learnings; --limit 0 lists them all.")
+        terminal.note(f"The first {terminal.counted(most, 'learning')}; --limit 0 lists them all.")
 
 
 def staleness_in(state: "State", place: "Workspace") -> "Staleness":

@@ -17,6 +17,7 @@ from journal.facts.learnings import (
 )
 from projections import items
 from projections.items import Item
+from projections.state import State
 from projections.systems import learnings, succession, work
 from server.arguments.shapes import Arguments, Id, Text
 from server.call import Call, Decision, Look, Tool, View
@@ -52,29 +53,29 @@ class Confirm(Arguments, kw_only=True, frozen=True):
     workspace_path: Id | None = None
 
 
-def named(call: Call, id_: str) -> Item:
-    found = lookup.find(call.state, id_)
+def named(state: State, id_: str) -> Item:
+    found = lookup.find(state, id_)
     if found is None:
         message = f"There is no learning {excerpt(id_)}. `journal learnings --all` lists them."
         raise Refusal("not_found", message)
     return found
 
 
-def live(call: Call, id_: str) -> Item:
-    learning = named(call, id_)
+def live(state: State, id_: str) -> Item:
+    learning = named(state, id_)
     if not learning.live:
-        raise _hidden(call, learning)
+        raise _hidden(state, learning)
     return learning
 
 
-def _hidden(call: Call, learning: Item) -> Refusal:
-    standing, short = learnings.standing(call.state, learning), learning.id[:8]
-    marks = learnings.marks_of(call.state, learning)
+def _hidden(state: State, learning: Item) -> Refusal:
+    standing, short = learnings.standing(state, learning), learning.id[:8]
+    marks = learnings.marks_of(state, learning)
     if marks.forgotten or marks.reverted:
         mend = f"`journal learnings restore {short}` brings it back."
     elif standing == "reverted":
         mend = f"`journal restore {(learning.ticket or '')[:8]}` brings back its ticket."
-    elif newer := succession.correction(call.state, learning.id):
+    elif newer := succession.correction(state, learning.id):
         mend = f"Its correction is {newer.id[:8]}: name that one."
     else:
         mend = "Its correction is forgotten. Restore that one, or add the text anew."
@@ -112,7 +113,7 @@ def _add(call: Call[Draft], args: Add) -> Decision:
 
 
 def _correct(call: Call[Draft], args: Correct) -> Decision:
-    state, older = call.state, live(call, args.id)
+    state, older = call.state, live(call.state, args.id)
     same = learnings.plain(args.learning) == learnings.plain(learnings.text(state, older))
     if same and not args.files:
         raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
@@ -148,16 +149,16 @@ def _marked(learning: Item, fact: Fact | None) -> Decision:
 
 
 def _forget(call: Call, args: Named) -> Decision:
-    learning = named(call, args.id)
+    learning = named(call.state, args.id)
     done = learnings.marks_of(call.state, learning).forgotten
     return _marked(learning, None if done else LearningForgotten(learning.id))
 
 
 def _restore(call: Call, args: Named) -> Decision:
-    learning = named(call, args.id)
+    learning = named(call.state, args.id)
     marks = learnings.marks_of(call.state, learning)
     if not (marks.forgotten or marks.reverted):
-        return _marked(live(call, args.id), None)
+        return _marked(live(call.state, args.id), None)
     if marks.pinned:
         _check_room(call, learning)
     return _marked(learning, LearningRestored(learning.id))
@@ -168,7 +169,7 @@ def _check_room(call: Call, learning: Item) -> None:
 
 
 def _pin(call: Call, args: Named) -> Decision:
-    learning = live(call, args.id)
+    learning = live(call.state, args.id)
     if learnings.marks_of(call.state, learning).pinned:
         return _marked(learning, None)
     _check_room(call, learning)
@@ -176,7 +177,7 @@ def _pin(call: Call, args: Named) -> Decision:
 
 
 def _unpin(call: Call, args: Named) -> Decision:
-    learning = named(call, args.id)
+    learning = named(call.state, args.id)
     pinned = learnings.marks_of(call.state, learning).pinned
     return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
 
@@ -189,7 +190,7 @@ def _cite_afresh(look: Look, args: Confirm) -> Code | None:
 
 
 def _confirm(call: Call[Code | None], args: Confirm) -> Decision:
-    learning = live(call, args.id)
+    learning = live(call.state, args.id)
     kept = call.observed is None and work.cited(call.state, learning)
     note = "Its citations stay as they were, as this is no git checkout of its project."
     return Decision(
@@ -206,7 +207,7 @@ def changed(call: Call, args: object, decision: Decision) -> View:
     if decision.all(LearningForgotten):
         notes.append(render.still_showing(call.state, [id_]).strip())
     if decision.all(LearningRestored) and not learning.live:
-        notes.append(str(_hidden(call, learning)))
+        notes.append(str(_hidden(call.state, learning)))
     return View(_row(call, id_) | {"changed": bool(decision.facts)}, notes=[*filter(None, notes)])
 
 

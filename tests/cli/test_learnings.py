@@ -140,3 +140,19 @@ def test_a_filter_that_cannot_apply_is_refused_and_not_dropped(run, add, shop):
     assert "--author is for the list" in run("learnings", "--author", "agent", "export", code=2).err
     assert "--pinned" in run("learnings", "--pinned", "add", "A rule", code=2).err
     assert listed(run) == ["The pool is small"]
+
+
+def test_a_misspelt_workspace_is_named_as_such_outside_a_repository_too(run, shop, monkeypatch):
+    for folder in (shop, shop.parent):
+        monkeypatch.chdir(folder)
+        assert (
+            "No folder or project"
+            in run("learnings", "add", "A", "--workspace", "shpo", code=1).err
+        )
+
+
+def test_no_editor_opens_for_a_learning_that_is_hidden(run, add, monkeypatch):
+    id_ = add("The pool is small")
+    run("learnings", "forget", id_)
+    monkeypatch.setenv("VISUAL", "no-such-editor")
+    assert "is forgotten" in run("learnings", "correct", id_, code=1).err
