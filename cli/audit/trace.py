@@ -104,24 +104,27 @@ def impact(
     """
     most = (_DESCRIBED_IN_JSON if as_json else 50) if limit is None else limit or None
 
-    def traced(view: "Snapshot") -> "tuple[Impact, list[Touched], Review | None]":
-        from projections.audit.changes import touched_by
+    def traced(view: "Snapshot") -> "tuple[Impact, list[Touched], list[str], Review | None]":
+        from projections.audit.changes import touched_by, unseen_among
         from projections.audit.impact import impact
 
         found = impact(view.state, access.item_named(view.state, id_), most)
         touched = touched_by(view.state, {each.ticket: each.seq for each in found.tickets})
+        unseen = unseen_among(view.state, (each.ticket for each in found.tickets))
         if not touched:
-            return found, touched, None
+            return found, touched, unseen, None
         from cli.audit.code.review import review
 
-        return found, touched, review(view.state, store, touched)
+        return found, touched, unseen, review(view.state, store, touched)
 
-    found, touched, to_review = access.ask(store, traced, at)
+    found, touched, unseen, to_review = access.ask(store, traced, at)
     if as_json:
-        terminal.say_json(asdict(found) | {"files": touched, "review": to_review})
+        code = {"files": touched, "unrecorded": unseen, "review": to_review}
+        terminal.say_json(asdict(found) | code)
     else:
         narration.say_impact(found)
         code_narration.say_reach(touched, to_review, every=most is None)
+        code_narration.say_unseen(unseen)
 
 
 def diff(

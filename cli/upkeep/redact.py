@@ -63,6 +63,8 @@ def redact(
         events = terminal.counted(len(run.masked), "event")
         files = terminal.counted(len(run.deleted), "file")
         terminal.say(f"Masked in {events}; {files} deleted from quarantine.", colour="green")
+    elif locations.maskable and not refused:
+        terminal.say("Another run has masked it meanwhile.")
     if refused:
         raise terminal.Failure("Nothing was changed. Pass --yes, or confirm at a terminal.")
     _warn(found, bool(run.masked or run.deleted), stuck, left)

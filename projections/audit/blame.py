@@ -49,7 +49,7 @@ class Blame(msgspec.Struct, frozen=True, kw_only=True):
     withdrawn: list[str]
     """Of all the tickets, those that were reverted, or shown something since withdrawn."""
     unrecorded: list[str]
-    """Tickets that changed the file with no record of the lines, or are still open here."""
+    """Tickets that changed the file with no record of the lines, or never closed here."""
 
 
 def line(path: str, index: int, text: bytes, commit: str | None, credit: Credit) -> Line:

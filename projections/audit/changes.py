@@ -1,14 +1,19 @@
 """What a ticket did to its repository, from the log alone."""
 
-from collections.abc import Mapping
+import math
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 
 import msgspec
 
 from journal.code import fingerprints
 from journal.code.records import Code, code_in
 from projections.state import State, text_in
-from projections.systems import work
+from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
+
+_COMMITTED_WITHIN = 24 * 3600
 
 
 class ChangedFile(msgspec.Struct, frozen=True):
@@ -85,3 +90,25 @@ def touched_by(state: State, shown_at: Mapping[str, int]) -> list[Touched]:
                 each.tickets.append(ticket.id)
                 each.unrecorded |= file.lines is None
     return list(found.values())
+
+
+def unseen_among(state: State, tickets: Iterable[str]) -> list[str]:
+    """Those that worked in a checkout and never closed, so that their changes are not on record."""
+    found = (cycle.need_ticket(state, id_) for id_ in tickets)
+    return [each.id for each in found if not each.closed and work_of(state, each)]
+
+
+def unseen_at(state: State, checkout: str, committed: Sequence[float]) -> list[Ticket]:
+    """Tickets that never closed, and may have written lines committed at these times."""
+    times = {min(each, time.time()) for each in committed}
+
+    def was_at_work(ticket: Ticket) -> bool:
+        end = _moment(state, ticket.reverted) + _COMMITTED_WITHIN if ticket.reverted else math.inf
+        start = int(_moment(state, ticket.opened))
+        return any(start <= each <= end for each in times)
+
+    return list(filter(was_at_work, cycle.never_closed_in(state, checkout))) if times else []
+
+
+def _moment(state: State, seq: int) -> float:
+    return datetime.fromisoformat(state.event(seq).head.ts).timestamp()

@@ -95,6 +95,13 @@ def open_in_checkout(state: State, checkout: str, limit: int) -> list[Ticket]:
     return list(_select(state, f"WHERE checkout = ? AND {_OPEN} LIMIT ?", checkout, limit))
 
 
+def never_closed_in(state: State, checkout: str) -> list[Ticket]:
+    """Open, or reverted while open. This scans, so it is for commands."""
+    return list(
+        _select(state, "WHERE checkout = ? AND closed IS NULL ORDER BY opened DESC", checkout)
+    )
+
+
 def lane_holder(state: State, checkout: str | None, agent: str) -> Ticket | None:
     found = list(_select(state, f"WHERE checkout = ? AND agent = ? AND {_OPEN}", checkout, agent))
     return found[0] if found else None

@@ -53,6 +53,13 @@ class Moves:
         now = self._status if any(map(self._is_unsaved, homes)) else None
         return [*changed.split("\0")[:-1], *((*now.tracked, *now.untracked) if now else ())]
 
+    def added_since(self, time: float) -> list[str]:
+        """Files that may be new since then, the newest first."""
+        now = self._status or Status()
+        listing = ("-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A")
+        added = self._git.text("log", *listing, f"--max-age={int(time)}") or ""
+        return list(dict.fromkeys([*now.untracked, *now.tracked, *filter(None, added.split("\0"))]))
+
     def _list_changes(self, commit: str) -> str | None:
         listing = ("-z", "-r", "--name-only", "--no-renames")
         return self._git.text("diff-tree", *listing, names=[commit, "HEAD"], paths=["."])

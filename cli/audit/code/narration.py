@@ -101,7 +101,7 @@ def _doubts(blame: "Blame", each_line: bool) -> list[str]:
         )
     if blame.unrecorded:
         sentences.append(
-            f"Still open here, or changed the file with no record of the lines: "
+            "Still open here, reverted while open, or with no record of its lines in the file: "
             f"{_ids(blame.unrecorded)}."
         )
     return sentences
@@ -136,6 +136,12 @@ def say_work(work: "Work | None", *, full: bool) -> None:
         say(f"  and {len(work.files) - len(listed)} more; --full lists them")
     if work.more_files:
         say(f"  and {work.more_files} past the limit, which are not on record")
+
+
+def say_unseen(tickets: list[str]) -> None:
+    if tickets:
+        say()
+        paragraph(f"Never closed, so what they changed is not on record: {_ids(tickets)}.")
 
 
 def say_reach(touched: "list[Touched]", review: "Review | None", *, every: bool) -> None:

@@ -9,15 +9,15 @@ from cli.terminal import Failure, counted
 from projections.audit import blame
 from projections.audit.authorship import Authorship, Source
 from projections.audit.blame import Blame, Line
+from projections.audit.changes import unseen_at
 from projections.state import State
-from projections.systems import cycle
+from projections.systems.cycle import Ticket
 from server.callers import folders
 from server.checkout import files, history
 from server.checkout.git import Git, program
 from server.checkout.history import Blamed, Commit
 
 SECONDS = 30
-_OPEN_TICKETS = 5
 _TARGET = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?", re.DOTALL)
 
 
@@ -91,6 +91,10 @@ class File:
         return cls(git, path, blamed, asked, bool(git.run("ls-files", paths=[path])))
 
 
+def _unseen(state: State, store: str | None, git: Git, committed: list[float]) -> list[Ticket]:
+    return unseen_at(state, access.workspace_in(state, git.folder, store).checkout, committed)
+
+
 def _range(parts: re.Match[str], path: str, length: int) -> slice:
     first, last = int(parts[2]), int(parts[3] or parts[2])
     if not 0 < first <= last:
@@ -110,9 +114,8 @@ def of_file(state: State, store: str | None, file: File, limit: int | None) -> B
         )
     lines = lines[file.asked or slice(None)]
     unrecorded = [each.ticket for each in changes if each.file.lines is None]
-    if any(each.commit is None for each in lines):
-        checkout = access.workspace_in(state, file.git.folder, store).checkout
-        unrecorded += cycle.open_in_checkout(state, checkout, _OPEN_TICKETS)
+    times = [file.blamed.source.committed[e.number - 1] for e in lines if e.basis == "none"]
+    unrecorded += _unseen(state, store, file.git, times)
     others = [] if file.asked else [each.ticket for each in changes]
     return blame.blame(state, lines, others, unrecorded, limit)
 
@@ -143,4 +146,5 @@ def of_commit(state: State, store: str | None, revision: Revision, limit: int | 
         for index, credit in enumerate(authors.credits(source))
         if source.committed[index]
     ]
-    return blame.blame(state, lines, authors.makers(commit), (), limit)
+    unseen = _unseen(state, store, revision.git, [revision.commit.time])
+    return blame.blame(state, lines, authors.makers(commit), unseen, limit)

@@ -2,17 +2,22 @@
 
 import os
 from collections import defaultdict
+from functools import cache
 
 import msgspec
 
 from cli.audit.code import questions
 from cli.terminal import Failure
+from journal.code import fingerprints
+from projections.audit.authorship import Authorship
 from projections.audit.changes import Touched
 from projections.state import State
 from server.checkout import files
+from server.checkout.git import Git
 from server.checkout.moves import Moves
 
 FILES = 200
+_NEW_FILES = 1000
 
 
 class Holding(msgspec.Struct, frozen=True, kw_only=True):
@@ -33,6 +38,29 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     """Files that are gone or not text, whose lines were not recorded, or that a limit left out."""
 
 
+class _Finder:
+    """Finds a file that was renamed where git cannot see it, as before a commit or a squash."""
+
+    def __init__(self, git: Git, moves: Moves, authors: Authorship) -> None:
+        self._git, self._authors = git, authors
+        self._added_since, self._texts = cache(moves.added_since), cache(self._read)
+
+    def of_path(self, path: str) -> str | None:
+        """The new file that holds the most of its recorded lines, if that is half of them."""
+        changes = self._authors.changes([path])
+        wanted = {each.text for e in changes for each in fingerprints.unpack(e.file.lines)}
+        if not wanted:
+            return None
+        new = self._added_since(min(each.opened_at for each in changes))[:_NEW_FILES]
+        shared = {each: len(wanted & self._texts(each)) for each in new}
+        likely = (each for each in new if 2 * shared[each] >= len(wanted))
+        return max(likely, key=shared.__getitem__, default=None)
+
+    def _read(self, path: str) -> set[int]:
+        content = files.read(self._git.folder, path) if self._git.seconds_left else None
+        return set(map(fingerprints.digest, (content or b"").split(b"\n")))
+
+
 def review(state: State, store: str | None, touched: list[Touched]) -> Review | None:
     """None outside a checkout of a project that they changed."""
     try:
@@ -47,8 +75,11 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
     found: list[Holding] = []
     unchecked = [each.path for each in here[FILES:]] + [e.path for e in here if e.unrecorded]
     traced = set()
+    by_content = _Finder(git, moves, authors).of_path
     for path in (each.path for each in here[:FILES]):
-        now = (moves.of_path(path) if files.is_missing(git.folder, path) else None) or path
+        now = path
+        if files.is_missing(git.folder, path):
+            now = moves.of_path(path) or by_content(path) or path
         if now in traced:
             continue
         traced.add(now)

@@ -45,6 +45,9 @@ function resolved(fragment) {
     const none = [html("p", "quiet", "There is no learning yet. Agents write them with remember, and you with journal learnings add.")];
     return ["learnings", first?.id ?? null, first ? drawLearning(first) : none];
   }
+  if (!kind && !["", "#tickets"].includes(fragment)) {
+    return ["tickets", null, [html("h2", "clamp", `This page has nothing at ${decoded(fragment)}`)]];
+  }
   if (!kind) {
     const first = ticketList.matching[0] ?? DATA.tickets[0];
     const none = [html("p", "quiet", "There is no ticket to tell of.")];

@@ -78,6 +78,34 @@ def test_a_new_file_is_found_though_nobody_saw_it_renamed(repo, work, run):
     assert credited(run, "final.py:3") == {3: [ticket]}
 
 
+@pytest.mark.parametrize("committed", [True, False])
+def test_impact_finds_a_file_that_nobody_saw_renamed(repo, agent, work, run, committed):
+    wrong = agent.learn(LESSON, workspace_path=repo.path)
+    work({"draft.py": RETRY}, "Make the background worker reliable")
+    repo.write({"draft.py": None, "lib/final.py": RETRY, "other.py": OLD})
+    if committed:
+        repo.commit()
+    review = run("impact", wrong, "--json").json["review"]
+    assert [(each["path"], each["lines"]) for each in review["commits"]] == [
+        ("lib/final.py", [3, 4, 5, 6])
+    ]
+    assert review["unchecked"] == []
+
+
+@pytest.mark.parametrize("reverted", [True, False])
+def test_a_ticket_that_never_closed_gives_no_all_clear(repo, agent, run, reverted):
+    wrong = agent.learn(LESSON, workspace_path=repo.path)
+    ticket = agent.start("Make the background worker reliable", repo.path)
+    repo.commit({"worker.py": OLD + RETRY})
+    if reverted:
+        agent.revert(ticket, workspace_path=repo.path)
+    assert run("blame", "worker.py:9", "--json").json["unrecorded"] == [ticket]
+    assert run("blame", "worker.py:4", "--json").json["unrecorded"] == []
+    assert run("why", "--commit", "HEAD", "--json").json["unrecorded"] == [ticket]
+    assert run("impact", wrong, "--json").json["unrecorded"] == [ticket]
+    assert f"not on record: {ticket[:8]}" in run("impact", wrong).out
+
+
 def test_windows_line_ends_and_indentation_do_not_matter(repo, work, run):
     ticket = work({"new.py": RETRY.strip()})
     repo.commit({"new.py": "\ufeff" + RETRY.strip().replace("    ", "\t").replace("\n", "\r\n")})

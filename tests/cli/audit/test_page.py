@@ -168,6 +168,8 @@ def test_a_link_lands_on_what_it_names_or_says_that_it_is_absent(agent, spread, 
         follow(tab, fragment)
         expect(heading).to_have_text(f"This page has no {fragment[1:].replace('/', ' ')}")
         expect(tab.locator(".list [aria-current=true]")).to_have_count(0)
+    follow(tab, "#Ticket-0123abcd")
+    expect(heading).to_have_text("This page has nothing at #Ticket-0123abcd")
     follow(tab, "#thought/node_")
     expect(heading).to_contain_text("Several thoughts")
     tab.locator("#story li a").first.click()
