@@ -45,14 +45,13 @@ def _unknown(keys: Sequence[str]) -> None:
 
 
 def consent(share: "Share", leaving: Mapping[str, int]) -> None:
-    where = "Its refs under refs/journal/" if share.address.kind == "git" else "Its files"
     terminal.say(f"{share.name}, through {share.address.label}", bold=True)
     terminal.paragraph(
         f"What will leave this machine: {tally(leaving)} so far, and each later learning, with its "
         "task, files, citations, corrections, withdrawals and their reasons, pins and votes; and "
         "the length and last hash of the log. Thoughts, searches and other projects stay here."
     )
-    terminal.paragraph(f"{where} are not encrypted: whoever can read the target can read them.")
+    terminal.paragraph("It is not encrypted: whoever can read the target can read all this.")
 
 
 def next_steps(key: str, auto: bool) -> None:
@@ -84,7 +83,7 @@ def removed(shares: Sequence["Share"]) -> None:
 
 def untrusted(name: str, changes: Mapping[str, int], withdrawn: bool) -> None:
     if withdrawn:
-        terminal.say(f"All that came from them is withdrawn, which changed {tally(changes)}.")
+        terminal.say(f"All that came from them is withdrawn ({tally(changes)}).")
     elif changes:
         terminal.say(f"What came from them stays. To withdraw it ({tally(changes)}), run:")
         terminal.say(f"  journal sync untrust {shlex.quote(name)} --withdraw")

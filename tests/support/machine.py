@@ -72,6 +72,10 @@ class Machine(Agent):
         rows = self.run("learnings", "--workspace", self.workspace, "--json", *flags).json
         return {row["learning_id"]: row for row in rows}
 
+    def ids(self, select):
+        with self.at_home():
+            return self.pipeline.ask(lambda state: {each.id for each in select(state, None)})
+
     def texts(self):
         return sorted(row["learning"] for row in self.listed().values())
 

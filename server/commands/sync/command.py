@@ -74,6 +74,7 @@ def add(store: Store, share: Share, workspace_path: str | None) -> None:
             if shares.folder(store, kept) == shares.folder(store, share):
                 kept.address, kept.root, kept.auto = share.address, share.root, share.auto
                 share = kept
+        shares.claim(store)
         shares.save(store, share)
 
 

@@ -51,14 +51,14 @@ def writing(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def locked(place: Path, seconds: float) -> Iterator[None]:
+def locked(path: Path, seconds: float) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     with ExitStack() as stack:
-        with writing(place):
-            disk.make_folder(place)
+        with writing(path):
+            disk.make_folder(path.parent)
             try:
-                stack.enter_context(FileLock(place / "lock", timeout=seconds, mode=0o600))
+                stack.enter_context(FileLock(path, timeout=seconds, mode=0o600))
             except Timeout:
                 raise SyncError(
                     f"Another sync has been running for over {seconds:g} seconds. "
@@ -94,7 +94,7 @@ def pair(*, create: bool = True) -> tuple[str, bytes]:
     mend = "Put back a copy, or delete it and have your teammates trust the new key."
     found = load(path, _Pair, mend)
     if found is None and create:
-        with locked(folder(), limits.LOCK_SECONDS):
+        with locked(folder() / "lock", limits.LOCK_SECONDS):
             if (found := load(path, _Pair, mend)) is None:
                 secret = os.urandom(32)
                 save(path, found := _Pair(keys.public_of(secret), secret))
@@ -110,7 +110,7 @@ def trust() -> Trust:
 
 @contextmanager
 def _changing() -> Iterator[Trust]:
-    with locked(folder(), limits.LOCK_SECONDS):
+    with locked(folder() / "lock", limits.LOCK_SECONDS):
         yield (now := trust())
         save(folder() / "trust.json", now)
 

@@ -7,18 +7,23 @@ it in the log, where each new checkpoint of a teammate's would be an event that 
 import os
 import shutil
 import stat
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from journal import limits
+from journal import limits, reader
+from journal.errors import JournalError
 from journal.feeds.entries import Learning, Seal
 from journal.feeds.feed import Feed
 from journal.store import Store
 from server.commands.sync import installation
+
+_OWNER = "store.json"
+_MEND = "Delete its folder, and run `journal sync add` again."
 
 
 class Address(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -71,31 +76,73 @@ class Share(msgspec.Struct, omit_defaults=True):
     problems: list[str] = []
 
 
+class _Owner(msgspec.Struct, frozen=True):
+    log: str
+    """The hash of its first event."""
+    store: str
+    home: str
+
+
 def _digest(*parts: str) -> str:
     return sha256(b"\0".join(map(os.fsencode, parts))).hexdigest()[:24]
 
 
-def _of_store(store: Store) -> Path:
+def _by_path(store: Store) -> Path:
     return installation.folder() / "stores" / _digest(str(store.folder))
+
+
+def first_hash(store: Store) -> str:
+    with suppress(JournalError):
+        return next((each.hash for each in reader.events(store.log)), "")
+    return ""
+
+
+def _of_store(store: Store) -> Path:
+    """Shares follow a store that was moved, by itself or with the home folder. A copy has none."""
+    place = _by_path(store)
+    if os.path.exists(place / _OWNER):
+        return place
+    for path in _found(place.parent, f"*/{_OWNER}"):
+        was = installation.load(path, _Owner, _MEND)
+        moved = was and (was.home != str(installation.folder()) or not os.path.exists(was.store))
+        if was and moved and was.log == first_hash(store):
+            return path.parent
+    return place
+
+
+def _found(place: Path, pattern: str) -> list[Path]:
+    with suppress(OSError):
+        return sorted(place.glob(pattern))
+    return []
 
 
 def folder(store: Store, share: Share) -> Path:
     return _of_store(store) / _digest(share.project, share.address.label)
 
 
-def locked(store: Store) -> AbstractContextManager[None]:
+@contextmanager
+def locked(store: Store) -> Iterator[None]:
     """One sync or change at a time. Calls and hooks never take this lock."""
-    return installation.locked(_of_store(store), limits.SYNC_WAIT_SECONDS)
+    place = _by_path(store)
+    with installation.locked(place.with_suffix(".lock"), limits.SYNC_WAIT_SECONDS):
+        if (former := _of_store(store)) != place:
+            with installation.writing(place):
+                former.rename(place)
+            claim(store)
+        yield
+
+
+def claim(store: Store) -> None:
+    """Note whose shares these are."""
+    owner = _Owner(first_hash(store), str(store.folder), str(installation.folder()))
+    installation.save(_by_path(store) / _OWNER, owner)
 
 
 def listed(store: Store | None) -> list[Share]:
     """A store's, or those of all this installation's stores."""
     place = _of_store(store) if store else installation.folder() / "stores"
-    mend = "Delete its folder, and run `journal sync add` again."
-    paths: list[Path] = []
-    with suppress(OSError):
-        paths += place.glob("*/share.json" if store else "*/*/share.json")
-    found = (installation.load(path, Share, mend) for path in paths)
+    paths = _found(place, "*/share.json" if store else "*/*/share.json")
+    found = (installation.load(path, Share, _MEND) for path in paths)
     return sorted(filter(None, found), key=lambda each: (each.name, each.address.label))
 
 

@@ -1,9 +1,5 @@
 """The signed checkpoints that this installation has fetched, and that speak of a given log."""
 
-from contextlib import suppress
-
-from journal import reader
-from journal.errors import JournalError
 from journal.store import Store
 from journal.verification import Checkpoint
 from server.commands.sync import installation, shares
@@ -17,22 +13,16 @@ def of(store: Store) -> dict[Checkpoint, str]:
             for share in own
             if (seen := share.feeds.get(share.own)) and seen.seal
         }
-    first = None
-    with suppress(JournalError):
-        first = next(reader.events(store.log), None)
+    first, found, writers = shares.first_hash(store), {}, set()
     names = {key: name for name, key in installation.trust().trusted.items()}
-    found = [
-        (seen.seal, names[seen.key], share.address.label)
-        for share in shares.listed(None)
-        for name, seen in share.feeds.items()
-        if first and seen.seal and seen.seal.log == first.hash and seen.key in names
-    ]
+    for share in shares.listed(None):
+        for feed, seen in share.feeds.items():
+            if seen.seal and seen.seal.log == first:
+                if feed == share.own:
+                    return {}  # It is a backup of a store here, and may well be older.
+                if name := names.get(seen.key):
+                    writers.add(name)
+                    where = f"the feed of {name} at {share.address.label}"
+                    found[seen.seal.seq, seen.seal.hash] = where
     # Logs that were copied from one another start alike, and then nothing says whose this is.
-    ours = any(
-        first and seen.seal and seen.seal.log == first.hash
-        for share in shares.listed(None)
-        if (seen := share.feeds.get(share.own))
-    )
-    if ours or len({name for _, name, _ in found}) > 1:
-        return {}
-    return {(seal.seq, seal.hash): f"the feed of {name} at {label}" for seal, name, label in found}
+    return found if len(writers) == 1 else {}

@@ -3,7 +3,7 @@
 import json
 import os
 import shutil
-import socket
+import socketserver
 import sys
 import threading
 from hashlib import sha256
@@ -15,8 +15,10 @@ import pytest
 from journal import disk, limits
 from journal.files.log import FileLog
 from journal.store import find_store
+from projections.systems import learnings
 from server.commands.sync import git_runner, shares
 from server.commands.sync.folder import Folder
+from tests.support import postgres
 from tests.support.inline import contents
 
 
@@ -94,14 +96,11 @@ def test_a_copied_home_folder_is_a_fork_that_a_new_feed_mends(new_team, new_mach
     alice, bob = new_team("alice", "bob")
     alice.remember("Before the copy")
     alice.sync()
-    shutil.copytree(alice.folder, copy := alice.folder.with_name("copy"))
+    shutil.copytree(alice.folder, alice.folder.with_name("copy"))
     alice.remember("On the laptop")
     alice.sync(), bob.sync()
     laptops = (path := alice.feed_in(folder)).read_bytes()
-    alice.close()
-    shutil.rmtree(alice.folder)
-    copy.rename(alice.folder)
-    twin = new_machine("alice")
+    twin = new_machine("copy")
     twin.remember("On the desktop")
     assert "is forked" in twin.sync(fails=True).problems[0]
     assert path.read_bytes() == laptops
@@ -166,6 +165,35 @@ def test_a_store_that_shares_again_takes_up_its_old_feed(new_team, folder):
     assert len(contents(folder)) == 1
 
 
+def test_a_store_that_is_moved_goes_on_syncing_and_a_copy_does_not(new_team, folder):
+    (alice,) = new_team("alice")
+    alice.remember("Once")
+    alice.sync()
+    alice.run("backup", backup := alice.folder / "backup")
+    alice.remember("Twice")
+    alice.close()
+    alice.store = alice.store.rename(alice.folder / "moved")
+    assert alice.sync().published == {"learning": 1}
+    alice.store = backup
+    assert "No project is shared" in alice.run("sync").out
+    alice.run("verify")
+    assert len(contents(folder)) == 1
+
+
+def test_a_store_on_postgresql_syncs_too(new_team, folder):
+    alice, bob = new_team("alice", "bob")
+    bob.store = postgres.database().url()
+    bob.share(folder)
+    bob.run("learnings", "add", "From the database", "--workspace", bob.workspace)
+    alice.remember("The login is plum-otter-77")
+    alice.sync(), bob.sync()
+    with patch("cli.upkeep.redact._secret", return_value="plum-otter-77"):
+        alice.run("redact", "--yes")
+    alice.sync(), bob.sync()
+    assert alice.texts() == bob.texts() == ["From the database", "The login is *************"]
+    assert "is from this store's feed" in bob.run("verify").out
+
+
 class Killed(BaseException):
     pass
 
@@ -202,9 +230,9 @@ def test_a_sync_that_dies_before_or_after_any_write_is_finished_by_the_next(new_
             except Killed:
                 pass
         bob.sync(), alice.sync()
-        listed = alice.listed()
-        assert listed.keys() == bob.listed().keys() >= {kept, pinned}
-        assert (gone in listed, listed[pinned]["pinned"]) == (False, True)
+        live, pins = alice.ids(learnings.every), alice.ids(learnings.pinned)
+        assert (live, pins) == (bob.ids(learnings.every), bob.ids(learnings.pinned))
+        assert (kept in live, gone in live, pinned in pins) == (True, False, True)
     assert fatal >= 8
 
 
@@ -244,28 +272,24 @@ def test_a_refused_push_and_a_killed_git_lose_nothing(new_team, bare):
     assert [each.split("/")[1] for each in refs] == ["heads", "journal", "journal"]
 
 
-@pytest.mark.parametrize("answer", [b"", b"HTTP/1.1 401 No\r\nWWW-Authenticate: Basic\r\n\r\n"])
+@pytest.mark.parametrize(
+    "answer", [b"", b"HTTP/1.1 401 No\r\nWWW-Authenticate: Basic\r\n\r\n"], ids=["silent", "401"]
+)
 def test_git_uses_the_checkouts_settings_and_neither_hangs_nor_prompts_nor_shows_a_password(
     answer, new_machine, bare, cleanup, monkeypatch
 ):
-    listener, requests = cleanup.enter_context(socket.create_server(("127.0.0.1", 0))), []
+    requests = []
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
-    def serve():
-        while True:
-            try:
-                connection = listener.accept()[0]
-            except OSError:
-                return
-            with connection:
-                requests.append(connection.recv(10_000))
-                connection.sendall(answer) if answer else connection.recv(1)
+    def respond(connection, *_):
+        requests.append(connection.recv(10_000))
+        connection.sendall(answer) if answer else connection.recv(1)
 
-    threading.Thread(target=serve, daemon=True).start()
+    host = cleanup.enter_context(socketserver.TCPServer(("127.0.0.1", 0), respond))
+    threading.Thread(target=host.serve_forever, args=[0.05], daemon=True).start()
+    cleanup.callback(host.shutdown)
     login = "me@" if answer else "me:hunter2@"
-    bare.git(
-        "remote", "add", "origin", f"http://{login}127.0.0.1:{listener.getsockname()[1]}/a.git"
-    )
+    bare.git("remote", "add", "origin", f"http://{login}127.0.0.1:{host.server_address[1]}/a.git")
     bare.git("config", "http.extraHeader", "X-From: the checkout")
     alice = new_machine("alice", bare.folder)
     said = alice.share("origin").out
