@@ -12,6 +12,7 @@ from server.checkout.git import Git
 from server.checkout.patches import Patch
 
 _STEPS = 200
+_MERGED_FILES = 100
 _ENTRY = re.compile(r"^(\w+) \S*@\{(\d+)\} ([^:\n]*)", re.MULTILINE)
 _WRITES = ("commit", "commit (initial)", "commit (amend)", "revert")
 
@@ -44,9 +45,32 @@ def made_since(git: Git, opened: Code, head: str | None) -> Made | None:
         elif action in _WRITES:
             asked.append(commit)
             made.commits.append(commit)
+        elif action == "commit (merge)" and (written := _in_neither_parent(git, commit)):
+            made.patches += written
+            made.commits.append(commit)
         made.reset |= action == "reset" and commit != previous
         previous = commit
     return _with_patches(git, made, asked)
+
+
+def _in_neither_parent(git: Git, merge: str) -> list[Patch]:
+    """What was written to settle a merge's conflicts."""
+    listed = git.text("diff-tree", "-c", "-r", "-z", "--name-only", "--no-commit-id", names=[merge])
+    paths = (listed or "").split("\0")[:-1][:_MERGED_FILES]
+    if not paths:
+        return []
+
+    def against(parent: int) -> list[Patch]:
+        names = [f"{merge}^{parent}", merge]
+        output = git.run("diff-tree", *patches.OPTIONS, "-r", names=names, paths=paths)
+        return patches.parse(output or b"")
+
+    new = {(each.path, h.start + n) for each in against(2) for h in each.hunks for n in h.added}
+    found = against(1)
+    for patch in found:
+        for hunk in patch.hunks:
+            hunk.added = [n for n in hunk.added if (patch.path, hunk.start + n) in new]
+    return [patch for patch in found if any(hunk.added for hunk in patch.hunks)]
 
 
 def _by_date(git: Git, base: str | None, head: str, since: int) -> Made | None:
@@ -66,5 +90,5 @@ def _with_patches(git: Git, made: Made, asked: list[str]) -> Made | None:
         output = git.run("diff-tree", *patches.OPTIONS, "-r", "--root", "--stdin", stdin=lines)
         if output is None:
             return None
-        made.patches = patches.parse(output)
+        made.patches += patches.parse(output)
     return made

@@ -81,6 +81,7 @@ def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
         found[path] = _File(deleted=files.is_missing(git.folder, path))  # A change was undone.
     paths = [path for path in found if not untouched(path)]
     kept = {path: found[path] for path in paths[:FILES]}
+    before = _with_renamed(git.folder, before, kept)
     return Code(
         now.commit,
         now.branch,
@@ -89,6 +90,16 @@ def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
         more=len(paths[FILES:]) + len(untracked[FILES:]),
         commits=tuple(made.commits[-COMMITS:]),
     )
+
+
+def _with_renamed(
+    root: str, before: dict[str, FileChange], found: dict[str, _File]
+) -> dict[str, FileChange]:
+    """Git cannot follow a file that was never committed, so its lines may be in any other."""
+    gone = (each for path, each in before.items() if files.is_missing(root, path))
+    lines = fingerprints.pack(line for each in gone for line in fingerprints.unpack(each.lines))
+    others = (path for path, file in found.items() if file.was not in before)
+    return {path: FileChange(path, lines=lines) for path in others} | before
 
 
 def _untouched(root: str, opened: Code, before: dict[str, FileChange]) -> Callable[[str], bool]:

@@ -134,6 +134,31 @@ def test_a_line_with_no_ticket_and_a_trivial_one_say_so(repo, work, run):
     assert "A trivial line proves nothing alone" in run("blame", "worker.py:8").out
 
 
+@pytest.mark.parametrize("committed", [True, False])
+def test_to_rename_an_uncommitted_file_is_not_to_write_it(repo, agent, run, committed):
+    repo.write({"draft.py": RETRY})
+    ticket = agent.start("Finish it", repo.path)
+    repo.write({"draft.py": None, "final.py": RETRY + "retry(first_job)\n"})
+    if committed:
+        repo.commit()
+    agent.reflect(ticket, workspace_path=repo.path)
+    assert credited(run, "final.py") == {7: [ticket]}
+
+
+def test_of_a_merge_only_what_settles_its_conflicts_is_the_tickets(repo, agent, run):
+    repo.git("switch", "--create", "fix")
+    repo.commit({"worker.py": OLD + "theirs()\n", "other.py": "brought_along()\n"})
+    repo.git("switch", "main")
+    repo.commit({"worker.py": OLD + "ours_too()\n"})
+    ticket = agent.start("Merge", repo.path)
+    repo.git("merge", "--no-commit", "--strategy-option=ours", "fix")
+    merge = repo.commit({"worker.py": OLD + "ours_too()\ntheirs()\nreconcile()\n"})
+    agent.reflect(ticket, workspace_path=repo.path)
+    assert credited(run, "worker.py") == {8: [ticket]}
+    work = run("why", ticket, "--json").json["work"]
+    assert (work["commits"], [each["path"] for each in work["files"]]) == ([merge], ["worker.py"])
+
+
 @pytest.mark.parametrize("both_close", [True, False])
 def test_tickets_that_overlapped_in_a_checkout_are_all_candidates(
     repo, agent, new_agent, run, both_close
