@@ -54,7 +54,8 @@ class Filter:
     def _in_project(self, event: Event) -> bool:
         if self.project_tickets is None or event.head.ticket in self.project_tickets:
             return True
-        if event.body.get("project") not in self.project_names:
+        body = event.body
+        if body.get("project_name", body.get("project")) not in self.project_names:
             return False
         if event.head.ticket:  # Opened since the filter was made.
             self.project_tickets.add(event.head.ticket)

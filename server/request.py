@@ -70,9 +70,7 @@ def locate(request: Request, identity: Identity, state: State, *, quick: bool = 
     except Refusal as refusal:
         request.args, request.refusal = None, refusal
         return
-    request.body["project"] = place.project_path
-    if place.checkout_path != place.project_path:
-        request.body["checkout"] = place.checkout_path
+    request.body |= place.in_body
     if place.named_by_caller and "@" in request.workspace_path:
         # A remote's URL may hold a credential of a shape that screening does not know.
         request.body["args"]["workspace_path"] = place.project_path

@@ -19,7 +19,7 @@ from projections import catalog, items
 from projections.audit.changes import Work, work_of
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
 from projections.state import State, args_of, text_in
-from projections.systems import graph, shown, theories
+from projections.systems import graph, projects, shown, theories
 from projections.systems.cycle import Ticket
 
 _TOLD = (
@@ -50,6 +50,8 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
     ticket: str
     task: str
     workspace: str
+    project: str
+    """Its name, which all of its clones share."""
     agent: str | None
     by: Caller
     opened: str
@@ -80,6 +82,7 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
         ticket=ticket.id,
         task=text_in(args_of(opening), "task_description"),
         workspace=text_in(opening.body, "project"),
+        project=projects.name_in(opening.body),
         agent=ticket.agent or None,
         by=caller(opening),
         opened=ticket.ts,

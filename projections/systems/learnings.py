@@ -74,7 +74,7 @@ def files(state: State, learning: Item) -> list[str]:
 
 
 def workspace(state: State, learning: Item) -> str:
-    """Its project, by the name that this had then."""
+    """Where it was written: a path, or for a shared or a synced one its project's name."""
     if learning.scope == GLOBAL:
         return GLOBAL
     opened = state.value("SELECT opened FROM tickets WHERE id = ?", learning.ticket)

@@ -1,6 +1,7 @@
 """Where each project was seen, and whose learnings it sees."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import msgspec
 
@@ -63,12 +64,16 @@ def sees_directly(state: State, project: str, other: str) -> bool | None:
     return None if live is None else bool(live)
 
 
+def name_in(body: dict[str, Any]) -> str:
+    return text_in(body, "project_name") or text_in(body, "project")
+
+
 def name_of(state: State, project: str) -> str:
     """As it was last written: a given name, a remote or a path."""
     seq = state.value("SELECT seq FROM project_names WHERE project = ?", project) or state.value(
         f"SELECT seq FROM {_HELD} AND scope = ? ORDER BY kind DESC, n DESC LIMIT 1", project
     )
-    return (text_in(state.event(seq).body, "project") if seq else "") or project[:8]
+    return (name_in(state.event(seq).body) if seq else "") or project[:8]
 
 
 def last_at(state: State, paths: Sequence[str]) -> ProjectSeen | None:

@@ -88,7 +88,7 @@ class Locator:
             unowned += self._left_by_other_clones(folder, name, by)
         formers += [each for each in unowned if not projects.is_claimed(self.state, each)]
         shown = name if by in ("name", "remote") else self._shown(seen, main)
-        place = self._place(shown, storable(folder.checkout), seen, formers)
+        place = self._place(shown, storable(folder.checkout), seen, formers, main)
         above = repository.parent(folder) if mark else None
         return replace(
             place,
@@ -127,7 +127,7 @@ class Locator:
     def _text(self, main: str, checkout: str) -> Workspace:
         """A path that cannot be looked at is the project that was last seen there."""
         seen = self._last_at(main) or ProjectSeen(digest(main), "path", "")
-        return self._place(self._shown(seen, main), checkout, seen, ())
+        return self._place(self._shown(seen, main), checkout, seen, (), main)
 
     def _name(self, given: str) -> Workspace | None:
         spelled = remotes.host_and_path(given) or (
@@ -154,11 +154,16 @@ class Locator:
         if not projects.is_claimed(self.state, digest(main)):
             formers.append(digest(main))
         seen = ProjectSeen(digest(name), "name", "", turn=here.turn if here else 0)
-        place = self._place(name, checkout, seen, formers)
+        place = self._place(name, checkout, seen, formers, main)
         return replace(place, root=folder.checkout if folder else "")
 
     def _place(
-        self, name: str, checkout: str, seen: ProjectSeen, formers: Iterable[str | None]
+        self,
+        name: str,
+        checkout: str,
+        seen: ProjectSeen,
+        formers: Iterable[str | None],
+        main: str = "",
     ) -> Workspace:
         state, project = self.state, seen.project
         linked = projects.linked(state, project)
@@ -169,7 +174,16 @@ class Locator:
                 facts.append(ProjectInherited(project, former))
                 linked = tuple(dict.fromkeys((*linked, *projects.linked(state, former))))
         lane = digest(checkout, self.owner, seen.turn)
-        return Workspace(name, checkout, project, lane, linked, (), seen.by, facts=tuple(facts))
+        return Workspace(
+            name,
+            checkout,
+            project,
+            lane,
+            linked,
+            known_by=seen.by,
+            facts=tuple(facts),
+            main_path="" if self.owner else main,
+        )
 
     def _shown(self, seen: ProjectSeen, main: str) -> str:
         return projects.name_of(self.state, seen.project) if seen.by in ("name", "remote") else main

@@ -39,6 +39,19 @@ class Workspace:
     """What the log does not know yet. The call's event records it."""
     named_by_caller: bool = False
     """The caller gave a name or a URL, and no path."""
+    main_path: str = ""
+    """The main checkout's. Empty on a shared log, where a path means nothing to the others."""
+
+    @property
+    def in_replies(self) -> str:
+        """Their `workspace`, which programs compare with a path."""
+        return self.main_path or self.project_path
+
+    @property
+    def in_body(self) -> dict[str, str]:
+        others = {"checkout": self.checkout_path, "project_name": self.project_path}
+        differing = {key: value for key, value in others.items() if value != self.in_replies}
+        return {"project": self.in_replies} | differing
 
     @property
     def projects(self) -> tuple[str, ...]:

@@ -96,7 +96,8 @@ def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
     }
     reply = {
         "store": call.observed.label,
-        "workspace": call.place.project_path,
+        "workspace": call.place.in_replies,
+        "project": call.place.project_path,
         "current_library": call.client.library,
         "pinned_learnings": [_pin_row(call, each) for each in of.pins.shown],
         **lists,

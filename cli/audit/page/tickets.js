@@ -7,7 +7,7 @@ function shownWords(place) {
 function ticketWords(ticket) {
   const shown = new Set(ticket.steps.flatMap((step) => step.shown));
   return [
-    ticket.ticket, ticket.workspace, ticket.agent,
+    ticket.ticket, ticket.workspace, ticket.project, ticket.agent,
     ticket.steps.map((step) => [step.text, step.id, step.by, ...Object.values(step.details)]),
     workWords(ticket.work),
     [...shown].map(shownWords),
@@ -27,7 +27,7 @@ const ticketList = new List(byId("ticket-list"), {
   filters: {
     ending: (ticket) => [ending(ticket)],
     finding: (ticket) => ticket.findings.map((each) => each.kind),
-    workspace: (ticket) => [ticket.workspace],
+    workspace: (ticket) => [ticket.project],
     by: (ticket) => [ticket.by],
     agent: (ticket) => [ticket.agent],
   },

@@ -44,7 +44,7 @@ class Tickets:
         self._places.add(place.checkout)
         facts = [*news, TicketOpened(place.project), *closing]
         args = fields_of(entry, "id", "status")
-        self._batch.add(entry, facts, args, given.id, project=place.project_path)
+        self._batch.add(entry, facts, args, given.id, **place.in_body)
         return True
 
     def learning(self, entry: Entry) -> bool:

@@ -102,7 +102,7 @@ class Notes:
         )
         news: tuple[Fact, ...] = place.facts if place and not self._added else ()
         args = {"learning": given.learning, "task": given.task or ""}
-        about = {"project": place and place.project_path, "files": list(given.files)}
+        about = {**(place.in_body if place else {}), "files": list(given.files)}
         body = {key: value for key, value in about.items() if value} | {"file": given.file}
         self._batch.add(entry, [*news, fact], args, None, **body)
         self._added.append(args | {"from": entry.where, "quiet": given.quiet})

@@ -8,6 +8,7 @@ import journal
 from server.callers.identity import Identity
 from server.callers.workspace import resolve
 from server.checkout.git import Git
+from tests.support.inline import run_inline
 from tests.support.lessons import as_released, clone, known, teach
 from tests.support.repository import Repository
 
@@ -15,7 +16,7 @@ APP, FORK = "git@example.com:acme/app.git", "https://example.com/me/fork"
 
 
 def name_of(agent, place):
-    return agent.ok("journal_status", workspace_path=str(place))["workspace"]
+    return agent.ok("journal_status", workspace_path=str(place))["project"]
 
 
 def test_every_way_into_a_checkout_leads_to_it(agent, home, tmp_path):
@@ -297,3 +298,17 @@ def test_a_quick_look_runs_git_only_once_the_remote_has_changed(
     after = look()
     assert (after.project_path, after.linked[1:]) == ("example.com/me/fork", before.linked)
     assert len(git_runs) == 1
+
+
+def test_a_replys_workspace_is_a_path_though_the_project_has_a_name(agent, store, new_repository):
+    shop = new_repository("shop", APP)
+    ticket = agent.learn("The pool is small", workspace_path=shop.path)
+    agent.remember("The pool is slow", workspace_path=shop.path)
+    replies = [
+        *agent.search("pool", workspace_path=shop.path),
+        agent.ok("journal_status", workspace_path=shop.path),
+        run_inline("why", ticket, "--json", store=store).json,
+        *run_inline("tickets", "--json", store=store).json,
+    ]
+    assert [each["workspace"] for each in replies] == [shop.path] * 5
+    assert {event.body["project"] for event in journal.read(store)} == {shop.path}
