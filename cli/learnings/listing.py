@@ -158,19 +158,17 @@ def staleness_in(state: "State", place: "Workspace") -> "Staleness":
 
 
 def row_of(state: "State", learning: "Item", staleness: "Staleness") -> dict[str, Any]:
-    from journal.facts.learnings import GLOBAL
     from projections.systems import learnings as stored
     from projections.systems import projects
     from server.tools.learnings import render
 
     always = {"files": [], "pinned": False, "global": False}
-    name = GLOBAL if learning.scope == GLOBAL else projects.name_of(state, learning.scope or "")
     row = render.row(state, learning, {learning.id: staleness.of(learning)})
     return (
         always
         | row
         | {
-            "workspace": name or stored.workspace(state, learning),
+            "workspace": projects.name_of(state, learning.scope or ""),
             "standing": stored.standing(state, learning),
             "quiet": bool(stored.marks_of(state, learning).quiet),
             "import_id": stored.marks_of(state, learning).batch,

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from journal.facts import projects as facts
+from journal.facts.learnings import GLOBAL
 from journal.facts.projects import KnownBy, ProjectSeen
 from projections.items import Origin
 from projections.state import State, marks, text_in
@@ -70,6 +71,8 @@ def name_in(body: dict[str, Any]) -> str:
 
 def name_of(state: State, project: str) -> str:
     """As it was last written: a given name, a remote or a path."""
+    if project == GLOBAL:
+        return GLOBAL
     seq = state.value("SELECT seq FROM project_names WHERE project = ?", project) or state.value(
         f"SELECT seq FROM {_HELD} AND scope = ? ORDER BY kind DESC, n DESC LIMIT 1", project
     )

@@ -18,7 +18,7 @@ from journal.facts.learnings import (
 from projections import items
 from projections.items import Item
 from projections.state import State
-from projections.systems import learnings, succession, work
+from projections.systems import learnings, projects, succession, work
 from server.arguments.shapes import Arguments, Id, Text
 from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
@@ -121,6 +121,7 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
     kept = {"files": learnings.files(state, older), "task": learnings.task(state, older)}
     if not call.place.project:
         kept["project"] = learnings.workspace(state, older)
+        kept["project_name"] = projects.name_of(state, older.scope or "")
     body = {key: value for key, value in kept.items() if value} | call.observed.body
     return Decision(_written(call, args.learning, older.scope or "", older, pin=pin), body=body)
 
@@ -128,7 +129,7 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
 def _row(call: Call, id_: str) -> dict[str, Any]:
     learning = items.need(call.state, "learning", id_)
     return render.row(call.state, learning) | {
-        "workspace": learnings.workspace(call.state, learning),
+        "workspace": projects.name_of(call.state, learning.scope or ""),
         "standing": learnings.standing(call.state, learning),
     }
 
