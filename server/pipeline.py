@@ -5,32 +5,25 @@
 The reply is built before the append because the event records what it showed.
 """
 
-import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import partial
-from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID, uuid4
 
 from journal import limits
-from journal.code.records import STALE_KEY
 from journal.errors import JournalError
-from journal.facts import Fact
-from journal.facts.items import ItemsShown
-from journal.line import CallOutcome, Draft, encode_body
 from journal.store import Store, find_store
 from projections import names
 from projections.search.background import Background
 from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, StaleCache, State
-from server import notices, replies, ticketing
+from server import notices, replies, steps, ticketing
 from server.arguments.screening import Screening
-from server.call import Call, Client, Decision, Look, Policy, Row, Tool, View
+from server.call import Call, Client, Decision, Look, Policy, Tool, View
 from server.callers import identity
-from server.notices import Notices
 from server.recorder import Recorder
 from server.refusal import Refusal
 from server.replies import Reply
@@ -39,7 +32,6 @@ from server.request import Request, admit, locate
 if TYPE_CHECKING:
     from projections.search.semantic.fusion import Meaning
 
-_log = logging.getLogger("journal")
 _REBUILDS = 3
 T = TypeVar("T")
 
@@ -55,18 +47,6 @@ class Settings:
     new_uuid: Callable[[], UUID] = uuid4
     semantic_model: str | None = None
     """Search by meaning too, with this model."""
-
-
-class _Fault(Refusal):
-    outcome: CallOutcome = "error"
-
-    def __init__(self, error: Exception) -> None:
-        _log.error("A call failed", exc_info=error)
-        super().__init__(
-            "internal_error",
-            f"The server failed ({type(error).__name__}) and changed nothing. Retry; if it fails "
-            "again, run `journal replay`. The server's error output has the details.",
-        )
 
 
 class Pipeline:
@@ -100,7 +80,7 @@ class Pipeline:
                 request.body["user"] = user
             answer = self._on_a_sound_cache(lambda: self._attempt(client, request))
         except Exception as error:
-            refusal = error if isinstance(error, JournalError) else _Fault(error)
+            refusal = error if isinstance(error, JournalError) else steps.Fault(error)
             return replies.failure(refusal.code, str(refusal), request.notes)
         if self.settings.commit_index:
             with suppress(JournalError, *CACHE_FAULTS):
@@ -195,7 +175,7 @@ class Pipeline:
             try:
                 return request.tool.observe(look, request.args)
             except Exception as error:
-                return _as_refusal(error)
+                return steps.as_refusal(error)
 
     def _call(self, state: State, client: Client, request: Request, observed: Any) -> Call[Any]:
         of = self.settings
@@ -205,26 +185,26 @@ class Pipeline:
     def _record(self, call: Call[Any], request: Request) -> View | Refusal:
         state, client, recorder = call.state, call.client, self.recorder
         try:
-            call, notes = _attached(call, request)
-            decided, decision = _decide(call, request)
+            call, notes = steps.attached(call, request)
+            decided, decision = steps.decide(call, request)
             if request.tool.unasked and not decision.facts:
                 return View("")  # Another hook was quicker.
             if decision.rehearsed:
-                view = _present(decided, request, decision, notes)
-                recorder.commit_rehearsed(state, _drafts(decided, request, decision), call.now)
+                view = steps.present(decided, request, decision, notes)
+                recorder.commit_rehearsed(state, steps.drafts(decided, request, decision), call.now)
                 return view
-            due = _notices(decided, request)
-            drafts = _drafts(decided, request, decision + Decision(due.facts))
+            due = steps.notices_due(decided, request)
+            drafts = steps.drafts(decided, request, decision + Decision(due.facts))
             recorder.stage(state, list(drafts), call.now)
-            view = _present(decided, request, decision, [*due.texts, *notes])
+            view = steps.present(decided, request, decision, [*due.texts, *notes])
             view = replace(view, shown=[*view.shown, *due.corrections]) if due.texts else view
-            if facts := _showing(view):
-                recorder.amend(state, facts, _body_with_warnings(request, decision, view))
+            if facts := steps.showing(view):
+                recorder.amend(state, facts, steps.body_with_warnings(request, decision, view))
             kept = ticketing.still_held(decided) if decision.holds else client.tickets
         except Exception as error:
-            refusal = _as_refusal(error)
+            refusal = steps.as_refusal(error)
             recorder.unstage(state)
-            recorder.stage(state, [_refused(call, request, refusal)], call.now)
+            recorder.stage(state, [steps.refused(call, request, refusal)], call.now)
             recorder.commit(state)
             return refusal
         recorder.commit(state)
@@ -244,11 +224,11 @@ class Pipeline:
                 f"up to seq {state.tip().seq}. {why}"
             )
             try:
-                call, notes = _attached(call, request)
-                call, decision = _decide(call, request)
-                view = _present(call, request, decision, notes)
+                call, notes = steps.attached(call, request)
+                call, decision = steps.decide(call, request)
+                view = steps.present(call, request, decision, notes)
             except Exception as error:
-                refusal = _as_refusal(error)
+                refusal = steps.as_refusal(error)
                 refusal.notes = [note]
                 return refusal
         return replace(view, notes=[*view.notes, note])
@@ -261,78 +241,3 @@ def _meaning(store: Store, model: str | None) -> "Meaning | None":
 
     # It reads in a thread of its own, and a log is for one thread at a time.
     return Meaning(find_store(store.location), model)
-
-
-def _as_refusal(error: Exception) -> Refusal:
-    """What a rule raised, unless the fault is the store's."""
-    if isinstance(error, (JournalError, *CACHE_FAULTS)):
-        raise error
-    return error if isinstance(error, Refusal) else _Fault(error)
-
-
-def _attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
-    tool, args = request.tool, request.args
-    if request.refusal:
-        # So that the ticket's story shows the failed attempt.
-        held = ticketing.held(call)
-        return replace(call, ticket=held[0].id if len(held) == 1 else None), []
-    if not tool.attaches:
-        return call, []
-    continued = tool.began_under(call.state, args) if tool.began_under else None
-    named = getattr(args, "reasoning_ticket_id", None)
-    chosen = ticketing.attach(call, named, continued, writes=tool.writes)
-    return replace(call, ticket=chosen.ticket), list(chosen.notes)
-
-
-def _decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision]:
-    if isinstance(refusal := request.refusal or call.observed, Refusal):
-        raise refusal
-    decision = request.tool.decide(call, request.args)
-    return replace(call, ticket=decision.ticket) if decision.ticket else call, decision
-
-
-def _notices(call: Call[Any], request: Request) -> Notices:
-    """A hook words its own."""
-    if request.tool.unasked:
-        return Notices()
-    named = getattr(request.args, "reasoning_ticket_id", None) and not request.tool.about_any_ticket
-    return notices.for_call(call, call.ticket if named else None)
-
-
-def _present(call: Call[Any], request: Request, decision: Decision, notes: list[str]) -> View:
-    view = request.tool.present(call, request.args, decision)
-    payload = view.payload
-    notes = [*notes, *(view.search.notes if view.search else ()), *decision.notes, *view.notes]
-    if request.tool.attaches and call.ticket:
-        if isinstance(payload, dict) and "reasoning_ticket_id" not in payload:
-            payload = payload | {"reasoning_ticket_id": call.ticket}
-        else:
-            notes.insert(0, f"Recorded under ticket {call.ticket}.")
-    return replace(view, payload=payload, notes=notes)
-
-
-def _drafts(call: Call[Any], request: Request, decision: Decision) -> Iterator[Draft]:
-    own = Row(
-        [*request.place.facts, *decision.facts], {**request.body, **decision.body}, call.ticket
-    )
-    actor, tool = call.client.actor, request.tool.name
-    for row in chain(decision.rows, [own]):
-        yield Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
-
-
-def _body_with_warnings(request: Request, decision: Decision, view: View) -> bytes | None:
-    shown = (each.id for each in view.shown if each.kind == "learning")
-    warned = {id_: request.stale[id_] for id_ in shown if request.stale.get(id_)}
-    return encode_body({**request.body, **decision.body, STALE_KEY: warned}) if warned else None
-
-
-def _refused(call: Call[Any], request: Request, refusal: Refusal) -> Draft:
-    body = encode_body(request.body | {"code": refusal.code, "error": str(refusal)})
-    ticket = refusal.ticket or call.ticket
-    return Draft(call.client.actor, request.tool.name, refusal.outcome, body, ticket=ticket)
-
-
-def _showing(view: View) -> list[Fact]:
-    as_of = view.search.as_of if view.search else None
-    refs = list(dict.fromkeys(item.ref for item in view.shown))
-    return [ItemsShown(refs, as_of, view.credit)] if refs or as_of is not None else []

@@ -1,0 +1,108 @@
+"""What the pipeline works out between its reads and writes. None of this changes anything."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
+from typing import Any
+
+from journal.code.records import STALE_KEY
+from journal.errors import JournalError
+from journal.facts import Fact
+from journal.facts.items import ItemsShown
+from journal.line import CallOutcome, Draft, encode_body
+from projections.state import CACHE_FAULTS
+from server import notices, ticketing
+from server.call import Call, Decision, Row, View
+from server.notices import Notices
+from server.refusal import Refusal
+from server.request import Request
+
+_log = logging.getLogger("journal")
+
+
+class Fault(Refusal):
+    outcome: CallOutcome = "error"
+
+    def __init__(self, error: Exception) -> None:
+        _log.error("A call failed", exc_info=error)
+        super().__init__(
+            "internal_error",
+            f"The server failed ({type(error).__name__}) and changed nothing. Retry; if it fails "
+            "again, run `journal replay`. The server's error output has the details.",
+        )
+
+
+def as_refusal(error: Exception) -> Refusal:
+    """What a rule raised, unless the fault is the store's."""
+    if isinstance(error, (JournalError, *CACHE_FAULTS)):
+        raise error
+    return error if isinstance(error, Refusal) else Fault(error)
+
+
+def attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
+    tool, args = request.tool, request.args
+    if request.refusal:
+        # So that the ticket's story shows the failed attempt.
+        held = ticketing.held(call)
+        return replace(call, ticket=held[0].id if len(held) == 1 else None), []
+    if not tool.attaches:
+        return call, []
+    continued = tool.began_under(call.state, args) if tool.began_under else None
+    named = getattr(args, "reasoning_ticket_id", None)
+    chosen = ticketing.attach(call, named, continued, writes=tool.writes)
+    return replace(call, ticket=chosen.ticket), list(chosen.notes)
+
+
+def decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision]:
+    if isinstance(refusal := request.refusal or call.observed, Refusal):
+        raise refusal
+    decision = request.tool.decide(call, request.args)
+    return replace(call, ticket=decision.ticket) if decision.ticket else call, decision
+
+
+def notices_due(call: Call[Any], request: Request) -> Notices:
+    """A hook words its own."""
+    if request.tool.unasked:
+        return Notices()
+    named = getattr(request.args, "reasoning_ticket_id", None) and not request.tool.about_any_ticket
+    return notices.for_call(call, call.ticket if named else None)
+
+
+def present(call: Call[Any], request: Request, decision: Decision, notes: list[str]) -> View:
+    view = request.tool.present(call, request.args, decision)
+    payload = view.payload
+    notes = [*notes, *(view.search.notes if view.search else ()), *decision.notes, *view.notes]
+    if request.tool.attaches and call.ticket:
+        if isinstance(payload, dict) and "reasoning_ticket_id" not in payload:
+            payload = payload | {"reasoning_ticket_id": call.ticket}
+        else:
+            notes.insert(0, f"Recorded under ticket {call.ticket}.")
+    return replace(view, payload=payload, notes=notes)
+
+
+def drafts(call: Call[Any], request: Request, decision: Decision) -> Iterator[Draft]:
+    own = Row(
+        [*request.place.facts, *decision.facts], {**request.body, **decision.body}, call.ticket
+    )
+    actor, tool = call.client.actor, request.tool.name
+    for row in chain(decision.rows, [own]):
+        yield Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
+
+
+def body_with_warnings(request: Request, decision: Decision, view: View) -> bytes | None:
+    shown = (each.id for each in view.shown if each.kind == "learning")
+    warned = {id_: request.stale[id_] for id_ in shown if request.stale.get(id_)}
+    return encode_body({**request.body, **decision.body, STALE_KEY: warned}) if warned else None
+
+
+def refused(call: Call[Any], request: Request, refusal: Refusal) -> Draft:
+    body = encode_body(request.body | {"code": refusal.code, "error": str(refusal)})
+    ticket = refusal.ticket or call.ticket
+    return Draft(call.client.actor, request.tool.name, refusal.outcome, body, ticket=ticket)
+
+
+def showing(view: View) -> list[Fact]:
+    as_of = view.search.as_of if view.search else None
+    refs = list(dict.fromkeys(item.ref for item in view.shown))
+    return [ItemsShown(refs, as_of, view.credit)] if refs or as_of is not None else []
