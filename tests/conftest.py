@@ -29,7 +29,7 @@ def home(tmp_path, monkeypatch):
             ("XDG_", "REASONING_", "GIT_", "CLAUDE_", "CODEX_", "GEMINI_", "CLINE_")
         ):
             monkeypatch.delenv(name)
-    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(folder))
     return folder
 

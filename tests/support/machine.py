@@ -22,13 +22,8 @@ class Machine(Agent):
 
     @contextmanager
     def at_home(self):
-        homes = dict.fromkeys(("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"), str(self.home))
-        state = self.home / ".local" / "state" / "reasoning-journal"
-        # Windows does not take its folders from the environment.
-        with (
-            patch.dict(os.environ, homes),
-            patch.object(installation, "user_state_path", lambda *_, **__: state),
-        ):
+        homes = ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA")
+        with patch.dict(os.environ, dict.fromkeys(homes, str(self.home))):
             yield
 
     def send(self, tool, arguments):
