@@ -124,8 +124,10 @@ def _after(found: re.Match[str], end: int) -> Span | None:
     name = _classify(written, before[-1:])
     if name is None or before.endswith("[masked:"):
         return None
-    in_query = before.endswith(("?", "&")) and found[how] == "="
-    value = _value(text, start, min(start + JUDGED, end), quote, in_query)
+    stops = ""
+    if before.endswith(("?", "&")) and found[how] == "=":
+        stops = "&" if name is _Name.PASSWORD else "&#"  # A JDBC string has no fragment.
+    value = _value(text, start, min(start + JUDGED, end), quote, stops)
     if len(value) < _SHORTEST or _is_working_folder(written, value):
         return None
     tight = found[how] == "=" and found.end() == found.end(how)
@@ -141,7 +143,7 @@ def _after(found: re.Match[str], end: int) -> Span | None:
         secret = _is_secret(name, value, literal) and not _is_code(value, literal)
     if not secret:
         return None
-    value = _value(text, start, len(text), quote, in_query)
+    value = _value(text, start, len(text), quote, stops)
     return start, start + len(value), _kind(written, name, value)
 
 
@@ -168,15 +170,15 @@ def _classify(written: str, before: str) -> _Name | None:
 
 
 @cache
-def _extent(quote: str | None, in_query: bool) -> re.Pattern[str]:
+def _extent(quote: str | None, stops: str) -> re.Pattern[str]:
     if quote:
         closing = "”" if quote == "“" else re.escape(quote)
         return re.compile(rf"(?:(?!{closing})(?:\\.|[^\n]))*+")
-    return re.compile(f"(?:(?![&#]){_BARE})*+" if in_query else f"{_BARE}*+")
+    return re.compile(f"(?:(?![{stops}]){_BARE})*+" if stops else f"{_BARE}*+")
 
 
-def _value(text: str, start: int, end: int, quote: str | None, in_query: bool) -> str:
-    value = _matched(_extent(quote, in_query), text, start, end)
+def _value(text: str, start: int, end: int, quote: str | None, stops: str) -> str:
+    value = _matched(_extent(quote, stops), text, start, end)
     if quote:
         return value
     closers = "".join(right for left, right in ("()", "[]", "{}") if left not in value)

@@ -115,6 +115,7 @@ def test_a_secret_is_found_among_many_names():
 def test_a_password_may_hold_spaces_escapes_and_signs():
     shows("password='§' host=db", " ".join(["correct", "horse", "battery"]))
     shows('{"password": "§"}', f'{X[:8]}\\"{X[8:]}')
+    shows("jdbc:mysql://db/app?password=§&ssl=true", f"{X[:2]}#{X[2:]}")
     shows("UID=sa;PWD=§;Encrypt=yes", f"{{{X}}}")
     shows("Authorization: Bearer §", f"{X}%2F{X[:9]}%3D{X[9:]}")
     shows("DB_PASSWORD=§ make run", f"{X[:5]}(;&#{X[5:]}==")
