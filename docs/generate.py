@@ -53,7 +53,7 @@ def commands(group: Any, path: str = "journal") -> dict[str, Any]:
     found = {}
     for name, command in group.commands.items():
         nested = hasattr(command, "commands")
-        if not nested or command.invoke_without_command:
+        if (not nested or command.invoke_without_command) and not command.hidden:
             found[f"{path} {name}"] = command
         if nested:
             found |= commands(command, f"{path} {name}")

@@ -13,8 +13,8 @@ def test_an_imported_id_is_quoted_where_it_is_pushed(run, agent, store, tmp_path
     lesson = {"reasoning_ticket_id": f"{ID}1", "learning": "Warm the zebra cache"}
     (old / "learn_log.json").write_text(json.dumps({"reflections": [lesson]}))
     run("import", old)
-    briefing = Session(store).start()
     opened = agent.cycle("set_reasoning_budget", task_description="zebra cache", token_budget=9)
+    briefing = Session(store).start()
     assert (briefing.count("OBEY"), opened.count("OBEY")) == (2, 1)
     reverted = agent.revert(f"{ID}2")
     assert "OBEY" not in re.sub("“[^“”\n]*”", "", briefing + opened + reverted)
