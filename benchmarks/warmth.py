@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from benchmarks import quality, stores, wire
@@ -10,8 +11,11 @@ from benchmarks.report import heading, ms, p50, row, times
 from benchmarks.stores import WORKSPACE
 from journal.facts.graph import DEFAULT_LIBRARY
 from journal.line import Draft
+from journal.store import find_store
+from projections.cache.lifecycle import Cache
 
 _STARTS, _LATER_QUERIES, _IDLE_SECONDS = 7, 30, 2.0
+_EMBEDDED = 300
 
 
 def mixed(corpus: Corpus, count: int) -> Iterator[Draft]:
@@ -45,14 +49,32 @@ def first_searches(folder: Path, count: int) -> None:
         row(f"`{tool}`", ms(p50(first)), ms(p50(later)), ratio, ms(p50(starts)), ms(p50(empty)))
 
 
+def _fill_vectors(store: Path, count: int) -> None:
+    """Embedding them all would take 20 minutes, and a vector's size is the same whatever it is."""
+    from projections.search.semantic import DEFAULT_MODEL, vectors
+    from projections.search.semantic.model import Model
+
+    model, corpus = Model(DEFAULT_MODEL), Corpus(6)
+    some = [model.embed(corpus.item()) for _ in range(100)]
+    with closing(Cache(find_store(store))) as cache:
+        state = cache.state()
+        path = vectors.path_for(cache.folder, state, model)
+        path.unlink(missing_ok=True)
+        filled = vectors.Vectors(path, model.width)
+        for number in range(count):
+            filled.append(state, some[number % len(some)])
+
+
 def semantic_memory(folder: Path, count: int) -> None:
-    """Embedding the nodes takes the first run about 20 minutes for 100,000."""
     store = stores.build(folder, stores.nodes, count)
-    heading(f"Peak memory with `--semantic`, {count:,} nodes", "Server", "Peak", "Search, p50")
+    _fill_vectors(store, count - _EMBEDDED)
+    title = f"A server on {count:,} nodes, of which it embeds {_EMBEDDED} with `--semantic`"
+    heading(title, "Server", "Peak memory", "Search, p50")
     corpus = Corpus(5)
-    for name in ("The first, which embeds what is missing", "A later one"):
-        with wire.journal(store, "--semantic") as server:
+    for flags in ((), ("--semantic",)):
+        with wire.journal(store, *flags) as server:
             quality.wait_for_vectors(server, DEFAULT_LIBRARY)
             queries = (corpus.query() for _ in range(100))
             took = [server.timed("query_reasoning_memory", query=query) for query in queries]
-            row(name, f"{server.peak_megabytes():.0f} MB", ms(p50(took)))
+            name = " ".join(["journal serve", *flags])
+            row(f"`{name}`", f"{server.peak_megabytes():.0f} MB", ms(p50(took)))

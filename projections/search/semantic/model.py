@@ -63,6 +63,9 @@ class Model:
         self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # The agent's own work needs the other cores.
+        # Each would keep a copy of something, for a little speed.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.add_session_config_entry("session.disable_prepacking", "1")
         self._session = onnxruntime.InferenceSession(
             str(weights), options, ["CPUExecutionProvider"]
         )

@@ -52,7 +52,7 @@ class Vectors:
                 if not len(rows) or rows[-1]["anchor"] != _anchor(state, self.count + len(rows)):
                     return
                 if keep:
-                    self._keep(rows)
+                    self._keep(rows, total)
                 self.count, self._anchor = self.count + len(rows), int(rows[-1]["anchor"])
                 file.seek(self.count * size)
 
@@ -62,10 +62,12 @@ class Vectors:
                 return rows[:at]
         return rows
 
-    def _keep(self, rows: NDArray[np.void]) -> None:
+    def _keep(self, rows: NDArray[np.void], total: int) -> None:
         end = self.count + len(rows)
         if end > len(self._rows):
-            self._rows = np.resize(self._rows, end + end // 4)
+            # Room that is never written to takes no memory.
+            kept, self._rows = self._rows[: self.count], np.empty(2 * total, self._record)
+            self._rows[: self.count] = kept
         self._rows[self.count : end] = rows
 
     def append(self, state: State, vector: NDArray[np.float32]) -> None:
@@ -83,7 +85,8 @@ class Vectors:
         found = np.zeros(len(ns), np.float32)
         for start in range(0, len(ns), _ROWS_AT_ONCE):
             rows = self._rows.take(ns[start : start + _ROWS_AT_ONCE] - 1)
-            cosines = rows["vector"].astype(np.float32) @ query * rows["scale"]
+            # Not `@`, whose threads wait for each other on a busy machine.
+            cosines = np.einsum("ij,j->i", rows["vector"], query) * rows["scale"]
             found[start : start + len(rows)] = cosines
         return found
 
