@@ -132,7 +132,9 @@ def _after(found: re.Match[str], end: int) -> Span | None:
         return None
     tight = found[how] == "=" and found.end() == found.end(how)
     flag = written.startswith("-")
-    if how in ("spaced", "listed", "folded") or (found[how] == ":" and found.end(how) == start):
+    if how == "spaced" and written.isupper() and before.endswith(("ENV ", "setenv ", "setx ")):
+        secret = _is_secret(name, value, True)
+    elif how in ("spaced", "listed", "folded") or (found[how] == ":" and found.end(how) == start):
         secret = _is_loose_secret(name, value, written, bool(quote), found[how])
     elif quote or how == "element":
         secret = _is_secret(name, value, True)

@@ -16,6 +16,8 @@ def made_up(length, seed=1):
 X = made_up(20)
 NAMED = [
     "DB_PASSWORD=§",
+    "ENV DB_PASSWORD §",
+    'setx PGPASSWORD "§"',
     "export PGPASSWORD='§' && psql",
     "PGPASSWORD=§ psql -h db",
     "host=db user=app password=§ sslmode=require",
@@ -193,6 +195,7 @@ curl -u "$USER:$TOKEN" x.example, curl -u admin x.example, curl -u user:password
 curl x.example | docker run -u 1000:1000 -i image
 aws configure set region eu-west-1, tool --password-stdin, tool --token "$TOKEN"
 Cookie: theme=dark; session=<id>
+ENV DB_PASSWORD $PW, ENV PASSWORD_FILE /run/secrets/db
 file://C:/Users/me@corp/x and SECRET_VERSION_ID={X}
 password:\tstring, password: see the vault
 secretName: tls-cert-2024, token_url: https://auth.example/oauth2/token
