@@ -108,7 +108,7 @@ def replace(path: Path, chunks: Iterable[bytes]) -> None:
             for chunk in chunks:
                 write(descriptor, chunk)
             sync(descriptor)
-        _rename(draft, path)
+        rename(draft, path)
     finally:
         draft.unlink(missing_ok=True)
     sync_path(path.parent)
@@ -123,7 +123,7 @@ def _take_after(descriptor: int, old: Path) -> None:
             os.fchown(descriptor, stat.st_uid if _is_root() else -1, stat.st_gid)
 
 
-def _rename(draft: Path, path: Path) -> None:
+def rename(draft: Path, path: Path) -> None:
     """Windows refuses while anyone has either file open, as virus scanners briefly do."""
     for pause in _RENAME_PAUSES:
         try:

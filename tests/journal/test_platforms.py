@@ -4,11 +4,13 @@ import errno
 import os
 import subprocess
 import sys
+import threading
 from types import SimpleNamespace
 
 import pytest
 
 from journal import disk
+from server.commands.sync.folder import Folder
 
 
 @pytest.fixture
@@ -49,3 +51,13 @@ sink.close()
 """
     done = subprocess.run([sys.executable, "-I", "-c", script], input=b"wire", capture_output=True)
     assert done.stdout == b"b'' b'' wire", done.stderr
+
+
+def test_a_feed_is_published_though_a_teammate_is_reading_it(tmp_path):
+    folder = Folder(str(tmp_path), "project")
+    folder.publish("feed", b"old", afresh=True)
+    reading = threading.Timer(0.1, (tmp_path / "project.feed.jsonl").open("rb").close)
+    reading.start()
+    folder.publish("feed", b"new", afresh=False)
+    reading.join()
+    assert folder.read("feed") == b"new"

@@ -64,7 +64,7 @@ class Folder(Target):
                 with draft.open("xb") as file:
                     disk.write(file.fileno(), data)
                     disk.sync(file.fileno())
-                draft.replace(self._path(name))
+                disk.rename(draft, self._path(name))
             finally:
                 with suppress(OSError):
                     draft.unlink()
