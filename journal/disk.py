@@ -4,13 +4,15 @@ import errno
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
+T = TypeVar("T")
 _BINARY = getattr(os, "O_BINARY", 0)
 _UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
-_RENAME_PAUSES = (0.01, 0.03, 0.1, 0.3, 0.6) if sys.platform == "win32" else ()
+_PAUSES = (0.02,) * 50 if sys.platform == "win32" else ()
 
 
 @contextmanager
@@ -108,7 +110,7 @@ def replace(path: Path, chunks: Iterable[bytes]) -> None:
             for chunk in chunks:
                 write(descriptor, chunk)
             sync(descriptor)
-        rename(draft, path)
+        patiently(lambda: os.replace(draft, path))
     finally:
         draft.unlink(missing_ok=True)
     sync_path(path.parent)
@@ -123,11 +125,11 @@ def _take_after(descriptor: int, old: Path) -> None:
             os.fchown(descriptor, stat.st_uid if _is_root() else -1, stat.st_gid)
 
 
-def rename(draft: Path, path: Path) -> None:
-    """Windows refuses while anyone has either file open, as virus scanners briefly do."""
-    for pause in _RENAME_PAUSES:
+def patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that is open, and to open one that is being replaced."""
+    for pause in _PAUSES:
         try:
-            return os.replace(draft, path)
+            return action()
         except PermissionError:
             time.sleep(pause)
-    return os.replace(draft, path)
+    return action()

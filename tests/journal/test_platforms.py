@@ -5,11 +5,14 @@ import os
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 
 from journal import disk
+from server.commands.sync import installation
 from server.commands.sync.folder import Folder
 
 
@@ -61,3 +64,14 @@ def test_a_feed_is_published_though_a_teammate_is_reading_it(tmp_path):
     folder.publish("feed", b"new", afresh=False)
     reading.join()
     assert folder.read("feed") == b"new"
+
+
+def test_a_sync_setting_is_read_while_it_is_being_replaced(tmp_path):
+    path = tmp_path / "share.json"
+    installation.save(path, 0)
+    with ThreadPoolExecutor() as pool:
+        saving = pool.submit(lambda: [installation.save(path, each) for each in range(1, 41)])
+        while not saving.done():
+            assert installation.load(path, int, "") in range(41)
+            time.sleep(0.002)
+        saving.result()

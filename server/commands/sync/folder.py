@@ -49,7 +49,7 @@ class Folder(Target):
             if not stat.S_ISREG(info.st_mode):
                 raise BadFeed("unreadable", f"is not a plain file. Delete {path}.")
             feed.check_size(info.st_size)
-            with path.open("rb") as file:
+            with disk.patiently(lambda: path.open("rb")) as file:
                 return file.read(min(info.st_size, limits.FEED_BYTES))
         except OSError as error:
             message = f"cannot be read: {error.strerror}. Check the permissions of {path}."
@@ -64,7 +64,7 @@ class Folder(Target):
                 with draft.open("xb") as file:
                     disk.write(file.fileno(), data)
                     disk.sync(file.fileno())
-                disk.rename(draft, self._path(name))
+                disk.patiently(lambda: draft.replace(self._path(name)))
             finally:
                 with suppress(OSError):
                     draft.unlink()

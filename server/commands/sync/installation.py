@@ -69,7 +69,7 @@ def locked(path: Path, seconds: float) -> Iterator[None]:
 
 def load(path: Path, kind: type[T], mend: str) -> T | None:
     try:
-        return msgspec.json.decode(path.read_text("utf-8-sig"), type=kind)
+        return msgspec.json.decode(disk.patiently(lambda: path.read_text("utf-8-sig")), type=kind)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
