@@ -72,7 +72,8 @@ def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notic
         ids += (named := [each.id for each in hidden[:_IDS]])
         newer = succession.correction(state, named[0])
         corrections += filter(None, [newer])
-        texts.append(_text(state, named, _HOW[standing], seq, newer))
+        own = all(each.ticket in audience.names for each in hidden)
+        texts.append(_text(state, named, _HOW[standing], seq, newer, own=own))
     if not ids:
         return Notices()
     # A ticket is told by itself, so that others on its connection are still owed the notice.
@@ -91,10 +92,13 @@ def _is_own_doing(head: Head, standing: str, audience: Audience, actors: Collect
     return head.actor in actors
 
 
-def _text(state: State, ids: list[str], how: str, seq: int, newer: Item | None) -> str:
+def _text(
+    state: State, ids: list[str], how: str, seq: int, newer: Item | None, *, own: bool
+) -> str:
     listed = ", ".join(quoting.named(id_ if len(ids) <= _WHOLE_IDS else id_[:8]) for id_ in ids)
     subject, verb = ("learning", "was") if len(ids) == 1 else ("learnings", "were")
-    text = f"Withdrawn: {subject} {listed}, which you were shown, {verb} {how}. Do not rely on it."
+    known = "wrote" if own else "were shown"
+    text = f"Withdrawn: {subject} {listed}, which you {known}, {verb} {how}. Do not rely on it."
     if reason := text_in(args_of(state.event(seq)), "reason"):
         text += f" Reason: {quoting.quoted(reason, _REASON_CHARACTERS)}."
     if newer:

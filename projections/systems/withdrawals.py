@@ -33,7 +33,10 @@ class Audience:
 
 
 def owed(state: State, audience: Audience) -> list[Item]:
-    """The hidden learnings that it has been shown since it was last told of them."""
+    """The hidden learnings that it has been shown, or has written, since it was last told of them.
+
+    Looking one up after the notice earns no second notice.
+    """
     session = agent_sessions.find(state, audience.actor)
     starts = [each.opened for each in audience.tickets] + list(audience.seen.values())
     starts += [session.first] if session else []
@@ -50,12 +53,14 @@ def owed(state: State, audience: Audience) -> list[Item]:
             *names, *names,
         )
     )  # fmt: skip
+    shown = {each.n: each.seq for each in withdrawn if each.ticket in names} | shown
     told = f"SELECT coalesce(max(seq), 0) FROM told WHERE n = ? AND audience {among}"
+    hidden = "SELECT changed FROM items WHERE n = ?"
     return [
         each
         for each in withdrawn
         if (last := max(shown.get(each.n, 0), audience.seen.get(each.id, 0)))
-        and last > state.value(told, each.n, *names)
+        and min(last, state.value(hidden, each.n)) > state.value(told, each.n, *names)
     ]
 
 

@@ -66,6 +66,25 @@ def test_a_withdrawal_that_is_undone_in_time_is_not_told_and_a_second_one_is(age
         agent.restore(wrong)
 
 
+def test_looking_up_a_superseded_learning_does_not_bring_its_notice_again(agent, new_agent):
+    wrong, reader = agent.remember(WRONG), new_agent()
+    reader.start("zebra queue")
+    agent.remember(RIGHT, supersedes=[wrong])
+    assert "Withdrawn" in reader.think().text
+    assert reader.ok("journal_get", id=wrong)["standing"] == "superseded"
+    assert "Withdrawn" not in reader.think().text
+
+
+def test_the_open_ticket_that_wrote_it_is_told_unless_it_withdrew_it(agent, new_agent):
+    agent.start("Fonts")
+    wrong, other = agent.remember(WRONG), agent.remember("Icons are square")
+    agent.revert(other)
+    assert "Withdrawn" not in agent.think().text
+    new_agent().command(owner.FORGET, id=wrong)
+    assert f"{wrong}, which you wrote, was forgotten" in agent.think().text
+    assert "Withdrawn" not in agent.think().text
+
+
 def test_many_withdrawals_all_arrive_whole_over_several_replies(agent, new_agent):
     ids = [agent.remember(f"Zebra fact {'x' * n}") for n in range(1, 6)]
     reader = new_agent()
