@@ -72,8 +72,10 @@ def _spare_pins(call: Call, args: Compensate | ByPerson, returning: list[Item]) 
 
 def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
     if learning := _lone_learning(call, args):
-        done = learnings.marks_of(call.state, learning).reverted
-        return _about(learning, [] if done else [LearningReverted(learning.id)])
+        of = learnings.marks_of(call.state, learning)
+        if of.person and not of.reverted and succession.superseded(call.state, learning.id):
+            _for_a_person(args, learning, "is a person's correction")
+        return _about(learning, [] if of.reverted else [LearningReverted(learning.id)])
     ticket = own_ticket(call, args.reasoning_ticket_id)
     for pin in learnings.pinned(call.state, None):
         if pin.ticket == ticket.id:

@@ -189,6 +189,14 @@ def refused_to(agent, verb, id_):
     return agent.refused("owner_only", f"{verb}_reasoning_transaction", **given)
 
 
+def test_an_agent_cannot_bring_back_what_a_person_corrected(agent):
+    agent.command(owner.CORRECT, id=agent.remember("Indent with tabs"), learning="Indent by two")
+    (mended,) = (row["learning_id"] for row in agent.search("indent"))
+    assert "a person's correction" in refused_to(agent, "revert", mended)
+    agent.remember("Indent by four", supersedes=[mended])
+    assert agent.found("indent") == ["Indent by four"]
+
+
 @pytest.mark.parametrize("remembered", [False, True])
 def test_an_agent_cannot_revert_a_pin_with_its_ticket_and_a_person_can(agent, remembered):
     ticket = agent.start()
