@@ -51,6 +51,8 @@ class Client:
     """The learnings that it was last shown, each with the seq and the ticket of that call."""
     identity: Identity | None = None
     """For a caller that is not this process's own user."""
+    place: Workspace | None = None
+    """The last that it named."""
 
 
 @dataclass(frozen=True)
@@ -65,9 +67,14 @@ class Look:
     input: Any = None
     """What a command brings beside its arguments, and is not journalled: rows, a prompt."""
 
+    def __post_init__(self) -> None:
+        if self.place.project:
+            self.client.place = self.place
+
     @cached_property
     def stale(self) -> Staleness:
-        return Staleness(self.state, self.place)
+        """A call that names no workspace is checked against its client's last."""
+        return Staleness(self.state, self.client.place or self.place)
 
 
 @dataclass(frozen=True)

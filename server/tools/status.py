@@ -4,11 +4,12 @@ import json
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from msgspec import Meta
+from msgspec import Meta, to_builtins
 
 from journal import legacy_store
 from projections import catalog, items
 from projections.items import Item
+from projections.state import State
 from projections.systems import cycle, learnings, plans
 from projections.systems.cycle import Ticket
 from server import replies
@@ -114,8 +115,13 @@ def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
     return View(reply, shown, notes, credit=credit)
 
 
+def _look_at_item(look: Look, args: Get) -> None:
+    found = (learnings.find(look.state, each.id) for each in _items(look.state, args.id))
+    look.stale.check(filter(None, found))
+
+
 def _get(call: Call, args: Get, decision: Decision) -> View:
-    item, *namesakes = _items(call, args.id)
+    item, *namesakes = _items(call.state, args.id)
     others = " and a ".join(each.kind for each in namesakes)
     notes = [f"A {others} has this id too; its own tool fetches it."] if others else []
     details = catalog.details(call.state, item)
@@ -127,14 +133,16 @@ def _get(call: Call, args: Get, decision: Decision) -> View:
     if learning and (why := _WITHDRAWN.get(learnings.standing(call.state, learning))):
         details, learning = details | {"learning": None}, None
         notes.append(f"Its learning: {why}")
+    if (learning or item).kind == "learning" and (stale := call.stale.get(item.id)):
+        details = details | {"stale": to_builtins(stale)}
     if args.offset or replies.size(details) > replies.PAYLOAD_BYTES:
         rest = {k: value for k, value in details.items() if k not in frame and value is not None}
         details = frame | _page(_as_text(rest), args.offset)
     return View(details, [learning or item], notes)
 
 
-def _items(call: Call, id_: str) -> list[Item]:
-    found = items.matching(call.state, id_) or items.matching(call.state, id_.lower())
+def _items(state: State, id_: str) -> list[Item]:
+    found = items.matching(state, id_) or items.matching(state, id_.lower())
     found = [item for item in found if item.live] or found[:1]
     if not found:
         raise Refusal(
@@ -186,6 +194,7 @@ TOOLS: list[Tool[Any]] = [
         "Any item whole, by id: a ticket, learning, thought, plan, document or theory.",
         Get,
         present=_get,
+        observe=_look_at_item,
         writes=False,
     ),
 ]

@@ -76,6 +76,15 @@ def test_every_reply_that_shows_it_warns_and_why_shows_the_warning(agent, new_ag
     )
 
 
+@pytest.mark.parametrize("write", ["remember", "learn"])
+def test_one_fetched_whole_is_checked_where_its_client_last_worked(agent, new_agent, repo, write):
+    id_ = getattr(agent, write)(LESSON, workspace_path=repo.path)
+    assert "stale" not in agent.ok("journal_get", id=id_)
+    rename(repo)
+    assert agent.ok("journal_get", id=id_[:8])["stale"] == RENAMED
+    assert "stale" not in new_agent().ok("journal_get", id=id_)
+
+
 def test_it_ranks_lower_is_never_hidden_and_recovers_on_another_branch(agent, repo):
     true = "A changelog entry is written in the past tense, for the people who run the shop."
     for each in ("Changelog entry: CHANGES.md", true):
