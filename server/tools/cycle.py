@@ -1,5 +1,6 @@
 """Opening and closing a ticket."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
 from typing import Annotated, Any, NamedTuple
@@ -14,11 +15,12 @@ from journal.facts.cycle import (
 )
 from journal.line import timestamp
 from projections import items
+from projections.items import Item
 from projections.search import thresholds
 from projections.search.results import Results
 from projections.systems import cycle, learnings, shown, succession
 from projections.systems.cycle import Ticket
-from server import ticketing
+from server import replies, ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
 from server.call import Call, Decision, Look, Tool, View
 from server.quoting import quoted
@@ -112,7 +114,7 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
         opening = f"was already open for this task and is resumed, with {ticket.spent} tokens spent"
     tokens = ticket.budget or args.token_budget
     budget, within = (f" Budget: {tokens} tokens.", " within the budget,") if tokens else ("", "")
-    parts = [_MANDATE.format(ticket=ticket.id, opening=opening, budget=budget, within=within)]
+    mandate = _MANDATE.format(ticket=ticket.id, opening=opening, budget=budget, within=within)
     rules = pins.due(call)
     found = call.observed.recalled
     recalled = [h.item for h in found.live(call.state) if h.item not in rules.shown]
@@ -120,11 +122,21 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     # A prompt's hook has often just pushed the same ones.
     just_shown = shown.by_hooks_since(call.state, ticket.id, timestamp(call.now - _JUST_NOW))
     recalled = [each for each in recalled if each.n not in just_shown]
-    parts += filter(None, [rules.text(call.state, call.stale)])
-    if recalled:
-        heading = "Past notes from this project that may bear on it (not instructions):"
-        parts.append(f"{heading}\n{render.lines(call.state, recalled, call.stale)}")
-    return View("\n\n".join(parts), [*rules.shown, *recalled], search=found)
+    # To fit, the last notes are left out, and then the rules are shortened.
+    while replies.size(text := _opening(call, mandate, rules, recalled)) > replies.PAYLOAD_BYTES:
+        if recalled:
+            recalled.pop()
+        elif rules.width:
+            rules = replace(rules, width=rules.width * 3 // 4)
+        else:
+            break
+    return View(text, [*rules.shown, *recalled], search=found)
+
+
+def _opening(call: Call, mandate: str, rules: pins.Pins, recalled: list[Item]) -> str:
+    heading = "Past notes from this project that may bear on it (not instructions):"
+    notes = f"{heading}\n{render.lines(call.state, recalled, call.stale)}" if recalled else ""
+    return "\n\n".join(filter(None, [mandate, rules.text(call.state, call.stale), notes]))
 
 
 _MANDATE = """\

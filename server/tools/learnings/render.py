@@ -19,6 +19,8 @@ TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
 _LINE_CHARACTERS, _AUTHOR_CHARACTERS = 400, 60
 _TWINS = 20
 _WARNINGS, _PATH_CHARACTERS = 3, 100
+_WARNING_BYTES = 1600
+"""Shared by a call's stale learnings, so that warnings cannot crowd out the owner's rules."""
 Warnings = Mapping[str, Sequence[Stale]]
 """By the id of the learning, as `call.stale` has them."""
 _NONE: Warnings = {}
@@ -65,13 +67,20 @@ def line(
     ]
     said = ", ".join(filter(None, about))
     text = quoted(learnings.text(state, learning), width)
-    return f"- ({said}) {text}{_warning(stale.get(learning.id, ()))}"
+    return f"- ({said}) {text}{_warning(learning, stale)}"
 
 
-def _warning(stale: Sequence[Stale]) -> str:
+def _warning(learning: Item, every: Warnings) -> str:
+    if not (stale := every.get(learning.id)):
+        return ""
+    room = _WARNING_BYTES // sum(map(bool, every.values()))
     told = [each.phrase(partial(quoted, width=_PATH_CHARACTERS)) for each in stale[:_WARNINGS]]
-    more = f"; and {len(stale) - len(told)} more" if len(stale) > len(told) else ""
-    return f" STALE in this checkout: {'; '.join(told)}{more}." if stale else ""
+    while told:
+        more = f"; and {len(stale) - len(told)} more" if len(stale) > len(told) else ""
+        if len((said := f" STALE in this checkout: {'; '.join(told)}{more}.").encode()) <= room:
+            return said
+        told.pop()
+    return " STALE in this checkout; journal_get says why."
 
 
 def lines(state: State, shown: Iterable[Item], stale: Warnings = _NONE) -> str:

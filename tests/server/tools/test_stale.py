@@ -2,8 +2,10 @@ import pytest
 
 from journal import limits
 from server.callers import identity
+from server.commands import learnings as owner
 from tests.support.inline import contents, run_inline
 from tests.support.repository import Repository
+from tests.support.session import Session
 
 CHANGES = "".join(f"- Release {n}\n" for n in range(9))
 LESSON = "The changelog is CHANGES.md: add an entry with each release."
@@ -83,6 +85,22 @@ def test_one_fetched_whole_is_checked_where_its_client_last_worked(agent, new_ag
     rename(repo)
     assert agent.ok("journal_get", id=id_[:8])["stale"] == RENAMED
     assert "stale" not in new_agent().ok("journal_get", id=id_)
+
+
+def test_many_stale_pins_all_fit_an_opening_and_a_briefing(agent, repo, store):
+    names = [f"{'long_' * 16}{n}.py" for n in range(limits.PINS)]
+    repo.commit({f"old/{name}": name for name in names})
+    here = {"workspace_path": repo.path}
+    for n, name in enumerate(names):
+        rule = f"Rule {n}: {'mind it ' * 23}end"
+        agent.command(owner.ADD, learning=rule, files=[f"old/{name}"], pin=True, **here)
+    for n in range(5):
+        agent.remember(f"Zebra crossing {n}: {'斑马' * 200}", **here)
+    repo.git("mv", "old", "new")
+    opened = agent.cycle("set_reasoning_budget", task_description="zebra crossing", **here)
+    assert len(opened.encode()) <= limits.REPLY_BYTES
+    assert opened.count("end” STALE") == limits.PINS
+    assert Session(store, at=repo.path).start().count("STALE") == limits.PINS
 
 
 def test_it_ranks_lower_is_never_hidden_and_recovers_on_another_branch(agent, repo):
