@@ -66,6 +66,13 @@ def audience(state: State, ticket: str) -> int:
     return int(state.value(sql, ticket=ticket))
 
 
+def last_session(state: State, checkout: str | None) -> str | None:
+    """The agent session that a hook last addressed there, and so the likeliest to be calling."""
+    sql = "SELECT session FROM addressed WHERE checkout = ? ORDER BY seq DESC LIMIT 1"
+    session: str | None = state.value(sql, checkout)
+    return session
+
+
 def credit(state: State, checkout: str | None, ticket: str) -> None:
     """Infer that a ticket, just opened or resumed, has seen what no other has been credited with.
 
@@ -74,8 +81,7 @@ def credit(state: State, checkout: str | None, ticket: str) -> None:
     sql = """UPDATE shown INDEXED BY shown_uncredited SET ticket = ?
              WHERE ticket IS NULL AND checkout = ? AND session IS ?"""
     state.run(sql, ticket, checkout, None)
-    latest = "SELECT session FROM addressed WHERE checkout = ? ORDER BY seq DESC LIMIT 1"
-    session = state.value(latest, checkout)
+    session = last_session(state, checkout)
     if session and not state.one("SELECT 1 FROM ties WHERE ticket = ?", ticket):
         state.run(sql, ticket, checkout, session)
 

@@ -32,7 +32,9 @@ def of(call: Call, id_: str, text: str, ticket: str | None) -> list[Fact]:
 def _shown(call: Call, ticket: str | None) -> list[Item]:
     state = call.state
     showings = shown.to_ticket(state, ticket) if ticket else []
-    for session in agent_sessions.tied_to(state, ticket) if ticket else ():
+    # Only a ticket ties a connection to a session, so without one the session is inferred.
+    inferred = [] if ticket else [shown.last_session(state, call.place.checkout)]
+    for session in agent_sessions.tied_to(state, ticket) if ticket else filter(None, inferred):
         showings += shown.to_session(state, session)
     ns = dict.fromkeys(each.n for each in sorted(showings, key=lambda each: -each.seq))
     found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]

@@ -6,6 +6,7 @@ import journal
 from server.commands import learnings as owner
 from server.tools.learnings import echoes
 from tests.support.calls import WORKSPACE
+from tests.support.session import Session
 
 WRONG, RIGHT = "Retry the zebra queue 50 times", "Never retry the zebra queue: it duplicates jobs"
 
@@ -183,6 +184,17 @@ def test_what_a_client_repeats_after_closing_its_ticket_is_an_echo(agent, new_ag
     agent.reflect(agent.start("zebra queue"), "Fonts are fine")
     copy = agent.remember(f"{WRONG}, always")
     assert agent.ok("journal_get", id=copy)["echo_of"] == [original]
+
+
+@pytest.mark.parametrize("at", [WORKSPACE, "/srv/other"])
+def test_a_copy_of_what_a_hook_showed_here_is_an_echo_without_a_ticket(agent, new_agent, store, at):
+    original = agent.remember(WRONG)
+    Session(store, at=at).start()
+    copy = new_agent().remember(f"{WRONG}, always")
+    agent.remember("Jobs must run once", supersedes=[original])
+    first = "Jobs must run once" if at == WORKSPACE else f"{WRONG}, always"
+    assert agent.found("zebra queue")[0] == first
+    assert ("echo_of" in agent.ok("journal_get", id=copy)) == (at == WORKSPACE)
 
 
 def test_a_learning_that_is_fetched_whole_has_its_track_record(agent):
