@@ -28,6 +28,13 @@ _COMMITTER = {
     for part, value in (("NAME", "reasoning-journal"), ("EMAIL", "journal@feed.invalid"))
 }
 _ERROR_CHARACTERS = 400
+# What git prints around the cause: whole lines of advice, and the labels of the others.
+_NOT_THE_CAUSE = re.compile(
+    r"^(?:hint:|To \S+$|error: failed to push some refs|fatal: Could not read from remote"
+    r"|Please make sure you have|and the repository exists).*"
+    r"|^(?:(?:fatal|error|remote):\s*)+"
+    r"|^! \[[a-z ]+\] \S+ -> \S+ \((.*)\)$"
+)
 
 
 class Repository(Target):
@@ -133,6 +140,7 @@ class Repository(Target):
 
     def _cause(self, done: git_runner.Done) -> str:
         """Git's own words, less any credential."""
-        lines = [each.strip() for each in done.error.splitlines() if not each.startswith("hint:")]
-        said = re.sub(r"(?<=://)[^/\s]*@", "", " ".join(" ".join(lines).split()))
-        return secrets.mask(said)[0][:_ERROR_CHARACTERS].rstrip(".") or "git gave no reason"
+        error = secrets.mask(re.sub(r"(?<=://)[^/\s]*@", "", done.error))[0]
+        lines = (_NOT_THE_CAUSE.sub(r"\1", " ".join(each.split())) for each in error.splitlines())
+        said = "; ".join(dict.fromkeys(filter(None, (each.rstrip(".") for each in lines))))
+        return said[:_ERROR_CHARACTERS] or "git gave no reason"

@@ -250,8 +250,7 @@ def test_a_refused_push_and_a_killed_git_lose_nothing(new_team, bare):
     alice.remember("Wait for me")
     bare.git("--git-dir", bare.bare, "config", "receive.hideRefs", "refs/journal")
     (problem,) = alice.sync(fails=True).problems
-    assert "did not take the push" in problem
-    assert "deny updating a hidden ref" in problem
+    assert "did not take the push: deny updating a hidden ref. You need" in problem
     assert alice.run("sync", "status", "--json").json["targets"][0]["waiting"] == {"learning": 1}
 
     bare.git("--git-dir", bare.bare, "config", "--unset", "receive.hideRefs")
@@ -270,6 +269,14 @@ def test_a_refused_push_and_a_killed_git_lose_nothing(new_team, bare):
     assert bob.sync().taken == {"learning": 1}
     refs = bare.git("--git-dir", bare.bare, "for-each-ref", "--format=%(refname)").split()
     assert [each.split("/")[1] for each in refs] == ["heads", "journal", "journal"]
+
+
+def test_a_failed_fetch_gives_gits_cause_without_its_labels_and_advice(new_team, bare):
+    (alice,) = new_team("alice", target=bare.bare)
+    bare.bare.rename(bare.bare.with_name("away"))
+    (problem,) = alice.sync(fails=True).problems
+    assert "fatal" not in problem
+    assert "does not appear to be a git repository. Check the network" in problem
 
 
 @pytest.mark.parametrize(
