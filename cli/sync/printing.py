@@ -82,10 +82,12 @@ def removed(shares: Sequence["Share"]) -> None:
 
 
 def untrusted(name: str, changes: Mapping[str, int], withdrawn: bool) -> None:
-    if withdrawn:
-        terminal.say(f"All that came from them is withdrawn ({tally(changes)}).")
+    if withdrawn and not changes:
+        terminal.say("There is nothing of theirs to withdraw.")
+    elif withdrawn:
+        terminal.say(f"All that came from them is undone here: {tally(changes)}.")
     elif changes:
-        terminal.say(f"What came from them stays. To withdraw it ({tally(changes)}), run:")
+        terminal.say(f"What came from them stays: {tally(changes)}. To withdraw it, run:")
         terminal.say(f"  journal sync untrust {shlex.quote(name)} --withdraw")
 
 

@@ -85,6 +85,6 @@ def remove(store: Store, share: Share) -> None:
 
 
 def withdraw(store: Store, name: str, key: str, *, dry_run: bool) -> Counter[str]:
-    """Make it as if nothing had been taken from this key. Returns what that changes."""
+    """Make it as if nothing had been taken from this key. Returns what had come from it."""
     with shares.locked(store), closing(Session(store, dry_run=dry_run)) as session:
         return session.merge(Intake(withdraw=keys.writer_of(key)), untrusted=name)

@@ -43,6 +43,7 @@ _NOUNS: dict[type[Fact], str] = {
     LearningUnvoted: "vote",
     LearningEchoed: "echo",
 }
+_UNDOES = {"withdrawal": "restore", "restore": "withdrawal", "pin": "unpin", "unpin": "pin"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Plan:
     facts: list[Fact] = field(default_factory=list)
     """For the call's own event."""
     moved: Counter[str] = field(default_factory=Counter)
-    """What changes here, by noun."""
+    """What is taken in, by noun; or what had come from the writer that is withdrawn."""
     own: dict[str, Said] = field(default_factory=lambda: defaultdict(Said))
     """What this store now says for the first time."""
 
@@ -118,6 +119,8 @@ class _Merge:
                 continue  # A feed has no say in another project.
             if learning:
                 self._note_own_changes(id_, said[id_], here[id_])
+                if not learning.tag and any(map(_has_outcome, news[id_])):
+                    self.plan.moved["outcome"] += 1
             for arrival in news[id_]:
                 self._take(arrival, said[id_])
             if said[id_].holders:
@@ -193,6 +196,9 @@ class _Merge:
     def _follow(self, id_: str, learning: Item | None, said: Said, here: dict[Mark, int]) -> None:
         """Give a learning the marks that the tokens say it has."""
         wanted = standing(said, self.after)
+        goes_with_writer = _is_orphan(said, self.before) != _is_orphan(said, self.after)
+        if goes_with_writer:
+            self.plan.moved["learning"] += 1
         if wanted.keys() == here.keys():
             return
         ticket = cycle.ticket(self.state, learning.ticket) if learning else None
@@ -205,7 +211,9 @@ class _Merge:
         if gone & {FORGOTTEN, REVERTED}:  # A restore takes both off.
             new |= wanted.keys() & ({FORGOTTEN} if with_ticket else {FORGOTTEN, REVERTED})
         made += [fact for mark in sorted(new) if (fact := self._put_on(id_, mark))]
-        self.plan.moved.update(_NOUNS[type(fact)] for fact in made)
+        if not goes_with_writer:
+            undoes = _UNDOES if self.intake.withdraw else {}
+            self.plan.moved.update(undoes.get(n, n) for n in (_NOUNS[type(f)] for f in made))
         cause = next((wanted[mark] for mark in (FORGOTTEN, REVERTED) if mark in new), None)
         origin, body = ([], {}) if cause is None else self._reason(cause)
         if made:
@@ -237,6 +245,10 @@ class _Merge:
         kept = {"args": {"reason": text_in(body.get("args", {}), "reason")}}
         origin: list[Fact] = [facts.EntryTaken(entry, claim.writer)] if entry else []
         return origin, kept | ({"writer": body["writer"]} if "writer" in body else {})
+
+
+def _has_outcome(arrival: Arrival) -> bool:
+    return isinstance(arrival.statement, entries.Learning) and bool(arrival.statement.outcome)
 
 
 def _taken_off(id_: str, mark: Mark) -> Fact:

@@ -197,6 +197,31 @@ def test_untrusting_keeps_what_came_until_it_is_withdrawn(new_team):
     assert "No writer is called" in alice.run("sync", "untrust", "carol", code=1).err
 
 
+def test_untrusting_counts_what_came_from_the_writer_and_so_does_trusting_again(new_team):
+    alice, bob = new_team("alice", "bob")
+    lost, rule = alice.remember("Lint before a commit"), alice.remember("Tests need Redis")
+    bob.remember("Deploy on Mondays")
+    regretted = bob.remember("Skip the review")
+    alice.sync(), bob.sync()
+    bob.person("forget", id=lost), bob.person("forget", id=regretted), bob.person("pin", id=rule)
+    bob.sync(), alice.sync()
+    theirs = "2 learnings, 1 withdrawal, 1 pin."
+    assert f"stays: {theirs}" in alice.run("sync", "untrust", "bob").out
+    assert f"undone here: {theirs}" in alice.run("sync", "untrust", "bob", "--withdraw").out
+    assert "nothing of theirs" in alice.run("sync", "untrust", "bob", "--withdraw").out
+    alice.trust(bob)
+    assert f"Took in {theirs}" in alice.run("sync").out
+
+
+def test_an_outcome_that_follows_its_learning_is_counted_on_both_sides(new_team):
+    alice, bob = new_team("alice", "bob")
+    ticket = alice.start("Release 2.0")
+    alice.remember("Tag before the build", reasoning_ticket_id=ticket)
+    alice.sync(), bob.sync()
+    alice.reflect(ticket, "The release takes an hour")
+    assert alice.sync().published == bob.sync().taken == {"learning": 1, "outcome": 1}
+
+
 def test_two_copies_of_one_log_share_without_doubling_anything(new_machine, folder):
     laptop, desktop = new_machine("laptop"), new_machine("desktop")
     old = laptop.learn("From before the copy")
