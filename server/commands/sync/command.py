@@ -46,7 +46,10 @@ def sync(
         if not chosen:
             return []
         with closing(Session(store, dry_run=dry_run, prompts=prompts)) as session:
-            return [Exchange(session, each).run() for each in chosen]
+            exchanges = [Exchange(session, each) for each in chosen]
+            for exchange in exchanges:
+                exchange.take_in()
+            return [exchange.publish() for exchange in exchanges]
 
 
 def preview(state: State, share: Share, unrecorded: Sequence[Fact]) -> Counter[str]:

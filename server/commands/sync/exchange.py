@@ -1,11 +1,12 @@
 """One sync of one project with one target: fetch, take in, and then publish.
 
-Taking in comes first, so that the checkpoint covers this sync's own events and the next has
-nothing to do. Every step can be done again, which is all the recovery there is.
+Taking in comes first, from every target, so that each checkpoint covers this sync's own events and
+the next has nothing to do. Every step can be done again, which is all the recovery there is.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import msgspec
@@ -51,31 +52,43 @@ class Exchange:
         self._taken: Counter[str] = Counter()
         self._own = OwnFeed(session, share)
         self._keep_copies = True
+        self._versions: dict[str, str] | None = None
+        """Of the feeds there, once they are taken in."""
         self._target: Target = (
             Folder(share.address.place, share.project)
             if share.address.kind == "folder"
             else Repository(share, shares.folder(session.store, share), prompts=session.prompts)
         )
 
-    def run(self) -> Report:
-        session, share, report = self._session, self._share, self._report
-        share.tried = timestamp(datetime.now(UTC))
-        try:
+    def take_in(self) -> None:
+        self._share.tried = timestamp(datetime.now(UTC))
+        with self._reporting():
             versions = self._fetch()
             self._take_in(versions)
-            self._publish(versions)
-            self._target.close(keep=self._keep_copies)
-            share.synced = share.tried
-        except (JournalError, OSError) as error:
-            mend = "" if isinstance(error, JournalError) else ". Mend that, and sync again."
-            report.problems.append(f"{error}{mend}")
-            self._target.close(keep=False)
+            self._versions = versions
+
+    def publish(self) -> Report:
+        session, share, report = self._session, self._share, self._report
+        if self._versions is not None:
+            with self._reporting():
+                self._publish(self._versions)
+                self._target.close(keep=self._keep_copies)
+                share.synced = share.tried
         report.taken = dict(self._taken)
         report.notes += self._own.notes
         if not session.dry_run:
             share.problems = report.problems
             shares.save(session.store, share)
         return report
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (JournalError, OSError) as error:
+            mend = "" if isinstance(error, JournalError) else ". Mend that, and sync again."
+            self._report.problems.append(f"{error}{mend}")
+            self._target.close(keep=False)
 
     def _fetch(self) -> dict[str, str]:
         try:

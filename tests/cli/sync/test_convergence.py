@@ -222,6 +222,19 @@ def test_an_outcome_that_follows_its_learning_is_counted_on_both_sides(new_team)
     assert alice.sync().published == bob.sync().taken == {"learning": 1, "outcome": 1}
 
 
+def test_a_second_sync_appends_nothing_when_several_projects_are_shared(new_team, folder):
+    alice, bob = new_team("alice", "bob")
+    for each in (alice, bob):
+        each.run("sync", "add", folder, "--global")
+    alice.remember("Tests need Redis")
+    alice.run("learnings", "add", "Write British English", "--global")
+    alice.sync(), bob.sync()
+    assert bob.texts() == ["Tests need Redis", "Write British English"]
+    settled = alice.log(), bob.log(), contents(folder)
+    bob.sync(), alice.sync()
+    assert (alice.log(), bob.log(), contents(folder)) == settled
+
+
 def test_two_copies_of_one_log_share_without_doubling_anything(new_machine, folder):
     laptop, desktop = new_machine("laptop"), new_machine("desktop")
     old = laptop.learn("From before the copy")
