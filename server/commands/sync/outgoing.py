@@ -163,7 +163,8 @@ def _folder(path: str) -> re.Pattern[str] | None:
     """None for one so short that it could be something else, as /app could be a route."""
     if not projects.is_path(path) or len(re.findall(r"[/\\][^/\\]", path)) < 2:
         return None
-    return re.compile(rf"(?<![\w.-]){re.escape(path)}(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))")
+    end = r"(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))"
+    return re.compile(rf"(?<![\w.-])(?:file://)?{re.escape(path)}{end}")
 
 
 def _screened(text: Text) -> Text:

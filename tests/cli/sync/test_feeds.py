@@ -196,3 +196,14 @@ def test_a_projects_past_travels_but_no_linked_project_nor_what_it_later_becomes
     alice.remember("Of the private fork")
     assert alice.sync().published == {"learning": 1}
     assert "has become git.example.com/acme/private-fork" in alice.run("sync", "status").out
+
+
+def test_a_path_in_text_loses_the_checkout_and_the_home_folder_and_nothing_else(
+    new_machine, folder, tmp_path
+):
+    (checkout := tmp_path / "shop").mkdir()
+    alice = new_machine("alice", checkout)
+    alice.share(folder)
+    alice.remember(f"See {checkout}/a.py, file://{checkout}/b.html, {alice.home}/c and /etc/hosts")
+    alice.sync()
+    assert b"See a.py, b.html, ~/c and /etc/hosts" in alice.feed_in(folder).read_bytes()
