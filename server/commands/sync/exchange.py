@@ -177,9 +177,10 @@ class Exchange:
                 for at in range(0, len(lines), _AT_A_TIME):
                     session.mask(lines[at : at + _AT_A_TIME], f"Redacted by {called}.")
                 self._taken["redaction"] += len(lines)
+                are = "would be" if session.dry_run else "are"
                 self._report.notes.append(
-                    f"{self._whose(name)} has a secret masked, and so have its copies here. If "
-                    "anyone here has quoted it, run `journal redact` too."
+                    f"{self._whose(name)} has a secret masked, and its copies here {are} masked "
+                    "too. If anyone here has quoted it, run `journal redact` as well."
                 )
 
     def _arrivals(self, name: str, feed: Feed) -> Iterator[Arrival]:

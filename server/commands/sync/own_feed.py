@@ -101,20 +101,21 @@ class OwnFeed:
 
     def _compare(self, feed: Feed, seen: Seen, target: Target, version: str | None) -> Feed | None:
         """The target's copy, or None if it must be replaced."""
+        is_ = "would be" if self._session.dry_run else "is"
         try:
             there = feeds.read(target.read(feed.name)) if version else None
         except BadFeed as bad:
             if bad.fault == "newer":
                 raise SyncError(f"This store's own feed {bad}") from None
-            self.notes.append(f"This store's feed there was {bad.fault}, and is replaced.")
+            self.notes.append(f"This store's feed there was {bad.fault}, and {is_} replaced.")
             return None
         if there is None or there.name != feed.name:
             if seen.lines or there:
-                self.notes.append("This store's feed was gone from there, and is put back.")
+                self.notes.append(f"This store's feed was gone from there, and {is_} put back.")
             return None
         if feed.continues(there):
             if len(there.lines) < seen.lines:
-                self.notes.append("This store's feed there was rolled back, and is put right.")
+                self.notes.append(f"This store's feed there was rolled back, and {is_} put right.")
         elif there.continues(feed) and self._is_of_this_log(there):
             self._feed = there
         else:

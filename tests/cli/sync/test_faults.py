@@ -49,6 +49,7 @@ def test_a_bad_feed_is_named_and_skipped_while_the_others_go_on(new_team, folder
         assert words in problem
         listed = bob.listed()
         assert (mine in listed, theirs in listed) == (False, True)
+        assert "would be" in " ".join(alice.run("sync", "--dry-run").out.split())
         assert alice.sync().notes
         assert bob.sync().taken == {"learning": 1}
 

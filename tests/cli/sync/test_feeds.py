@@ -123,6 +123,7 @@ def test_a_writers_redaction_masks_its_own_entries_and_nothing_else(reader, stra
     stranger.redact(2, Text("The ********: ****\n", "Find the [masked:name]"))
     stranger.redact(3, Text(reason="It names the ********"))
     publish(folder, stranger)
+    assert "would be masked" in " ".join(reader.run("sync", "--dry-run").out.split())
     assert reader.sync().taken == {"redaction": 2}
     listed = reader.listed("--all")
     assert listed[mine]["learning"] == "The database is on port 5433"
