@@ -79,6 +79,7 @@ def removed(shares: Sequence["Share"]) -> None:
                 else f"{each.project}.{each.own}.jsonl"
             )
             terminal.say(f"What was published stays there, until you delete {where}.")
+            terminal.say("A redaction no longer reaches it.")
 
 
 def untrusted(name: str, changes: Mapping[str, int], withdrawn: bool) -> None:

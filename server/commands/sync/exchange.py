@@ -13,11 +13,13 @@ import msgspec
 
 from journal import limits
 from journal.errors import JournalError
+from journal.facts.learnings import GLOBAL
 from journal.feeds import feed as feeds
 from journal.feeds import keys
 from journal.feeds.entries import Learning, Statement
 from journal.feeds.feed import BadFeed, Feed
 from journal.line import timestamp
+from projections.systems import incidents
 from server.commands.sync import arrivals, masking, shares
 from server.commands.sync.arrivals import Arrival
 from server.commands.sync.folder import Folder
@@ -102,6 +104,7 @@ class Exchange:
         if not (share.tip and session.holds(*share.tip)):
             for seen in share.feeds.values():
                 seen.taken = False
+        redacted = session.ask(incidents.last_redaction) > (share.tip[0] if share.tip else 0)
         self._forget_those_gone(versions)
         self._taken += session.admit_the_trusted()
         fresh = dict(self._changed(versions))
@@ -115,6 +118,23 @@ class Exchange:
         share.tip = session.tip()
         unknown = {each.key for each in share.feeds.values()} - {"", *session.names}
         self._report.unknown_writers = sorted(unknown - session.former)
+        self._note_what_is_out_of_reach(versions.keys() - {self._own.name}, redacted)
+
+    def _note_what_is_out_of_reach(self, others: set[str], redacted: bool) -> None:
+        session, known = self._session, self._share.feeds
+        alone = not others and known.keys() <= {self._own.name}
+        if alone and session.names.keys() - {session.key} and self._share.project != GLOBAL:
+            self._report.notes.append(
+                "Nobody else has published this project there. If a teammate has synced, see that "
+                "`journal projects` names it alike on both machines."
+            )
+        for name in sorted(others & known.keys()) if redacted else ():
+            if known[name].key == session.key:
+                self._report.notes.append(
+                    f"A redaction here does not reach the feed {name}, which has this "
+                    "installation's key too. If it holds the secret, redact that in the store "
+                    "that writes it, or delete the feed there."
+                )
 
     def _forget_those_gone(self, versions: dict[str, str]) -> None:
         """A trusted writer's is remembered: it could come back older, and it is a witness."""

@@ -153,6 +153,23 @@ def test_a_feed_is_a_witness_to_a_removed_tail_for_its_writer_and_for_a_teammate
     assert alice.texts() == ["Cut off", "Kept", "Written since"]
     alice.run("verify")
 
+    with patch("cli.upkeep.redact._secret", return_value="Cut off"):
+        alice.run("redact", "--yes")
+    assert "does not reach the feed" in alice.sync().notes[0]
+    assert alice.sync().notes == []
+
+
+def test_a_project_that_a_teammate_knows_by_another_name_gets_a_hint(new_machine, folder):
+    alice, bob = new_machine("alice"), new_machine("bob", "/srv/fork")
+    alice.share(folder), bob.share(folder)
+    assert alice.sync().notes == []
+    bob.trust(alice)
+    assert "names it alike" in bob.sync().notes[0]
+    bob.workspace = alice.workspace
+    bob.run("sync", "remove", "--workspace", "/srv/fork")
+    bob.share(folder)
+    assert bob.sync().notes == []
+
 
 def test_a_store_that_shares_again_takes_up_its_old_feed(new_team, folder):
     (alice,) = new_team("alice")
