@@ -100,6 +100,8 @@ def add(
     command.add(find_store(store), share, None if everywhere else named)
     key = installation.pair()[0]
     notes = [] if everywhere or place.known_by in ("name", "remote") else [printing.unnamed(place)]
+    if checkout := addresses.checkout_around(share.address):
+        notes.append(printing.in_a_checkout(checkout))
     if as_json:
         about = {"project": name, "target": share.address.label, "kind": share.address.kind}
         terminal.say_json(about | {"auto": auto, "waiting": leaving, "key": key, "notes": notes})
@@ -179,10 +181,13 @@ def trust(
     from server.commands.sync import installation
 
     installation.add_trust(name, key)
+    key = installation.trust().trusted[name]
     if as_json:
-        terminal.say_json({"name": name, "key": installation.trust().trusted[name]})
+        terminal.say_json({"name": name, "key": key})
     else:
         terminal.say(f"You trust {name}. `journal sync` takes in what they publish.")
+    if key == installation.pair(create=False)[0]:
+        terminal.warn([printing.OWN_KEY])
 
 
 @app.command()

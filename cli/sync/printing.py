@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from server.commands.sync.status import Shared, Status
 
 _NOTHING_SHARED = "No project is shared. In a checkout, run `journal sync add origin`."
+OWN_KEY = (
+    "That is this installation's own key, which is always trusted. For another machine's, run "
+    "`journal sync key` there."
+)
 _ORDER = ("learning", "correction", "withdrawal", "restore", "pin", "unpin", "vote", "echo")
 
 
@@ -65,6 +69,14 @@ def unnamed(place: "Workspace") -> str:
     return (
         f"This project is known by {how}, and another machine may know it otherwise. To be sure, "
         "name it alike on each (`git config journal.project NAME`), and add the target again."
+    )
+
+
+def in_a_checkout(checkout: str) -> str:
+    return (
+        f"The target is a folder in the checkout {checkout}, so feeds are files there, and one "
+        "that is committed is beyond a redaction's reach. To share through git, remove this target "
+        "and add a remote's name or a bare repository."
     )
 
 

@@ -37,6 +37,13 @@ def resolve(given: str, root: str) -> Address:
     )
 
 
+def checkout_around(address: Address) -> str:
+    """The working tree that a folder lies in, if any. One at the home folder does not count."""
+    path, home = Path(address.place), Path(os.path.expanduser("~"))
+    around = (path, *path.parents) if address.kind == "folder" else ()
+    return next((str(e) for e in around if e != home and os.path.exists(e / ".git")), "")
+
+
 def _check(given: str) -> None:
     if not given.strip() or given.startswith("-") or not given.isprintable():
         raise SyncError("A target is a remote's name, a git URL or a folder. Give one of those.")

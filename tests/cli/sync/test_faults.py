@@ -343,3 +343,11 @@ def test_bad_input_names_its_cause_and_changes_nothing(arguments, words, run, ho
     monkeypatch.chdir(home)
     assert words in run("sync", *arguments, code=1).err
     assert not contents(home)
+
+
+def test_a_folder_in_a_checkout_and_ones_own_key_each_get_a_warning(new_machine, bare, folder):
+    alice, bob = new_machine("alice"), new_machine("bob")
+    assert "a folder in the checkout" in alice.share(bare.folder / "feeds").err
+    assert "a folder in the checkout" not in alice.share(folder).err
+    assert "own key" in alice.run("sync", "trust", "bob", alice.key).err
+    assert not alice.run("sync", "trust", "robert", bob.key).err
