@@ -15,7 +15,7 @@ LESSONS = ["PostgreSQL connection reset", "Pin the compiler version", "Bake the 
 HUB = Path(sys.prefix) / "huggingface"
 FETCH = (
     "import sys; from huggingface_hub import hf_hub_download as get;"
-    "get(sys.argv[1], 'onnx/model.onnx'); print(get(sys.argv[1], 'tokenizer.json'))"
+    "get(sys.argv[1], 'onnx/model_quantized.onnx'); print(get(sys.argv[1], 'tokenizer.json'))"
 )
 
 
@@ -63,10 +63,21 @@ def test_garbled_or_outdated_vectors_are_computed_again(new_agent, store, model_
     vectors.write_bytes(sound[:500] + b"garbled" + sound[507:])
     assert settled(new_agent(semantic_model=model_folder), "DB keeps dropping") == [LESSONS[0]]
     assert vectors.read_bytes() == sound
+    vectors.unlink()
+    assert settled(agent, "DB keeps dropping") == [LESSONS[0]]
     (store / "log" / "000000000001.jsonl").write_bytes(b"")
     agent.learn(LESSONS[2])
     assert settled(agent, "DB keeps dropping") == []
     assert settled(agent, "sourdough loaf") == [LESSONS[2]]
+
+
+def test_each_item_meets_its_own_vector_across_blocks(new_agent, model_folder, monkeypatch):
+    monkeypatch.setattr("projections.search.semantic.vectors._ROWS_AT_ONCE", 3)
+    agent = new_agent(semantic_model=model_folder)
+    for text in LESSONS:
+        agent.learn(text)
+    queries = ["DB keeps dropping", "lock which gcc we use", "sourdough loaf"]
+    assert [settled(agent, query)[0] for query in queries] == LESSONS
 
 
 def test_with_a_missing_model_search_falls_back_to_words_and_says_so(new_agent, tmp_path):

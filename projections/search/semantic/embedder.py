@@ -72,7 +72,7 @@ class Embedder:
                 if self._vectors is None or self._vectors.path != path or not path.exists():
                     self._vectors = Vectors(path, model.width)
                 done = self._vectors
-                done.catch_up(state, keep=False)
+                done.catch_up(state)
                 clauses = "WHERE n > ? ORDER BY n LIMIT ?"
                 waiting = list(items.select(state, clauses, done.count, _ITEMS_A_TURN))
                 for item in waiting:

@@ -1,12 +1,14 @@
 """A sentence embedding model in ONNX form, from the Hugging Face hub or from a folder."""
 
 import hashlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
-_WEIGHTS = ("onnx/model.onnx", "model.onnx")
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+"""The first that there is. Weights of eight bits need a third of the memory and of the time."""
 _TOKENS = 256
 _CHARACTERS = 16 * _TOKENS
 
@@ -20,19 +22,25 @@ def _files(name: str) -> tuple[Path, Path]:
     if folder.is_dir():
         weights = next((folder / each for each in _WEIGHTS if (folder / each).is_file()), None)
         if weights is None or not (folder / "tokenizer.json").is_file():
-            raise NoModel(f"{folder} needs tokenizer.json, and {' or '.join(_WEIGHTS)}")
+            raise NoModel(f"{folder} needs tokenizer.json, and one of {', '.join(_WEIGHTS)}")
         return folder / "tokenizer.json", weights
     if folder.is_absolute() or name.startswith("."):
         raise NoModel(f"there is no folder {folder}; check --semantic-model")
-    return _from_hub(name, "tokenizer.json"), _from_hub(name, _WEIGHTS[0])
+    return _from_hub(name, "tokenizer.json"), _from_hub(name, *_WEIGHTS[:2])
 
 
-def _from_hub(name: str, file: str) -> Path:
-    """Asks the network only for what is not in the hub's cache."""
+def _from_hub(name: str, *choices: str) -> Path:
+    """Asks the network only if none of them is in the hub's cache."""
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
 
-    cached = try_to_load_from_cache(name, file)
-    return Path(cached if isinstance(cached, str) else hf_hub_download(name, file))
+    for file in choices:
+        if isinstance(cached := try_to_load_from_cache(name, file), str):
+            return Path(cached)
+    for file in choices[:-1]:
+        with suppress(EntryNotFoundError):
+            return Path(hf_hub_download(name, file))
+    return Path(hf_hub_download(name, choices[-1]))
 
 
 class Model:

@@ -27,7 +27,7 @@ def _anchor(state: State, n: int) -> int:
 
 
 class Vectors:
-    """The file's sound records, in memory. For one thread."""
+    """The file, and how many of its records are sound. For one thread."""
 
     def __init__(self, path: Path, width: int) -> None:
         self.path = path
@@ -36,23 +36,21 @@ class Vectors:
         self._record = np.dtype(
             [("vector", "i1", width), ("scale", "<f4"), ("anchor", "<u8"), ("check", "<u4")]
         )
-        self._rows = np.zeros(0, self._record)
 
-    def catch_up(self, state: State, *, keep: bool = True) -> None:
-        """Read what is new. Without `keep`, the records are only checked and counted."""
+    def catch_up(self, state: State) -> None:
+        """Check and count what is new."""
         size, total = self._record.itemsize, items.count(state)
         if self.count > total or (self.count and _anchor(state, self.count) != self._anchor):
             self.count = 0  # The log was rolled back or swapped.
+        known, self.count = self.count, 0
         with suppress(OSError), self.path.open("rb") as file:
-            if file.seek(0, os.SEEK_END) < self.count * size:
-                self.count = 0
+            if file.seek(0, os.SEEK_END) >= known * size:
+                self.count = known
             file.seek(self.count * size)
             while data := file.read(min(_ROWS_AT_ONCE, total - self.count) * size):
                 rows = self._sound(np.frombuffer(data, self._record, len(data) // size))
                 if not len(rows) or rows[-1]["anchor"] != _anchor(state, self.count + len(rows)):
                     return
-                if keep:
-                    self._keep(rows, total)
                 self.count, self._anchor = self.count + len(rows), int(rows[-1]["anchor"])
                 file.seek(self.count * size)
 
@@ -61,14 +59,6 @@ class Vectors:
             if _check(row.tobytes(), self.count + at + 1) != row["check"]:
                 return rows[:at]
         return rows
-
-    def _keep(self, rows: NDArray[np.void], total: int) -> None:
-        end = self.count + len(rows)
-        if end > len(self._rows):
-            # Room that is never written to takes no memory.
-            kept, self._rows = self._rows[: self.count], np.empty(2 * total, self._record)
-            self._rows[: self.count] = kept
-        self._rows[self.count : end] = rows
 
     def append(self, state: State, vector: NDArray[np.float32]) -> None:
         """The next item's. The caller holds the file's lock, and has caught up."""
@@ -81,13 +71,25 @@ class Vectors:
         self.count, self._anchor = n, int(row["anchor"][0])
 
     def similarities(self, query: NDArray[np.float32], ns: NDArray[np.intp]) -> NDArray[np.float32]:
-        """The cosine to each of these items."""
-        found = np.zeros(len(ns), np.float32)
-        for start in range(0, len(ns), _ROWS_AT_ONCE):
-            rows = self._rows.take(ns[start : start + _ROWS_AT_ONCE] - 1)
-            # Not `@`, whose threads wait for each other on a busy machine.
-            cosines = np.einsum("ij,j->i", rows["vector"], query) * rows["scale"]
-            found[start : start + len(rows)] = cosines
+        """The cosine to each of these items, whose numbers rise.
+
+        The file is read for each search. The system caches it once for all servers.
+        """
+        found, size = np.zeros(len(ns), np.float32), self._record.itemsize
+        block, start = np.zeros(_ROWS_AT_ONCE, self._record), 0
+        with suppress(OSError), self.path.open("rb", buffering=0) as file:
+            while start < len(ns):
+                first = int(ns[start])
+                end = int(ns.searchsorted(first + _ROWS_AT_ONCE))
+                rows = block[: ns[end - 1] - first + 1]
+                file.seek((first - 1) * size)
+                if file.readinto(rows.view(np.uint8).data) < rows.nbytes:
+                    break
+                if end - start < len(rows):
+                    rows = rows.take(ns[start:end] - first)
+                # Not `@`, whose threads wait for each other on a busy machine.
+                found[start:end] = np.einsum("ij,j->i", rows["vector"], query) * rows["scale"]
+                start = end
         return found
 
 
