@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from journal.facts import Fact
 from journal.facts.evidence import LearningEchoed
@@ -46,7 +47,7 @@ def _shown(call: Call, ticket: str | None) -> list[Item]:
 
 def repeats(new: str, old: str) -> bool:
     new, old = new[: likeness.CHARACTERS], old[: likeness.CHARACTERS]
-    if not (likeness.are_similar(new, old) or _share_their_words(new, old)):
+    if not (_share_their_words(new, old) or likeness.are_similar(new, old)):
         return False
     # Another number, path or name in the same sentence is a different claim. So is its denial.
     mine, theirs = _exact(new), _exact(old)
@@ -59,10 +60,15 @@ def _exact(text: str) -> set[str]:
     return {word.lower() for word in words if _EXACT.search(word)}
 
 
-def _share_their_words(new: str, old: str) -> bool:
+@lru_cache(maxsize=_CONSIDERED)
+def _terms(text: str) -> frozenset[str]:
     from projections.search import terms
 
-    one, other = ({word.term for word in terms.words(text) if not word.stop} for text in (new, old))
+    return frozenset(word.term for word in terms.words(text) if not word.stop)
+
+
+def _share_their_words(new: str, old: str) -> bool:
+    one, other = _terms(new), _terms(old)
     shared = len(one & other)
     return shared > 1 and shared >= max(
         _SHARE_OF_THE_SHORTER * min(len(one), len(other)), _SHARE_OF_BOTH * len(one | other)
