@@ -30,6 +30,8 @@ _BEFORE_TOKENS: dict[str, Finder] = {
     "private key": issued.private_keys,
     "private-lines": issued.private_keys,
     "://": placed.in_urls,
+    "@tcp(": placed.in_driver_addresses,
+    "jdbc:oracle:": placed.in_driver_addresses,
     "hook": placed.in_webhooks,
 }
 _AFTER_TOKENS: dict[str, Finder] = {

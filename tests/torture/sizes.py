@@ -37,6 +37,9 @@ _STARTS += [
     "secret ",
     "curl ",
     "mysql -p",
+    ";PWD={",
+    "a:@tcp(a:b",
+    "jdbc:oracle:thin:a/",
     "Cookie: a=",
     "://a@a:a/",
 ]

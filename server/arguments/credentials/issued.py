@@ -86,11 +86,12 @@ _MAYBE = re.compile(
 )
 
 _KEY_LABEL = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
+_MARKUP = r"\\[nr]|</?[A-Za-z]{1,8}+(?:[ /][^<>\n]{0,80}+)?>|&#?\w{1,6}+;"
 _KEY_ROW = (
     # Line numbers, diff marks and string quotes have no letters. A file name or a log's prefix has.
-    r"(?:\\[nr]|[^A-Za-z])*+"
+    rf"(?:{_MARKUP}|[^A-Za-z])*+"
     rf"(?:{_B64}{{16,}}+|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,120}}+)"
-    rf"|(?:\\[nr]|[^A-Za-z\n])*+\n[^\n]{{0,100}}?{_B64}{{60,}}+"
+    rf"|(?:{_MARKUP}|[^A-Za-z\n])*+\n[^\n]{{0,100}}?{_B64}{{60,}}+"
 )
 _PRIVATE_KEY = (
     rf"-----BEGIN {_KEY_LABEL}(?:{_KEY_ROW})++(?:(?s:.){{0,240}}?-----END {_KEY_LABEL})?"

@@ -63,6 +63,7 @@ _CODE = re.compile(
 # Too long for a variable with no capital or underscore to part its words.
 _ONE_CASE = re.compile(r"[a-z0-9]{16,}+|[A-Z0-9]{16,}+")
 _FOLDER = re.compile(r"/(?:[A-Za-z][a-z_]*+(?:/|$)|$)")
+_IN_BRACES = re.compile(r"\{((?![{%])(?:[^}\n]|\}\}){4,128}+)\}")
 
 _PASSWORD = re.compile(r"(?:password|passwd|passphrase|requirepass|identified by)$")
 _SECRET = re.compile(
@@ -75,6 +76,10 @@ _MAYBE = re.compile(r"(?:token|\w key|(?:^| )(?:pass|pwd?|auth))$")
 _MAYBE_QUALIFIED = re.compile(
     r"(?:PASSWORD|SECRET|TOKEN|API_?KEY)_(?!\w*(?:ID|NAME|FILE|PATH|DIR|HASH|SHA|DIGEST|URL|URI|ARN"
     r"|REF|VERSION|PREFIX|CHARS|CHARSET|ALPHABET|PATTERN|RE|REGEX)S?[0-9]*$)\w+$"
+)
+_ACTION = re.compile(
+    r"(?i)(?:forgot(?:ten)?|lost|show|hide|toggle|copy|generate|reset|change|update|enter|confirm"
+    r"|repeat|retype)[_.-]?(?:(?:your|new)[_.-]?)?password$"
 )
 _FIRST_WORD = re.compile(r"(?i)\b(?:api|access|secret|private|license|signing|client|auth) $")
 _HARMLESS = re.compile(
@@ -99,7 +104,7 @@ def in_text(text: str) -> Iterator[Span]:
 def under_key(key: str, value: str) -> str | None:
     """The kind of secret that an object's value is by its key, if it is one."""
     name = _classify(key[-64:], "")
-    if name is None or _is_working_folder(key, value):
+    if name is None or _is_working_folder(key, value) or _is_caption(key[-64:], value):
         return None
     return _kind(key, name, value) if _is_secret(name, value[:JUDGED], True) else None
 
@@ -107,6 +112,12 @@ def under_key(key: str, value: str) -> str | None:
 def _is_working_folder(written: str, value: str) -> bool:
     """PWD is the shell's variable, and ODBC's word for a password."""
     return written == "PWD" and bool(_FOLDER.match(value))
+
+
+def _is_caption(written: str, value: str) -> bool:
+    """A button's or a link's, as in "forgotPassword": "Forgot?"."""
+    word = value[:JUDGED].rstrip("?:.…")
+    return word.isalpha() and word.istitle() and bool(_ACTION.search(written))
 
 
 def _after(found: re.Match[str], end: int) -> Span | None:
@@ -124,11 +135,13 @@ def _after(found: re.Match[str], end: int) -> Span | None:
     name = _classify(written, before[-1:])
     if name is None or before.endswith("[masked:"):
         return None
+    if not quote and found[how] == "=" and (braced := _in_braces(text, start, written, before)):
+        return *braced.span(), "password"
     stops = ""
     if before.endswith(("?", "&")) and found[how] == "=":
         stops = "&" if name is _Name.PASSWORD else "&#"  # A JDBC string has no fragment.
     value = _value(text, start, min(start + JUDGED, end), quote, stops)
-    if len(value) < _SHORTEST or _is_working_folder(written, value):
+    if len(value) < _SHORTEST or _is_working_folder(written, value) or _is_caption(written, value):
         return None
     tight = found[how] == "=" and found.end() == found.end(how)
     flag = written.startswith("-")
@@ -147,6 +160,19 @@ def _after(found: re.Match[str], end: int) -> Span | None:
         return None
     value = _value(text, start, len(text), quote, stops)
     return start, start + len(value), _kind(written, name, value)
+
+
+def _in_braces(text: str, start: int, written: str, before: str) -> re.Match[str] | None:
+    """A password as ODBC quotes one. A format string has a variable or a call in that place."""
+    braced = _IN_BRACES.match(text, start)
+    if not braced or written.lower() not in ("pwd", "password"):
+        return None
+    among_settings = before.endswith((";", "; ")) or text.startswith(";", braced.end())
+    value = re.sub(r"![rsa]$", "", braced[1][:JUDGED].strip())
+    if not (among_settings or written in ("PWD", "Pwd")) or _is_code(value, False):
+        return None
+    variable = value.isidentifier() and not (is_mixed(value) or is_random(value))
+    return braced if not variable and is_chosen(value) else None
 
 
 def _in_connection_string(before: str) -> bool:

@@ -20,6 +20,10 @@ _URL = (
     rf"""{_USER}(?:(?P<plain>[^\s/"<>]{{1,2048}}){_AT_HOST}"""
     rf"""|(?P<slashed>[^\s"<>@]{{1,256}}+){_AT_HOST})"""
 )
+_DRIVERS = (
+    r"""(?<![^\s"'`])[^\s"'`:]++:(?!//)(?P<go>(?:(?!@tcp\()[^\s"'`])++)@tcp\("""
+    r"""|jdbc:oracle:(?:thin|oci):\w++/(?P<oracle>[^\s"'`@:]++)@"""
+)
 _WEBHOOKS = (
     r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<slack_webhook>[A-Za-z0-9/]{20,}+)"
     r"|(?:discord(?:app)?\.com/api/webhooks|\.webhook\.office\.com/webhookb2)"
@@ -40,8 +44,9 @@ _COMMANDS = {
         r"-p (?![0-9.]++:[0-9])"
     ),
     r"redis-cli": r"-a ",
+    r"sqlcmd": r"-P ?",
 }
-_CUES = ("curl", "mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli")
+_CUES = ("curl", "mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli", "sqlcmd")
 
 
 def in_urls(text: str) -> Iterator[Span]:
@@ -66,6 +71,14 @@ def _url_passwords(text: str) -> Iterator[Span]:
         else:
             secret = value.lower() not in ("password", "pass", "passwd", "pwd", "token")
         if secret and not is_placeholder(value):
+            yield *found.span(part), "url_password"
+
+
+def in_driver_addresses(text: str) -> Iterator[Span]:
+    """Go's MySQL driver and Oracle's JDBC driver take a password in what is almost a URL."""
+    for found in re.finditer(_DRIVERS, text, re.ASCII):
+        part = found.lastgroup or ""
+        if is_chosen(found[part][:JUDGED]):
             yield *found.span(part), "url_password"
 
 

@@ -44,6 +44,9 @@ NAMED = [
     "sshpass -p § ssh host",
     "docker login -u me -p § registry.example",
     "redis-cli -h cache -a § ping",
+    "sqlcmd -S db -U sa -P '§' -Q 'SELECT 1'",
+    'sql.Open("mysql", "app:§@tcp(db:3306)/app")',
+    "jdbc:oracle:thin:app/§@db:1521/app",
     "tool --password=§ --verbose",
     "CREATE USER app WITH PASSWORD '§';",
     "CREATE USER app IDENTIFIED BY '§';",
@@ -126,6 +129,19 @@ def test_a_password_may_hold_spaces_escapes_and_signs():
     shows("smtp://me@corp.example:§@mail.example", f"{X[:7]}/{X[7:]}")
 
 
+@pytest.mark.parametrize("frame", ["PWD=§", "UID=sa;Password=§", "password=§;Encrypt=yes"])
+@pytest.mark.parametrize("inner", ["hunter" + "2", "Summer" + "2024!", "k;b=c}}d 4711xy", X])
+def test_a_password_in_braces_is_masked_whole(frame, inner):
+    shows(frame, f"{{{inner}}}")
+
+
+def test_a_caption_stays_but_a_password_under_its_name_does_not():
+    assert secrets.mask_value("forgotPassword", "Forgot?") == ("Forgot?", [])
+    shows('{"confirmPassword": "§"}', "sword" + "fish")
+    shows('{"resetPassword": "§"}', "Summer" + "2024")
+    shows('{"adminPassword": "§"}', "Sword" + "fish")
+
+
 ROWS = [made_up(64, seed) for seed in range(4)] + [made_up(10) + "=="]
 
 
@@ -155,6 +171,14 @@ def test_a_private_key_is_masked_whatever_marks_its_rows(row, ended):
     assert masked.startswith("Before.\n")
     assert masked.endswith("\nAfter.")
     assert not any(each[-10:] in masked for each in ROWS)
+
+
+@pytest.mark.parametrize(
+    "joint", ["<br>", "<BR/>", "<br />\n", '</p><p class="row">', "&#xA;", "<br>&nbsp;"]
+)
+def test_a_private_key_is_masked_whatever_markup_joins_its_rows(joint):
+    edge = "-----{} PRIVATE" + " KEY-----"
+    shows("<td>§</td>", joint.join([edge.format("BEGIN"), *ROWS, edge.format("END")]))
 
 
 DIGEST = random.Random(1).randbytes(32).hex()
@@ -198,6 +222,11 @@ Cookie: theme=dark; session=<id>
 ENV DB_PASSWORD $PW, ENV PASSWORD_FILE /run/secrets/db
 file://C:/Users/me@corp/x and SECRET_VERSION_ID={X}
 password:\tstring, password: see the vault
+{{"forgotPassword": "Forgot?", "auth.show_password": "Show", "confirmNewPassword": "Repeat:"}}
+UID={{user}};PWD={{password}}; PWD={{creds!r}}; PWD={{cfg.db2}}; PWD={{quote(value)}}; PWD={{0}};
+UID=sa;PWD={{{{{{pwd}}}}}}; PWD={{env["DB2"]}}; PWD={{db2_pass}}; PWD={{your password}};
+<Form password={{values2024}} onChangePassword={{() => open(12)}} />
+user:password@tcp(db)/app, %s:%s@tcp(%s)/app, root:$PW@tcp(db), jdbc:oracle:thin:@db:1521/app
 secretName: tls-cert-2024, token_url: https://auth.example/oauth2/token
 """.splitlines()
 
