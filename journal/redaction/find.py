@@ -28,6 +28,9 @@ _CHARACTER = re.compile(
 _KEY_END = re.compile(rb"\s*:")
 _ARGUMENTS_WITH_OUR_KEYS = ("steps", "links")
 _CONTEXT_BYTES = 30
+_TELLING_ROW = 16
+"""With a row this long, a secret's rows do not follow each other in a text by chance."""
+_BETWEEN_ROWS = 100
 
 
 class Occurrence(msgspec.Struct, frozen=True):
@@ -43,21 +46,30 @@ class Occurrence(msgspec.Struct, frozen=True):
 
 class Secret:
     def __init__(self, secret: str) -> None:
-        lines = secret.replace("\r\n", "\n")
+        lines = re.sub(r"\r+\n?", "\n", secret)
+        rows = [row for line in lines.split("\n") if (row := line.strip())]
         # Agents paste JSON and URLs, and a refusal quotes a text with its white space folded.
         forms = {secret, lines, lines.replace("\n", "\r\n"), " ".join(secret.split())}
+        forms |= {"\n".join(rows), "\r\n".join(rows)}
         forms |= {quote(secret, safe=""), json.dumps(lines)[1:-1], _escaped(lines)}
         self._forms = [form for form in forms if len(form) >= SHORTEST]
         self._cues = {_escaped(form[:SHORTEST]).encode() for form in self._forms}
         stored = {*self._forms, *map(_escaped, self._forms)}
         self._stored = {form.encode() for form in stored}
         self._recoded = {form.encode(to) for form in stored for to in ("utf-16-le", "utf-16-be")}
+        # A pasted key is often indented, numbered or quoted, row by row.
+        self._rows = self._stored_rows = None
+        if len(rows) > 1 and max(map(len, rows)) >= _TELLING_ROW:
+            self._rows = re.compile(_in_order(rows))
+            self._stored_rows = re.compile(_in_order([*map(_escaped, rows)]).encode())
+            self._cues.add(_escaped(max(rows, key=len)).encode())
 
     def __repr__(self) -> str:
         return "Secret(…)"
 
     def is_in(self, data: bytes) -> bool:
-        return any(form in data for form in (*self._stored, *self._recoded))
+        whole = any(form in data for form in (*self._stored, *self._recoded))
+        return whole or bool(self._stored_rows and self._stored_rows.search(data))
 
     def is_in_wreck(self, data: bytes) -> bool:
         """For bytes that a crash may have cut off or zeroed in the middle of the secret."""
@@ -117,6 +129,8 @@ class Secret:
                     spans.append((start, start + len(form)))
                 elif cut >= 0 and form.startswith(text[start:cut]):
                     spans.append((start, cut))
+        for found in self._rows.finditer(text) if self._rows else ():
+            spans += found.regs[1:]
         return _merged(spans)
 
     def _ranges_in(self, token: re.Match[bytes]) -> list[Range]:
@@ -146,6 +160,12 @@ def context(event: Event, found: Occurrence) -> str:
     before = body[max(inside.start() + 1, start - _CONTEXT_BYTES) : start]
     after = body[end : min(inside.end() - 1, end + _CONTEXT_BYTES)]
     return (before + b"******" + after).decode(errors="ignore")
+
+
+def _in_order(rows: list[str]) -> str:
+    """A pattern with a group for each row. No gap is tried again once its row is found."""
+    first, *rest = (f"({re.escape(row)})" for row in rows)
+    return "(?s)" + first + "".join(f"(?>.{{0,{_BETWEEN_ROWS}}}?{row})" for row in rest)
 
 
 def _escaped(text: str) -> str:

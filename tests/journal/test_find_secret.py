@@ -45,6 +45,31 @@ def test_a_secret_is_masked_however_it_is_spelled(secret, text, expected):
     assert masked(event_with({"args": {"thought": text}}), secret)["args"] == {"thought": expected}
 
 
+ROWS = ["BEGIN", "q7Zp" * 8, "m4Xv" * 8, "k2=="]
+
+
+@pytest.mark.parametrize("given", ["\n", "\r", "\r\r\n", " \t\n", "\n\n", "\n  "])
+@pytest.mark.parametrize("stored", ["\n", "\n    ", "\n12\t", '\\n" +\n"', "<br>"])
+def test_a_secret_of_several_rows_is_masked_whatever_parts_them(given, stored):
+    event = event_with({"args": {"thought": f"a {stored.join(ROWS)} z"}})
+    after = masked(event, given.join(ROWS))["args"]["thought"]
+    assert not any(row in after for row in ROWS)
+    assert (after[:3], after[-3:]) == ("a *", "* z")
+    assert Secret(given.join(ROWS)).is_in(event.line)
+
+
+@pytest.mark.parametrize(
+    ("rows", "text"),
+    [
+        (ROWS, "BEGIN another key k2=="),
+        (ROWS, ("." * 200).join(ROWS)),
+        (["admin", "tiger"], "the admin saw a tiger"),
+    ],
+)
+def test_rows_that_are_few_far_apart_or_short_are_not_the_secret(rows, text):
+    assert Secret("\n".join(rows)).find(event_with({"args": {"thought": text}})) is None
+
+
 def test_another_writers_escapes_are_understood():
     text = json.dumps(f"😀{SECRET}/").replace("h", "\\u0068").replace("/", "\\/")
     body = f'{{"salt":"{"0" * 32}","args":{{"thought":{text}}}}}'.encode()
