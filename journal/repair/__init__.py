@@ -1,1 +1,1 @@
-"""Fault the damage in a log, and rewriting it around that damage."""
+"""Finding the damage in a log, and rewriting it around that damage."""

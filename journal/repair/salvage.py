@@ -44,6 +44,9 @@ def pieces(data: bytes) -> Iterator[Piece]:
     if is_utf16(data):
         yield Piece(1, diagnose(data[:16]))
         data = data.decode(json.detect_encoding(data), errors="replace").encode()
+    if elements := _as_array(data):
+        yield from elements
+        return
     rubble: list[bytes] = []
     number = 0
     for number, line in enumerate(data.splitlines(keepends=True), 1):
@@ -57,6 +60,24 @@ def pieces(data: bytes) -> Iterator[Piece]:
         as_written = line in (found[0].line, found[0].line[:-1])
         yield Piece(number, None if as_written else _change(line, bare, found[0]), *found)
     yield from _search(b"".join(rubble), number + 1 - len(rubble))
+
+
+def _as_array(data: bytes) -> list[Piece]:
+    """For a segment that was saved as one JSON array, as `jq --slurp` does."""
+    try:
+        elements = msgspec.json.decode(data.removeprefix(_BOM), type=list[msgspec.Raw])
+    except (ValueError, RecursionError):
+        return []
+    listed, number, done = [], 1, 0
+    for text in map(bytes, elements):
+        start = data.index(text, done)
+        number += data.count(b"\n", done, start)
+        found = _restored(text)
+        listed.append(
+            Piece(number, REFORMATTED, *found) if found else _rubble(text + b"\n", number)
+        )
+        number, done = number + text.count(b"\n"), start + len(text)
+    return listed
 
 
 def _change(line: bytes, bare: bytes, event: Event) -> str:

@@ -67,6 +67,7 @@ HARMLESS = {
     "utf-16-be": ("UTF-16", lambda lines: utf16(lines, "utf-16-be")),
     "spaced": ("reformatted", second(dumped)),
     "indented": ("reformatted", lambda lines: [dumped(line, indent=2) for line in lines]),
+    "array": ("reformatted", lambda lines: [dumped(b"[%s]" % b",".join(lines), indent=2)]),
     "blank": ("blank", second(lambda line: line + b"\n")),
     "note": ("not framed", second(lambda line: b"# see this one\n" + line)),
     "marker": ("merge marker", second(lambda line: b"<<<<<<< HEAD\n" + line + b"=======\n")),
@@ -126,6 +127,11 @@ def test_the_seq_of_a_lost_last_event_is_not_used_again(scribe):
     spoil(scribe, 2, lambda lines: [*lines[:3], lines[3].replace(b"think", b"thank")])
     assert mend(scribe).lost == [(12, 12)]
     assert [event.head.seq for event in reader.events(scribe.log)][-3:] == [11, 13, 14]
+
+
+def test_a_changed_last_event_of_an_array_is_recorded_as_lost(scribe):
+    spoil(scribe, 2, lambda lines: [b"[%s]\n" % b",".join(lines).replace(b"text 12", b"text 00")])
+    assert mend(scribe).lost == [(12, 12)]
 
 
 def test_of_two_merged_histories_the_longer_stays(scribe, tmp_path):
