@@ -27,7 +27,7 @@ def findings(store: Store) -> Iterator[Check]:
             "old caches",
             "warning",
             f"{terminal.counted(len(old), 'item')} in {root} came from another home folder, path "
-            f"or release, and take {sum(each.size for each in old) / 1e6:,.1f} MB",
+            f"or release: {sum(each.size for each in old) / 1e6:,.1f} MB",
             f"A rebuild deletes those idle for {leftovers.KEPT_DAYS} days. Or delete them now: "
             + shlex.join(str(each.path.relative_to(root)) for each in old),
         )

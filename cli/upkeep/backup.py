@@ -44,7 +44,8 @@ def backup(
         return
     masked = f", {done.masked} masked by redactions" if done.masked else ""
     terminal.say(
-        f"{copy.label} holds {done.events} verified events ({done.copied} new{masked}), "
+        f"{copy.label} holds {terminal.counted(done.events, 'verified event')} "
+        f"({done.copied} new{masked}), "
         f"head {done.head}"
     )
 
