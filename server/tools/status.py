@@ -75,8 +75,9 @@ def _plan_row(call: Call, item: Item) -> dict[str, Any]:
 
 def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
     row = render.row(call.state, pin, call.stale)
-    kept = ("learning_id", "learning", "author", "stale")
-    return {key: row[key] for key in kept if key in row} | {"owners_rule": True}
+    kept = {key: row[key] for key in ("learning_id", "learning", "author")}
+    stale = {"stale": render.brief_stale(pin, call.stale)} if "stale" in row else {}
+    return kept | stale | {"owners_rule": True}
 
 
 def _look_at_store(look: Look, args: Status) -> _StoreSeen:

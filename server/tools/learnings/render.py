@@ -12,6 +12,7 @@ from projections.items import Item
 from projections.state import State
 from projections.systems import evidence, learnings
 from server.quoting import named, quoted
+from server.refusal import excerpt
 from server.tools.learnings import trust
 
 TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
@@ -21,6 +22,7 @@ _TWINS = 20
 _WARNINGS, _PATH_CHARACTERS = 3, 100
 _WARNING_BYTES = 1600
 """Shared by a call's stale learnings, so that warnings cannot crowd out the owner's rules."""
+_ENTRY_BYTES = 120
 Warnings = Mapping[str, Sequence[Stale]]
 """By the id of the learning, as `call.stale` has them."""
 _NONE: Warnings = {}
@@ -70,10 +72,24 @@ def line(
     return f"- ({said}) {text}{_warning(learning, stale)}"
 
 
+def _share(every: Warnings) -> int:
+    return _WARNING_BYTES // sum(map(bool, every.values()))
+
+
+def brief_stale(learning: Item, every: Warnings) -> list[Any]:
+    """A row's `stale` within its share, for a row that cannot be left out. At least one stays."""
+    stale = list(every[learning.id])
+    while len(stale) > 1 and len(msgspec.json.encode(stale)) > _share(every):
+        stale.pop()
+    if len(msgspec.json.encode(stale)) > max(_share(every), _ENTRY_BYTES):
+        stale = [Stale(excerpt(stale[0].what, _PATH_CHARACTERS), stale[0].change)]
+    return list(msgspec.to_builtins(stale))
+
+
 def _warning(learning: Item, every: Warnings) -> str:
     if not (stale := every.get(learning.id)):
         return ""
-    room = _WARNING_BYTES // sum(map(bool, every.values()))
+    room = _share(every)
     told = [each.phrase(partial(quoted, width=_PATH_CHARACTERS)) for each in stale[:_WARNINGS]]
     while told:
         more = f"; and {len(stale) - len(told)} more" if len(stale) > len(told) else ""

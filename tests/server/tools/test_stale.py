@@ -87,7 +87,7 @@ def test_one_fetched_whole_is_checked_where_its_client_last_worked(agent, new_ag
     assert "stale" not in new_agent().ok("journal_get", id=id_)
 
 
-def test_many_stale_pins_all_fit_an_opening_and_a_briefing(agent, repo, store):
+def test_many_stale_pins_all_fit_an_opening_a_briefing_and_a_status(agent, repo, store):
     names = [f"{'long_' * 16}{n}.py" for n in range(limits.PINS)]
     repo.commit({f"old/{name}": name for name in names})
     here = {"workspace_path": repo.path}
@@ -101,6 +101,9 @@ def test_many_stale_pins_all_fit_an_opening_and_a_briefing(agent, repo, store):
     assert len(opened.encode()) <= limits.REPLY_BYTES
     assert opened.count("end” STALE") == limits.PINS
     assert Session(store, at=repo.path).start().count("STALE") == limits.PINS
+    status = agent.call("journal_status", **here).text
+    assert len(status.encode()) <= limits.REPLY_BYTES
+    assert (status.count('"moved"'), status.count('"in_your_lane"')) == (limits.PINS, 1)
 
 
 def test_it_ranks_lower_is_never_hidden_and_recovers_on_another_branch(agent, repo):
