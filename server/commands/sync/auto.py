@@ -88,18 +88,19 @@ def running(location: str) -> Iterator[None]:
         thread.join(_LOOK_SECONDS)
 
 
+def is_due(share: shares.Share, seq: int) -> bool:
+    """Each of a store's servers sees the same change, and one sync is enough."""
+    done = seq and share.tip and share.tip[0] >= seq and share.synced == share.tried
+    return share.auto and not done
+
+
 def _main() -> None:
     from server.commands.sync import command
 
     seq = int(sys.argv[1])
-
-    def is_due(share: shares.Share) -> bool:
-        """Each of a store's servers sees the same change, and one sync is enough."""
-        done = seq and share.tip and share.tip[0] >= seq and share.synced == share.tried
-        return share.auto and not done
-
     with suppress(JournalError):
-        command.sync(find_store(os.fsdecode(sys.stdin.buffer.read())), only=is_due)
+        store = find_store(os.fsdecode(sys.stdin.buffer.read()))
+        command.sync(store, only=lambda share: is_due(share, seq))
 
 
 if __name__ == "__main__":

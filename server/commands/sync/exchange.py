@@ -111,11 +111,12 @@ class Exchange:
         self._mask(fresh)
         news = [each for name, feed in fresh.items() for each in self._arrivals(name, feed)]
         for group in [*_by_learning(news, None if session.dry_run else _AT_A_TIME), []]:
+            if not group:  # The last merge finds what was changed here, up to this event at least.
+                share.tip = session.tip()
             intake = Intake(share.project, share.name, group)
             self._taken += session.merge(intake, target=share.address.label)
         for name in fresh:
             share.feeds[name].taken = True
-        share.tip = session.tip()
         unknown = {each.key for each in share.feeds.values()} - {"", *session.names}
         self._report.unknown_writers = sorted(unknown - session.former)
         self._note_what_is_out_of_reach(versions.keys() - {self._own.name}, redacted)

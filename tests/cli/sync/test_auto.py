@@ -2,9 +2,11 @@
 
 import time
 from contextlib import closing
+from unittest.mock import patch
 
 from journal.store import find_store
-from server.commands.sync import shares
+from server.commands.sync import auto, shares
+from server.commands.sync.session import Session
 from tests.support.wire import PATIENCE, Wire
 
 
@@ -34,3 +36,27 @@ def test_a_server_syncs_at_its_start_and_after_a_learning_and_no_call_waits_for_
         with shares.locked(store):
             pass
     assert bob.sync().taken == {"learning": 1}
+
+
+def test_a_withdrawal_made_during_a_sync_is_still_due_after_it(new_team, folder):
+    (alice,) = new_team("alice")
+    alice.share(folder, "--auto")
+    id_, merge = alice.remember("Deploy on Fridays"), Session.merge
+    alice.sync()
+
+    def is_due():
+        with alice.at_home():
+            (share,) = shares.listed(find_store(alice.store))
+            return auto.is_due(share, forgotten_at)
+
+    def overtaken(*arguments, **named):
+        moved = merge(*arguments, **named)
+        alice.person("forget", id=id_)
+        return moved
+
+    with patch.object(Session, "merge", overtaken):
+        assert alice.sync().published == {}
+    forgotten_at = len(alice.log().splitlines())
+    assert is_due()
+    assert alice.sync().published == {"withdrawal": 1}
+    assert not is_due()
