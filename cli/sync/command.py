@@ -9,7 +9,7 @@ import typer
 from cli import access, options, terminal
 from cli.sync import printing
 from journal.facts.learnings import GLOBAL
-from journal.store import find_store
+from journal.store import Store, find_store
 
 if TYPE_CHECKING:
     from server.callers.workspace import Workspace
@@ -47,7 +47,7 @@ def sync(
         return
     from server.commands.sync import command
 
-    reports = command.sync(find_store(store), dry_run=dry_run, prompts=sys.stdin.isatty())
+    reports = command.sync(_to_change(store), dry_run=dry_run, prompts=sys.stdin.isatty())
     ok = not any(each.problems for each in reports)
     if as_json:
         terminal.say_json({"ok": ok, "dry_run": dry_run, "targets": reports})
@@ -55,6 +55,14 @@ def sync(
         printing.reports(reports, dry_run)
     if not ok:
         raise typer.Exit(1)
+
+
+def _to_change(store: str | None) -> Store:
+    from server.commands.sync import shares
+
+    if shares.is_busy(found := find_store(store)):
+        terminal.note("Waiting for another sync of this store to end.")
+    return found
 
 
 def _place(workspace: str | None, everywhere: bool, store: str | None) -> "Workspace":
@@ -97,7 +105,7 @@ def add(
         if not yes and sys.stdin.isatty() and not typer.confirm("Share it?"):
             raise terminal.Failure("Nothing was shared.")
     named = place.root or place.checkout_path or place.project_path
-    command.add(find_store(store), share, None if everywhere else named)
+    command.add(_to_change(store), share, None if everywhere else named)
     key = installation.pair()[0]
     notes = [] if everywhere or place.known_by in ("name", "remote") else [printing.unnamed(place)]
     if checkout := addresses.checkout_around(share.address):
@@ -128,7 +136,7 @@ def remove(
     """
     from server.commands.sync import addresses, command, shares
 
-    found, place = find_store(store), _place(workspace, everywhere, store)
+    found, place = _to_change(store), _place(workspace, everywhere, store)
     # A project whose checkout is gone is named as `status` lists it.
     named = [each for each in shares.listed(found) if workspace and each.name == workspace]
     project = GLOBAL if everywhere else place.project
@@ -213,7 +221,7 @@ def untrust(
     """
     from server.commands.sync import command, installation
 
-    found, public = find_store(store), installation.end_trust(name)
+    found, public = _to_change(store), installation.end_trust(name)
     changes = command.withdraw(found, name, public, dry_run=True)
     withdraw = True if yes and withdraw is None else withdraw
     if not as_json:

@@ -132,6 +132,20 @@ def locked(store: Store) -> Iterator[None]:
         yield
 
 
+def is_busy(store: Store) -> bool:
+    """Whether `locked` would wait."""
+    from filelock import FileLock, Timeout
+
+    path = _by_path(store).with_suffix(".lock")
+    try:
+        if path.exists():
+            with FileLock(path, timeout=0, mode=0o600):
+                pass
+    except OSError as error:
+        return isinstance(error, Timeout)
+    return False
+
+
 def claim(store: Store) -> None:
     """Note whose shares these are."""
     owner = _Owner(first_hash(store), str(store.folder), str(installation.folder()))

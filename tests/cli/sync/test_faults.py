@@ -259,7 +259,10 @@ def test_a_second_sync_waits_for_the_first_and_calls_do_not(new_team):
     with alice.at_home(), shares.locked(find_store(alice.store)):
         alice.remember("Meanwhile")
         with patch.object(limits, "SYNC_WAIT_SECONDS", 0.05):
-            assert "Another sync has been running" in alice.run("sync", code=1).err
+            said = alice.run("sync", code=1).err
+    assert said.startswith("Waiting for another sync")
+    assert "Another sync has been running" in said
+    assert not alice.run("sync", "--dry-run").err
     assert alice.sync().published == {"learning": 1}
 
 
