@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -43,10 +42,7 @@ def verify(
       journal verify --store ./copy-of-the-store
       journal verify --checkpoint ~/checkpoints.jsonl
     """
-    from server.commands.sync import witnesses
-
-    signed = witnesses.of(find_store(store))
-    report = verified(store, against, signed)
+    report, signed = verified(store, against), _witnesses(store)
     named = [{"seq": seq, "hash": hash_, "from": by} for (seq, hash_), by in sorted(signed.items())]
     if as_json:
         terminal.say_json(msgspec.to_builtins(report) | ({"witnesses": named} if named else {}))
@@ -74,8 +70,14 @@ def checkpoint(store: options.Store = None, as_json: options.Json = False) -> No
     terminal.say(terminal.as_json({"seq": report.last, "hash": report.head}, indent=None))
 
 
-def verified(store: str | None, against: Path | None, more: Iterable[Checkpoint] = ()) -> Report:
-    checkpoints = [*(_checkpoints_in(against) if against else ()), *more]
+def _witnesses(store: str | None) -> dict[Checkpoint, str]:
+    from server.commands.sync import witnesses
+
+    return witnesses.of(find_store(store))
+
+
+def verified(store: str | None, against: Path | None) -> Report:
+    checkpoints = [*(_checkpoints_in(against) if against else ()), *_witnesses(store)]
     with terminal.progress("Verifying") as progress:
         return verify_log(find_store(store).existing_log(), checkpoints, progress)
 

@@ -139,6 +139,8 @@ def test_a_feed_is_a_witness_to_a_removed_tail_for_its_writer_and_for_a_teammate
     shutil.rmtree(alice.store / "cache")
     assert "Its tail was removed" in alice.run("verify", code=1).out
     assert "Its tail was removed" in verify_at_bobs(1)
+    assert "Its tail was removed" in " ".join(alice.run("audit", code=1).out.split())
+    assert "Its tail was removed" in " ".join(alice.run("checkpoint", code=1).err.split())
 
     # Writing on does not replace the evidence.
     alice, published = new_machine("alice"), alice.feed_in(folder).read_bytes()
