@@ -100,7 +100,7 @@ def _say_step(step: "Step", story: "Story", full: bool) -> None:
         details.pop("outcome", None) if step.kind == "closed" else None,
         details.pop("code", None),
         f"by {step.by.name}" if step.by.name != story.by.name else None,
-        "inferred: in this checkout, before the ticket" if step.inferred else None,
+        "inferred: shown in its checkout" if step.inferred else None,
         *step.marks,
     ]
     heading = one_line(", ".join(str(each) for each in about if each), 200)
