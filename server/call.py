@@ -67,10 +67,6 @@ class Look:
     input: Any = None
     """What a command brings beside its arguments, and is not journalled: rows, a prompt."""
 
-    def __post_init__(self) -> None:
-        if self.place.project:
-            self.client.place = self.place
-
     @cached_property
     def stale(self) -> Staleness:
         """A call that names no workspace is checked against its client's last."""

@@ -166,6 +166,8 @@ class Pipeline:
         """A refusal is returned, to be recorded under the lock."""
         if request.workspace_path:
             locate(request, client.identity or self.identity, state, quick=request.tool.unasked)
+        if request.place.project:
+            client.place = request.place
         if request.tool.observe is None or request.refusal:
             return request.input
         searcher = partial(self.index.searcher, state)
