@@ -71,6 +71,13 @@ def test_garbled_or_outdated_vectors_are_computed_again(new_agent, store, model_
     assert settled(agent, "sourdough loaf") == [LESSONS[2]]
 
 
+def test_a_mistyped_word_means_what_it_was_corrected_to(new_agent, model_folder):
+    agent = new_agent(semantic_model=model_folder)
+    for text in [*LESSONS, "Let the dough rise overnight"]:
+        agent.learn(text)
+    assert settled(agent, "bjread") == [LESSONS[2], "Let the dough rise overnight"]
+
+
 def test_each_item_meets_its_own_vector_across_blocks(new_agent, model_folder, monkeypatch):
     monkeypatch.setattr("projections.search.semantic.vectors._ROWS_AT_ONCE", 3)
     agent = new_agent(semantic_model=model_folder)

@@ -54,7 +54,7 @@ class Meaning:
         # An item that has no vector yet stands on its words alone.
         scores = words.copy()
         if len(ns):
-            cosines = known.similarities(model.embed(query), ns)
+            cosines = known.similarities(model.embed(_with_corrections(query, of)), ns)
             spread = np.ptp(cosines)
             scaled = (cosines - cosines.min()) / spread if spread else np.ones_like(cosines)
             fused = np.maximum((words[ns] + scaled) / 2, np.finfo(np.float32).eps)
@@ -78,3 +78,9 @@ class Meaning:
             known.catch_up(state)
         self._stuck_at = known.count if known.count < last else None
         return known
+
+
+def _with_corrections(query: str, of: Ranking) -> str:
+    """The typed words stay: one that no item holds may be sound, and is what meaning is for."""
+    likeliest = {each.typed: each.term for each in reversed(of.corrections)}
+    return " ".join([query, *reversed(likeliest.values())])
