@@ -48,7 +48,7 @@ class Client:
     projects: set[str] = field(default_factory=set)
     """Those in which it has held a ticket."""
     seen: dict[str, tuple[int, str | None]] = field(default_factory=dict)
-    """The learnings that it was last shown, each with the seq and the ticket of that call."""
+    """The learnings that it was last shown, oldest first, with that call's seq and ticket."""
     identity: Identity | None = None
     """For a caller that is not this process's own user."""
     place: Workspace | None = None

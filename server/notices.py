@@ -37,11 +37,18 @@ def for_call(call: Call, named: str | None) -> Notices:
     # Agents that share a connection are told apart by their tickets.
     tickets = [own] if own and own.is_open else [t for t in held if t.id == call.ticket]
     tickets = tickets or (held if len(held) == 1 else [])
-    others = {each.id for each in held}
-    seen = {id_: seq for id_, (seq, ticket) in client.seen.items() if ticket not in others}
+    seen = _seen_outside(state, client, {each.id for each in held})
     return _due(
         state, Audience(client.actor, tickets, seen), [client.actor] if len(held) < 2 else []
     )
+
+
+def _seen_outside(state: State, client: Client, tickets: set[str]) -> dict[str, int]:
+    """Empty while nothing has been withdrawn since, which spares most calls a long list."""
+    oldest = next(iter(client.seen.values()), None)
+    if oldest is None or not withdrawals.since(state, oldest[0]):
+        return {}
+    return {id_: seq for id_, (seq, ticket) in client.seen.items() if ticket not in tickets}
 
 
 def for_session(state: State, session: str) -> Notices:

@@ -32,6 +32,10 @@ class Audience:
         return (self.actor, *(each.id for each in self.tickets))
 
 
+def since(state: State, seq: int) -> list[Item]:
+    return list(items.select(state, _WITHDRAWN, seq))
+
+
 def owed(state: State, audience: Audience) -> list[Item]:
     """The hidden learnings that it has been shown, or has written, since it was last told of them.
 
@@ -40,7 +44,7 @@ def owed(state: State, audience: Audience) -> list[Item]:
     session = agent_sessions.find(state, audience.actor)
     starts = [each.opened for each in audience.tickets] + list(audience.seen.values())
     starts += [session.first] if session else []
-    withdrawn = list(items.select(state, _WITHDRAWN, min(starts))) if starts else []
+    withdrawn = since(state, min(starts)) if starts else []
     if not withdrawn:
         return []
     tied = [s for each in audience.tickets for s in agent_sessions.tied_to(state, each.id)]
