@@ -1,5 +1,6 @@
 """Turning a view into text, within the limit of a reply."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +9,7 @@ import msgspec
 
 from journal import limits
 from projections.search.results import Results
+from server.arguments.screening import well_formed
 from server.call import Payload
 from server.quoting import escaped
 
@@ -29,7 +31,11 @@ class Reply:
 
 
 def _json(payload: Any) -> str:
-    return escaped(_ENCODER.encode(payload).decode())
+    try:
+        return escaped(_ENCODER.encode(payload).decode())
+    except UnicodeError:  # Half a character, as in the name of a file that is not UTF-8.
+        text = json.dumps(payload, ensure_ascii=False, default=msgspec.to_builtins)
+        return escaped(well_formed(text))
 
 
 def size(payload: Any) -> int:
@@ -46,7 +52,7 @@ def success(payload: Payload, notes: list[str], apart: bool = False) -> Reply:
         # A text that stands apart is the caller's own, given back as it came.
         text = payload if isinstance(payload, str) else _json(payload)
         blocks = [text, escaped("\n".join(notes))] if notes else [text]
-    return Reply(blocks, payload, whole)
+    return Reply(list(map(well_formed, blocks)), payload, whole)
 
 
 def _within_room(notes: list[str]) -> list[str]:

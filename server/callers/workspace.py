@@ -61,7 +61,8 @@ class Workspace:
 
 def digest(path: str, *qualifiers: str | int) -> str:
     """Of a path or a name. Each qualifier that is not empty or zero makes it another digest."""
-    made = sha256((path.lower() if _WINDOWS.match(path) else path).encode()).hexdigest()[:32]
+    path = path.lower() if _WINDOWS.match(path) else path
+    made = sha256(path.encode(errors="surrogatepass")).hexdigest()[:32]
     for qualifier in filter(None, qualifiers):
         made = digest(f"{made}\0{qualifier}")
     return made

@@ -1,3 +1,6 @@
+import json
+
+from server import replies
 from tests.support.calls import PLAN, WORKSPACE, step
 
 
@@ -42,3 +45,9 @@ def test_no_list_or_search_passes_its_limit_whatever_is_stored_or_sent(agent):
         answer = agent.send(tool, given | noise)
         assert not answer.failed, answer.text
         assert len(answer.text.encode()) < 10_000, tool
+
+
+def test_half_a_character_cannot_break_a_reply():
+    [block] = replies.success({"file": "caf\udce9.py"}, ["on \ud83d"]).blocks
+    assert json.loads(block) == {"file": "caf\ufffd.py", "notes": ["on \ufffd"]}
+    assert replies.success("caf\udce9.py", []).blocks == ["caf\ufffd.py"]

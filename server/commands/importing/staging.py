@@ -58,7 +58,7 @@ class Staging:
         self.skipped.append((well_formed(where), well_formed(why)))
 
     def remark(self, where: str, text: str) -> None:
-        self.remarks.setdefault(text, []).append(well_formed(where))
+        self.remarks.setdefault(well_formed(text), []).append(well_formed(where))
 
     def take(
         self, shape: type[A], noun: str, where: str, given: dict[str, Any], when: Any = None

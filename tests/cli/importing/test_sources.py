@@ -213,6 +213,17 @@ def test_what_a_library_cannot_give_is_named(run, data):
     assert places == {"broken.json", *(f"latency.json, node {number}" for number in (2, 4, 5))}
 
 
+def test_half_a_character_in_a_note_is_replaced(run, tmp_path):
+    relation = {"type": "relation", "from": "vau\ud800t", "to": "queue", "relationType": "feeds"}
+    (tmp_path / "memory.jsonl").write_text(json.dumps(relation))
+    assert "No entity is called “vau\ufffdt”" in run("import", tmp_path / "memory.jsonl").err
+
+
+def test_half_a_character_in_a_projects_path_is_replaced(run, old):
+    edit(old / "transactions.json", lambda rows: rows[0].update(workspace_path="/srv/app\ud800"))
+    assert "/srv/app\ufffd" in run("import", old, "--json").json["projects"]
+
+
 def test_observations_and_relations_are_recalled_one_by_one(run, agent):
     assert "No entity is called “vault”" in run("import", SAMPLES / "memory.jsonl").err
     assert agent.recall("zustandig", library_name="memory") == ["gateway: Zuständig: Team Netz"]
