@@ -155,7 +155,7 @@ class Journal(RuleBasedStateMachine):
         assert answer.failed != allowed, answer.text
         REACHED[verb, allowed] += 1
         if allowed and verb == "correct":
-            newer = Lesson(text, None, (id_,), lesson.everywhere, lesson.pinned)
+            newer = Lesson(text, None, (id_,), lesson.everywhere, lesson.pinned, corrects=True)
             model.lessons[answer.value["learning_id"]] = newer
         elif allowed and verb in ("pin", "unpin"):
             lesson.pinned = verb == "pin"
@@ -170,6 +170,7 @@ class Journal(RuleBasedStateMachine):
         lesson = self.model.lessons[id_]
         tool = f"{'restore' if back else 'revert'}_reasoning_transaction"
         allowed = not (lesson.is_owners or lesson.forgotten)
+        allowed &= back or lesson.reverted or not lesson.corrects
         allowed &= not (back and lesson.reverted and self.model.hides_a_pin([id_]))
         if self.attempt(allowed, tool, **HERE, reasoning_ticket_id=id_):
             lesson.reverted = not back

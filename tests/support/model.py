@@ -24,6 +24,8 @@ class Lesson:
     everywhere: bool = False
     pinned: bool = False
     forgotten: bool = False
+    corrects: bool = False
+    """A person's correction, which an agent may not revert."""
     reverted: bool = False
 
     @property
