@@ -68,7 +68,8 @@ def cycle_passes(store):
 
 def scenarios(folder):
     """Each scenario's checks. The suite sends no token, so this server has none."""
-    with closing(WebServer(folder / "open-store")) as server:
+    # All scenarios count as one caller, who on a fast machine outruns the default rate.
+    with closing(WebServer(folder / "open-store", "--rate", "1000")) as server:
         command = [NODE, SUITE, "server", "--url", server.url, "--suite", "all", "-o", "results"]
         subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, timeout=300)
     return {
