@@ -103,16 +103,11 @@ def unknown_workspace(path: str) -> terminal.Failure:
 
 def with_state(store: str | None, question: Callable[["State"], T]) -> T:
     """As `ask`, but quiet, and a store that is not made yet is an empty one."""
-    from projections.cache import database
-    from projections.snapshot import answer
-    from projections.state import State
+    from projections.snapshot import answer_even_if_new
 
     found = find_store(store)
     with closing(found.log):
-        if found.log.exists():
-            return answer(found, lambda view: question(view.state))
-        with closing(State(database.private(), found.log)) as empty:
-            return question(empty)
+        return answer_even_if_new(found, question)
 
 
 def call(

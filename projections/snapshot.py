@@ -106,3 +106,11 @@ def answer(
     except CACHE_FAULTS:
         with snapshot(store, until=until, use_cache=False, progress=progress) as view:
             return question(view)
+
+
+def answer_even_if_new(store: Store, question: Callable[[State], T]) -> T:
+    """A store that is not made yet is an empty one, and stays unmade."""
+    if store.log.exists():
+        return answer(store, lambda view: question(view.state))
+    with closing(State(database.private(), store.log)) as empty:
+        return question(empty)

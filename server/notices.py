@@ -46,7 +46,7 @@ def for_call(call: Call, named: str | None) -> Notices:
 def _seen_outside(state: State, client: Client, tickets: set[str]) -> dict[str, int]:
     """Empty while nothing has been withdrawn since, which spares most calls a long list."""
     oldest = next(iter(client.seen.values()), None)
-    if oldest is None or not withdrawals.since(state, oldest[0]):
+    if oldest is None or not withdrawals.any_since(state, oldest[0]):
         return {}
     return {id_: seq for id_, (seq, ticket) in client.seen.items() if ticket not in tickets}
 

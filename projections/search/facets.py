@@ -1,6 +1,7 @@
 """A copy of the items' structure as arrays, so that a scope is a mask."""
 
 import numpy as np
+from cachetools import LRUCache
 from numpy.typing import NDArray
 
 from projections.search.postings import Mask
@@ -22,7 +23,7 @@ class Facets:
         self._columns = np.zeros((4, 1024), np.int32)
         self._numbers = np.zeros(1024, np.int64)
         self._links = np.zeros((2, 1024), np.intp)
-        self._masks: dict[Scope, Mask] = {}
+        self._masks: LRUCache[Scope, Mask] = LRUCache(_MASKS_KEPT)
 
     def catch_up(self, state: State) -> None:
         seq = state.tip().seq
@@ -72,8 +73,6 @@ class Facets:
 
     def mask(self, scope: Scope) -> Mask:
         if scope not in self._masks:
-            if len(self._masks) >= _MASKS_KEPT:
-                self._masks.clear()
             self._masks[scope] = self._mask(scope)
             self._masks[scope].setflags(write=False)
         return self._masks[scope]

@@ -30,14 +30,15 @@ def superseded(state: State, newer: str) -> list[str]:
     return state.column("SELECT older FROM supersedes WHERE newer = ? ORDER BY older", newer)
 
 
-def all_below(state: State, newer: str) -> list[str]:
-    """What it supersedes, directly or through others."""
+def all_below(state: State, newer: str, limit: int = -1) -> list[str]:
+    """What it supersedes, directly or through others, nearest first. -1 is no limit."""
     return state.column(
         """WITH RECURSIVE below(id) AS (
                SELECT older FROM supersedes WHERE newer = ?
-               UNION SELECT older FROM supersedes JOIN below ON newer = below.id)
+               UNION SELECT older FROM supersedes JOIN below ON newer = below.id LIMIT ?)
            SELECT id FROM below""",
         newer,
+        limit,
     )
 
 

@@ -138,15 +138,6 @@ def spoken_of(state: State, writer: str) -> list[str]:
     return state.column(sql, writer=writer)
 
 
-def ancestors(state: State, id_: str, limit: int) -> list[str]:
-    """What a learning supersedes, directly or through others, nearest first."""
-    sql = """WITH RECURSIVE below(id) AS (
-                 SELECT older FROM supersedes WHERE newer = ?
-                 UNION SELECT older FROM supersedes JOIN below ON newer = below.id LIMIT ?)
-             SELECT id FROM below"""
-    return state.column(sql, id_, limit)
-
-
 def withdrawn(state: State) -> set[str]:
     return set(state.column("SELECT writer FROM sync_withdrawn"))
 

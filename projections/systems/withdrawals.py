@@ -32,8 +32,8 @@ class Audience:
         return (self.actor, *(each.id for each in self.tickets))
 
 
-def since(state: State, seq: int) -> list[Item]:
-    return list(items.select(state, _WITHDRAWN, seq))
+def any_since(state: State, seq: int) -> bool:
+    return state.one(f"SELECT 1 FROM items {_WITHDRAWN} LIMIT 1", seq) is not None
 
 
 def owed(state: State, audience: Audience) -> list[Item]:
@@ -44,7 +44,7 @@ def owed(state: State, audience: Audience) -> list[Item]:
     session = agent_sessions.find(state, audience.actor)
     starts = [each.opened for each in audience.tickets] + list(audience.seen.values())
     starts += [session.first] if session else []
-    withdrawn = since(state, min(starts)) if starts else []
+    withdrawn = list(items.select(state, _WITHDRAWN, min(starts))) if starts else []
     if not withdrawn:
         return []
     tied = [s for each in audience.tickets for s in agent_sessions.tied_to(state, each.id)]

@@ -54,7 +54,7 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
-_NO_WINDOW = 0x08000000 if os.name == "nt" else 0
+NO_WINDOW = 0x08000000 if os.name == "nt" else 0
 
 
 class Git:
@@ -139,7 +139,7 @@ class Git:
                 stderr=subprocess.DEVNULL,
                 env=inherited | _ENVIRONMENT,
                 timeout=self.seconds_left,
-                creationflags=_NO_WINDOW,
+                creationflags=NO_WINDOW,
             )
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return None

@@ -15,8 +15,7 @@ from uuid import uuid4
 from journal.line import Position
 from journal.store import Store
 from projections import items
-from projections.cache import database
-from projections.snapshot import answer
+from projections.snapshot import answer_even_if_new
 from projections.state import State
 from projections.systems import incidents
 from server.arguments.shapes import Arguments
@@ -111,10 +110,7 @@ def _prepare(store: Store, staging: Staging, dry_run: bool) -> Prepared:
             rehearse(state, batch.rows)
         return Prepared(report, batch.rows, state.tip(), items.count(state), staging.names)
 
-    if store.log.exists():
-        return answer(store, lambda view: prepare(view.state))
-    with closing(State(database.private(), store.log)) as empty:
-        return prepare(empty)
+    return answer_even_if_new(store, prepare)
 
 
 def _gather(batch: Batch) -> dict[str, Any]:

@@ -15,11 +15,11 @@ from contextlib import contextmanager, suppress
 from journal.errors import JournalError
 from journal.line import START, BadLine, Position, parse
 from journal.store import find_store
+from server.checkout.git import NO_WINDOW
 from server.commands.sync import shares
 
 _LOOK_SECONDS = 1.0
 _CHANGE = re.compile(rb'"type":"(?:learning\.|ticket\.(?:closed|reverted|restored)|body\.redacted)')
-_NO_WINDOW = 0x08000000 if os.name == "nt" else 0
 
 
 class _Watch:
@@ -69,7 +69,7 @@ class _Watch:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
-            creationflags=_NO_WINDOW,
+            creationflags=NO_WINDOW,
         )
         if child.stdin:
             with child.stdin:  # Not an argument, where any user could read a database's password.

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryFile
 
 from journal import limits
-from server.checkout.git import decoded, program
+from server.checkout.git import NO_WINDOW, decoded, program
 from server.commands.sync.installation import SyncError
 
 # A sync that runs in a git hook inherits these, and they would lead to the user's repository.
@@ -39,7 +39,6 @@ _NO_PROMPTS = {
     "SSH_ASKPASS": "",
     "SSH_ASKPASS_REQUIRE": "never",
 }
-_NO_WINDOW = 0x08000000 if os.name == "nt" else 0
 _ERROR_BYTES = 4000
 
 
@@ -77,7 +76,7 @@ def run(
             stderr=error,
             env=inherited | ({} if prompts else _NO_PROMPTS) | dict(environment or {}),
             start_new_session=not prompts,
-            creationflags=0 if prompts else _NO_WINDOW,
+            creationflags=0 if prompts else NO_WINDOW,
         ) as child:
             try:
                 status = child.wait(limits.SYNC_GIT_SECONDS)

@@ -111,7 +111,7 @@ class Outgoing:
     def _entry(self, learning: Item) -> Learning:
         state = self._state
         marks = learnings.marks_of(state, learning)
-        older = sync.ancestors(state, learning.id, limits.LIST_ITEMS)
+        older = succession.all_below(state, learning.id, limits.LIST_ITEMS)
         known = sync.named(state, older) if older else {}
         foreign = {id_ for id_, each in known.items() if each.scope not in self._scopes}
         by: Literal["agent", "person", "import"] = "import" if learning.source else "agent"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import closing
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from uuid import uuid4
 
@@ -10,8 +9,7 @@ from journal.feeds import keys
 from journal.feeds.feed import Feed, Line
 from journal.line import Position
 from journal.store import Store
-from projections.cache import database
-from projections.snapshot import answer
+from projections.snapshot import answer_even_if_new
 from projections.state import State
 from projections.systems import incidents, sync
 from server.call import Client, Tool
@@ -46,10 +44,7 @@ class Session:
         """Of the state as it is now. The question may be put twice."""
         if not self.dry_run:
             return self._pipeline.ask(lambda state: question(state, *a, **k))
-        if self.store.log.exists():
-            return answer(self.store, lambda view: question(view.state, *a, **k))
-        with closing(State(database.private(), self.store.log)) as empty:
-            return question(empty, *a, **k)
+        return answer_even_if_new(self.store, lambda state: question(state, *a, **k))
 
     def tip(self) -> tuple[int, str]:
         tip = self.ask(State.tip)
