@@ -21,11 +21,18 @@ if TYPE_CHECKING:
     from server.commands.hooks.input import HookInput
 
 Json = dict[str, Any]
-SECONDS = 2.0
+SECONDS_VARIABLE = "REASONING_HOOK_SECONDS"
+_SECONDS = 2.0
 CUT_OFF = "It was cut off"
 _GRACE_SECONDS = 3.0
 """For a hook that is writing: to end it then would record what nobody saw."""
 _INPUT_BYTES = 32 * 1024 * 1024
+
+
+def seconds() -> float:
+    """How long a hook may take."""
+    given = os.environ.get(SECONDS_VARIABLE, "")
+    return float(given) if given.replace(".", "", 1).isdecimal() else _SECONDS
 
 
 def intercept(arguments: list[str]) -> None:
@@ -42,7 +49,7 @@ def run(arguments: list[str]) -> NoReturn:
     gc.disable()  # The process is short, and most of it is loading modules.
     hook = Hook()
     try:
-        threading.Timer(SECONDS, hook.give_up).start()
+        threading.Timer(seconds(), hook.give_up).start()
         hook.end(hook.answer(arguments))
     except Exception as error:
         hook.fail(ascii(str(error))[1:-1])
@@ -116,7 +123,7 @@ class Hook:
             self.end(None)  # No input came, so nobody is listening.
         if self._writing.is_set():
             time.sleep(_GRACE_SECONDS)
-        self.fail(f"{CUT_OFF} after {SECONDS:g} seconds, and showed nothing.", tell_user=True)
+        self.fail(f"{CUT_OFF} after {seconds():g} seconds, and showed nothing.", tell_user=True)
 
 
 def _notes(

@@ -26,11 +26,12 @@ def home(tmp_path, monkeypatch):
     folder.mkdir()
     for name in list(os.environ):
         if name.startswith(
-            ("XDG_", "REASONING_", "GIT_", "CLAUDE_", "CODEX_", "GEMINI_", "CLINE_")
+            ("XDG_", "REASONING_", "GIT_", "CLAUDE", "CODEX_", "GEMINI_", "CLINE_", "CURSOR_")
         ):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(folder))
+    monkeypatch.setenv("REASONING_HOOK_SECONDS", "120")  # A busy machine would miss the real one.
     return folder
 
 

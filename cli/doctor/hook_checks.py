@@ -55,8 +55,8 @@ def _timing(store: Store, project: Path) -> Check:
             mend = _MEND if hook.CUT_OFF in complaint else "Mend that, and run this again."
             return Check("hooks", "problem", f"`journal hook {event}`: {complaint}", mend)
     listed = ", ".join(f"{event} {seconds:.2f} s" for event, seconds in took.items())
-    detail = f"{listed}; a hook gives up at {hook.SECONDS:g} s"
-    if max(took.values()) > _SLOW * hook.SECONDS:
+    detail = f"{listed}; a hook gives up at {hook.seconds():g} s"
+    if max(took.values()) > _SLOW * hook.seconds():
         return Check("hooks", "warning", detail, _MEND)
     return Check("hooks", "ok", detail)
 

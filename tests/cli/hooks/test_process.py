@@ -15,11 +15,10 @@ from tests.support.calls import WORKSPACE
 from tests.support.inline import contents, run_inline
 
 POOL = "The pgbouncer pool drops prepared statements in transaction mode"
-# The real entry point, without the deadline that a busy test machine could miss.
-PATIENT = """
+# The real entry point, which exits with 9 if it has loaded mcp.
+WATCHED = """
 import os, sys
-from cli import hook
-hook.SECONDS, leave = 120, os._exit
+leave = os._exit
 os._exit = lambda status: leave(status or 9 * ("mcp" in sys.modules))
 import cli.__main__
 """
@@ -39,7 +38,7 @@ def fire(store):
 
     def run(*arguments, **given):
         data = json.dumps({"cwd": WORKSPACE} | given).encode()
-        command = [sys.executable, "-I", "-c", PATIENT, *arguments, "--store", str(store)]
+        command = [sys.executable, "-I", "-c", WATCHED, *arguments, "--store", str(store)]
         done = subprocess.run(command, input=data, capture_output=True, check=True)
         assert b"Traceback" not in done.stderr
         return json.loads(done.stdout or "null")
@@ -161,15 +160,15 @@ def test_the_doctor_finds_a_hook_that_cannot_finish_in_time(agent, store, projec
 def test_a_read_with_nothing_to_say_does_not_load_the_pipeline(agent, store):
     agent.learn(f"{POOL} in pool.py")
     read = {"cwd": WORKSPACE, "tool_name": "Read", "tool_input": {"file_path": "other.py"}}
-    script = PATIENT.replace('"mcp"', '"server.pipeline"')
+    script = WATCHED.replace('"mcp"', '"server.pipeline"')
     command = [sys.executable, "-I", "-c", script, "hook", "tool", "--store", str(store)]
     done = subprocess.run(command, input=json.dumps(read).encode(), capture_output=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, b"")
 
 
-def test_a_hook_that_would_wait_for_ever_gives_up_silently(store):
-    script = PATIENT.replace("120", "0.2")
-    command = [sys.executable, "-I", "-c", script, "hook", "prompt", "--store", str(store)]
+def test_a_hook_that_would_wait_for_ever_gives_up_silently(store, monkeypatch):
+    monkeypatch.setenv(hook.SECONDS_VARIABLE, "0.2")
+    command = [sys.executable, "-I", "-c", WATCHED, "hook", "prompt", "--store", str(store)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, **pipes) as process:
         assert process.wait(120) == 0
