@@ -46,3 +46,15 @@ class LearningPinned(Fact, frozen=True, tag="learning.pinned"):
 
 class LearningUnpinned(Fact, frozen=True, tag="learning.unpinned"):
     id: str
+
+
+class LearningMadePrivate(Fact, frozen=True, tag="learning.made_private"):
+    """Sync does not publish it."""
+
+    id: str
+
+
+class LearningShared(Fact, frozen=True, tag="learning.shared"):
+    """The owner lets sync publish it."""
+
+    id: str

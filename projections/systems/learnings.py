@@ -22,7 +22,7 @@ _SCHEMA = """
 -- Only learnings with something to say here have a row.
 CREATE TABLE learning_marks (
     n INTEGER PRIMARY KEY, person INTEGER DEFAULT 0, quiet INTEGER DEFAULT 0, batch TEXT,
-    pinned INTEGER, forgotten INTEGER, reverted INTEGER
+    pinned INTEGER, forgotten INTEGER, reverted INTEGER, private INTEGER, shared INTEGER
 );
 CREATE INDEX pins ON learning_marks (pinned) WHERE pinned IS NOT NULL;
 CREATE INDEX repeated_learnings ON items (number) WHERE kind = 'learning' AND number != n;
@@ -44,6 +44,9 @@ class Marks(msgspec.Struct, frozen=True, gc=False):
     forgotten: int | None = None
     reverted: int | None = None
     """By itself, and not with its ticket."""
+    private: int | None = None
+    shared: int | None = None
+    """The owner said that it may be published."""
 
 
 def find(state: State, id_: str) -> Item | None:
@@ -268,6 +271,8 @@ SYSTEM = System(
         facts.LearningRestored: _marking("forgotten = NULL, reverted = NULL", settles=True),
         facts.LearningPinned: _marking("pinned = :seq"),
         facts.LearningUnpinned: _marking("pinned = NULL"),
+        facts.LearningMadePrivate: _marking("private = :seq, shared = NULL"),
+        facts.LearningShared: _marking("private = NULL, shared = :seq"),
     },
     steps={
         LearningRecorded: ("closed", "learning"),
@@ -286,7 +291,10 @@ SYSTEM = System(
     },
     digested=("SELECT older, newer FROM supersedes ORDER BY older, newer",),
     digested_if_any=(
-        "SELECT * FROM learning_marks WHERE person OR quiet OR batch IS NOT NULL"
+        "SELECT n, person, quiet, batch, pinned, forgotten, reverted FROM learning_marks"
+        " WHERE person OR quiet OR batch IS NOT NULL"
         " OR coalesce(pinned, forgotten, reverted) IS NOT NULL ORDER BY n",
+        "SELECT 'private', n, private, shared FROM learning_marks"
+        " WHERE coalesce(private, shared) IS NOT NULL ORDER BY n",
     ),
 )
