@@ -49,7 +49,7 @@ def fire(store):
 @pytest.fixture
 def fails_open(store, monkeypatch):
     """The cause that a hook gives, which must show nothing and exit with 0. In this process."""
-    monkeypatch.setattr(hook, "os", Mock(_exit=sys.exit))
+    monkeypatch.setattr(hook, "os", Mock(_exit=sys.exit, environ={}))
     monkeypatch.setattr(hook, "gc", Mock())
     monkeypatch.setattr("threading.Timer", Mock())
 
