@@ -16,7 +16,7 @@ from cli import launch
 from journal import verify
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
-from projections.search.committer import commit
+from projections.search.index.committer import commit
 
 _STARTS = 9
 # A child's peak counts that of the process it was forked from, so a small one starts the command.

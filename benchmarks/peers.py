@@ -17,7 +17,7 @@ from whoosh import fields, index
 
 from benchmarks.corpus import Corpus
 from benchmarks.wire import Wire
-from projections.search.terms import STOP_WORDS
+from projections.search.text.terms import STOP_WORDS
 
 SERVER_MEMORY = "@modelcontextprotocol/server-memory@2026.8.31"
 

@@ -197,7 +197,7 @@ def _summary(state: "State", problem: JournalError | None) -> dict[str, Any]:
 def rebuild(store: Store) -> None:
     from projections import items
     from projections.cache.lifecycle import Cache
-    from projections.search.committer import commit
+    from projections.search.index.committer import commit
 
     with closing(Cache(store)) as cache:
         cache.open()  # Its checkpoint shows whether the log was rolled back.

@@ -122,14 +122,14 @@ def _read(
 def _index(store: Store) -> None:
     """Else every search would analyse the new items again, and a hook would run out of time."""
     from projections.cache.lifecycle import Cache
-    from projections.search.planning import is_due
+    from projections.search.index.planning import is_due
     from projections.state import CACHE_FAULTS
 
     # The import is durable by now, and a server commits whatever is left.
     with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:
         state = cache.open()
         if state and cache.folder and cache.key and is_due(state, 0):
-            from projections.search.committer import commit
+            from projections.search.index.committer import commit
 
             with terminal.progress("Indexing") as shown:
                 commit(

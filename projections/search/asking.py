@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from projections.search import analysis, chatter, languages, scripts, terms
 from projections.search.bm25 import Corpus, Forms
-from projections.search.terms import Word
+from projections.search.index import analysis
+from projections.search.text import chatter, languages, scripts, terms
+from projections.search.text.terms import Word
 
 TERMS, TERMS_OF_A_TASK = 32, 64
 """A longer query is cut to the terms that are worth most."""

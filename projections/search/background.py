@@ -3,10 +3,10 @@
 import time
 
 from projections import items
-from projections.search import layout
-from projections.search.child import Child
+from projections.search.index import layout
+from projections.search.index.child import Child
+from projections.search.index.planning import is_due
 from projections.search.lazy import LazyIndex
-from projections.search.planning import is_due
 
 _LOOK_SECONDS = 1.0
 _MANY_PARTS = 16

@@ -6,7 +6,7 @@ from projections.cache.lifecycle import Cache
 from projections.state import State
 
 if TYPE_CHECKING:
-    from projections.search.index import Index
+    from projections.search.index.reader import Index
     from projections.search.queries import Searcher
     from projections.search.semantic.fusion import Meaning
 
@@ -33,7 +33,7 @@ class LazyIndex:
         return Searcher(state, self.cache.folder, self.open, self.is_ready, self._meaning)
 
     def open(self) -> "Index":
-        from projections.search.index import Index
+        from projections.search.index.reader import Index
 
         self._index = self._index or Index(self.cache.folder, self.cache.key)
         return self._index

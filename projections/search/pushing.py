@@ -11,11 +11,13 @@ from pathlib import PurePosixPath
 
 from projections import catalog, items
 from projections.items import Item
-from projections.search import analysis, asking, bm25, chatter, choosing, lookalikes, terms
+from projections.search import asking, bm25, choosing
 from projections.search.asking import Asked
 from projections.search.bm25 import Corpus, Scored
 from projections.search.choosing import Weigh
+from projections.search.index import analysis
 from projections.search.results import Hit
+from projections.search.text import chatter, lookalikes, terms
 from projections.state import State
 from projections.systems import learnings
 

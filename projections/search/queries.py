@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from projections import catalog, items
-from projections.search import asking, choosing, extracts, pushing, terms, thresholds
+from projections.search import asking, choosing, pushing, thresholds
 from projections.search.bm25 import Corpus
 from projections.search.choosing import Weigh
+from projections.search.index import extracts
 from projections.search.pushing import Allowed
 from projections.search.results import Hit, Results, Scope
+from projections.search.text import terms
 from projections.state import State
 
 if TYPE_CHECKING:
-    from projections.search.index import Index
+    from projections.search.index.reader import Index
     from projections.search.ranking import Ranking, Scoped
     from projections.search.semantic.fusion import Meaning
 

@@ -12,9 +12,9 @@ import numpy as np
 from projections.search import asking, bm25, choosing, typos
 from projections.search.asking import Asked
 from projections.search.bm25 import Forms
-from projections.search.index import Index
-from projections.search.part import BrokenPart
-from projections.search.postings import Mask, Numbers, Postings, Scores, join
+from projections.search.index.part import BrokenPart
+from projections.search.index.postings import Mask, Numbers, Postings, Scores, join
+from projections.search.index.reader import Index
 from projections.search.results import Scope
 from projections.search.typos import Correction
 from projections.state import State

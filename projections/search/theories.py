@@ -6,9 +6,10 @@ from itertools import chain
 import numpy as np
 
 from projections import items
-from projections.search import asking, ranking, terms
-from projections.search.index import Index
+from projections.search import asking, ranking
+from projections.search.index.reader import Index
 from projections.search.ranking import Ranking
+from projections.search.text import terms
 from projections.state import State
 from projections.systems import theories
 

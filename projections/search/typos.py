@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from projections.search import terms
 from projections.search.bm25 import Corpus, Forms
-from projections.search.lexicon import Lexicon
-from projections.search.terms import Word
+from projections.search.index.lexicon import Lexicon
+from projections.search.text import terms
+from projections.search.text.terms import Word
 
 _SHORTEST_TYPO = 4
 _CORRECTIONS = 3

@@ -5,7 +5,7 @@ from importlib import import_module
 
 from projections.search.lazy import LazyIndex
 
-_SLOW_IMPORTS = ("numpy", "projections.search.storage", "projections.search.ranking")
+_SLOW_IMPORTS = ("numpy", "projections.search.index.storage", "projections.search.ranking")
 _STEP_SECONDS = 0.05
 _MOST_STEPS = 40
 """A longer tail is left to the committer, since this server may never search."""

@@ -85,7 +85,7 @@ def _look(look: Look, args: Search) -> Results:
 
 
 def _found(call: Call[Results], args: Search, decision: Decision) -> View:
-    from projections.search.snippet import snippet
+    from projections.search.text.snippet import snippet
 
     found = call.observed
     hits = found.live(call.state)

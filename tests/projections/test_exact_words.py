@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from projections.search import asking, terms
+from projections.search import asking
+from projections.search.text import terms
 
 COMMIT = "4fac613d2b7e90a1c55f0e8b3a6d94c1e2f70b88"
 

@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from projections.search import committer, layout, planning
-from projections.search.layout import Span
-from projections.search.planning import Plan
+from projections.search.index import committer, layout, planning
+from projections.search.index.layout import Span
+from projections.search.index.planning import Plan
 from tests.support.inline import run_inline
 
 

@@ -9,7 +9,8 @@ import pytest
 
 from journal.store import find_store
 from projections import catalog, items
-from projections.search import analysis, extracts, thresholds, warming
+from projections.search import thresholds, warming
+from projections.search.index import analysis, extracts
 from projections.snapshot import snapshot
 
 MIGRATIONS = "Run alembic upgrade head before the tests, or the migrations are missing"

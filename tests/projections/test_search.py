@@ -9,11 +9,12 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from whoosh import index as whoosh_index
 
-from projections.search import analysis, committer, layout, planning, scripts, storage, terms
-from projections.search.inversion import Inversion
-from projections.search.layout import Span
-from projections.search.lexicon import Lexicon
-from projections.search.snippet import snippet
+from projections.search.index import analysis, committer, layout, planning, storage
+from projections.search.index.inversion import Inversion
+from projections.search.index.layout import Span
+from projections.search.index.lexicon import Lexicon
+from projections.search.text import scripts, terms
+from projections.search.text.snippet import snippet
 
 LESSONS = [
     "database connection timeout",

@@ -10,7 +10,7 @@ from tests.torture.workload import fate, require
 
 PATIENCE = 240
 # The product loads these on first use. Here each child would, and be killed before it had.
-_PRELOADED = ("filelock", "projections.search.index", "projections.search.queries")
+_PRELOADED = ("filelock", "projections.search.index.reader", "projections.search.queries")
 _PRELOADED += ("whoosh.index", "whoosh.fields", "whoosh.writing", "whoosh.codec.whoosh3")
 
 

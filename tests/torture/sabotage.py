@@ -5,7 +5,7 @@ from unittest.mock import patch
 
 from journal import disk
 from journal.files.lock import FairLock
-from projections.search import part
+from projections.search.index import part
 from tests.torture.caches import caches
 from tests.torture.crowd import crowd
 from tests.torture.power import power

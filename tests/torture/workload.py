@@ -10,7 +10,7 @@ from contextlib import closing
 import journal
 from journal.store import find_store
 from projections import replay, snapshot
-from projections.search.committer import commit
+from projections.search.index.committer import commit
 from projections.state import args_of
 from server.commands import theories
 from tests.support.agent import Agent

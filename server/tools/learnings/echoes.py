@@ -62,7 +62,7 @@ def _exact(text: str) -> set[str]:
 
 @lru_cache(maxsize=_CONSIDERED)
 def _terms(text: str) -> frozenset[str]:
-    from projections.search import terms
+    from projections.search.text import terms
 
     return frozenset(word.term for word in terms.words(text) if not word.stop)
 

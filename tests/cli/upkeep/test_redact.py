@@ -12,7 +12,7 @@ from cli import launch
 from journal.postgres.sql import TABLE
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
-from projections.search.committer import commit
+from projections.search.index.committer import commit
 from server.commands import redact
 from tests.support import postgres
 from tests.support.calls import PLAN, WORKSPACE

@@ -8,7 +8,7 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from projections import items
-from projections.search.layout import Span
+from projections.search.index.layout import Span
 from projections.state import State
 
 COMMIT_AFTER_ITEMS, COMMIT_AFTER_BYTES = 1000, 1_000_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from projections.search import scripts, terms
+from projections.search.text import scripts, terms
 
 _LEAD = 40
 _LONGEST_WORD = 200

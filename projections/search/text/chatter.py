@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from projections.search import languages, terms
-from projections.search.terms import Word
+from projections.search.text import languages, terms
+from projections.search.text.terms import Word
 
 # How any task is asked for, whatever it is about.
 _CHATTER = """add again all also another back before better both but change check code continue

@@ -4,7 +4,7 @@ import numpy as np
 from cachetools import LRUCache
 from numpy.typing import NDArray
 
-from projections.search.postings import Mask
+from projections.search.index.postings import Mask
 from projections.search.results import Scope
 from projections.state import State
 

@@ -18,10 +18,10 @@ from journal import disk
 from journal.line import Position
 from journal.log import Log
 from projections.cache.key import sign
-from projections.search.analysis import Analysed
-from projections.search.inversion import Inversion
-from projections.search.layout import Span
-from projections.search.postings import Numbers, Postings
+from projections.search.index.analysis import Analysed
+from projections.search.index.inversion import Inversion
+from projections.search.index.layout import Span
+from projections.search.index.postings import Numbers, Postings
 
 
 class _Seal(msgspec.Struct):
@@ -55,7 +55,7 @@ def write(
     folder: Path, span: Span, texts: Iterable[Analysed], reaches: Position, key: bytes
 ) -> None:
     """The caller, or its parent, holds the index's lock."""
-    from projections.search import storage  # Loads Whoosh.
+    from projections.search.index import storage  # Loads Whoosh.
 
     draft = folder / f"draft-{os.urandom(4).hex()}"
     draft.mkdir(mode=0o700)
@@ -78,7 +78,7 @@ class Part:
     """An open part, for one thread."""
 
     def __init__(self, folder: Path, span: Span, key: bytes, log: Log) -> None:
-        from projections.search import storage  # Loads Whoosh.
+        from projections.search.index import storage  # Loads Whoosh.
 
         self.span = span
         self._path = folder / span.name

@@ -4,8 +4,8 @@ from array import array
 
 import numpy as np
 
-from projections.search.analysis import Analysed
-from projections.search.postings import NONE, Postings
+from projections.search.index.analysis import Analysed
+from projections.search.index.postings import NONE, Postings
 
 
 class Tail:

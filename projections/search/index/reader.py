@@ -11,13 +11,13 @@ import numpy as np
 from cachetools import LRUCache
 
 from projections import items
-from projections.search import analysis, layout, postings
-from projections.search.facets import Facets
-from projections.search.layout import Span
-from projections.search.lexicon import Lexicon
-from projections.search.part import BrokenPart, Part
-from projections.search.postings import Mask, Numbers, Postings
-from projections.search.tail import Tail
+from projections.search.index import analysis, layout, postings
+from projections.search.index.facets import Facets
+from projections.search.index.layout import Span
+from projections.search.index.lexicon import Lexicon
+from projections.search.index.part import BrokenPart, Part
+from projections.search.index.postings import Mask, Numbers, Postings
+from projections.search.index.tail import Tail
 from projections.state import State
 
 _CACHED_BYTES = 32 * 1024 * 1024

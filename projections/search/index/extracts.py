@@ -20,8 +20,9 @@ import msgspec
 from journal import disk
 from journal.line import START, Position
 from projections import items
-from projections.search import analysis, bm25, layout
+from projections.search import bm25
 from projections.search.bm25 import Forms
+from projections.search.index import analysis, layout
 from projections.state import State, marks
 
 _UNSAVED_ITEMS, _UNSAVED_BYTES = 16, 32_000

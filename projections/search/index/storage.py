@@ -18,8 +18,8 @@ from whoosh.filedb.filestore import FileStorage, copy_to_ram
 from whoosh.filedb.structfile import StructFile
 from whoosh.reading import TermNotFound
 
-from projections.search.inversion import Inversion
-from projections.search.postings import NONE, Postings
+from projections.search.index.inversion import Inversion
+from projections.search.index.postings import NONE, Postings
 
 _FIELD = "terms"
 _FORMAT = formats.Existence()

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from projections.search import scripts, terms
-from projections.search.terms import Word
+from projections.search.text import scripts, terms
+from projections.search.text.terms import Word
 
 _SHORTEST_FOR_TWO_EDITS = 6
 _SHORTEST_THAT_KEEPS_AN_END = 5

@@ -7,7 +7,7 @@ from itertools import count
 
 import numpy as np
 
-from projections.search.analysis import Analysed
+from projections.search.index.analysis import Analysed
 
 
 class Inversion:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from projections import catalog
 from projections.items import Item
-from projections.search import languages, terms
+from projections.search.text import languages, terms
 from projections.state import State
 from projections.systems import learnings, work
 

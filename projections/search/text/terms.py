@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
-from projections.search import languages, scripts
+from projections.search.text import languages, scripts
 
 # An ASCII name, such as `dry-run`, `os.path`, `3.12.1` or `C++`, or a path of such names.
 _NAME = r"(?:[A-Za-z](?:\+\+|#)(?![A-Za-z+#])[0-9]*+|\w++)"

@@ -13,10 +13,10 @@ from journal.files.work_lock import work_lock
 from journal.store import Store
 from projections import items
 from projections.replay import Progress
-from projections.search import analysis, part
-from projections.search.child import Child
-from projections.search.layout import Span, cover, folder_for, reach, remove_void, spans_in
-from projections.search.planning import Plan, is_due
+from projections.search.index import analysis, part
+from projections.search.index.child import Child
+from projections.search.index.layout import Span, cover, folder_for, reach, remove_void, spans_in
+from projections.search.index.planning import Plan, is_due
 from projections.state import State
 
 _ITEMS_AT_ONCE = 500

@@ -9,8 +9,8 @@ from journal import stdin
 from journal.errors import JournalError
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
-from projections.search import extracts
-from projections.search.layout import Span, folder_for
+from projections.search.index import extracts
+from projections.search.index.layout import Span, folder_for
 from projections.state import CACHE_FAULTS
 
 
@@ -20,7 +20,7 @@ def _exit_with_parent(pipe: int) -> None:
 
 
 def _main() -> None:
-    from projections.search.committer import PartWriter, commit
+    from projections.search.index.committer import PartWriter, commit
 
     store = find_store(os.fsdecode(bytes.fromhex(sys.stdin.readline())))
     threading.Thread(target=_exit_with_parent, args=[stdin.detach()], daemon=True).start()

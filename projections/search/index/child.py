@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from journal.store import Store
-from projections.search.layout import Span
+from projections.search.index.layout import Span
 
 
 class Child:
@@ -19,7 +19,7 @@ class Child:
         self._process: subprocess.Popen[bytes] | None = None
         with suppress(OSError):  # Searches go on answering from the tail.
             self._process = subprocess.Popen(
-                [sys.executable, "-I", "-m", "projections.search.indexer"]
+                [sys.executable, "-I", "-m", "projections.search.index.indexer"]
                 + [span.name for span in spans],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,

@@ -1,0 +1,1 @@
+"""The index: committed parts, an in-memory tail, and the extracts that hooks read."""

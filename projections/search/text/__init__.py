@@ -1,0 +1,1 @@
+"""Turning text into terms: words, stems, scripts and filler. Nothing here reads the state."""
