@@ -14,11 +14,13 @@ if TYPE_CHECKING:
     from projections.items import Item
     from projections.snapshot import Snapshot
     from projections.state import State
-    from server.call import Tool
+    from server.call import Client, Tool
     from server.callers.workspace import Workspace
     from server.replies import Reply
 
 T = TypeVar("T")
+_OPEN_TO_AGENTS = {"learnings add", "learnings correct", "learnings forget", "revert", "restore"}
+"""The commands that `call` lets an agent run. Their own rules protect pins and global learnings."""
 
 
 def ask(store: str | None, question: Callable[["Snapshot"], T], at: str | None = None) -> T:
@@ -110,6 +112,26 @@ def with_state(store: str | None, question: Callable[["State"], T]) -> T:
         return answer_even_if_new(found, question)
 
 
+def client() -> "Client":
+    """Whoever is running this command."""
+    from server.call import Client
+    from server.callers import shell
+
+    agent = shell.agent()
+    return Client(f"{agent[0]} shell", agents_shell=True) if agent else Client("journal command")
+
+
+def owner_only(command: str) -> None:
+    """Refuse `journal COMMAND` if an agent is running it."""
+    from server.callers import shell
+
+    if agent := shell.agent():
+        raise terminal.Failure(
+            f"`journal {command}` is for the user, and {agent[1]} shows that an agent is running "
+            "it. Nothing changed. Ask the user to run it in a terminal of their own."
+        )
+
+
 def call(
     store: str | None,
     tool: "Tool[Any]",
@@ -118,11 +140,14 @@ def call(
     *,
     screen: bool = True,
 ) -> "Reply":
-    from server.call import Client
     from server.pipeline import Pipeline, Settings
 
+    if tool.name not in _OPEN_TO_AGENTS:
+        owner_only(tool.name)
+    if not screen:
+        owner_only(f"{tool.name} --no-secret-screening")
     with closing(Pipeline(find_store(store), Settings(screen_secrets=screen))) as pipeline:
-        return pipeline.call(Client("journal command"), tool, given, input_)
+        return pipeline.call(client(), tool, given, input_)
 
 
 def report(reply: "Reply", as_json: bool, sentence: str = "{message}") -> None:

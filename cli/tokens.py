@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cli import options, terminal
+from cli import access, options, terminal
 from journal.store import find_store
 
 if TYPE_CHECKING:
@@ -34,6 +34,7 @@ def create(
       journal tokens create ci
       journal tokens create dashboard --read-only
     """
+    access.owner_only("tokens create")
     from server.arguments.secrets import looks_secret
     from server.transports.tokens import NAME
 
@@ -85,6 +86,7 @@ def revoke(name: Name, store: options.Store = None, as_json: options.Json = Fals
     Example:
       journal tokens revoke ci
     """
+    access.owner_only("tokens revoke")
     token = _tokens(store).revoke(name)
     if as_json:
         terminal.say_json(_shown(token))

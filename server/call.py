@@ -53,6 +53,8 @@ class Client:
     """For a caller that is not this process's own user."""
     place: Workspace | None = None
     """The last that it named."""
+    agents_shell: bool = False
+    """An agent is running a command that is otherwise a person's."""
 
 
 @dataclass(frozen=True)

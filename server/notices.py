@@ -17,8 +17,8 @@ from server.call import Call, Client
 _NOTICES, _IDS, _WHOLE_IDS = 2, 12, 3
 """As many as a reply's notes have room for. The rest come with the next."""
 _REASON_CHARACTERS, _CORRECTION_CHARACTERS = 100, 240
+_NAME_CHARACTERS = 60
 _REMEMBERED = 1000
-_HOW = {"forgotten": "forgotten by a person", "reverted": "reverted", "superseded": "superseded"}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notic
         newer = succession.correction(state, named[0])
         corrections += filter(None, [newer])
         own = all(each.ticket in audience.names for each in hidden)
-        texts.append(_text(state, named, _HOW[standing], seq, newer, own=own))
+        texts.append(_text(state, named, _how(state, standing, seq), seq, newer, own=own))
     if not ids:
         return Notices()
     # A ticket is told by itself, so that others on its connection are still owed the notice.
@@ -97,6 +97,14 @@ def _is_own_doing(head: Head, standing: str, audience: Audience, actors: Collect
         if any(each.is_open and each.opened < head.seq for each in audience.tickets):
             return False
     return head.actor in actors
+
+
+def _how(state: State, status: str, seq: int) -> str:
+    body = state.event(seq).body
+    if teammate := text_in(body, "writer") or text_in(body, "user"):
+        return f"{status} by {quoting.quoted(teammate, _NAME_CHARACTERS)}"
+    by_agent = text_in(body, "client").endswith(" shell")
+    return "forgotten by a person" if status == "forgotten" and not by_agent else status
 
 
 def _text(

@@ -24,10 +24,9 @@ def home(tmp_path, monkeypatch):
     """No test can reach a real store, cache key or client config."""
     folder = tmp_path / "home"
     folder.mkdir()
+    clients = ("CLAUDE", "CODEX_", "GEMINI_", "CLINE_", "CURSOR_", "COPILOT_")
     for name in list(os.environ):
-        if name.startswith(
-            ("XDG_", "REASONING_", "GIT_", "CLAUDE", "CODEX_", "GEMINI_", "CLINE_", "CURSOR_")
-        ):
+        if name.startswith(("XDG_", "REASONING_", "GIT_", *clients)):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(folder))

@@ -28,6 +28,7 @@ def add(
     workspace: Project = None,
     pin: Annotated[bool, typer.Option("--pin", help="Put it in every briefing.")] = False,
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
+    private: Annotated[bool, typer.Option("--private", help="Keep it out of sync.")] = False,
     files: Files = None,
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
@@ -44,6 +45,7 @@ def add(
     if workspace and everywhere:
         raise typer.BadParameter("--workspace cannot go with --global.")
     given: dict[str, Any] = {"learning": text, "pin": pin, "everywhere": everywhere, "files": files}
+    given |= {"private": True} if private else {}
     if files or not everywhere:
         if workspace and not os.path.exists(workspace):
             # A slip must not found a new project.
@@ -190,3 +192,20 @@ def unpin(id_: Learning, store: options.Store = None, as_json: options.Json = Fa
     from server.commands.learnings import UNPIN
 
     change(store, UNPIN, {"id": id_}, as_json, "unpinned")
+
+
+def share(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Their ids, or the starts.")],
+    store: options.Store = None,
+    as_json: options.Json = False,
+) -> None:
+    """Take the private mark off learnings, so that sync publishes them.
+
+    \b
+    Example:
+      journal learnings share 3f2a
+    """
+    from server.commands.learnings import SHARE
+
+    for id_ in ids:
+        change(store, SHARE, {"id": id_}, as_json, "shared")

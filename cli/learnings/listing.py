@@ -162,7 +162,7 @@ def row_of(state: "State", learning: "Item", staleness: "Staleness") -> dict[str
     from projections.systems import projects
     from server.tools.learnings import render
 
-    always = {"files": [], "pinned": False, "global": False}
+    always = {"files": [], "pinned": False, "global": False, "private": False}
     row = render.row(state, learning, {learning.id: staleness.of(learning)})
     return (
         always

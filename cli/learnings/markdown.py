@@ -20,12 +20,15 @@ def export(
     everywhere: Annotated[
         bool, typer.Option("--global", help="The global learnings, and not a project's.")
     ] = False,
+    private: Annotated[bool, typer.Option("--private", help="The private ones too.")] = False,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Default: standard output."),
     ] = None,
 ) -> None:
     """Write this project's learnings as Markdown, which `journal import` takes back.
+
+    Private learnings are left out, as such a file is often committed.
 
     \b
     Example:
@@ -43,7 +46,7 @@ def export(
 
     def notes(state: "State") -> list["Note"]:
         place = None if everywhere else access.workspace_in(state, workspace or ".", store)
-        return _notes(state, place.linked if place else (GLOBAL,))
+        return _notes(state, place.linked if place else (GLOBAL,), private)
 
     found = access.ask(store, lambda view: notes(view.state))
     text = exported.write(exported.EVERY_PROJECT if everywhere else "Learnings", found)
@@ -65,13 +68,15 @@ def _refuse_other_text(path: Path, mark: str) -> None:
         raise terminal.Failure(f"{path} is not an earlier export. Name another file, or remove it.")
 
 
-def _notes(state: "State", scopes: tuple[str, ...]) -> list["Note"]:
+def _notes(state: "State", scopes: tuple[str, ...], private: bool) -> list["Note"]:
     """Pins, then the oldest first, so that a later export mostly adds lines at the end."""
     from cli.importing.sources.markdown.note import Note
     from projections.systems import learnings
 
     by_text: dict[str, Note] = {}
     for each in [*learnings.pinned(state, scopes), *learnings.every(state, scopes)[::-1]]:
+        if not private and learnings.is_private(state, each):
+            continue
         text, marks = learnings.text(state, each), learnings.marks_of(state, each)
         note = Note(
             text,

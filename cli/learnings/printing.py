@@ -20,6 +20,7 @@ def say_learning(row: dict[str, Any], *, full: bool = False) -> None:
         row["timestamp"][:10],
         f"by {row['author']}",
         "pinned" if row.get("pinned") else None,
+        "private" if row.get("private") else None,
         "global" if row.get("global") else None,
         "never pushed" if row.get("quiet") else None,
         TASK_ENDINGS.get(row["outcome"]),

@@ -95,6 +95,7 @@ def add(
     from server.commands.sync import addresses, command, installation
     from server.commands.sync.shares import Share
 
+    access.owner_only("sync add")
     place = _place(workspace, everywhere, store)
     project, name = (GLOBAL, GLOBAL) if everywhere else (place.project, place.project_path)
     share = Share(project, name, addresses.resolve(target, place.root), place.root, auto)
@@ -136,6 +137,7 @@ def remove(
     """
     from server.commands.sync import addresses, command, shares
 
+    access.owner_only("sync remove")
     found, place = _to_change(store), _place(workspace, everywhere, store)
     # A project whose checkout is gone is named as `status` lists it.
     named = [each for each in shares.listed(found) if workspace and each.name == workspace]
@@ -188,6 +190,7 @@ def trust(
     """
     from server.commands.sync import installation
 
+    access.owner_only("sync trust")
     installation.add_trust(name, key)
     key = installation.trust().trusted[name]
     if as_json:
@@ -221,6 +224,7 @@ def untrust(
     """
     from server.commands.sync import command, installation
 
+    access.owner_only("sync untrust")
     found, public = _to_change(store), installation.end_trust(name)
     changes = command.withdraw(found, name, public, dry_run=True)
     withdraw = True if yes and withdraw is None else withdraw

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli import options, terminal
+from cli import access, options, terminal
 from journal import limits
 from journal.store import Store, find_store
 
@@ -39,9 +39,9 @@ def redact(
       journal redact --yes < leaked-key.pem
     """
     from journal.redaction.find import Secret
-    from server.call import Client
     from server.commands.redact import Redaction, remnants, search
 
+    access.owner_only("redact")
     found = find_store(store)
     found.existing_log()
     secret = Secret(_secret())
@@ -52,7 +52,7 @@ def redact(
     run = Redaction(found, secret, locations)
     refused = locations.maskable and not (yes or (not as_json and _confirmed()))
     if not refused and (locations.maskable or locations.unsettled):
-        run.run(Client("journal command"), reason)
+        run.run(access.client(), reason)
     left = [] if refused else _names(found, remnants(found, secret))
     stuck = [place.seq for place in locations.places if place.stuck]
     if as_json:

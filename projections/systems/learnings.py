@@ -5,7 +5,7 @@ of the first learning with the same text. A reflection's learning has its ticket
 """
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -127,6 +127,28 @@ def turning_points(state: State, learning: Item) -> list[int]:
     return sorted(filter(None, seqs))
 
 
+def is_private(
+    state: State, learning: Item, also: Callable[[Item], bool] = lambda learning: False
+) -> bool:
+    """Whether it has the mark, or corrects or echoes a learning that is private.
+
+    `also` picks those that count as marked. Sharing one ends the search there.
+    """
+    waiting, seen = [learning], {learning.n}
+    while waiting:
+        marked = marks_of(state, each := waiting.pop())
+        if marked.shared:
+            continue
+        if marked.private or also(each):
+            return True
+        older = (find(state, id_) for id_ in succession.superseded(state, each.id))
+        for source in (*filter(None, older), *evidence.originals(state, each)):
+            if source.n not in seen:
+                seen.add(source.n)
+                waiting.append(source)
+    return False
+
+
 def may_push(state: State, learning: Item) -> bool:
     """Whether it may be shown to an agent that did not ask."""
     of = marks_of(state, learning)
@@ -246,6 +268,7 @@ def details(state: State, learning: Item) -> Details:
         "author": author(state, learning),
         "files": files(state, learning),
         "pinned": bool(marks_of(state, learning).pinned),
+        **({"private": True} if is_private(state, learning) else {}),
         "supersedes": succession.superseded(state, learning.id),
         "superseded_by": succession.superseders(state, learning.id),
         **evidence.fields(state, learning),

@@ -1,4 +1,4 @@
-"""What a person does with learnings: add, correct, forget, restore, pin, unpin and confirm."""
+"""The commands that change learnings. An agent may add, correct and forget, within its limits."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,9 +10,11 @@ from journal.facts.evidence import LearningConfirmed
 from journal.facts.learnings import (
     GLOBAL,
     LearningForgotten,
+    LearningMadePrivate,
     LearningPinned,
     LearningRemembered,
     LearningRestored,
+    LearningShared,
     LearningUnpinned,
 )
 from projections import items
@@ -36,6 +38,7 @@ class Write(Arguments, kw_only=True, frozen=True):
 class Add(Write, kw_only=True, frozen=True):
     pin: bool = False
     everywhere: bool = False
+    private: bool = False
 
 
 class Correct(Write, kw_only=True, frozen=True):
@@ -98,22 +101,44 @@ def _observe_correction(look: Look, args: Correct) -> Draft:
     return draft
 
 
-def _written(call: Call, text: str, project: str, older: Item | None, *, pin: bool) -> list[Fact]:
+def _for_the_owner(call: Call, what: str) -> None:
+    if call.client.agents_shell:
+        raise Refusal(
+            "owner_only",
+            f"Only the user may {what}, and an agent is running this command. Nothing changed. "
+            "Ask the user to run it in a terminal of their own.",
+        )
+
+
+def _spare_the_owners(call: Call, learning: Item) -> None:
+    if lookup.is_owners(call.state, learning) or lookup.pin_below(call.state, learning):
+        _for_the_owner(call, "change a pinned or global learning")
+
+
+def _written(
+    call: Call, text: str, project: str, older: Item | None, *, pin: bool, private: bool = False
+) -> list[Fact]:
     id_, twin = str(call.new_uuid()), writing.twin_of(call.state, text)
-    fact = LearningRemembered(id_, project, twin, (older.id,) if older else (), person=True)
+    supersedes, person = (older.id,) if older else (), not call.client.agents_shell
+    fact = LearningRemembered(id_, project, twin, supersedes, person)
+    facts: list[Fact] = [fact, LearningMadePrivate(id_)] if private else [fact]
     if pin:
         pins.check_room(call.state, project, text, instead_of=older)
-    return [fact, LearningPinned(id_)] if pin else [fact]
+        facts.append(LearningPinned(id_))
+    return facts
 
 
 def _add(call: Call[Draft], args: Add) -> Decision:
+    if args.pin or args.everywhere:
+        _for_the_owner(call, "add a pinned or global learning")
     project = GLOBAL if args.everywhere else call.place.project
-    facts = _written(call, args.learning, project, None, pin=args.pin)
+    facts = _written(call, args.learning, project, None, pin=args.pin, private=args.private)
     return Decision(facts, body=call.observed.body)
 
 
 def _correct(call: Call[Draft], args: Correct) -> Decision:
     state, older = call.state, live(call.state, args.id)
+    _spare_the_owners(call, older)
     same = learnings.plain(args.learning) == learnings.plain(learnings.text(state, older))
     if same and not args.files:
         raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
@@ -151,6 +176,7 @@ def _marked(learning: Item, fact: Fact | None) -> Decision:
 
 def _forget(call: Call, args: Named) -> Decision:
     learning = named(call.state, args.id)
+    _spare_the_owners(call, learning)
     done = learnings.marks_of(call.state, learning).forgotten
     return _marked(learning, None if done else LearningForgotten(learning.id))
 
@@ -181,6 +207,14 @@ def _unpin(call: Call, args: Named) -> Decision:
     learning = named(call.state, args.id)
     pinned = learnings.marks_of(call.state, learning).pinned
     return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
+
+
+def _share(call: Call, args: Named) -> Decision:
+    learning = live(call.state, args.id)
+    # An import is private without the mark if git does not track its file, which only sync asks.
+    imported = learning.source and not learnings.marks_of(call.state, learning).shared
+    held = imported or learnings.is_private(call.state, learning)
+    return _marked(learning, LearningShared(learning.id) if held else None)
 
 
 def _cite_afresh(look: Look, args: Confirm) -> Code | None:
@@ -224,4 +258,5 @@ CONFIRM = Tool("learnings confirm", "", Confirm, _confirm, changed, _cite_afresh
 FORGET = _marking("forget", _forget)
 RESTORE = _marking("restore", _restore)
 PIN = _marking("pin", _pin)
+SHARE = _marking("share", _share)
 UNPIN = _marking("unpin", _unpin)

@@ -50,36 +50,37 @@ def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
         )
     of = learnings.marks_of(call.state, found)
     if of.forgotten or lookup.is_owners(call.state, found):
-        _for_a_person(args, found, f"is {'forgotten' if of.forgotten else 'pinned or global'}")
+        why = "is forgotten" if of.forgotten else "is pinned or global"
+        _for_a_person(call, args, found, why)
     return found
 
 
-def _for_a_person(args: Compensate | ByPerson, learning: Item, why: str) -> None:
+def _for_a_person(call: Call, args: Compensate | ByPerson, learning: Item, why: str) -> None:
     """Refuse an agent, which must not undo what the owner decided."""
-    if isinstance(args, Compensate):
+    if isinstance(args, Compensate) or call.client.agents_shell:
         raise Refusal(
             "owner_only",
             f"Learning {learning.id} {why}, so this is the user's to decide. Tell them what is "
-            "wrong: `journal learnings` changes it.",
+            "wrong: they can change it with `journal learnings`, in a terminal of their own.",
         )
 
 
 def _spare_pins(call: Call, args: Compensate | ByPerson, returning: list[Item]) -> None:
     for each in returning:
         if pin := lookup.pin_below(call.state, each):
-            _for_a_person(args, pin, "is pinned, and what superseded it would hide it again")
+            _for_a_person(call, args, pin, "is pinned, and what superseded it would hide it again")
 
 
 def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
     if learning := _lone_learning(call, args):
         of = learnings.marks_of(call.state, learning)
         if of.person and not of.reverted and succession.superseded(call.state, learning.id):
-            _for_a_person(args, learning, "is a person's correction")
+            _for_a_person(call, args, learning, "is a person's correction")
         return _about(learning, [] if of.reverted else [LearningReverted(learning.id)])
     ticket = own_ticket(call, args.reasoning_ticket_id)
     for pin in learnings.pinned(call.state, None):
         if pin.ticket == ticket.id:
-            _for_a_person(args, pin, "is pinned, and would go with this ticket")
+            _for_a_person(call, args, pin, "is pinned, and would go with this ticket")
     return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)
 
 

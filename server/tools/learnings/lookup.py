@@ -74,7 +74,7 @@ def why_it_stays(call: Call, older: Item, project: str) -> str | None:
         short = owners.id[:8]
         return (
             f"Learning {short} is pinned or global, so it stays. Tell the user what is wrong with "
-            f"it: they can run `journal learnings correct {short}`."
+            f"it: they can run `journal learnings correct {short}` in a terminal of their own."
         )
     if older.scope != project and older.scope not in call.place.linked:
         return (

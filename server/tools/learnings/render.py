@@ -38,6 +38,7 @@ def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]
         "stale": msgspec.to_builtins(stale.get(learning.id)),
         "files": learnings.files(state, learning),
         "pinned": bool(learnings.marks_of(state, learning).pinned),
+        "private": learnings.is_private(state, learning),
         "global": learning.scope == GLOBAL,
         "under_ticket": learning.ticket != learning.id and learning.ticket,
     }
