@@ -16,7 +16,7 @@ from projections import items
 from projections.items import Item, Origin, Orphan
 from projections.state import State, args_of, marks, text_in, texts_in
 from projections.system import Apply, Details, Kind, System
-from projections.systems import evidence, projects, succession
+from projections.systems import evidence, imports_of_0_2, projects, succession
 
 _SCHEMA = """
 -- Only learnings with something to say here have a row.
@@ -59,6 +59,8 @@ def marks_of(state: State, learning: Item) -> Marks:
 
 
 def text(state: State, learning: Item) -> str:
+    if learning.source:
+        return imports_of_0_2.text(state.event(learning.seq), learning.source)
     return state.text(learning.seq, "learning")
 
 
