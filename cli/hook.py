@@ -89,12 +89,16 @@ class Hook:
             return None
         given = payloads.read(event, dialect.title, payload)
 
+        from journal import known_logs
         from journal.store import find_store
 
         store = find_store(location)
         self._store = None if dry_run else store
         text = _notes(store, given, self._writing.set, dry_run=dry_run)
-        return dialect.answer(trigger, text) if text else None
+        output = dialect.answer(trigger, text) if text else {}
+        if dialect.warns and not dry_run and (warning := known_logs.warn_once(store)):
+            output["systemMessage"] = warning
+        return output or None
 
     def end(self, output: Json | None) -> NoReturn:
         # As after any crash, the system frees the log's lock, and a torn write is set aside.

@@ -103,8 +103,8 @@ def _checkpoints_in(path: Path) -> list[Checkpoint]:
 
 def verdict(report: Report) -> str:
     if report.ok:
-        return f"OK: {report.events} events, head {report.head}"
-    return f"FAILED after {report.events} sound events. {report.problem}"
+        return f"OK: {terminal.counted(report.events, 'event')}, head {report.head}"
+    return f"FAILED after {terminal.counted(report.events, 'sound event')}. {report.problem}"
 
 
 def remarks(report: Report) -> list[str]:

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Callable
+from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
 import typer
 
+from cli import terminal
+from journal import JournalError, known_logs
 from journal.line import Event, timestamp
+from journal.store import find_store
 
 OUTCOMES = ("success", "failure", "abandoned")
 _AGO = re.compile(r"([0-9]{1,5})([smhdw])")
@@ -15,11 +19,23 @@ _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks
 _LAST_UNIT = {0: "days", 2: "hours", 4: "minutes"}
 _TIME_HELP = "an ISO date or time (UTC unless it says otherwise), or an age such as 2h or 7d"
 
+
+def _warn_of_lost_log(context: typer.Context, location: str | None) -> str | None:
+    """Clients hide a server's standard error, so it warns in a reply. The doctor has a check."""
+    if context.command.name not in ("serve", "doctor"):
+        with suppress(JournalError):  # The command reports a store that it cannot find.
+            store = find_store(location)
+            with closing(store.log):
+                terminal.warn(filter(None, [known_logs.warn_once(store)]))
+    return location
+
+
 Store = Annotated[
     str | None,
     typer.Option(
         "--store",
         metavar="STORE",
+        callback=_warn_of_lost_log,
         help="A folder or postgresql:// URL. Default: $REASONING_STORAGE, else "
         "~/.reasoning_storage.",
     ),

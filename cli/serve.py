@@ -116,7 +116,9 @@ def serve(
         semantic_model=semantic_model or (DEFAULT_MODEL if semantic else None),
     )
     pipeline = Pipeline(find_store(store), settings)
-    terminal.warn(filter(None, [old_files(pipeline.store)]))
+    pipeline.recorder.warns_of_loss = True
+    if advice := old_files(pipeline.store):
+        terminal.warn([str(advice)])
     syncing = nullcontext() if read_only else auto.running(pipeline.store.location)
     if http:
         from server.transports.http import Listening

@@ -4,12 +4,22 @@ import os
 import re
 import shlex
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 TICKETS, LEARNINGS = "transactions.json", "learn_log.json"
 _FIRST_ID = re.compile(rb'"id"\s*:\s*"([0-9A-Za-z-]+)"')
 _PATH_HASH = re.compile("[0-9a-f]{64}")
 _START_BYTES = 4096
+
+
+@dataclass(frozen=True)
+class Advice:
+    problem: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.fix}"
 
 
 def is_project(folder: Path) -> bool:
@@ -29,7 +39,7 @@ def projects_in(folder: Path) -> list[Path]:
         return []
 
 
-def advice(folder: Path, has_ticket: Callable[[str], object] | None = None) -> str | None:
+def advice(folder: Path, has_ticket: Callable[[str], object] | None = None) -> Advice | None:
     """How to import the old files in a store's folder, if there are any. Only reads.
 
     With `has_ticket`, it is silent once the journal has the first ticket of each project.
@@ -39,12 +49,13 @@ def advice(folder: Path, has_ticket: Callable[[str], object] | None = None) -> s
         firsts = filter(None, map(_first_ticket, projects))
         if all(map(has_ticket, firsts)):
             return None
+    if not projects:
+        return None
     quoted = shlex.quote(str(folder))
-    return (
+    return Advice(
         f"{folder} holds files of systematic-reasoning-ai-mcp, which are left alone and not "
-        f"searched. To bring them in, run `journal import {quoted} --store {quoted}`."
-        if projects
-        else None
+        "searched.",
+        f"Run `journal import {quoted} --store {quoted}` to bring them in.",
     )
 
 

@@ -49,14 +49,14 @@ def find_store(location: str | os.PathLike[str] | None = None) -> Store:
         return _database(chosen)
     if _OTHER_ADDRESS.search(chosen):
         raise JournalError(
-            "A store is a folder, or a URL that starts with postgresql://. Pass one of those."
+            "A store is a folder, or a URL that starts with postgresql://.", "Pass one of those."
         )
     root = Path(os.path.realpath(os.path.expanduser(chosen)))
     try:
         return Store(FileLog(root), root, str(root), str(root))
     except OSError as error:
         raise JournalError(
-            f"The store {root} cannot be read: {error.strerror}. Check its permissions."
+            f"The store {root} cannot be read: {error.strerror}.", "Check its permissions."
         ) from error
 
 
@@ -68,7 +68,8 @@ def _database(url: str) -> Store:
         from journal.postgres.log import PostgresLog
     except ImportError as error:
         raise JournalError(
-            "A PostgreSQL store needs psycopg. Install reasoning-journal with its `postgres` extra."
+            "A PostgreSQL store needs psycopg.",
+            "Install reasoning-journal with its `postgres` extra.",
         ) from error
     found = address.parse(url)
     folder = user_state_path("reasoning-journal", appauthor=False) / "stores" / found.key

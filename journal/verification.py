@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import msgspec
 
-from journal.errors import LogDamaged, TornTail
+from journal.errors import JournalError, LogDamaged, TornTail
 from journal.facts import decode_fact
 from journal.facts.log import BodyRedacted, LogRepaired, LogRewound
 from journal.line import NO_HASH, START, BadLine, Event, Position, parse
@@ -69,7 +69,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class _Problem(msgspec.Struct, frozen=True):
-    message: str
+    error: JournalError
     seq: int
     where: str | None = None
 
@@ -98,7 +98,7 @@ class _Pass:
                     stuck_at = self.count
                     time.sleep(_WRITE_IN_PROGRESS_SECONDS)
                     continue
-                return _Problem(str(damage), damage.seq, damage.where)
+                return _Problem(damage, damage.seq, damage.where)
             return None
 
     def _read_on(self, progress: Callable[[int], None] | None) -> None:
@@ -146,7 +146,7 @@ class _Pass:
                     "secret, run `journal redact` again."
                 )
                 message = f"Event {seq} announces a redaction that event {target} does not have."
-                return _Problem(f"{message} {mend}", target)
+                return _Problem(JournalError(message, mend), target)
         return None
 
     def _is_applied(self, fact: BodyRedacted) -> bool:
@@ -160,7 +160,8 @@ class _Pass:
     def broken_checkpoint(self) -> _Problem | None:
         for seq, hash_ in self.checkpoints:
             if cause := self._against(seq, hash_):
-                return _Problem(f"The checkpoint of event {seq} does not hold: {cause}", seq)
+                message = f"The checkpoint of event {seq} does not hold: {cause}"
+                return _Problem(JournalError(message), seq)
         return None
 
     def _against(self, seq: int, hash_: str) -> str | None:
@@ -200,12 +201,9 @@ class _Pass:
         return " ".join(sentences) or None
 
 
-def verify_log(
-    log: Log,
-    checkpoints: Iterable[Checkpoint] = (),
-    progress: Callable[[int], None] | None = None,
-) -> Report:
-    given = sorted(set(checkpoints))
+def _verified(
+    log: Log, given: list[Checkpoint], progress: Callable[[int], None] | None
+) -> tuple[_Pass, _Problem | None]:
     done = _Pass(log, given)
     problem = done.read(progress)
     if not problem and done.unapplied():
@@ -213,14 +211,31 @@ def verify_log(
         time.sleep(_WRITE_IN_PROGRESS_SECONDS)
         done = _Pass(log, given)
         problem = done.read(None) or done.unapplied()
-    problem = problem or done.broken_checkpoint()
+    return done, problem or done.broken_checkpoint()
+
+
+def count_verified(log: Log) -> int:
+    """The number of events. Raises what `verify_log` would report, as a `JournalError`."""
+    done, problem = _verified(log, [], None)
+    if problem:
+        raise problem.error
+    return done.count
+
+
+def verify_log(
+    log: Log,
+    checkpoints: Iterable[Checkpoint] = (),
+    progress: Callable[[int], None] | None = None,
+) -> Report:
+    given = sorted(set(checkpoints))
+    done, problem = _verified(log, given, progress)
     anchor = given[-1][0] if given and not problem else None
     return Report(
         ok=problem is None,
         events=done.count,
         head=done.tip.hash,
         last=done.tip.seq,
-        problem=problem.message if problem else None,
+        problem=str(problem.error) if problem else None,
         where=problem.where if problem else None,
         seq=problem.seq if problem else None,
         redactions=done.redactions,

@@ -8,7 +8,7 @@ from itertools import islice
 
 import msgspec
 
-from journal import disk, reader
+from journal import disk, known_logs, reader
 from journal.errors import LogDamaged, TornTail, UpgradeNeeded, WriteFailed
 from journal.facts import Fact
 from journal.facts.log import LogRewound
@@ -40,6 +40,9 @@ class Recorder:
         self._newest = START
         """The last event that this process wrote."""
         self._compared: State | None = None
+        self.warns_of_loss = False
+        """Set where `warnings` are sure to be shown, since a lost log is warned of only once."""
+        self._remembered: State | None = None
 
     def current(self) -> State:
         """The state with every answered call in it. Takes the lock only if it must."""
@@ -213,11 +216,21 @@ class Recorder:
         except CACHE_FAULTS:
             # The call has happened. The next one catches the cache up, or finds it broken.
             state.db.rollback()
+        self._remember_log(state)
 
     def commit_rehearsed(self, state: State, drafts: Iterable[Draft], now: datetime) -> None:
         """Make a large batch durable. Whoever catches up next applies it, in turns."""
         tip = state.tip()
         self.store.log.append_stream(tip, framed(drafts, tip, timestamp(now)))
+        self._remember_log(state)
+
+    def _remember_log(self, state: State) -> None:
+        """Once for each state: another log in the store would have made this one stale."""
+        if state is not self._remembered:
+            self._remembered = state
+            if self.warns_of_loss and (warning := known_logs.warn_once(self.store)):
+                self.warnings.append(warning)
+            known_logs.remember(self.store)
 
     def close(self) -> None:
         self.cache.close()

@@ -8,6 +8,7 @@ from cli import terminal
 from cli.demo import story
 from cli.demo.shop import Shop
 from cli.demo.stage import Stage
+from journal import known_logs
 
 
 def run(keep_in: str | None) -> None:
@@ -16,8 +17,11 @@ def run(keep_in: str | None) -> None:
         raise terminal.Failure(f"{kept} is not empty. The demo needs a new folder for its store.")
     with tempfile.TemporaryDirectory(prefix="journal-demo-") as scratch:
         shop = Shop((kept or Path(scratch).resolve()) / "checkout")
-        stage = Stage(kept or Path(scratch) / "store", Path(scratch), shop)
-        asyncio.run(story.play(stage))
+        store = kept or Path(scratch).resolve() / "store"
+        try:
+            asyncio.run(story.play(Stage(store, Path(scratch), shop)))
+        finally:
+            known_logs.forget(store)  # Nobody needs a warning when a demo's store is deleted.
     if kept:
         terminal.say(f"\nThe store is kept, and the agents' code is in {shop.folder}.")
         terminal.say(f"Try: journal audit --html audit.html --store {kept}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Annotated
 
 import msgspec
 import typer
@@ -9,21 +10,32 @@ import typer
 from cli import options, terminal
 from cli.doctor.check import Check
 from cli.setup.command import project_root
-from journal import JournalError
+from journal import JournalError, known_logs
 from journal.store import find_store
 
 _COLOURS = {"ok": None, "warning": "yellow", "problem": "red"}
 
 
-def doctor(store: options.Store = None, as_json: options.Json = False) -> None:
-    """Check the store, each client's config and the server, and say how to mend what is wrong.
+def doctor(
+    store: options.Store = None,
+    accept_loss: Annotated[
+        bool,
+        typer.Option(
+            "--accept-loss", help="The store's log was deleted or replaced on purpose: forget it."
+        ),
+    ] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Check the store, each client's config and the server, and say how to fix what is wrong.
 
-    It changes nothing. Exit status 1 means a problem; warnings alone give 0.
+    It changes no store. Exit status 1 means a problem; warnings alone give 0.
 
     \b
     Example:
       journal doctor
     """
+    if accept_loss:
+        known_logs.accept_loss(find_store(store))
     findings = []
     for each in _examine(store):
         findings.append(each)
@@ -44,7 +56,7 @@ def _examine(location: str | None) -> Iterator[Check]:
         store = find_store(location)
         yield from store_checks.findings(store)
     except JournalError as error:
-        yield store_checks.from_message("store", str(error))
+        yield store_checks.from_error("store", error)
     hooked = False
     for each in client_checks.findings(store.label if store else None, project):
         hooked |= each.check == "hooks"

@@ -11,9 +11,10 @@ from cli import terminal
 from cli.doctor import cache_checks
 from cli.doctor.check import Check
 from cli.setup.command import old_files
+from journal import known_logs
 from journal.errors import JournalError, LockBusy
 from journal.store import Store
-from journal.verification import verify_log
+from journal.verification import count_verified
 from projections.cache.check import compare
 from projections.cache.key import key_path
 from projections.state import CACHE_FAULTS
@@ -25,10 +26,12 @@ def findings(store: Store) -> Iterator[Check]:
     """Raises `JournalError` if the store cannot be reached at all."""
     exists = store.log.exists()
     state = "" if exists else " has no journal yet; the server makes one when it first starts"
-    yield Check("store", "ok", store.label + state)
+    if lost := known_logs.loss(store):
+        yield from_error("store", lost)
+    else:
+        yield Check("store", "ok", store.label + state)
     if advice := old_files(store):
-        detail, _, mend = advice.partition("To bring them in, r")
-        yield Check("old files", "warning", detail.strip(), f"R{mend}")
+        yield Check("old files", "warning", advice.problem, advice.fix)
     yield from _permissions(store)
     checks: dict[str, Callable[[Store], Check]] = {
         "integrity": _integrity,
@@ -40,17 +43,15 @@ def findings(store: Store) -> Iterator[Check]:
         try:
             yield check(store)
         except JournalError as error:
-            yield from_message(name, str(error))
+            yield from_error(name, error)
         except CACHE_FAULTS as error:
             detail = f"The log cannot be replayed into a temporary file: {error}"
             yield Check(name, "problem", detail, "Free some space in the temporary folder.")
     yield from cache_checks.findings(store)
 
 
-def from_message(check: str, message: str) -> Check:
-    """The log's messages give the cause in their first sentence, and then the mend."""
-    cause, _, mend = message.partition(". ")
-    return Check(check, "problem", cause, mend or "Run `journal verify`.")
+def from_error(check: str, error: JournalError) -> Check:
+    return Check(check, "problem", error.problem, error.fix or "Run `journal verify`.")
 
 
 def _permissions(store: Store) -> Iterator[Check]:
@@ -78,17 +79,15 @@ def _open_to_others(folder: Path) -> bool:
 
 
 def _integrity(store: Store) -> Check:
-    report = verify_log(store.log)
-    if report.ok:
-        return Check("integrity", "ok", f"{report.events:,} events, and every hash holds")
-    return from_message("integrity", report.problem or "")
+    events = terminal.counted(count_verified(store.log), "event")
+    return Check("integrity", "ok", f"{events}, and every hash holds")
 
 
 def _cache(store: Store) -> Check:
     with terminal.progress("Replaying") as progress:
         problem, verdict = compare(store, lambda state, problem: problem, progress)
     if problem and problem.code == "upgrade_needed":
-        return from_message("cache", str(problem))
+        return from_error("cache", problem)
     if verdict == "differs":
         mend = (
             "Run `journal replay`, once the log is sound." if problem else "Run `journal replay`."

@@ -117,7 +117,7 @@ def _check_installation(store: Store) -> None:
         ) from None
 
 
-def old_files(store: Store) -> str | None:
+def old_files(store: Store) -> legacy_store.Advice | None:
     """The advice on a predecessor's files in the store's folder, until they are imported."""
     if not (advice := legacy_store.advice(store.folder)):
         return None
@@ -136,7 +136,7 @@ def old_files(store: Store) -> str | None:
 
 
 def _notes(store: Store, project: bool) -> list[str]:
-    notes = [old_files(store)]
+    notes = [str(old_files(store) or "")]
     if store.label != find_store(DEFAULT).label and not os.environ.get(VARIABLE):
         notes.append(f"Other `journal` commands need the same --store, or {VARIABLE}.")
     if project:

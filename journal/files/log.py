@@ -59,7 +59,7 @@ class FileLog(Log):
     def create(self) -> None:
         if self.bare:
             raise WriteFailed(
-                f"{self.root} is a log folder, not a store. Pass the folder that holds log/."
+                f"{self.root} is a log folder, not a store.", "Pass the folder that holds log/."
             )
         with self._writing():
             if not self.folder.is_dir():
@@ -244,8 +244,8 @@ class FileLog(Log):
             yield
         except OSError as error:
             raise JournalError(
-                f"The log in {self.root} cannot be read: {error.strerror or error}. "
-                "Check the path and its permissions."
+                f"The log in {self.root} cannot be read: {error.strerror or error}.",
+                "Check the path and its permissions.",
             ) from error
 
     @contextmanager
@@ -254,8 +254,9 @@ class FileLog(Log):
             yield
         except OSError as error:
             raise WriteFailed(
-                f"The log in {self.root} cannot be written: {error.strerror or error}. Nothing "
-                "was changed; check the path, its permissions and the free space, then retry."
+                f"The log in {self.root} cannot be written: {error.strerror or error}.",
+                "Nothing was changed; check the path, its permissions and the free space, "
+                "then retry.",
             ) from error
 
 

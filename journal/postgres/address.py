@@ -53,7 +53,8 @@ def _parameters(url: str) -> dict[str, Any]:
     except (psycopg.Error, UnicodeError):
         pass  # Its message quotes the URL.
     raise JournalError(
-        "The database URL cannot be read. Write postgresql://USER@HOST:PORT/DATABASE, with the "
+        "The database URL cannot be read.",
+        "Write postgresql://USER@HOST:PORT/DATABASE, with the "
         "password in ~/.pgpass or PGPASSWORD, or after USER: with any @, /, & or % in it "
-        "percent-encoded."
+        "percent-encoded.",
     )

@@ -212,13 +212,13 @@ class PostgresLog(Log):
         may_insert, writable = self._session.ask(sql.MAY_APPEND)[0][0]
         if not writable:
             raise WriteFailed(
-                f"{self._session.label} is read-only, so no call can be recorded. Connect to the "
-                "primary, or turn off default_transaction_read_only."
+                f"{self._session.label} is read-only, so no call can be recorded.",
+                "Connect to the primary, or turn off default_transaction_read_only.",
             )
         if not may_insert:
             raise WriteFailed(
-                f"The role in {self._session.label} may not INSERT, so no call can be recorded. "
-                f"Have the owner run `GRANT INSERT ON {sql.TABLE} TO` that role."
+                f"The role in {self._session.label} may not INSERT, so no call can be recorded.",
+                f"Have the owner run `GRANT INSERT ON {sql.TABLE} TO` that role.",
             )
 
     def check_rewrite(self) -> None:

@@ -111,21 +111,24 @@ class Session:
             )
         except (psycopg.Error, UnicodeError) as error:
             raise ConnectionLost(
-                f"The database {self.label} cannot be reached: {_cause(error)}. Check the URL, the "
-                "password and that it is running, then retry; each call connects anew."
+                f"The database {self.label} cannot be reached: {_cause(error)}.",
+                "Check the URL, the password and that it is running, then retry; each call "
+                "connects anew.",
             ) from None
         self._hang_up = weakref.finalize(self, connection.close)
         if connection.info.server_version < _OLDEST_SERVER * 10_000:
             self.close()
-            raise JournalError(f"{self.label} needs PostgreSQL {_OLDEST_SERVER} or later.")
+            raise JournalError(
+                f"{self.label} needs PostgreSQL {_OLDEST_SERVER} or later.", "Upgrade it."
+            )
         self._connection = connection
         self._on_connect()
         return connection
 
     def _lost(self, cause: str) -> ConnectionLost:
         return ConnectionLost(
-            f"The connection to {self.label} was lost: {cause}. Nothing was changed; retry, and "
-            "the call connects anew."
+            f"The connection to {self.label} was lost: {cause}.",
+            "Nothing was changed; retry, and the call connects anew.",
         )
 
     def _refusal(self, error: psycopg.Error) -> JournalError:
@@ -133,8 +136,8 @@ class Session:
             return LockBusy(self._lock_seconds)
         if isinstance(error, errors.UndefinedTable):
             return JournalError(
-                f"There is no table {sql.TABLE} in {self.label}. Start `journal serve` once as a "
-                "role that may create it."
+                f"There is no table {sql.TABLE} in {self.label}.",
+                "Start `journal serve` once as a role that may create it.",
             )
         mend = "Mend that and retry."
         if isinstance(error, errors.InsufficientPrivilege):
@@ -143,7 +146,7 @@ class Session:
                 "`journal serve` creates if its role may."
             )
         kind = WriteFailed if self.locked else JournalError
-        return kind(f"{self.label} refused: {_cause(error)}. Nothing was changed. {mend}")
+        return kind(f"{self.label} refused: {_cause(error)}.", f"Nothing was changed. {mend}")
 
 
 def _rows(cursor: psycopg.Cursor[Any]) -> list[Rows]:

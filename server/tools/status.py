@@ -85,7 +85,7 @@ def _look_at_store(look: Look, args: Status) -> _StoreSeen:
     if in_checkout(look.place):
         of = briefing(look.state, look.place, args.agent or "", _COUNTED)
         look.stale.check([*of.pins.shown, *of.learnings])
-    return _StoreSeen(look.store.label, advice)
+    return _StoreSeen(look.store.label, str(advice) if advice else None)
 
 
 def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:

@@ -20,6 +20,7 @@ def test_the_demo_uses_all_five_systems_and_leaves_its_lesson_reverted(cli, stor
     assert "not empty" in run_journal("demo", store=store, code=1).err
 
 
-def test_the_demo_runs_without_git(cli, monkeypatch):
+def test_the_demo_runs_without_git_and_leaves_no_record_of_its_store(cli, monkeypatch, home):
     monkeypatch.setenv("PATH", "")
     assert "This part needs git" in cli("demo").out
+    assert not list(home.rglob("known-logs/*"))
