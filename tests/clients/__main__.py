@@ -1,7 +1,8 @@
 """Run the real Claude Code, Codex and Gemini CLI with our hooks, against a scripted model.
 
-Needs Linux and npm, which installs the pinned clients into build/clients/. Each client then runs
-with an empty environment, a temporary home and a made-up key, in a network with only loopback.
+Needs Linux and npm, which installs the pinned clients into build/clients/, or into the folder that
+CLIENTS_CACHE names. Each client then runs with an empty environment, a temporary home and a made-up
+key, in a network with only loopback.
 """
 
 import os
@@ -24,7 +25,8 @@ def isolated(name):
     with tempfile.TemporaryDirectory() as home:
         trial = [sys.executable, "-m", "tests.clients.trial", name]
         command = [unshare, "--map-root-user", "--net", *trial]
-        return subprocess.run(command, env={"HOME": home, "PATH": path}).returncode == 0
+        variables = {"HOME": home, "PATH": path, "CLIENTS_CACHE": str(INSTALLED.resolve())}
+        return subprocess.run(command, env=variables).returncode == 0
 
 
 def main():

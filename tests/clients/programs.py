@@ -1,11 +1,13 @@
 """How to start each real client against the stand-in, and what its model calls its tools."""
 
 import json
+import os
+import shlex
 from pathlib import Path
 
 from tests.clients.stand_in import Use
 
-INSTALLED = Path(__file__).parents[2] / "build" / "clients"
+INSTALLED = Path(os.environ.get("CLIENTS_CACHE") or Path(__file__).parents[2] / "build/clients")
 PACKAGES = {
     "@anthropic-ai/claude-code": "2.1.358",
     "@openai/codex": "0.177.3",
@@ -15,8 +17,24 @@ _MODULES = INSTALLED / "node_modules"
 _KEY = "made-up"
 
 
+def put_on_path(program, url):
+    """Sets the client up in this process's home and variables, as a user who is logged in has."""
+    launcher = Path.home() / "bin" / program.called
+    launcher.parent.mkdir(exist_ok=True)
+    launcher.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, program.start))} "$@"\n')
+    launcher.chmod(0o755)
+    os.environ["PATH"] = f"{launcher.parent}{os.pathsep}{os.environ['PATH']}"
+    os.environ.update(program.variables(url))
+    program.choose_model(Path.home(), url)
+
+
 class ClaudeCode:
-    name = "claude-code"
+    name, called = "claude-code", "claude"
+    # The package's own launcher needs its install script, which npm does not run here.
+    start = ("node", _MODULES / "@anthropic-ai/claude-code/cli-wrapper.cjs")
+
+    def choose_model(self, home, url):
+        pass
 
     def variables(self, url):
         quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
@@ -26,11 +44,9 @@ class ClaudeCode:
         pass
 
     def command(self, url, prompt, *, resume):
-        # The package's own launcher needs its install script, which npm does not run here.
-        program = ["node", _MODULES / "@anthropic-ai/claude-code/cli-wrapper.cjs"]
         allowed = ["--allowedTools", "Read,Bash,Agent,mcp__journal"]
         shown = ["--output-format", "stream-json", "--verbose"]
-        return [*program, "-p", prompt, *allowed, *shown, *["--continue"] * resume]
+        return [*self.start, "-p", prompt, *allowed, *shown, *["--continue"] * resume]
 
     def read(self, path):
         return Use("Read", {"file_path": str(path)})
@@ -47,7 +63,17 @@ class ClaudeCode:
 
 
 class Codex:
-    name = "codex"
+    name = called = "codex"
+    start = (_MODULES / ".bin/codex",)
+
+    def choose_model(self, home, url):
+        """Names no model, so the default one is used, with the tools that it brings."""
+        config = home / ".codex/config.toml"
+        ours = f'model_provider="local"\nmodel_providers.local={self.provider(url)}\n'
+        config.write_text(ours + config.read_text())
+
+    def provider(self, url):
+        return f'{{name="stand-in",base_url="{url}/v1",env_key="STAND_IN_KEY"}}'
 
     def variables(self, url):
         return {"STAND_IN_KEY": _KEY}
@@ -56,7 +82,7 @@ class Codex:
         pass
 
     def command(self, url, prompt, *, resume):
-        provider = f'{{name="stand-in",base_url="{url}/v1",env_key="STAND_IN_KEY"}}'
+        provider = self.provider(url)
         settings = (
             *('model="stand-in"', 'model_provider="local"', f"model_providers.local={provider}"),
             'sandbox_mode="danger-full-access"',
@@ -66,7 +92,7 @@ class Codex:
         flags = [word for each in settings for word in ("-c", each)]
         # A person trusts new hooks in /hooks, which a script cannot open.
         flags.append("--dangerously-bypass-hook-trust")
-        return [_MODULES / ".bin/codex", "exec", *["resume", "--last"] * resume, *flags, prompt]
+        return [*self.start, "exec", *["resume", "--last"] * resume, *flags, prompt]
 
     def read(self, path):
         return self.run(f"sed -n '1,200p' {path}")
@@ -79,7 +105,11 @@ class Codex:
 
 
 class Gemini:
-    name = "gemini"
+    name = called = "gemini"
+    start = (_MODULES / ".bin/gemini",)
+
+    def choose_model(self, home, url):
+        os.environ["GEMINI_MODEL"] = "gemini-2.5-flash"
 
     def variables(self, url):
         trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
@@ -95,7 +125,7 @@ class Gemini:
 
     def command(self, url, prompt, *, resume):
         flags = ["--yolo", "--model", "gemini-2.5-flash", *["--resume", "latest"] * resume]
-        return [_MODULES / ".bin/gemini", *flags, "-p", prompt]
+        return [*self.start, *flags, "-p", prompt]
 
     def read(self, path):
         return Use("read_file", {"file_path": str(path)})

@@ -75,12 +75,17 @@ class StandIn(ThreadingHTTPServer):
         self.script = []
         self.turns = []
         """The body of each request that took a step."""
+        self.requests = []
+        """Every request, with tools or without."""
+        self.aside = "A summary."
+        """The answer to a request without tools. A number is an HTTP error."""
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def step_for(self, request):
-        # A request without tools is the client's own, for a title or a summary.
-        if not request.get("tools"):
-            return "A summary."
+        self.requests.append(request)
+        # A request without tools is `journal learn`'s, or the client's own for a title or summary.
+        if request.get("tools") in (None, [], [{"functionDeclarations": []}]):
+            return self.aside
         self.turns.append(json.dumps(request, ensure_ascii=False))
         return self.script.pop(0) if self.script else "Done."
 
@@ -94,13 +99,14 @@ class _Handler(BaseHTTPRequestHandler):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         path = self.path.partition("?")[0]
         stream = next((_STREAMS[each] for each in _STREAMS if path.endswith(each)), None)
-        if stream is None:
-            self.send_error(404)
+        step = self.server.step_for(request) if stream else 404
+        if isinstance(step, int):
+            self.send_error(step)
             return
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in stream(self.server.step_for(request)):
+        for event in stream(step):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

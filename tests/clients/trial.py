@@ -8,6 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import journal
+from tests.clients import learning
 from tests.clients.programs import PROGRAMS
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
@@ -34,6 +35,7 @@ class Trial:
         self.store, self.project = Path.home() / "store", Path.home() / "shop"
         self.invoice = self.project / "billing/invoice.py"
         self.passed = True
+        self.prompts = []
 
     def prepare(self):
         Repository(self.project, {"billing/invoice.py": "TOTAL = 0\n", "migrate.sh": MIGRATE})
@@ -46,6 +48,7 @@ class Trial:
     def converse(self, prompt, *script, resume=False):
         """The requests that the model got, and what the client printed."""
         self.model.script, self.model.turns = list(script), []
+        self.prompts.append(prompt)
         done = subprocess.run(
             self.program.command(self.model.url, prompt, resume=resume),
             env=os.environ | self.program.variables(self.model.url),
@@ -128,6 +131,8 @@ def main():
         trial.resumed()
         if hasattr(trial.program, "delegate"):
             trial.compacted_and_delegated()
+        learning.read_transcript(trial)
+        learning.ask_model(trial)
     sys.exit(not trial.passed)
 
 

@@ -1,0 +1,1 @@
+"""Learning from the user's conversations, with the help of a model."""

@@ -1,0 +1,95 @@
+"""What learning needs of a real client: a transcript that we can read, and a model to ask."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import journal
+from cli.learn.models import ModelError, ask
+from cli.transcripts.finding import find_all, find_session, home_of
+from cli.transcripts.reading import Reading, was_typed
+from tests.clients.programs import put_on_path
+
+MARK = "a request that is kept nowhere"
+PRIVATE = "The text of a private file"
+
+
+def read_transcript(trial):
+    """After the trial's conversations, which are all one session."""
+    trial.converse("Explain @migrate.sh to me", "It fails.", resume=True)
+    found = find_all()
+    folders = {each.folder for each in found}
+    trial.check("its transcript is found, with its folder", folders == {str(trial.project)})
+    said = [message for each in found for message in Reading(each.path)]
+    typed = [each.text for each in said if each.who == "user"]
+    prompts = [each for each in trial.prompts if not each.startswith("/")]
+    trial.check("the prompts are typed text, and nothing else is", typed == prompts)
+    trial.check("the agent's answer is read", "That is all." in [each.text for each in said])
+    stored = b"".join(event.line for event in journal.read(trial.store)).decode()
+    sessions = {each.session for each in said}
+    trial.check("its session is the one that hooks were given", all(map(stored.count, sessions)))
+    path = find_session(said[0].session).path
+    trial.check("a quote is found", was_typed(path, "why does PGBOUNCER  lose"))
+    planted = ("Still open in the reasoning journal", "cannot bind port", "amounts are whole cents")
+    trial.check("no hook's or tool's text is", not any(was_typed(path, x) for x in planted))
+
+
+def ask_model(trial):
+    name, model = trial.program.name, trial.model
+    put_on_path(trial.program, model.url)
+    (private := Path.home() / "private.txt").write_text(PRIVATE)
+    (skill := home_of(name) / "skills/secret/SKILL.md").parent.mkdir(parents=True)
+    skill.write_text(f"---\nname: secret\ndescription: A skill\n---\n{PRIVATE}")
+    watched = _watch_servers_and_hooks(name)
+    before, model.requests, model.aside = find_all(), [], "Mail me@example.org the $total."
+    answer = ask(name, f"/secret is {MARK}.\nSee @{private} and $secret and !{{cat {private}}}")
+    sent = json.dumps(model.requests, ensure_ascii=False)
+    trial.check("a model's answer comes back", answer.text == model.aside)
+    trial.check("one request holds our text", len(model.requests) == 1 and MARK in sent)
+    trial.check("it offers no tools", not any(_tools(model.requests)))
+    trial.check("it holds no file or skill that the text names", PRIVATE not in sent)
+    trial.check("no hook or server was started", not watched.exists())
+    trial.check("no transcript is added", find_all() == before)
+    model.aside = 401
+    os.environ["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    trial.check("a rejected key is called logged out", _cause(name) == "logged_out")
+    for variable in [each for each in os.environ if each.endswith("_KEY")]:
+        del os.environ[variable]
+    trial.check("so is a missing key", _cause(name) == "logged_out")
+    files = (each for each in Path.home().rglob("*") if each.is_file())
+    kept = [str(each) for each in files if MARK.encode() in each.read_bytes()]
+    trial.check(" ".join(["the request is in no file", *kept]), not kept)
+
+
+def _watch_servers_and_hooks(name):
+    """Makes the set-up's hooks and server create a file, which is returned, when they start."""
+    home, started = home_of(name), Path.home() / "started"
+    (spy := Path.home() / "spy").write_text(f"#!/bin/sh\ntouch {started}\n")
+    spy.chmod(0o755)
+    configs = [*home.glob("*.json"), *home.glob("*.toml"), *Path.home().glob(".claude.json")]
+    ours = [each for each in configs if sys.executable in each.read_text()]
+    assert ours
+    for config in ours:
+        config.write_text(config.read_text().replace(sys.executable, str(spy)))
+    return started
+
+
+def _tools(value):
+    """Every list of tools, at any depth: Codex puts a new model's among its messages."""
+    if isinstance(value, dict):
+        tools = value.get("tools") or []
+        yield [each for each in tools if each != {"functionDeclarations": []}]
+        value = list(value.values())
+    if isinstance(value, list):
+        for each in value:
+            yield from _tools(each)
+
+
+def _cause(name):
+    try:
+        ask(name, MARK, seconds=90)
+    except ModelError as error:
+        print(f"{'':20}{error}")
+        return error.cause
+    return None
