@@ -72,7 +72,7 @@ def _cited(clone: Path, names: list[str]) -> dict[str, Citation]:
     found = {}
     for start in range(0, len(names), CITATIONS // 2):
         text = "Take care with " + ", ".join(f"`{n}`" for n in names[start:][: CITATIONS // 2])
-        found |= {each.name or each.path: each for each in cite(Git(clone, 600), text) or ()}
+        found |= {each.name or each.path: each for each in cite(Git(clone, 600), text).found}
     return found
 
 

@@ -19,6 +19,8 @@ LOCK_SECONDS = 10.0
 # For checking citations, and for each look at a repository that an event records.
 CHECK_SECONDS = 0.5
 RECORD_SECONDS = 2.0
+# Citing a function may take a search of every file in the checkout.
+CITE_SECONDS = 20.0
 # A ticket that changed more files than this says little about what its learning concerns.
 CHANGED_FILES = 10
 # How long a rebuild may show no progress before another process takes it over.

@@ -14,7 +14,7 @@ from projections.state import State
 from projections.systems import work
 from server.arguments import secrets
 from server.callers.workspace import Workspace
-from server.checkout.git import Git
+from server.checkout.git import Git, program
 
 if TYPE_CHECKING:
     from server.checkout.staleness import Checker
@@ -54,7 +54,7 @@ class Staleness:
 
     @cached_property
     def _in_checkout(self) -> bool:
-        return in_checkout(self._place)
+        return in_checkout(self._place) and program() is not None
 
     @cached_property
     def _checker(self) -> "Checker":

@@ -5,6 +5,7 @@ import re
 
 from cli.dialects.clients import Json
 from cli.dialects.tool_calls import ToolCall, local
+from server.checkout.files import path_in
 from server.commands.hooks.input import HookInput
 
 _OUR_OWN_WORDS = r"(?s)^<hook_context>.*?</hook_context>"
@@ -53,8 +54,7 @@ def _roots(payload: Json) -> list[str]:
 
 
 def _within(path: str, folder: str) -> bool:
-    folder = os.path.join(os.path.normpath(folder), "")
-    return os.path.normcase(path).startswith(os.path.normcase(folder))
+    return bool(path_in(os.path.normpath(folder), path, on_disk=False))
 
 
 def _project_folder(folder: str) -> str:

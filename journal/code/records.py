@@ -24,13 +24,16 @@ class Stale(msgspec.Struct, frozen=True, omit_defaults=True):
     """A citation that did not hold when its learning was shown."""
 
     what: str
-    change: Literal["gone", "renamed", "moved"]
+    change: Literal["gone", "renamed", "moved", "missing"]
+    """`missing` has left its place, and there was no time to find out where to."""
     to: str | None = None
 
     def phrase(self, quote: Callable[[str], str] = str) -> str:
         what = quote(self.what)
         if self.change == "gone":
             return f"{what} is gone"
+        if self.change == "missing":
+            return f"{what} is missing from where it was"
         return f"{what} was {self.change}" + (f" to {quote(self.to)}" if self.to else "")
 
 
@@ -59,6 +62,8 @@ class Code(msgspec.Struct, frozen=True, omit_defaults=True):
     commits: tuple[str, ...] = ()
     """Those made under a ticket, oldest first, at its close."""
     cites: tuple[Citation, ...] = ()
+    uncited: bool = False
+    """Git failed or ran out of time, so the learning may name code that `cites` lacks."""
 
 
 def code_in(body: dict[str, Any]) -> Code | None:

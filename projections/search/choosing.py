@@ -8,6 +8,7 @@ from projections import items
 from projections.items import Item
 from projections.search.bm25 import Corpus, Scored
 from projections.search.results import Hit
+from projections.search.text import scripts
 from projections.state import State
 from projections.systems import learnings
 
@@ -58,8 +59,11 @@ def weighed(hits: list[Hit], weigh: Weigh | None) -> list[Hit]:
 def by_id(state: State, query: str, corpus: Corpus) -> list[int]:
     """The items in scope that the query names by id. A ticket stands for its learnings too."""
     chunks = [chunk.strip("\"'`“”()[]<>,.:;?!") for chunk in query.split(maxsplit=1000)[:1000]]
+    wanted = [each for each in chunks if len(chunks) == 1 or _may_be_id(each)]
+    if not query.isascii():  # CJK text puts no space around an id.
+        wanted[:0] = filter(_START_OF_AN_ID.fullmatch, scripts.spaced(query).split()[:1000])
     found: list[int] = []
-    for chunk in [each for each in chunks if len(chunks) == 1 or _may_be_id(each)][:_IDS]:
+    for chunk in wanted[:_IDS]:
         first = last = chunk.encode(errors="replace").decode()
         if _START_OF_AN_ID.fullmatch(chunk):
             first, last = chunk.lower(), f"{chunk.lower()}~"

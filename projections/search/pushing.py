@@ -5,8 +5,9 @@ A search ranks all that shares one word. This says no.
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from itertools import islice
 from pathlib import PurePosixPath
 
 from projections import catalog, items
@@ -17,7 +18,7 @@ from projections.search.bm25 import Corpus, Scored
 from projections.search.choosing import Weigh
 from projections.search.index import analysis
 from projections.search.results import Hit
-from projections.search.text import chatter, lookalikes, terms
+from projections.search.text import chatter, lookalikes, scripts, terms
 from projections.state import State
 from projections.systems import learnings
 
@@ -27,6 +28,7 @@ _PROMPT_CHARACTERS, _WRAPPED_CHARACTERS = 4000, 200_000
 _SHORTEST_QUERY = 3.5
 """In unseen terms. One shared word is no reason to speak, however short the prompt."""
 _WORDS_OF_A_LEARNING = 60
+_TEXTS_READ = 500
 _IN_ANY_FOLDER = {"__init__", "__main__", "conftest", "index", "main", "mod", "README", "utils"}
 _GIVEN, _MENTIONED, _FOLDER = 3.0, 2.0, 1.0
 
@@ -107,11 +109,9 @@ def naming(state: State, path: str, corpus: Corpus) -> list[Hit]:
     grades = {
         n: _FOLDER for above in file.parents for n in corpus.holders(analysis.file_term(str(above)))
     }
-    if words := terms.words(file.name):
-        mention = _mention(file)
-        for n in corpus.holders(words[0].term)[-choosing.CANDIDATES :]:
-            if re.search(mention, catalog.searchable(state, items.at(state, n))):
-                grades[n] = _MENTIONED
+    grades |= dict.fromkeys(
+        islice(_mentioning(state, file, corpus), choosing.CANDIDATES), _MENTIONED
+    )
     grades |= dict.fromkeys(corpus.holders(analysis.file_term(str(file))), _GIVEN)
     best = sorted(grades, key=lambda n: (grades[n], n), reverse=True)[: choosing.CANDIDATES]
     distinct: dict[int | None, Hit] = {}
@@ -120,11 +120,25 @@ def naming(state: State, path: str, corpus: Corpus) -> list[Hit]:
     return list(distinct.values())
 
 
-def _mention(file: PurePosixPath) -> str:
+def _mentioning(state: State, file: PurePosixPath, corpus: Corpus) -> Iterator[int]:
+    """The learnings whose text names the file, newest first."""
+    words = terms.words(file.name)
+    # A CJK name has no term of its own, so its rarest character or pair stands for it.
+    wanted = words[:1] if file.name.isascii() else words
+    holders = min((corpus.holders(word.term) for word in wanted), key=len, default=[])
+    for n in reversed(holders[-_TEXTS_READ:]):
+        text = catalog.searchable(state, items.at(state, n))
+        if re.search(_mention(file, cjk=not text.isascii()), text):
+            yield n
+
+
+def _mention(file: PurePosixPath, *, cjk: bool) -> str:
     """Matches the path or its end, but not the end of another path, nor a name that is a word."""
     ends = ["/".join(file.parts[at:]) for at in range(len(file.parts))]
     is_a_word = file.name.isalpha() and not file.name.endswith("file")
     if is_a_word or (file.stem in _IN_ANY_FOLDER and len(ends) > 1):
         ends.pop()
     written = "|".join(map(re.escape, ends)) or "(?!)"
-    return rf"(?<![\w./-])(?:\./)?(?:{written})(?![\w/-]|\.\w)"
+    # CJK text puts no space around a path. Its class is slow to compile, so ASCII goes without.
+    letter = rf"[^\W{scripts.CJK}]" if cjk else r"\w"
+    return rf"(?<!{letter})(?<![./-])(?:\./)?(?:{written})(?!\.?{letter}|[/-])"

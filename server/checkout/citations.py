@@ -1,52 +1,63 @@
 """Finding the paths and identifiers that a learning names, and that exist now."""
 
+import os
 import posixpath
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from journal.code.records import OTHER_FILES, Citation
 from server.checkout import files, names, usage
 from server.checkout.git import Git, decoded
+from server.checkout.tree import Tree
 
 CITATIONS = 20
 _CANDIDATES = 50
 _NEAR_FILES = 50
+_LISTING = ("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
-def cite(
-    git: Git, text: str, about: Sequence[str] = (), changed: Sequence[str] = ()
-) -> tuple[Citation, ...] | None:
-    """`about` are the learning's own files, and `changed` its ticket's. None if git cannot say.
+class Cited(NamedTuple):
+    found: tuple[Citation, ...]
+    complete: bool
+    """False if git failed or ran out of time, so that some may be lacking."""
+
+
+def cite(git: Git, text: str, about: Sequence[str] = (), changed: Sequence[str] = ()) -> Cited:
+    """`about` are the learning's own files, and `changed` its ticket's.
 
     An identifier is sought in those first, which usually spares a search of the whole checkout.
     """
-    words = {word: _relative(git.folder, word) for word in names.paths_in(text)[:_CANDIDATES]}
-    known = _resolve(git, [*about[:_CANDIDATES], *words.values()], changed)
+    tree = Tree(git)
+    in_cjk, rest = names.cjk_paths_in(text, lambda: (git.text(*_LISTING) or "").split("\0"))
+    words = [_relative(git.folder, word) for word in names.paths_in(rest)]
+    known = _resolve(tree, [*about[:_CANDIDATES], *[*in_cjk, *words][:_CANDIDATES]], changed)
     if known is None:
-        return None
+        return Cited((), complete=False)
     paths = list(dict.fromkeys(known.values()))
     # In `parse_args.py`, parse_args is not an identifier.
     stems = {posixpath.basename(path).partition(".")[0] for path in paths if "." in path}
     wanted = [each for each in names.identifiers_in(text).items() if each[0] not in stems]
-    identifiers = _locate(git, dict(wanted[:CITATIONS]), [*paths, *changed][:_NEAR_FILES])
-    return (*(Citation("path", path) for path in paths), *identifiers)[:CITATIONS]
+    identifiers = _locate(tree, dict(wanted[:CITATIONS]), [*paths, *changed][:_NEAR_FILES])
+    found = (*(Citation("path", path) for path in paths), *identifiers.found)
+    return Cited(found[:CITATIONS], identifiers.complete)
 
 
 def _relative(root: str, word: str) -> str:
-    top = root.replace("\\", "/").rpartition(":")[2].rstrip("/") + "/"
-    return word.removeprefix(top).removeprefix("./").rstrip("/")
+    # A word of the text has lost its drive letter at the colon.
+    absolute = os.path.splitdrive(root)[0] + word
+    inside = files.path_in(root, absolute) if word.startswith("/") and "\0" not in word else None
+    return inside or word.removeprefix("./").rstrip("/")
 
 
-def _resolve(git: Git, words: list[str], changed: Sequence[str]) -> dict[str, str] | None:
+def _resolve(tree: Tree, words: list[str], changed: Sequence[str]) -> dict[str, str] | None:
     """The path that each word names. What git ignores is left out: another clone lacks it."""
+    git = tree.git
     words = [word for word in dict.fromkeys(words) if files.is_relative(word)]
-    present = [word for word in words if files.info(git.folder, word)]
+    present = [word for word in words if tree.has(word)]
     endings = [word for word in words if word not in present and "." in word[1:]]
     found = {word: word for word in present if word in changed}
     if unsure := [word for word in present if word not in found]:
-        listed = git.run(
-            "ls-files", "-z", "--cached", "--others", "--exclude-standard", paths=unsure
-        )
+        listed = git.run(*_LISTING, paths=unsure)
         if listed is None:
             return None
         listing = "\0" + decoded(listed)
@@ -59,7 +70,7 @@ def _resolve(git: Git, words: list[str], changed: Sequence[str]) -> dict[str, st
             # `core.py` names src/core.py, if nothing else ends so.
             matches = {path for path in changed if path.endswith(f"/{word}")}
             matches = matches or set(_ending_in(decoded(listed), word))
-            if len(matches) == 1 and files.info(git.folder, path := matches.pop()):
+            if len(matches) == 1 and tree.has(path := matches.pop()):
                 found[word] = path
     return {word: found[word] for word in words if word in found}
 
@@ -70,10 +81,14 @@ def _ending_in(listing: str, word: str) -> Iterator[str]:
         yield listing[listing.rfind("\0", 0, at) + 1 : at + len(word)]
 
 
-def _locate(git: Git, wanted: dict[str, bool], near: list[str]) -> Iterator[Citation]:
-    found = usage.in_files(git, wanted, list(dict.fromkeys(near))) or {}
-    elsewhere = [name for name, each in found.items() if not each.defined]
-    found |= usage.anywhere(git, elsewhere) or {}
+def _locate(tree: Tree, wanted: dict[str, bool], near: list[str]) -> Cited:
+    nearby = usage.in_files(tree, wanted, list(dict.fromkeys(near))) or {}
+    others = [name for name in wanted if not (name in nearby and nearby[name].defined)]
+    elsewhere = usage.anywhere(tree, others)
+    return Cited(tuple(_citations(nearby | (elsewhere or {}), wanted)), elsewhere is not None)
+
+
+def _citations(found: dict[str, usage.Usage], wanted: dict[str, bool]) -> Iterator[Citation]:
     for name, each in found.items():
         if each.defined or (each.mentioned and wanted[name]):
             home, *also = each.defined or each.mentioned

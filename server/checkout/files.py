@@ -1,7 +1,9 @@
 """Reading a checkout's files, without following a path or a link out of it."""
 
 import os
+import posixpath
 import stat
+from collections.abc import Iterator
 
 FILE_BYTES = 1024 * 1024
 
@@ -11,6 +13,34 @@ def is_relative(path: str) -> bool:
     if "\0" in path or (os.name == "nt" and ("\\" in path or ":" in path)):
         return False
     return not {"", ".", "..", ".git"} & set(path.lower().split("/"))
+
+
+def path_in(folder: str, path: str, *, on_disk: bool = True) -> str | None:
+    """An absolute path as a relative one with `/`: empty for the folder itself, None outside it.
+
+    It need not exist. With `on_disk`, a path that leads into the folder through a link counts too.
+    """
+    is_windows = folder[1:2] == ":" or folder.startswith("\\\\")
+    top = folder.replace("\\", "/").rstrip("/") + "/"
+    for spelling in _spellings(path) if on_disk else [path]:
+        each = spelling.replace("\\", "/") + "/"
+        if each.startswith(top) or (is_windows and each.lower().startswith(top.lower())):
+            return normal(each[len(top) :].lstrip("/"))
+    return None
+
+
+def _spellings(path: str) -> Iterator[str]:
+    """A link inside the checkout keeps its own name, so the last step is resolved last."""
+    yield path
+    parent, name = os.path.split(path)
+    yield os.path.join(os.path.realpath(parent), name)
+    yield os.path.realpath(path)
+
+
+def normal(relative: str) -> str | None:
+    """Without `.` and `..`: empty for the checkout itself, and None if it leads out of it."""
+    path = posixpath.normpath(relative)
+    return None if path.partition("/")[0] == ".." else "" if path == "." else path
 
 
 def info(root: str, path: str) -> os.stat_result | None:

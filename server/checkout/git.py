@@ -7,7 +7,10 @@ that the repository's config or attributes name.
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
+
+from server.checkout import files
 
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
 # Each command, and the options that it always gets. `git diff` is left out: it rewrites the index.
@@ -113,6 +116,20 @@ class Git:
         output = self.run(command, *options, names=names, paths=paths, ok=ok)
         return None if output is None else decoded(output).removesuffix("\n")
 
+    def own_file(self, name: str) -> str | None:
+        """A file in git's own folder, such as MERGE_HEAD, read without starting git."""
+        content = files.read(self._own_folder, name)
+        return None if content is None else decoded(content).strip()
+
+    @cached_property
+    def _own_folder(self) -> str:
+        entry = os.path.join(self.folder, ".git")
+        if os.path.isfile(entry):  # As in a worktree or a submodule.
+            with suppress(OSError), open(entry, "rb") as file:
+                target = decoded(file.readline(4096)).removeprefix("gitdir:").strip()
+                return os.path.join(self.folder, target)
+        return entry
+
     @cached_property
     def _no_filters(self) -> list[str] | None:
         """Options that turn off each filter. Git has no one switch for them."""
@@ -149,8 +166,8 @@ class Git:
 def program() -> str | None:
     """Git, from PATH. Unlike `shutil.which`, never from the working folder, which is a checkout."""
     name = "git.exe" if os.name == "nt" else "git"
-    files = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next((file for file in files if os.path.isfile(file) and os.access(file, os.X_OK)), None)
+    found = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
+    return next((file for file in found if os.path.isfile(file) and os.access(file, os.X_OK)), None)
 
 
 def decoded(output: bytes) -> str:

@@ -1,7 +1,9 @@
 """What a learning's text names, and whether a line of code defines a name, in any language."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
+
+from projections.search.text.scripts import CJK
 
 _TEXT_CHARACTERS = 8000
 _LINE_CHARACTERS = 300
@@ -12,7 +14,7 @@ _EXTENSION = (
 )
 _WORD = re.compile(rf"(?<![\w/\\-])[A-Za-z_]\w{{2,79}}(?![\w/\\-]|{_EXTENSION})", re.ASCII)
 _CODE_SHAPED = re.compile(r"\w*[A-Za-z0-9]_+[A-Za-z0-9]\w*|_+\w+|[a-z][a-z0-9]+[A-Z][a-z]\w*")
-_HUMPED = re.compile(r"[A-Z]\w*?[a-z][A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
+_CAMEL_CASE = re.compile(r"[A-Z]\w*?[a-z][A-Z]\w*|[A-Z]{2,}[a-z]{2}\w*")
 _PROSE = re.compile(
     r"\.(?:md|mdc|mdx|markdown|rst|txt|adoc|po|jsonl|log|lock|svg|map|min\.js)$"
     r"|(?:^|/)(?:changes|changelog|history|news|readme)$",
@@ -44,10 +46,35 @@ _ASSIGNED = rf"\s*(?:(?:const|let|var|val) +|(?:self|this)\.)?{_NAME} *(?::[^=]*
 def paths_in(text: str) -> list[str]:
     """Words that may be paths. A plain word such as `tests` counts only between backticks."""
     text = text[:_TEXT_CHARACTERS]
-    words = (word.rstrip(".") for word in _PATH.findall(text))
+    words = (word.rstrip(".") for word in _PATH.findall(f"{text} {_without_cjk(text)}"))
     shaped = (word for word in words if re.search(r"[./\\]|^[A-Z]\w+file$|^[A-Z]{6,}$", word))
     found = (word.replace("\\", "/") for word in (*_QUOTED.findall(text), *shaped))
     return list(dict.fromkeys(found))
+
+
+def _without_cjk(text: str) -> str:
+    return "" if text.isascii() else re.sub(f"[{CJK}]+", " ", text)
+
+
+def cjk_paths_in(text: str, listed: Callable[[], Iterable[str]]) -> tuple[list[str], str]:
+    """The paths with CJK in their names that the text holds, and the text without them.
+
+    Nothing marks where such a path starts or ends in a sentence, so the checkout's are tried.
+    """
+    text, found = text[:_TEXT_CHARACTERS], []
+    if text.isascii() or not re.search(rf"[{CJK}][\w-]*[./\\]|[./\\][\w-]*[{CJK}]", text):
+        return [], text
+    written = text.replace("\\", "/")
+    paths = {each for each in listed() if not each.isascii()}
+    folders = {path[: at + 1] for path in paths for at, each in enumerate(path) if each == "/"}
+    ends = {path.rpartition("/")[2] for path in paths}
+    held = (each for each in paths | folders | ends if each in written and not each.isascii())
+    for path in sorted((each for each in held if "/" in each or "." in each), key=len)[::-1]:
+        end = "" if path.endswith("/") else r"(?![\w-]|\.\w)"
+        if match := re.search(rf"(?a)(?:(?<![\w-])|(?=[^\0-\x7f])){re.escape(path)}{end}", written):
+            found.append(path.rstrip("/"))
+            written = f"{written[: match.start()]} {written[match.end() :]}"
+    return found, written
 
 
 def identifiers_in(text: str) -> dict[str, bool]:
@@ -67,13 +94,13 @@ def identifiers_in(text: str) -> dict[str, bool]:
         word, called = match[0], text.startswith("(", match.end())
         if _CODE_SHAPED.fullmatch(word):
             found[word] = True
-        elif called or word in quoted or _HUMPED.fullmatch(word):
+        elif called or word in quoted or _CAMEL_CASE.fullmatch(word):
             found[word] = False
     return found
 
 
 def is_prose(path: str) -> bool:
-    """A changelog goes on naming what the code has lost."""
+    """Such files are not searched: a changelog still names functions that were removed."""
     return bool(_PROSE.search(path))
 
 
@@ -95,6 +122,6 @@ def defined_by(line: str) -> set[str]:
 
 
 def assigned_by(line: str) -> str | None:
-    """Too weak a sign to cite, but enough to show that a name lives on."""
+    """An assignment is too weak a sign to cite, but shows that a cited name still exists."""
     found = re.match(_ASSIGNED, line[:_LINE_CHARACTERS])
     return found[1] if found else None

@@ -9,7 +9,10 @@ from server.checkout import files
 from server.checkout.git import Git, decoded
 
 OPTIONS = ("--patch", "--unified=3", "--ignore-all-space", "--find-renames", "--raw", "--no-color")
+Lines = dict[bytes, None]
+"""Distinct lines in their order, stripped."""
 _SIMILAR = 0.5
+_COMMIT = re.compile(rb"[0-9a-f]{40,64}")
 _HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
 
 
@@ -30,13 +33,15 @@ class Patch:
     was: str | None = None
     deleted: bool = False
     hunks: list[Hunk] = field(default_factory=list)
+    commit: str | None = None
+    """None if the output named none."""
 
 
 def parse(output: bytes) -> list[Patch]:
     """One commit's or several. With `--raw`, each lists its files before their hunks."""
     patches: list[Patch] = []
     named: dict[str, Patch] = {}
-    patch, hunk = Patch(""), None
+    patch, hunk, commit = Patch(""), None, None
     for line in output.split(b"\n"):
         sign = line[:1]
         if hunk and sign in (b"+", b" ", b""):
@@ -50,18 +55,20 @@ def parse(output: bytes) -> list[Patch]:
         elif sign != b"\\":
             hunk = None
             if sign == b":":
-                patches.append(_listed(line))
+                patches.append(_listed(line, commit))
                 named[patches[-1].path] = patches[-1]
+            elif _COMMIT.fullmatch(line):
+                commit = line.decode()
             elif line.startswith((b"--- ", b"+++ ")) and line[4:] != b"/dev/null":
                 patch = named.get(unquoted(line[4:].removesuffix(b"\t"))[2:], Patch(""))
     return patches
 
 
-def _listed(line: bytes) -> Patch:
+def _listed(line: bytes, commit: str | None) -> Patch:
     about, *paths = line.split(b"\t")
     status = about.split()[-1][:1]
     was = unquoted(paths[0]) if status == b"R" else None
-    return Patch(unquoted(paths[-1]), was, status == b"D")
+    return Patch(unquoted(paths[-1]), was, status == b"D", commit=commit)
 
 
 def unquoted(path: bytes) -> str:
@@ -92,21 +99,24 @@ def uncommitted(
     return [patch for patch in patches if not patch.deleted or patch.path in lost]
 
 
-def _removed(patch: Patch) -> set[bytes]:
-    return {line.strip() for hunk in patch.hunks for line in hunk.removed} - {b""}
+def _removed(patch: Patch) -> Lines:
+    return dict.fromkeys(filter(None, (line.strip() for h in patch.hunks for line in h.removed)))
 
 
-def _new_file(root: str, path: str, lost: dict[str, set[bytes]]) -> Patch:
-    """Takes its old self out of `lost`."""
+def _new_file(root: str, path: str, lost: dict[str, Lines]) -> Patch:
+    """If it is one of the deleted files in `lost` under a new name, that is taken out."""
     content = files.read(root, path)
     if not content or files.is_binary(content):
         return Patch(path)
     lines = content.split(b"\n")
     held = {line.strip() for line in lines} - {b""} if lost else set()
-    shares = {old: len(held & its) / max(len(held), len(its), 1) for old, its in lost.items()}
+    shares = {
+        old: len(held & its.keys()) / max(len(held), len(its), 1) for old, its in lost.items()
+    }
     was = max(
         (old for old in lost if shares[old] >= _SIMILAR), key=shares.__getitem__, default=None
     )
-    before = lost.pop(was) if was else set()
-    added = [index for index, line in enumerate(lines) if line.strip() not in before]
-    return Patch(path, was, hunks=[Hunk(1, lines, added)])
+    before = lost.pop(was) if was else {}
+    added = [n for n, line in enumerate(lines) if line.strip() and line.strip() not in before]
+    removed = [line for line in before if line not in held]
+    return Patch(path, was, hunks=[Hunk(1, lines, added, removed)])

@@ -1,41 +1,43 @@
 """Checking a learning's citations against a checkout as it is now.
 
-A citation that holds costs one look at its file. Git is asked only about those that do not.
-What cannot be checked, without git or in the time, counts as true.
+A citation that holds costs one look at its file, which has no time limit. Git is asked where the
+others went. If it cannot say in time, they are reported as `missing`.
 """
 
 import re
-from functools import cache, cached_property, partial
+from functools import cache
 
 from journal.code.records import OTHER_FILES, Citation, Code, Stale
-from server.checkout import files, names, usage
-from server.checkout.git import Git, decoded
-from server.checkout.moves import Moves, is_rename
+from server.checkout import names, usage
+from server.checkout.git import Git
+from server.checkout.moves import HOPS, Moves, is_rename
+from server.checkout.tree import Tree
+from server.checkout.usage import Usage
 
 _READ_FILES = 2000
 _MASKED = re.compile(r"\*{6}|\[masked:|\\udc")
 
 
 class Checker:
-    """For one call: it remembers what it has seen."""
+    """For one call: it caches what it has seen."""
 
     def __init__(self, git: Git) -> None:
-        self._git = git
-        self._moves = Moves(git)
-        self._read = cache(partial(files.read, git.folder))
-        self._doubts = cache(self._doubt)
-        self._verdicts = cache(self._verdict)
+        self._tree = Tree(git)
+        self._moves = Moves(self._tree)
+        self._read = cache(self._tree.read)
+        self._has_left = cache(self._left_its_files)
+        self._traced = cache(self._trace)
 
     def is_stale(self, code: Code) -> bool:
         """Cheaper than `stale`, since it does not ask where a thing went."""
-        doubted = list(filter(self._doubts, code.cites))
-        sure = any(each.kind != "mention" and not each.also for each in doubted)
-        return sure or any(self._verdicts(each, code.commit) for each in doubted)
+        left = list(filter(self._has_left, code.cites))
+        sure = any(each.kind != "mention" and not each.also for each in left)
+        return sure or any(self._traced(each, code.commit) for each in left)
 
     def stale(self, code: Code) -> list[Stale]:
-        """An identifier that only went along with its file is not told apart from it."""
-        doubted = filter(self._doubts, code.cites)
-        found = {each: stale for each in doubted if (stale := self._verdicts(each, code.commit))}
+        """An identifier that only moved along with its file is not reported separately."""
+        left = filter(self._has_left, code.cites)
+        found = {each: stale for each in left if (stale := self._traced(each, code.commit))}
         went = {(each.path, stale.to) for each, stale in found.items() if each.kind == "path"}
         return [
             stale
@@ -43,68 +45,75 @@ class Checker:
             if each.kind == "path" or stale.change != "moved" or (each.path, stale.to) not in went
         ]
 
-    def _doubt(self, citation: Citation) -> bool:
+    def _left_its_files(self, citation: Citation) -> bool:
         paths = (citation.path, *citation.also)
-        if not self._git.seconds_left or any(map(_MASKED.search, (citation.name, *paths))):
+        if any(map(_MASKED.search, (citation.name, *paths))):
             return False
-        if not all(self._fails(citation, path) for path in paths):
-            return False
-        return self._sparse is not None and not any(
-            f"\0S {path}{end}" in self._sparse for path in paths for end in "\0/"
-        )
+        left = all(self._left(citation, path) for path in paths)
+        return left and not any(self._will_return(citation, path) for path in paths)
 
-    def _fails(self, citation: Citation, path: str) -> bool:
-        if files.is_missing(self._git.folder, path):
+    def _left(self, citation: Citation, path: str) -> bool:
+        if self._tree.is_missing(path):
             return True
         content = self._read(path) if citation.kind != "path" else None
         return content is not None and not _holds(citation, content)
 
-    @cached_property
-    def _sparse(self) -> str | None:
-        """A listing, if this checkout leaves out files that its branch has. None without git."""
-        sparse = self._git.text("config --get", "--bool", "--default=false", "core.sparseCheckout")
-        if sparse == "false":
-            return ""
-        listed = self._git.run("ls-files", "-z", "-t")
-        return None if listed is None else "\0" + decoded(listed)
-
-    def _verdict(self, citation: Citation, commit: str | None) -> Stale | None:
+    def _will_return(self, citation: Citation, path: str) -> bool:
+        """Whether only a rebase or a bisect in progress has taken it away."""
+        if (commit := self._tree.returning_in(path)) is None:
+            return False
         if citation.kind == "path":
-            went = self._moves.of_path(citation.path)
+            return bool(self._tree.git.run("ls-tree", names=[commit], paths=[path]))
+        return _holds(citation, self._tree.read_at(commit, path) or b"")
+
+    def _trace(self, citation: Citation, commit: str | None) -> Stale | None:
+        if citation.kind == "path":
+            path, went = citation.path, self._moves.of_path(citation.path)
             if went is None:
-                return Stale(citation.path, "gone")
-            return Stale(
-                citation.path, "renamed" if is_rename(citation.path, went) else "moved", went
-            )
-        now = self._usage(citation, commit)
-        if now is None:
-            return None
+                return Stale(path, "gone" if self._tree.git.seconds_left else "missing")
+            return Stale(path, "renamed" if is_rename(path, went) else "moved", went)
+        # If every file that had it is known, only those changed since can have it now.
+        since = commit if len(citation.also) < OTHER_FILES else None
+        places = self._places(citation.name, since, defined=citation.kind == "definition")
+        if places is None:
+            return Stale(citation.name, "missing")
         if citation.kind == "mention":
-            return None if now.mentioned else Stale(citation.name, "gone")
-        return None if now.defined and citation.also else self._of_definition(citation, now.defined)
+            return None if places else Stale(citation.name, "gone")
+        return None if places and citation.also else self._of_definition(citation, commit, places)
 
-    def _usage(self, citation: Citation, commit: str | None) -> usage.Usage | None:
-        """If every file that had it is known, only those changed since can have it now."""
-        changed = None
-        if commit and len(citation.also) < OTHER_FILES:
-            changed = self._moves.changed_since(commit, [citation.path, *citation.also])
+    def _places(self, name: str, since: str | None, *, defined: bool) -> list[str] | None:
+        """The files that define it, or that mention it. None if git cannot say."""
+
+        def listed(found: dict[str, Usage] | None) -> list[str] | None:
+            return (found[name].defined if defined else found[name].mentioned) if found else None
+
+        changed = self._moves.committed_since(since) if since else None
         if changed is None or len(changed) > _READ_FILES:
-            found = usage.anywhere(self._git, [citation.name])
-        else:
-            found = usage.in_files(self._git, [citation.name], sorted(set(changed)))
-        return found[citation.name] if found else None
+            return listed(usage.anywhere(self._tree, [name]))
+        places = listed(usage.in_files(self._tree, [name], changed))
+        if places != []:
+            return places
+        uncommitted = self._moves.uncommitted_paths()  # Slow in a large checkout, so it is last.
+        if uncommitted is None:
+            return None
+        return listed(usage.in_files(self._tree, [name], uncommitted))
 
-    def _of_definition(self, citation: Citation, places: list[str]) -> Stale:
+    def _of_definition(self, citation: Citation, commit: str | None, places: list[str]) -> Stale:
         name, home = citation.name, citation.path
-        if files.is_missing(self._git.folder, home):
+        if self._tree.is_missing(home):
             home = self._moves.of_path(home) or home
         if places:
             places = [home] if home in places else places
             return Stale(name, "moved", places[0] if len(places) == 1 else None)
-        other = self._moves.of_name(name, home)
-        if other and _holds(Citation("definition", home, other), self._read(home) or b""):
-            return Stale(name, "renamed", other)
-        return Stale(name, "gone")
+        latest = name
+        for _ in range(HOPS):
+            if (renamed := self._moves.of_name(latest, [citation.path, home], commit)) is None:
+                break
+            latest, home = renamed
+            at_home = _holds(Citation("definition", home, latest), self._read(home) or b"")
+            if at_home or self._places(latest, commit, defined=True):
+                return Stale(name, "renamed", latest)
+        return Stale(name, "gone" if self._tree.git.seconds_left else "missing")
 
 
 def _holds(citation: Citation, content: bytes) -> bool:

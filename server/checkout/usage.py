@@ -4,7 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from server.checkout import files, names
-from server.checkout.git import Git, decoded
+from server.checkout.git import decoded
+from server.checkout.tree import Tree
 
 
 @dataclass
@@ -13,13 +14,15 @@ class Usage:
     mentioned: list[str] = field(default_factory=list)
 
 
-def in_files(git: Git, wanted: Collection[str], paths: Collection[str]) -> dict[str, Usage] | None:
+def in_files(
+    tree: Tree, wanted: Collection[str], paths: Collection[str]
+) -> dict[str, Usage] | None:
     """None if the time ran out."""
     found = {name: Usage() for name in wanted}
     for path in paths if wanted else ():
-        if not git.seconds_left:
+        if not tree.git.seconds_left:
             return None
-        content = None if names.is_prose(path) else files.read(git.folder, path)
+        content = None if names.is_prose(path) else tree.read(path)
         if content is None or files.is_binary(content):
             continue
         for name, usage in found.items():
@@ -31,12 +34,16 @@ def in_files(git: Git, wanted: Collection[str], paths: Collection[str]) -> dict[
     return found
 
 
-def anywhere(git: Git, wanted: Collection[str]) -> dict[str, Usage] | None:
+def anywhere(tree: Tree, wanted: Collection[str]) -> dict[str, Usage] | None:
     """In every file that git does not ignore. This is the slow step in a large checkout."""
     if not wanted:
         return {}
-    options = ("--untracked", "-I", "-l", "-z", "-w", "-F", "-f", "-")
-    listed = git.run("grep", *options, stdin="\n".join(wanted).encode(), ok=(0, 1))
-    if listed is None:
-        return None
-    return in_files(git, wanted, decoded(listed).split("\0")[:-1])
+    paths: dict[str, None] = {}
+    # What a sparse checkout leaves out is only in the index.
+    for where in ["--untracked", "--cached"] if tree.is_sparse else ["--untracked"]:
+        options = (where, "-I", "-l", "-z", "-w", "-F", "-f", "-")
+        listed = tree.git.run("grep", *options, stdin="\n".join(wanted).encode(), ok=(0, 1))
+        if listed is None:
+            return None
+        paths |= dict.fromkeys(decoded(listed).split("\0")[:-1])
+    return in_files(tree, wanted, paths)

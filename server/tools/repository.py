@@ -19,13 +19,18 @@ from server.call import Decision, Look
 from server.checkout.git import Git
 from server.stale import in_checkout, screened
 
+_UNCITED = (
+    "Git could not search this checkout in time for the code that this learning names, so the "
+    "learning may not be flagged when that code changes. Naming the file in `files` avoids that."
+)
 
-def _git(look: Look) -> Git | None:
-    return Git(look.place.root, limits.RECORD_SECONDS) if in_checkout(look.place) else None
+
+def _git(look: Look, seconds: float) -> Git | None:
+    return Git(look.place.root, seconds) if in_checkout(look.place) else None
 
 
 def opening(look: Look) -> Code | None:
-    if (git := _git(look)) is None:
+    if (git := _git(look, limits.RECORD_SECONDS)) is None:
         return None
     from server.checkout import work
 
@@ -43,7 +48,7 @@ def work_of(look: Look, ticket: Ticket | None) -> Code | None:
     # From another checkout, this one's changes would be taken for the ticket's.
     if not (ticket and ticket.is_open and ticket.checkout == look.place.checkout):
         return None
-    git, opened = _git(look), code_in(look.state.event(ticket.opened).body)
+    git, opened = _git(look, limits.RECORD_SECONDS), code_in(look.state.event(ticket.opened).body)
     if git is None or opened is None:
         return None
     from server.checkout import work
@@ -62,14 +67,21 @@ def paths_only(done: Code | None) -> Code | None:
 
 def cite(look: Look, text: str, files: Sequence[str], done: Code | None = None) -> Code | None:
     """Adds what a learning names that exists now to `done`, or to the commit and branch."""
-    if (git := _git(look)) is None:
+    if (git := _git(look, limits.CITE_SECONDS)) is None:
         return None
     from server.checkout import citations, status
 
-    if (code := done or status.head(git)) is None:
-        return None
+    code = done or status.head(git)
+    if code is None:
+        return None if git.seconds_left else Code(uncited=True)
     changed = [each.path for each in code.changed if not each.deleted]
-    return replace(code, cites=citations.cite(git, text, files, changed) or ())
+    cited = citations.cite(git, text, files, changed)
+    return replace(code, cites=cited.found, uncited=not cited.complete)
+
+
+def notes(code: Code | None) -> list[str]:
+    """For the reply to the call that wrote a learning."""
+    return [_UNCITED] if code and code.uncited else []
 
 
 def body(code: Code | None) -> dict[str, object]:
@@ -77,4 +89,5 @@ def body(code: Code | None) -> dict[str, object]:
 
 
 def closed_with(code: Code | None) -> Decision:
-    return Decision([WorkRecorded()] if code and (code.changed or code.commits) else [])
+    worked = code and (code.changed or code.commits)
+    return Decision([WorkRecorded()] if worked else [], notes(code))

@@ -273,3 +273,37 @@ def test_warming_up_readies_an_existing_index_and_builds_nothing(agent, new_agen
     list(steps)
     assert later.pipeline.index.is_ready
     assert later.found("oters") == ["Otters hold hands"]
+
+
+@pytest.mark.parametrize(
+    ("lesson", "path", "matches"),
+    [
+        ("修改src/price.py之前先跑测试", "src/price.py", True),
+        ("price.pyを変更する前にテスト", "src/price.py", True),
+        ("先读文档/说明.md再改", "文档/说明.md", True),
+        ("修改lib/price.py之前先跑测试", "src/price.py", False),
+        ("修改旧版/price.py之前先跑测试", "src/price.py", False),
+    ],
+)
+def test_a_file_is_matched_in_text_without_spaces(agent, store, lesson, path, matches):
+    agent.remember(lesson)
+    with searching(store) as (searcher, projects):
+        assert bool(searcher.naming_file(path, projects).hits) == matches
+    assert agent.found(path) == [lesson]
+
+
+def test_a_prompt_without_spaces_tells_files_and_error_codes_apart(agent, store):
+    own, other = "修改src/index.ts之前先跑测试", "报错TS2345时重新生成客户端代码"
+    agent.remember(own)
+    agent.remember(other)
+    assert pushed(store, "请修改src/index.ts 之前先跑测试") == [own]
+    assert pushed(store, "报错TS7006时重新生成客户端代码") == []
+    assert pushed(store, "文件a.ts:3报错TS2345时重新生成客户端代码", is_error=True) == [other]
+
+
+def test_newer_learnings_on_other_files_of_its_name_do_not_hide_a_files_own(agent, store):
+    own = agent.remember("Keep app/index.ts free of side effects")
+    for n in range(31):
+        agent.remember(f"Widget {n} lives in w{n}/index.ts")
+    with searching(store) as (searcher, projects):
+        assert [hit.item.id for hit in searcher.naming_file("app/index.ts", projects).hits] == [own]

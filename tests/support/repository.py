@@ -20,7 +20,7 @@ class Repository:
         if files:
             self.commit(files)
 
-    def git(self, *words):
+    def git(self, *words, status=0):
         done = subprocess.run(
             ["git", *_IDENTITY, *map(str, words)],
             cwd=self.folder,
@@ -28,8 +28,12 @@ class Repository:
             encoding="utf-8",
             timeout=60,
         )
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == status, done.stderr
         return done.stdout.strip()
+
+    def conflict(self, *words):
+        """A merge, a rebase or the like that stops at a conflict."""
+        self.git(*words, status=1)
 
     def write(self, files):
         """None deletes a file."""

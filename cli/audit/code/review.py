@@ -15,6 +15,7 @@ from projections.state import State
 from server.checkout import files
 from server.checkout.git import Git
 from server.checkout.moves import Moves
+from server.checkout.tree import Tree
 
 FILES = 200
 _NEW_FILES = 1000
@@ -67,7 +68,7 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
         git = questions.checkout_at(os.curdir)
     except Failure:
         return None
-    authors, moves = questions.authorship(state, store, git), Moves(git)
+    authors, moves = questions.authorship(state, store, git), Moves(Tree(git))
     here = [each for each in touched if each.project in authors.projects]
     if not here:
         return None

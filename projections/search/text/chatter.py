@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from projections.search.text import languages, terms
+from projections.search.text import languages, scripts, terms
 from projections.search.text.terms import Word
 
 # How any task is asked for, whatever it is about.
@@ -47,9 +47,8 @@ def is_complaint(word: Word) -> bool:
 
 def without_places(output: str) -> str:
     """A stack's frames and `file:line` say where, in many words, and not what."""
-    return " ".join(
-        each for each in re.sub(_FRAME, "", output).split() if not re.search(_PLACE, each)
-    )
+    words = scripts.spaced(re.sub(_FRAME, "", output)).split()
+    return " ".join(each for each in words if not re.search(_PLACE, each))
 
 
 def unwrapped(prompt: str) -> str:

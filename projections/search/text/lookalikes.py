@@ -3,6 +3,8 @@
 import re
 from collections import defaultdict
 
+from projections.search.text import scripts
+
 Marks = dict[str, set[str]]
 """By family, which of its members a text names: `TS` and `7006`, or `db.py` and its folder."""
 
@@ -21,6 +23,7 @@ def _by_family(pairs: list[tuple[str, str]]) -> Marks:
 
 def causes(text: str) -> Marks:
     """Error codes, addresses, and the names that a message quotes."""
+    text = scripts.spaced(text)
     messages = [(words, name.partition(".")[0]) for words, name in re.findall(_MESSAGE, text)]
     return _by_family([*re.findall(_CODE, text), *re.findall(_ADDRESS, text), *messages])
 
@@ -41,7 +44,7 @@ def has_another_cause(asked: Marks, text: str) -> bool:
 
 
 def files(text: str) -> Marks:
-    return _by_family([(name, folder) for folder, name in re.findall(_PATH, text)])
+    return _by_family([(name, folder) for folder, name in re.findall(_PATH, scripts.spaced(text))])
 
 
 def namesakes(asked: Marks, text: str) -> list[str]:

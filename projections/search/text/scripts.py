@@ -9,7 +9,7 @@ _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003134f"
 _KANA_AND_HANGUL = "\u3005\u3041-\u3096\u30a1-\u30fa\u30fc\uac00-\ud7af"
 _THAI_LAO_BURMESE_KHMER = "\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
 # Written without spaces between words, or before particles. "CJK" stands for them all.
-_CJK = _HAN + _KANA_AND_HANGUL + _THAI_LAO_BURMESE_KHMER
+CJK = _HAN + _KANA_AND_HANGUL + _THAI_LAO_BURMESE_KHMER
 # Combining marks are not \w, yet the scripts of India put them inside words.
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0970-\u0df3"
 _FIRST_CJK = "\u0e01"
@@ -38,21 +38,28 @@ def tokens(text: str) -> list[str]:
     """The runs of letters and digits in normalised text."""
     if text.isascii():
         return _ASCII_TOKEN.findall(text)
-    return _compiled(f"[{_CJK}]+|(?:[^\\W{_CJK}]|[{_MARKS}])+").findall(text)
+    return _compiled(f"[{CJK}]+|(?:[^\\W{CJK}]|[{_MARKS}])+").findall(text)
 
 
 def runs() -> re.Pattern[str]:
     """Matches the stretches of any text that can hold tokens."""
-    return _compiled(f"[\\w{_CJK}{_MARKS}]+")
+    return _compiled(f"[\\w{CJK}{_MARKS}]+")
 
 
 def split_from_ascii(chunk: str) -> list[str]:
     """Sets CJK and signs apart from the ASCII beside them, so that `用C++写` keeps its `C++`."""
-    return _compiled(f"([{_CJK}]+|[^\\w\\x00-\\x7f{_MARKS}]+)").split(chunk)
+    return _compiled(f"([{CJK}]+|[^\\w\\x00-\\x7f{_MARKS}]+)").split(chunk)
+
+
+def spaced(text: str) -> str:
+    """With a space wherever CJK meets an ASCII letter or digit, so that patterns find words."""
+    if text.isascii():
+        return text
+    return re.sub(f"(?<=[{CJK}])(?=[A-Za-z0-9])|(?<=[A-Za-z0-9])(?=[{CJK}])", " ", text)
 
 
 def is_cjk(token: str) -> bool:
-    return token >= _FIRST_CJK and _compiled(f"[{_CJK}]").match(token) is not None
+    return token >= _FIRST_CJK and _compiled(f"[{CJK}]").match(token) is not None
 
 
 def han(token: str) -> list[str]:

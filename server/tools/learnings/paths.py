@@ -1,13 +1,13 @@
 """The files that a learning is about, as paths relative to the checkout."""
 
 import os
-import posixpath
 import re
 from collections.abc import Iterable, Sequence
 
 from journal import limits
 from server.callers import workspace
 from server.callers.workspace import Workspace
+from server.checkout.files import normal, path_in
 from server.refusal import Invalid, excerpt
 
 _ABSOLUTE = re.compile(r"[/\\]|~[/\\]|[A-Za-z]:[/\\]|file:///")
@@ -43,34 +43,18 @@ def relative(place: Workspace, start: str, given: str) -> str | None:
     if not path.isprintable():
         return None
     if _ABSOLUTE.match(path):
-        return _below(place, path)
+        return _from_absolute(place, path)
     path = path.replace("\\", "/")
     # An agent in a subfolder gives paths from there, or from the checkout's root.
-    if place.root and (folder := _below(place, start)):
+    if place.root and (folder := _from_absolute(place, start)):
         there, at_root = (os.path.join(place.root, *parts, path) for parts in ([folder], []))
-        if os.path.lexists(there) or not (_inside(path) and os.path.lexists(at_root)):
+        if os.path.lexists(there) or not (normal(path) and os.path.lexists(at_root)):
             path = f"{folder}/{path}"
-    return _inside(path)
+    return normal(path)
 
 
-def _below(place: Workspace, absolute: str) -> str | None:
+def _from_absolute(place: Workspace, absolute: str) -> str | None:
     if not _ABSOLUTE.match(absolute):
         return None
     path = workspace.as_text(os.path.expanduser(absolute) if place.root else absolute).checkout_path
-    spellings = [path]
-    if place.root:
-        # A link inside the checkout keeps its own name, if its folder is enough to place it.
-        parent, name = os.path.split(path)
-        spellings += [os.path.join(os.path.realpath(parent), name), os.path.realpath(path)]
-    root = (place.root or place.checkout_path).replace("\\", "/").rstrip("/") + "/"
-    windows = root[1:2] == ":"
-    for each in (spelling.replace("\\", "/") + "/" for spelling in spellings):
-        if each.startswith(root) or (windows and each.lower().startswith(root.lower())):
-            return _inside(each[len(root) :])
-    return None
-
-
-def _inside(path: str) -> str | None:
-    """Empty for the checkout itself."""
-    path = posixpath.normpath(path)
-    return None if path.partition("/")[0] == ".." else "" if path == "." else path
+    return path_in(place.root or place.checkout_path, path, on_disk=bool(place.root))

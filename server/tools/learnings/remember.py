@@ -42,6 +42,7 @@ def _remember(call: Call[Draft], args: Remember) -> Decision:
     twin = writing.twin_of(call.state, args.learning)
     fact = LearningRemembered(str(call.new_uuid()), call.place.project, twin, older)
     echoed = [] if args.supersedes else echoes.of(call, fact.id, args.learning, under.ticket)
+    notes = [*notes, *repository.notes(call.observed.code)]
     return Decision([fact, *echoed], notes, under.ticket, call.observed.body) + under
 
 

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from journal import limits
 from journal.code.records import Citation, Code, Stale
 from server.checkout import names
 from server.checkout.citations import CITATIONS, cite
@@ -29,7 +30,7 @@ def repo(tmp_path):
 
 
 def cited(repo, text, *about):
-    return cite(Git(repo.folder, 30), text, about)
+    return cite(Git(repo.folder, 30), text, about).found
 
 
 def stale(repo, citations, commit="cited"):
@@ -145,13 +146,139 @@ def test_what_a_sparse_checkout_leaves_out_is_not_stale(repo):
     assert stale(repo, citations) == []
 
 
-def test_without_git_or_time_nothing_is_called_stale(repo, monkeypatch):
-    citations = cited(repo, "CHANGES.md")
-    repo.write({"CHANGES.md": None})
-    assert Checker(Git(repo.folder, 0)).stale(Code(cites=citations)) == []
-    monkeypatch.setenv("PATH", "")
+@pytest.mark.parametrize("commit", ["cited", "f" * 40])
+def test_a_function_that_moved_out_of_a_sparse_checkout_is_not_gone(repo, commit):
+    citations = cited(repo, "parse_price needs SHOP_ENV")
+    repo.commit({"src/prices.py": "", "Makefile": "", "lib/money.py": PRICES + "# SHOP_ENV\n"})
+    repo.git("sparse-checkout", "set", "src")
+    assert stale(repo, citations, commit) == [Stale("parse_price", "moved", "lib/money.py")]
+
+
+def test_what_a_sparse_checkout_leaves_out_is_cited_and_checked(repo):
+    repo.commit({"docs/a.md": "A"})
+    repo.git("sparse-checkout", "set", "docs")
+    citations = cited(repo, "Beware of parse_price, and of src/cart.py")
+    assert [each.path for each in citations] == ["src/cart.py", "src/prices.py"]
+    repo.git("sparse-checkout", "disable")
+    repo.commit({"src/prices.py": ""})
+    repo.git("sparse-checkout", "set", "docs")
+    assert stale(repo, citations) == [Stale("parse_price", "gone")]
+
+
+@pytest.mark.parametrize("how", ["--merge", "--apply", "autostash", "worktree", "bisect"])
+def test_the_branchs_own_later_work_is_not_gone_during_a_rebase_or_a_bisect(repo, how, tmp_path):
+    repo.commit({"Makefile": "theirs:\n", "CHANGES.md": None})
+    if how == "worktree":
+        repo.git("worktree", "add", "-b", "fix", tmp_path / "fix", "cited")
+        repo.folder = tmp_path / "fix"
+    else:
+        repo.git("switch", "--create", "fix", "cited")
+    repo.commit({"Makefile": "ours:\n"})
+    repo.commit({"notes.txt": "Between"})
+    repo.commit({"later/tax.py": "RATE = 1\n"})
+    later = {"src/prices.py": PRICES + "def add_tax(): ...\n"}
+    repo.write(later) if how == "autostash" else repo.commit(later)
+    citations = cited(repo, "later/ has later/tax.py, for add_tax. See CHANGES.md")
+    if how == "bisect":
+        repo.git("bisect", "start", "HEAD", "HEAD~3")
+        repo.git("checkout", "fix~2")
+        assert stale(repo, citations, "fix") == []
+    else:
+        repo.conflict("rebase", how if how[0] == "-" else "--autostash", "main")
+        assert stale(repo, citations, "fix") == [Stale("CHANGES.md", "gone")]
+    assert len(citations) == 4
+    assert not (repo.folder / "later").exists()
+
+
+@pytest.mark.parametrize("committed", [False, True])
+def test_a_folder_that_holds_only_ignored_files_is_gone(repo, committed):
+    citations = cited(repo, "The code is in src/")
+    repo.write({"src/build/cart.pyc": b"\0", "src/prices.py": None})
     assert stale(repo, citations) == []
-    assert cited(repo, "Makefile") is None
+    (repo.commit if committed else repo.write)({"src/cart.py": None})
+    assert stale(repo, citations) == [Stale("src", "gone")]
+    repo.write({"src/new.py": "fresh()"})
+    assert stale(repo, citations) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("修改src/prices.py之前先跑测试", ["src/prices.py"]),
+        ("cart.pyを変更する前にMakefileを見る", ["src/cart.py", "Makefile"]),
+        ("src/cart.py를 고치기 전에", ["src/cart.py"]),
+        ("แก้ไข./CHANGES.mdก่อน", ["CHANGES.md"]),
+        ("先读文档/价格cart.py再改", ["文档/价格cart.py"]),
+        ("先读价格cart.py再改", ["文档/价格cart.py"]),
+        ("都在文档/里", ["文档"]),
+        ("调用parse_price之前读文档.", ["parse_price"]),
+    ],
+)
+def test_a_path_needs_no_space_around_it_in_a_script_without_spaces(repo, text, expected):
+    repo.commit({"文档/价格cart.py": ""})
+    assert [each.name or each.path for each in cited(repo, text)] == expected
+
+
+@pytest.mark.parametrize("last", ["commit", "write"])
+@pytest.mark.parametrize("how", ["renamed first", "moved first", "at once", "with its file"])
+def test_a_function_is_followed_through_a_rename_and_a_move(repo, how, last):
+    citations = cited(repo, "parse_price takes cents")
+    renamed = PRICES.replace("parse_", "read_")
+    repo.commit(
+        {"moved first": {"src/prices.py": "", "money.py": PRICES}, "at once": {}}.get(
+            how, {"src/prices.py": renamed}
+        )
+    )
+    left = None if how == "with its file" else "pass\n"
+    getattr(repo, last)({"src/prices.py": left, "money.py": renamed})
+    assert stale(repo, citations) == [Stale("parse_price", "renamed", "read_price")]
+
+
+def test_another_function_with_the_same_arguments_is_no_rename(repo):
+    citations = cited(repo, "parse_price takes cents")
+    repo.commit({"src/prices.py": "", "shout.py": "def shout(text):\n    return text.upper()\n"})
+    assert stale(repo, citations) == [Stale("parse_price", "gone")]
+
+
+def test_a_function_is_followed_through_a_committed_move_and_an_uncommitted_one(repo):
+    citations = cited(repo, "parse_price takes cents")
+    repo.commit({"src/prices.py": "", "money.py": PRICES})
+    repo.write({"money.py": "", "cents.py": PRICES})
+    assert stale(repo, citations) == [Stale("parse_price", "moved", "cents.py")]
+
+
+def test_past_the_time_limit_what_left_its_place_is_still_flagged(repo):
+    citations = cited(repo, "CHANGES.md, src/, src/cart.py, parse_price and MAX_PRICE")
+    repo.write({"CHANGES.md": None, "src/prices.py": "MAX_PRICE = 1\n"})
+    late = Checker(Git(repo.folder, 0))
+    assert late.stale(Code(cites=citations)) == [
+        Stale("CHANGES.md", "missing"),
+        Stale("parse_price", "missing"),
+    ]
+
+
+def test_citing_a_function_may_take_longer_than_other_looks(agent, repo, monkeypatch):
+    monkeypatch.setattr(limits, "RECORD_SECONDS", 0)
+    agent.remember("parse_price takes cents", workspace_path=repo.path)
+    repo.write({"src/prices.py": ""})
+    assert agent.search("cents", workspace_path=repo.path)[0]["stale"][0]["what"] == "parse_price"
+
+
+@pytest.mark.parametrize("tool", ["remember", "log_reasoning_reflection"])
+def test_the_reply_says_when_a_learning_could_not_be_cited(agent, repo, monkeypatch, tool):
+    ticket = agent.start(workspace_path=repo.path)
+    monkeypatch.setattr(limits, "CITE_SECONDS", 0)
+    closing = {"reasoning_ticket_id": ticket, "outcome": "success"} if tool != "remember" else {}
+    said = agent.call(tool, learning="parse_price is slow", workspace_path=repo.path, **closing)
+    assert "not be flagged" in said.text
+
+
+def test_without_git_nothing_is_cited_or_checked(agent, repo, monkeypatch):
+    agent.remember("See CHANGES.md", workspace_path=repo.path)
+    repo.write({"CHANGES.md": None})
+    monkeypatch.setenv("PATH", "")
+    assert "stale" not in agent.search("CHANGES.md", workspace_path=repo.path)[0]
+    assert "notes" not in agent.cycle("remember", learning="Makefile", workspace_path=repo.path)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Needs symbolic links")

@@ -134,7 +134,7 @@ def test_a_global_learning_or_another_projects_is_not_checked_here(agent, repo, 
     assert ["stale" in each for each in rows(agent, other, scope="all")] == [False, False]
 
 
-@pytest.mark.parametrize("why", ["no git", "no time", "over HTTP"])
+@pytest.mark.parametrize("why", ["no git", "over HTTP"])
 def test_a_call_that_cannot_look_goes_on_unchecked(agent, repo, monkeypatch, why):
     if why == "over HTTP":
         agent.client.identity = identity.remote("ann")
@@ -142,11 +142,17 @@ def test_a_call_that_cannot_look_goes_on_unchecked(agent, repo, monkeypatch, why
     rename(repo)
     if why == "no git":
         monkeypatch.setenv("PATH", "")
-    elif why == "no time":
-        monkeypatch.setattr(limits, "CHECK_SECONDS", 1e-9)
-        monkeypatch.setattr(limits, "RECORD_SECONDS", 1e-9)
     agent.learn("Another lesson", workspace_path=repo.path)
     assert [each.get("stale") for each in rows(agent, repo)] == [None]
+
+
+def test_a_call_with_no_time_for_git_still_warns(agent, repo, monkeypatch):
+    agent.remember(LESSON, workspace_path=repo.path)
+    rename(repo)
+    monkeypatch.setattr(limits, "CHECK_SECONDS", 1e-9)
+    monkeypatch.setattr(limits, "RECORD_SECONDS", 1e-9)
+    agent.learn("Another lesson", workspace_path=repo.path)
+    assert rows(agent, repo)[0]["stale"] == [{"what": "CHANGES.md", "change": "missing"}]
 
 
 @pytest.mark.parametrize("how", ["reflection", "remember"])
