@@ -4,6 +4,7 @@ import uuid
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from journal.legacy_store import LEARNINGS, TICKETS
 from server.callers import workspace
 from server.commands.importing import entries
 from server.commands.importing.staging import Staging, moment_of
+from server.commands.importing.tracked import is_tracked
 from server.refusal import Invalid
 
 SOURCE = "systematic-reasoning-ai-mcp"
@@ -36,6 +38,9 @@ class _Project:
         self._tickets: dict[str, entries.Ticket] = {}
         self._opened: list[tuple[datetime, str]] = []
         self._path: Any = None
+        self._is_private = cache(
+            lambda path: not is_tracked(folder / LEARNINGS, staging.place_of(path))
+        )
 
     def read(self) -> None:
         tickets = self._records(TICKETS, "ticket")
@@ -87,6 +92,7 @@ class _Project:
             self._opened = [each for each in self._opened if each[1] != id_]
         if id_ in self._tickets:
             given = records.without(record, "timestamp") | {"reasoning_ticket_id": id_}
+            given["private"] = self._is_private(self._tickets[id_].workspace_path)
             self._haul.take(entries.Learning, "learnings", where, given, when)
 
     def _infer(self, record: Record, claimed: set[str]) -> str:

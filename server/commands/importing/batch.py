@@ -9,8 +9,11 @@ import msgspec
 from journal import limits
 from journal.facts import Fact
 from journal.facts.items import ItemImported
+from journal.facts.learnings import LearningMadePrivate
 from journal.redaction.mask import MASK
+from projections.items import Item
 from projections.state import State
+from projections.systems import learnings
 from server.arguments import secrets
 from server.call import Row
 from server.commands.importing.spool import Spool
@@ -27,6 +30,21 @@ class Batch:
     new_uuid: Callable[[], str]
     rows: Spool[Row] = field(default_factory=Spool)
     remarks: dict[str, list[str]] = field(default_factory=dict)
+    _marked: set[str] = field(default_factory=set)
+    private: int = 0
+    """How many learnings it marks as private."""
+
+    def privacy(self, id_: str, private: bool) -> list[Fact]:
+        self.private += private
+        return [LearningMadePrivate(id_)] if private else []
+
+    def make_private(self, where: str, old: Item) -> None:
+        """For what an earlier import left unmarked. The owner's `learnings share` stands."""
+        marks = learnings.marks_of(self.state, old)
+        is_ours = old.source == self.staging.source and old.id not in self._marked
+        if is_ours and not (marks.private or marks.shared):
+            self._marked.add(old.id)
+            self.rows.append(Row(self.privacy(old.id, True), {"from": where}))
 
     def remark(self, where: str, text: str) -> None:
         self.remarks.setdefault(text, []).append(where)

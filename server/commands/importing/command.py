@@ -84,7 +84,7 @@ def run(store: Store, staging: Staging, path: str, *, dry_run: bool) -> Reply | 
     """The call's reply. Without a call, because nothing is to be added, the report alone."""
     for _ in range(_ATTEMPTS):
         prepared = _prepare(store, staging, dry_run)
-        if dry_run or not prepared.report["added"]:
+        if dry_run or not len(prepared.rows):
             return prepared.report
         with closing(Pipeline(store)) as pipeline:
             reply = pipeline.call(Client("journal command"), IMPORT, {"path": path}, prepared)
@@ -103,7 +103,7 @@ def _prepare(store: Store, staging: Staging, dry_run: bool) -> Prepared:
 
     def prepare(state: State) -> Prepared:
         batch = Batch(state, staging, new_id, lambda: "ID" if dry_run else str(uuid4()))
-        report = _gather(batch)
+        report = _gather(batch, dry_run)
         if dry_run and "import_id" in report:
             report["import_id"] = None
         if not dry_run and len(batch.rows) > _ROWS_APPLIED_AT_ONCE:
@@ -113,9 +113,9 @@ def _prepare(store: Store, staging: Staging, dry_run: bool) -> Prepared:
     return answer_even_if_new(store, prepare)
 
 
-def _gather(batch: Batch) -> dict[str, Any]:
+def _gather(batch: Batch, dry_run: bool) -> dict[str, Any]:
     tickets, graph, staging = Tickets(batch), Graph(batch), batch.staging
-    notes = Notes(batch)
+    notes = Notes(batch, cites=not dry_run)
     rules: dict[type, Callable[[Entry], bool]] = {
         entries.Ticket: tickets.ticket,
         entries.Learning: tickets.learning,
@@ -140,6 +140,7 @@ def _gather(batch: Batch) -> dict[str, Any]:
         "source": staging.source,
         "added": dict(added),
         "already_here": dict(present),
+        "private": batch.private,
         "projects": sorted({place.project_path for place in staging.projects.values()}),
         "libraries": sorted(staging.libraries),
         "skipped": [{"where": where, "why": why} for where, why in skipped],

@@ -56,7 +56,10 @@ class Tickets:
         )
         if self._learned.get(id_, text) != text:
             raise Refusal("ticket_closed", f"Ticket {id_} has another learning, which was taken.")
-        if id_ in self._learned or items.find(state, "learning", id_):
+        known = items.find(state, "learning", id_)
+        if known and given.private:
+            self._batch.make_private(entry.where, known)
+        if id_ in self._learned or known:
             return False
         old = cycle.ticket(state, id_)
         if old and old.reverted:
@@ -64,6 +67,7 @@ class Tickets:
         twin = learnings.same_learning(state, text)
         first = twin.id if twin else self._first_with_text.setdefault(text, id_)
         facts = [TicketClosed(given.outcome), LearningRecorded(None if first == id_ else first)]
-        self._batch.add(entry, facts, fields_of(entry), id_)
+        facts += self._batch.privacy(id_, given.private)
+        self._batch.add(entry, facts, fields_of(entry, "private"), id_)
         self._learned[id_] = text
         return True

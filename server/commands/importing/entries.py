@@ -21,6 +21,7 @@ class Learning(Arguments, kw_only=True, frozen=True):
     task: str | None = None
     outcome: Outcome | None = None
     learning: Text
+    private: bool = False
 
 
 class Note(Arguments, kw_only=True, frozen=True):
@@ -32,11 +33,16 @@ class Note(Arguments, kw_only=True, frozen=True):
     task: str | None = None
     files: tuple[str, ...] = ()
     quiet: bool = False
+    private: bool = False
     pinned: bool = False
     """Only what the file says."""
     file: str
     heading_length: int = 0
-    """How much of the text is its heading, which was put before it."""
+    """How much of the text is its headings, which were put before it."""
+
+    @property
+    def bare(self) -> str:
+        return self.learning[self.heading_length :] or self.learning
 
 
 class Library(Arguments, kw_only=True, frozen=True):

@@ -48,6 +48,10 @@ class Staging:
     """Where each `workspace_path` leads on this machine."""
     files: list[str] = field(default_factory=list)
     """The files of notes that were read."""
+    folder: str = ""
+    """A digest of the folder that their names start from. Empty for the project's checkout."""
+    private_files: set[str] = field(default_factory=set)
+    """Those of them that the project's repository does not track."""
     skipped: list[tuple[str, str]] = field(default_factory=list)
     """Where, and why."""
     remarks: dict[str, list[str]] = field(default_factory=dict)
@@ -60,15 +64,19 @@ class Staging:
     def remark(self, where: str, text: str) -> None:
         self.remarks.setdefault(well_formed(text), []).append(well_formed(where))
 
+    def place_of(self, path: str) -> Workspace | None:
+        """None for the empty path, which stands for every project."""
+        if path and path not in self.projects:
+            self.projects[path] = self.locate(path)
+        return self.projects.get(path)
+
     def take(
         self, shape: type[A], noun: str, where: str, given: dict[str, Any], when: Any = None
     ) -> A | None:
         """Add a row, or note why it cannot be added. `when` is its time, as the source gave it."""
         try:
             value = self._read(shape, given, where)
-            path = getattr(value, "workspace_path", "")
-            if path and path not in self.projects:
-                self.projects[path] = self.locate(path)
+            self.place_of(getattr(value, "workspace_path", ""))
         except Refusal as refusal:
             self.skip(where, str(refusal))
             return None

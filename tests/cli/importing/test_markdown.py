@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import postgres
 from tests.support.inline import SAMPLES, contents
+from tests.support.repository import Repository
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -131,15 +132,15 @@ def test_the_project_is_the_one_that_the_source_belongs_to(run, project):
     assert "Markdown" in run("import", SAMPLES / "memory.jsonl", "--workspace", ".", code=2).err
 
 
-def test_an_edited_file_adds_the_difference_and_names_what_it_no_longer_says(run, project, listed):
-    write(project, {"lessons.md": "- Use Node 18\n- Pin it"})
+def test_an_edited_bullet_replaces_its_learning_and_a_deleted_one_is_named(run, project, listed):
+    write(project, {"lessons.md": "- Use Node 18\n- Pin it\n- Ship daily"})
     run("import", "lessons.md")
     write(project, {"lessons.md": "* Pin\n  it\n* Use Node 20"})
     report = run("import", "lessons.md", "--json").json
     assert (report["added"], report["already_here"]) == ({"learnings": 1}, {"learnings": 1})
-    assert set(listed()) == {"Use Node 18", "Pin it", "Use Node 20"}
+    assert set(listed()) == {"Ship daily", "Pin it", "Use Node 20"}
     [note] = report["notes"]
-    assert f"journal learnings forget {listed()['Use Node 18']['learning_id'][:8]}" in note
+    assert f"journal learnings forget {listed()['Ship daily']['learning_id'][:8]}" in note
 
 
 @pytest.mark.parametrize("heading", ["Doors", "Gates"])
@@ -212,7 +213,7 @@ def test_a_file_saved_on_windows_holds_the_same(project, would_add, encoding):
 def test_an_export_comes_back_without_duplicates_here_or_in_another_store(
     run, project, tmp_path, listed
 ):
-    write(project, {"CLAUDE.md": "## Style\n- Use tabs"})
+    Repository(project, {"CLAUDE.md": "## Style\n- Use tabs"})
     run("import", "CLAUDE.md")
     run("learnings", "add", "Never push to main", "--pin")
     run("learnings", "add", "Vec<T> is slow:\n\n- it copies\n- it grows", "--file", "src/a.rs")
@@ -220,6 +221,7 @@ def test_an_export_comes_back_without_duplicates_here_or_in_another_store(
     run("learnings", "add", "Wrong")
     run("learnings", "forget", listed()["Wrong"]["learning_id"])
     run("learnings", "export", "--output", "LEARNINGS.md")
+    Repository(project).commit()
     exported = (project / "LEARNINGS.md").read_text(encoding="utf-8")
     assert "## Pinned\n\n- Never push to main\n" in exported
     assert "Wrong" not in exported
@@ -239,7 +241,7 @@ def test_only_the_command_line_makes_an_import_global(run, project, tmp_path):
     assert run("import", "mine.md", "--json").json["added"] == {}
     for name, flags in {"plain": [], "global": ["--global"]}.items():
         said = run("import", "mine.md", *flags, store=tmp_path / name).err
-        everywhere = run("learnings", "export", "--global", store=tmp_path / name).out
+        everywhere = run("learnings", "export", "--global", "--private", store=tmp_path / name).out
         assert ("Answer briefly" in everywhere) == bool(flags) != ("--global" in said)
 
 
@@ -250,7 +252,7 @@ def test_an_exports_files_must_lie_in_the_project(run, project):
 
 
 def test_an_export_overwrites_only_an_export(run, project):
-    write(project, {"CLAUDE.md": "- Mine"})
+    Repository(project, {"CLAUDE.md": "- Mine"})
     run("import", "CLAUDE.md")
     assert "not an earlier export" in run("learnings", "export", "-o", "CLAUDE.md", code=1).err
     assert (project / "CLAUDE.md").read_text() == "- Mine"
@@ -260,7 +262,7 @@ def test_an_export_overwrites_only_an_export(run, project):
 
 def test_a_team_imports_exports_and_undoes_on_postgres(run, project):
     url = postgres.database().url()
-    write(project, {"lessons.md": "- One\n- Two"})
+    Repository(project, {"lessons.md": "- One\n- Two"})
     said = run("import", "lessons.md", store=url).out
     assert postgres.PASSWORD not in said
     assert run("import", "lessons.md", "--json", store=url).json["added"] == {}

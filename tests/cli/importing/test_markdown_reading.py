@@ -11,6 +11,7 @@ from cli.importing.sources.markdown.note import Note
 from tests.support.inline import SAMPLES
 
 LESSONS = (SAMPLES / "markdown/lessons.md").read_text(encoding="utf-8")
+LONG_POINT = "flush it while the shop is open"
 
 
 def texts(markdown):
@@ -72,6 +73,98 @@ def test_what_belongs_together_is_one_learning(markdown, expected):
     assert texts(markdown) == expected
 
 
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        ("## Never do these\n### Database\n- Drop it", "Never do these > Database: Drop it"),
+        ("# Forbidden\n## Rules\n### SQL\nDrop it.", "Forbidden > SQL: Drop it."),
+        ("## Never\n### Drop a table by hand", "Never: Drop a table by hand"),
+        ("## SQL\n### ❌\n- Drop it", "SQL > ❌: Drop it"),
+        ("Never do any of the following.\n\n- Drop it", "Never do any of the following. Drop it"),
+        (f"{'Data matters. ' * 20}Do not:\n- {LONG_POINT}", f"Do not: {LONG_POINT}"),
+        ("**Never**\n\nSQL:\n- a\n\nCache:\n- " + LONG_POINT, f"**Never**: Cache: {LONG_POINT}"),
+        (f"Never:\n- {LONG_POINT}\n```\nx\n```\n- Drop it", "Never: Drop it"),
+        ("---\ntitle: Never\n---\n## SQL <!-- optional -->\n- Drop it", "Never > SQL: Drop it"),
+        ("<never>\n- Drop it\n\n</never>", "<never>: Drop it"),
+        ("=== never do ===\n- Drop it", "never do: Drop it"),
+        ("**Guide**: docs/g.md\n- Read it first", "**Guide**: docs/g.md: Read it first"),
+    ],
+)
+def test_a_learning_starts_with_all_that_its_meaning_depends_on(markdown, expected):
+    assert texts(markdown)[-1] == expected
+
+
+def test_each_piece_of_a_long_table_keeps_its_introduction():
+    rows = [f"| command{n} | {'x' * 60} |" for n in range(50)]
+    pieces = texts("\n".join(["Never run:", "", "| Name | Why |", "|---|---|", *rows]))
+    assert [piece.startswith("Never run:") for piece in pieces] == [True] * 4
+
+
+def test_an_entry_with_a_heading_for_each_part_is_one_learning():
+    entry = "## Refunds\n### Summary\nThey fail.\n### Details\nAt night.\n### Metadata\n- a\n- b"
+    assert texts(f"{entry}\n## CI\n### Linux\n- fast\n### Windows\n- slow") == [
+        "Refunds: Summary:\nThey fail.\n\nDetails:\nAt night.\n\nMetadata:\n- a\n- b",
+        "CI > Linux: fast",
+        "CI > Windows: slow",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("start", "status", "quiet"),
+    [
+        ("---\nstatus: superseded\n---\n# Queue", "Superseded > ", True),
+        ("# Queue\n* Status: superseded by [ADR-9](9.md)", "Superseded by ADR-9 > ", True),
+        ("# Queue\n**Status:** Deprecated", "Deprecated > ", True),
+        ("# Queue\n## Status\nAccepted\n\nSuperceded by 9", "Superceded by 9 > ", True),
+        ("---\nstatus: proposed\n---\n# Queue", "Proposed > ", False),
+        ("# Queue\n## Status\nAccepted\n\nSupersedes 3", "", False),
+        ("# Cache\nStatus: rejected\n# Queue\nStatus: accepted", "", False),
+    ],
+)
+def test_a_decision_that_is_not_in_force_says_so(start, status, quiet):
+    note = document.read(f"{start}\n## Decision\nUse Redis.").notes[-1]
+    assert note.text == f"{status}Queue > Decision: Use Redis."
+    assert note.quiet == quiet
+
+
+@pytest.mark.parametrize(
+    ("markdown", "expected"),
+    [
+        ("## Rejected\n### Kafka\n- Fast", "Rejected > Kafka: Fast"),
+        ("## Kafka (rejected)\n### Pros\n- Fast", "Kafka (rejected) > Pros: Fast"),
+        ("## Option 2\n- Fast\n\nRejected: too costly.", "Option 2 (rejected): Fast"),
+        ("## Queue\nKafka was rejected.\n- Fast", "Queue: Kafka was rejected. Fast"),
+        ("**Kafka** (rejected)\n- Fast", "**Kafka** (rejected): Fast"),
+        (
+            "## Considered Options\n### Kafka\n- Fast\n## Outcome\nChosen option: Redis, because",
+            "Considered Options (the one chosen: Redis) > Kafka: Fast",
+        ),
+        ("## Decision\n- Fast\n\nRejected: Kafka.", "Decision: Fast"),
+    ],
+)
+def test_the_bullets_of_an_option_say_whether_it_was_rejected(markdown, expected):
+    assert expected in texts(markdown)
+
+
+def test_a_banner_is_a_heading_and_no_learning():
+    markdown = "=== php rules ===\n\n# Types\n- Declare them\n=== test rules ===\n## Pest\n- Run it"
+    assert texts(markdown) == ["php rules > Types: Declare them", "test rules > Pest: Run it"]
+
+
+def test_long_steps_keep_the_numbers_that_a_page_shows():
+    step = "Wait. " * 100
+    found = texts("## Release\n" + "".join(f"1. {step}\n" for _ in range(3)))
+    assert found == [f"Release:\n\n{n}. {step.strip()}" for n in (1, 2, 3)]
+
+
+def test_deeply_nested_bullets_are_not_parsed_again_at_every_level(monkeypatch):
+    parsed, read = [], blocks.read
+    monkeypatch.setattr(blocks, "read", lambda *given: parsed.append(1) or read(*given))
+    found = texts("".join(f"{'  ' * n}- b{n}\n" for n in range(200)))
+    assert re.findall(r"b(\d+)", " ".join(found)) == [str(n) for n in range(200)]
+    assert len(parsed) <= 5
+
+
 def test_a_long_table_or_nested_list_is_cut_and_each_piece_says_what_it_is():
     rows = [f"| service{n} | {'x' * 60} |" for n in range(50)]
     pieces = texts("\n".join(["| Name | Port |", "|---|---|", *rows]))
@@ -107,7 +200,7 @@ def test_a_generated_block_is_left_out_and_named(start, end):
 
 
 STARTS = ["", "", "- ", "  - ", "1. ", "# ", "### ", "> ", "    ", "\t", "| ", "**Why:** ", "[a]: "]
-BARE = ["", "", "```", "---", "===", "|---|---|", "-", "<a>"]
+BARE = ["", "", "```", "---", "===", "|---|---|", "-", "<a>", "=== b ===", "## Fix", "## Why"]
 
 
 @settings(max_examples=80)

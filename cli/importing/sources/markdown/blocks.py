@@ -14,18 +14,22 @@ _BLOCKS = MarkdownIt().enable("table").disable(["inline", "html_block", "referen
 _WITH_HTML = MarkdownIt().disable("inline")
 _WHOLE = MarkdownIt()
 _KINDS = {"fence": "code", "code_block": "code", "blockquote": "quote"}
+# Some generators divide a file with lines such as `=== test rules ===`.
+_BANNER = re.compile(r"={3,} *([^=\s][^=\n]{0,100})={3,}")
 _MARKER = re.compile(r" {0,3}(?:[-*+]|\d+[.)])(?: {1,4}(?! )|[ \t]|$)")
 
 
 @dataclass(frozen=True)
 class Block:
     kind: str
-    """heading, paragraph, code, quote, table, hr, bullet_list, ordered_list or item."""
+    """heading, banner, paragraph, code, quote, table, hr, bullet_list, ordered_list or item."""
     line: int
     text: str
     """A heading's and an item's is without its marker."""
     level: int = 0
     items: tuple["Block", ...] = ()
+    number: str = ""
+    """Such as "3. ", if that was put back before an item's text."""
 
 
 def read(lines: list[str], first_line: int = 1) -> list[Block]:
@@ -33,6 +37,20 @@ def read(lines: list[str], first_line: int = 1) -> list[Block]:
     starts = [n for n, token in enumerate(tokens) if token.level == 0 and token.map]
     spans = pairwise([*starts, len(tokens)])
     return [_block(tokens[start:end], lines, first_line) for start, end in spans]
+
+
+def apart_from_banners(lines: list[str]) -> list[Block]:
+    """As `read`. A banner that touches the text around it would be taken for a part of that."""
+    found: list[Block] = []
+    for block in read(lines):
+        own = block.text.split("\n")
+        cuts = [n for n, line in enumerate(own) if _BANNER.fullmatch(line.rstrip())]
+        if not cuts or block.kind == "code":
+            found.append(block)
+            continue
+        for start, end in pairwise([0, *(at for n in cuts for at in (n, n + 1)), len(own)]):
+            found += read(own[start:end], block.line + start)
+    return found
 
 
 def _block(tokens: list[Token], lines: list[str], first_line: int) -> Block:
@@ -47,13 +65,16 @@ def _block(tokens: list[Token], lines: list[str], first_line: int) -> Block:
     spans = [each.map for each in tokens if each.type == "list_item_open" and each.level == 1]
     items = [Block("item", a + first_line, _unmarked(lines[a:b])) for a, b in filter(None, spans)]
     text = "\n".join(lines[start:end]).rstrip()
+    if kind == "paragraph" and (banner := _BANNER.fullmatch(text)):
+        return Block("banner", line, banner[1].strip())
     return Block(_KINDS.get(kind, kind), line, text, items=tuple(items))
 
 
 def _unmarked(lines: list[str]) -> str:
     marker = _MARKER.match(lines[0])
     width = marker.end() if marker else 0
-    rest = [re.sub(f"^(?:\t| {{0,{width}}})", "", line) for line in lines[1:]]
+    indent = re.compile(f"\t| {{0,{width}}}")
+    rest = [indent.sub("", line, 1) for line in lines[1:]]
     return "\n".join([lines[0][width:], *rest]).strip()
 
 

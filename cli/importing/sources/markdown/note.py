@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from projections.systems.headings import SEPARATOR
+
 
 @dataclass(frozen=True)
 class Note:
@@ -15,5 +17,10 @@ class Note:
     pinned: bool = False
     """Only what the file says."""
     bare: str = ""
-    """The text without the heading that was put before it."""
+    """The text without the headings that were put before it."""
     date: str | None = None
+    private: bool = False
+
+
+def joined(*contexts: str) -> str:
+    return SEPARATOR.join(dict.fromkeys(filter(None, contexts)))

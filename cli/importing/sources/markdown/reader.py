@@ -8,12 +8,12 @@ from pathlib import Path
 
 from cli.importing.sources.markdown import collection, places
 from cli.importing.sources.markdown.collection import Collection, File
-from cli.importing.sources.markdown.document import joined
-from cli.importing.sources.markdown.note import Note
+from cli.importing.sources.markdown.note import Note, joined
 from projections.systems.learnings import plain
-from server.callers.workspace import as_text
+from server.callers.workspace import as_text, digest
 from server.commands.importing import entries
 from server.commands.importing.staging import Staging
+from server.commands.importing.tracked import is_tracked
 from server.refusal import Invalid
 from server.tools.learnings.paths import in_checkout
 
@@ -32,26 +32,41 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
     given = str(places.project_of(path)) if workspace is None else workspace
     found = collection.gather(path, paths)
     _name_what_is_left(staging, found, others)
-    summaries = _index_lines(found)
+    place = staging.place_of(given)
+    if not (place and place.root and Path(os.path.realpath(place.root)) == found.bounds):
+        staging.folder = digest(str(found.bounds))
+    private = {each for each in found.files if not is_tracked(each, place)}
+    summaries = _index_lines(found, private)
     by_text: dict[str, tuple[str, Note]] = {}
     for file in found.files.values():
         name = _name(found, file.path)
         staging.files.append(name)
+        if file.path in private:
+            staging.private_files.add(name)
         for line, remark in file.document.remarks:
             staging.remark(f"{name}, line {line}", remark)
         if file.document.for_every_project and given:
             staging.remark(name, "It says that it is for every project. That takes --global.")
         for note in _notes(file, name, summaries.get(file.path, "")):
+            note = replace(note, private=file.path in private)
             first_in, first = by_text.get(plain(note.text), (name, note))
-            by_text[plain(note.text)] = first_in, _merged(first, note)
+            merged = _merged(first, note)
+            by_text[plain(note.text)] = (
+                first_in if merged.private == first.private else name,
+                merged,
+            )
     for name, note in by_text.values():
         _stage(staging, note, name, given, found.bounds)
     return True
 
 
 def _merged(first: Note, again: Note) -> Note:
+    """A text that a tracked file holds is not private, and takes no context from a private one."""
+    quiet = first.quiet or again.quiet
+    if first.private != again.private:
+        return replace(again if first.private else first, quiet=quiet)
     contexts = dict.fromkeys(filter(None, (*first.context.split("; "), *again.context.split("; "))))
-    return replace(first, quiet=first.quiet or again.quiet, context="; ".join(contexts))
+    return replace(first, quiet=quiet, context="; ".join(contexts))
 
 
 def _stage(staging: Staging, note: Note, file: str, workspace: str, root: Path) -> None:
@@ -67,6 +82,7 @@ def _stage(staging: Staging, note: Note, file: str, workspace: str, root: Path) 
         "task": note.context or None,
         "files": files,
         "quiet": note.quiet,
+        "private": note.private,
         "pinned": note.pinned,
         "file": file,
         "heading_length": len(note.text) - len(note.bare) if note.bare else 0,
@@ -89,7 +105,7 @@ def _name_what_is_left(staging: Staging, found: Collection, others: list[Path]) 
             staging.remark(_name(found, path), "Not read. To import such a file, name it.")
 
 
-def _index_lines(found: Collection) -> dict[Path, str]:
+def _index_lines(found: Collection, private: set[Path]) -> dict[Path, str]:
     """Take an index's line for a file out of the index: it is that file's context."""
     summaries: dict[Path, str] = {}
     for index in (file for file in found.files.values() if file.path.name.lower() == places.INDEX):
@@ -98,6 +114,9 @@ def _index_lines(found: Collection) -> dict[Path, str]:
             line = _INDEX_LINE.fullmatch(note.bare)
             path = collection.linked(index.path, line[2]) if line else None
             topic = found.files.get(Path(os.path.realpath(path))) if path else None
+            # A private index's words must not travel with a tracked file's learnings.
+            if topic and index.path in private and topic.path not in private:
+                topic = None
             if line and topic and topic is not index and topic.document.notes:
                 summary = note.text.removesuffix(note.bare) + line[1] + line[3].lstrip("*_")
                 summaries[topic.path] = joined(summaries.get(topic.path, ""), summary)
