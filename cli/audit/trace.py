@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from projections.audit.story import Story
     from projections.snapshot import Snapshot
 
+Gaps = tuple[list[str], list[str]]
 _DESCRIBED_IN_JSON = 1000
 
 
@@ -104,27 +105,34 @@ def impact(
     """
     most = (_DESCRIBED_IN_JSON if as_json else 50) if limit is None else limit or None
 
-    def traced(view: "Snapshot") -> "tuple[Impact, list[Touched], list[str], Review | None]":
+    def traced(view: "Snapshot") -> "tuple[Impact, list[Touched], Gaps, Review | None]":
         from projections.audit.changes import touched_by, unseen_among
         from projections.audit.impact import impact
+        from projections.systems.work import incomplete_among
 
         found = impact(view.state, access.item_named(view.state, id_), most)
         touched = touched_by(view.state, {each.ticket: each.seq for each in found.tickets})
-        unseen = unseen_among(view.state, (each.ticket for each in found.tickets))
+        reached = [each.ticket for each in found.tickets]
+        gaps = unseen_among(view.state, reached), incomplete_among(view.state, reached)
         if not touched:
-            return found, touched, unseen, None
+            return found, touched, gaps, None
         from cli.audit.code.review import review
 
-        return found, touched, unseen, review(view.state, store, touched)
+        return found, touched, gaps, review(view.state, store, touched)
 
-    found, touched, unseen, to_review = access.ask(store, traced, at)
+    found, touched, (unseen, incomplete), to_review = access.ask(store, traced, at)
     if as_json:
-        code = {"files": touched, "unrecorded": unseen, "review": to_review}
+        code = {
+            "files": touched,
+            "unrecorded": unseen,
+            "incomplete": incomplete,
+            "review": to_review,
+        }
         terminal.say_json(asdict(found) | code)
     else:
         narration.say_impact(found)
         code_narration.say_reach(touched, to_review, every=most is None)
-        code_narration.say_unseen(unseen)
+        code_narration.say_gaps(unseen, incomplete)
 
 
 def diff(

@@ -3,7 +3,7 @@
 import re
 import struct
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from hashlib import blake2s
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ _FILLER = re.compile(
     rb"\W|\b(?:else|try|finally|pass|break|continue|return|end|done|default|None|null|nil"
     rb"|[Tt]rue|[Ff]alse)\b"
 )
+_TRAILING = re.compile(rb"[,;](?=[)\]}]|\Z)")
 _ASCII = bytes(range(128))
 
 
@@ -24,9 +25,34 @@ class Fingerprint(NamedTuple):
 
 
 def digest(line: bytes) -> int:
-    """White space is ignored, so that indenting and line ends do not matter. 0 if blank."""
-    bare = b"".join(line.removeprefix(_BOM).split())
-    return int.from_bytes(blake2s(bare, digest_size=4).digest()) if bare else 0
+    """Ignores what formatters change: white space, the kind of quotes, and commas and semicolons
+    at the end of the line or before a closing bracket. 0 if blank."""
+    return _hash(_unformatted(_bare(line)))
+
+
+def exact(line: bytes) -> int:
+    """Ignores white space only. It is the digest that 0.2.0 stored."""
+    return _hash(_bare(line))
+
+
+def exact_before_formatting(line: bytes) -> set[int]:
+    """What `exact` gives for the line, and for its likely forms before a formatter ran."""
+    bare = _bare(line)
+    plain = _unformatted(bare)
+    quoted = {bare.rstrip(b",;"), plain, plain.replace(b'"', b"'")}
+    return set(map(_hash, {bare, *(each + end for each in quoted for end in (b"", b",", b";"))}))
+
+
+def _bare(line: bytes) -> bytes:
+    return b"".join(line.removeprefix(_BOM).split())
+
+
+def _unformatted(bare: bytes) -> bytes:
+    return _TRAILING.sub(b"", bare.replace(b"'", b'"')) or bare
+
+
+def _hash(text: bytes) -> int:
+    return int.from_bytes(blake2s(text, digest_size=4).digest()) if text else 0
 
 
 def is_trivial(line: bytes) -> bool:
@@ -35,9 +61,9 @@ def is_trivial(line: bytes) -> bool:
     return len(_FILLER.sub(b"", line)) + len(line.translate(None, _ASCII)) < _FEWEST_CHARACTERS
 
 
-def of_lines(lines: Sequence[bytes]) -> dict[int, Fingerprint]:
+def of_lines(lines: Sequence[bytes], by: Callable[[bytes], int] = digest) -> dict[int, Fingerprint]:
     """By index, for lines that are not blank. A neighbour is the nearest such line."""
-    filled = [(index, text) for index, text in enumerate(map(digest, lines)) if text]
+    filled = [(index, text) for index, text in enumerate(map(by, lines)) if text]
     around = [0, *(text & 0xFF for _, text in filled), 0]
     return {
         index: Fingerprint(text, around[n], around[n + 2]) for n, (index, text) in enumerate(filled)

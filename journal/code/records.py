@@ -53,6 +53,8 @@ class Code(msgspec.Struct, frozen=True, omit_defaults=True):
     branch: str | None = None
     at: float | None = None
     """When a ticket's opening looked, in seconds since 1970. Its close repeats it."""
+    reflog: int = 0
+    """At an opening, how many entries HEAD's reflog already had in the second of `at`."""
     uncommitted: tuple[FileChange, ...] = ()
     """What was already changed when a ticket opened."""
     changed: tuple[FileChange, ...] = ()

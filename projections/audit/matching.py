@@ -33,12 +33,16 @@ class Matcher:
         every = fingerprints.of_lines(lines)
         self.indexes = [index for index in every if not fingerprints.is_trivial(lines[index])]
         """Of the lines that can be matched."""
-        self._prints = [every[index] for index in self.indexes]
+        exact = fingerprints.of_lines(lines, fingerprints.exact)
+        # Each line's fingerprint, and the one that 0.2.0 would have stored for it.
+        self._prints = [(every[index], exact[index]) for index in self.indexes]
         self._by_text: dict[int, list[int]] = defaultdict(list)
         self._by_print: dict[Fingerprint, list[int]] = defaultdict(list)
-        for place, each in enumerate(self._prints):
-            self._by_text[each.text].append(place)
-            self._by_print[each].append(place)
+        for place, index in enumerate(self.indexes):
+            for text in {every[index].text, *fingerprints.exact_before_formatting(lines[index])}:
+                self._by_text[text].append(place)
+            for each in set(self._prints[place]):
+                self._by_print[each].append(place)
 
     @property
     def texts(self) -> list[int]:
@@ -77,5 +81,5 @@ class Matcher:
         return places if len(places) <= _COMMON else self._by_print.get(recorded, [])[: 4 * _COMMON]
 
 
-def _shared_neighbours(a: Fingerprint, b: Fingerprint) -> int:
-    return (a.before == b.before) + (a.after == b.after)
+def _shared_neighbours(recorded: Fingerprint, forms: Sequence[Fingerprint]) -> int:
+    return max((recorded.before == e.before) + (recorded.after == e.after) for e in forms)

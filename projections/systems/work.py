@@ -55,6 +55,18 @@ def recorded_among(state: State, tickets: Iterable[str]) -> list[cycle.Ticket]:
     return [cycle.Ticket(*row) for row in state.run(sql, listed, _ANY)]
 
 
+def incomplete_among(state: State, tickets: Iterable[str]) -> list[str]:
+    """Those that opened in a checkout and closed with files, or all their work, left unrecorded."""
+
+    def has_gap(ticket: cycle.Ticket) -> bool:
+        if not (ticket.closed and code_in(state.event(ticket.opened).body)):
+            return False
+        closing = code_in(state.event(ticket.closed).body)
+        return closing is None or closing.at is None or closing.more > 0
+
+    return [id_ for id_ in tickets if has_gap(cycle.need_ticket(state, id_))]
+
+
 def _keys(code: Code) -> Iterator[int]:
     yield _ANY
     yield from map(key, code.commits)

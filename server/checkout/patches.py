@@ -76,6 +76,11 @@ def unquoted(path: bytes) -> str:
     return decoded(codecs.escape_decode(path[1:-1])[0] if path.startswith(b'"') else path)
 
 
+def if_few(paths: Sequence[str]) -> Sequence[str]:
+    """Naming files spares git a look at all the others, but a command line is limited."""
+    return paths if sum(map(len, paths)) < 20_000 else ()
+
+
 def uncommitted(
     git: Git, commit: str | None, tracked: Sequence[str], untracked: Sequence[str]
 ) -> list[Patch] | None:
@@ -84,9 +89,7 @@ def uncommitted(
     if commit is None:
         untracked = [*tracked, *untracked]
     elif tracked:
-        # Naming the files spares a second look at all the others, but a command line is limited.
-        few = tracked if sum(map(len, tracked)) < 20_000 else ()
-        output = git.run("diff-index", *OPTIONS, names=[commit], paths=few)
+        output = git.run("diff-index", *OPTIONS, names=[commit], paths=if_few(tracked))
         if output is None:
             return None
         listed = set(tracked)

@@ -4,20 +4,22 @@ import re
 import time
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from journal.code import fingerprints
 from journal.code.fingerprints import Fingerprint
 from journal.code.records import Code, FileChange
-from server.checkout import commits, files, patches
+from server.checkout import commits, files, merges, patches
 from server.checkout.git import Git
 from server.checkout.patches import Hunk, Patch
 from server.checkout.status import Status, status
 
-FILES = 200
+FILES = 1000
 LINES = 5000
 COMMITS = 50
+_LONG_CHANGE, _BYTES_A_LINE = 50, 40
 _READ_LINES, _LINE_BYTES = 30_000, 1000
 _SECRET_FILE = re.compile(
     r"(?:^|/)(?:\.env(?:\.[^/]*)?|\.netrc|\.npmrc|\.pgpass|\.pypirc|credentials|id_[a-z0-9]+)$"
@@ -49,17 +51,18 @@ class _File:
 def opening(git: Git, is_secret: IsSecret) -> Code | None:
     """The commit and branch, and what is changed already, which will not count as the ticket's."""
     at = time.time()
+    reflog = commits.entries_in_second(git, at)
     now = status(git)
     if now is None:
         return None
-    tracked = now.tracked[:FILES]
-    untracked = now.untracked[: FILES - len(tracked)]
+    tracked = _first(git.folder, now.tracked, FILES)
+    untracked = _first(git.folder, now.untracked, FILES - len(tracked))
     found = patches.uncommitted(git, now.commit, tracked, untracked)
     if found is None:
         return None
     listed = _recorded(_by_file(found), {}, is_secret, lambda path: _stamp(git.folder, path))
     more = len(now.tracked) + len(now.untracked) - len(tracked) - len(untracked)
-    return Code(now.commit, now.branch, at, uncommitted=listed, more=more)
+    return Code(now.commit, now.branch, at, reflog, uncommitted=listed, more=more)
 
 
 def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
@@ -71,15 +74,15 @@ def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
     before = {each.path: each for each in opened.uncommitted}
     untouched = _untouched(git.folder, opened, before)
     untracked = [path for path in now.untracked if not untouched(path)]
-    dirty = patches.uncommitted(git, now.commit, now.tracked, untracked[:FILES])
+    dirty = patches.uncommitted(git, now.commit, now.tracked, _first(git.folder, untracked, FILES))
     if dirty is None:
         return None
-    found = _by_file([*made.patches, *dirty])
+    found = _by_file(merges.own_work(git, made, dirty))
     if made.reset and opened.commit:
         found = _still_changed(git, opened.commit, now, found)
     for path in before.keys() - found.keys() if now.commit == opened.commit else ():
         found[path] = _File(deleted=files.is_missing(git.folder, path))  # A change was undone.
-    paths = [path for path in found if not untouched(path)]
+    paths = by_priority({path: file.size for path, file in found.items() if not untouched(path)})
     kept = {path: found[path] for path in paths[:FILES]}
     before = _with_renamed(git.folder, before, kept)
     return Code(
@@ -90,6 +93,31 @@ def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
         more=len(paths[FILES:]) + len(untracked[FILES:]),
         commits=tuple(made.commits[-COMMITS:]),
     )
+
+
+def by_priority(lines: Mapping[str, int]) -> list[str]:
+    """These files, given with their numbers of lines, in the order in which limits keep them.
+
+    Generated files come in large numbers or are long. So at each level, the folder with the least
+    change comes first, and within a folder the smallest change.
+    """
+    totals: Counter[str] = Counter()
+    folders = {
+        path: list(accumulate(f"{step}/" for step in path.split("/")[:-1])) for path in lines
+    }
+    for path, count in lines.items():
+        for folder in folders[path]:
+            totals[folder] += 1 + min(count, _LONG_CHANGE)
+    return sorted(lines, key=lambda path: [*map(totals.__getitem__, folders[path]), lines[path]])
+
+
+def _first(root: str, paths: list[str], most: int) -> list[str]:
+    """Those to read, of files that are not read yet, so their sizes stand in for their lines."""
+    if len(paths) <= most:
+        return paths
+    likely = by_priority(dict.fromkeys(paths, 0))[: 10 * most]
+    sizes = {path: found.st_size if (found := files.info(root, path)) else 0 for path in likely}
+    return by_priority({path: size // _BYTES_A_LINE for path, size in sizes.items()})[:most]
 
 
 def _with_renamed(
@@ -106,7 +134,7 @@ def _untouched(root: str, opened: Code, before: dict[str, FileChange]) -> Callab
     def test(path: str) -> bool:
         if path in before:
             return before[path].stamp == _stamp(root, path)
-        # The opening had too many changed files to list, so the clock must tell.
+        # The opening had too many changed files to list, so go by the file's time.
         found = files.info(root, path) if opened.more else None
         return found is not None and found.st_mtime < (opened.at or 0)
 
@@ -114,7 +142,7 @@ def _untouched(root: str, opened: Code, before: dict[str, FileChange]) -> Callab
 
 
 def _stamp(root: str, path: str) -> str:
-    """Too short to confirm a guess at the file's text."""
+    """Its size and a checksum, which is too short to confirm a guess at the file's text."""
     found, content = files.info(root, path), files.read(root, path)
     if found is None:
         return ""
@@ -153,16 +181,16 @@ def _recorded(
     is_secret: IsSecret,
     stamp: Callable[[str], str],
 ) -> tuple[FileChange, ...]:
-    """The smallest changes come first, so that a generated file cannot use up the limit."""
     listed, room, unread = [], LINES, _READ_LINES
-    for path, file in sorted(found.items(), key=lambda each: each[1].size):
+    for path in by_priority({path: file.size for path, file in found.items()}):
+        file = found[path]
         earlier = before.get(path) or before.get(file.was or "") or FileChange(path)
         lines = None
         length = sum(len(hunk.lines) for hunk in file.hunks)
         if earlier.lines is not None and length <= unread and not _SECRET_FILE.search(path):
             unread -= length
             prints = [each for hunk in file.hunks for each in _added(hunk, is_secret)]
-            prints = _without(prints, fingerprints.unpack(earlier.lines))
+            prints = _without(prints, _earlier(earlier, file))
             if len(prints) <= room:
                 lines, room = fingerprints.pack(prints), room - len(prints)
         listed.append(FileChange(path, file.was, file.deleted, lines, stamp(path)))
@@ -177,18 +205,33 @@ def _added(hunk: Hunk, is_secret: IsSecret) -> list[Fingerprint]:
         if _SECRET_LINE.search(line) or (suspect and is_secret(line.decode(errors="replace"))):
             lines[index] = b""
     prints = fingerprints.of_lines(lines)
-    return [prints[index] for index in hunk.added if not fingerprints.is_trivial(lines[index])]
+    # A line in which only a formatter's punctuation changed is still its writer's.
+    removed = {fingerprints.digest(line): fingerprints.exact(line) for line in hunk.removed}
+    return [
+        prints[index]
+        for index in hunk.added
+        if not fingerprints.is_trivial(lines[index])
+        and removed.get(prints[index].text) in (None, fingerprints.exact(lines[index]))
+    ]
+
+
+def _earlier(earlier: FileChange, file: _File) -> list[Fingerprint]:
+    """The lines that were there at the opening, which 0.2.0 may have recorded."""
+    prints = fingerprints.unpack(earlier.lines)
+    lines = (line for hunk in file.hunks for line in hunk.lines) if prints else ()
+    now = {fingerprints.exact(line): fingerprints.digest(line) for line in lines}
+    return [each._replace(text=now.get(each.text, each.text)) for each in prints]
 
 
 def _without(prints: list[Fingerprint], earlier: list[Fingerprint]) -> list[Fingerprint]:
-    """Each earlier line takes away one of its text: if possible, the one with its neighbours."""
+    """Each earlier line cancels one with the same text, preferably with the same neighbours."""
     left = Counter(prints) - Counter(earlier)
-    owed = Counter(each.text for each in (Counter(earlier) - Counter(prints)).elements())
+    unmatched = Counter(each.text for each in (Counter(earlier) - Counter(prints)).elements())
     kept = []
     for each in prints:
         left[each] -= 1
         if left[each] >= 0:
-            owed[each.text] -= 1
-            if owed[each.text] < 0:
+            unmatched[each.text] -= 1
+            if unmatched[each.text] < 0:
                 kept.append(each)
     return kept

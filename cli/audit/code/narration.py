@@ -138,10 +138,14 @@ def say_work(work: "Work | None", *, full: bool) -> None:
         say(f"  and {work.more_files} past the limit, which are not on record")
 
 
-def say_unseen(tickets: list[str]) -> None:
-    if tickets:
-        say()
-        paragraph(f"Never closed, so what they changed is not on record: {_ids(tickets)}.")
+def say_gaps(never_closed: list[str], incomplete: list[str]) -> None:
+    for tickets, why in (
+        (never_closed, "Never closed, so what they changed is"),
+        (incomplete, "Over a limit, or closed from elsewhere, so some of what they changed is"),
+    ):
+        if tickets:
+            say()
+            paragraph(f"{why} not on record: {_ids(tickets)}.")
 
 
 def say_reach(touched: "list[Touched]", review: "Review | None", *, every: bool) -> None:

@@ -16,8 +16,8 @@ from server.checkout import files
 from server.checkout.git import Git
 from server.checkout.moves import Moves
 from server.checkout.tree import Tree
+from server.checkout.work import by_priority
 
-FILES = 200
 _NEW_FILES = 1000
 
 
@@ -59,7 +59,8 @@ class _Finder:
 
     def _read(self, path: str) -> set[int]:
         content = files.read(self._git.folder, path) if self._git.seconds_left else None
-        return set(map(fingerprints.digest, (content or b"").split(b"\n")))
+        lines = (content or b"").split(b"\n")
+        return {*map(fingerprints.digest, lines), *map(fingerprints.exact, lines)}
 
 
 def review(state: State, store: str | None, touched: list[Touched]) -> Review | None:
@@ -74,10 +75,13 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
         return None
     reached = {id_ for each in here for id_ in each.tickets}
     found: list[Holding] = []
-    unchecked = [each.path for each in here[FILES:]] + [e.path for e in here if e.unrecorded]
+    unchecked = [each.path for each in here if each.unrecorded]
     traced = set()
     by_content = _Finder(git, moves, authors).of_path
-    for path in (each.path for each in here[:FILES]):
+    for path in by_priority(dict.fromkeys((each.path for each in here), 0)):
+        if not git.seconds_left:
+            unchecked.append(path)
+            continue
         now = path
         if files.is_missing(git.folder, path):
             now = moves.of_path(path) or by_content(path) or path

@@ -2,6 +2,8 @@ import os
 
 import pytest
 
+from journal.code import fingerprints
+from projections.audit.matching import Matcher
 from tests.support.inline import contents, run_inline
 from tests.support.repository import Repository
 
@@ -300,3 +302,48 @@ def test_odd_names_and_text_stay_text(repo, work, run):
     repo.git("commit", "--quiet", "--message", "Odd")
     assert credited(run, name) == credited(run, os.fsdecode(b"caf\xe9.py")) == {1: [ticket]}
     assert "\x1b" not in run("blame", f"{name}:1").out + run("why", ticket).out
+
+
+WRITTEN = "const name = 'shop'\nopen(name, ['a', \"b\"])\nconst options = {\n  retries: 50\n}\n"
+FORMATTED = (
+    'const name = "shop";\nopen(name, ["a", "b",]);\nconst options = {\n  retries: 50,\n};\n'
+)
+
+
+@pytest.mark.parametrize("by", ["hand", "ticket"])
+def test_a_formatter_leaves_lines_with_their_writer(repo, work, run, by):
+    writer = work({"shop.js": WRITTEN})
+    repo.commit()
+    (work if by == "ticket" else repo.commit)({"shop.js": FORMATTED})
+    assert credited(run, "shop.js") == {n: [writer] for n in (1, 2, 3, 4)}
+
+
+def test_fingerprints_that_0_2_0_stored_still_match():
+    stored = fingerprints.unpack("rKG4RQAP8HPKD0VttdNRbQ9RIiPVUW37")
+    as_written = Matcher(WRITTEN.encode().splitlines()).match(stored, lambda index: True)
+    assert {n: each.neighbours for n, each in as_written.items()} == {0: 2, 1: 2, 2: 2, 3: 2}
+    formatted = Matcher(FORMATTED.encode().splitlines()).match(stored, lambda index: True)
+    assert formatted.keys() >= {0, 2, 3}
+
+
+def test_impact_finds_two_lines_among_200_generated_files(repo, agent, run):
+    wrong = agent.learn(LESSON, workspace_path=repo.path)
+    ticket = agent.start("Make the background worker reliable", repo.path)
+    generated = {f"src/gen_{n}.py": f"model({n})\n" for n in range(200)}
+    repo.commit(generated | {"src/z.py": "retry(50)\nwait(50)\n"})
+    agent.reflect(ticket, workspace_path=repo.path)
+    assert credited(run, "src/z.py") == {1: [ticket], 2: [ticket]}
+    found = run("impact", wrong, "--json").json
+    assert [e["lines"] for e in found["review"]["commits"] if e["path"] == "src/z.py"] == [[1, 2]]
+    assert found["incomplete"] == []
+
+
+@pytest.mark.parametrize("limit", ["server.checkout.work.FILES", "journal.limits.RECORD_SECONDS"])
+def test_impact_names_a_ticket_whose_record_has_a_gap(repo, agent, run, monkeypatch, limit):
+    wrong = agent.learn(LESSON, workspace_path=repo.path)
+    ticket = agent.start("Make the background worker reliable", repo.path)
+    repo.write({"a.py": RETRY, "b.py": RETRY})
+    monkeypatch.setattr(limit, 1 if limit.endswith("FILES") else 0)
+    agent.reflect(ticket, workspace_path=repo.path)
+    assert run("impact", wrong, "--json").json["incomplete"] == [ticket]
+    assert f"not on record: {ticket[:8]}" in " ".join(run("impact", wrong).out.split())

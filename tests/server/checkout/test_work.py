@@ -141,7 +141,67 @@ def test_past_the_limits_the_largest_files_lose_their_lines(repo, monkeypatch):
     monkeypatch.setattr(work, "LINES", 5)
     monkeypatch.setattr(work, "FILES", 2)
     opening = opened(repo)
-    repo.write({"big.lock": OLD, "c.py": "mine()\n", "d.py": "more()\n"})
+    repo.write({"a.lock": OLD * 2, "big.lock": OLD, "c.py": "mine()\n"})
     code = closed(repo, opening)
     assert (written(code), code.more) == ({"big.lock": [], "c.py": lines("mine()")}, 1)
     assert code.changed[0].lines is None
+
+
+@pytest.mark.parametrize("how", ["commit", "write"])
+@pytest.mark.parametrize("limit", ["FILES", "LINES"])
+def test_many_small_generated_files_do_not_crowd_out_other_work(repo, monkeypatch, how, limit):
+    monkeypatch.setattr(work, limit, 20)
+    opening = opened(repo)
+    generated = {f"src/gen/m{n}/model.py": f"model({n})\n" for n in range(30)}
+    getattr(repo, how)(generated | {"src/z.py": "mine()\nmine_too()\n"})
+    assert written(closed(repo, opening))["src/z.py"] == lines("mine()", "mine_too()")
+
+
+@pytest.fixture
+def their_branch(repo):
+    """Its second commit rewrites most of its first."""
+    repo.git("switch", "--create", "theirs")
+    repo.commit({"c.py": "draft(1)\ndraft(2)\ndraft(3)\nkept()\n", "b.py": None})
+    repo.commit({"c.py": "kept()\nfinal()\n", "a.py": OLD + "theirs()\n"})
+    repo.git("switch", "main")
+
+
+@pytest.mark.parametrize("then", ["staged", "committed", "branch deleted"])
+def test_what_a_squash_brought_is_not_its_work(repo, their_branch, then):
+    opening = opened(repo)
+    repo.git("merge", "--squash", "theirs")
+    repo.write({"a.py": "mine()\n" + OLD + "theirs()\n"})
+    if then != "staged":
+        repo.commit()
+    if then == "branch deleted":
+        repo.git("branch", "-D", "theirs")
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
+
+
+@pytest.mark.parametrize("how", ["merge", "merge --squash", "cherry-pick main..", "rebase"])
+def test_closing_during_a_conflict_takes_only_the_lines_that_it_wrote(repo, their_branch, how):
+    repo.commit({"a.py": OLD + "earlier()\n"})
+    repo.git("config", "merge.conflictStyle", "diff3")
+    opening = opened(repo)
+    repo.conflict(*f"{how}{'' if how[-1] == '.' else ' '}theirs".split())
+    repo.write({"a.py": "mine()\n" + (repo.folder / "a.py").read_text()})
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
+
+
+def test_its_own_branch_stays_its_work_when_squashed_here_or_elsewhere(repo, monkeypatch):
+    opening = opened(repo)
+    repo.git("switch", "--create", "fix")
+    repo.commit({"c.py": "mine()\n"})
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(opening.at) + 100} +0000")
+    merged = repo.git("commit-tree", "-p", "main", "-m", "Squashed on the server", "fix^{tree}")
+    repo.git("update-ref", "refs/remotes/origin/main", merged)
+    assert written(closed(repo, opening)) == {"c.py": lines("mine()")}
+    repo.git("switch", "main")
+    repo.git("merge", "--squash", "fix")
+    assert set(written(closed(repo, opening))["c.py"]) == set(lines("mine()"))
+
+
+def test_a_line_that_another_branch_happens_to_have_is_still_its_work(repo, their_branch):
+    opening = opened(repo)
+    repo.write({"a.py": OLD + "theirs()\n"})
+    assert written(closed(repo, opening)) == {"a.py": lines("theirs()")}

@@ -1,0 +1,127 @@
+"""Telling a ticket's own lines from those that it brought in from another branch.
+
+A finished merge has a commit of its own kind, which `commits` leaves out. A merge that stopped at
+a conflict shows as uncommitted changes, and a squash as an ordinary commit. Git keeps no record
+of what was squashed, so that is recognised by content.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from journal.code import fingerprints
+from server.checkout import patches
+from server.checkout.commits import Made
+from server.checkout.git import Git
+from server.checkout.patches import Patch
+
+_OTHER_COMMITS = 500
+_PATCH = (*patches.OPTIONS, "--unified=0")
+
+
+@dataclass
+class _Change:
+    """The files that a commit changed, and its lines that are not trivial, stripped."""
+
+    paths: set[str] = field(default_factory=set)
+    added: set[bytes] = field(default_factory=set)
+    removed: set[bytes] = field(default_factory=set)
+
+    @classmethod
+    def of(cls, found: Iterable[Patch]) -> "_Change":
+        change = cls()
+        for patch in found:
+            change.paths.add(patch.path)
+            for hunk in patch.hunks:
+                change.added.update(_significant(hunk.lines[index] for index in hunk.added))
+                change.removed.update(_significant(hunk.removed))
+        return change
+
+
+def own_work(git: Git, made: Made, uncommitted: list[Patch]) -> list[Patch]:
+    """The patches of its commits and its uncommitted ones, less what came from elsewhere."""
+    for patch in uncommitted:
+        _drop_conflict_markers(patch)
+    found = [*made.patches, *_without(uncommitted, _unfinished(git))]
+    # With half the time, so that a repository with very many branches still gets its record.
+    others = _on_other_branches(Git(git.folder, git.seconds_left / 2), made, found)
+    if not others:
+        return found
+    rewritten = {line for _, change in others for line in change.removed}
+    kept = []
+    for commit, own in _by_commit(found).items():
+        added = _Change.of(own).added
+        for time, change in others:
+            lasting = (change.added - rewritten) | (change.added & added)
+            # A later commit with the same lines is a copy of the ticket's, as after a pull request.
+            is_earlier = time <= made.times.get(commit or "", math.inf)
+            if is_earlier and 2 * len(lasting & added) > len(lasting):
+                own = _without(own, change)
+        kept += own
+    return kept
+
+
+def _unfinished(git: Git) -> _Change:
+    """What a merge, a cherry-pick or a rebase that has stopped is bringing in."""
+    is_rebasing = any(git.own_file(f"rebase-{each}/orig-head") for each in ("merge", "apply"))
+    picked = git.own_file("REBASE_HEAD" if is_rebasing else "CHERRY_PICK_HEAD")
+    ranges = [[f"{picked}^", picked]] if picked else []
+    for head in (git.own_file("MERGE_HEAD") or "").split():
+        ranges.append([git.text("merge-base", names=["HEAD", head]) or "HEAD", head])
+    outputs = (git.run("diff-tree", *_PATCH, "-r", names=each) for each in ranges)
+    return _Change.of(patch for output in outputs for patch in patches.parse(output or b""))
+
+
+def _on_other_branches(git: Git, made: Made, own: list[Patch]) -> list[tuple[int, _Change]]:
+    """Commits that HEAD lacks and others made, which change the same files. With their times."""
+    paths = {name for patch in own for name in (patch.path, patch.was) if name}
+    if not any(hunk.added for patch in own for hunk in patch.hunks):
+        return []
+    tips = "".join(f"{each}\n" for each in ["^HEAD", "FETCH_HEAD", *made.branches_left])
+    options = ("--branches", "--remotes", "--no-merges", f"--max-count={_OTHER_COMMITS}")
+    listed = git.run(
+        "rev-list", *options, "--timestamp", "--ignore-missing", "--stdin",
+        paths=patches.if_few(sorted(paths)), stdin=tips.encode(),
+    )  # fmt: skip
+    rows = map(str.split, (listed or b"").decode().splitlines())
+    times = {commit: int(time) for time, commit in rows if commit not in made.times}
+    if not times:
+        return []
+    asked = "".join(f"{commit}\n" for commit in times).encode()
+    output = git.run("diff-tree", *_PATCH, "-r", "--root", "--stdin", stdin=asked)
+    found = _by_commit(patches.parse(output or b""))
+    return [(time, _Change.of(found[commit])) for commit, time in times.items() if commit in found]
+
+
+def _by_commit(found: Iterable[Patch]) -> dict[str | None, list[Patch]]:
+    grouped = defaultdict(list)
+    for patch in found:
+        grouped[patch.commit].append(patch)
+    return grouped
+
+
+def _without(own: Sequence[Patch], theirs: _Change) -> list[Patch]:
+    """A file that they changed stays only if it has other new lines."""
+    for hunk in (hunk for patch in own if patch.path in theirs.paths for hunk in patch.hunks):
+        hunk.added = [n for n in hunk.added if hunk.lines[n].strip() not in theirs.added]
+    return [each for each in own if each.path not in theirs.paths or _Change.of([each]).added]
+
+
+def _drop_conflict_markers(patch: Patch) -> None:
+    """And the common ancestor's lines, which git can show between the two sides."""
+    in_conflict = in_ancestor = False
+    for hunk in patch.hunks:
+        kept = []
+        for index in hunk.added:
+            marker = hunk.lines[index][:8].rstrip()
+            in_conflict |= marker == b"<<<<<<<"
+            if in_conflict and marker in (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"):
+                in_conflict, in_ancestor = marker != b">>>>>>>", marker == b"|||||||"
+            elif not in_ancestor:
+                kept.append(index)
+        hunk.added = kept
+
+
+def _significant(lines: Iterable[bytes]) -> Iterable[bytes]:
+    return (line.strip() for line in lines if not fingerprints.is_trivial(line))
