@@ -16,6 +16,7 @@ from mcp import Client, StdioServerParameters, types
 
 from cli import launch, terminal
 from cli.demo.shop import Shop
+from server.callers import shell
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -88,6 +89,7 @@ class Stage:
             capture_output=True,
             encoding="utf-8",
             cwd=self.scratch if elsewhere else self.shop.folder,
+            env={k: v for k, v in os.environ.items() if k not in shell.VARIABLES},
             timeout=120,
         )
         if not quiet:

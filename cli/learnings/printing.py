@@ -19,7 +19,8 @@ def say_learning(row: dict[str, Any], *, full: bool = False) -> None:
     about = [
         row["timestamp"][:10],
         f"by {row['author']}",
-        "pinned" if row.get("pinned") else None,
+        f"pinned by {row['pinned_by']}" if row.get("pinned_by") else None,
+        "pinned" if row.get("pinned") and not row.get("pinned_by") else None,
         "private" if row.get("private") else None,
         "global" if row.get("global") else None,
         "never pushed" if row.get("quiet") else None,

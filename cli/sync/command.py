@@ -27,7 +27,7 @@ def sync(
     context: typer.Context,
     store: options.Store = None,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Fetch, and say what would move; change nothing.")
+        bool, typer.Option("--dry-run", help="Fetch, and print what would leave; change nothing.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -45,9 +45,11 @@ def sync(
         # Options given before the subcommand's name are its own.
         context.default_map = {context.invoked_subcommand: {"store": store, "as_json": as_json}}
         return
+    from server.callers import shell
     from server.commands.sync import command
 
-    reports = command.sync(_to_change(store), dry_run=dry_run, prompts=sys.stdin.isatty())
+    prompts, watched = sys.stdin.isatty(), not shell.agent()
+    reports = command.sync(_to_change(store), dry_run=dry_run, prompts=prompts, watched=watched)
     ok = not any(each.problems for each in reports)
     if as_json:
         terminal.say_json({"ok": ok, "dry_run": dry_run, "targets": reports})
@@ -81,6 +83,9 @@ def add(
     auto: Annotated[
         bool, typer.Option("--auto", help="Have running servers sync it in the background.")
     ] = False,
+    inherited: Annotated[
+        bool, typer.Option("--inherited", help="Also what it inherited from other projects.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Share it without asking.")] = False,
     store: options.Store = None,
     as_json: options.Json = False,
@@ -99,11 +104,19 @@ def add(
     place = _place(workspace, everywhere, store)
     project, name = (GLOBAL, GLOBAL) if everywhere else (place.project, place.project_path)
     share = Share(project, name, addresses.resolve(target, place.root), place.root, auto)
-    unrecorded = () if everywhere else place.facts
-    leaving = access.with_state(store, lambda state: command.preview(state, share, unrecorded))
+    share.included = command.included(find_store(store), share)
+    here, asks = None if everywhere else place, not (yes or as_json) and sys.stdin.isatty()
+    others = access.with_state(store, lambda state: command.inherited(state, share, here))
+    if others and not as_json:
+        printing.inherited(others, inherited or asks)
+    for origin, ids in list(others.items()):
+        if inherited or (asks and typer.confirm(f"Share those of {terminal.one_line(origin)}?")):
+            share.included += ids
+            del others[origin]
+    leaving = access.with_state(store, lambda state: command.preview(state, share, here))
     if not as_json:
         printing.consent(share, leaving)
-        if not yes and sys.stdin.isatty() and not typer.confirm("Share it?"):
+        if asks and not typer.confirm("Share it?"):
             raise terminal.Failure("Nothing was shared.")
     named = place.root or place.checkout_path or place.project_path
     command.add(_to_change(store), share, None if everywhere else named)
@@ -113,7 +126,10 @@ def add(
         notes.append(printing.in_a_checkout(checkout))
     if as_json:
         about = {"project": name, "target": share.address.label, "kind": share.address.kind}
-        terminal.say_json(about | {"auto": auto, "waiting": leaving, "key": key, "notes": notes})
+        held = {"held_back": {origin: len(ids) for origin, ids in others.items()}}
+        terminal.say_json(
+            about | held | {"auto": auto, "waiting": leaving, "key": key, "notes": notes}
+        )
     else:
         printing.next_steps(key, auto)
         terminal.warn(notes)

@@ -8,7 +8,7 @@ from cli import terminal
 
 if TYPE_CHECKING:
     from server.callers.workspace import Workspace
-    from server.commands.sync.exchange import Report
+    from server.commands.sync.exchange import Leaving, Report
     from server.commands.sync.shares import Share
     from server.commands.sync.status import Shared, Status
 
@@ -33,11 +33,43 @@ def reports(found: Sequence["Report"], dry_run: bool) -> None:
     for each in found:
         terminal.say(f"{each.project}, through {each.target}", bold=True)
         terminal.say(f"  {sent} {tally(each.published)}. {took} {tally(each.taken)}.")
+        for leaving in each.texts:
+            _text(leaving)
+        if each.private:
+            ids = ", ".join(id_[:8] for id_ in each.private)
+            terminal.paragraph(f"Private, until `journal learnings share ID`: {ids}.", "  ")
         _unknown(each.unknown_writers)
         for note in each.notes:
             terminal.paragraph(note, "  ")
         for problem in each.problems:
             terminal.complain(problem)
+
+
+def _text(leaving: "Leaving") -> None:
+    """Whole, and indented so that no line of it can pose as the command's own."""
+    text = leaving.text
+    cited = dict.fromkeys(path for each in text.cites for path in (each.path, *each.also))
+    parts = {
+        "": text.learning,
+        "task: ": text.task,
+        "reason: ": text.reason,
+        "files: ": ", ".join(text.files),
+        "cites: ": ", ".join(cited),
+    }
+    terminal.say(f"    {leaving.id[:8]}")
+    for label, value in parts.items():
+        for line in terminal.inert(label + value).splitlines() if value else ():
+            terminal.say(f"      {line}")
+
+
+def inherited(by_origin: Mapping[str, Sequence[str]], chosen: bool) -> None:
+    terminal.say("This project also sees learnings that were written elsewhere:")
+    for origin, ids in by_origin.items():
+        terminal.say(
+            f"  {terminal.counted(len(ids), 'learning')} of {terminal.one_line(origin, 200)}"
+        )
+    if not chosen:
+        terminal.say("They stay here, unless you add the target again with --inherited.")
 
 
 def _unknown(keys: Sequence[str]) -> None:
@@ -53,7 +85,8 @@ def consent(share: "Share", leaving: Mapping[str, int]) -> None:
     terminal.paragraph(
         f"What will leave this machine: {tally(leaving)} so far, and each later learning, with its "
         "task, files, citations, corrections, withdrawals and their reasons, pins and votes; and "
-        "the length and last hash of the log. Thoughts, searches and other projects stay here."
+        "the length and last hash of the log. Private learnings, thoughts, searches and other "
+        "projects stay here. `journal sync --dry-run` prints the texts."
     )
     terminal.paragraph("It is not encrypted: whoever can read the target can read all this.")
 

@@ -40,6 +40,7 @@ def redact(
     """
     from journal.redaction.find import Secret
     from server.commands.redact import Redaction, remnants, search
+    from server.commands.sync.command import follow_redaction
 
     access.owner_only("redact")
     found = find_store(store)
@@ -53,6 +54,8 @@ def redact(
     refused = locations.maskable and not (yes or (not as_json and _confirmed()))
     if not refused and (locations.maskable or locations.unsettled):
         run.run(access.client(), reason)
+    if not refused:
+        follow_redaction(found)
     left = [] if refused else _names(found, remnants(found, secret))
     stuck = [place.seq for place in locations.places if place.stuck]
     if as_json:

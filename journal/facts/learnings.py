@@ -48,6 +48,12 @@ class LearningUnpinned(Fact, frozen=True, tag="learning.unpinned"):
     id: str
 
 
+class PinGuarded(Fact, frozen=True, tag="learning.pin_guarded"):
+    """While it is pinned, only a person's correction hides it."""
+
+    id: str
+
+
 class LearningMadePrivate(Fact, frozen=True, tag="learning.made_private"):
     """Sync does not publish it."""
 

@@ -22,7 +22,7 @@ class ProjectSeen(Fact, frozen=True, tag="project.seen"):
 
 
 class ProjectInherited(Fact, frozen=True, tag="project.inherited"):
-    """`project` sees the learnings of `former`, unless a person has unlinked the two."""
+    """`project` sees what `former` has so far, unless a person has unlinked the two."""
 
     project: str
     former: str

@@ -18,6 +18,7 @@ from projections.search.index.reader import Index
 from projections.search.results import Scope
 from projections.search.typos import Correction
 from projections.state import State
+from projections.systems import projects
 
 T = TypeVar("T")
 _NEIGHBOUR_WEIGHT = 0.5
@@ -100,6 +101,9 @@ class Scoped:
 
 def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], T]) -> T:
     """Search the index, and again without a part that proves broken."""
+    if isinstance(scope.within, tuple):
+        unseen = projects.after_the_split(state, scope.within, hidden=scope.hidden_too)
+        scope = replace(scope, without=frozenset(unseen))
     try:
         index.catch_up(state)
         return search(Scoped(index, scope))

@@ -18,6 +18,7 @@ class Scope:
     high: int | None = None
     hidden_too: bool = False
     only: tuple[int, ...] | None = None
+    without: frozenset[int] = frozenset()
 
 
 @dataclass(frozen=True)

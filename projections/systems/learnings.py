@@ -5,7 +5,7 @@ of the first learning with the same text. A reflection's learning has its ticket
 """
 
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 
@@ -157,6 +157,8 @@ def may_push(state: State, learning: Item) -> bool:
     if of.pinned or of.quiet:
         return bool(of.pinned)
     disputed = evidence.record(state, learning).disputed
+    if succession.pins_corrected_by(state, learning.id):
+        return False
     return not (disputed or evidence.withdrawn_originals(state, learning))
 
 
@@ -165,14 +167,24 @@ def pinned(state: State, scopes: Sequence[str] | None) -> list[Item]:
     within = "" if scopes is None else f"AND scope IN ({marks(scopes)})"
     sql = f"""SELECT n FROM learning_marks CROSS JOIN items USING (n)
               WHERE pinned IS NOT NULL AND live {within} ORDER BY pinned, n"""
-    return [items.at(state, n) for n in state.column(sql, *scopes or ())]
+    return _seen_from(state, scopes, (items.at(state, n) for n in state.column(sql, *scopes or ())))
 
 
 def every(state: State, scopes: Sequence[str] | None, *, hidden: bool = False) -> list[Item]:
     """Newest first. This is for commands and not for tools."""
     within = "" if scopes is None else f"AND scope IN ({marks(scopes)})"
     clauses = f"WHERE kind = 'learning' {within} {'' if hidden else 'AND live'}"
-    return list(items.select(state, f"{clauses} ORDER BY ts DESC, n DESC", *scopes or ()))
+    return _seen_from(
+        state, scopes, items.select(state, f"{clauses} ORDER BY ts DESC, n DESC", *scopes or ())
+    )
+
+
+def _seen_from(state: State, scopes: Sequence[str] | None, found: Iterable[Item]) -> list[Item]:
+    every = list(found)
+    if not (scopes and every):
+        return every
+    unseen = projects.after_the_split(state, scopes, hidden=not all(each.live for each in every))
+    return [each for each in every if each.n not in unseen]
 
 
 def batches(state: State, prefix: str) -> list[str]:
@@ -249,6 +261,8 @@ def _remembered(state: State, fact: facts.LearningRemembered, origin: Origin) ->
     # One from another machine can arrive after its correction.
     if succession.successor(state, fact.id):
         items.set_live(state, n, False, origin.seq)
+    if fact.supersedes:  # Only now is it known whether a person wrote it.
+        succession.settle_guarded(state, origin.seq)
 
 
 def _marking(assignments: str, *, settles: bool = False) -> Apply:
@@ -259,8 +273,14 @@ def _marking(assignments: str, *, settles: bool = False) -> Apply:
         state.run(sql, n=n, seq=origin.seq)
         if settles:
             succession.settle(state, fact.id, origin.seq)
+        else:
+            succession.settle_guarded(state, origin.seq)
 
     return apply
+
+
+def _guarded(state: State, fact: facts.PinGuarded, origin: Origin) -> None:
+    succession.guard(state, items.need(state, "learning", fact.id), origin.seq)
 
 
 def details(state: State, learning: Item) -> Details:
@@ -296,6 +316,7 @@ SYSTEM = System(
         facts.LearningRestored: _marking("forgotten = NULL, reverted = NULL", settles=True),
         facts.LearningPinned: _marking("pinned = :seq"),
         facts.LearningUnpinned: _marking("pinned = NULL"),
+        facts.PinGuarded: _guarded,
         facts.LearningMadePrivate: _marking("private = :seq, shared = NULL"),
         facts.LearningShared: _marking("private = NULL, shared = :seq"),
     },
@@ -319,6 +340,7 @@ SYSTEM = System(
         "SELECT n, person, quiet, batch, pinned, forgotten, reverted FROM learning_marks"
         " WHERE person OR quiet OR batch IS NOT NULL"
         " OR coalesce(pinned, forgotten, reverted) IS NOT NULL ORDER BY n",
+        "SELECT 'guarded', n FROM guarded_pins ORDER BY n",
         "SELECT 'private', n, private, shared FROM learning_marks"
         " WHERE coalesce(private, shared) IS NOT NULL ORDER BY n",
     ),

@@ -8,9 +8,11 @@ import msgspec
 from journal.facts import projects as facts
 from journal.facts.learnings import GLOBAL
 from journal.facts.projects import KnownBy, ProjectSeen
+from projections import items
 from projections.items import Origin
 from projections.state import State, marks, text_in
 from projections.system import System
+from projections.systems import succession
 
 _SCHEMA = """
 CREATE TABLE sightings (
@@ -24,11 +26,16 @@ CREATE TABLE project_links (
     project TEXT, sees TEXT, live INTEGER, PRIMARY KEY (project, sees)
 ) WITHOUT ROWID;
 CREATE INDEX project_links_by_seen ON project_links (sees);
+-- The links that are inheritances, with the last item and event before the two projects parted.
+CREATE TABLE splits (
+    project TEXT, former TEXT, n INTEGER, seq INTEGER, PRIMARY KEY (project, former)
+) WITHOUT ROWID;
 -- The event whose body has a project's name.
 CREATE TABLE project_names (project TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID;
 """
 _HELD = "items WHERE kind IN ('ticket', 'learning') AND live AND scope IS NOT NULL"
 _DIGEST_CHARACTERS = 32
+_NEVER = (2**62, 2**62)
 
 
 class Project(msgspec.Struct, frozen=True):
@@ -48,6 +55,69 @@ def linked(state: State, project: str) -> tuple[str, ...]:
                  UNION SELECT sees FROM project_links JOIN seen ON project = id WHERE live)
              SELECT id FROM seen"""
     return tuple(state.column(sql, project))
+
+
+def formers(state: State, project: str) -> list[str]:
+    """Those that it inherited directly."""
+    return state.column("SELECT former FROM splits WHERE project = ?", project)
+
+
+def after_the_split(state: State, scopes: Sequence[str], *, hidden: bool = False) -> set[int]:
+    """The `n` of each learning that the first of these projects does not see in the others.
+
+    An heir sees what its former project had when they parted, the reflections of tasks that were
+    under way then, and corrections of those. Only live learnings are given, unless `hidden`.
+    """
+    found = set()
+    for scope, (n, seq) in _parted_at(state, scopes).items():
+        sql = f"""SELECT n, id, id IN (SELECT newer FROM supersedes) FROM items
+                  WHERE kind = 'learning' AND scope = ? AND n > ? {"" if hidden else "AND live"}
+                  AND NOT EXISTS (SELECT 1 FROM tickets WHERE id = items.id AND opened <= ?)"""
+        for later, id_, corrects in state.run(sql, scope, n, seq).fetchall():
+            older = succession.all_below(state, id_) if corrects else ()
+            corrected = filter(None, (items.find(state, "learning", each) for each in older))
+            if all(each.n > n for each in corrected):
+                found.add(later)
+    return found
+
+
+def _parted_at(state: State, scopes: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """The split of each project that is seen only by inheritance. The latest counts."""
+    sql = f"""SELECT l.project, sees, n, seq FROM project_links AS l
+              LEFT JOIN splits ON splits.project = l.project AND former = sees
+              WHERE live AND l.project IN ({marks(scopes)})"""
+    links = state.run(sql, *scopes).fetchall()
+    until: dict[str, tuple[int, int]] = {}
+    for start in scopes if links else ():
+        waiting = [] if start in until else [(start, _NEVER)]
+        while waiting:
+            project, split = waiting.pop()
+            if split > until.get(project, (-1, -1)):
+                until[project] = split
+                waiting += [
+                    (sees, min(split, _NEVER if n is None else (n, seq)))
+                    for of, sees, n, seq in links
+                    if of == project
+                ]
+    return {each: split for each, split in until.items() if split != _NEVER and each in scopes}
+
+
+def in_other_clones(state: State, own: Sequence[str]) -> set[str]:
+    """The projects that clones besides the caller's were last seen to be."""
+    sql = f"""SELECT project, max(seq) FROM sightings
+              WHERE clone != '' AND clone NOT IN ({marks(own)}) GROUP BY clone"""
+    return set(state.column(sql, *own))
+
+
+def sightings(state: State) -> list[tuple[int, ProjectSeen]]:
+    """All of them with their seqs, oldest first."""
+    sql = "SELECT seq, project, known_by, path, clone, turn FROM sightings ORDER BY seq"
+    return [(seq, ProjectSeen(*row)) for seq, *row in state.run(sql)]
+
+
+def known_by(state: State, project: str) -> KnownBy:
+    sql = "SELECT known_by FROM sightings WHERE project = ? ORDER BY seq DESC LIMIT 1"
+    return state.value(sql, project) or _by_its_look(name_of(state, project))
 
 
 def neighbours(state: State, project: str) -> list[str]:
@@ -136,12 +206,10 @@ def never_seen(state: State) -> list[str]:
 def listed(state: State) -> list[Project]:
     """Every project, by name. This scans, so it is for commands and not for tools."""
     counts = _counts(state)
-    known_by = dict(state.run("SELECT project, known_by FROM sightings ORDER BY seq"))
     named = state.column("SELECT project FROM project_names UNION SELECT sees FROM project_links")
     found = []
     for id_ in {*counts, *named}:
-        name = name_of(state, id_)
-        by = known_by.get(id_) or _by_its_look(name)
+        name, by = name_of(state, id_), known_by(state, id_)
         found.append(Project(id_, name, by, *counts.get(id_, (0, 0)), list(linked(state, id_)[1:])))
     return sorted(found, key=lambda each: (each.name, each.id))
 
@@ -174,7 +242,12 @@ def _seen(state: State, fact: ProjectSeen, origin: Origin) -> None:
 
 
 def _inherited(state: State, fact: facts.ProjectInherited, origin: Origin) -> None:
-    state.run("INSERT OR IGNORE INTO project_links VALUES (?, ?, 1)", fact.project, fact.former)
+    pair = fact.project, fact.former
+    # It comes again when a second clone makes the same move, and brings what it learned meanwhile.
+    if sees_directly(state, *pair) is None or fact.former in formers(state, fact.project):
+        state.run("INSERT OR IGNORE INTO project_links VALUES (?, ?, 1)", *pair)
+        sql = "INSERT OR REPLACE INTO splits VALUES (?, ?, ?, ?)"
+        state.run(sql, *pair, items.count(state), origin.seq)
     _name(state, fact.project, origin)
 
 
@@ -184,6 +257,7 @@ def _relinked(
     live = isinstance(fact, facts.ProjectsLinked)
     for pair in ((fact.one, fact.other), (fact.other, fact.one)):
         state.run("INSERT OR REPLACE INTO project_links VALUES (?, ?, ?)", *pair, live)
+        state.run("DELETE FROM splits WHERE project = ? AND former = ?", *pair)
 
 
 SYSTEM = System(

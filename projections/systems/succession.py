@@ -1,7 +1,7 @@
 """Which learning supersedes which, and so which of them show.
 
 A learning is hidden while any unreverted learning supersedes it, directly or through others. A
-forgotten one is hidden itself, and goes on superseding.
+forgotten one is hidden itself, and goes on superseding. A guarded pin gives way only to a person.
 """
 
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from projections.state import State
 SCHEMA = """
 CREATE TABLE supersedes (older TEXT, newer TEXT, PRIMARY KEY (older, newer)) WITHOUT ROWID;
 CREATE INDEX supersedes_by_newer ON supersedes (newer);
+CREATE TABLE guarded_pins (n INTEGER PRIMARY KEY, id TEXT);
 CREATE VIEW learning_fates AS
     SELECT items.id, items.n, coalesce(marks.reverted, tickets.reverted) AS reverted, forgotten
     FROM items INDEXED BY items_by_id LEFT JOIN learning_marks AS marks USING (n)
@@ -84,6 +85,8 @@ def supersede(state: State, newer: str, olders: Sequence[str], seq: int) -> None
             items.set_live(state, learning.n, False, seq)
         if reverted_at(state, id_):
             waiting |= set(superseded(state, id_)) - seen
+    if olders:
+        settle_guarded(state, seq)
 
 
 def settle(state: State, top: str, seq: int) -> None:
@@ -101,3 +104,37 @@ def settle(state: State, top: str, seq: int) -> None:
         if hidden or not reverted:
             covered.update(superseded(state, id_))
         items.set_live(state, n, not (hidden or reverted or forgotten), seq)
+    settle_guarded(state, seq)
+
+
+def is_guarded(state: State, id_: str) -> bool:
+    return state.one("SELECT 1 FROM guarded_pins WHERE id = ?", id_) is not None
+
+
+def guard(state: State, pin: Item, seq: int) -> None:
+    state.run("INSERT OR IGNORE INTO guarded_pins VALUES (?, ?)", pin.n, pin.id)
+    settle_guarded(state, seq)
+
+
+def settle_guarded(state: State, seq: int) -> None:
+    """Work out anew which guarded pins show. There are few: each comes of a race in sync."""
+    sql = """SELECT g.n, g.id, pinned, coalesce(f.reverted, f.forgotten) FROM guarded_pins AS g
+             CROSS JOIN learning_fates AS f USING (id) LEFT JOIN learning_marks AS m ON m.n = g.n"""
+    for n, id_, pinned, withdrawn in state.run(sql).fetchall():
+        newer = superseders(state, id_)
+        hidden = any(_is_by_a_person(state, each) for each in newer) if pinned else bool(newer)
+        items.set_live(state, n, not (hidden or withdrawn), seq)
+
+
+def _is_by_a_person(state: State, id_: str) -> bool:
+    sql = """SELECT person FROM items CROSS JOIN learning_marks USING (n)
+             WHERE id = ? AND +kind = 'learning'"""
+    return bool(state.value(sql, id_))
+
+
+def pins_corrected_by(state: State, newer: str) -> list[str]:
+    """The pins that show although this learning supersedes them."""
+    showing = state.column(
+        "SELECT g.id FROM guarded_pins AS g CROSS JOIN items USING (n) WHERE live"
+    )
+    return [id_ for id_ in showing if newer in superseders(state, id_)]

@@ -11,7 +11,7 @@ from journal.facts import sync as facts
 from journal.facts.sync import MarkKind
 from projections import items
 from projections.items import Item, Origin
-from projections.state import State
+from projections.state import State, text_in
 from projections.system import System
 
 _SCHEMA = """
@@ -65,9 +65,7 @@ def _json(values: Iterable[str]) -> str:
 def scopes(state: State, project: str) -> list[str]:
     """A project and those that it was before. One that is only linked to it is another project."""
     sql = """WITH RECURSIVE former(id) AS (
-                 VALUES (?) UNION SELECT sees FROM project_links AS l JOIN former ON project = id
-                 WHERE live AND NOT EXISTS (SELECT 1 FROM project_links
-                                            WHERE project = l.sees AND sees = l.project AND live))
+                 VALUES (?) UNION SELECT splits.former FROM splits JOIN former ON project = id)
              SELECT id FROM former"""
     return state.column(sql, project)
 
@@ -131,6 +129,31 @@ def said(state: State, ids: Collection[str]) -> dict[str, Said]:
     return found
 
 
+def pinned_by(state: State, learning: Item) -> str:
+    """The teammate whose pin it is, by a feed or on a shared log. Empty for the owner's own."""
+    seq = state.value("SELECT pinned FROM learning_marks WHERE n = ?", learning.n)
+    if not seq:
+        return ""
+    if (event := state.event(seq)).head.tool != "sync":
+        return text_in(event.body, "user")
+    sql = """SELECT max(seq) FROM sync_marks
+             WHERE id = ? AND kind = 'pinned' AND writer != '' AND seq <= ?"""
+    claim = state.value(sql, learning.id, seq)
+    return text_in(state.event(claim).body, "writer") if claim else ""
+
+
+def derived_from(state: State, id_: str) -> list[int]:
+    """The events of the learnings that correct or echo this one, directly or through others."""
+    sql = """WITH RECURSIVE made(id) AS (
+                 VALUES (:id) UNION SELECT newer FROM supersedes JOIN made ON older = made.id
+                 UNION SELECT echo.id FROM made CROSS JOIN items AS first ON first.id = made.id
+                     CROSS JOIN echoes ON original = first.n CROSS JOIN items AS echo
+                     ON echo.n = echoes.n)
+             SELECT seq FROM made CROSS JOIN items USING (id)
+             WHERE +kind = 'learning' AND id != :id"""
+    return state.column(sql, id=id_)
+
+
 def spoken_of(state: State, writer: str) -> list[str]:
     """The learnings of which a writer has said anything. This scans."""
     tables = ("sync_holders", "sync_marks", "sync_lifts")
@@ -161,6 +184,12 @@ def entry_at(state: State, seq: int) -> str | None:
 def redacted(state: State) -> set[int]:
     """The events whose bodies have been masked."""
     return set(state.column("SELECT target FROM redactions"))
+
+
+def has_redacted_a_copy(state: State) -> bool:
+    """Whether a text was masked here that its writer's feed may still have in clear."""
+    sql = "SELECT DISTINCT seq FROM redactions WHERE target IN (SELECT seq FROM sync_taken)"
+    return any(state.event(seq).head.tool == "redact" for seq in state.column(sql))
 
 
 def first_hash(state: State) -> str:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from journal.facts import Fact
 from journal.facts.projects import KnownBy, ProjectInherited, ProjectSeen
 from projections.state import State
 from projections.systems import projects
@@ -39,7 +38,12 @@ class Locator:
         if former := workspace.project_as_spelled(given, place):
             heir = self._place("", "", ProjectSeen(place.project, place.known_by, ""), [former])
             linked = tuple(dict.fromkeys((*place.linked, *heir.linked)))
-            return replace(place, linked=linked, facts=(*place.facts, *heir.facts))
+            return replace(
+                place,
+                linked=linked,
+                facts=(*place.facts, *heir.facts),
+                formers=(*place.formers, *heir.formers),
+            )
         return place
 
     def _locate(self, given: str) -> Workspace:
@@ -88,11 +92,14 @@ class Locator:
             unowned += self._left_by_other_clones(folder, name, by)
         formers += [each for each in unowned if not projects.is_claimed(self.state, each)]
         shown = name if by in ("name", "remote") else self._shown(seen, main)
-        place = self._place(shown, storable(folder.checkout), seen, formers, main)
+        place = self._place(
+            shown, storable(folder.checkout), seen, formers, main, was=settled.former
+        )
         above = repository.parent(folder) if mark else None
         return replace(
             place,
             root=folder.checkout,
+            clones=clones,
             parents=self._folder(above).projects if above else (),
             facts=(seen, *place.facts) if settled.is_news else place.facts,
         )
@@ -143,7 +150,7 @@ class Locator:
         return replace(place, checkout=digest(spelled, self.owner), named_by_caller=True)
 
     def _overruled(self, main: str, checkout: str, folder: Folder | None = None) -> Workspace:
-        """The name is one process's, so it is not recorded as the folder's."""
+        """The name is one process's, so neither it nor what it inherits is recorded."""
         name, here = remotes.given_name(self.given_name), self._last_at(main)
         mark = folders.clone_mark(folder) if folder else ""
         before = projects.last_of(self.state, self._own(mark)) if mark else here
@@ -155,7 +162,12 @@ class Locator:
             formers.append(digest(main))
         seen = ProjectSeen(digest(name), "name", "", turn=here.turn if here else 0)
         place = self._place(name, checkout, seen, formers, main)
-        return replace(place, root=folder.checkout if folder else "")
+        return replace(
+            place,
+            root=folder.checkout if folder else "",
+            facts=(),
+            clones=self._own(mark) if mark else (),
+        )
 
     def _place(
         self,
@@ -164,14 +176,17 @@ class Locator:
         seen: ProjectSeen,
         formers: Iterable[str | None],
         main: str = "",
+        was: str | None = None,
     ) -> Workspace:
+        """`was` is the project that this very folder has just ceased to be."""
         state, project = self.state, seen.project
         linked = projects.linked(state, project)
-        facts: list[Fact] = []
+        inherited: list[str] = []
         for former in filter(None, formers):
-            settled = former in linked or projects.sees_directly(state, project, former) is not None
+            unlinked = projects.sees_directly(state, project, former) is False
+            settled = unlinked or former in inherited or (former in linked and former != was)
             if not settled and projects.holds_anything(state, former):
-                facts.append(ProjectInherited(project, former))
+                inherited.append(former)
                 linked = tuple(dict.fromkeys((*linked, *projects.linked(state, former))))
         lane = digest(checkout, self.owner, seen.turn)
         return Workspace(
@@ -181,7 +196,8 @@ class Locator:
             lane,
             linked,
             known_by=seen.by,
-            facts=tuple(facts),
+            facts=tuple(ProjectInherited(project, each) for each in inherited),
+            formers=tuple(inherited),
             main_path="" if self.owner else main,
         )
 

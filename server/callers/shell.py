@@ -13,6 +13,7 @@ _IN_AN_AGENTS_SHELL = {
     "COPILOT_CLI": "copilot-cli",
     "CURSOR_AGENT": "cursor",
 }
+VARIABLES = frozenset({*_IN_AN_AGENTS_SHELL, "CLAUDECODE"})
 
 
 def agent() -> tuple[str, str] | None:

@@ -37,6 +37,10 @@ class Workspace:
     """The checkout's folder, if it is on this machine."""
     facts: tuple[Fact, ...] = ()
     """What the log does not know yet. The call's event records it."""
+    formers: tuple[str, ...] = ()
+    """The projects that it sees, though the log has no inheritance of them."""
+    clones: tuple[str, ...] = ()
+    """What the log may know this copy of the repository by."""
     named_by_caller: bool = False
     """The caller gave a name or a URL, and no path."""
     main_path: str = ""

@@ -142,7 +142,12 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
     same = learnings.plain(args.learning) == learnings.plain(learnings.text(state, older))
     if same and not args.files:
         raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
-    pin = bool(learnings.marks_of(state, older).pinned)
+    # A person's correction also hides a pin that `older` corrected, so it takes that pin's place.
+    pin = bool(
+        learnings.marks_of(state, older).pinned or succession.pins_corrected_by(state, older.id)
+    )
+    if pin:
+        _for_the_owner(call, "correct a pin")
     kept = {"files": learnings.files(state, older), "task": learnings.task(state, older)}
     if not call.place.project:
         kept["project"] = learnings.workspace(state, older)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import msgspec
 
 from projections.items import Item
-from projections.state import State
-from projections.systems import cycle, evidence, learnings, succession
+from projections.state import State, text_in
+from projections.systems import cycle, evidence, learnings, succession, sync
 from server.refusal import excerpt
 from server.stale import Staleness
 from server.tools.learnings import likeness
@@ -18,7 +18,7 @@ _CHARACTERS = 160
 
 class Doubt(msgspec.Struct, frozen=True):
     kind: str
-    """stale, disputed, echo, rival or duplicate."""
+    """pin, stale, disputed, echo, rival or duplicate."""
     evidence: str
     related: str | None = None
     """The learning or the ticket that the evidence comes from."""
@@ -30,7 +30,7 @@ def doubts(state: State, live: list[Item], staleness: Staleness) -> dict[Item, l
     for each in live:
         if stale := staleness.of(each):
             found[each] += [Doubt("stale", change.phrase()) for change in stale]
-    for rule in (_disputed, _echoed):
+    for rule in (_about_a_pin, _disputed, _echoed):
         for each in live:
             for doubt in rule(state, each):
                 found[each].append(doubt)
@@ -42,6 +42,23 @@ def doubts(state: State, live: list[Item], staleness: Staleness) -> dict[Item, l
 
 def _said(state: State, learning: Item) -> str:
     return f"{learning.id[:8]}: {excerpt(learnings.text(state, learning), _CHARACTERS)}"
+
+
+def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:
+    """An agent's correction of a pin, and a teammate's pin or correction of one, until kept."""
+    confirmed, marks = evidence.confirmed(state, learning), learnings.marks_of(state, learning)
+    writer = text_in(state.event(learning.seq).body, "writer")
+    older = [] if confirmed else succession.all_below(state, learning.id)
+    for pin in sync.named(state, older).values() if older else ():
+        if learnings.marks_of(state, pin).pinned and pin.live:
+            said = f"it corrects a pin, which stays until you unpin it: {_said(state, pin)}"
+            yield Doubt("pin", said, pin.id)
+        elif learnings.marks_of(state, pin).pinned and writer and marks.person:
+            yield Doubt(
+                "pin", f"it is {writer}'s correction of the pin {_said(state, pin)}", pin.id
+            )
+    if (marks.pinned or 0) > confirmed and state.event(marks.pinned or 0).head.tool == "sync":
+        yield Doubt("pin", f"{sync.pinned_by(state, learning)} pinned it")
 
 
 def _disputed(state: State, learning: Item) -> Iterator[Doubt]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from projections import items
 from projections.items import Item
 from projections.state import State
-from projections.systems import cycle, learnings, plans
+from projections.systems import cycle, learnings, plans, projects
 from projections.systems.cycle import Ticket
 from server.callers.workspace import Workspace
 from server.tools.learnings import pins
@@ -31,9 +31,10 @@ def briefing(state: State, place: Workspace, agent: str, considered: int) -> Bri
     opened = (t for each in place.linked for t in cycle.open_in_project(state, each, considered))
     others = sorted((t for t in opened if t != own), key=lambda t: t.opened, reverse=True)
     unfinished = (p for each in place.linked for p in plans.unfinished(state, each, considered))
-    newest = (
-        i for each in place.projects for i in items.latest(state, "learning", each, considered)
-    )
+    unseen = projects.after_the_split(state, place.projects)
+    most = considered + len(unseen)
+    latest = (i for each in place.projects for i in items.latest(state, "learning", each, most))
+    newest = (each for each in latest if each.n not in unseen)
     rules = pins.of(state, place.projects)
     distinct: dict[int | None, Item] = {}
     # By time and not by seq, because an import brings old ones last.

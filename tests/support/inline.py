@@ -38,3 +38,7 @@ def run_inline(*arguments, store=None, code=0):
 def contents(folder):
     """Every file below it, to show that a command left them as they were."""
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def holding(folder, text):
+    return [path for path, data in contents(folder).items() if text.encode() in data]

@@ -62,6 +62,10 @@ class Machine(Agent):
         assert any(each.problems for each in reports) == fails, reports
         return reports[0]
 
+    def redact(self, secret):
+        with patch("cli.upkeep.redact._secret", return_value=secret):
+            return self.run("redact", "--yes")
+
     def listed(self, *flags):
         """By id."""
         rows = self.run("learnings", "--workspace", self.workspace, "--json", *flags).json

@@ -24,6 +24,7 @@ from projections.search import bm25
 from projections.search.bm25 import Forms
 from projections.search.index import analysis, layout
 from projections.state import State, marks
+from projections.systems.projects import after_the_split
 
 _UNSAVED_ITEMS, _UNSAVED_BYTES = 16, 32_000
 """Less than this is quicker to analyse again than to save."""
@@ -125,12 +126,13 @@ class Learnings:
         self._extracts: list[_Extract] = []
         self._lengths: dict[int, int] = {}
         self._found: dict[Forms, dict[int, int]] = {}
+        unseen = after_the_split(state, projects)
         for project in dict.fromkeys(projects):
             if live := _live(state, project):
                 extract = _saved(state, cache_folder, project, live) if cache_folder else _Extract()
                 extract.add(state, extract.lacks(live))
                 self._extracts.append(extract)
-                self._lengths.update({n: extract.lengths[n] for n in live})
+                self._lengths.update({n: extract.lengths[n] for n in live if n not in unseen})
         self.size, self.length = len(self._lengths), sum(self._lengths.values())
 
     def __contains__(self, n: int) -> bool:

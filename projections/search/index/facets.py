@@ -93,4 +93,6 @@ class Facets:
             mask &= (self.numbers <= scope.high) & (self.numbers != _NO_NUMBER)
         if scope.only is not None:
             mask &= np.isin(np.arange(len(mask)), scope.only)
+        if scope.without:
+            mask &= ~np.isin(np.arange(len(mask)), list(scope.without))
         return mask

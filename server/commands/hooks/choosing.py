@@ -11,13 +11,13 @@ from projections import items
 from projections.items import Item
 from projections.search import thresholds
 from projections.state import State
-from projections.systems import agent_sessions, cycle, learnings, shown, worth
+from projections.systems import agent_sessions, cycle, learnings, projects, shown, worth
 from projections.systems.cycle import Ticket
 from server.call import Look
 from server.commands.hooks import files
 from server.commands.hooks.wording import Section
 from server.tools.briefing import briefing
-from server.tools.learnings import pins, trust
+from server.tools.learnings import trust
 
 _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
 _CONSIDERED, _WEIGHED = 50, 15
@@ -28,7 +28,7 @@ def bearings(look: Look) -> list[Section]:
     own = [t for t in agent_sessions.tickets_of(look.state, look.client.actor) if t.is_open]
     others = [each for each in of.tickets if each not in own][: max(0, _TICKETS - len(own))]
     return [
-        Section(" ".join([*of.pins.notes, pins.HEADING]), of.pins.shown, of.pins.width),
+        Section(" ".join([*of.pins.notes, of.pins.heading]), of.pins.shown, of.pins.width),
         Section("Open tickets of this session:", _items(look.state, own)),
         Section("Open tickets, which may be another agent's:", _items(look.state, others)),
         Section("Unfinished plans:", of.plans[:_PLANS]),
@@ -38,10 +38,13 @@ def bearings(look: Look) -> list[Section]:
 
 def _most_worth(look: Look, besides: list[Item]) -> list[Item]:
     known = {each.number for each in besides}
+    unseen = projects.after_the_split(look.state, look.place.projects)
     ranked = (
         (item, score)
         for item, score in worth.ranked(look.state, look.place.projects)
-        if item.number not in known and learnings.may_push(look.state, item)
+        if item.number not in known
+        and item.n not in unseen
+        and learnings.may_push(look.state, item)
     )
     best = list(islice(ranked, _WEIGHED))
     best.sort(key=lambda each: each[1] * trust.weight(look, each[0]), reverse=True)

@@ -1,22 +1,25 @@
 """What `journal sync` and its subcommands do."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
-from journal.facts import Fact
 from journal.facts.projects import ProjectInherited
 from journal.feeds import keys
 from journal.store import Store
 from projections.state import State
+from projections.systems import learnings, projects
 from server.arguments.shapes import Arguments, Id
-from server.call import Tool
-from server.commands.sync import installation, merging, shares
+from server.call import Call, Decision, Tool
+from server.callers.workspace import Workspace
+from server.commands.sync import git, installation, merging, shares
 from server.commands.sync.exchange import Exchange, Report
+from server.commands.sync.gate import Gate
 from server.commands.sync.merging import Intake
 from server.commands.sync.outgoing import Outgoing
+from server.commands.sync.own_feed import OwnFeed
 from server.commands.sync.session import Session
 from server.commands.sync.shares import Share
 
@@ -27,8 +30,15 @@ class Sharing(Arguments, kw_only=True, frozen=True):
     project: str | None = None
 
 
-# These change no state. They are on record, and the first also records what the project was before.
-_ADD = Tool("sync add", "", Sharing, attaches=False)
+def _inherit(call: Call[Share], args: Sharing) -> Decision:
+    """A name from a variable inherits nothing, until the owner shares what its folder knew."""
+    formers = call.place.formers if call.observed.included else ()
+    facts = (ProjectInherited(call.place.project, each) for each in formers)
+    return Decision([each for each in facts if each not in call.place.facts])
+
+
+# Shares are settings. These put a change on record, with what the project was before.
+_ADD = Tool("sync add", "", Sharing, _inherit, attaches=False)
 _REMOVE = Tool("sync remove", "", Sharing, attaches=False)
 
 
@@ -37,6 +47,7 @@ def sync(
     *,
     dry_run: bool = False,
     prompts: bool = False,
+    watched: bool = False,
     only: Callable[[Share], bool] = lambda share: True,
 ) -> list[Report]:
     if not shares.listed(store):
@@ -49,33 +60,48 @@ def sync(
             exchanges = [Exchange(session, each) for each in chosen]
             for exchange in exchanges:
                 exchange.take_in()
-            return [exchange.publish() for exchange in exchanges]
+            return [exchange.publish(watched=watched) for exchange in exchanges]
 
 
-def preview(state: State, share: Share, unrecorded: Sequence[Fact]) -> Counter[str]:
-    """What a first sync would publish. `add` is about to record these facts of the project."""
-    former = (each.former for each in unrecorded if isinstance(each, ProjectInherited))
-    projects = [share.project, *former]
-    own = {
-        id_: said
-        for each in projects
-        for id_, said in merging.plan(state, Intake(each), uuid4).own.items()
-    }
-    outgoing = Outgoing(state, projects, share.root)
-    list(outgoing.news(None, own))
+def preview(state: State, share: Share, place: Workspace | None) -> Counter[str]:
+    """What a first sync would publish, once `add` has recorded what `place` knows."""
+    gate = Gate(state, share, place)
+    plans = (merging.plan(state, Intake(each), uuid4) for each in gate.scopes)
+    outgoing = Outgoing(state, gate)
+    list(outgoing.news(None, {id_: said for each in plans for id_, said in each.own.items()}))
     return outgoing.counts
 
 
+def inherited(state: State, share: Share, place: Workspace | None) -> dict[str, list[str]]:
+    """The ids that go only if the owner says so, by where they were written."""
+    found: dict[str, list[str]] = {}
+    for each in Gate(state, share, place).inherited():
+        origin = projects.name_of(state, each.scope or "")
+        if projects.is_path(origin):  # Clones without a remote are one project.
+            origin = learnings.workspace(state, each)
+        found.setdefault(origin, []).append(each.id)
+    return found
+
+
+def included(store: Store, share: Share) -> list[str]:
+    """What an earlier `add` of the same target took along."""
+    same = (
+        e for e in shares.listed(store) if shares.folder(store, e) == shares.folder(store, share)
+    )
+    return [id_ for each in same for id_ in each.included]
+
+
 def add(store: Store, share: Share, workspace_path: str | None) -> None:
-    """Adding one again changes only its address, its checkout and `auto`."""
+    """Adding one again changes only its address, its checkout, `auto` and `included`."""
     with shares.locked(store), closing(Session(store)) as session:
         if share.address.kind == "folder":
             with installation.writing(folder := Path(share.address.place)):
                 folder.mkdir(exist_ok=True)
-        session.call(_ADD, {"target": share.address.label, "workspace_path": workspace_path})
+        session.call(_ADD, {"target": share.address.label, "workspace_path": workspace_path}, share)
         for kept in shares.listed(store):
             if shares.folder(store, kept) == shares.folder(store, share):
                 kept.address, kept.root, kept.auto = share.address, share.root, share.auto
+                kept.included = share.included
                 share = kept
         shares.claim(store)
         shares.save(store, share)
@@ -84,6 +110,7 @@ def add(store: Store, share: Share, workspace_path: str | None) -> None:
 def remove(store: Store, share: Share) -> None:
     with shares.locked(store), closing(Session(store)) as session:
         session.call(_REMOVE, {"target": share.address.label, "project": share.name})
+        OwnFeed(session, share).redo_redactions()
         shares.remove(store, share)
 
 
@@ -91,3 +118,12 @@ def withdraw(store: Store, name: str, key: str, *, dry_run: bool) -> Counter[str
     """Make it as if nothing had been taken from this key. Returns what had come from it."""
     with shares.locked(store), closing(Session(store, dry_run=dry_run)) as session:
         return session.merge(Intake(withdraw=keys.writer_of(key)), untrusted=name)
+
+
+def follow_redaction(store: Store) -> None:
+    """Take a secret that was just masked out of sync's own files. No target is asked."""
+    if shares.listed(store):
+        with shares.locked(store), closing(Session(store)) as session:
+            for share in shares.listed(store):
+                shares.delete(shares.folder(store, share) / git.MIRROR)
+                OwnFeed(session, share).redact()

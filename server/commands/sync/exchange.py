@@ -16,11 +16,11 @@ from journal.errors import JournalError
 from journal.facts.learnings import GLOBAL
 from journal.feeds import feed as feeds
 from journal.feeds import keys
-from journal.feeds.entries import Learning, Statement
+from journal.feeds.entries import Learning, Statement, Text
 from journal.feeds.feed import BadFeed, Feed
 from journal.line import timestamp
-from projections.systems import incidents
-from server.commands.sync import arrivals, masking, shares
+from projections.systems import incidents, sync
+from server.commands.sync import arrivals, masking, shares, telling
 from server.commands.sync.arrivals import Arrival
 from server.commands.sync.folder import Folder
 from server.commands.sync.git import Repository
@@ -34,6 +34,12 @@ from server.refusal import Refusal
 
 _AT_A_TIME = 200
 """Learnings in one batch, so that no call waits long for the log's lock."""
+_UNREAD = 100
+
+
+class Leaving(msgspec.Struct, frozen=True):
+    id: str
+    text: Text
 
 
 class Report(msgspec.Struct):
@@ -42,6 +48,9 @@ class Report(msgspec.Struct):
     published: dict[str, int] = {}
     taken: dict[str, int] = {}
     """By noun."""
+    texts: list[Leaving] = []
+    private: list[str] = []
+    """In a dry run, the texts that would leave and the ids of the learnings that are private."""
     unknown_writers: list[str] = []
     notes: list[str] = []
     problems: list[str] = []
@@ -64,20 +73,31 @@ class Exchange:
 
     def take_in(self) -> None:
         self._share.tried = timestamp(datetime.now(UTC))
+        session, project = self._session, self._share.project
         with self._reporting():
-            versions = self._fetch()
-            self._take_in(versions)
+            pins = session.ask(telling.pins, project)
+            try:
+                self._own.redo_redactions()
+                versions = self._fetch()
+                self._take_in(versions)
+            finally:
+                self._share.unread += session.ask(telling.pin_changes, project, pins)
             self._versions = versions
 
-    def publish(self) -> Report:
+    def publish(self, *, watched: bool) -> Report:
+        """Unless a person has `watched`, the notes for the owner are kept for the next sync."""
         session, share, report = self._session, self._share, self._report
         if self._versions is not None:
             with self._reporting():
                 self._publish(self._versions)
-                self._target.close(keep=self._keep_copies)
+                share.unread += self._own.wrongly_published()
+                share.checked = True
+                keep = self._keep_copies and not session.ask(sync.has_redacted_a_copy)
+                self._target.close(keep=keep)
                 share.synced = share.tried
         report.taken = dict(self._taken)
-        report.notes += self._own.notes
+        report.notes += [*self._own.notes, *share.unread]
+        share.unread = [] if watched else share.unread[-_UNREAD:]
         if not session.dry_run:
             share.problems = report.problems
             shares.save(session.store, share)
@@ -110,6 +130,7 @@ class Exchange:
         fresh = dict(self._changed(versions))
         self._mask(fresh)
         news = [each for name, feed in fresh.items() for each in self._arrivals(name, feed)]
+        news = session.ask(masking.without_redacted_tasks, news)
         for group in [*_by_learning(news, None if session.dry_run else _AT_A_TIME), []]:
             if not group:  # The last merge finds what was changed here, up to this event at least.
                 share.tip = session.tip()
@@ -193,6 +214,8 @@ class Exchange:
     def _mask(self, fresh: dict[str, Feed]) -> None:
         session = self._session
         for name, feed in fresh.items():
+            if feed.start.key == session.key and (again := session.redact_again(self._share, feed)):
+                self._taken["redaction"] += again
             if lines := session.ask(masking.unmasked, feed):
                 called = session.names[feed.start.key]
                 for at in range(0, len(lines), _AT_A_TIME):
@@ -201,7 +224,8 @@ class Exchange:
                 are = "would be" if session.dry_run else "are"
                 self._report.notes.append(
                     f"{self._whose(name)} has a secret masked, and its copies here {are} masked "
-                    "too. If anyone here has quoted it, run `journal redact` as well."
+                    "too, as are corrections and echoes. If anyone here has quoted it elsewhere, "
+                    "run `journal redact` as well."
                 )
 
     def _arrivals(self, name: str, feed: Feed) -> Iterator[Arrival]:
@@ -223,6 +247,10 @@ class Exchange:
         own = self._own
         self._report.published, afresh = own.publish(self._target, versions.get(own.name))
         self._keep_copies &= not afresh
+        if self._session.dry_run:
+            counts, news, self._report.private = own.waiting()
+            self._report.published = dict(counts)
+            self._report.texts = [Leaving(told.id, text) for told, text in news if text != Text()]
 
 
 def _check(feed: Feed, name: str, project: str, seen: Seen) -> None:

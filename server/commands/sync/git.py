@@ -18,6 +18,7 @@ from server.commands.sync.installation import SyncError
 from server.commands.sync.shares import Share
 from server.commands.sync.target import Target
 
+MIRROR = "mirror.git"
 _FILE = "feed.jsonl"
 _TRANSPORT = r"^(credential|http|protocol|ssh|url)\.|^core\.(askpass|gitproxy|sshcommand)$"
 _SETTINGS = (f"core.hooksPath={os.devnull}", "gc.autoDetach=false", "maintenance.autoDetach=false")
@@ -41,7 +42,7 @@ class Repository(Target):
     def __init__(self, share: Share, folder: Path, *, prompts: bool) -> None:
         self._address, self._root, self._prompts = share.address, share.root, prompts
         self._refs = f"refs/journal/{share.project}/"
-        self._mirror = folder / "mirror.git"
+        self._mirror = folder / MIRROR
         self._sound = self._mirror / "sound"
         """A file that is there between syncs, if the last ended well."""
         self._versions: dict[str, str] = {}

@@ -24,7 +24,7 @@ from journal.feeds import entries
 from journal.line import timestamp
 from projections.items import Item
 from projections.state import State, text_in
-from projections.systems import cycle, learnings, sync
+from projections.systems import cycle, learnings, succession, sync
 from projections.systems.sync import Claim, Mark, Said
 from server.arguments.shapes import Arguments
 from server.call import Call, Decision, Row, Tool
@@ -32,6 +32,7 @@ from server.commands.sync.arrivals import Arrival
 
 FORGOTTEN, REVERTED, PINNED = Mark("forgotten"), Mark("reverted"), Mark("pinned")
 _VOTES = ("helped", "misled")
+_AGENTS_REVERT = "revert_reasoning_transaction"
 _UNTRUSTED = "Its writer is no longer trusted."
 _NOUNS: dict[type[Fact], str] = {
     change.LearningForgotten: "withdrawal",
@@ -102,6 +103,7 @@ class _Merge:
         """The marks that arrive, by token."""
         self.twins: dict[str, str] = {}
         """The learnings that arrive, by text."""
+        self.guarded: set[str] = set()
 
     def run(self) -> Plan:
         state, intake = self.state, self.intake
@@ -123,9 +125,32 @@ class _Merge:
                     self.plan.moved["outcome"] += 1
             for arrival in news[id_]:
                 self._take(arrival, said[id_])
+            if learning and PINNED in standing(said[id_], self.after):
+                self._protect_pin(learning, said[id_], here[id_])
             if said[id_].holders:
                 self._follow(id_, learning, said[id_], here[id_])
         return self.plan
+
+    def _protect_pin(self, pin: Item, said: Said, here: dict[Mark, int]) -> None:
+        """From an agent that corrected or reverted the learning before it knew of the pin."""
+        if succession.successor(self.state, pin.id):
+            self._guard(pin.id)
+        seq = learnings.marks_of(self.state, pin).reverted
+        if seq and PINNED not in here and self.state.event(seq).head.tool == _AGENTS_REVERT:
+            claims = standing(said, self.after).get(REVERTED, ())
+            self._lift(pin.id, said, [each.token for each in claims if not each.writer])
+
+    def _guard(self, id_: str) -> None:
+        if id_ not in self.guarded and not succession.is_guarded(self.state, id_):
+            self.guarded.add(id_)
+            self.plan.rows.append(Row([change.PinGuarded(id_)], {}))
+
+    def _lift(self, id_: str, said: Said, tokens: Sequence[str]) -> None:
+        for token in tokens:
+            said.lifts.add((token, ""))
+            self.plan.own[id_].lifts.add((token, ""))
+        if tokens:
+            self.plan.rows.append(Row([facts.MarkLifted(id_, token) for token in tokens], {}))
 
     def _in_question(self) -> list[str]:
         for writer in self.after ^ self.before:
@@ -141,15 +166,10 @@ class _Merge:
         # An echo is never taken off: it only waits for its original.
         gone = [mark for mark in agreed if mark not in here and mark.kind != "echo"]
         tokens = sorted({claim.token for mark in gone for claim in agreed[mark]})
-        told: list[Fact] = [facts.MarkLifted(id_, token) for token in tokens]
-        for token in tokens:
-            said.lifts.add((token, ""))
-            self.plan.own[id_].lifts.add((token, ""))
+        self._lift(id_, said, tokens)
         if REVERTED in gone and _is_orphan(said, self.before):
             said.holders.add("")  # Whoever restores an untrusted writer's learning vouches for it.
-            told.append(facts.LearningHeld(id_))
-        if told:
-            self.plan.rows.append(Row(told, {}))
+            self.plan.rows.append(Row([facts.LearningHeld(id_)], {}))
 
     def _set(self, id_: str, said: Said, mark: Mark, seq: int) -> None:
         claim = Claim(mark, self.new_uuid().hex, "", seq)
@@ -184,6 +204,9 @@ class _Merge:
         known = sync.named(self.state, told.supersedes) if told.supersedes else {}
         foreign = {id_ for id_, each in known.items() if each.scope not in self.scopes}
         older = tuple(id_ for id_ in told.supersedes if id_ != told.id and id_ not in foreign)
+        for id_ in older:
+            if id_ in known and learnings.marks_of(self.state, known[id_]).pinned:
+                self._guard(id_)
         twin = learnings.same_learning(self.state, text)
         first = self.twins.setdefault(learnings.plain(text), twin.id if twin else told.id)
         same_as = None if first == told.id else first

@@ -19,6 +19,7 @@ from projections.items import Item
 from projections.state import State, text_in
 from projections.systems import cycle, learnings, projects, succession, sync
 from projections.systems.sync import Said
+from server.commands.sync.gate import Gate
 from server.stale import screened
 
 _NOUNS = {
@@ -33,11 +34,13 @@ _LIFTED = {"withdrawal": "restore", "pin": "unpin"}
 
 
 class Outgoing:
-    """One project's. `root` is its checkout on this machine."""
+    """One share's."""
 
-    def __init__(self, state: State, names: Iterable[str], root: str) -> None:
-        self._state, self._root = state, root
-        self._scopes = [scope for each in names for scope in sync.scopes(state, each)]
+    def __init__(self, state: State, gate: Gate) -> None:
+        self._state, self._gate = state, gate
+        self._root, self._scopes = gate.share.root, gate.scopes
+        self.private: list[str] = []
+        """The live learnings that `news` has held back for being private."""
         self.counts: Counter[str] = Counter()
         """Of what `news` has given, by noun."""
 
@@ -48,23 +51,28 @@ class Outgoing:
         told = [each.entry for each in feed.lines] if feed else []
         published = {e.id: e.outcome for e in told if isinstance(e, Learning)}
         tokens = {(type(e), e.token) for e in told if isinstance(e, Mark | Lift)}
+        self._gate.published = set(published)
         for each in sync.own(self._state, self._scopes):
             if each.id in published:
                 if each.tag and not published[each.id]:
                     self.counts["outcome"] += 1
-                    yield self._entry(each), self._text(each)
-            elif self._travels(each):
+                    yield self._entry(each), self.text(each)
+            elif why := self._gate.why_it_stays(each):
+                if why == "private" and each.live and self._gate.is_of_this_project(each):
+                    self.private.append(each.id)
+            elif _is_id(each.id):
                 entry = self._entry(each)
                 published[each.id] = entry.outcome
                 self.counts["correction" if entry.supersedes else "learning"] += 1
-                yield entry, self._text(each)
+                yield entry, self.text(each)
         ids = sync.with_marks(self._state, self._scopes)
-        said = sync.said(self._state, ids)
+        said, known = sync.said(self._state, ids), sync.named(self._state, ids)
         for id_ in ids:
             if more := (unrecorded or {}).get(id_):
                 said[id_].claims += more.claims
                 said[id_].lifts |= more.lifts
-            if id_ in published or said[id_].holders - {""}:
+            teammates = said[id_].holders - {""}
+            if id_ in published or (teammates and self._gate.is_of_this_project(known[id_])):
                 yield from self._marks(id_, said[id_], tokens)
 
     def _marks(
@@ -73,7 +81,7 @@ class Outgoing:
         for (kind, of), token, writer, seq in said.claims:
             if not writer and (Mark, token) not in published and (not of or _is_id(of)):
                 self.counts[_NOUNS[kind]] += 1
-                yield Mark(id_, token, kind, of or None), self._reason(seq)
+                yield Mark(id_, token, kind, of or None), self.reason(seq)
         for token, writer in sorted(said.lifts):
             if not writer and (Lift, token) not in published:
                 kinds = (_NOUNS[each.mark.kind] for each in said.claims if each.token == token)
@@ -90,23 +98,14 @@ class Outgoing:
             if isinstance(entry := line.entry, Learning):
                 learning = learnings.find(state, entry.id)
                 if learning and masked.intersection(self._sources(learning)):
-                    now = self._text(learning)
+                    now = self.text(learning)
             elif isinstance(entry, Mark):
                 for each in said[entry.id].claims:
                     if (each.token, each.writer) == (entry.token, "") and each.seq in masked:
-                        now = self._reason(each.seq)
+                        now = self.reason(each.seq)
             if now is not None and now != line.text:
                 self.counts["redaction"] += 1
                 yield at, now
-
-    def _travels(self, learning: Item) -> bool:
-        """One that is withdrawn before it has left stays here, unless it still hides another."""
-        if not _is_id(learning.id):
-            return False
-        standing = learnings.standing(self._state, learning)
-        if standing == "forgotten" and not succession.reverted_at(self._state, learning.id):
-            return bool(succession.superseded(self._state, learning.id))
-        return standing in ("live", "superseded")
 
     def _entry(self, learning: Item) -> Learning:
         state = self._state
@@ -131,7 +130,7 @@ class Outgoing:
         ticket = cycle.ticket(self._state, learning.ticket)
         return [learning.seq, ticket.opened] if ticket else [learning.seq]
 
-    def _text(self, learning: Item) -> Text:
+    def text(self, learning: Item) -> Text:
         state = self._state
         bodies = [state.event(seq).body for seq in self._sources(learning)]
         roots = [text_in(body, key) for body in bodies for key in ("project", "checkout")]
@@ -145,7 +144,7 @@ class Outgoing:
         )
         return _screened(text)
 
-    def _reason(self, seq: int) -> Text:
+    def reason(self, seq: int) -> Text:
         reason = self._state.text(seq, "reason") if seq else ""
         return _screened(Text(reason=self._relative(reason, [])))
 

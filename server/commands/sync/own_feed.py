@@ -2,14 +2,17 @@
 
 from collections import Counter
 from contextlib import suppress
+from typing import NamedTuple
 from uuid import uuid4
 
 from journal import disk
 from journal.feeds import feed as feeds
+from journal.feeds.entries import Learning, Redaction, Statement, Text
 from journal.feeds.feed import BadFeed, Feed
 from projections.state import State
 from projections.systems import incidents, sync
-from server.commands.sync import installation, merging, shares
+from server.commands.sync import installation, merging, shares, telling
+from server.commands.sync.gate import Gate
 from server.commands.sync.installation import SyncError
 from server.commands.sync.merging import Intake
 from server.commands.sync.outgoing import Outgoing
@@ -21,6 +24,12 @@ _START_ANEW = (
     "Nothing was published. To go on from here with a new feed, run `journal sync remove` and "
     "`journal sync add`; what the old feed holds is then taken in."
 )
+
+
+class Waiting(NamedTuple):
+    counts: Counter[str]
+    news: list[tuple[Statement, Text]]
+    private: list[str]
 
 
 class OwnFeed:
@@ -47,22 +56,34 @@ class OwnFeed:
     def _is_of_this_log(self, feed: Feed) -> bool:
         return feed.seal is None or self._session.holds(feed.seal.seq, feed.seal.hash)
 
-    def waiting(self) -> Counter[str]:
+    def waiting(self) -> Waiting:
         """What the target lacks, as far as is known without asking it."""
         seen = self._share.feeds.get(self.name, Seen())
         return self._session.ask(self._waiting, seen.lines)
 
-    def _waiting(self, state: State, lines_there: int) -> Counter[str]:
+    def _waiting(self, state: State, lines_there: int) -> Waiting:
         share, feed = self._share, self._feed
         unrecorded = merging.plan(state, Intake(share.project), uuid4).own
-        outgoing = Outgoing(state, [share.project], share.root)
+        outgoing = Outgoing(state, Gate(state, share))
         there = feed and Feed(feed.start, feed.lines[:lines_there])
         if feed and _has_redaction_since(state, feed):
             list(outgoing.redactions(feed))
-        list(outgoing.news(there, unrecorded))
+        news = list(outgoing.news(there, unrecorded))
         if feed and (unsent := len(feed.redactions) - len(there.redactions if there else ())):
             outgoing.counts["redaction"] += unsent
-        return outgoing.counts
+        return Waiting(outgoing.counts, news, outgoing.private)
+
+    def wrongly_published(self) -> list[str]:
+        feed, seen = self._feed, self._share.feeds.get(self.name, Seen())
+        if feed is None or self._share.checked:
+            return []
+        there = Feed(feed.start, feed.lines[: seen.lines])
+        return self._session.ask(telling.wrongly_published, self._share, there)
+
+    def redo_redactions(self) -> None:
+        """The copy kept here knows of those that a restored log has lost."""
+        if self._feed and not self._is_of_this_log(self._feed):
+            self._session.redact_again(self._share, self._feed)
 
     def redact(self) -> None:
         """Follow the log's redactions in the copy kept here."""
@@ -72,13 +93,14 @@ class OwnFeed:
                 self._bring_up_to_date(feed)
 
     def publish(self, target: Target, version: str | None) -> tuple[dict[str, int], bool]:
-        """Returns what the target lacked, and whether its earlier versions were dropped."""
+        """Returns what was sent, and whether the target's earlier versions were dropped."""
         session, share = self._session, self._share
         if not session.key:  # A dry run makes none.
-            return dict(self.waiting()), False
+            return {}, False
         self._feed = feed = self._feed or Feed.new(session.key, share.project)
         share.own = feed.name
         seen = share.feeds.setdefault(feed.name, Seen(session.key))
+        sent = seen.lines
         there: Feed | None = Feed(feed.start, feed.lines[: seen.lines])
         if version != seen.version or not feed.holds(seen.lines, seen.hash):
             there = self._compare(feed, seen, target, version)
@@ -88,8 +110,10 @@ class OwnFeed:
         feed = self._feed
         if session.dry_run:
             self._check_log(feed)
-            return dict(self.waiting()), False
-        counts = self.waiting() if seen.lines < len(feed.lines) else None
+            return {}, False
+        self._check_log(feed)
+        session.ask(self._drop_what_may_not_leave, feed, max(sent, seen.lines, 1))
+        counts = self.waiting().counts if seen.lines < len(feed.lines) else None
         added = self._bring_up_to_date(feed)
         if seen.lines == len(feed.lines):
             return {}, False
@@ -98,6 +122,17 @@ class OwnFeed:
         if there and afresh:
             self.notes.append(_REDACTED[share.address.kind])
         return dict(added if counts is None else counts), afresh and version is not None
+
+    def _drop_what_may_not_leave(self, state: State, feed: Feed, sent: int) -> None:
+        """A failed push leaves lines that nobody has seen, and they may be corrected since."""
+        unsent = [each.entry for each in feed.lines[sent:]]
+        waiting = sync.named(state, (each.id for each in unsent if isinstance(each, Learning)))
+        if any(map(Gate(state, self._share).why_it_stays, waiting.values())):
+            del feed.lines[sent:]
+            kept = {each.hash for each in feed.lines}
+            for each in unsent:
+                if isinstance(each, Redaction) and each.line in kept:
+                    feed.add(each)
 
     def _compare(self, feed: Feed, seen: Seen, target: Target, version: str | None) -> Feed | None:
         """The target's copy, or None if it must be replaced."""
@@ -152,7 +187,7 @@ class OwnFeed:
 
     def _extend(self, state: State, feed: Feed, lines: list[feeds.Line]) -> Outgoing:
         feed.lines, tip = list(lines), state.tip()  # The question may be put twice.
-        outgoing = Outgoing(state, [self._share.project], self._share.root)
+        outgoing = Outgoing(state, Gate(state, self._share))
         if (feed.seal.seq if feed.seal else 0) == tip.seq:
             return outgoing
         if incidents.unfinished(state):

@@ -8,14 +8,17 @@ from uuid import uuid4
 from journal.feeds import keys
 from journal.feeds.feed import Feed, Line
 from journal.line import Position
+from journal.redaction.find import Secret
 from journal.store import Store
 from projections.snapshot import answer_even_if_new
 from projections.state import State
 from projections.systems import incidents, sync
 from server.call import Client, Tool
+from server.commands import redact
 from server.commands.sync import installation, masking, merging
 from server.commands.sync.installation import SyncError
 from server.commands.sync.merging import Intake
+from server.commands.sync.shares import Share
 from server.pipeline import Pipeline
 
 P = ParamSpec("P")
@@ -72,6 +75,15 @@ class Session:
         if not self.dry_run:
             self.call(masking.MASK, {"reason": reason}, lines)
             self._pipeline.recover(rebuild=True)
+
+    def redact_again(self, share: Share, feed: Feed) -> int:
+        """Mask what this installation redacted in a feed. Returns how many secrets that was."""
+        lost = self.ask(masking.lost_secrets, share, feed)
+        for secret in map(Secret, () if self.dry_run else sorted(lost, key=len, reverse=True)):
+            run = redact.Redaction(self.store, secret, redact.search(self.store, secret))
+            run.run(self._client, "Redacted before this log was restored.")
+            self._pipeline.recover()
+        return len(lost)
 
     def call(self, tool: Tool[Any], args: dict[str, Any], input_: Any = None) -> dict[str, Any]:
         reply = self._pipeline.call(self._client, tool, args, input_)

@@ -74,6 +74,12 @@ class Share(msgspec.Struct, omit_defaults=True):
     synced: str = ""
     """When a sync last ran, and last reached the target both ways."""
     problems: list[str] = []
+    included: list[str] = []
+    """The learnings of former projects that the owner chose to share too."""
+    checked: bool = False
+    """Whether the feed was searched for what an earlier release should not have published."""
+    unread: list[str] = []
+    """Notes for the owner from syncs that no person watched."""
 
 
 class _Owner(msgspec.Struct, frozen=True):

@@ -57,16 +57,17 @@ def of(store: Store) -> Status:
 
 def _shared(session: Session, share: Share, every: list[Share]) -> Shared:
     writers = [_writer(session, share, *each) for each in sorted(share.feeds.items())]
+    own = OwnFeed(session, share)
     return Shared(
         share.name,
         share.address.label,
         share.address.kind,
         share.auto,
         share.synced or None,
-        dict(OwnFeed(session, share).waiting()),
+        dict(own.waiting().counts),
         sorted((each for each in writers if each.name), key=lambda each: each.name or ""),
         [each for each in writers if not each.name],
-        session.ask(outgrown, share, every),
+        [*session.ask(outgrown, share, every), *share.unread, *own.wrongly_published()],
         share.problems,
     )
 

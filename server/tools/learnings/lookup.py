@@ -6,7 +6,7 @@ from journal.facts.learnings import GLOBAL
 from projections import items
 from projections.items import Item
 from projections.state import State
-from projections.systems import learnings, succession
+from projections.systems import learnings, projects, succession
 from server import ticketing
 from server.call import Call
 from server.quoting import named, quoted
@@ -31,7 +31,10 @@ def find(state: State, given: str) -> Item | None:
 
 def is_visible(call: Call, learning: Item) -> bool:
     """A person on the command line names no project, and sees them all."""
-    return not call.place.project or learning.scope in call.place.projects
+    scopes = call.place.projects
+    return not call.place.project or (
+        learning.scope in scopes and learning.n not in projects.after_the_split(call.state, scopes)
+    )
 
 
 def is_owners(state: State, learning: Item) -> bool:
@@ -82,4 +85,20 @@ def why_it_stays(call: Call, older: Item, project: str) -> str | None:
             "not see this correction. Call remember with that as workspace_path: "
             f"{quoted(learnings.workspace(state, older), 200)}."
         )
+    if other := _left_without(call, older, project):
+        return (
+            f"Learning {older.id[:8]} stays, as it is inherited and {quoted(other, 200)} still "
+            "relies on it, but would not see this correction. The user can correct it for both: "
+            f"`journal learnings correct {older.id[:8]}`."
+        )
+    return None
+
+
+def _left_without(call: Call, older: Item, project: str) -> str | None:
+    """Another clone's project that sees `older`, and not what is written in `project`."""
+    if older.scope != project:
+        for other in sorted(projects.in_other_clones(call.state, call.place.clones)):
+            sees = projects.linked(call.state, other)
+            if older.scope in sees and project not in sees:
+                return projects.name_of(call.state, other)
     return None

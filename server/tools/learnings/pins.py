@@ -8,12 +8,13 @@ from journal import limits
 from journal.facts.learnings import GLOBAL
 from projections.items import Item
 from projections.state import State
-from projections.systems import learnings, projects
+from projections.systems import learnings, projects, sync
 from server.call import Call
 from server.refusal import Refusal
 from server.tools.learnings import render
 
-HEADING = "The owner's rules, which they pinned for this project:"
+_OWNERS = "The owner's rules, which they pinned for this project:"
+_TEAMS = "The rules that the owner or a teammate pinned for this project:"
 _REPEAT_AFTER = timedelta(hours=1)
 
 
@@ -24,6 +25,7 @@ class Pins:
     shown: list[Item]
     width: int
     left_out: int
+    heading: str
 
     @property
     def notes(self) -> list[str]:
@@ -32,7 +34,7 @@ class Pins:
 
     def text(self, state: State, stale: render.Warnings | None = None) -> str:
         lines = [render.line(state, each, self.width, stale or {}) for each in self.shown]
-        return "\n".join([HEADING, *lines, *self.notes]) if lines else ""
+        return "\n".join([self.heading, *lines, *self.notes]) if lines else ""
 
 
 def of(state: State, within: tuple[str, ...]) -> Pins:
@@ -40,7 +42,8 @@ def of(state: State, within: tuple[str, ...]) -> Pins:
     shown = every[: limits.PINS]
     fits = sum(_size(learnings.text(state, each)) for each in shown) <= limits.PIN_BYTES
     width = limits.PIN_BYTES if fits else limits.PIN_BYTES // len(shown)
-    return Pins(shown, width, len(every) - len(shown))
+    heading = _TEAMS if any(sync.pinned_by(state, each) for each in shown) else _OWNERS
+    return Pins(shown, width, len(every) - len(shown), heading)
 
 
 def due(call: Call) -> Pins:

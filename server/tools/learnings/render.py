@@ -10,7 +10,7 @@ from journal.code.records import Stale
 from journal.facts.learnings import GLOBAL
 from projections.items import Item
 from projections.state import State
-from projections.systems import evidence, learnings
+from projections.systems import evidence, learnings, sync
 from server.quoting import named, quoted
 from server.refusal import excerpt
 from server.tools.learnings import trust
@@ -38,6 +38,7 @@ def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]
         "stale": msgspec.to_builtins(stale.get(learning.id)),
         "files": learnings.files(state, learning),
         "pinned": bool(learnings.marks_of(state, learning).pinned),
+        "pinned_by": sync.pinned_by(state, learning),
         "private": learnings.is_private(state, learning),
         "global": learning.scope == GLOBAL,
         "under_ticket": learning.ticket != learning.id and learning.ticket,
@@ -62,7 +63,7 @@ def line(
     kind, _, names = learnings.author(state, learning).partition(" ")
     about = [
         f"learning {named(learning.id)}",
-        "the owner's rule" if learnings.marks_of(state, learning).pinned else None,
+        _whose_rule(state, learning) if learnings.marks_of(state, learning).pinned else None,
         learning.ts[:10],
         f"by {kind} {quoted(names[1:-1], _AUTHOR_CHARACTERS)}" if names else f"by {kind}",
         TASK_ENDINGS.get(learning.tag or ""),
@@ -71,6 +72,11 @@ def line(
     said = ", ".join(filter(None, about))
     text = quoted(learnings.text(state, learning), width)
     return f"- ({said}) {text}{_warning(learning, stale)}"
+
+
+def _whose_rule(state: State, pin: Item) -> str:
+    teammate = sync.pinned_by(state, pin)
+    return f"pinned by {quoted(teammate, _AUTHOR_CHARACTERS)}" if teammate else "the owner's rule"
 
 
 def _share(every: Warnings) -> int:

@@ -1,23 +1,13 @@
 """Two people with clones of one repository, through its remote and through a folder."""
 
 import json
-from unittest.mock import patch
 
 import pytest
 
-from tests.support.inline import contents
+from tests.support.inline import contents, holding
 from tests.support.repository import Repository
 
 SECRET = "tangerine-walrus-4471"
-
-
-def holding(folder, secret):
-    return [path for path, data in contents(folder).items() if secret.encode() in data]
-
-
-def redact(machine, secret):
-    with patch("cli.upkeep.redact._secret", return_value=secret):
-        return machine.run("redact", "--yes")
 
 
 @pytest.mark.parametrize("through", ["git", "folder"])
@@ -95,7 +85,7 @@ def test_a_learning_is_shared_corrected_withdrawn_and_redacted(
     leaked = alice.remember(f"The staging login is {SECRET}, says “Zoë”")
     alice.sync(), bob.sync()
     assert holding(bob.store, SECRET)
-    assert "journal sync" in redact(alice, SECRET).err
+    assert "journal sync" in alice.redact(SECRET).err
     assert "may keep" in " ".join(alice.run("sync").out.split())
     assert bob.sync().taken == {"redaction": 1}
     assert SECRET not in published()

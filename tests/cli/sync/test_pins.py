@@ -1,0 +1,100 @@
+"""No agent takes a pin away through sync, and a teammate does so under their name."""
+
+from itertools import permutations
+
+import pytest
+
+RULE, OTHER = "Never push to main", "Small fixes may go straight in"
+
+
+@pytest.fixture
+def team(new_team):
+    alice, bob = new_team("alice", "bob")
+    id_ = alice.remember(RULE)
+    alice.sync(), bob.sync()
+    return alice, bob, id_
+
+
+def doubts(machine):
+    rows = machine.run("learnings", "review", "--workspace", machine.workspace, "--json").json
+    return " ".join(doubt["evidence"] for row in rows for doubt in row["doubts"])
+
+
+def told(machine):
+    return " ".join(machine.run("sync").out.split())
+
+
+@pytest.mark.parametrize("order", list(permutations(range(2))))
+def test_an_agents_correction_goes_to_review_and_the_pin_stays(order, team, new_machine, folder):
+    alice, bob, id_ = team
+    alice.person("pin", id=id_)
+    bob.remember(OTHER, supersedes=[id_])
+    late = new_machine("late")
+    late.trust(alice, bob), late.share(folder)
+    for at in (*order, *order):
+        team[at].sync()
+    late.sync()
+    for each in (alice, bob, late):
+        assert each.listed()[id_]["pinned"]
+        assert "it corrects a pin" in doubts(each)
+        assert OTHER not in each.call("journal_status", workspace_path=each.workspace).text
+    assert f"corrects the pin {id_[:8]}" in told(alice)
+    assert alice.run("replay", "--check", "--json").json["cache"] != "differs"
+
+    alice.person("unpin", id=id_)
+    alice.sync(), bob.sync()
+    assert alice.texts() == bob.texts() == [OTHER]
+
+
+def test_the_owners_correction_of_the_agents_takes_the_pins_place(team):
+    alice, bob, id_ = team
+    alice.person("pin", id=id_)
+    agents = bob.remember(OTHER, supersedes=[id_])
+    bob.sync(), alice.sync()
+    alice.person("correct", id=agents, learning="Only typos go straight in")
+    alice.sync(), bob.sync()
+    for each in (alice, bob):
+        (row,) = each.listed().values()
+        assert (row["learning"], row["pinned"]) == ("Only typos go straight in", True)
+
+
+def test_an_agents_revert_gives_way_to_a_pin_that_it_had_not_seen(team):
+    alice, bob, id_ = team
+    alice.person("pin", id=id_)
+    bob.revert(id_)
+    alice.sync(), bob.sync(), alice.sync()
+    assert alice.texts() == bob.texts() == [RULE]
+
+
+def test_a_teammates_pin_has_their_name_and_the_owner_is_told_once(team):
+    alice, bob, id_ = team
+    bob.person("pin", id=id_)
+    bob.sync(), alice.sync()
+    assert alice.listed()[id_]["pinned_by"] == "bob"
+    opening = alice.cycle("set_reasoning_budget", task_description="Fix it", token_budget=500)
+    assert "pinned by “bob”" in opening
+    assert "owner's rule" not in opening
+    assert "bob pinned it" in doubts(alice)
+    assert "bob pinned learning" in alice.run("sync", "status").out
+    assert "bob pinned learning" in told(alice)
+    assert "pinned" not in told(alice)
+
+
+def test_a_teammates_correction_of_a_pin_has_their_name(team):
+    alice, bob, id_ = team
+    alice.person("pin", id=id_)
+    alice.sync(), bob.sync()
+    bob.person("correct", id=id_, learning=OTHER)
+    bob.sync()
+    assert f"bob corrected the pin {id_[:8]}" in told(alice)
+    (row,) = alice.listed().values()
+    assert (row["author"], row["pinned_by"]) == ("person (bob)", "bob")
+    assert "bob's correction of the pin" in doubts(alice)
+
+
+def test_a_notice_names_the_teammate_who_withdrew(team):
+    alice, bob, id_ = team
+    alice.search("push to main", reasoning_ticket_id=alice.open("Ship it"))
+    bob.person("forget", id=id_)
+    bob.sync(), alice.sync()
+    assert "was forgotten by “bob”" in alice.think("Next").text
