@@ -65,6 +65,8 @@ def import_(
     found = find_store(store)
     if workspace and everywhere:
         raise typer.BadParameter("--workspace cannot go with --global.")
+    if (everywhere or keep_secrets) and not dry_run:
+        access.owner_only("import --global" if everywhere else "import --no-secret-screening")
     project = "" if everywhere else os.path.expanduser(workspace) if workspace else None
     remapping = Remapping.parse(remap or [])
     staging = _read(source, found, library, remapping, project, screen=not keep_secrets)

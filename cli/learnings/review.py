@@ -40,7 +40,7 @@ def confirm(
 def review(
     store: options.Store = None, workspace: Project = None, as_json: options.Json = False
 ) -> None:
-    """Go through the stale, disputed, echoed and near-duplicate learnings, with one key for each.
+    """Go through stale, disputed, echoed and near-duplicate learnings and others' pins, by one key.
 
     With --json they are only listed.
 

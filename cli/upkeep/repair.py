@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 import typer
 
-from cli import integrity, options, terminal
+from cli import access, integrity, options, terminal
 from journal.files.log import FileLog
 from journal.store import Store, find_store
 from journal.verification import verify_log
@@ -42,6 +42,8 @@ def repair(
         sentence = f"Nothing to repair: all {checked.events} events are sound."
         _conclude("sound", sound, {}, sentence, as_json)
         return
+    if yes:
+        access.owner_only("repair --yes")
     if not isinstance(log, FileLog):
         raise terminal.Failure(
             f"The log in {found.label} is damaged at seq {checked.seq}, and only a log in files "

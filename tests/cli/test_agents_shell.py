@@ -52,6 +52,7 @@ def test_an_agent_is_refused_what_only_the_owner_may_do(run, monkeypatch, tmp_pa
         ("sync", "untrust", "eve"),
         ("tokens", "create", "mine"),
         ("projects", "unlink", "."),
+        ("import", tmp_path, "--global"),
         ("redact", "--yes"),
     ):
         assert "terminal of their own" in " ".join(run(*words, code=1).err.split()), words

@@ -170,6 +170,7 @@ def test_global_learnings_travel_apart_and_a_quiet_import_stays_quiet(new_team, 
     alice.run("learnings", "add", "Answer in English", "--global")
     (tmp_path / "CLAUDE.md").write_text("- Always run the linter before you commit anything\n")
     alice.run("import", tmp_path / "CLAUDE.md", "--workspace", WORKSPACE)
+    alice.run("learnings", "share", *alice.listed("--author", "import"))
     alice.sync(), bob.sync()
     assert (
         bob.texts() == bob.found("linter") == ["Always run the linter before you commit anything"]

@@ -5,6 +5,8 @@ from unittest.mock import patch
 
 import pytest
 
+from journal.facts.learnings import LearningMadePrivate
+from server.commands.importing.batch import Batch
 from server.commands.sync import shares
 from server.commands.sync.installation import SyncError
 from tests.support.inline import SAMPLES, holding
@@ -136,10 +138,13 @@ def imported(alice, shop, tmp_path):
     shop.commit({"CLAUDE.md": "- Run the linter before each commit.\n"})
     shop.write({"CLAUDE.local.md": "- My sandbox is called tangerine.\n"})
     (tmp_path / "CLAUDE.md").write_text("- My manager prefers short walrus reports.\n")
-    with patch("server.commands.importing.notes.LearningMadePrivate", create=True) as mark:
-        from journal.facts.learnings import LearningUnpinned as no_effect
+    add = Batch.add
 
-        mark.side_effect = no_effect
+    def unmarked(batch, entry, facts, *more, **body):
+        kept = [each for each in facts if not isinstance(each, LearningMadePrivate)]
+        add(batch, entry, kept, *more, **body)
+
+    with patch.object(Batch, "add", unmarked):
         alice.run("import", shop.path)
         alice.run("import", tmp_path / "CLAUDE.md", "--workspace", shop.path)
 
@@ -148,6 +153,7 @@ def test_an_import_without_the_mark_travels_only_from_a_tracked_file(alice, impo
     alice.share(folder)
     assert alice.sync().published == {"learning": 1}
     assert holding(folder, "Run the linter")
+    assert not any(row["private"] for row in alice.listed().values())
     private = alice.run("sync", "--dry-run", "--json").json["targets"][0]["private"]
     alice.run("learnings", "share", *private)
     assert alice.sync().published == {"learning": 2}
