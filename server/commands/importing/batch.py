@@ -30,13 +30,15 @@ class Batch:
     new_uuid: Callable[[], str]
     rows: Spool[Row] = field(default_factory=Spool)
     remarks: dict[str, list[str]] = field(default_factory=dict)
+    private: set[str] = field(default_factory=set)
+    """The learnings that it marks as private, less those that it hides or finds hidden."""
     _marked: set[str] = field(default_factory=set)
-    private: int = 0
-    """How many learnings it marks as private."""
 
     def privacy(self, id_: str, private: bool) -> list[Fact]:
-        self.private += private
-        return [LearningMadePrivate(id_)] if private else []
+        if not private:
+            return []
+        self.private.add(id_)
+        return [LearningMadePrivate(id_)]
 
     def make_private(self, where: str, old: Item) -> None:
         """For what an earlier import left unmarked. The owner's `learnings share` stands."""
@@ -44,7 +46,8 @@ class Batch:
         is_ours = old.source == self.staging.source and old.id not in self._marked
         if is_ours and not (marks.private or marks.shared):
             self._marked.add(old.id)
-            self.rows.append(Row(self.privacy(old.id, True), {"from": where}))
+            self.rows.append(Row([LearningMadePrivate(old.id)], {"from": where}))
+            self.private.update([old.id] if old.live else [])
 
     def remark(self, where: str, text: str) -> None:
         self.remarks.setdefault(text, []).append(where)

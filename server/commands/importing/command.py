@@ -140,7 +140,7 @@ def _gather(batch: Batch, dry_run: bool) -> dict[str, Any]:
         "source": staging.source,
         "added": dict(added),
         "already_here": dict(present),
-        "private": batch.private,
+        "private": len(batch.private),
         "projects": sorted({place.project_path for place in staging.projects.values()}),
         "libraries": sorted(staging.libraries),
         "skipped": [{"where": where, "why": why} for where, why in skipped],

@@ -182,6 +182,7 @@ class Notes:
         for each in self._gone:
             if each.file in self._batch.staging.private_files:
                 self._batch.make_private(each.file, each.item)
+        self._batch.private.difference_update(id_ for new in self._added for id_ in new["replaces"])
         gone = [each for each in self._gone if each.item.id not in self._recognised]
         gone = [each for each in gone if each.item.live and not each.is_redacted]
         # A line that stood alone may have become the introduction of the bullets under it.

@@ -1,9 +1,11 @@
 """A file whose learnings are here in another wording: from 0.2.0, or under other headings."""
 
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
+from projections.systems import imports_of_0_2
 from tests.support.inline import SAMPLES, contents
 
 OLD = SAMPLES / "from-0.2.0"
@@ -42,6 +44,12 @@ def test_a_prohibition_that_0_2_0_imported_is_pushed_as_one(old, agent, project)
 
 def test_a_lone_heading_that_0_2_0_imported_keeps_its_prohibition(old, listed):
     assert "Never do these: Keep session tokens in local storage" in listed()
+
+
+@pytest.mark.parametrize("published", ["Database: Drop it", "Never > Database: Drop it"])
+def test_a_teammates_import_is_shown_whole_whichever_release_published_it(published):
+    event = SimpleNamespace(body={"args": {"learning": published, "task": "Never > Database"}})
+    assert imports_of_0_2.text(event, "feed") == "Never > Database: Drop it"
 
 
 def test_what_0_2_0_imported_replays_to_its_digest(old, run):
@@ -96,7 +104,7 @@ def test_undoing_an_import_brings_back_the_earlier_wording(old, run, again, list
 
 
 def test_importing_again_marks_as_private_all_that_was_not_shared(old, run, again, listed):
-    again()
+    assert again()["private"] == len(listed()) - 1
     assert [text for text, row in listed().items() if not row["private"]] == [FROM_OTHER_FILE]
     run("learnings", "share", listed()[PROHIBITION]["learning_id"])
     assert again()["private"] == 0
