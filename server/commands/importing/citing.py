@@ -26,6 +26,7 @@ class Citer:
         self._head = status.head(self._git)
         listed = self._git.text("ls-files", "-z", "--cached", "--others", "--exclude-standard")
         self._files = list(dict.fromkeys(filter(None, (listed or "").split("\0"))))
+        self._not_ascii = [path for path in self._files if not path.isascii()]
         self._paths = set(self._files)
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in self._files:
@@ -47,7 +48,8 @@ class Citer:
     def _paths_in(self, text: str, about: Sequence[str]) -> list[str]:
         root = self._git.folder
         found = []
-        for word in (*about, *names.paths_in(text)):
+        in_cjk, rest = names.cjk_paths_in(text, lambda: self._not_ascii)
+        for word in (*about, *in_cjk, *names.paths_in(rest)):
             word = word.removeprefix(f"{root}/").removeprefix("./").rstrip("/")
             # `core.py` names src/core.py, if nothing else ends so.
             same_name = self._by_name.get(posixpath.basename(word), []) if "." in word[1:] else []

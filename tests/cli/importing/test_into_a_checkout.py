@@ -9,6 +9,7 @@ from tests.support.inline import SAMPLES
 from tests.support.repository import Repository
 
 CODE = {"src/jobs.py": "def next_job():\n    return RETRY_LIMIT\n", "docs/g.md": "gone_name"}
+CODE["src/价格.py"] = "pass"
 
 
 @pytest.fixture
@@ -67,6 +68,7 @@ def test_another_programs_learnings_are_private(run):
     ("named", "change"),
     [
         ("src/jobs.py", {"src/jobs.py": None}),
+        ("修改src/价格.py之前", {"src/价格.py": None}),
         ("jobs.py", {"src/jobs.py": None}),
         ("`next_job`", {"src/jobs.py": "RETRY_LIMIT"}),
         ("RETRY_LIMIT", {"src/jobs.py": "def next_job(): ..."}),
