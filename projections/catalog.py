@@ -1,13 +1,16 @@
 """All the systems together: any item as text, and the revert that reaches every one of them."""
 
+from collections import defaultdict
+
 from journal.facts import Fact
 from journal.facts.cycle import TicketRestored, TicketReverted
+from journal.facts.items import ItemImported
 from projections import items
 from projections.items import Item, Origin
+from projections.shown import record
 from projections.state import State
 from projections.system import Apply, Details, System
 from projections.systems import (
-    agent_sessions,
     cycle,
     documents,
     evidence,
@@ -16,11 +19,9 @@ from projections.systems import (
     learnings,
     plans,
     projects,
-    shown,
     sync,
     theories,
     think,
-    withdrawals,
     work,
 )
 
@@ -28,17 +29,15 @@ SYSTEMS: tuple[System, ...] = tuple(
     module.SYSTEM
     for module in (
         incidents,
-        shown,
         cycle,
+        record,
         learnings,
         evidence,
-        withdrawals,
         think,
         graph,
         documents,
         plans,
         theories,
-        agent_sessions,
         projects,
         work,
         sync,
@@ -100,8 +99,20 @@ def _withdraw_or_restore(state: State, fact: Fact, origin: Origin) -> None:
         KINDS[item.kind].toggle(state, item, live, origin.seq)
 
 
-APPLIERS: dict[type[Fact], Apply] = {
-    TicketReverted: _withdraw_or_restore,
-    TicketRestored: _withdraw_or_restore,
-    **{fact: apply for system in SYSTEMS for fact, apply in system.appliers.items()},
-}
+def _imported(state: State, fact: ItemImported, origin: Origin) -> None:
+    origin.source = fact.source
+    origin.ts = fact.at or origin.ts
+
+
+def _appliers() -> dict[type[Fact], list[Apply]]:
+    """Where several systems apply one fact, they do so in the order of `SYSTEMS`."""
+    found: dict[type[Fact], list[Apply]] = defaultdict(list)
+    found[TicketReverted] = found[TicketRestored] = [_withdraw_or_restore]
+    found[ItemImported] = [_imported]
+    for system in SYSTEMS:
+        for fact, apply in system.appliers.items():
+            found[fact].append(apply)
+    return dict(found)
+
+
+APPLIERS = _appliers()

@@ -59,7 +59,8 @@ def apply_facts(state: State, event: Event, facts: Iterable[Fact]) -> None:
     origin = Origin(event, head.seq, head.ts, head.ticket)
     for fact in facts:
         try:
-            APPLIERS[type(fact)](state, fact, origin)
+            for apply_one in APPLIERS[type(fact)]:
+                apply_one(state, fact, origin)
         except (Orphan, sqlite3.IntegrityError, OverflowError):
             # A repair can lose a fact's subject, and a log from elsewhere can say anything.
             state.run("INSERT INTO orphans VALUES (?, ?)", head.seq, fact.__struct_config__.tag)

@@ -5,9 +5,11 @@ against its hash, so a cache can neither leak a masked secret nor serve a garble
 """
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
+
+import msgspec
 
 from journal.errors import JournalError
 from journal.line import START, BadLine, Event, Position, parse
@@ -170,3 +172,8 @@ def texts_in(fields: dict[str, Any], key: str) -> list[str]:
 def marks(values: Sequence[object]) -> str:
     """One SQL placeholder for each value."""
     return ",".join("?" * len(values))
+
+
+def json_list(values: Iterable[int] | Iterable[str]) -> str:
+    """For SQL's json_each, which takes any number of values. In order, they share pages."""
+    return msgspec.json.encode(sorted(values)).decode()

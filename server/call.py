@@ -14,6 +14,7 @@ from journal.facts.graph import DEFAULT_LIBRARY
 from journal.store import Store
 from projections.items import Item
 from projections.search.results import Results
+from projections.shown.seen import Connection
 from projections.state import State
 from server.arguments.shapes import Arguments
 from server.callers.identity import Identity
@@ -47,14 +48,18 @@ class Client:
     """Those that it opened or resumed, oldest first."""
     projects: set[str] = field(default_factory=set)
     """Those in which it has held a ticket."""
-    seen: dict[str, tuple[int, str | None]] = field(default_factory=dict)
-    """The learnings that it was last shown, oldest first, with that call's seq and ticket."""
+    first_seq: int | None = None
+    """Of its first event."""
     identity: Identity | None = None
     """For a caller that is not this process's own user."""
     place: Workspace | None = None
     """The last that it named."""
     agents_shell: bool = False
     """An agent is running a command that is otherwise a person's."""
+
+    def connection(self, other_tickets: Sequence[str] | None = ()) -> Connection | None:
+        """For asking what it has been shown. None before its first event."""
+        return Connection(self.actor, self.first_seq, other_tickets) if self.first_seq else None
 
 
 @dataclass(frozen=True)

@@ -1,24 +1,24 @@
 """Telling an agent, once, that a learning that it was shown has been withdrawn."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from journal.facts import Fact
 from journal.facts.evidence import WithdrawalTold
 from journal.line import Head
 from projections.items import Item
+from projections.shown import withdrawals
+from projections.shown.withdrawals import Audience
 from projections.state import State, args_of, text_in
-from projections.systems import agent_sessions, cycle, learnings, succession, withdrawals
-from projections.systems.withdrawals import Audience
+from projections.systems import cycle, learnings, succession
 from server import quoting
-from server.call import Call, Client
+from server.call import Call
 
 _NOTICES, _IDS, _WHOLE_IDS = 2, 12, 3
 """As many as a reply's notes have room for. The rest come with the next."""
 _REASON_CHARACTERS, _CORRECTION_CHARACTERS = 100, 240
 _NAME_CHARACTERS = 60
-_REMEMBERED = 1000
 
 
 @dataclass(frozen=True)
@@ -37,33 +37,13 @@ def for_call(call: Call, named: str | None) -> Notices:
     # Agents that share a connection are told apart by their tickets.
     tickets = [own] if own and own.is_open else [t for t in held if t.id == call.ticket]
     tickets = tickets or (held if len(held) == 1 else [])
-    seen = _seen_outside(state, client, {each.id for each in held})
-    return _due(
-        state, Audience(client.actor, tickets, seen), [client.actor] if len(held) < 2 else []
-    )
-
-
-def _seen_outside(state: State, client: Client, tickets: set[str]) -> dict[str, int]:
-    """Empty while nothing has been withdrawn since, which spares most calls a long list."""
-    oldest = next(iter(client.seen.values()), None)
-    if oldest is None or not withdrawals.any_since(state, oldest[0]):
-        return {}
-    return {id_: seq for id_, (seq, ticket) in client.seen.items() if ticket not in tickets}
+    audience = Audience(client.actor, tickets, client.connection([each.id for each in held]))
+    return _due(state, audience, [client.actor] if len(held) < 2 else [])
 
 
 def for_session(state: State, session: str) -> Notices:
-    tickets = agent_sessions.tickets_of(state, session)
-    return _due(state, Audience(session, tickets), {each.actor for each in tickets})
-
-
-def keep(client: Client, shown: Iterable[Item], seq: int, ticket: str | None) -> None:
-    """The log knows what a ticket was shown. A client without one is known to its server alone."""
-    for each in shown:
-        if each.kind == "learning":
-            client.seen.pop(each.id, None)
-            client.seen[each.id] = seq, ticket
-    for id_ in list(client.seen)[:-_REMEMBERED] if len(client.seen) > _REMEMBERED else ():
-        del client.seen[id_]
+    audience = withdrawals.of_session(state, session)
+    return _due(state, audience, {each.actor for each in audience.tickets})
 
 
 def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notices:
@@ -83,7 +63,7 @@ def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notic
         texts.append(_text(state, named, _how(state, standing, seq), seq, newer, own=own))
     if not ids:
         return Notices()
-    # A ticket is told by itself, so that others on its connection are still owed the notice.
+    # Mark only the ticket as told, so that other agents on its connection still get the notice.
     alone = bool(own_actors) or not audience.tickets
     to = audience.names if alone else audience.names[1:]
     return Notices(tuple(texts), (WithdrawalTold(tuple(ids), to),), tuple(corrections))

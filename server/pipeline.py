@@ -20,7 +20,7 @@ from projections import names
 from projections.search.background import Background
 from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, StaleCache, State
-from server import notices, replies, steps, ticketing
+from server import replies, steps, ticketing
 from server.arguments.screening import Screening
 from server.call import Call, Client, Decision, Look, Policy, Tool, View
 from server.callers import identity
@@ -211,7 +211,8 @@ class Pipeline:
             return refusal
         recorder.commit(state)
         client.tickets, client.library = kept, decision.library or client.library
-        notices.keep(client, view.shown, max(state.staged), decided.ticket)
+        seq = max(state.staged)
+        client.first_seq = min(client.first_seq or seq, seq)  # A log can be rolled back.
         if decision.holds:
             client.projects.add(call.place.project)
         return view

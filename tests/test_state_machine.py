@@ -287,7 +287,7 @@ class Journal(RuleBasedStateMachine):
         """From a client with no ticket, in a checkout with none, so that asking changes nothing."""
 
         def ask(tool, **given):
-            self.reader.client.seen.clear()  # Or its next reply would tell of a withdrawal.
+            self.reader.client.first_seq = None  # Or its next reply would tell of a withdrawal.
             return self.reader.ok(tool, **given)
 
         elsewhere = {"workspace_path": "/srv/elsewhere", "scope": "all", "limit": 99}

@@ -8,8 +8,9 @@ import msgspec
 from projections import items
 from projections.audit.authorship import Basis, Credit
 from projections.audit.mention import Mention, caller, mention
+from projections.shown import seen
 from projections.state import State
-from projections.systems import cycle, shown
+from projections.systems import cycle
 from projections.systems.cycle import Ticket
 
 
@@ -82,18 +83,16 @@ def blame(
 
 
 def _saw_withdrawn(state: State, ticket: Ticket) -> bool:
-    sql = """SELECT 1 FROM shown CROSS JOIN items USING (n)
-             WHERE shown.ticket = :id AND NOT live AND (:closed IS NULL OR shown.seq < :closed)"""
-    return state.one(sql, id=ticket.id, closed=ticket.closed) is not None
+    showings = seen.by_ticket(state, ticket.id, ticket.closed)
+    return not all(items.at(state, each.n).live for each in showings)
 
 
 def _author(state: State, ticket: Ticket, lines: Sequence[Line]) -> Author:
     def credited(some: Iterable[Line]) -> list[str]:
         return sorted({id_ for each in some for id_ in each.tickets} - {ticket.id})
 
-    showings = shown.to_ticket(state, ticket.id)
-    seen = dict.fromkeys(each.n for each in showings if each.seq < (ticket.closed or float("inf")))
-    mentions = (mention(state, items.at(state, n)) for n in seen)
+    shown = dict.fromkeys(each.n for each in seen.by_ticket(state, ticket.id, ticket.closed))
+    mentions = (mention(state, items.at(state, n)) for n in shown)
     numbers = defaultdict(list)
     for each in lines:
         numbers[each.path].append(each.number)

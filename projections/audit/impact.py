@@ -4,7 +4,6 @@ This follows what was shown. Whether it changed anyone's mind is not in the log.
 """
 
 from collections import Counter
-from collections.abc import Collection
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
@@ -15,16 +14,17 @@ from projections import items
 from projections.audit import namesakes
 from projections.audit.mention import Mention, caller, mention
 from projections.items import Item
-from projections.state import State, args_of, text_in
-from projections.systems import cycle, learnings, shown
+from projections.shown import seen
+from projections.state import State, args_of, json_list, text_in
+from projections.systems import cycle, learnings
 
 # The tickets, not yet settled, that were shown these items. With min(), SQLite takes the other
 # columns from the earliest showing.
 _ARRIVALS = """
 SELECT tickets.id, first.n, first.seq, inferred, closed, outcome, tickets.reverted,
        items.n, items.id, items.seq, live
-FROM (SELECT ticket AS id, n, min(seq) AS seq, checkout IS NOT NULL AS inferred
-      FROM json_each(?) CROSS JOIN shown ON n = value
+FROM (SELECT ticket AS id, n, min(seq) AS seq, inferred
+      FROM json_each(?) CROSS JOIN credited ON n = value
       WHERE ticket NOT IN temp.settled GROUP BY ticket) AS first
 CROSS JOIN tickets USING (id)
 LEFT JOIN items INDEXED BY items_by_ticket ON items.ticket = tickets.id AND kind = 'learning'
@@ -91,7 +91,7 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
     reached, live = _spread(state, {item.n: (item.id, None) for item in roots}, owner)
     for each in reached[:describe]:
         _describe(state, each)
-    showings = (each for item in roots for each in shown.of_item(state, item.n))
+    showings = (each for item in roots for each in seen.of_item(state, item.n))
     return Impact(
         item=mention(state, subject),
         namesakes=[each.kind for each in others],
@@ -106,10 +106,6 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
     )
 
 
-def _listed(values: Collection[int] | Collection[str]) -> str:
-    return msgspec.json.encode(sorted(values)).decode()  # In order, they share pages.
-
-
 def _spread(
     state: State, frontier: dict[int, tuple[str, str | None]], owner: str | None
 ) -> tuple[list[Reached], int]:
@@ -122,9 +118,9 @@ def _spread(
     settled, depth = [owner] if owner else [], 0
     while frontier:
         state.run(
-            "INSERT OR IGNORE INTO temp.settled SELECT value FROM json_each(?)", _listed(settled)
+            "INSERT OR IGNORE INTO temp.settled SELECT value FROM json_each(?)", json_list(settled)
         )
-        arrivals = groupby(state.run(_ARRIVALS, _listed(frontier)), key=itemgetter(slice(7)))
+        arrivals = groupby(state.run(_ARRIVALS, json_list(frontier)), key=itemgetter(slice(7)))
         following: dict[int, tuple[str, str | None]] = {}
         settled, depth = [], depth + 1
         for (id_, n, seq, inferred, closed, outcome, reverted), rows in arrivals:

@@ -13,11 +13,11 @@ ECHO, HELPED, GLIMPSED = range(3)
 # What a ticket wrote after being shown something that has since been reverted or forgotten.
 _GLIMPSES = """
 SELECT own.n, coalesce(CASE WHEN origin.reverted THEN origin.id END, seen.id), min(shown.seq),
-       shown.checkout IS NOT NULL, origin.reverted IS NOT NULL
+       shown.inferred, origin.reverted IS NOT NULL
 FROM items AS seen INDEXED BY items_by_change
 LEFT JOIN tickets AS origin ON origin.id = seen.ticket
 LEFT JOIN learning_marks AS marks ON marks.n = seen.n
-CROSS JOIN shown ON shown.n = seen.n
+CROSS JOIN credited AS shown ON shown.n = seen.n
 CROSS JOIN items AS own INDEXED BY items_by_ticket ON own.ticket = shown.ticket
 WHERE seen.changed > 0 AND NOT seen.live AND seen.kind != 'ticket'
   AND coalesce(origin.reverted, marks.forgotten, marks.reverted)

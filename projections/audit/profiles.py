@@ -7,12 +7,9 @@ import msgspec
 from journal.facts.learnings import GLOBAL
 from projections.audit.selection import Selection
 from projections.items import Item
+from projections.shown import seen
 from projections.state import State
 from projections.systems import cycle, evidence, learnings, projects, succession
-
-_REACH = """SELECT count(DISTINCT nullif(ticket, :owner)),
-                   count(DISTINCT CASE WHEN ticket IS NULL THEN session END)
-            FROM shown WHERE n = :n"""
 
 
 class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
@@ -44,7 +41,7 @@ class Profiles:
         state, scope = self._state, learning.scope or ""
         owner = cycle.ticket(state, learning.ticket)
         record = evidence.record(state, learning)
-        tickets, sessions = state.one(_REACH, n=learning.n, owner=learning.ticket)
+        tickets, sessions = seen.reach(state, learning.n, besides=learning.ticket)
         return Profile(
             project="Every project" if scope == GLOBAL else self._name_of(scope),
             author=learnings.author(state, learning),

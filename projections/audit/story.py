@@ -18,8 +18,9 @@ from journal.line import Event
 from projections import catalog, items
 from projections.audit.changes import Work, work_of
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
+from projections.shown import seen
 from projections.state import State, args_of, text_in
-from projections.systems import graph, projects, shown, theories
+from projections.systems import graph, projects, theories
 from projections.systems.cycle import Ticket
 
 _TOLD = (
@@ -72,7 +73,7 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
 def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Story:
     mentions = mentions or Mentions(state)
     made = items.under(state, ticket.id)
-    showings = shown.to_ticket(state, ticket.id)
+    showings = seen.by_ticket(state, ticket.id)
     inferred = {each.seq for each in showings if each.inferred}
     # A plan's steps belong to it even when they were submitted under another ticket.
     seqs = {*state.seqs_under(ticket.id), *(s.seq for s in showings), *(i.seq for i in made)}
@@ -93,7 +94,7 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
         imported_from=made[0].source if made else None,
         learning=learned[-1] if learned else None,
         learnings=learned,
-        shown_to=shown.audience(state, ticket.id),
+        shown_to=seen.audience(state, ticket.id),
         work=work_of(state, ticket),
         steps=[
             _step(state, ticket, state.event(seq), mentions, seq in inferred)
@@ -108,7 +109,7 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
     showing = facts.get(ItemsShown)
     refs = showing.items if isinstance(showing, ItemsShown) else []
     known = (mentions.of(ref.kind, ref.id, ref.seq) for ref in refs)
-    seen = [_as_seen(state, item, head.seq) for item in known if item]
+    shown = [_as_seen(state, item, head.seq) for item in known if item]
     main = next((facts[each] for each in catalog.STEPS if each in facts), None)
     kind, text = _headline(event, args, main, bool(refs))
     details = {key: args[key] for key in _TOLD if args.get(key) and args[key] != text}
@@ -122,7 +123,7 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
         "research skipped": head.seq == ticket.skipped,
         "went over budget": head.seq == ticket.overrun,
         "conclusion": getattr(main, "final", False),
-        "shown items since lost": len(seen) < len(refs),
+        "shown items since lost": len(shown) < len(refs),
     }
     return Step(
         seq=head.seq,
@@ -133,7 +134,7 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
         text=text,
         id=getattr(main, "id", None) or getattr(main, "name", None),
         details={key: value for key, value in details.items() if value not in (None, "", [])},
-        shown=seen,
+        shown=shown,
         inferred=inferred,
         marks=[mark for mark, holds in marks.items() if holds],
     )

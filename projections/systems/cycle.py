@@ -9,7 +9,7 @@ from projections import items
 from projections.items import Item, Origin, Orphan
 from projections.state import State, text_in
 from projections.system import Details, Kind, System
-from projections.systems import learnings, shown
+from projections.systems import learnings
 
 _SCHEMA = """
 CREATE TABLE tickets (
@@ -126,7 +126,6 @@ def _opened(state: State, fact: facts.TicketOpened, origin: Origin) -> None:
         fact.project, fact.checkout, fact.agent, fact.budget,
     )  # fmt: skip
     items.add(state, origin, "ticket", origin.ticket, scope=fact.project)
-    shown.credit(state, fact.checkout, origin.ticket)
 
 
 def _update(state: State, origin: Origin, assignments: str, **named: object) -> None:
@@ -134,11 +133,6 @@ def _update(state: State, origin: Origin, assignments: str, **named: object) -> 
     sql = f"UPDATE tickets SET {assignments} WHERE id = :id"
     if not state.run(sql, seq=origin.seq, id=origin.ticket, **named).rowcount:
         raise Orphan
-
-
-def _resumed(state: State, fact: facts.TicketResumed, origin: Origin) -> None:
-    resumed = need_ticket(state, origin.ticket)
-    shown.credit(state, resumed.checkout, resumed.id)
 
 
 def _researched(state: State, fact: facts.TicketResearched, origin: Origin) -> None:
@@ -193,7 +187,6 @@ SYSTEM = System(
     schema=_SCHEMA,
     appliers={
         facts.TicketOpened: _opened,
-        facts.TicketResumed: _resumed,
         facts.TicketResearched: _researched,
         facts.ResearchSkipped: _skipped,
         facts.BudgetSpent: _spent,

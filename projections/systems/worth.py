@@ -25,7 +25,7 @@ SELECT n, number, iif(source IS NULL, tag, NULL), person,
        EXISTS (SELECT 1 FROM supersedes WHERE newer = items.id),
        n IN (SELECT n FROM echoes), number IN (SELECT same_text FROM votes),
        (SELECT count(*) FROM (SELECT DISTINCT ticket FROM shown
-                              WHERE shown.n = items.n AND session IS NULL AND checkout IS NULL
+                              WHERE shown.n = items.n AND way = 0
                               AND shown.ticket IS NOT NULL LIMIT {_MOST_COUNTED})),
        coalesce(ticket, id)
 FROM items LEFT JOIN learning_marks USING (n)

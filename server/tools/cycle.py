@@ -18,7 +18,9 @@ from projections import items
 from projections.items import Item
 from projections.search import thresholds
 from projections.search.results import Results
-from projections.systems import cycle, learnings, shown, succession
+from projections.shown import seen
+from projections.shown.seen import Viewer
+from projections.systems import cycle, learnings, succession
 from projections.systems.cycle import Ticket
 from server import replies, ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
@@ -120,7 +122,9 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     recalled = [h.item for h in found.live(call.state) if h.item not in rules.shown]
     recalled = [each for each in recalled if learnings.may_push(call.state, each)]
     # A prompt's hook has often just pushed the same ones.
-    just_shown = shown.by_hooks_since(call.state, ticket.id, timestamp(call.now - _JUST_NOW))
+    pushed = seen.by(call.state, Viewer(tickets=[ticket.id], ticket_ways=[seen.HOOK]))
+    lately = timestamp(call.now - _JUST_NOW)
+    just_shown = {each.n for each in pushed if call.state.event(each.seq).head.ts >= lately}
     recalled = [each for each in recalled if each.n not in just_shown]
     # To fit, the last notes are left out, and then the rules are shortened.
     while replies.size(text := _opening(call, mandate, rules, recalled)) > replies.PAYLOAD_BYTES:

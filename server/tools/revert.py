@@ -9,7 +9,8 @@ from journal.facts.cycle import TicketRestored, TicketReverted
 from journal.facts.learnings import LearningRestored, LearningReverted
 from projections import catalog, items
 from projections.items import Item
-from projections.systems import cycle, learnings, shown, succession
+from projections.shown import seen
+from projections.systems import cycle, learnings, succession
 from server.arguments.shapes import Arguments, Id
 from server.call import Call, Decision, Tool, View
 from server.quoting import named, quoted
@@ -114,7 +115,7 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
     ticket = cycle.need_ticket(call.state, call.ticket)
     if not decision.facts:
         return View(f"Ticket {named(ticket.id)} is already reverted. Nothing changed.")
-    audience = shown.audience(call.state, ticket.id)
+    audience = seen.audience(call.state, ticket.id)
     sentences = [
         f"Ticket {named(ticket.id)} is reverted.",
         f"Withdrawn: {_tally(items.under(call.state, ticket.id))}.",

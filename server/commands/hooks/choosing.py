@@ -10,8 +10,9 @@ from itertools import islice
 from projections import items
 from projections.items import Item
 from projections.search import thresholds
+from projections.shown import seen, sessions
 from projections.state import State
-from projections.systems import agent_sessions, cycle, learnings, projects, shown, worth
+from projections.systems import cycle, learnings, projects, worth
 from projections.systems.cycle import Ticket
 from server.call import Look
 from server.commands.hooks import files
@@ -25,7 +26,7 @@ _CONSIDERED, _WEIGHED = 50, 15
 
 def bearings(look: Look) -> list[Section]:
     of = briefing(look.state, look.place, "", _CONSIDERED)
-    own = [t for t in agent_sessions.tickets_of(look.state, look.client.actor) if t.is_open]
+    own = [t for t in sessions.tickets_of(look.state, look.client.actor) if t.is_open]
     others = [each for each in of.tickets if each not in own][: max(0, _TICKETS - len(own))]
     return [
         Section(" ".join([*of.pins.notes, of.pins.heading]), of.pins.shown, of.pins.width),
@@ -86,7 +87,7 @@ def _matching(look: Look, text: str, *, is_error: bool = False) -> list[Item]:
 
 def left_open(look: Look) -> list[Section]:
     state, session = look.state, look.client.actor
-    if own := agent_sessions.tickets_of(state, session):
+    if own := sessions.tickets_of(state, session):
         heading = "Still open in the reasoning journal, from this session:"
         return [Section(heading, _items(state, [each for each in own if each.is_open]))]
     heading = (
@@ -100,16 +101,15 @@ def left_open(look: Look) -> list[Section]:
 
 def _may_be_its_own(state: State, session: str, ticket: Ticket) -> bool:
     """For a client without the tool hook. A ticket left behind does not hold up every session."""
-    if agent_sessions.tied_to(state, ticket.id):
+    if sessions.tied_to(state, ticket.id):
         return False
-    known = agent_sessions.find(state, session)
-    used_since = known is None or state.seqs_under(ticket.id)[-1] > known.first
+    used_since = state.seqs_under(ticket.id)[-1] > (sessions.first_seq(state, session) or 0)
     return used_since or not reminded(state, items.need(state, "ticket", ticket.id))
 
 
 def reminded(state: State, ticket: Item) -> set[str]:
     """The sessions that have been told that it is still open."""
-    heads = (state.event(each.seq).head for each in shown.of_item(state, ticket.n))
+    heads = (state.event(each.seq).head for each in seen.of_item(state, ticket.n))
     return {head.actor for head in heads if head.tool == "hook stop"}
 
 

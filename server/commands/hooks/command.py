@@ -15,8 +15,9 @@ from journal.store import Store
 from projections import items
 from projections.items import Item
 from projections.search.results import Results
+from projections.shown import sessions, withdrawals
 from projections.state import State
-from projections.systems import agent_sessions, cycle, learnings, withdrawals
+from projections.systems import cycle, learnings
 from server import notices
 from server.call import Call, Client, Decision, Look, Tool, View
 from server.callers import identity
@@ -95,7 +96,8 @@ def _notices(state: State, session: str, given: HookInput) -> Notices:
     """Of withdrawn learnings. A stop would cost a turn, and a compaction shows nothing."""
     if given.event in ("stop", "compact"):
         return Notices()
-    owed = withdrawals.owed_to_session(state, session) if given.superseded else []
+    audience = withdrawals.of_session(state, session)
+    owed = withdrawals.owed(state, audience) if given.superseded else []
     if own := tuple(each.id for each in owed if each.id in given.superseded):
         # It has just withdrawn these itself. Any others come with the next hook.
         return Notices(facts=(WithdrawalTold(own, (session,)),))
@@ -105,16 +107,16 @@ def _notices(state: State, session: str, given: HookInput) -> Notices:
 def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
     """What the hook has learned about its session."""
     facts: list[Fact] = []
-    if given.reset and agent_sessions.in_context(state, session):
+    if given.reset and sessions.in_context(state, session):
         facts.append(SessionReset(session))
     if given.session_id and len(given.ticket) >= _SHORTEST_ID:
         named = [each.id for each in items.matching(state, given.ticket.lower(), ("ticket",))]
-        current = agent_sessions.open_ticket_of(state, session)
+        current = sessions.open_ticket_of(state, session)
         ticket = cycle.ticket(state, named[0]) if len(named) == 1 else None
         if ticket and ticket.is_open and ticket != current:
             facts.append(SessionTied(session, ticket.id))
     if given.session_id and given.learnings:
-        held = agent_sessions.in_context(state, session)
+        held = sessions.in_context(state, session)
         found = filter(None, (learnings.find(state, id_) for id_ in given.learnings))
         if new := tuple(each.id for each in found if each.n not in held):
             facts.append(SessionHolds(session, new))
@@ -126,14 +128,14 @@ def _news(state: State, session: str, chosen: _Chosen) -> list[Note]:
     notes = [each for each in chosen.notes if _stands(state, each.item)]
     if chosen.given.event == "stop":
         return [each for each in notes if not _was_reminded(state, chosen.given, each.item)]
-    held = agent_sessions.in_context(state, session) if notes and not chosen.given.reset else set()
+    held = sessions.in_context(state, session) if notes and not chosen.given.reset else set()
     return [each for each in notes if held.isdisjoint(_with_its_text(state, each.item))]
 
 
 def _was_reminded(state: State, given: HookInput, ticket: Item) -> bool:
     """A client that names no session would be held up at every turn, so it is taken for any."""
-    sessions = choosing.reminded(state, ticket)
-    return given.session() in sessions if given.session_id else bool(sessions)
+    reminded = choosing.reminded(state, ticket)
+    return given.session() in reminded if given.session_id else bool(reminded)
 
 
 def _with_its_text(state: State, item: Item) -> list[int]:
@@ -154,9 +156,9 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision:
     facts, report = [*_changes(state, session, given), *due.facts], {"news": news, "due": due}
     if not (news or due.texts):
         return Decision(facts, report=report)
-    own = agent_sessions.open_ticket_of(state, session)
-    parents = agent_sessions.open_ticket_of(state, given.parent())
-    likely = None if own else parents or agent_sessions.likely_ticket(state, call.place.checkout)
+    own = sessions.open_ticket_of(state, session)
+    parents = sessions.open_ticket_of(state, given.parent())
+    likely = None if own else parents or sessions.likely_ticket(state, call.place.checkout)
     facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
     return Decision(facts, ticket=own.id if own else None, report=report)
 

@@ -9,8 +9,8 @@ from functools import partial
 from journal.store import Store
 from projections.cache.lifecycle import Cache
 from projections.search.lazy import LazyIndex
+from projections.shown import sessions, withdrawals
 from projections.state import CACHE_FAULTS, State
-from projections.systems import agent_sessions, withdrawals
 from server.callers import identity
 from server.commands.hooks import files
 from server.commands.hooks.input import HookInput
@@ -33,12 +33,12 @@ def is_silent(store: Store, given: HookInput) -> bool:
             place = identity.on(store).locate(given.workspace_path, state, quick=True)
             searcher = partial(LazyIndex(cache).searcher, state)
             named = {each.n for each in files.naming(state, searcher, place, given.files)}
-            return not named or named <= agent_sessions.in_context(state, session)
+            return not named or named <= sessions.in_context(state, session)
     return False
 
 
 def _is_owed_a_notice(state: State, session: str) -> bool:
-    if not withdrawals.owed_to_session(state, session):
+    if not withdrawals.owed(state, withdrawals.of_session(state, session)):
         return False
     from server import notices  # It also knows which of them the session itself withdrew.
 

@@ -8,12 +8,14 @@ from journal.facts import Fact
 from journal.facts.evidence import LearningEchoed
 from projections import items
 from projections.items import Item
+from projections.shown import seen, sessions
+from projections.shown.seen import Viewer
 from projections.state import State
-from projections.systems import agent_sessions, evidence, learnings, shown
+from projections.systems import evidence, learnings
 from server.call import Call
 from server.tools.learnings import likeness
 
-_CONSIDERED, _ORIGINALS = 100, 10
+_SHOWINGS, _CONSIDERED, _ORIGINALS = 300, 100, 10
 _SHARE_OF_THE_SHORTER, _SHARE_OF_BOTH = 0.8, 0.4
 _EXACT = re.compile(r"[0-9]|\w[./_]\w")
 _WORD = re.compile(r"[\w./-]{1,200}")
@@ -32,16 +34,16 @@ def of(call: Call, id_: str, text: str, ticket: str | None) -> list[Fact]:
 
 def _shown(call: Call, ticket: str | None) -> list[Item]:
     state = call.state
-    showings = shown.to_ticket(state, ticket) if ticket else []
     # Only a ticket ties a connection to a session, so without one the session is inferred.
-    inferred = [] if ticket else [shown.last_session(state, call.place.checkout)]
-    for session in agent_sessions.tied_to(state, ticket) if ticket else filter(None, inferred):
-        showings += shown.to_session(state, session)
-    ns = dict.fromkeys(each.n for each in sorted(showings, key=lambda each: -each.seq))
+    likely = None if ticket else sessions.last_addressed(state, call.place.checkout)
+    viewer = Viewer(
+        tickets=[ticket] if ticket else [],
+        sessions=sessions.tied_to(state, ticket) if ticket else [likely] if likely else [],
+        # A ticket may be another agent's on this connection. Outside one, the client is the author.
+        connection=call.client.connection(None if ticket else ()),
+    )
+    ns = dict.fromkeys(each.n for each in reversed(seen.by(state, viewer, newest=_SHOWINGS)))
     found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]
-    # A ticket may be another agent's on this connection. Outside one, the client is the author.
-    loose = [id_ for id_, (_, under) in call.client.seen.items() if not (ticket and under)]
-    found += filter(None, (learnings.find(state, id_) for id_ in loose[-_CONSIDERED:]))
     return [e for e in found if e.kind == "learning" and not (ticket and e.ticket == ticket)]
 
 

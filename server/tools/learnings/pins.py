@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 from journal import limits
 from journal.facts.learnings import GLOBAL
 from projections.items import Item
+from projections.shown import seen
+from projections.shown.seen import Viewer
 from projections.state import State
 from projections.systems import learnings, projects, sync
 from server.call import Call
@@ -55,7 +57,9 @@ def due(call: Call) -> Pins:
 
 def _has(call: Call, pin: Item) -> bool:
     """Whether the client was lately shown it as a pin."""
-    seq, _ = call.client.seen.get(pin.id, (0, None))
+    viewer = Viewer(connection=call.client.connection())
+    showings = seen.by(call.state, viewer, among=[pin.n], newest=1)
+    seq = showings[-1].seq if showings else 0
     if seq <= (learnings.marks_of(call.state, pin).pinned or 0):
         return False
     return call.now - datetime.fromisoformat(call.state.event(seq).head.ts) < _REPEAT_AFTER

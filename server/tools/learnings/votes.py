@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from journal.facts.evidence import LearningVoted, Vote
 from projections.items import Item
-from projections.systems import learnings, shown
+from projections.shown import seen
+from projections.systems import learnings
 from server.call import Call, Decision
 from server.quoting import quoted
 from server.refusal import Refusal
@@ -17,13 +18,13 @@ def cast(call: Call, ticket: str, helped: Sequence[str], misled: Sequence[str]) 
     """A vote that cannot count is named in a note, and refuses nothing."""
     if not (helped or misled):
         return Decision()
-    seen = {each.n for each in shown.to_ticket(call.state, ticket)}
+    shown = {each.n for each in seen.by_ticket(call.state, ticket)}
     given: dict[Vote, Sequence[str]] = {"helped": helped, "misled": misled}
     votes: dict[str, set[Vote]] = {}
     ignored: dict[str, str] = {}
     for vote, ids in given.items():
         for id_ in filter(None, map(str.strip, ids)):
-            found = _eligible(call, id_, ticket, seen)
+            found = _eligible(call, id_, ticket, shown)
             if isinstance(found, str):
                 ignored[id_] = found
             else:
@@ -35,7 +36,7 @@ def cast(call: Call, ticket: str, helped: Sequence[str], misled: Sequence[str]) 
     return Decision(facts, [f"Votes ignored: {', '.join(named)}{more}."] if named else [])
 
 
-def _eligible(call: Call, id_: str, ticket: str, seen: set[int]) -> Item | str:
+def _eligible(call: Call, id_: str, ticket: str, shown: set[int]) -> Item | str:
     """The learning, or why this ticket has no vote on it."""
     try:
         learning = lookup.find(call.state, id_)
@@ -45,6 +46,6 @@ def _eligible(call: Call, id_: str, ticket: str, seen: set[int]) -> Item | str:
         return "there is no such learning"
     if learning.ticket == ticket:
         return "this ticket wrote it"
-    if seen.isdisjoint(learnings.with_its_text(call.state, learning)):
+    if shown.isdisjoint(learnings.with_its_text(call.state, learning)):
         return "this ticket was not shown it"
     return learning

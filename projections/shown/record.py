@@ -1,0 +1,142 @@
+"""The one record of who was shown what, and the links that credit it to tickets.
+
+An actor is an MCP client, or in a hook the agent session. A row of `shown` never changes. If its
+event named no ticket, a link may credit it to one. A link that is not inferred comes from a tie:
+the session was seen to work under that ticket.
+"""
+
+from journal.facts.agent_sessions import SessionAddressed, SessionHolds, SessionReset, SessionTied
+from journal.facts.cycle import TicketOpened, TicketResumed
+from journal.facts.evidence import WithdrawalTold
+from journal.facts.items import ItemsShown
+from projections import items
+from projections.items import Origin
+from projections.shown import sessions
+from projections.shown.seen import HOOK, OWN_CALL, REPLY
+from projections.state import State
+from projections.system import System
+from projections.systems import cycle
+
+_SCHEMA = f"""
+CREATE TABLE shown (
+    n INTEGER, seq INTEGER, way INTEGER, actor TEXT, ticket TEXT, PRIMARY KEY (n, seq, way)
+) WITHOUT ROWID;
+CREATE INDEX shown_by_actor ON shown (actor, seq);
+CREATE INDEX shown_by_ticket ON shown (ticket) WHERE ticket IS NOT NULL;
+CREATE TABLE ticket_links (seq INTEGER PRIMARY KEY, actor TEXT, ticket TEXT, inferred INTEGER);
+CREATE INDEX ticket_links_by_actor ON ticket_links (actor);
+CREATE INDEX ticket_links_by_ticket ON ticket_links (ticket);
+-- For questions that start from an item. `seen` starts from a viewer.
+CREATE VIEW credited AS
+    SELECT n, shown.seq, way, shown.actor, coalesce(shown.ticket, link.ticket) AS ticket,
+           coalesce(inferred, 0) AS inferred
+    FROM shown LEFT JOIN ticket_links AS link ON shown.ticket IS NULL AND link.seq = shown.seq
+    WHERE way != {OWN_CALL};
+
+CREATE TABLE agent_sessions (id TEXT PRIMARY KEY, first INTEGER, reset INTEGER) WITHOUT ROWID;
+CREATE TABLE last_addressed (checkout TEXT PRIMARY KEY, session TEXT) WITHOUT ROWID;
+-- Replies that are credited to the next ticket that is opened or resumed in the checkout.
+CREATE TABLE awaiting_ticket (checkout TEXT, seq INTEGER, actor TEXT, PRIMARY KEY (checkout, seq))
+    WITHOUT ROWID;
+-- When an actor or a ticket was last told that a learning is withdrawn.
+CREATE TABLE told (n INTEGER, audience TEXT, seq INTEGER, PRIMARY KEY (n, audience)) WITHOUT ROWID;
+"""
+_LINK = "INSERT OR IGNORE INTO ticket_links VALUES (?, ?, ?, ?)"
+
+
+def _shown(state: State, fact: ItemsShown, origin: Origin) -> None:
+    actor = origin.event.head.actor
+    way = HOOK if sessions.first_seq(state, actor) else REPLY
+    state.db.executemany(
+        "INSERT OR IGNORE INTO shown SELECT n, ?, ?, ?, ? FROM items"
+        " WHERE id = ? AND +kind = ? AND seq = ?",
+        [(origin.seq, way, actor, origin.ticket, ref.id, ref.kind, ref.seq) for ref in fact.items],
+    )
+    if fact.checkout and not origin.ticket:
+        state.run("INSERT INTO awaiting_ticket VALUES (?, ?, ?)", fact.checkout, origin.seq, actor)
+
+
+def _add_session(state: State, session: str, seq: int) -> None:
+    state.run("INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, 0)", session, seq)
+
+
+def _addressed(state: State, fact: SessionAddressed, origin: Origin) -> None:
+    _add_session(state, fact.session, origin.seq)
+    state.run("REPLACE INTO last_addressed VALUES (?, ?)", fact.checkout, fact.session)
+    if fact.inferred and not origin.ticket:
+        state.run(_LINK, origin.seq, fact.session, fact.inferred, True)
+
+
+def _holds(state: State, fact: SessionHolds, origin: Origin) -> None:
+    ns = [items.need(state, "learning", id_).n for id_ in fact.learnings]
+    _add_session(state, fact.session, origin.seq)
+    rows = [(n, origin.seq, OWN_CALL, fact.session) for n in ns]
+    state.db.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?, ?, ?, NULL)", rows)
+
+
+def _reset(state: State, fact: SessionReset, origin: Origin) -> None:
+    _add_session(state, fact.session, origin.seq)
+    state.run("UPDATE agent_sessions SET reset = ? WHERE id = ?", origin.seq, fact.session)
+
+
+def _link_context(state: State, session: str, ticket: str, *, inferred: bool) -> None:
+    """Credit the ticket with what is in the session's context, and is no other ticket's."""
+    sql = f"""INSERT OR IGNORE INTO ticket_links SELECT seq, actor, ?, ? FROM shown
+              WHERE actor = ? AND seq >= ? AND way = {HOOK} AND ticket IS NULL"""
+    state.run(sql, ticket, inferred, session, sessions.last_reset(state, session))
+
+
+def _ticket_taken_up(state: State, fact: TicketOpened | TicketResumed, origin: Origin) -> None:
+    """Infer that the ticket has seen what was shown in its checkout outside any ticket.
+
+    Of the checkout's agent sessions, only the last one addressed is likely to be its own.
+    """
+    taken_up = cycle.need_ticket(state, origin.ticket)
+    ticket, checkout = taken_up.id, taken_up.checkout
+    waiting = state.run("SELECT actor, seq FROM awaiting_ticket WHERE checkout = ?", checkout)
+    if links := [(seq, actor, ticket, True) for actor, seq in waiting]:
+        state.db.executemany(_LINK, links)
+        state.run("DELETE FROM awaiting_ticket WHERE checkout = ?", checkout)
+    session = sessions.last_addressed(state, checkout)
+    if session and not sessions.tied_to(state, ticket):
+        _link_context(state, session, ticket, inferred=True)
+
+
+def _tied(state: State, fact: SessionTied, origin: Origin) -> None:
+    """Replaces what was only inferred of the ticket, or of the session."""
+    ticket = cycle.need_ticket(state, fact.ticket)
+    _add_session(state, fact.session, origin.seq)
+    if not sessions.tied_to(state, ticket.id):
+        sql = """DELETE FROM ticket_links WHERE ticket = ? AND actor != ?
+                 AND EXISTS (SELECT 1 FROM agent_sessions WHERE id = actor)"""
+        state.run(sql, ticket.id, fact.session)
+    # An inferred link stays if its ticket had ended before this one began, or its context is gone.
+    state.run(
+        """DELETE FROM ticket_links WHERE actor = :session AND inferred AND seq >= :reset
+           AND NOT EXISTS (SELECT 1 FROM tickets
+                           WHERE id = ticket AND coalesce(closed, reverted) < :opened)""",
+        session=fact.session, reset=sessions.last_reset(state, fact.session), opened=ticket.opened,
+    )  # fmt: skip
+    _link_context(state, fact.session, ticket.id, inferred=False)
+    state.run(_LINK, origin.seq, fact.session, ticket.id, False)
+
+
+def _told(state: State, fact: WithdrawalTold, origin: Origin) -> None:
+    ns = [items.need(state, "learning", id_).n for id_ in fact.ids]
+    rows = [(n, audience, origin.seq) for n in ns for audience in fact.to]
+    state.db.executemany("INSERT OR REPLACE INTO told VALUES (?, ?, ?)", rows)
+
+
+SYSTEM = System(
+    schema=_SCHEMA,
+    appliers={
+        ItemsShown: _shown,
+        SessionAddressed: _addressed,
+        SessionHolds: _holds,
+        SessionReset: _reset,
+        SessionTied: _tied,
+        TicketOpened: _ticket_taken_up,
+        TicketResumed: _ticket_taken_up,
+        WithdrawalTold: _told,
+    },
+)

@@ -1,0 +1,61 @@
+"""Who was shown a learning that has since been withdrawn, and has not been told so."""
+
+from dataclasses import dataclass
+
+from projections import items
+from projections.items import Item
+from projections.shown import seen, sessions
+from projections.shown.seen import Connection, Viewer
+from projections.state import State, marks
+from projections.systems.cycle import Ticket
+
+_WITHDRAWN = "WHERE changed > ? AND +kind = 'learning' AND NOT +live"
+
+
+@dataclass(frozen=True)
+class Audience:
+    """The agent that a reply or a hook speaks to."""
+
+    actor: str
+    tickets: list[Ticket]
+    connection: Connection | None = None
+    """None if the actor is an agent session."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.actor, *(each.id for each in self.tickets))
+
+
+def of_session(state: State, session: str) -> Audience:
+    return Audience(session, sessions.tickets_of(state, session))
+
+
+def owed(state: State, audience: Audience) -> list[Item]:
+    """The hidden learnings that it has been shown, or has written, since it was last told of them.
+
+    Looking one up after the notice earns no second notice.
+    """
+    client = audience.connection
+    first = client.first_seq if client else sessions.first_seq(state, audience.actor)
+    starts = [each.opened for each in audience.tickets] + ([first] if first else [])
+    withdrawn = list(items.select(state, _WITHDRAWN, min(starts))) if starts else []
+    if not withdrawn:
+        return []
+    tied = [session for each in audience.tickets for session in sessions.tied_to(state, each.id)]
+    viewer = Viewer(
+        tickets=[each.id for each in audience.tickets],
+        sessions=tied if client else [audience.actor, *tied],
+        connection=client,
+    )
+    names = (*audience.names, *tied)
+    last_seen = {each.n: each.seq for each in withdrawn if each.ticket in names}
+    showings = seen.by(state, viewer, among=[each.n for each in withdrawn])
+    last_seen |= {each.n: each.seq for each in showings}
+    told = f"SELECT coalesce(max(seq), 0) FROM told WHERE n = ? AND audience IN ({marks(names)})"
+    hidden = "SELECT changed FROM items WHERE n = ?"
+    return [
+        each
+        for each in withdrawn
+        if (last := last_seen.get(each.n))
+        and min(last, state.value(hidden, each.n)) > state.value(told, each.n, *names)
+    ]
