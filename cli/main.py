@@ -1,40 +1,18 @@
-"""The commands, and how their failures end the process.
-
-Modules of commands import what is slow to load inside their functions, so that help is quick.
-"""
+"""The command line, and how a command's failure ends the process."""
 
 import os
 import sys
-from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
-from cli import (
-    browse,
-    history,
-    hook,
-    integrity,
-    projects,
-    revert,
-    serve,
-    terminal,
-    theories,
-    tokens,
-)
-from cli.audit import export, review, trace
-from cli.audit.code.command import blame
-from cli.doctor.command import doctor
-from cli.importing.command import import_
-from cli.learnings.command import app as learnings
-from cli.setup import hooks
-from cli.setup.command import setup
-from cli.sync.command import app as sync
-from cli.upkeep import backup, redact, repair
+from cli import terminal
+from cli.commands import Commands
 from journal import JournalError, __version__
 
 app = typer.Typer(
     name="journal",
+    cls=Commands,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,
@@ -70,44 +48,7 @@ def journal(
     """
 
 
-_COMMANDS: tuple[Callable[..., None], ...] = (
-    serve.serve,
-    serve.demo,
-    history.log,
-    browse.show,
-    browse.tickets,
-    browse.search,
-    revert.revert,
-    revert.restore,
-    integrity.replay,
-    integrity.verify,
-    integrity.checkpoint,
-    trace.why,
-    blame,
-    trace.impact,
-    trace.diff,
-    review.audit,
-    export.export,
-    redact.redact,
-    setup,
-    import_,
-    doctor,
-    hooks.hook,
-    repair.repair,
-    backup.backup,
-    backup.copy,
-)
-for _command in _COMMANDS:
-    app.command(_command.__name__.rstrip("_").replace("_", "-"))(_command)
-app.add_typer(projects.app, name="projects")
-app.add_typer(learnings, name="learnings")
-app.add_typer(sync, name="sync")
-app.add_typer(theories.app, name="theories")
-app.add_typer(tokens.app, name="tokens")
-
-
 def main() -> None:
-    hook.intercept(sys.argv[1:])
     terminal.prepare()
     try:
         app(prog_name="journal")

@@ -1,6 +1,7 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -8,6 +9,7 @@ import journal
 from cli import launch, options
 from tests.support.calls import PLAN
 from tests.support.command import run_journal
+from tests.support.inline import run_inline
 
 
 def contents(folder):
@@ -146,3 +148,17 @@ def test_a_person_curates_theories(agent, cli):
         ("speculative", None),
         ("proven", "It held"),
     ]
+
+
+@pytest.mark.parametrize("group", [[], ["learnings"], ["sync"], ["theories"], ["projects"]])
+def test_help_cuts_no_summary_off(group):
+    listed = run_inline(*group, "--help").out.partition("Show this message and exit.")[2]
+    assert listed.strip().endswith(".")
+    assert "..." not in listed
+
+
+def test_help_loads_no_command():
+    script = "import sys, cli.main as m; m.app(['-h'], standalone_mode=False); print(*sys.modules)"
+    said = subprocess.check_output([sys.executable, "-I", "-c", script], text=True)
+    assert "Get started:" in said
+    assert "projections" not in said.splitlines()[-1]

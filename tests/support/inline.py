@@ -2,18 +2,13 @@
 
 import io
 from contextlib import redirect_stderr, redirect_stdout
-from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
-from typer.main import get_command
-
-from cli.main import main
+from cli.start import main
 from tests.support.command import Ran
 
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "imports"
-# Typer builds every command anew at each run, which costs more than most commands do.
-_BUILT_ONCE = cache(get_command)
 
 
 def run_inline(*arguments, store=None, code=0):
@@ -23,7 +18,6 @@ def run_inline(*arguments, store=None, code=0):
     argv = ["journal", *map(str, arguments), *where]
     with (
         patch("sys.argv", argv),
-        patch("typer.main.get_command", _BUILT_ONCE),
         redirect_stdout(out),
         redirect_stderr(err),
     ):

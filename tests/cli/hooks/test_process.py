@@ -1,7 +1,9 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import Mock
 
@@ -95,9 +97,10 @@ def test_bad_input_fails_open(fails_open, agent, arguments, stdin):
 
 
 def test_the_installed_script_fails_open_too():
-    script = "import sys; from cli.main import main; sys.exit(main())"
-    done = subprocess.run([sys.executable, "-c", script, "hook", "--store"], capture_output=True)
+    script = shutil.which("journal", path=sysconfig.get_path("scripts"))
+    done = subprocess.run([script, "hook", "--store"], capture_output=True)
     assert (done.returncode, done.stdout) == (0, b"")
+    assert done.stderr.startswith(b"journal hook: Usage")
 
 
 def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(

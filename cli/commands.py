@@ -1,0 +1,103 @@
+"""Every command, in the groups that help lists. A command's module loads only when it is run."""
+
+from collections.abc import Iterator, Mapping
+from functools import cache
+from pkgutil import resolve_name
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+# For each command: its function or its group of subcommands, under `cli`, and its summary.
+GROUPS = {
+    "Get started": {
+        "setup": ("setup.command:setup", "Add the server and its hooks to a client."),
+        "doctor": ("doctor.command:doctor", "Check the store, the clients and the server."),
+        "import": ("importing.command:import_", "Bring in Markdown notes or an old server's data."),
+        "demo": ("serve:demo", "Watch a real client and server, in a temporary store."),
+    },
+    "Memory": {
+        "learnings": ("learnings.command:app", "List, add, correct, pin and forget learnings."),
+        "search": ("browse:search", "Search every kind of item, best first."),
+        "show": ("browse:show", "Show one item or event whole."),
+        "projects": ("projects:app", "List and link projects."),
+        "theories": ("theories:app", "Ingest theories, and decide what agents propose."),
+    },
+    "Investigate": {
+        "why": ("audit.trace:why", "Tell what a ticket was shown, thought and changed."),
+        "blame": ("audit.code.command:blame", "Name who wrote a line, and what they knew."),
+        "impact": ("audit.trace:impact", "List who was shown an item, and what followed."),
+        "audit": (
+            "audit.review:audit",
+            "Verify the log, and list findings or open a page.",
+        ),
+        "tickets": ("browse:tickets", "List tickets, newest first."),
+        "log": ("history:log", "List events, oldest first."),
+        "diff": ("audit.trace:diff", "List what changed between two points of the log."),
+        "export": ("audit.export:export", "Write events as JSON Lines, CSV, Markdown or Mermaid."),
+    },
+    "Undo": {
+        "revert": ("revert:revert", "Withdraw a ticket's work, or one learning."),
+        "restore": ("revert:restore", "Undo a revert."),
+        "redact": ("upkeep.redact:redact", "Mask a leaked secret in every event."),
+    },
+    "Share": {
+        "sync": ("sync.command:app", "Share learnings through git or a folder."),
+        "tokens": ("tokens:app", "Make, list and revoke the tokens for HTTP."),
+        "copy": ("upkeep.backup:copy", "Copy the log to another store, such as PostgreSQL."),
+    },
+    "Maintain": {
+        "verify": ("integrity:verify", "Check the log's hashes and their chain."),
+        "checkpoint": ("integrity:checkpoint", "Print a checkpoint to keep elsewhere."),
+        "replay": ("integrity:replay", "Rebuild the cache from the log."),
+        "repair": ("upkeep.repair:repair", "Show the damage in a log, and salvage the rest."),
+        "backup": ("upkeep.backup:backup", "Copy what is new in the log to a folder."),
+    },
+    "Run by clients": {
+        "serve": ("serve:serve", "Run the MCP server."),
+        "hook": ("setup.hooks:hook", "Answer a client's hook."),
+    },
+}
+_PLACES = {name: place for group in GROUPS.values() for name, (place, _) in group.items()}
+
+
+@cache
+def _load(name: str) -> Any:
+    found = resolve_name(f"cli.{_PLACES[name]}")
+    parent = typer.Typer(rich_markup_mode=None, add_completion=False)
+    if isinstance(found, typer.Typer):
+        parent.add_typer(found, name=name, cls=_Subcommands)
+    else:
+        parent.command(name)(found)
+    return typer.main.get_group(parent).commands[name]
+
+
+class _LoadedOnUse(Mapping[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        return _load(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_PLACES)
+
+    def __len__(self) -> int:
+        return len(_PLACES)
+
+
+class Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = _LoadedOnUse()  # type: ignore[assignment]
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, _PLACES))
+        for title, group in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), said) for name, (_, said) in group.items()])
+
+
+class _Subcommands(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Typer would cut a summary off at the end of its line."""
+        rows = [(name, each.get_short_help_str(1000)) for name, each in self.commands.items()]
+        with formatter.section("Commands"):
+            formatter.write_dl(rows)
