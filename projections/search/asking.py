@@ -15,8 +15,8 @@ TERMS, TERMS_OF_A_TASK = 32, 64
 """A longer query is cut to the terms that are worth most."""
 _TERMS_CONSIDERED = 1000
 _LEADING_TERMS = 12
-"""A task says first what it is about, so these count twice."""
-_SLIGHT_WEIGHT, _UNIGRAM_WEIGHT = 0.2, 0.3
+"""A task usually starts with its subject, so these count twice."""
+_MINOR_WEIGHT, _UNIGRAM_WEIGHT = 0.2, 0.3
 _LONGEST_CJK_WORD = 4
 _ERROR_CODE = r"\b(?:E[A-Z]{4,}|[A-Z]{1,7}-?[0-9]{3,})\b"
 _CODE_WEIGHT = 5
@@ -26,8 +26,8 @@ Rarity = Callable[[int, int], float]
 class Asked(NamedTuple):
     word: Word
     weight: float
-    slight: bool = False
-    """It may settle an order, and is no reason to speak."""
+    minor: bool = False
+    """Affects ranking, but never triggers a hook."""
 
 
 def _words(query: str) -> list[Asked]:
@@ -37,7 +37,7 @@ def _words(query: str) -> list[Asked]:
     named = [*languages.detect(spellings, spellings), "ru"]
     filler = spellings & frozenset().union(*map(languages.filler, named))
     content = [each for each in found if not (each.word.stop or each.word.spelling in filler)]
-    return content or [each._replace(slight=True) for each in found]
+    return content or [each._replace(minor=True) for each in found]
 
 
 def _of_chunk(chunk: str) -> list[Asked]:
@@ -45,14 +45,14 @@ def _of_chunk(chunk: str) -> list[Asked]:
     for piece in [chunk] if chunk.isascii() else scripts.split_from_ascii(chunk):
         if scripts.is_cjk(piece) and len(piece) > 1:
             found += [Asked(Word(pair, pair), 1.0) for pair in scripts.bigrams(piece)]
-            # One character of a short word is mostly another word. In a sentence it may be one.
+            # Single characters count only in a sentence: in a short word they mislead.
             singles = scripts.han(piece) if len(piece) > _LONGEST_CJK_WORD else []
             found += [Asked(Word(each, each), _UNIGRAM_WEIGHT, True) for each in singles]
             continue
         for word in terms.words(piece):
             if word.role != terms.ALIAS:
-                slight = word.role == terms.SCRAP
-                found.append(Asked(word, _SLIGHT_WEIGHT if slight else 1.0, slight))
+                minor = word.role == terms.FRAGMENT
+                found.append(Asked(word, _MINOR_WEIGHT if minor else 1.0, minor))
     return found
 
 
@@ -65,49 +65,49 @@ def _once(found: list[Asked]) -> list[Asked]:
     return list(islice(kept.values(), _TERMS_CONSIDERED))
 
 
-def plainly(query: str) -> list[Asked]:
+def as_text(query: str) -> list[Asked]:
     return _once(_words(query))
 
 
 def _by_subject(text: str) -> list[Asked]:
-    """Chatter is slight, and a word counts for more by being repeated, up to three times."""
+    """Chatter is minor, and a word counts for more by being repeated, up to three times."""
     found = _words(text)
     times = Counter(each.word.term for each in found)
     weighed = []
-    for word, weight, slight in _once(found):
-        if not slight and chatter.is_chatter(word):
-            weight, slight = _SLIGHT_WEIGHT, True
+    for word, weight, minor in _once(found):
+        if not minor and chatter.is_chatter(word):
+            weight, minor = _MINOR_WEIGHT, True
         count = times[word.term]
-        weighed.append(Asked(word, weight * 3 * count / (count + 2), slight))
+        weighed.append(Asked(word, weight * 3 * count / (count + 2), minor))
     return weighed
 
 
 def as_task(text: str, files: Sequence[str] = ()) -> list[Asked]:
     """For learnings, which are asked for by a description of the work in hand."""
     weighed, leading = [], _LEADING_TERMS
-    for word, weight, slight in _by_subject(text):
-        weighed.append(Asked(word, 2 * weight if leading else weight, slight))
-        leading -= bool(leading and not slight)
+    for word, weight, minor in _by_subject(text):
+        weighed.append(Asked(word, 2 * weight if leading else weight, minor))
+        leading -= bool(leading and not minor)
     exact = [Asked(Word(term, term), 1.0) for term in map(analysis.file_term, files)]
     named = [each._replace(word=_as_written(each.word)) for each in _words(" ".join(files))]
     return _once([*weighed, *exact, *named])
 
 
 def as_error(text: str) -> list[Asked]:
-    """An error is known by its code, wherever that stands, and least by the parts of its names."""
+    """An error code weighs most, and the parts of identifiers least."""
     codes = {terms.words(code)[0].term for code in re.findall(_ERROR_CODE, text, re.ASCII)}
 
     def times(word: Word) -> int:
         return _CODE_WEIGHT if word.term in codes else 1 if word.role == terms.PART else 2
 
     return [
-        Asked(word, weight * times(word), slight or chatter.is_complaint(word))
-        for word, weight, slight in _by_subject(text)
+        Asked(word, weight * times(word), minor or chatter.is_error_word(word))
+        for word, weight, minor in _by_subject(text)
     ]
 
 
 def _as_written(word: Word) -> Word:
-    """A path has no typos."""
+    """Marks a word of a path so that its spelling is not corrected."""
     return word._replace(role=max(word.role, terms.PART))
 
 

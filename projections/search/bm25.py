@@ -17,14 +17,14 @@ def rarity(size: int, frequency: int) -> float:
 
 
 def gain(worth: float, count: Number, length: Number, average: float, b: float) -> Number:
-    """What a term that is worth so much adds to the score of an item that holds it."""
+    """What a term adds to an item's score. `worth` is its weight times its rarity."""
     gained: Number = worth * (K1 + 1) * count / (count + K1 * (1 - b) + K1 * b / average * length)
     return gained
 
 
 def rarity_of_learnings(size: int, frequency: int) -> float:
-    """In a store of one, every word is in every learning. So a small one is taken as the start of
-    a larger."""
+    """A small store counts as a larger one. Otherwise every word of a project's only learning
+    would be as common as a word can be."""
     return rarity(max(size, _FEWEST_ITEMS), frequency)
 
 
@@ -41,13 +41,13 @@ class Corpus(Protocol):
 
     size: int
     length: int
-    """Of all its items together."""
+    """The total length of its items."""
 
     def __contains__(self, n: int) -> bool: ...
 
     def frequency(self, forms: Forms) -> int: ...
 
     def holders(self, term: str) -> list[int]:
-        """The numbers of the items that hold it, rising."""
+        """The numbers of the items that hold it, in ascending order."""
 
     def score(self, worths: dict[Forms, float], b: float) -> Scored: ...

@@ -24,7 +24,7 @@ class LazyIndex:
 
     @property
     def is_ready(self) -> bool:
-        return self._index is not None and self._index.is_whole
+        return self._index is not None and self._index.is_complete
 
     def searcher(self, state: State) -> "Searcher":
         """For use inside one transaction of the state."""
@@ -39,7 +39,7 @@ class LazyIndex:
         return self._index
 
     def _drop(self) -> None:
-        """An index numbers its items as one state does, so it goes when that state goes."""
+        """An index uses the item numbers of one state, so it is closed with that state."""
         if self._index is not None:
             self._index.close()
         self._index = None

@@ -1,6 +1,6 @@
 """What is worth showing to an agent that did not ask. Importing this loads no numpy.
 
-A search ranks all that shares one word. This says no.
+A search returns everything that shares a word with the query. Here, a match must reach a threshold.
 """
 
 import math
@@ -26,7 +26,7 @@ Allowed = Callable[[Item], bool]
 HITS = 3
 _PROMPT_CHARACTERS, _WRAPPED_CHARACTERS = 4000, 200_000
 _SHORTEST_QUERY = 3.5
-"""In unseen terms. One shared word is no reason to speak, however short the prompt."""
+"""A shorter prompt counts as this many unknown terms, so one shared word triggers no hook."""
 _WORDS_OF_A_LEARNING = 60
 _TEXTS_READ = 500
 _IN_ANY_FOLDER = {"__init__", "__main__", "conftest", "index", "main", "mod", "README", "utils"}
@@ -36,22 +36,22 @@ _GIVEN, _MENTIONED, _FOLDER = 3.0, 2.0, 1.0
 def subject(text: str, files: Sequence[str] = ()) -> tuple[str, list[Asked]]:
     """The user's own words, and those of them that say what the text is about."""
     own = chatter.unwrapped(text[:_WRAPPED_CHARACTERS]).strip()[:_PROMPT_CHARACTERS]
-    return own, [each for each in asking.as_task(own, files) if not each.slight]
+    return own, [each for each in asking.as_task(own, files) if not each.minor]
 
 
-def complaint(output: str) -> tuple[str, list[Asked]]:
+def error_subject(output: str) -> tuple[str, list[Asked]]:
     """As `subject`, for what a command that failed has printed."""
     own = chatter.without_places(output[:_PROMPT_CHARACTERS])
-    return own, [each for each in asking.as_error(own) if not each.slight]
+    return own, [each for each in asking.as_error(own) if not each.minor]
 
 
-def judged(asked: list[Asked], corpus: Corpus, threshold: float) -> tuple[Scored, float]:
-    """The scores, and the least that is no chance. docs/search.md has the rule."""
+def with_minimum(asked: list[Asked], corpus: Corpus, threshold: float) -> tuple[Scored, float]:
+    """The scores, and the minimum significant score. docs/search.md has the rule."""
     weights = {forms: each.weight for forms, each in asking.with_forms(asked, corpus).items()}
     worths = asking.worths(weights, corpus, bm25.rarity_of_learnings)
     unseen = bm25.rarity_of_learnings(corpus.size, 0)
     expected = math.sqrt(max(sum(worths.values()), _SHORTEST_QUERY * unseen) * unseen)
-    # The more text there is, the better the best that matches by chance.
+    # The more text there is, the higher the best chance match scores.
     crowd = min(corpus.size, corpus.length / _WORDS_OF_A_LEARNING)
     crowding = 0.8 + 0.05 * math.log(max(1, crowd))
     strongest = asking.strongest(worths, corpus, asking.TERMS_OF_A_TASK)
@@ -66,20 +66,20 @@ def matching(
     threshold: float,
     weigh: Weigh | None,
 ) -> list[Hit]:
-    """`weigh` orders those that match well enough, and has no say in which do."""
-    scored, least = judged(asked, corpus, threshold)
+    """`weigh` orders the hits, but does not affect which reach the threshold."""
+    scored, least = with_minimum(asked, corpus, threshold)
     named = choosing.by_id(state, text, corpus) if any(map(str.isdigit, text)) else []
     scored.drop(named)
     hits = choosing.distinct(state, scored, choosing.CANDIDATES, least)
     if causes := lookalikes.causes(text):
-        told = partial(catalog.searchable, state)
-        hits = [hit for hit in hits if not lookalikes.has_another_cause(causes, told(hit.item))]
+        text_of = partial(catalog.searchable, state)
+        hits = [hit for hit in hits if not lookalikes.has_another_cause(causes, text_of(hit.item))]
     if files := lookalikes.files(text):
-        hits = _not_by_namesakes(state, hits, files, asked, corpus, threshold)
+        hits = _without_same_name_matches(state, hits, files, asked, corpus, threshold)
     return [*(Hit(items.at(state, n), least) for n in named), *choosing.weighed(hits, weigh)][:HITS]
 
 
-def _not_by_namesakes(
+def _without_same_name_matches(
     state: State,
     hits: list[Hit],
     files: lookalikes.Marks,
@@ -92,19 +92,19 @@ def _not_by_namesakes(
     @cache
     def matching_without(names: str) -> set[int]:
         rest = [each for each in asked if each.word.term not in terms.terms_in(names)]
-        scored, least = judged(rest, corpus, threshold)
+        scored, least = with_minimum(rest, corpus, threshold)
         return {n for n, score in scored.best(choosing.CANDIDATES) if score >= least}
 
-    def stands(item: Item) -> bool:
+    def still_matches(item: Item) -> bool:
         own = " ".join([catalog.searchable(state, item), *learnings.files(state, item)])
-        names = lookalikes.namesakes(files, own)
+        names = lookalikes.in_other_folders(files, own)
         return not names or item.n in matching_without(" ".join(names))
 
-    return [hit for hit in hits if stands(hit.item)]
+    return [hit for hit in hits if still_matches(hit.item)]
 
 
 def naming(state: State, path: str, corpus: Corpus) -> list[Hit]:
-    """Those given this file, then those that mention it, then those given a folder above it."""
+    """Learnings with this among their `files`, then those that mention it, then its folders'."""
     file = PurePosixPath(path)
     grades = {
         n: _FOLDER for above in file.parents for n in corpus.holders(analysis.file_term(str(above)))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from projections.search.semantic.fusion import Meaning
 
 _RAREST_TERMS = 8
-_CORRECTIONS_TOLD = 8
+_CORRECTIONS_REPORTED = 8
 
 
 @dataclass(frozen=True)
@@ -89,10 +89,9 @@ class Searcher:
     ) -> Results:
         """Of the best three learnings, those that match well enough to be shown unasked.
 
-        No worse one takes the place of one that is not allowed, so the same prompt again is met
-        with silence.
+        One that is not allowed is not replaced by a worse one, so a repeated prompt shows nothing.
         """
-        own, asked = pushing.complaint(text) if is_error else pushing.subject(text, files)
+        own, asked = pushing.error_subject(text) if is_error else pushing.subject(text, files)
         if not asked:
             return Results()
         found = self._among_learnings(
@@ -119,7 +118,9 @@ class Searcher:
         from projections.search import ranking
 
         def search(corpus: "Scoped") -> list[Hit]:
-            scored, least = pushing.judged(pushing.subject(query)[1], corpus, thresholds.REFERENCE)
+            scored, least = pushing.with_minimum(
+                pushing.subject(query)[1], corpus, thresholds.REFERENCE
+            )
             best = scored.best(pushing.HITS)
             return [Hit(items.at(self.state, n), score) for n, score in best if score >= least]
 
@@ -131,7 +132,7 @@ class Searcher:
     def _among_learnings(
         self, projects: tuple[str, ...], search: Callable[[Corpus], list[Hit]]
     ) -> Results:
-        """The index and the extracts give the same hits, so the one that is at hand answers."""
+        """The index and the extracts give the same hits, so use whichever is already loaded."""
 
         def found(corpus: Corpus) -> Results:
             hits = search(corpus) if corpus.size else []
@@ -153,7 +154,7 @@ class Searcher:
         from projections.search import ranking
 
         of_learnings = scope.kinds == ("learning",)
-        asked = asking.as_task(query, files) if of_learnings else asking.plainly(query)
+        asked = asking.as_task(query, files) if of_learnings else asking.as_text(query)
         most = asking.TERMS_OF_A_TASK if of_learnings else asking.TERMS
 
         def search(corpus: "Scoped") -> "Ranking":
@@ -165,11 +166,11 @@ class Searcher:
         return ranking.within(self.state, self.index(), scope, search)
 
     def _rarest(self, text: str, scope: Scope) -> "Ranking":
-        """For a query that is a whole text, of which nobody asked to hear what was corrected."""
+        """For a query that is a whole text. Its spelling corrections are not reported."""
         from projections.search import ranking
 
         def search(corpus: "Scoped") -> "Ranking":
-            return ranking.rank(corpus, asking.plainly(text), _RAREST_TERMS)
+            return ranking.rank(corpus, asking.as_text(text), _RAREST_TERMS)
 
         return replace(ranking.within(self.state, self.index(), scope, search), corrections=())
 
@@ -184,10 +185,10 @@ class Searcher:
 
     def _corrected(self, of: "Ranking", hits: list[Hit]) -> list[str]:
         """Says which corrections brought a hit, spelled as that hit has them."""
-        told = []
-        for typed, term, _ in of.corrections[:_CORRECTIONS_TOLD]:
+        reported = []
+        for typed, term, _ in of.corrections[:_CORRECTIONS_REPORTED]:
             if hit := next((hit for hit in hits if of.holds(term, hit.item.n)), None):
                 words = terms.words(catalog.searchable(self.state, hit.item))
                 meant = next((word.spelling for word in words if word.term == term), term)
-                told.append(f"“{meant}” for “{typed}”")
-        return [f"Spelling was corrected: also searched {', '.join(told)}."] if told else []
+                reported.append(f"“{meant}” for “{typed}”")
+        return [f"Spelling was corrected: also searched {', '.join(reported)}."] if reported else []

@@ -1,6 +1,6 @@
 """Scoring a query against the items of a scope in the index.
 
-Every statistic is taken over the scope alone, so what lies outside it moves nothing inside.
+Every statistic is taken over the scope alone, so items outside it do not affect the ranking.
 """
 
 from collections.abc import Callable
@@ -9,14 +9,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from projections.search import asking, bm25, choosing, typos
+from projections.search import asking, bm25, choosing
 from projections.search.asking import Asked
 from projections.search.bm25 import Forms
+from projections.search.index.lexicon import Correction, corrections
 from projections.search.index.part import BrokenPart
 from projections.search.index.postings import Mask, Numbers, Postings, Scores, join
 from projections.search.index.reader import Index
 from projections.search.results import Scope
-from projections.search.typos import Correction
 from projections.state import State
 from projections.systems import projects
 
@@ -108,7 +108,7 @@ def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], 
         index.catch_up(state)
         return search(Scoped(index, scope))
     except BrokenPart:
-        index.distrust()
+        index.recheck()
         index.catch_up(state)
         return search(Scoped(index, scope))
 
@@ -119,7 +119,7 @@ def rank(corpus: Scoped, asked: list[Asked], most: int, *, of_learnings: bool = 
     weights = {forms: each.weight for forms, each in words.items()}
     made: list[Correction] = []
     for forms, each in words.items() if len(words) <= min(most, asking.TERMS) else ():
-        for correction in typos.corrections(each.word, forms, corpus, corpus.index.lexicon):
+        for correction in corrections(each.word, forms, corpus, corpus.index.lexicon):
             meant = next((known for known in words if known[0] == correction.term), None)
             if meant is None:
                 weight = max(each.weight * correction.share, weights.get((correction.term,), 0.0))
@@ -150,9 +150,9 @@ def with_context(index: Index, ranking: Ranking) -> Ranking:
 
 def best(scores: Scores, limit: int) -> list[int]:
     """The numbers of the best items. Of equals, the newer comes first."""
-    # Any `limit` scores give a floor for the best. Those of separate stretches give a high one.
-    stretch = len(scores) // limit
-    floor = scores[: stretch * limit].reshape(limit, stretch).max(axis=1).min() if stretch else 0
+    # Any `limit` scores give a floor for the best. The maxima of separate slices give a high one.
+    width = len(scores) // limit
+    floor = scores[: width * limit].reshape(limit, width).max(axis=1).min() if width else 0
     ns = np.flatnonzero(scores >= floor if floor else scores > 0)
     if len(ns) > limit:
         found = scores[ns]

@@ -32,7 +32,7 @@ def reordered(state: State, index: Index, query: str, of: Ranking, limit: int) -
 
 def _holding_phrase(state: State, index: Index, query: str, of: Ranking, limit: int) -> list[int]:
     """The index has no positions, so the best theories that hold every word are read."""
-    asked = [each.word.term for each in asking.plainly(query)]
+    asked = [each.word.term for each in asking.as_text(query)]
     needed = [of.matched[term] for term in asked if term in of.matched]
     # Of a long query, only the rarest terms were searched.
     if len(needed) < min(len(asked), asking.TERMS) or not needed:

@@ -8,5 +8,5 @@ REFERENCE = 1.2
 
 
 def for_ticket(task: str) -> float:
-    """An agent that puts its task in three words has chosen each, so one rare word may do."""
+    """In a task of up to three words each one matters, so one rare word may be enough."""
     return 0.6 if task.isascii() and len(task.split(maxsplit=3)) <= 3 else 1.2

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 
+from journal.child import NO_WINDOW as NO_WINDOW
 from server.checkout import files
 
 _NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
@@ -57,7 +58,6 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
     "LC_ALL": "C",
 }
-NO_WINDOW = 0x08000000 if os.name == "nt" else 0
 
 
 class Git:

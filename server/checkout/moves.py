@@ -140,5 +140,5 @@ def _destination(path: str, changes: list[Patch]) -> str | None:
 
 
 def is_rename(old: str, new: str) -> bool:
-    """As against a move to another folder."""
+    """False for a move to another folder."""
     return posixpath.dirname(old) == posixpath.dirname(new)

@@ -1,4 +1,4 @@
-"""Where a checkout stands: its commit, its branch, and the files that differ from them."""
+"""A checkout's status: its commit, its branch, and the files that differ from them."""
 
 from dataclasses import dataclass, field
 

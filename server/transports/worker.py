@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from projections.search import warming
+from projections.search.background import warm_up
 from server.call import Client
 from server.pipeline import Pipeline
 from server.replies import Reply
@@ -39,7 +39,7 @@ class Worker:
 
     def _warm(self) -> None:
         """One step at a time, so a call waits for no more than that."""
-        waiting = warming.steps(self._pipeline.index)
+        waiting = warm_up(self._pipeline.index)
         self._closing.wait(_WARM_AFTER_SECONDS)
         # StopIteration ends it. Whatever else went wrong, the first search will meet and report.
         with suppress(Exception):

@@ -9,7 +9,8 @@ import pytest
 
 from journal.store import find_store
 from projections import catalog, items
-from projections.search import thresholds, warming
+from projections.search import thresholds
+from projections.search.background import warm_up
 from projections.search.index import analysis, extracts
 from projections.snapshot import snapshot
 
@@ -263,11 +264,11 @@ print(*{"numpy", "rapidfuzz", "whoosh.index"} & set(sys.modules))
 
 
 def test_warming_up_readies_an_existing_index_and_builds_nothing(agent, new_agent, store):
-    list(warming.steps(agent.pipeline.index))
+    list(warm_up(agent.pipeline.index))
     assert not store.exists()
     agent.learn(MIGRATIONS)
     later = new_agent()
-    steps = warming.steps(later.pipeline.index)
+    steps = warm_up(later.pipeline.index)
     next(steps)
     agent.learn("Otters hold hands")
     list(steps)

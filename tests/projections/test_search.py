@@ -136,7 +136,10 @@ def test_stock_whoosh_reads_the_postings_that_we_do(tmp_path):
     texts = ("heron " + "otter " * counts.get(at, 0) for at in range(401))
     folder = tmp_path / "part"
     folder.mkdir()
-    storage.write(folder, Inversion(map(analysis.analyse, texts)))
+    inversion = Inversion()
+    for n, text in enumerate(texts):
+        inversion.add(n, analysis.analyse(text))
+    storage.write(folder, inversion)
     with closing(storage.Reader(folder, 0)) as ours:
         assert dict(zip(*ours.postings("otter"), strict=True)) == counts
     with whoosh_index.open_dir(folder).reader() as reader:

@@ -17,7 +17,7 @@ _LONGEST_PATH = 200
 class Analysed(NamedTuple):
     counts: Counter[str]
     length: int
-    """Stop words aside."""
+    """The number of words, without stop words."""
     spellings: set[str]
 
 
@@ -43,8 +43,8 @@ def analyse_item(state: State, item: Item) -> Analysed:
 
 
 def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:
-    """The task counts twice, or without one the opening words. The paths do not make it longer,
-    or it would lose by naming many."""
+    """The task counts twice, or without one the opening words. Paths add no length,
+    so that naming many does not lower a score."""
     subject = [task, task] if task else text.split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS]
     analysed = analyse(" ".join([text, *subject]))
     if files:

@@ -1,23 +1,37 @@
-"""Committing items to the index, in parts and away from any call."""
+"""Committing items to the index, in parts and away from any call.
+
+Whoosh is pure Python, so in a thread it would hold the interpreter's lock and calls would wait.
+This module is therefore also the program of a child process.
+"""
 
 import os
 import shutil
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from journal import disk, limits
+from journal import child, disk, limits
+from journal.child import Child
+from journal.errors import JournalError
 from journal.files.work_lock import work_lock
 from journal.store import Store
 from projections import items
+from projections.cache.lifecycle import Cache
 from projections.replay import Progress
-from projections.search.index import analysis, part
-from projections.search.index.child import Child
-from projections.search.index.layout import Span, cover, folder_for, reach, remove_void, spans_in
-from projections.search.index.planning import Plan, is_due
-from projections.state import State
+from projections.search.index import analysis, extracts, part
+from projections.search.index.layout import (
+    Span,
+    cover,
+    folder_for,
+    reach,
+    remove_outdated,
+    spans_in,
+)
+from projections.search.index.planning import COMMITTER, Plan, is_due
+from projections.state import CACHE_FAULTS, State
 
 _ITEMS_AT_ONCE = 500
 _BETWEEN = "WHERE n BETWEEN ? AND ? ORDER BY n"
@@ -35,7 +49,7 @@ def commit(
     awaited_in: Store | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """Commit every item that no sound part covers.
+    """Commit every item that no valid part covers.
 
     In the background, parts start small, and the work is left to a process that is already at it.
     `awaited_in` names the store when a person is waiting: then every core is used.
@@ -51,14 +65,14 @@ def commit(
                 progress(count)
 
         writer = PartWriter(state, folder, key, advanced)
-        remove_void(folder)
+        remove_outdated(folder)
         for draft in folder.glob("draft*"):
             shutil.rmtree(draft, ignore_errors=True)
         covered = writer.keep([] if anew else writer.sealed())
         plan = Plan.of(state)
         if not only_if_due or is_due(state, reach(covered)):
             if awaited_in:
-                _share_out(writer, plan, reach(covered), awaited_in)
+                _write_in_parallel(writer, plan, reach(covered), awaited_in)
                 covered = writer.keep(writer.sealed())
             for span in plan.growing(reach(covered)):
                 writer.write(span)
@@ -102,19 +116,47 @@ class PartWriter:
             self.progress(last - first + 1)
 
 
-def _share_out(writer: PartWriter, plan: Plan, covered: int, store: Store) -> None:
+def _write_in_parallel(writer: PartWriter, plan: Plan, covered: int, store: Store) -> None:
     """Whatever a child fails to do is simply left uncovered."""
     rest = plan.weight(Span(covered + 1, plan.total))
     workers = max(1, min(os.cpu_count() or 1, _MOST_WORKERS, rest // _WORTH_A_WORKER_BYTES))
     spans, start = plan.even(covered, workers), time.monotonic()
     with ExitStack() as stack:
         shares = (spans[number::workers] for number in range(1, workers))
-        children = [(stack.enter_context(closing(Child(store, s))), s) for s in shares if s]
+        children = [(stack.enter_context(closing(_helper(store, s))), s) for s in shares if s]
         for span in spans[::workers]:
             writer.write(span)
         deadline = time.monotonic() + 2 * (time.monotonic() - start) + limits.STALL_SECONDS
-        for child, share in children:
-            while child.is_running() and time.monotonic() < deadline:
+        for helper, share in children:
+            while helper.is_running() and time.monotonic() < deadline:
                 time.sleep(0.02)
                 writer.progress(0)
             writer.progress(sum(span.size for span in share))
+
+
+def _helper(store: Store, spans: list[Span]) -> Child:
+    return Child(COMMITTER, store, *(span.name for span in spans))
+
+
+def _main() -> None:
+    """Write the spans in the arguments for the holder of the index's lock. Without any, commit."""
+    store = child.join()
+    spans = [Span(*map(int, name.split("-"))) for name in sys.argv[1:]]
+    with (
+        suppress(JournalError, OSError, *CACHE_FAULTS),
+        closing(Cache(store, create_key=False)) as cache,
+    ):
+        state = cache.open()
+        if not (state and cache.folder and cache.key):
+            return
+        for span in spans:
+            PartWriter(state, folder_for(cache.folder, state), cache.key).write(span)
+        if not spans:
+            if hasattr(os, "nice"):
+                os.nice(10)
+            extracts.refresh(state, cache.folder)  # Learnings first, as hooks need them.
+            commit(state, cache.folder, cache.key, only_if_due=True)
+
+
+if __name__ == "__main__":
+    _main()

@@ -2,16 +2,16 @@
 
 Loading numpy and Whoosh costs more than the rest of a hook, and the index grows with the whole
 store. An extract is one file that plain Python scores, with the same result. Whoever finds it
-behind brings it up to date, a stretch at a time, so a hook that is cut off loses little.
+behind brings it up to date, a batch at a time, so a hook that is cut off loses little.
 """
 
 import hashlib
 import heapq
 import os
 import zlib
-from array import array
 from collections import defaultdict
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from time import monotonic
 
@@ -23,31 +23,24 @@ from projections import items
 from projections.search import bm25
 from projections.search.bm25 import Forms
 from projections.search.index import analysis, layout
+from projections.search.index.inversion import Inversion
 from projections.state import State, marks
 from projections.systems.projects import after_the_split
 
 _UNSAVED_ITEMS, _UNSAVED_BYTES = 16, 32_000
 """Less than this is quicker to analyse again than to save."""
-_STRETCH_SECONDS = 0.3
+_BATCH_SECONDS = 0.3
 
 
-class _Extract(msgspec.Struct, gc=False):
+class _Extract(Inversion):
     reaches: Position = START
     """An event that is no earlier than any of the learnings."""
-    lengths: dict[int, int] = {}
-    pairs: dict[str, bytes] = {}
-    """For each term, an item's number and the term's count in it, as 32-bit integers."""
 
-    def add(self, state: State, ns: list[int], deadline: float | None = None) -> None:
-        added: dict[str, array[int]] = defaultdict(lambda: array("i"))
+    def extend(self, state: State, ns: list[int], deadline: float | None = None) -> None:
         for n in ns:
-            counts, self.lengths[n], _ = analysis.analyse_item(state, items.at(state, n))
-            for term, count in counts.items():
-                added[term].extend((n, count))
+            self.add(n, analysis.analyse_item(state, items.at(state, n)))
             if deadline and monotonic() > deadline:
                 break
-        for term, pairs in added.items():
-            self.pairs[term] = self.pairs.get(term, b"") + pairs.tobytes()
         self.reaches = max(self.reaches, state.tip(), key=lambda position: position.seq)
 
     def lacks(self, live: list[int]) -> list[int]:
@@ -55,7 +48,7 @@ class _Extract(msgspec.Struct, gc=False):
 
 
 def _read(path: Path, state: State) -> _Extract:
-    """An empty one, unless the file is sound and of this log."""
+    """An empty one, unless the file is valid and of this log."""
     with suppress(OSError, msgspec.DecodeError):
         data = memoryview(path.read_bytes())
         if data[:4] == _check(path, data[4:]):
@@ -70,7 +63,7 @@ def _check(path: Path, data: bytes | memoryview) -> bytes:
 
 
 def _extend(path: Path, state: State, live: list[int]) -> _Extract:
-    """Add a stretch to the file. Raises `OSError`."""
+    """Add a batch to the file. Raises `OSError`."""
     # The draft is made before any text is read. A redaction meanwhile takes it away with the
     # folder, so what was read before the redaction is never written after it.
     disk.make_folder(path.parent)
@@ -80,7 +73,7 @@ def _extend(path: Path, state: State, live: list[int]) -> _Extract:
     start = monotonic()
     extract = _read(path, state)
     now = monotonic()
-    extract.add(state, extract.lacks(live), now + max(_STRETCH_SECONDS, 4 * (now - start)))
+    extract.extend(state, extract.lacks(live), now + max(_BATCH_SECONDS, 4 * (now - start)))
     data = msgspec.msgpack.encode(extract)
     with draft.open("r+b") as file:
         file.writelines([_check(path, data), data])
@@ -130,7 +123,7 @@ class Learnings:
         for project in dict.fromkeys(projects):
             if live := _live(state, project):
                 extract = _saved(state, cache_folder, project, live) if cache_folder else _Extract()
-                extract.add(state, extract.lacks(live))
+                extract.extend(state, extract.lacks(live))
                 self._extracts.append(extract)
                 self._lengths.update({n: extract.lengths[n] for n in live if n not in unseen})
         self.size, self.length = len(self._lengths), sum(self._lengths.values())
@@ -141,9 +134,8 @@ class Learnings:
     def _counts(self, forms: Forms) -> dict[int, int]:
         """An item counts by the first of the forms that it holds."""
         if forms not in self._found:
-            stored = (each.pairs.get(term, b"") for term in forms[::-1] for each in self._extracts)
-            pairs = array("i", b"".join(stored))
-            found = zip(pairs[::2], pairs[1::2], strict=True)
+            stored = (each.postings(term) for term in forms[::-1] for each in self._extracts)
+            found = chain.from_iterable(zip(ns, counts, strict=True) for ns, counts in stored)
             self._found[forms] = {n: count for n, count in found if n in self._lengths}
         return self._found[forms]
 

@@ -1,4 +1,4 @@
-"""Where the parts of the index lie. Importing this loads neither numpy nor Whoosh."""
+"""Where the index's parts are stored. Importing this loads neither numpy nor Whoosh."""
 
 import os
 import re
@@ -33,7 +33,7 @@ def folder_for(cache_folder: Path, state: State) -> Path:
     return cache_folder / f"index-{replay.VERSION}.{_VERSION}-{incidents.epoch(state)}"
 
 
-def remove_void(folder: Path) -> None:
+def remove_outdated(folder: Path) -> None:
     """Delete the indexes from before the repair or redaction that `folder` follows."""
     prefix, _, epoch = folder.name.rpartition("-")
     for other in folder.parent.glob(f"{prefix}-*"):

@@ -1,14 +1,21 @@
-"""Every word that the index has seen, for finding what a mistyped one meant."""
+"""Every word that the index has seen, and the corrections that they offer for a typo."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from projections.search.bm25 import Corpus, Forms
 from projections.search.text import scripts, terms
 from projections.search.text.terms import Word
 
+_SHORTEST_TYPO = 4
+_CORRECTIONS = 3
+_UNKNOWN_WEIGHT, _RARE_WEIGHT = 0.8, 0.5
+_RARE_IN = 2
+_SMALLEST_SCOPE_FOR_RARE = 200
 _SHORTEST_FOR_TWO_EDITS = 6
 _SHORTEST_THAT_KEEPS_AN_END = 5
 
@@ -32,10 +39,10 @@ class Lexicon:
             if spelling.isalpha() and not scripts.is_cjk(spelling):
                 term = terms.stem(spelling)
                 for form in {spelling, term}:
-                    self._file(form, term)
+                    self._insert(form, term)
         self._pending = []
 
-    def _file(self, form: str, term: str) -> None:
+    def _insert(self, form: str, term: str) -> None:
         known = self._terms.get(form)
         if known is None:
             self._by_length[len(form)].append(form)
@@ -81,3 +88,31 @@ class Lexicon:
 def _ends(form: str) -> tuple[str, str]:
     """One edit cannot reach both ends of a word that is long enough."""
     return form[:2], f"-{form[-2:]}"
+
+
+class Correction(NamedTuple):
+    typed: str
+    term: str
+    share: float
+    """The fraction of the typed word's weight that it gets."""
+
+
+def corrections(word: Word, forms: Forms, corpus: Corpus, lexicon: Lexicon) -> list[Correction]:
+    """Only for an unknown or very rare word: correcting every word ranks worse than none."""
+    if len(word.spelling) < _SHORTEST_TYPO or not terms.can_be_mistyped(word):
+        return []
+    own = corpus.frequency(forms)
+    if own > (_RARE_IN if corpus.size >= _SMALLEST_SCOPE_FOR_RARE else 0):
+        return []
+    share = _RARE_WEIGHT if own else _UNKNOWN_WEIGHT
+    for candidates in _tiers(word, lexicon, far=not own and word.role == terms.PLAIN):
+        ranked = sorted((-corpus.frequency((term,)), term) for term in candidates)
+        if best := [term for count, term in ranked[:_CORRECTIONS] if -count > own]:
+            return [Correction(word.spelling, term, share) for term in best]
+    return []
+
+
+def _tiers(word: Word, lexicon: Lexicon, *, far: bool) -> Iterator[set[str]]:
+    yield from lexicon.one_edit(word)
+    if far:
+        yield lexicon.two_edits(word)

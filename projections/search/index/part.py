@@ -47,8 +47,8 @@ def is_sealed(path: Path, span: Span, key: bytes, log: Log) -> bool:
         expected = _signature(path, span, seal.reaches, key)
     except (OSError, ValueError):
         return False
-    genuine = hmac.compare_digest(seal.signature.encode(), expected.encode())
-    return genuine and log.holds(seal.reaches)
+    matches = hmac.compare_digest(seal.signature.encode(), expected.encode())
+    return matches and log.holds(seal.reaches)
 
 
 def write(
@@ -60,11 +60,14 @@ def write(
     draft = folder / f"draft-{os.urandom(4).hex()}"
     draft.mkdir(mode=0o700)
     disk.give_to_owner(draft, like=folder)
-    inversion = Inversion(texts)
+    inversion, spellings = Inversion(), set()
+    for n, analysed in enumerate(texts):
+        inversion.add(n, analysed)
+        spellings |= analysed.spellings
     storage.write(draft, inversion)
     # Whoosh rounds lengths, and takes long to list its terms.
-    np.array(inversion.lengths, np.int32).tofile(draft / "lengths")
-    (draft / "spellings").write_bytes("\n".join(sorted(inversion.spellings)).encode())
+    np.array(list(inversion.lengths.values()), np.int32).tofile(draft / "lengths")
+    (draft / "spellings").write_bytes("\n".join(sorted(spellings)).encode())
     seal = _Seal(reaches, _signature(draft, span, reaches, key))
     (draft / "seal").write_bytes(msgspec.json.encode(seal))
     for file in draft.iterdir():

@@ -11,6 +11,8 @@ from projections import items
 from projections.search.index.layout import Span
 from projections.state import State
 
+COMMITTER = "projections.search.index.committer"
+"""Named and not imported, as it loads numpy."""
 COMMIT_AFTER_ITEMS, COMMIT_AFTER_BYTES = 1000, 1_000_000
 LARGEST_PART_BYTES = 50_000_000
 """Bounds the writer's memory."""
@@ -20,7 +22,7 @@ _SIZES = "FROM items CROSS JOIN events USING (seq) WHERE n > ?"
 
 
 def is_due(state: State, covered: int) -> bool:
-    """Whether enough waits, beyond the first `covered` items, to be worth a commit."""
+    """Whether the items after the first `covered` are enough to be worth a commit."""
     if items.count(state) - covered >= COMMIT_AFTER_ITEMS:
         return True
     return bool(state.value(f"SELECT total(size) {_SIZES}", covered) >= COMMIT_AFTER_BYTES)

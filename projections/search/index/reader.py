@@ -13,11 +13,11 @@ from cachetools import LRUCache
 from projections import items
 from projections.search.index import analysis, layout, postings
 from projections.search.index.facets import Facets
+from projections.search.index.inversion import Inversion
 from projections.search.index.layout import Span
 from projections.search.index.lexicon import Lexicon
 from projections.search.index.part import BrokenPart, Part
 from projections.search.index.postings import Mask, Numbers, Postings
-from projections.search.index.tail import Tail
 from projections.state import State
 
 _CACHED_BYTES = 32 * 1024 * 1024
@@ -34,7 +34,9 @@ class Index:
         self._parts: list[Part] = []
         self._broken: dict[Span, int] = {}
         self._cached: LRUCache[str, Postings] = LRUCache(_CACHED_BYTES, _weight)
-        self._tail = Tail(0)
+        self._tail = Inversion()
+        self._last = 0
+        """The last item that a part or the tail holds."""
         self._lengths: Numbers = np.zeros(1, np.int32)
         self._summed: tuple[Mask | None, int] = None, 0
         self.facets = Facets()
@@ -42,22 +44,22 @@ class Index:
 
     @property
     def uncommitted(self) -> int:
-        return self._tail.size
+        return len(self._tail.lengths)
 
     @property
     def lengths(self) -> Numbers:
         return self._lengths[: self.facets.count + 1]
 
     def length_of(self, mask: Mask) -> int:
-        """Of these items together. `facets` gives the same mask for as long as it holds."""
+        """The total length of these items. Cached, as `facets` reuses a mask until items change."""
         if self._summed[0] is not mask:
             self._summed = mask, int((self.lengths * mask).sum(dtype=np.int64))
         return self._summed[1]
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether it held every item when it last caught up."""
-        return 0 < self.facets.count <= self._tail.last
+        return 0 < self.facets.count <= self._last
 
     def catch_up(self, state: State, seconds: float = math.inf) -> None:
         """With `seconds`, the tail may be left unfinished, and then nothing may be searched."""
@@ -67,9 +69,10 @@ class Index:
         if len(self._lengths) <= self.facets.count:
             self._lengths = np.pad(self._lengths, (0, self.facets.count + 1024))
         deadline = time.monotonic() + seconds
-        for item in items.select(state, "WHERE n > ? ORDER BY n", self._tail.last):
+        for item in items.select(state, "WHERE n > ? ORDER BY n", self._last):
             analysed = analysis.analyse_item(state, item)
-            self._tail.add(analysed)
+            self._tail.add(item.n, analysed)
+            self._last = item.n
             self._lengths[item.n] = analysed.length
             self.lexicon.add(analysed.spellings)
             if time.monotonic() > deadline:
@@ -109,15 +112,19 @@ class Index:
         if anew or covered != before:
             self._cached.clear()
             self._summed = None, 0
-            self._tail = Tail(covered)
+            self._tail, self._last = Inversion(), covered
             self._lengths = np.concatenate([np.zeros(1, np.int32), *(p.lengths for p in parts)])
 
-    def distrust(self) -> None:
-        """After a read failed: check every part's seal again at the next `catch_up`."""
+    def recheck(self) -> None:
+        """After a read failed: check every part's signature again at the next `catch_up`."""
         self._adopt([], anew=True)
 
     def postings(self, term: str) -> Postings:
-        found = postings.join([self._committed(term), self._tail.postings(term)])
+        found = self._committed(term)
+        if term in self._tail.pairs:
+            ns, counts = self._tail.postings(term)
+            newer = Postings(np.array(ns, np.int32), np.array(counts, np.float32))
+            found = postings.join([found, newer])
         # A part can be ahead of the state that is being searched.
         end = found.ns.searchsorted(np.int32(self.facets.count), side="right")
         return Postings(found.ns[:end], found.counts[:end])

@@ -58,9 +58,10 @@ class _ArrayWriter(W3PostingsWriter):  # type: ignore[misc]
 class _FieldWriter(W3FieldWriter):  # type: ignore[misc]
     def add_postings(self, schema: fields.Schema, lengths: None, inversion: Inversion) -> None:
         self.start_field(_FIELD, schema[_FIELD])
-        for term, ns, counts in inversion.in_order():
+        for term in sorted(inversion.pairs):
+            ns, counts = inversion.postings(term)
             self.start_term(term.encode())
-            self._postwriter.add_all(ns, counts)
+            self._postwriter.add_all(ns.tolist(), counts.tolist())
             self.finish_term()
         self.finish_field()
 
@@ -94,7 +95,7 @@ class _SortedPool:
 
 
 def write(folder: Path, inversion: Inversion) -> None:
-    """A posting's weight is the term's count in the item."""
+    """Items are numbered from 0. A posting's weight is the term's count in the item."""
     schema = fields.Schema(**{_FIELD: fields.FieldType(_FORMAT, analysis.IDTokenizer())})
     # Leaving this block commits, or cancels after a failure.
     with index.create_in(str(folder), schema).writer(codec=_Codec()) as writer:

@@ -32,7 +32,7 @@ class Embedder:
         self._thread.start()
 
     def wake(self, *, recheck: bool = False) -> None:
-        """With `recheck`, a searcher has found fewer sound records than there should be."""
+        """With `recheck`, a searcher has found fewer valid records than there should be."""
         self._recheck |= recheck
         self._wake.set()
 
@@ -52,7 +52,7 @@ class Embedder:
             self.loaded.set()
         while not self._closing:
             more = False
-            # TimeoutError is an OSError: another server is at it. All else may pass by next time.
+            # TimeoutError is an OSError: another server is embedding. Retry the others too.
             with suppress(JournalError, OSError, *CACHE_FAULTS):
                 more = self._turn(model)
             if not more:

@@ -51,7 +51,7 @@ class Meaning:
         known = self._caught_up(state, cache_folder, model, int(scope[-1]))
         ns = scope[scope <= known.count]
         words = of.scores / (of.scores.max() or 1)
-        # An item that has no vector yet stands on its words alone.
+        # An item that has no vector yet is scored by its words alone.
         scores = words.copy()
         if len(ns):
             cosines = known.similarities(model.embed(_with_corrections(query, of)), ns)
@@ -81,6 +81,6 @@ class Meaning:
 
 
 def _with_corrections(query: str, of: Ranking) -> str:
-    """The typed words stay: one that no item holds may be sound, and is what meaning is for."""
+    """The typed words stay: one that no item holds may be spelled right, and match by meaning."""
     likeliest = {each.typed: each.term for each in reversed(of.corrections)}
     return " ".join([query, *reversed(likeliest.values())])

@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-"""The first that there is. Weights of eight bits need a third of the memory and of the time."""
+"""The first that exists is used. Weights of eight bits need a third of the memory and of the time."""
 _TOKENS = 256
 _CHARACTERS = 16 * _TOKENS
 
 
 class NoModel(Exception):
-    """The message is the cause and the mend."""
+    """The message names the cause and the fix."""
 
 
 def _files(name: str) -> tuple[Path, Path]:

@@ -27,7 +27,7 @@ def _anchor(state: State, n: int) -> int:
 
 
 class Vectors:
-    """The file, and how many of its records are sound. For one thread."""
+    """The file, and how many of its records are valid. For one thread."""
 
     def __init__(self, path: Path, width: int) -> None:
         self.path = path
@@ -71,7 +71,7 @@ class Vectors:
         self.count, self._anchor = n, int(row["anchor"][0])
 
     def similarities(self, query: NDArray[np.float32], ns: NDArray[np.intp]) -> NDArray[np.float32]:
-        """The cosine to each of these items, whose numbers rise.
+        """The cosine to each of these items, given in ascending order.
 
         The file is read for each search. The system caches it once for all servers.
         """

@@ -1,4 +1,4 @@
-"""What a prompt or an error holds that says nothing of its subject."""
+"""The words of a prompt or an error that say nothing about its subject."""
 
 import re
 from functools import cache
@@ -6,7 +6,7 @@ from functools import cache
 from projections.search.text import languages, scripts, terms
 from projections.search.text.terms import Word
 
-# How any task is asked for, whatever it is about.
+# Words that are common in any request, whatever its subject.
 _CHATTER = """add again all also another back before better both but change check code continue
     cool could did doesn don done each else even explain file find fine first fix get give go going
     good got great hello help here hi isn just keep know let like look looks make maybe more most
@@ -24,7 +24,9 @@ _FRAME = (
     r'(?m)^[ \t]*(?:at (?=.*:\d).*|File ".*", line \d+.*|Traceback \(most recent call last\):)$'
 )
 _PLACE = r"\.[A-Za-z]{1,5}(?:::|[:(][0-9]+[:,)])"
-_COMPLAINTS = "cannot command err error exception exit fail failure fatal found line unable warning"
+_ERROR_WORDS = (
+    "cannot command err error exception exit fail failure fatal found line unable warning"
+)
 
 
 @cache
@@ -40,13 +42,13 @@ def is_chatter(word: Word) -> bool:
     return too_short or is_grammar or word.term in _generic()
 
 
-def is_complaint(word: Word) -> bool:
-    """Whether any error might say this."""
-    return word.term in terms.terms_in(_COMPLAINTS)
+def is_error_word(word: Word) -> bool:
+    """Whether it is a word that almost any error message has."""
+    return word.term in terms.terms_in(_ERROR_WORDS)
 
 
 def without_places(output: str) -> str:
-    """A stack's frames and `file:line` say where, in many words, and not what."""
+    """Removes stack frames and `file:line`, which add many words and do not name the cause."""
     words = scripts.spaced(re.sub(_FRAME, "", output)).split()
     return " ".join(each for each in words if not re.search(_PLACE, each))
 

@@ -21,7 +21,7 @@ _NOT_IN_WHOOSH = {
     "cs": "aby ale bude byl jak jako je jsem jsou kdyz ktery na nebo neni po pri se tak uz ze",
     "pl": "aby ale bez czy dla gdy jak jest juz ktory lub na nie oraz po przed przez sie tak ze",
 }
-# Filler somewhere, and a word that English or programmers need.
+# Filler in some language, but meaningful in English or in code.
 _TAKEN = """ad ai alt bare bin ci col com come dig dir dog dos eg end ha hat ill ins io man met min
     mod non num numa op os oss per seg sem sig sit su till todo var vars vi want"""
 _STROKED = str.maketrans({"ø": "o", "ı": "i", "ß": "ss"})

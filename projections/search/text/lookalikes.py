@@ -47,7 +47,7 @@ def files(text: str) -> Marks:
     return _by_family([(name, folder) for folder, name in re.findall(_PATH, scripts.spaced(text))])
 
 
-def namesakes(asked: Marks, text: str) -> list[str]:
+def in_other_folders(asked: Marks, text: str) -> list[str]:
     """The names of the files that the text has only in other folders."""
     own = files(text)
     return [name for name in asked if name in own and asked[name].isdisjoint(own[name])]

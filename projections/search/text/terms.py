@@ -34,7 +34,7 @@ _LONG_EXTENSIONS = {
 }
 _PUNCTUATION = ",:;!?\"'`()[]{}*"
 _LONGEST_TERM = 64
-_LONGEST_REMEMBERED = 16
+_LONGEST_CACHED = 16
 """A run of CJK has two terms a character, and a long one seldom comes twice."""
 
 STOP_WORDS = frozenset(
@@ -44,9 +44,9 @@ STOP_WORDS = frozenset(
     what when where which who whom whose why will with would you your""".split()  # noqa: SIM905 - reads better
 )
 
-PLAIN, WHOLE, PART, SCRAP, ALIAS = range(5)
+PLAIN, WHOLE, PART, FRAGMENT, ALIAS = range(5)
 """A word's role: an ordinary word; an identifier, version or path as written; a part of one; a
-part that says little, such as a folder or an extension; a form that is indexed and never asked."""
+part that says little, such as a folder or an extension; a form that is only indexed."""
 
 
 class Word(NamedTuple):
@@ -83,7 +83,7 @@ def of_token(token: str) -> list[Word]:
         return [_word(part) for part in parts]
     # Without its underscores, the whole is the same in snake case and in camel case.
     whole = _word("".join(pieces), WHOLE)
-    first = _word(parts[0], SCRAP if _CODE.fullmatch(token) else PART)
+    first = _word(parts[0], FRAGMENT if _CODE.fullmatch(token) else PART)
     return [whole, first, *(_word(part, PART) for part in parts[1:])]
 
 
@@ -93,7 +93,7 @@ def _of_tokens(text: str) -> list[Word]:
 
 def _parts(piece: str) -> list[str]:
     parts = _PART.findall(piece) if piece.isascii() else [piece]
-    # A key falls into many scraps that mean nothing.
+    # A random key would split into many meaningless parts.
     return [piece] if len(parts) > 3 and len(piece) < 3 * len(parts) else parts
 
 
@@ -112,14 +112,14 @@ def _of_name(name: str) -> list[Word]:
         numbers = found[2].split(".")
         starts = [_exact(".".join(numbers[:end]), PART) for end in (2, 3) if end < len(numbers)]
         around = _of_tokens(f"{'' if found[1] in 'vV' else found[1]} {found[3]}")
-        return [_exact(found[2]), *starts, *(_word(each, SCRAP) for each in numbers), *around]
+        return [_exact(found[2]), *starts, *(_word(each, FRAGMENT) for each in numbers), *around]
     if name.lower() in _ABBREVIATIONS:
         return [_exact(name)]
     if "." in name:
         *pieces, last = name.split(".")
         inner = [word for piece in pieces for word in _of_name(piece)]
         is_extension = any(pieces) and (len(last) <= 3 or last in _LONG_EXTENSIONS)
-        ending = _at_most(SCRAP if is_extension else PART, _of_name(last))
+        ending = _at_most(FRAGMENT if is_extension else PART, _of_name(last))
         return [_exact(name), *_at_most(PART, inner), *ending]
     if "-" in name:
         parts = [word for piece in name.split("-") for word in _of_name(piece)]
@@ -134,7 +134,7 @@ def _of_path(path: str) -> list[Word]:
     within = [word for folder in folders for word in _of_name(folder)]
     # `HTTP/2` and `read/write` are no paths, and both halves count.
     if len(folders) > 1 or path[0] in "./" or name.partition(".")[2][-1:].isalpha():
-        within = _at_most(SCRAP, within)
+        within = _at_most(FRAGMENT, within)
     wholes = dict.fromkeys(["/".join(steps), "/".join(steps[-2:])])
     return [*map(_exact, wholes), *within, *_of_name(name)]
 
@@ -152,24 +152,24 @@ def _of_chunk(chunk: str) -> list[Word]:
     return found
 
 
-class _Remembered(dict[str, list[Word]]):
+class _ChunkCache(dict[str, list[Word]]):
     """Most chunks have been seen before, and a dict is the quickest way to them."""
 
     def __missing__(self, chunk: str) -> list[Word]:
         found = _of_chunk(chunk)
-        if len(chunk) < (_LONGEST_TERM if chunk.isascii() else _LONGEST_REMEMBERED):
+        if len(chunk) < (_LONGEST_TERM if chunk.isascii() else _LONGEST_CACHED):
             if len(self) >= 40_000:
                 self.clear()
             self[chunk] = found
         return found
 
 
-_remembered = _Remembered()
+_cached = _ChunkCache()
 
 
 def words(text: str) -> list[Word]:
     """Stop words are indexed too, so that a query of nothing else can be answered."""
-    return list(chain.from_iterable(map(_remembered.__getitem__, scripts.normalise(text).split())))
+    return list(chain.from_iterable(map(_cached.__getitem__, scripts.normalise(text).split())))
 
 
 def stem(spelling: str) -> str:

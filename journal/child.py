@@ -1,0 +1,58 @@
+"""Running one of our modules on a store, in a background process."""
+
+import os
+import sys
+import threading
+from contextlib import suppress
+
+from journal import stdin
+from journal.store import Store, find_store
+
+NO_WINDOW = 0x08000000 if os.name == "nt" else 0
+
+
+class Child:
+    """The module calls `join` to get the store. One that cannot be started is not running."""
+
+    def __init__(self, module: str, store: Store, *arguments: str, detached: bool = False) -> None:
+        """A `detached` child is silent, and is not stopped by a signal to its parent's group."""
+        import subprocess
+
+        self._process: subprocess.Popen[bytes] | None = None
+        with suppress(OSError):
+            self._process = subprocess.Popen(
+                [sys.executable, "-I", "-m", module, *arguments],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL if detached else None,
+                bufsize=0,
+                start_new_session=detached,
+                creationflags=NO_WINDOW,
+            )
+            if pipe := self._process.stdin:
+                # Not an argument, where any user could read a database's password.
+                pipe.write(os.fsencode(store.location).hex().encode() + b"\n")
+                if detached:
+                    pipe.close()
+
+    def is_running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def close(self) -> None:
+        """Kill it, and wait for it to end."""
+        if self._process is not None:
+            with self._process:
+                self._process.kill()
+
+
+def join(*, detached: bool = False) -> Store:
+    """In the child: its parent's store. Unless `detached`, the process ends with its parent."""
+    store = find_store(os.fsdecode(bytes.fromhex(sys.stdin.readline())))
+    if not detached:
+        threading.Thread(target=_exit_at_end_of, args=[stdin.detach()], daemon=True).start()
+    return store
+
+
+def _exit_at_end_of(pipe: int) -> None:
+    os.read(pipe, 1)
+    os._exit(0)
