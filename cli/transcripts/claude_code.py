@@ -51,7 +51,8 @@ class ClaudeCode(Parser):
     def parse(self, line: Json) -> Message | None:
         self.session = string(line.get("sessionId")) or self.session
         self.folder = string(line.get("cwd")) or self.folder
-        self.saw_prompt |= line.get("type") == "user" and "content" in mapping(line.get("message"))
+        if line.get("type") == "user" and not self.saw_prompt:
+            self.saw_prompt = bool(texts(mapping(line.get("message")).get("content")))
         if line.get("isSidechain"):
             return None
         match line:

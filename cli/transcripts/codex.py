@@ -56,7 +56,7 @@ class Codex(Parser):
         # Older releases have the lower-case events, with `message` and no id.
         text = "\n".join(texts(item.get("content", item.get("message"))))
         if item.get("type") in ("UserMessage", "user_message"):
-            self.saw_prompt |= bool(item.keys() & {"content", "message"})
+            self.saw_prompt |= bool(text)
             return self.message("user", _typed(text), line, item.get("id"))
         if item.get("type") in ("AgentMessage", "agent_message"):
             return self.message("agent", text, line, item.get("id"))

@@ -2,7 +2,7 @@
 
 A stop hook's reason, a shell command's output and a summary all look like a prompt. So a line
 counts as typed only if it is in the input history that the terminal keeps in `logs.json`, or is
-the first prompt after a start, which is the only one that `gemini -p` has.
+the first prompt after a start without a terminal, which is the only one that `gemini -p` has.
 """
 
 import json
@@ -71,7 +71,7 @@ class Gemini(Parser):
             case {"$patch": _} | {"$set": {"messages": _}}:
                 self._copying = False
             case {"type": "user", "content": str() | list()}:
-                self.saw_prompt = True
+                self.saw_prompt |= bool(texts(line["content"]))
                 return self._once(self.message("user", self._typed(line), line, line.get("id")))
             case {"type": "gemini"} if not self._copying:
                 self._started = False
@@ -95,7 +95,8 @@ class Gemini(Parser):
 
     def _typed(self, line: Json) -> str:
         sent = _prompt(line["content"])
-        if "<state_snapshot>" in sent and "displayContent" not in line:
+        inputs, sessions = self._history
+        if "<state_snapshot>" in sent and "displayContent" not in line and sent not in inputs:
             self._started, self._copying = False, True
         if self._copying:
             return ""
@@ -108,20 +109,22 @@ class Gemini(Parser):
         text = _prompt(shown)
         if not text or text.startswith(_CLIENT_TEXT):
             return ""
-        first, self._started = self._started, False
+        first, self._started = self._started and self.session not in sessions, False
         # A turn that a hook prolongs shows its prompt again, and sends the hook's reason.
         prolonged = text == self._last_prompt and not sent.startswith(text)
         self._last_prompt = text
-        return without_command(text) if first or (text in self._history and not prolonged) else ""
+        return without_command(text) if first or (text in inputs and not prolonged) else ""
 
     @cached_property
-    def _history(self) -> set[str]:
+    def _history(self) -> tuple[set[str], set[str]]:
+        """What was typed at a terminal in this project, and in which sessions."""
         try:
             with open(self._path.parent.parent / "logs.json", "rb") as file:
                 entries = mappings(json.loads(file.read(_HISTORY_BYTES)))
         except (OSError, ValueError, RecursionError):
-            return set()
-        return {string(each.get("message")).strip() for each in entries}
+            entries = []
+        inputs = {string(each.get("message")).strip() for each in entries}
+        return inputs, {string(each.get("sessionId")) for each in entries}
 
 
 def _prompt(content: object) -> str:

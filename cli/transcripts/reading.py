@@ -95,12 +95,14 @@ def was_typed(path: str | os.PathLike[str], quote: str) -> bool:
     """Whether the user typed these words in that transcript. False if it cannot be read."""
     # Only blocks that hold the quote's longest run of plain words are parsed, newest first.
     run = max(re.findall(r"[a-z0-9]+(?: [a-z0-9]+)*", _folded(quote)), key=len, default="")
-    hint = re.compile(_SPACE_IN_JSON.join(run.encode().split()[:20]))
+    words = run.encode().split()[:20]
+    phrase, longest = re.compile(_SPACE_IN_JSON.join(words)), max(words, key=len, default=b"")
     try:
         with _open(Path(path)) as file:
             for start in reversed(range(0, os.fstat(file.fileno()).st_size, _BLOCK_BYTES)):
                 file.seek(start)
-                if not hint.search(file.read(_BLOCK_BYTES + 4096).lower()):
+                block = file.read(_BLOCK_BYTES + 4096).lower()
+                if longest not in block or not phrase.search(block):
                     continue
                 messages = Reading(path, start).until(start + _BLOCK_BYTES + _CONTEXT_BYTES)
                 if any(each.who == "user" and holds(each.text, quote) for each in messages):

@@ -9,6 +9,7 @@ import journal
 from cli.learn.models import ModelError, ask
 from cli.transcripts.finding import find_all, find_session, home_of
 from cli.transcripts.reading import Reading, was_typed
+from server.commands.hooks.input import HookInput
 from tests.clients.programs import put_on_path
 
 MARK = "a request that is kept nowhere"
@@ -27,7 +28,8 @@ def read_transcript(trial):
     trial.check("the prompts are typed text, and nothing else is", typed == prompts)
     trial.check("the agent's answer is read", "That is all." in [each.text for each in said])
     stored = b"".join(event.line for event in journal.read(trial.store)).decode()
-    sessions = {each.session for each in said}
+    given = {"event": "stop", "client": trial.program.name, "workspace_path": str(trial.project)}
+    sessions = {HookInput(**given, session_id=each.session).session() for each in said}
     trial.check("its session is the one that hooks were given", all(map(stored.count, sessions)))
     path = find_session(said[0].session).path
     trial.check("a quote is found", was_typed(path, "why does PGBOUNCER  lose"))

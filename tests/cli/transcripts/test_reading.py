@@ -109,6 +109,19 @@ def test_geminis_input_history_tells_a_prompt_from_a_hooks_reason(path):
     assert [each.id for each in Reading(path, start)] == ["a", "d"]
 
 
+def test_at_geminis_terminal_even_the_first_prompt_must_be_in_the_history(path):
+    history = [{"sessionId": "gemini-session", "message": "/ship keep commits small"}]
+    put("gemini", path).parent.with_name("logs.json").write_text(json.dumps(history))
+    assert typed(path) == TYPED["gemini"][1:-1]
+
+
+def test_a_prompt_about_geminis_summaries_is_no_summary(path):
+    asked = "What is <state_snapshot>?"
+    start = put("gemini", path).stat().st_size
+    path.parent.with_name("logs.json").write_text(json.dumps([{"message": asked}]))
+    assert typed(append(path, {"id": "a", "type": "user", "content": asked}), start) == [asked]
+
+
 @each_client
 def test_reading_goes_on_after_any_message(client, path):
     whole = list(Reading(put(client, path)))
@@ -169,12 +182,14 @@ def test_a_giant_line_is_passed_over_in_bounded_memory(tmp_path, monkeypatch):
         ("claude-code", b'"type":"user"', b'"type":"human"'),
         ("codex", b'essage","', b'essageV2","'),
         ("codex", b'"type"', b'"kind"'),
+        ("codex", b'"type":"text"', b'"type":"words"'),
         ("gemini", b'"type":"user"', b'"type":"human"'),
         ("gemini", b"{", b"<"),
     ],
 )
 def test_a_changed_format_is_reported_and_stays_unread(client, old, new, path):
-    path.write_bytes(put(client, path).read_bytes().replace(old, new))
+    changed = put(client, path).read_bytes().replace(old, new)
+    path.write_bytes(changed.replace(b"user_message", b"unused"))
     stream = Reading(path)
     with pytest.raises(UnknownFormat, match="upgrade"):
         list(stream)
