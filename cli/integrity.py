@@ -178,7 +178,7 @@ def replay(
     else:
         counts = ", ".join(f"{count} {kind}" for kind, count in report["counts"].items())
         terminal.fields(report | {"counts": counts, "problem": None})
-    if report["problem"] or report.get("cache") == "differs":
+    if report["problem"] or report.get("cache") in ("differs", "unchecked"):
         raise typer.Exit(1)
 
 
@@ -225,5 +225,7 @@ def _checked(store: Store) -> dict[str, Any]:
         report, verdict = compare(store, _summary, progress)
     if verdict == "differs":
         terminal.warn(["The cache differs from the log. Run `journal replay` to rebuild it."])
+    elif verdict == "unchecked":
+        terminal.warn(["The cache cannot be checked on a full or read-only disk. Free some space."])
     terminal.warn(filter(None, [report["problem"]]))
     return report | {"cache": verdict}

@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 from platformdirs import user_state_path
 
 from journal import disk
@@ -31,6 +32,8 @@ class _Record(msgspec.Struct, frozen=True):
     written: _First | None = None
     lost: _First | None = None
     """A log that the user has been warned about, and has neither restored nor given up."""
+    warning: str | None = None
+    """Of a rollback, found by a process that shows no warnings."""
 
 
 def remember(store: Store) -> None:
@@ -39,7 +42,7 @@ def remember(store: Store) -> None:
     if record.written is None:
         with suppress(JournalError, BadLine, OSError):
             if first := _event_from(store, 1):
-                _save(store, first, record.lost)
+                _save(store, replace(record, written=first))
                 _forget_where_it_was(first)
 
 
@@ -51,15 +54,25 @@ def loss(store: Store) -> LogLost | None:
 
 
 def warn_once(store: Store) -> str | None:
-    """The warning of a loss that the user has not heard of. The caller must show it."""
-    record, warning = _read(_path(store.folder)), None
+    """Of a loss or a rollback that the user has not heard of. The caller must show it."""
+    record = _read(_path(store.folder))
+    warning = record.warning
     with suppress(JournalError, OSError):  # Whatever uses the store next reports these.
         if record.lost and not _lacks(store, record.lost):
-            _save(store, record.lost, None)
+            _save(store, _Record(written=record.lost))
         elif record.written and _lacks(store, record.written):
             warning = str(LogLost(store.label))
-            _save(store, None, record.lost or record.written)
+            _save(store, _Record(lost=record.lost or record.written))
+        elif warning:
+            _save(store, replace(record, warning=None))
     return warning
+
+
+def keep_warning(store: Store, warning: str) -> None:
+    """For `warn_once` to give. A log that was replaced has a warning of its own."""
+    with suppress(JournalError, OSError):
+        if not loss(store):
+            _save(store, replace(_read(_path(store.folder)), warning=warning))
 
 
 def accept_loss(store: Store) -> None:
@@ -119,6 +132,6 @@ def _read(path: Path) -> _Record:
         return _Record()
 
 
-def _save(store: Store, written: _First | None, lost: _First | None) -> None:
-    record = _Record(b"" if store.shared else os.fsencode(store.folder), written, lost)
+def _save(store: Store, record: _Record) -> None:
+    record = replace(record, folder=b"" if store.shared else os.fsencode(store.folder))
     disk.replace(_path(store.folder), [msgspec.json.encode(record)])

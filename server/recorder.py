@@ -155,6 +155,8 @@ class Recorder:
         self.stage(state, [draft], datetime.now(UTC))
         self.commit(state)
         self.warnings += [incidents.rewind_warning(each) for each in lost]
+        if lost and not self.warns_of_loss:  # A hook or a sync would drop it unseen.
+            known_logs.keep_warning(self.store, self.warnings[-1])
         return True
 
     def _lost_with_its_cache(self, state: State) -> list[Position]:

@@ -58,9 +58,13 @@ def _examine(location: str | None) -> Iterator[Check]:
     except JournalError as error:
         yield store_checks.from_error("store", error)
     hooked = False
-    for each in client_checks.findings(store.label if store else None, project):
-        hooked |= each.check == "hooks"
-        yield each
+    try:
+        for each in client_checks.findings(store.label if store else None, project):
+            hooked |= each.check == "hooks"
+            yield each
+    except OSError as error:
+        detail = f"It cannot be tried: {error.strerror}"
+        yield Check("handshake", "problem", detail, "Free some space in the temporary folder.")
     if store:
         with suppress(JournalError):  # Told of above.
             yield from hook_checks.findings(store, project, installed=hooked)

@@ -93,6 +93,9 @@ def _cache(store: Store) -> Check:
             "Run `journal replay`, once the log is sound." if problem else "Run `journal replay`."
         )
         return Check("cache", "problem", "It is unreadable, or differs from the log", mend)
+    if verdict == "unchecked":
+        detail = "It cannot be checked while its disk or the temporary folder is full or read-only"
+        return Check("cache", "warning", detail, "Free some space, and run this again.")
     if verdict == "matches":
         return Check("cache", "ok", "matches a fresh replay")
     key = key_path()

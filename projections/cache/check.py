@@ -1,7 +1,10 @@
 """Comparing the cache with a fresh rebuild."""
 
+import os
+import tempfile
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 from typing import Literal, TypeVar
 
 from journal.errors import JournalError
@@ -12,7 +15,8 @@ from projections.cache.lifecycle import Cache, follow, past
 from projections.state import CACHE_FAULTS, State
 
 T = TypeVar("T")
-Verdict = Literal["matches", "differs", "absent"]
+Verdict = Literal["matches", "differs", "absent", "unchecked"]
+_ROOM_BYTES = 256 * 1024
 
 
 def compare(
@@ -31,8 +35,22 @@ def compare(
         # Servers may be writing, so both are taken at the same event.
         fresh = cache.use_private(database.private())
         problem = follow(fresh, past(seq), progress)
-        same = cached == replay.digest(fresh)
-        return question(fresh, problem), "matches" if same else "differs" if present else "absent"
+        verdict: Verdict = "differs" if present else "absent"
+        if cached == replay.digest(fresh):
+            verdict = "matches"
+        elif present and cached is None and not (_has_room(cache.folder) and _has_room(None)):
+            verdict = "unchecked"
+        return question(fresh, problem), verdict
+
+
+def _has_room(folder: Path | None) -> bool:
+    """SQLite writes beside a file to read it, and the copy goes to the temporary folder (None)."""
+    try:
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(os.urandom(_ROOM_BYTES))
+    except OSError:
+        return False
+    return True
 
 
 def _digest(cache: Cache) -> tuple[str | None, int | None]:

@@ -1,6 +1,7 @@
 import json
 import shutil
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
@@ -156,3 +157,15 @@ def test_a_password_in_a_config_is_found_and_not_shown(ailments, run, home):
     configure(home / ".cursor/mcp.json", command=sys.executable, args=arguments)
     assert ".pgpass" in ailments(code=0)["cursor"]
     assert "hunter2" not in run("doctor").out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The limit on a file's size is POSIX's.")
+def test_a_full_disk_is_not_blamed_on_the_cache(cli, store):
+    cli("learnings", "add", "A lesson", "--global")
+    doctor = launch.command("doctor", "--json", "--store", str(store))
+    full = ["sh", "-c", 'ulimit -f 0; exec "$@"', "sh", *doctor]
+    report = json.loads(subprocess.run(full, capture_output=True, timeout=120).stdout)
+    checks = {each["check"]: each for each in report["checks"]}
+    assert checks["writing"]["status"] == "problem"
+    assert checks["cache"]["status"] == "warning"
+    assert "cannot be checked" in checks["cache"]["detail"]

@@ -128,3 +128,15 @@ def test_an_installation_that_only_read_a_store_remembers_nothing(store, home):
     records(home)[0].unlink()
     assert "1 event," in run_inline("verify", store=store).out
     assert not records(home)
+
+
+def test_a_rollback_that_a_hook_finds_is_shown_to_the_user_once(store, cli):
+    write(store, calls=2)
+    (segment,) = store.glob("log/*.jsonl")
+    warning(store)
+    kept = segment.read_bytes()
+    write(store)
+    segment.write_bytes(kept)
+    payload = json.dumps({"hook_event_name": "SessionStart", "cwd": str(store.parent)})
+    assert "rolled back" in cli("hook", "session-start", stdin=payload).json["systemMessage"]
+    assert not warning(store)
