@@ -15,7 +15,7 @@ from benchmarks.corpus import Corpus
 from server.arguments import secrets
 
 _SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".java", ".php", ".rb", ".pm", ".sh", ".md"}
-_SUFFIXES |= {".yml", ".yaml", ".toml"}
+_SUFFIXES |= {".mdx", ".yml", ".yaml", ".toml"}
 _LEFT_OUT = {"site-packages", "test", "tests", "idle_test", "testdata", "spec", "__tests__"}
 _ALPHABETS = {
     "letters and digits": string.ascii_letters + string.digits,
@@ -26,6 +26,7 @@ _ALPHABETS = {
 }
 _FORMS = ["DB_PASSWORD={}", '{{"password": "{}"}}', "client_secret: {}", "X-API-Key: {}"]
 _FORMS += ["Authorization: ApiKey {}", "Cookie: session={}", "mysql -p{}", "GITEA_TOKEN={}"]
+_FORMS += ["The password for staging is {}", "Log in as admin with password {}"]
 _LENGTHS = (12, 16, 24, 32)
 _TRIES = 2000
 

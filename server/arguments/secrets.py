@@ -7,7 +7,7 @@ commit ids and UUIDs do. Every repeat is possessive or bounded, so the time is l
 import re
 from collections.abc import Callable, Iterator
 
-from server.arguments.credentials import issued, named, placed
+from server.arguments.credentials import encoded, issued, named, placed, sentences
 from server.arguments.credentials.values import JUDGED, Span, is_random
 from server.arguments.credentials.values import MASK_START as MASK_START
 
@@ -40,7 +40,16 @@ _AFTER_TOKENS: dict[str, Finder] = {
     "cookie": placed.in_cookies,
     " -b ": placed.in_cookies,
     " -": placed.in_commands,
-    **dict.fromkeys(named.CUES, named.in_text),
+    "@": placed.in_oracle_logins,
+    "cred": sentences.after_a_user,
+    "login": sentences.after_a_user,
+}
+# For a cue of `named`: what else that name can lead to.
+_AFTER_NAMES: dict[str, Finder] = {
+    "pass": sentences.passwords,
+    "pw": sentences.passwords,
+    "auth": placed.in_pairs,
+    "credential": placed.in_pairs,
 }
 
 
@@ -51,17 +60,25 @@ def mask(text: str) -> tuple[str, list[str]]:
         return text, kinds
     lower = text.lower()
     finders = [finder for cue, finder in _BEFORE_TOKENS.items() if cue in lower]
-    if issued.has_long_run(text):
+    if long_run := issued.has_long_run(text):
         finders.append(issued.tokens)
     finders += [finder for cue, finder in _AFTER_TOKENS.items() if cue in lower]
-    for finder in dict.fromkeys(finders):
+    if names := [cue for cue in named.CUES if cue in lower]:
+        finders.append(named.in_text)
+        finders += [_AFTER_NAMES[cue] for cue in names if cue in _AFTER_NAMES]
+        if "%" in text or "&" in text:
+            finders.append(encoded.in_text)
+        if long_run:
+            finders.append(sentences.keys)
+    for finder in dict.fromkeys(finders) if finders else ():
         kept, done = [], 0
         for start, end, kind in finder(text):
             if start >= done:
                 kept += [text[done:start], _label(kind)]
                 kinds.append(kind)
                 done = end
-        text = "".join([*kept, text[done:]])
+        if kept:
+            text = "".join([*kept, text[done:]])
     return text, kinds
 
 

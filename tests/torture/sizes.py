@@ -42,6 +42,14 @@ _STARTS += [
     "jdbc:oracle:thin:a/",
     "Cookie: a=",
     "://a@a:a/",
+    "password for ",
+    "password is `",
+    "a is the password ",
+    "login a/",
+    ";Password=a ",
+    "token%3D",
+    "auth=('",
+    " ab/abcd@",
 ]
 _DOCUMENT = {"name": "n", "domain": "d", "description": "d"}
 

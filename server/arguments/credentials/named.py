@@ -8,22 +8,24 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 from functools import cache, lru_cache
-from itertools import islice, tee, zip_longest
 
 from server.arguments.credentials.values import (
     JUDGED,
     Span,
+    ends_clause,
     is_chosen,
+    is_code,
     is_mixed,
     is_placeholder,
+    is_plain_password,
     is_random,
+    starts_of,
     words_of,
 )
 
 CUES = ("pass", "pw", "secret", "token", "key", "credential", "auth", "sig", "identified by")
 _SHORTEST = 4
 has_cue = re.compile("|".join(CUES)).search
-_ANY_CUE = re.compile("|".join(CUES).encode())
 
 
 class _Name(Enum):
@@ -57,15 +59,15 @@ _BARE = (
     r"""(?:[^\s"'`\\;&,<\u2000-\uffff]|\\(?![nrt"'\\])|<(?!/)"""
     r"|[;&,](?![\w .-]{1,30}+=|\w{1,30}+:|&?\s))"
 )
-_CODE = re.compile(
-    r"[-&*!(\[{]*+([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)", re.ASCII
-)
 # Too long for a variable with no capital or underscore to part its words.
 _ONE_CASE = re.compile(r"[a-z0-9]{16,}+|[A-Z0-9]{16,}+")
+_PLAIN_WORD = re.compile(r"[A-Za-z][a-z]*+[.,]?(?:\s|$)")
 _FOLDER = re.compile(r"/(?:[A-Za-z][a-z_]*+(?:/|$)|$)")
 _IN_BRACES = re.compile(r"\{((?![{%])(?:[^}\n]|\}\}){4,128}+)\}")
 
-_PASSWORD = re.compile(r"(?:password|passwd|passphrase|requirepass|identified by)$")
+_PASSWORD = re.compile(
+    r"(?:password|passwd|passphrase|requirepass|(?:store|key)pass|identified by)$"
+)
 _SECRET = re.compile(
     r"(?:secret|credential|(?:api|access|secret|private|signing|encryption|master|account|auth"
     r"|license|subscription|shared|client|app) ?key|(?:api|access|auth|refresh|bearer|bot|session"
@@ -78,8 +80,18 @@ _MAYBE_QUALIFIED = re.compile(
     r"|REF|VERSION|PREFIX|CHARS|CHARSET|ALPHABET|PATTERN|RE|REGEX)S?[0-9]*$)\w+$"
 )
 _ACTION = re.compile(
-    r"(?i)(?:forgot(?:ten)?|lost|show|hide|toggle|copy|generate|reset|change|update|enter|confirm"
-    r"|repeat|retype)[_.-]?(?:(?:your|new)[_.-]?)?password$"
+    r"(?i)(?:forgot(?:ten)?|lost|show|hide|toggle|copy|generate"
+    r"|(?P<field>reset|change|update|enter|confirm|repeat|retype))"
+    r"[_.-]?(?:(?:your|new)[_.-]?)?password$"
+)
+_ASKS = re.compile(
+    r"(?i)reset|chang|update|enter|conf[ie]rm|rep[ei][aet]|retype|again|verif|wiederhol|bevestig"
+    r"|herhaal|cambia|.*[?:.…]$|.*[^ -~]"
+)
+_NAMES_A_VARIABLE = re.compile(r"(?i)pass|pw|secret|cred|token|key|auth|_|(?:dir|path|root|home)$")
+_FORMAT_FIELD = re.compile(r"(?i)(?:uid|user(?: id)?|server|database|dsn)=\{")
+_SETTING = re.compile(
+    r"""[^\s;="'`][^\n;="'`]{3,127}+(?P<closed>(?=;(?! [a-z]++\b[^=])|["'`]\B))?"""
 )
 _FIRST_WORD = re.compile(r"(?i)\b(?:api|access|secret|private|license|signing|client|auth) $")
 _HARMLESS = re.compile(
@@ -91,14 +103,18 @@ _HARMLESS = re.compile(
 
 def in_text(text: str) -> Iterator[Span]:
     """A value is judged up to the name after next, so no stretch is judged more than twice."""
-    named, done = re.compile(_NAMED, re.ASCII), 0
-    cues = _ANY_CUE.finditer(text.encode("ascii", "replace").lower())
-    names, ahead = tee(filter(None, (named.match(text, cue.start()) for cue in cues)))
-    for found, later in zip_longest(names, islice(ahead, 2, None)):
-        end = later.start() if later else len(text)
+    named, done = _named(), 0
+    names = [found for at in starts_of(text, *CUES) if (found := named.match(text, at))]
+    for later, found in enumerate(names, 2):
+        end = names[later].start() if later < len(names) else len(text)
         if found.start() >= done and (span := _after(found, end)):
             done = span[1]
             yield span
+
+
+@cache
+def _named() -> re.Pattern[str]:
+    return re.compile(_NAMED, re.ASCII)
 
 
 def under_key(key: str, value: str) -> str | None:
@@ -115,9 +131,10 @@ def _is_working_folder(written: str, value: str) -> bool:
 
 
 def _is_caption(written: str, value: str) -> bool:
-    """A button's or a link's, as in "forgotPassword": "Forgot?"."""
+    """A button's or a link's, as in "forgotPassword": "Forgot?". Some also name a form's field."""
     word = value[:JUDGED].rstrip("?:.…")
-    return word.isalpha() and word.istitle() and bool(_ACTION.search(written))
+    action = word.isalpha() and word.istitle() and _ACTION.search(written)
+    return bool(action and (not action["field"] or _ASKS.match(value[:JUDGED])))
 
 
 def _after(found: re.Match[str], end: int) -> Span | None:
@@ -128,6 +145,10 @@ def _after(found: re.Match[str], end: int) -> Span | None:
     if end - start < _SHORTEST:
         return None
     before = text[max(0, found.start() - 64) : found.start()]
+    # By far the most common case: "key" or "token", and then the next word of a sentence.
+    prose = how == "spaced" and not quote and found[0].islower() and "-" not in before[-24:]
+    if prose and _PLAIN_WORD.match(text, start, start + JUDGED):
+        return None
     head = _matched(_BEFORE_NAME, before[::-1], 0, len(before))[::-1]
     written, before = head + text[found.start() : found.start(how)], before[: -len(head) or None]
     if not head and (first := _FIRST_WORD.search(before[-9:])):
@@ -137,6 +158,8 @@ def _after(found: re.Match[str], end: int) -> Span | None:
         return None
     if not quote and found[how] == "=" and (braced := _in_braces(text, start, written, before)):
         return *braced.span(), "password"
+    if not quote and found[how] == "=" and (spaced := _with_spaces(text, start, written, before)):
+        return start, start + len(spaced), "password"
     stops = ""
     if before.endswith(("?", "&")) and found[how] == "=":
         stops = "&" if name is _Name.PASSWORD else "&#"  # A JDBC string has no fragment.
@@ -147,6 +170,8 @@ def _after(found: re.Match[str], end: int) -> Span | None:
     flag = written.startswith("-")
     if how == "spaced" and written.isupper() and before.endswith(("ENV ", "setenv ", "setx ")):
         secret = _is_secret(name, value, True)
+    elif name is _Name.PASSWORD and not quote and _is_bare_word(found, value, written, before):
+        secret = True
     elif how in ("spaced", "listed", "folded") or (found[how] == ":" and found.end(how) == start):
         secret = _is_loose_secret(name, value, written, bool(quote), found[how])
     elif quote or how == "element":
@@ -155,7 +180,7 @@ def _after(found: re.Match[str], end: int) -> Span | None:
         secret = False  # A label would break the JSON. Once parsed, the number is screened again.
     else:
         literal = tight and (written.isupper() or flag or _in_connection_string(before))
-        secret = _is_secret(name, value, literal) and not _is_code(value, literal)
+        secret = _is_secret(name, value, literal) and not is_code(value, literal)
     if not secret:
         return None
     value = _value(text, start, len(text), quote, stops)
@@ -169,10 +194,46 @@ def _in_braces(text: str, start: int, written: str, before: str) -> re.Match[str
         return None
     among_settings = before.endswith((";", "; ")) or text.startswith(";", braced.end())
     value = re.sub(r"![rsa]$", "", braced[1][:JUDGED].strip())
-    if not (among_settings or written in ("PWD", "Pwd")) or _is_code(value, False):
+    if not (among_settings or written in ("PWD", "Pwd")) or is_code(value, False):
         return None
-    variable = value.isidentifier() and not (is_mixed(value) or is_random(value))
-    return braced if not variable and is_chosen(value) else None
+    if value.isidentifier() and not (is_mixed(value) or is_random(value)):
+        variable = _NAMES_A_VARIABLE.search(value) or _FORMAT_FIELD.search(before)
+        return braced if not variable and is_plain_password(value) else None
+    return braced if is_chosen(value) else None
+
+
+def _with_spaces(text: str, start: int, written: str, before: str) -> str | None:
+    """A password in an ADO connection string, which runs to the next semicolon."""
+    found = _SETTING.match(text, start) if written.lower() in ("pwd", "password") else None
+    if not found or " " not in (value := found[0].rstrip()) or is_placeholder(value):
+        return None
+    first = value.split()[0]
+    follows = before.endswith(";") or (before.endswith("; ") and written[0] == "P")
+    leads = re.match(r";[A-Z][\w ]{1,30}+=", text[found.end() : found.end() + 34])
+    if not (follows or leads) or is_code(first, True):
+        return None
+    # With nothing to close it, the words after the first may be those of a sentence.
+    closed = found["closed"] is not None
+    at_end = text[found.end() : found.end() + 1] in "\r\n"
+    phrase = first.isalpha() and value.count(" ") < 6 and not ends_clause(text, start + len(first))
+    return value if closed or (at_end and phrase) else None
+
+
+def _is_bare_word(found: re.Match[str], value: str, written: str, before: str) -> bool:
+    """An ordinary word as the value of a flag, or of a setting in YAML."""
+    text, link, end = found.string, found[found.lastgroup or ""], found.end() + len(value)
+    if link == " " and written.startswith("-"):
+        placed = ends_clause(text, end)
+    elif link != ":" or found.end() == found.end("assigned"):
+        return False
+    elif written.isupper() and "_" in written:
+        placed = ends_clause(text, end) and not re.match(r"[,;)]\s*+(?:\n|$)", text[end : end + 4])
+        if placed and re.fullmatch(r"[a-z]++(?:[A-Z_][a-z]++)++", value):
+            return is_chosen(value)
+    else:
+        alone = not before.rpartition("\n")[2].strip(" -") and text[end : end + 1] in "\r\n"
+        placed = alone and value.islower() and written.islower()
+    return placed and is_plain_password(value)
 
 
 def _in_connection_string(before: str) -> bool:
@@ -218,25 +279,6 @@ def _matched(always: re.Pattern[str], text: str, start: int, end: int) -> str:
     return found[0] if found else ""
 
 
-def _is_code(value: str, literal: bool) -> bool:
-    """A call, an index or an attribute. Only outside a literal can it be a lone variable."""
-    code = _CODE.match(value)
-    if not code:
-        return value.startswith(("(", "[", "{", "/")) and not is_random(value, 12)
-    parts, rest = re.split(r"[?.:>-]++", code[1]), value[code.end() :]
-    if any(is_random(each, 10) for each in parts):
-        return False
-    if rest and len(parts) == 1 and _is_jumble(value):
-        return not literal and bool(re.match(r"\(.*[),]|\[.*\]|[,;)}]", rest))
-    if rest.startswith(("(", "[", "<", "{", "!(")) or len(parts) > 1:
-        return True
-    return not literal and "_" in code[1] and not is_random(value, 12)
-
-
-def _is_jumble(value: str) -> bool:
-    return is_random(value, 12) and all(re.search(each, value) for each in ("[A-Z]", "[a-z]"))
-
-
 def _is_secret(name: _Name, value: str, literal: bool) -> bool:
     if name is _Name.PASSWORD and literal:
         return is_chosen(value)
@@ -250,10 +292,12 @@ def _is_secret(name: _Name, value: str, literal: bool) -> bool:
 
 def _is_loose_secret(name: _Name, value: str, written: str, quoted: bool, link: str) -> bool:
     """With no sign between name and value, the text is most often a sentence or a list."""
-    if not quoted and _is_code(value, False):
+    if not quoted and is_code(value, False):
         return False
-    if written.startswith("--") or (quoted and link.isspace() and written.isupper()):
-        return not value.startswith("-") and _is_secret(name, value, quoted)
+    flag = written.startswith("--") or (written.startswith("-") and name is _Name.PASSWORD)
+    if flag or (quoted and link.isspace() and written.isupper()):
+        # The next flag, or options as in Docker's `--secret id=npmrc`.
+        return not re.match(r"-|(?:id|type|src)=", value) and _is_secret(name, value, quoted)
     plain_word = written.isalpha() and name is not _Name.PASSWORD and " is" not in link
     if plain_word and re.fullmatch(r"[0-9a-f-]*+", value):
         return False  # A commit or an id.

@@ -10,6 +10,7 @@ from server.arguments.credentials.values import (
     is_mixed,
     is_placeholder,
     is_random,
+    looks_like_password,
 )
 
 _USER = (
@@ -23,6 +24,21 @@ _URL = (
 _DRIVERS = (
     r"""(?<![^\s"'`])[^\s"'`:]++:(?!//)(?P<go>(?:(?!@tcp\()[^\s"'`])++)@tcp\("""
     r"""|jdbc:oracle:(?:thin|oci):\w++/(?P<oracle>[^\s"'`@:]++)@"""
+)
+_ORACLE = (
+    r"(?:(?P<tool>\b(?i:sqlplus|sqlldr|expdp|impdp|rman target|conn(?:ect)?)(?: -\w++){0,4}+ )"
+    r"""["']?|(?<![^\s"'`=(]))[A-Za-z]\w{1,29}+/(?P<value>[^\s"'`@/]{4,512}+)"""
+    r"@(?P<host>(?://)?[A-Za-z][\w.:-]{0,80}+|(?://)?[0-9]++(?:\.[0-9]++){3})"
+)
+# What follows the @ in owner/repository@revision.
+_REVISION = re.compile(
+    r"v[0-9]|[0-9a-f]{7}|sha[0-9]|(?:main|master|latest|next|beta|canary|stable|develop|dev|HEAD"
+    r"|trunk|releases?|feat(?:ure)?|fix|refs|workspace|npm)\b"
+)
+_USER_AND_PASSWORD = (
+    r"""(?i:auth|credentials?)["']?(?: ?[=:] ?)?\(\s{0,40}+(?:"[^"\n]{0,80}+"|'[^'\n]{0,80}+'"""
+    r"""|[\w.]{1,40}+),\s{0,40}+(?:"(?P<double>[^"\n]{4,512}+)"|'(?P<single>[^'\n]{4,512}+)')"""
+    r",?\s{0,40}+\)"
 )
 _WEBHOOKS = (
     r"hooks\.slack\.com/(?:services|workflows|triggers)/(?P<slack_webhook>[A-Za-z0-9/]{20,}+)"
@@ -45,8 +61,9 @@ _COMMANDS = {
     ),
     r"redis-cli": r"-a ",
     r"sqlcmd": r"-P ?",
+    r"openssl": r"-pass(?:in|out|word)? pass:",
 }
-_CUES = ("curl", "mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli", "sqlcmd")
+_CUES = ("curl", "mysql", "mariadb", "sshpass", " login", "mongo", "redis-cli", "sqlcmd", "openssl")
 
 
 def in_urls(text: str) -> Iterator[Span]:
@@ -80,6 +97,27 @@ def in_driver_addresses(text: str) -> Iterator[Span]:
         part = found.lastgroup or ""
         if is_chosen(found[part][:JUDGED]):
             yield *found.span(part), "url_password"
+
+
+def in_oracle_logins(text: str) -> Iterator[Span]:
+    """user/password@host. A plain word needs Oracle's name, tool, port or service beside it."""
+    for found in re.finditer(_ORACLE, text, re.ASCII) if "/" in text else ():
+        value, host = found["value"][:JUDGED], found["host"]
+        said = found["tool"] or "oracle" in text[max(0, found.start() - 60) : found.start()].lower()
+        if said or re.search(r"(?i)^//|:152[0-9]|^(?:orcl|xe(?:pdb1)?$)", host):
+            secret = is_chosen(value)
+        else:
+            secret = looks_like_password(value) and not _REVISION.match(host)
+        if secret:
+            yield *found.span("value"), "url_password"
+
+
+def in_pairs(text: str) -> Iterator[Span]:
+    """A user and a password, as in auth=("admin", "…") or NetworkCredential("admin", "…")."""
+    for found in re.finditer(_USER_AND_PASSWORD, text, re.ASCII) if "(" in text else ():
+        part = found.lastgroup or ""
+        if is_chosen(found[part][:JUDGED]):
+            yield *found.span(part), "password"
 
 
 def in_webhooks(text: str) -> Iterator[Span]:

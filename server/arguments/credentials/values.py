@@ -43,6 +43,41 @@ _DESCRIBES = frozenset(
     | {"invalid", "missing", "wrong", "nullable", "varchar", "boolean", "number", "encrypted"}
     | {"the", "a", "an", "is", "be", "to", "of", "in", "for", "with", "from", "not", "must", "or"}
 )
+_CODE = re.compile(
+    r"[-&*!(\[{]*+([A-Za-z_$][\w$]*+(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*+)*+)", re.ASCII
+)
+_PASSWORD_TRANSLATED = frozenset(
+    {"passwort", "kennwort", "wachtwoord", "contraseña", "contrasenya", "clave", "senha", "parola"}
+    | {"mot de passe", "palavra-passe", "lösenord", "passord", "adgangskode", "salasana", "hasło"}
+    | {"heslo", "geslo", "lozinka", "jelszó", "parolă", "parool", "şifre", "sandi", "lykilorð"}
+)
+# What is said about a password, or stands for one in code. Their endings cover many more.
+_SAID_OF_PASSWORDS = (
+    r"(?i)(?:cred|token|hash|auth|\w?crypt)\w*"
+    r"|\w{3,}(?:ed|ing|tions?|sions?|ments?|[ai]ble|less|ity|ly|[ae]nce|ory|ive)"
+    r"|(?:option|flag|argument|param(?:eter)?|switch|field|input|prompt|form|file|column|setting"
+    r"|variable|login|reset|change|check|rule|length|strength|manager|hint|error|default|type|user"
+    r"|name|data|config|byte|object|unknown|blank|weak|strong|short|long|valid|correct|incorrect"
+    r"|secure|insecure|same|different|random|plain(?:text)?|clear(?:text)?|current|other|only|again"
+    r"|instead|too|policy|expiry|recovery|stdin|vault|keyring|keychain|argon|auto|char|varchar"
+    r"|bool|integer|unicode|void|never|self|this|that|they|will|must|take|need|work|fail|mismatch"
+    r"|present|absent|okay|done|good|fine|public|private|sent|shown|known|lost|stale|gone)s?"
+)
+# Letters with digits that a sentence uses for a measure, a ticket, a standard or a version.
+_MEASURE_OR_ID = (
+    r"[0-9][0-9.,+-]*+(?:[a-z]{1,2}|-?(?:bit|byte|char|digit|word|day|hour|min|sec|month)[a-z-]*+"
+    r"|(?<=-)[a-z-]++)|[0-9:.TZ+-]++"  # 128-bit, a date
+    r"|[A-Z]{2,}+-[0-9-]++|.*-(?:only|specific|based|style|like)"  # A ticket, Win32-only
+    r"|[a-z]++=.*|--?[a-z].*"  # A setting, a flag
+    r"|.*\.[a-z]{1,4}(?::[0-9]++)?|.*(?:\]\(|://).*"  # A file, a link
+    r"|(?i:(?:rfc|iso|nist|sp|fips|pep|cve|cwe|utf|ucs|latin|cp|v|pr|issue|line)[#-]?[0-9][\w.-]{0,7}"
+    r"|(?:1password|auth0|2fa|fido2|ntlmv[12]|[a-z]*+[0-9]++(?=-[a-z-]*ed$))(?:-[a-z-]++)?)"
+)
+_CLAUSE_END = (
+    r"[.,;!?)`\"']*+(?:[ \t]*+(?:\r?\n|\Z)| [-#(&|>]| [\w-]*+[./]\w)|[.,;!?)`]++\s"
+    r"| (?:and|but|or|to|for|on|in|at|from|with|when|then|until|since|if|so|as|now"
+    r"|works|which|that|the)\b"
+)
 
 
 def is_random(value: str, shortest: int = 8) -> bool:
@@ -73,6 +108,17 @@ def _is_word(piece: str, *, only_known: bool) -> bool:
     return not only_known and len(piece) > 2 and bool(_SYLLABLES.match(piece))
 
 
+def starts_of(text: str, *words: str) -> list[int]:
+    """Where the words are. To try a pattern only there is much quicker than a search for it."""
+    lower = text.encode("ascii", "replace").lower().decode()  # Every character keeps its place.
+    starts = []
+    for word in words:
+        at = -1
+        while (at := lower.find(word, at + 1)) >= 0:
+            starts.append(at)
+    return sorted(starts)
+
+
 def words_of(text: str) -> list[str]:
     return [each.lower() for each in _PIECE.findall(text)]
 
@@ -92,7 +138,7 @@ def is_placeholder(value: str) -> bool:
 
 def is_chosen(value: str) -> bool:
     """Whether a literal could be a password that a person chose, and does not describe one."""
-    if is_placeholder(value):
+    if is_placeholder(value) or value.lower().rstrip(":*") in _PASSWORD_TRANSLATED:
         return False
     if " " in value:
         parts = value.split()
@@ -117,3 +163,47 @@ def is_mixed(value: str) -> bool:
         return False
     versioned = re.search(r"(?i)[_.-]v[0-9]++$", value)
     return not versioned and (digits > 1 or not _NAMES_A_SECRET & set(words))
+
+
+def looks_like_password(value: str) -> bool:
+    """Whether it would stand out as one among the words of a sentence."""
+    if is_placeholder(value) or re.fullmatch(_MEASURE_OR_ID, value):
+        return False
+    if re.fullmatch(r"[A-Za-z]++(?:[@$!#*]++[A-Za-z]++)++[@$!#*]*+", value):
+        return len(value) >= 6
+    if re.fullmatch(r"Password[0-9]\W?", value):
+        return True
+    unusual = re.search(r"[0-9]|[a-z][A-Z]", _without_terms(value))
+    return bool(unusual) and (is_mixed(value) or is_random(value, 10))
+
+
+def is_plain_password(value: str) -> bool:
+    """A word such as swordfish, where only a password or a remark about it can stand."""
+    word = re.fullmatch(r"((?:[A-Z][a-z]++)++|[a-z]++(?:-[a-z]++)*+)[!@#$*]*+", value)
+    if not word or any(re.fullmatch(_SAID_OF_PASSWORDS, each) for each in words_of(word[1])):
+        return False
+    return is_chosen(value)
+
+
+def ends_clause(text: str, at: int) -> bool:
+    """Whether the word before this place is the last of its phrase, and not an adjective."""
+    return bool(re.compile(_CLAUSE_END).match(text, at, at + JUDGED))
+
+
+def is_code(value: str, literal: bool) -> bool:
+    """A call, an index or an attribute. Only outside a literal can it be a lone variable."""
+    code = _CODE.match(value)
+    if not code:
+        return value.startswith(("(", "[", "{", "/")) and not is_random(value, 12)
+    parts, rest = re.split(r"[?.:>-]++", code[1]), value[code.end() :]
+    if any(is_random(each, 10) for each in parts):
+        return False
+    if rest and len(parts) == 1 and _is_jumble(value):
+        return not literal and bool(re.match(r"\(.*[),]|\[.*\]|[,;)}]", rest))
+    if rest.startswith(("(", "[", "<", "{", "!(")) or len(parts) > 1:
+        return True
+    return not literal and "_" in code[1] and not is_random(value, 12)
+
+
+def _is_jumble(value: str) -> bool:
+    return is_random(value, 12) and all(re.search(each, value) for each in ("[A-Z]", "[a-z]"))

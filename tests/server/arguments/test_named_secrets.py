@@ -51,6 +51,26 @@ NAMED = [
     "CREATE USER app WITH PASSWORD '§';",
     "CREATE USER app IDENTIFIED BY '§';",
     "https://me@corp.example:§@host/repo.git",
+    "POSTGRES_PASSWORD: §",
+    "Set `POSTGRES_PASSWORD: §` in the compose file",
+    "db:\n  password: §\n  user: app",
+    "keytool -list -storepass § -keystore app.jks",
+    "jarsigner -keypass § app.jar release",
+    "tool --password §",
+    "openssl pkcs12 -in a.p12 -passin pass:§",
+    'requests.get(url, auth=("admin","§"))',
+    "HTTPBasicAuth(user, '§')",
+    "sqlplus -S scott/§@host",
+    "scott/§@db.example:1521/app",
+    "next=%2Flogin%3Fuser%3Dapp%26password%3D§%26lang%3Den",
+    "%7B%22password%22%3A%22§%22%7D",
+    "{&quot;password&quot;: &quot;§&quot;}",
+    "&lt;password&gt;§&lt;/password&gt;",
+    "log in as admin with password §",
+    "Use password `§` for staging.",
+    'The password is "§".',
+    "The password for `admin` is “§”, as before.",
+    "storePassword '§'",
 ]
 ONLY_WHEN_RANDOM = [
     "client_secret: §",
@@ -130,14 +150,72 @@ def test_a_password_may_hold_spaces_escapes_and_signs():
 
 
 @pytest.mark.parametrize("frame", ["PWD=§", "UID=sa;Password=§", "password=§;Encrypt=yes"])
-@pytest.mark.parametrize("inner", ["hunter" + "2", "Summer" + "2024!", "k;b=c}}d 4711xy", X])
+@pytest.mark.parametrize(
+    "inner", ["sword" + "fish", "hunter" + "2", "Summer" + "2024!", "k;b=c}}d 4711xy", X]
+)
 def test_a_password_in_braces_is_masked_whole(frame, inner):
     shows(frame, f"{{{inner}}}")
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "The Redis password for staging is §",
+        "Password for the VPN account is §.",
+        "Staging DB password is §",
+        "The password (staging) is now §, so retry.",
+        "The password for user42 on db1.example was changed to § today",
+        "I reset the admin password to §",
+        "Connect with password § and retry",
+        "[sudo] password for bob: §",
+        "The passphrase for the disk is **§**",
+        "Use § as the password.",
+        "§ is the root password for staging",
+        "The pw I set is §",
+        "The credentials are admin / §",
+        "Connect as scott/§@host",
+        "user%5Bpassword%5D=§&lang=en",
+    ],
+)
+@pytest.mark.parametrize("value", ["Summer" + "2024!", "hunter" + "2", "Tr0ub4" + "dor&3", X])
+def test_a_value_that_looks_like_a_password_is_masked_in_a_sentence(frame, value):
+    shows(frame, value)
+
+
+def test_a_random_password_in_a_sentence_is_masked_whatever_letters_it_holds():
+    for letter in string.ascii_letters:
+        shows("The password for staging is §", f"{X[:3]}{letter}{X[3:12]}")
+
+
+@pytest.mark.parametrize("value", ["postgres" + "prod", "super" + "secret", "postgres" + "Prod"])
+def test_a_word_is_masked_under_a_variables_name_in_yaml(value):
+    shows("    POSTGRES_PASSWORD: §\n    POSTGRES_DB: app", value)
+
+
+def test_a_random_key_is_masked_though_words_part_it_from_its_name():
+    shows("The API key for the staging account is §.", X)
+    shows("The session token for staging is §", made_up(900))
+
+
+def test_an_encoded_value_is_masked_whole():
+    shows("user%5Bpassword%5D=§&lang=en", f"{X}%20{X}")
+
+
+@pytest.mark.parametrize("frame", ["Server=db;Password=§;Encrypt=True", '"Server=db;Pwd=§"'])
+@pytest.mark.parametrize("value", ["Blue Sky", "my secret phrase 9", "correct horse battery"])
+def test_a_password_with_spaces_in_a_connection_string_is_masked_whole(frame, value):
+    shows(frame, value)
+
+
+def test_the_sentence_after_a_connection_string_stays():
+    shows("Use Server=db;Password=§ for staging", "hunter" + "2")
+    shows("Use Server=db;Password=§ for staging; it's faster", "hunter" + "2")
 
 
 def test_a_caption_stays_but_a_password_under_its_name_does_not():
     assert secrets.mask_value("forgotPassword", "Forgot?") == ("Forgot?", [])
     shows('{"confirmPassword": "§"}', "sword" + "fish")
+    shows('{"confirmPassword": "§"}', "Sword" + "fish")
     shows('{"resetPassword": "§"}', "Summer" + "2024")
     shows('{"adminPassword": "§"}', "Sword" + "fish")
 
@@ -227,6 +305,24 @@ UID={{user}};PWD={{password}}; PWD={{creds!r}}; PWD={{cfg.db2}}; PWD={{quote(val
 UID=sa;PWD={{{{{{pwd}}}}}}; PWD={{env["DB2"]}}; PWD={{db2_pass}}; PWD={{your password}};
 <Form password={{values2024}} onChangePassword={{() => open(12)}} />
 user:password@tcp(db)/app, %s:%s@tcp(%s)/app, root:$PW@tcp(db), jdbc:oracle:thin:@db:1521/app
+{{"password": "Passwort"}}, {{"password": "Wachtwoord"}}, {{"confirmPassword": "Confirm"}}
+The password is stored in 1Password. The password is base64-encoded. Passwords are SHA-256 hashed.
+The password for user42 is wrong. The password for staging is in the vault.
+Wrong password for user: alice42. The password reset2 flow. [Password Security](#v62-security)
+The password is 12+ characters, the password is 128-bit, and the password is UTF-16LE.
+Send the password to user123. Fixed password JIRA-1234 and password a1b2c3d. See password rfc2898.
+The password is `None`. The password is "too short". The password `input` is `required`.
+The password "strength" meter is off. The password is `min_length`. The password is `user.pw2`.
+Log in as root with password authentication. The password is hashed with argon2id.
+Argon2id is the password hasher. The password for CI is `DB_PASSWORD_2`. Password is in login2.py.
+The password was changed to something longer. The password was reset to 2024-01-05's value.
+The -storepass option is required, and --password prompts for one. DB_PASSWORD: required
+DB_PASSWORD: str
+docker build . --secret id=npmrc,src=.npmrc
+  password: hashed
+uses: actions/checkout@v4, owner/log4j2@main, img/logo22@2x.png, scott/password@host
+auth=("user", "pass"), auth=(user, password), password%3D%24PW, UID={{name}};PWD={{given}};
+The login page/step2 fails. The token for page 2 is missing. Login tests/test_v2.py passes.
 secretName: tls-cert-2024, token_url: https://auth.example/oauth2/token
 """.splitlines()
 
