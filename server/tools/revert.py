@@ -77,6 +77,8 @@ def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
         of = learnings.marks_of(call.state, learning)
         if of.person and not of.reverted and succession.superseded(call.state, learning.id):
             _for_a_person(call, args, learning, "is a person's correction")
+        if call.place.project and lookup.left_without(call, learning, call.place.project):
+            _for_a_person(call, args, learning, "is inherited, and another project relies on it")
         return _about(learning, [] if of.reverted else [LearningReverted(learning.id)])
     ticket = own_ticket(call, args.reasoning_ticket_id)
     for pin in learnings.pinned(call.state, None):

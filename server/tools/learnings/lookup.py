@@ -85,7 +85,7 @@ def why_it_stays(call: Call, older: Item, project: str) -> str | None:
             "not see this correction. Call remember with that as workspace_path: "
             f"{quoted(learnings.workspace(state, older), 200)}."
         )
-    if other := _left_without(call, older, project):
+    if other := left_without(call, older, project):
         return (
             f"Learning {older.id[:8]} stays, as it is inherited and {quoted(other, 200)} still "
             "relies on it, but would not see this correction. The user can correct it for both: "
@@ -94,7 +94,7 @@ def why_it_stays(call: Call, older: Item, project: str) -> str | None:
     return None
 
 
-def _left_without(call: Call, older: Item, project: str) -> str | None:
+def left_without(call: Call, older: Item, project: str) -> str | None:
     """Another clone's project that sees `older`, and not what is written in `project`."""
     if older.scope != project:
         for other in sorted(projects.in_other_clones(call.state, call.place.clones)):

@@ -61,6 +61,7 @@ def test_a_withdrawal_of_a_former_teammates_learning_does_not_reach_the_heir(
 ):
     bob = new_machine("bob", clone(shop, tmp_path / "bobs", origin=A))
     id_ = bob.remember("Deploy on Fridays")
+    bob.remember("Something for the heir to inherit")
     alice.trust(bob), alice.share(folder), bob.share(folder)
     bob.sync(), alice.sync()
     alice.person("forget", id=id_, reason="Initech complained")

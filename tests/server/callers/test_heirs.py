@@ -56,3 +56,13 @@ def test_an_heir_cannot_supersede_what_another_clone_still_relies_on(agent, part
     reply = agent.ok("remember", learning="Lesson of B", supersedes=[old], workspace_path=heir.path)
     assert known(agent, former) == {"before"}
     assert "still relies on it" in str(reply["notes"])
+
+
+def test_an_heir_cannot_revert_what_another_clone_still_relies_on(agent, parted):
+    heir, former, _ = parted
+    heir.git("remote", "set-url", "origin", A)
+    id_ = agent.remember("Lesson remembered", workspace_path=heir.path)
+    heir.git("remote", "set-url", "origin", f"{B}2")
+    call = {"reasoning_ticket_id": id_, "workspace_path": heir.path}
+    agent.refused("owner_only", "revert_reasoning_transaction", **call)
+    assert "remembered" in known(agent, former)
