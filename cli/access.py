@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from projections.items import Item
     from projections.snapshot import Snapshot
     from projections.state import State
-    from server.call import Client, Tool
+    from server.call import Client, Command
     from server.callers.workspace import Workspace
     from server.replies import Reply
 
@@ -134,7 +134,7 @@ def owner_only(command: str) -> None:
 
 def call(
     store: str | None,
-    tool: "Tool[Any]",
+    tool: "Command[Any]",
     given: dict[str, Any],
     input_: Any = None,
     *,
@@ -152,7 +152,7 @@ def call(
 
 def report(reply: "Reply", as_json: bool, sentence: str = "{message}") -> None:
     """Print a call's reply. `sentence` is filled in from its fields."""
-    payload = reply.payload if isinstance(reply.payload, dict) else {"message": reply.payload}
+    payload = reply.fields
     if as_json:
         terminal.say_json(payload | ({"notes": reply.notes} if reply.notes else {}))
     else:

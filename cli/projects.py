@@ -11,7 +11,7 @@ from cli import access, options, terminal
 if TYPE_CHECKING:
     from projections.snapshot import Snapshot
     from projections.state import State
-    from server.call import Tool
+    from server.call import Command
     from server.callers.workspace import Workspace
 
 app = typer.Typer(rich_markup_mode=None)
@@ -113,7 +113,7 @@ def unlink(
     _call(UNLINK, [one] if other is None else [one, other], store, as_json)
 
 
-def _call(tool: "Tool[Any]", words: list[str], store: str | None, as_json: bool) -> None:
+def _call(tool: "Command[Any]", words: list[str], store: str | None, as_json: bool) -> None:
     places = access.ask(store, lambda view: [_known(view.state, each, store) for each in words])
     names = dict(zip(("one", "other"), (each.project_path for each in places), strict=False))
     access.report(access.call(store, tool, names, places), as_json)

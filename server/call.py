@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, Self, TypeVar
 from uuid import UUID
+
+import msgspec
 
 from journal.code.records import Stale
 from journal.facts import Fact
@@ -26,9 +28,12 @@ if TYPE_CHECKING:
 
     from projections.search.queries import Searcher
 
-    # With a default, a rule that uses no observation can say plain `Call`.
+    # With a default, a rule that uses no observation can say plain `Call`, and one with no
+    # result plain `Decision`.
     Observed = typing_extensions.TypeVar("Observed", covariant=True, default=object)
+    Result = typing_extensions.TypeVar("Result", covariant=True, default=None)
 else:
+    Result = TypeVar("Result", covariant=True)
     Observed = TypeVar("Observed", covariant=True)
 
 A = TypeVar("A", bound=Arguments)
@@ -92,7 +97,7 @@ class Call(Generic[Observed]):
     place: Workspace
     """Where `workspace_path` leads, for a tool that has one."""
     observed: Observed
-    """What `observe` returned. For a tool without that step, the command's input."""
+    """What `observe` returned."""
     ticket: str | None = None
     """The ticket that the event goes under."""
     stale: Mapping[str, Sequence[Stale]] = field(default_factory=dict)
@@ -112,27 +117,30 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Decision:
+class Rehearsed:
+    """Many rows, which were tried on a copy of the state. `present` does not see them."""
+
+    rows: Iterable[Row]
+
+
+@dataclass(frozen=True)
+class Decision(Generic[Result]):
     """What a call establishes."""
 
     facts: Sequence[Fact] = ()
     notes: Sequence[str] = ()
     ticket: str | None = None
-    """The event's ticket, for a tool that names or makes its own."""
+    """The event's ticket, for a command that names or makes its own."""
     body: Mapping[str, Any] = field(default_factory=dict)
     """Text for the event's body, beside the arguments."""
-    rows: Iterable[Row] = ()
+    rows: Iterable[Row] | Rehearsed = ()
     """Events to append before the call's own, all or none."""
-    rehearsed: bool = False
-    """The rows are many, and passed `recorder.rehearse`. `present` sees the state without them."""
     library: str | None = None
     """The client's current library from now on."""
-    holds: bool = False
-    """The client now holds the event's ticket."""
-    report: Mapping[str, Any] = field(default_factory=dict)
-    """For the reply: what the rule found and the state cannot tell afterwards."""
+    result: Result = None  # type: ignore[assignment]
+    """For `present`: what the rule found, and the state cannot tell afterwards."""
 
-    def __add__(self, other: "Decision") -> "Decision":
+    def __add__(self, other: "Decision") -> Self:
         """With the facts and notes of another rule."""
         return replace(self, facts=[*self.facts, *other.facts], notes=[*self.notes, *other.notes])
 
@@ -157,42 +165,55 @@ class View:
     """A checkout whose next ticket is taken to have seen what this call showed."""
 
 
+class NothingToRecord(Exception):
+    """Raised by a step of a command that nobody asked for, such as a hook: there is no call."""
+
+
+def take_input(look: Look, args: object) -> Any:
+    return look.input
+
+
 def no_change(call: Call, args: object) -> Decision:
     return Decision()
 
 
-def as_reported(call: Call, args: object, decision: Decision) -> View:
-    return View(dict(decision.report))
+def show_result(call: Call, args: object, decision: Decision[Any]) -> View:
+    return View(msgspec.to_builtins(decision.result) or {})
 
 
 @dataclass(frozen=True)
-class Tool(Generic[A]):
-    """An MCP tool, or a command that goes through the same pipeline. Any step may refuse."""
+class Command(Generic[A]):
+    """What goes through the pipeline: a tool, a command or a hook. Any step may refuse."""
 
     name: str
-    description: str
     arguments: type[A]
-    decide: Callable[[Call[Any], A], Decision] = no_change
+    decide: Callable[[Call[Any], A], Decision[Any]] = no_change
     """Under the log's lock. Changes nothing."""
-    present: Callable[[Call[Any], A, Decision], View] = as_reported
+    present: Callable[[Call[Any], A, Decision[Any]], View] = show_result
     """Given the state with the decision's facts applied."""
-    observe: Callable[[Look, A], Any] | None = None
+    observe: Callable[[Look, A], Any] = take_input
     """First, and outside the lock. The only step that may search, or read files and git."""
-    writes: bool = True
-    idempotent: bool = False
-    destructive: bool = False
-    attaches: bool = True
-    """False for the tools that name or make their ticket themselves."""
-    began_under: Callable[[State, A], Item | None] | None = None
-    """The session or plan that the call continues."""
+
+    @property
+    def writes(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tool(Command[A]):
+    """A command that is offered over MCP."""
+
+    description: str
+    effect: Literal["reads", "writes", "idempotent", "destructive"] = "writes"
+    """A destructive tool is idempotent too."""
     notes_apart: bool = False
     """The reply's text is fixed by contract, so notes go in a second block."""
     always_loaded: bool = False
     """Clients that load tools on demand should offer this one from the start."""
-    about_any_ticket: bool = False
-    """The ticket that it names need not be one that the caller works under."""
-    unasked: bool = False
-    """A hook: when `observe` returns None there is nothing to say, and so no call."""
+
+    @property
+    def writes(self) -> bool:
+        return self.effect != "reads"
 
 
 class ToolSet(NamedTuple):

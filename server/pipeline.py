@@ -22,7 +22,19 @@ from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, StaleCache, State
 from server import replies, steps, ticketing
 from server.arguments.screening import Screening
-from server.call import Call, Client, Decision, Look, Policy, Tool, View
+from server.call import (
+    Call,
+    Client,
+    Command,
+    Decision,
+    Look,
+    NothingToRecord,
+    Policy,
+    Rehearsed,
+    Tool,
+    View,
+    take_input,
+)
 from server.callers import identity
 from server.recorder import Recorder
 from server.refusal import Refusal
@@ -47,6 +59,8 @@ class Settings:
     new_uuid: Callable[[], UUID] = uuid4
     semantic_model: str | None = None
     """Search by meaning too, with this model."""
+    on_locked: Callable[[], None] = lambda: None
+    """Called once a call has the lock. From then on it may be in the log."""
 
 
 class Pipeline:
@@ -61,8 +75,8 @@ class Pipeline:
         self.index = LazyIndex(self.recorder.cache, self._meaning)
         self._background = Background(self.index)
 
-    def call(self, client: Client, tool: Tool[Any], given: Any, input_: Any = None) -> Reply:
-        request = admit(client, tool, given, self.screening())
+    def call(self, client: Client, command: Command[Any], given: Any, input_: Any = None) -> Reply:
+        request = admit(client, command, given, self.screening())
         return self.run(client, replace(request, input=input_))
 
     def screening(self) -> Screening:
@@ -78,20 +92,23 @@ class Pipeline:
         try:
             if user := (client.identity or self.identity).user:
                 request.body["user"] = user
-            answer = self._on_a_sound_cache(lambda: self._attempt(client, request))
+            answer = self._on_a_valid_cache(lambda: self._attempt(client, request))
+        except NothingToRecord:
+            answer = View("")
         except Exception as error:
             refusal = error if isinstance(error, JournalError) else steps.Fault(error)
             return replies.failure(refusal.code, str(refusal), request.notes)
         if self.settings.commit_index:
             with suppress(JournalError, *CACHE_FAULTS):
                 self._background.consider()
-        if self._meaning and request.tool.writes:
+        if self._meaning and request.command.writes:
             self._meaning.wake()
         warnings, self.recorder.warnings = self.recorder.warnings, []
         notes = [*request.notes, *warnings]
         if isinstance(answer, Refusal):
             return replies.failure(answer.code, str(answer), [*notes, *answer.notes])
-        return replies.success(answer.payload, [*answer.notes, *notes], request.tool.notes_apart)
+        apart = isinstance(request.command, Tool) and request.command.notes_apart
+        return replies.success(answer.payload, [*answer.notes, *notes], apart)
 
     def recover(self, *, rebuild: bool = False) -> None:
         """Do what a call does first: catch up, and finish what an interrupted writer left.
@@ -103,10 +120,10 @@ class Pipeline:
             with self.recorder.writing():
                 pass
 
-        self._on_a_sound_cache(catch_up)
+        self._on_a_valid_cache(catch_up)
         if rebuild:
             self.recorder.cache.rebuild()
-            self._on_a_sound_cache(catch_up)
+            self._on_a_valid_cache(catch_up)
 
     def ask(self, question: Callable[[State], T]) -> T:
         """Put a question to the present state, with no event. It may be put more than once."""
@@ -115,7 +132,7 @@ class Pipeline:
             with self.recorder.current().transaction() as state:
                 return question(state)
 
-        return self._on_a_sound_cache(answer)
+        return self._on_a_valid_cache(answer)
 
     def health_problem(self) -> str | None:
         """Why a call could not be recorded now, if it could not. No event comes of asking."""
@@ -134,7 +151,7 @@ class Pipeline:
         self.recorder.close()
         self.store.log.close()
 
-    def _on_a_sound_cache(self, work: Callable[[], T]) -> T:
+    def _on_a_valid_cache(self, work: Callable[[], T]) -> T:
         """A cache's fault comes before the append, so the work can be done again on a rebuild."""
         for _ in range(_REBUILDS):
             try:
@@ -144,40 +161,42 @@ class Pipeline:
         return work()
 
     def _attempt(self, client: Client, request: Request) -> View | Refusal:
-        tool, observed = request.tool, request.input
+        command, observed = request.command, request.input
+        request = replace(request)  # A refusal found here must not outlast this attempt.
         try:
-            if (tool.observe or request.workspace_path) and not request.refusal:
+            looks = command.observe is not take_input or request.workspace_path
+            if looks and not request.refusal:
                 state = self.recorder.current()
                 observed = self._observe(state, client, request)
-                if tool.unasked and observed is None:
-                    return View("")
-                if tool.unasked and request.workspace_path:  # A quick look is not one to record.
+                if request.quick and request.workspace_path:
                     locate(request, client.identity or self.identity, state)
             with self.recorder.writing() as state:
+                self.settings.on_locked()
                 return self._record(self._call(state, client, request, observed), request)
         except StaleCache:
             raise
         except JournalError as blocked:
-            if tool.writes and request.refusal is None:
+            if command.writes and request.args is not None:
                 raise
             return self._unrecorded(client, request, blocked)
 
     def _observe(self, state: State, client: Client, request: Request) -> Any:
-        """A refusal is returned, to be recorded under the lock."""
+        """A refusal is kept in the request, to be recorded under the lock."""
         if request.workspace_path:
-            locate(request, client.identity or self.identity, state, quick=request.tool.unasked)
+            locate(request, client.identity or self.identity, state, quick=request.quick)
         if request.place.project:
             client.place = request.place
-        if request.tool.observe is None or request.refusal:
-            return request.input
+        if request.refusal:
+            return None
         searcher = partial(self.index.searcher, state)
         look = Look(state, client, request.place, self.store, searcher, request.input)
         request.stale = look.stale.found
         with state.transaction():
             try:
-                return request.tool.observe(look, request.args)
+                return request.command.observe(look, request.args)
             except Exception as error:
-                return steps.as_refusal(error)
+                request.refusal = steps.as_refusal(error)
+                return None
 
     def _call(self, state: State, client: Client, request: Request, observed: Any) -> Call[Any]:
         of = self.settings
@@ -189,9 +208,7 @@ class Pipeline:
         try:
             call, notes = steps.attached(call, request)
             decided, decision = steps.decide(call, request)
-            if request.tool.unasked and not decision.facts:
-                return View("")  # Another hook was quicker.
-            if decision.rehearsed:
+            if isinstance(decision.rows, Rehearsed):
                 view = steps.present(decided, request, decision, notes)
                 recorder.commit_rehearsed(state, steps.drafts(decided, request, decision), call.now)
                 return view
@@ -202,7 +219,8 @@ class Pipeline:
             view = replace(view, shown=[*view.shown, *due.corrections]) if due.texts else view
             if facts := steps.showing(view):
                 recorder.amend(state, facts, steps.body_with_warnings(request, decision, view))
-            kept = ticketing.still_held(decided) if decision.holds else client.tickets
+            holds = ticketing.takes_up_its_ticket(decision)
+            kept = ticketing.still_held(decided) if holds else client.tickets
         except Exception as error:
             refusal = steps.as_refusal(error)
             recorder.unstage(state)
@@ -213,7 +231,7 @@ class Pipeline:
         client.tickets, client.library = kept, decision.library or client.library
         seq = max(state.staged)
         client.first_seq = min(client.first_seq or seq, seq)  # A log can be rolled back.
-        if decision.holds:
+        if holds:
             client.projects.add(call.place.project)
         return view
 

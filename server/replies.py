@@ -29,6 +29,17 @@ class Reply:
     notes: list[str]
     failed: bool = False
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The payload as an object, as a command prints it."""
+        return self.payload if isinstance(self.payload, dict) else {"message": self.payload}
+
+    def or_raise(self, error: type[Exception]) -> dict[str, Any]:
+        """The fields, unless the call failed."""
+        if self.failed:
+            raise error(self.fields["error"])
+        return self.fields
+
 
 def _json(payload: Any) -> str:
     try:

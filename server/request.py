@@ -11,7 +11,7 @@ from server.arguments import mishaps
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening
 from server.arguments.shapes import shape_of
-from server.call import Client, Tool
+from server.call import Client, Command
 from server.callers.identity import Identity
 from server.callers.workspace import Workspace
 from server.refusal import Refusal, TooLarge
@@ -21,13 +21,15 @@ _NOWHERE = Workspace("", "")
 
 @dataclass
 class Request:
-    """Either `args` is set, or `refusal` is. Both kinds are journalled, with `body` as the text."""
+    """It has no `args` if they were refused. It is journalled all the same, with `body`."""
 
-    tool: Tool[Any]
+    command: Command[Any]
     args: Any = None
     refusal: Refusal | None = None
     input: Any = None
     """What a command brings beside its arguments. It is not journalled."""
+    quick: bool = False
+    """Observe without asking git for the project, and find it fully only before recording."""
     place: Workspace = _NOWHERE
     body: dict[str, Any] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -38,16 +40,16 @@ class Request:
         return getattr(self.args, "workspace_path", None) or ""
 
 
-def admit(client: Client, tool: Tool[Any], given: Any, screening: Screening) -> Request:
+def admit(client: Client, command: Command[Any], given: Any, screening: Screening) -> Request:
     """`given` is the arguments as sent, or the refusal of a transport that could not read them."""
-    request = Request(tool)
+    request = Request(command)
     coercion = Coercion(screening)
     try:
         if isinstance(given, Refusal):
             raise given
-        given = mishaps.unwrapped(given, shape_of(tool.arguments).fields)
+        given = mishaps.unwrapped(given, shape_of(command.arguments).fields)
         request.body["args"] = clean = screening.admit(given)
-        args = coercion.read_call(clean, tool.arguments)
+        args = coercion.read_call(clean, command.arguments)
         request.args = args
         request.body["args"] = msgspec.to_builtins(args)
         if coercion.ignored:

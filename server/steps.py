@@ -13,10 +13,11 @@ from journal.facts.items import ItemsShown
 from journal.line import CallOutcome, Draft, encode_body
 from projections.state import CACHE_FAULTS
 from server import notices, ticketing
-from server.call import Call, Decision, Row, View
+from server.call import Call, Decision, NothingToRecord, Rehearsed, Row, Tool, View
 from server.notices import Notices
 from server.refusal import Refusal
 from server.request import Request
+from server.ticketing import UnderTicket
 
 _log = logging.getLogger("journal")
 
@@ -34,46 +35,44 @@ class Fault(Refusal):
 
 
 def as_refusal(error: Exception) -> Refusal:
-    """What a rule raised, unless the fault is the store's."""
-    if isinstance(error, (JournalError, *CACHE_FAULTS)):
+    """What a rule raised, unless the fault is the store's or there is no call."""
+    if isinstance(error, (JournalError, NothingToRecord, *CACHE_FAULTS)):
         raise error
     return error if isinstance(error, Refusal) else Fault(error)
 
 
 def attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
-    tool, args = request.tool, request.args
-    if request.refusal:
+    if request.args is None:
         # So that the ticket's story shows the failed attempt.
         held = ticketing.held(call)
         return replace(call, ticket=held[0].id if len(held) == 1 else None), []
-    if not tool.attaches:
+    if not isinstance(request.args, UnderTicket):
         return call, []
-    continued = tool.began_under(call.state, args) if tool.began_under else None
-    named = getattr(args, "reasoning_ticket_id", None)
-    chosen = ticketing.attach(call, named, continued, writes=tool.writes)
+    named = getattr(request.args, "reasoning_ticket_id", None)
+    continued = request.args.continues(call.state)
+    chosen = ticketing.attach(call, named, continued, writes=request.command.writes)
     return replace(call, ticket=chosen.ticket), list(chosen.notes)
 
 
-def decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision]:
-    if isinstance(refusal := request.refusal or call.observed, Refusal):
-        raise refusal
-    decision = request.tool.decide(call, request.args)
+def decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision[Any]]:
+    if request.refusal:
+        raise request.refusal
+    decision = request.command.decide(call, request.args)
     return replace(call, ticket=decision.ticket) if decision.ticket else call, decision
 
 
 def notices_due(call: Call[Any], request: Request) -> Notices:
-    """A hook words its own."""
-    if request.tool.unasked:
+    """For an MCP client. A hook words its own."""
+    if not isinstance(request.command, Tool):
         return Notices()
-    named = getattr(request.args, "reasoning_ticket_id", None) and not request.tool.about_any_ticket
-    return notices.for_call(call, call.ticket if named else None)
+    return notices.for_call(call, call.ticket if ticketing.names_its_own(request.args) else None)
 
 
 def present(call: Call[Any], request: Request, decision: Decision, notes: list[str]) -> View:
-    view = request.tool.present(call, request.args, decision)
+    view = request.command.present(call, request.args, decision)
     payload = view.payload
     notes = [*notes, *(view.search.notes if view.search else ()), *decision.notes, *view.notes]
-    if request.tool.attaches and call.ticket:
+    if isinstance(request.args, UnderTicket) and call.ticket:
         if isinstance(payload, dict) and "reasoning_ticket_id" not in payload:
             payload = payload | {"reasoning_ticket_id": call.ticket}
         else:
@@ -85,8 +84,9 @@ def drafts(call: Call[Any], request: Request, decision: Decision) -> Iterator[Dr
     own = Row(
         [*request.place.facts, *decision.facts], {**request.body, **decision.body}, call.ticket
     )
-    actor, tool = call.client.actor, request.tool.name
-    for row in chain(decision.rows, [own]):
+    actor, tool = call.client.actor, request.command.name
+    rows = decision.rows.rows if isinstance(decision.rows, Rehearsed) else decision.rows
+    for row in chain(rows, [own]):
         yield Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
 
 
@@ -99,7 +99,7 @@ def body_with_warnings(request: Request, decision: Decision, view: View) -> byte
 def refused(call: Call[Any], request: Request, refusal: Refusal) -> Draft:
     body = encode_body(request.body | {"code": refusal.code, "error": str(refusal)})
     ticket = refusal.ticket or call.ticket
-    return Draft(call.client.actor, request.tool.name, refusal.outcome, body, ticket=ticket)
+    return Draft(call.client.actor, request.command.name, refusal.outcome, body, ticket=ticket)
 
 
 def showing(view: View) -> list[Fact]:

@@ -1,8 +1,8 @@
 """Which ticket a call belongs to, and what working under one demands."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from journal.facts.cycle import BudgetSpent, ResearchSkipped
+from journal.facts.cycle import BudgetSpent, ResearchSkipped, TicketOpened, TicketResumed
 from projections import items
 from projections.items import Item
 from projections.state import State
@@ -17,12 +17,32 @@ _BYTES_A_TOKEN = 4
 _TICKETS_LISTED = 8
 
 
-class Attached(Arguments, kw_only=True, frozen=True):
+class UnderTicket(Arguments, kw_only=True, frozen=True):
+    """The arguments of a call that goes under its client's ticket, as `attach` chooses it."""
+
+    def continues(self, state: State) -> Item | None:
+        """The session or plan that the call goes on with."""
+        return None
+
+
+class AboutTicket(Arguments, kw_only=True, frozen=True):
+    """The arguments of a call that may name any ticket, and not only one that it works under."""
+
+
+class Attached(UnderTicket, kw_only=True, frozen=True):
     reasoning_ticket_id: Annotated[Id | None, about("Needed if several are open")] = None
 
 
 class InWorkspace(Arguments, kw_only=True, frozen=True):
     workspace_path: Annotated[Id, about("Absolute path of the project")]
+
+
+def names_its_own(args: Arguments) -> bool:
+    return bool(getattr(args, "reasoning_ticket_id", None)) and not isinstance(args, AboutTicket)
+
+
+def takes_up_its_ticket(decision: Decision[Any]) -> bool:
+    return any(isinstance(fact, TicketOpened | TicketResumed) for fact in decision.facts)
 
 
 def item_named(state: State, given: str, *kinds: str) -> Item | None:

@@ -73,10 +73,10 @@ def import_(
     report = command.run(found, staging, str(source), dry_run=dry_run)
     writes = not isinstance(report, dict)
     if not isinstance(report, dict):
-        if report.failed or not isinstance(report.payload, dict):
+        if report.failed:
             access.report(report, as_json)
             return
-        report = report.payload | {"notes": [*report.payload["notes"], *report.notes]}
+        report = report.fields | {"notes": [*report.fields["notes"], *report.notes]}
     if as_json:
         terminal.say_json(report | {"dry_run": dry_run})
     else:

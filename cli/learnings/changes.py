@@ -13,7 +13,7 @@ from cli.learnings.printing import say_learning
 if TYPE_CHECKING:
     from projections.items import Item
     from projections.state import State
-    from server.call import Tool
+    from server.call import Command
     from server.replies import Reply
 
 Learning = Annotated[str, typer.Argument(metavar="ID", help="A learning's id, or its start.")]
@@ -116,8 +116,8 @@ def _edited(old: str) -> str:
 
 
 def _tell(reply: "Reply", as_json: bool) -> None:
-    row = reply.payload
-    if as_json or reply.failed or not isinstance(row, dict):
+    row = reply.fields
+    if as_json or reply.failed:
         access.report(reply, as_json)
         return
     older = "".join(each[:8] for each in row["superseded"])
@@ -131,12 +131,12 @@ def _tell(reply: "Reply", as_json: bool) -> None:
 
 
 def change(
-    store: str | None, tool: "Tool[Any]", given: dict[str, Any], as_json: bool, done: str
+    store: str | None, tool: "Command[Any]", given: dict[str, Any], as_json: bool, done: str
 ) -> None:
     """`done` is what the learning is afterwards."""
     id_ = access.ask(store, lambda view: access.learning_named(view.state, given["id"]).id)
     reply = access.call(store, tool, given | {"id": id_})
-    same = isinstance(reply.payload, dict) and not reply.payload.get("changed")
+    same = not reply.fields.get("changed")
     said = f"was already {done}. Nothing changed" if same else f"is {done}"
     access.report(reply, as_json, f"Learning {{learning_id:.8}} {said}.")
 

@@ -111,6 +111,6 @@ def undo_import(
 
     access.ask(store, lambda view: None)  # A mistyped store must not be made.
     reply = access.call(store, UNDO, {"import_id": import_id, "reason": reason})
-    count = len(reply.payload.get("withdrawn", [])) if isinstance(reply.payload, dict) else 0
+    count = len(reply.fields.get("withdrawn", []))
     done = f"Withdrew {terminal.counted(count, 'learning')}. Importing again brings them back."
     access.report(reply, as_json, done if count else "That import has nothing left to withdraw.")

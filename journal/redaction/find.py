@@ -14,7 +14,7 @@ from urllib.parse import quote
 import msgspec
 
 from journal.facts.log import BodyRedacted
-from journal.line import Event, body_start, new_salt
+from journal.line import Event, body_start
 from journal.redaction.mask import SALTED, TOKEN, masked_body
 
 SHORTEST = 6
@@ -144,8 +144,7 @@ class Secret:
         return [(offsets[start], offsets[end]) for start, end in spans]
 
 
-def announcement(event: Event, found: Occurrence) -> BodyRedacted:
-    salt = new_salt()
+def announcement(event: Event, found: Occurrence, salt: str) -> BodyRedacted:
     masked = masked_body(event.raw_body, salt, found.ranges)
     return BodyRedacted(found.seq, sha256(masked).hexdigest(), salt, found.ranges)
 

@@ -1,7 +1,6 @@
 """What a ticket did to its repository, from the log alone."""
 
 import math
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
@@ -100,14 +99,13 @@ def unseen_among(state: State, tickets: Iterable[str]) -> list[str]:
 
 def unseen_at(state: State, checkout: str, committed: Sequence[float]) -> list[Ticket]:
     """Tickets that never closed, and may have written lines committed at these times."""
-    times = {min(each, time.time()) for each in committed}
 
     def was_at_work(ticket: Ticket) -> bool:
         end = _moment(state, ticket.reverted) + _COMMITTED_WITHIN if ticket.reverted else math.inf
         start = int(_moment(state, ticket.opened))
-        return any(start <= each <= end for each in times)
+        return any(start <= each <= end for each in committed)
 
-    return list(filter(was_at_work, cycle.never_closed_in(state, checkout))) if times else []
+    return list(filter(was_at_work, cycle.never_closed_in(state, checkout))) if committed else []
 
 
 def _moment(state: State, seq: int) -> float:

@@ -22,7 +22,7 @@ from projections.items import Item
 from projections.state import State
 from projections.systems import learnings, projects, succession, work
 from server.arguments.shapes import Arguments, Id, Text
-from server.call import Call, Decision, Look, Tool, View
+from server.call import Call, Command, Decision, Look, View
 from server.refusal import Invalid, Refusal, excerpt
 from server.tools import repository
 from server.tools.learnings import lookup, pins, render, writing
@@ -175,18 +175,18 @@ def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
     return View(reply, notes=[twins] if twins else [])
 
 
-def _marked(learning: Item, fact: Fact | None) -> Decision:
-    return Decision([fact] if fact else [], report={"id": learning.id})
+def _marked(learning: Item, fact: Fact | None) -> Decision[str]:
+    return Decision([fact] if fact else [], result=learning.id)
 
 
-def _forget(call: Call, args: Named) -> Decision:
+def _forget(call: Call, args: Named) -> Decision[str]:
     learning = named(call.state, args.id)
     _spare_the_owners(call, learning)
     done = learnings.marks_of(call.state, learning).forgotten
     return _marked(learning, None if done else LearningForgotten(learning.id))
 
 
-def _restore(call: Call, args: Named) -> Decision:
+def _restore(call: Call, args: Named) -> Decision[str]:
     learning = named(call.state, args.id)
     marks = learnings.marks_of(call.state, learning)
     if not (marks.forgotten or marks.reverted):
@@ -200,7 +200,7 @@ def _check_room(call: Call, learning: Item) -> None:
     pins.check_room(call.state, learning.scope or "", learnings.text(call.state, learning))
 
 
-def _pin(call: Call, args: Named) -> Decision:
+def _pin(call: Call, args: Named) -> Decision[str]:
     learning = live(call.state, args.id)
     if learnings.marks_of(call.state, learning).pinned:
         return _marked(learning, None)
@@ -208,13 +208,13 @@ def _pin(call: Call, args: Named) -> Decision:
     return _marked(learning, LearningPinned(learning.id))
 
 
-def _unpin(call: Call, args: Named) -> Decision:
+def _unpin(call: Call, args: Named) -> Decision[str]:
     learning = named(call.state, args.id)
     pinned = learnings.marks_of(call.state, learning).pinned
     return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
 
 
-def _share(call: Call, args: Named) -> Decision:
+def _share(call: Call, args: Named) -> Decision[str]:
     learning = live(call.state, args.id)
     # An import is private without the mark if git does not track its file, which only sync asks.
     imported = learning.source and not learnings.marks_of(call.state, learning).shared
@@ -229,7 +229,7 @@ def _cite_afresh(look: Look, args: Confirm) -> Code | None:
     return repository.cite(look, text, files)
 
 
-def _confirm(call: Call[Code | None], args: Confirm) -> Decision:
+def _confirm(call: Call[Code | None], args: Confirm) -> Decision[str]:
     learning = live(call.state, args.id)
     kept = call.observed is None and work.cited(call.state, learning)
     note = "Its citations stay as they were, as this is no git checkout of its project."
@@ -237,12 +237,12 @@ def _confirm(call: Call[Code | None], args: Confirm) -> Decision:
         [LearningConfirmed(learning.id)],
         [note] if kept else [],
         body=repository.body(call.observed),
-        report={"id": learning.id},
+        result=learning.id,
     )
 
 
-def changed(call: Call, args: object, decision: Decision) -> View:
-    id_, notes = decision.report["id"], []
+def changed(call: Call, args: object, decision: Decision[str]) -> View:
+    id_, notes = decision.result, []
     learning = items.need(call.state, "learning", id_)
     if decision.all(LearningForgotten):
         notes.append(render.still_showing(call.state, [id_]).strip())
@@ -251,15 +251,13 @@ def changed(call: Call, args: object, decision: Decision) -> View:
     return View(_row(call, id_) | {"changed": bool(decision.facts)}, notes=[*filter(None, notes)])
 
 
-def _marking(verb: str, decide: Callable[[Call, Named], Decision]) -> Tool[Named]:
-    return Tool(f"learnings {verb}", "", Named, decide, changed, attaches=False)
+def _marking(verb: str, decide: Callable[[Call, Named], Decision[str]]) -> Command[Named]:
+    return Command(f"learnings {verb}", Named, decide, changed)
 
 
-ADD = Tool("learnings add", "", Add, _add, _added, _observe, attaches=False)
-CORRECT = Tool(
-    "learnings correct", "", Correct, _correct, _added, _observe_correction, attaches=False
-)
-CONFIRM = Tool("learnings confirm", "", Confirm, _confirm, changed, _cite_afresh, attaches=False)
+ADD = Command("learnings add", Add, _add, _added, _observe)
+CORRECT = Command("learnings correct", Correct, _correct, _added, _observe_correction)
+CONFIRM = Command("learnings confirm", Confirm, _confirm, changed, _cite_afresh)
 FORGET = _marking("forget", _forget)
 RESTORE = _marking("restore", _restore)
 PIN = _marking("pin", _pin)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from journal.facts.projects import ProjectInherited, ProjectsLinked, ProjectsUnlinked
 from projections.systems import projects
 from server.arguments.shapes import Arguments
-from server.call import Call, Decision, Row, Tool, View
+from server.call import Call, Command, Decision, Row, View
 from server.callers.workspace import Workspace
 from server.refusal import Refusal
 
@@ -97,5 +97,5 @@ def _answer(call: Call[Places], decision: Decision, message: str) -> View:
     return View({"message": message, "changed": bool(decision.facts), "projects": ids})
 
 
-LINK = Tool("projects link", "", Pair, _link, _linked, attaches=False)
-UNLINK = Tool("projects unlink", "", Pair, _unlink, _unlinked, attaches=False)
+LINK = Command("projects link", Pair, _link, _linked)
+UNLINK = Command("projects unlink", Pair, _unlink, _unlinked)

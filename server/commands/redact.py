@@ -25,7 +25,7 @@ from journal.redaction.find import Occurrence, Secret, announcement, context
 from journal.redaction.mask import announced_by
 from journal.store import Store
 from server.arguments.shapes import Arguments
-from server.call import Call, Client, Decision, Look, Tool
+from server.call import Call, Client, Command, Decision, Look
 from server.pipeline import Pipeline
 
 _ANNOUNCEMENT_BYTES = limits.LINE_BYTES // 4
@@ -129,6 +129,11 @@ class _Targets:
     locations: Locations
 
 
+class _Announced(msgspec.Struct, frozen=True):
+    masked: list[int]
+    more: bool
+
+
 def _check_log(look: Look, args: Redact) -> _Targets:
     look.store.log.check_rewrite()
     targets: _Targets = look.input
@@ -137,7 +142,7 @@ def _check_log(look: Look, args: Redact) -> _Targets:
     return targets
 
 
-def _announce(call: Call[_Targets], args: Redact) -> Decision:
+def _announce(call: Call[_Targets], args: Redact) -> Decision[_Announced]:
     state, secret, locations = call.state, call.observed.secret, call.observed.locations
     known = [place.seq for place in locations.places if place.times]
     # Servers have gone on writing while the person made up their mind.
@@ -149,12 +154,12 @@ def _announce(call: Call[_Targets], args: Redact) -> Decision:
         if found and found.ranges:
             if more := size > _ANNOUNCEMENT_BYTES:
                 break
-            facts.append(announcement(event, found))
+            facts.append(announcement(event, found, call.new_uuid().hex))
             size += len(msgspec.json.encode(facts[-1]))
-    return Decision(facts, report={"masked": [fact.target for fact in facts], "more": more})
+    return Decision(facts, result=_Announced([fact.target for fact in facts], more))
 
 
-REDACT = Tool("redact", "", Redact, _announce, observe=_check_log, attaches=False)
+REDACT = Command("redact", Redact, _announce, observe=_check_log)
 
 
 @dataclass
@@ -175,9 +180,7 @@ class Redaction:
                 pipeline.recover()  # It may move a torn write to quarantine.
                 self._purge_quarantine()
                 reply = pipeline.call(client, REDACT, given, _Targets(self.secret, self.locations))
-                answer = reply.payload if isinstance(reply.payload, dict) else {}
-                if reply.failed:
-                    raise JournalError(str(answer.get("error")))
+                answer = reply.or_raise(JournalError)
                 self.masked += answer["masked"]
                 more = answer["more"]
             try:

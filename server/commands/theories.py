@@ -17,7 +17,7 @@ from server.arguments import secrets
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening, StoredNames
 from server.arguments.shapes import Arguments, Id, Name, Text
-from server.call import Call, Decision, Row, Tool
+from server.call import Call, Command, Decision, Row
 from server.refusal import Invalid, Refusal, excerpt
 from server.tools.theories import GivenLink, as_links, changeable
 
@@ -137,7 +137,7 @@ def read_file(
     return File(list(rows.values()), problems, said)
 
 
-def _ingest(call: Call[File], args: Ingest) -> Decision:
+def _ingest(call: Call[File], args: Ingest) -> Decision[dict[str, int]]:
     given, problems = call.observed.rows, list(call.observed.problems)
     rows, updated = [], 0
     for number, row in given:
@@ -152,7 +152,7 @@ def _ingest(call: Call[File], args: Ingest) -> Decision:
     if not given:
         raise Invalid("The file holds no theories. Give it one JSON object on each line.")
     counts = {"added": len(rows) - updated, "updated": updated, "unchanged": len(given) - len(rows)}
-    return Decision(rows=rows, notes=call.observed.notes, report=counts)
+    return Decision(rows=rows, notes=call.observed.notes, result=counts)
 
 
 class BadRows(Invalid):
@@ -171,7 +171,7 @@ def _pending(call: Call, id_: str) -> Item:
     return item
 
 
-def _approve(call: Call, args: Verdict) -> Decision:
+def _approve(call: Call, args: Verdict) -> Decision[dict[str, str | None]]:
     proposal = theories.proposal(call.state, _pending(call, args.proposal_id))
     old = changeable(call.state, proposal.theory_id) if proposal.theory_id else None
     id_ = old.id if old else proposal.id.replace("proposal", "theory", 1)
@@ -183,23 +183,24 @@ def _approve(call: Call, args: Verdict) -> Decision:
         ),
     ]
     return Decision(
-        facts, report={"proposal_id": proposal.id, "status": "approved", "theory_id": id_}
+        facts, result={"proposal_id": proposal.id, "status": "approved", "theory_id": id_}
     )
 
 
-def _reject(call: Call, args: Verdict) -> Decision:
+def _reject(call: Call, args: Verdict) -> Decision[dict[str, str | None]]:
     id_ = _pending(call, args.proposal_id).id
-    report = {"proposal_id": id_, "status": "rejected"}
-    return Decision([ProposalDecided(id_, "rejected")], report=report)
+    return Decision(
+        [ProposalDecided(id_, "rejected")], result={"proposal_id": id_, "status": "rejected"}
+    )
 
 
-def _promote(call: Call, args: Promote) -> Decision:
+def _promote(call: Call, args: Promote) -> Decision[dict[str, str | None]]:
     item = changeable(call.state, args.theory_id)
     facts = [] if item.tag == args.tier else [TheoryPromoted(item.id, args.tier)]
-    return Decision(facts, report={"theory_id": item.id, "from": item.tag, "tier": args.tier})
+    return Decision(facts, result={"theory_id": item.id, "from": item.tag, "tier": args.tier})
 
 
-INGEST = Tool("theories ingest", "", Ingest, _ingest, attaches=False)
-APPROVE = Tool("theories approve", "", Verdict, _approve, attaches=False)
-REJECT = Tool("theories reject", "", Verdict, _reject, attaches=False)
-PROMOTE = Tool("theories promote", "", Promote, _promote, attaches=False)
+INGEST = Command("theories ingest", Ingest, _ingest)
+APPROVE = Command("theories approve", Verdict, _approve)
+REJECT = Command("theories reject", Verdict, _reject)
+PROMOTE = Command("theories promote", Promote, _promote)

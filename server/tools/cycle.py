@@ -104,10 +104,10 @@ def _open(call: Call[Opening], args: Open) -> Decision:
     if holder is None:
         opened = TicketOpened(call.place.project, call.place.checkout, agent, args.token_budget)
         body = repository.body(call.observed.code)
-        return Decision([opened], ticket=str(call.new_uuid()), body=body, holds=True)
+        return Decision([opened], ticket=str(call.new_uuid()), body=body)
     if learnings.plain(cycle.task(call.state, holder)) != learnings.plain(args.task_description):
         raise _frozen(call, holder)
-    return Decision([TicketResumed()], ticket=holder.id, holds=True)
+    return Decision([TicketResumed()], ticket=holder.id)
 
 
 def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
@@ -272,27 +272,26 @@ INSTRUCTIONS = (
 TOOLS: list[Tool[Any]] = [
     Tool(
         "set_reasoning_budget",
-        "Call first for any task that takes thought. Opens a ticket, recalls relevant learnings "
-        "and gives the steps to follow. The same task again resumes its ticket.",
         Open,
         _open,
         _opened,
         observe=_look_at_task,
-        attaches=False,
+        description="Call first for any task that takes thought. Opens a ticket, recalls relevant "
+        "learnings and gives the steps to follow. The same task again resumes its "
+        "ticket.",
         always_loaded=True,
     ),
     search.TOOL,
     remember.TOOL,
     Tool(
         "log_reasoning_reflection",
-        "Close your ticket with its outcome and one reusable lesson. Always call this when a task "
-        "ends, above all when it failed.",
         Reflect,
         _reflect,
         _reflected,
         observe=_look_at_lesson,
-        idempotent=True,
-        attaches=False,
+        description="Close your ticket with its outcome and one reusable lesson. Always call this "
+        "when a task ends, above all when it failed.",
+        effect="idempotent",
         always_loaded=True,
     ),
 ]

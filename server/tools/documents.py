@@ -93,19 +93,31 @@ def _list(call: Call, args: Attached, decision: Decision) -> View:
 TOOLS: list[Tool[Any]] = [
     Tool(
         "create_system_json",
-        "Store a JSON document, such as a workflow or checklist, under a new name.",
         Create,
         _create,
         _created,
+        description="Store a JSON document, such as a workflow or checklist, under a new name.",
     ),
-    Tool("get_system_json", "A document, exactly as stored.", Get, present=_get, writes=False),
+    Tool(
+        "get_system_json",
+        Get,
+        present=_get,
+        description="A document, exactly as stored.",
+        effect="reads",
+    ),
     Tool(
         "search_system_json",
-        "Search the documents.",
         Search,
         present=_found,
         observe=_look,
-        writes=False,
+        description="Search the documents.",
+        effect="reads",
     ),
-    Tool("list_system_json", "List the documents.", Attached, present=_list, writes=False),
+    Tool(
+        "list_system_json",
+        Attached,
+        present=_list,
+        description="List the documents.",
+        effect="reads",
+    ),
 ]

@@ -49,6 +49,10 @@ class Reason(Think, kw_only=True, frozen=True):
     branch: Name | None = field(default=None, name="branchId")
     needs_more: bool = field(default=False, name="needsMoreThoughts")
 
+    def continues(self, state: State) -> Item | None:
+        """By its whole id, since a shortened one would name a new session."""
+        return items.find_live(state, "session", self.session_id) if self.session_id else None
+
 
 class Start(Attached, kw_only=True, frozen=True):
     goal: Text
@@ -61,11 +65,8 @@ class Query(Attached, kw_only=True, frozen=True):
     library_name: Slug | None = None
     limit: Annotated[Count, about("Default 10")] = 10
 
-
-def _session(state: State, args: Reason | Query) -> Item | None:
-    """Only a query may shorten the id: in a thought, that would name a new session."""
-    find = items.find_by_prefix if isinstance(args, Query) else items.find_live
-    return find(state, "session", args.session_id) if args.session_id else None
+    def continues(self, state: State) -> Item | None:
+        return items.find_by_prefix(state, "session", self.session_id) if self.session_id else None
 
 
 def _any_session(state: State, args: Reason) -> Item | None:
@@ -97,7 +98,7 @@ def _look_related(look: Look, args: Reason) -> Results:
     return look.searcher().related(args.thought, library, _RELATED)
 
 
-def _reason(call: Call, args: Reason) -> Decision:
+def _reason(call: Call, args: Reason) -> Decision[list[str]]:
     texts = (args.thought, args.meta_thought, args.hypothesis, args.test_plan, args.test_result)
     cost = ticketing.thinking(call, *texts, *args.evidence)
     state, session = call.state, _any_session(call.state, args)
@@ -129,7 +130,7 @@ def _reason(call: Call, args: Reason) -> Decision:
         tested=bool(args.test_result),
     )
     if args.session_id is None:
-        return Decision([thought], notes) + cost
+        return Decision[list[str]]([thought], notes, result=[]) + cost
     if library != call.client.library:
         notes.append(f"Added to the library {library}, where this session began.")
     started: list[Fact] = [] if session else [SessionStarted(args.session_id, library)]
@@ -143,10 +144,10 @@ def _reason(call: Call, args: Reason) -> Decision:
     missing = [
         id_ for id_ in dict.fromkeys([*args.builds_on, *args.challenges]) if id_ not in linked
     ]
-    return Decision([*started, thought, *edges], notes, report={"missing": missing}) + cost
+    return Decision([*started, thought, *edges], notes, result=missing) + cost
 
 
-def _reasoned(call: Call[Results], args: Reason, decision: Decision) -> View:
+def _reasoned(call: Call[Results], args: Reason, decision: Decision[list[str]]) -> View:
     state, thought = call.state, decision.the(ThoughtReasoned)
     chain = graph.chain_key(args.session_id, call.ticket, call.client.actor)
     reply: dict[str, Any] = {
@@ -171,7 +172,7 @@ def _reasoned(call: Call[Results], args: Reason, decision: Decision) -> View:
     conflicts = _inconsistencies(state, args, thought.id, edges)
     reply |= {
         "nodeId": thought.id,
-        "edges": edges | {"missing": decision.report["missing"]},
+        "edges": edges | {"missing": decision.result},
         "memoryStats": libraries.stats(libraries.existing(call, thought.library)),
         "relatedMemories": [_memory(state, item) for item in related],
         "suggested_connections": [item.id for item in related if item.id not in linked],
@@ -204,16 +205,15 @@ def _inconsistencies(
     return found
 
 
-def _start(call: Call, args: Start) -> Decision:
+def _start(call: Call, args: Start) -> Decision[bool]:
+    """The result is whether the library is new."""
     library = args.library_name or call.client.library
     started = SessionStarted(call.new_id("session"), library)
-    return Decision(
-        [started], library=library, report={"new": not graph.library(call.state, library)}
-    )
+    return Decision([started], library=library, result=not graph.library(call.state, library))
 
 
-def _started(call: Call, args: Start, decision: Decision) -> View:
-    session, new = decision.the(SessionStarted), ", which is new" if decision.report["new"] else ""
+def _started(call: Call, args: Start, decision: Decision[bool]) -> View:
+    session, new = decision.the(SessionStarted), ", which is new" if decision.result else ""
     return View(
         {
             "sessionId": session.id,
@@ -227,7 +227,7 @@ def _started(call: Call, args: Start, decision: Decision) -> View:
 
 
 def _searched_library(state: State, client: Client, args: Query) -> str:
-    return args.library_name or _library(client, _session(state, args))
+    return args.library_name or _library(client, args.continues(state))
 
 
 def _look(look: Look, args: Query) -> Results:
@@ -252,7 +252,7 @@ def _context(state: State, session: Item, last: Item | None) -> dict[str, Any]:
 def _recalled(call: Call[Results], args: Query, decision: Decision) -> View:
     state, found = call.state, call.observed
     library = libraries.existing(call, _searched_library(state, call.client, args))
-    session = _session(state, args)
+    session = args.continues(state)
     last = graph.newest_in_chain(state, graph.chain_key(session.id, None, "")) if session else None
     recalled = [hit.item for hit in found.live(state)]
     rows = [_memory(state, item) for item in recalled]
@@ -277,29 +277,29 @@ INSTRUCTIONS = (
 TOOLS: list[Tool[Any]] = [
     Tool(
         "advanced_reasoning",
-        "Record one step of an investigation as a node in graph memory, with its confidence, "
-        "hypothesis, test and evidence. Link it to the nodes it builds on or challenges, revise an "
-        "earlier thought, or branch. Returns related memories.",
         Reason,
         _reason,
         _reasoned,
         observe=_look_related,
-        began_under=_session,
+        description="Record one step of an investigation as a node in graph memory, with its "
+        "confidence, hypothesis, test and evidence. Link it to the nodes it builds on "
+        "or challenges, revise an earlier thought, or branch. Returns related "
+        "memories.",
     ),
     Tool(
         "create_reasoning_session",
-        "Start a session for advanced_reasoning.",
         Start,
         _start,
         _started,
+        description="Start a session for advanced_reasoning.",
     ),
     Tool(
         "query_reasoning_memory",
-        "Search a library's thoughts. Each says whether a later one challenged or revised it.",
         Query,
         present=_recalled,
         observe=_look,
-        writes=False,
-        began_under=_session,
+        description="Search a library's thoughts. Each says whether a later one challenged or "
+        "revised it.",
+        effect="reads",
     ),
 ]

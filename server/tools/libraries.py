@@ -88,25 +88,31 @@ def _info(call: Call, args: Attached, decision: Decision) -> View:
 TOOLS: list[Tool[Any]] = [
     Tool(
         "create_memory_library",
-        "Create a separate graph memory and switch to it.",
         Named,
         _create,
         _now_current,
+        description="Create a separate graph memory and switch to it.",
     ),
     Tool(
         "switch_memory_library",
-        "Choose the library for your new sessions and queries.",
         Named,
         _switch,
         _now_current,
-        idempotent=True,
+        description="Choose the library for your new sessions and queries.",
+        effect="idempotent",
     ),
-    Tool("list_memory_libraries", "List the libraries.", Attached, present=_list, writes=False),
+    Tool(
+        "list_memory_libraries",
+        Attached,
+        present=_list,
+        description="List the libraries.",
+        effect="reads",
+    ),
     Tool(
         "get_current_library_info",
-        "Your current library's counts.",
         Attached,
         present=_info,
-        writes=False,
+        description="Your current library's counts.",
+        effect="reads",
     ),
 ]

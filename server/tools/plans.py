@@ -50,6 +50,9 @@ class Start(Attached, kw_only=True, frozen=True):
 class OfPlan(Attached, kw_only=True, frozen=True):
     plan: Id = field(name="sessionId")
 
+    def continues(self, state: State) -> Item | None:
+        return items.find_by_prefix(state, "plan", self.plan)
+
 
 class Submit(OfPlan, kw_only=True, frozen=True):
     step: Annotated[Id | None, about("Needed if several are ready")] = field(
@@ -65,12 +68,8 @@ class Finalize(OfPlan, kw_only=True, frozen=True):
     verification: str | None = None
 
 
-def _item(state: State, args: OfPlan) -> Item | None:
-    return items.find_by_prefix(state, "plan", args.plan)
-
-
 def _plan(call: Call, args: OfPlan) -> Plan:
-    item = _item(call.state, args)
+    item = args.continues(call.state)
     if item is None:
         raise Refusal(
             "not_found",
@@ -243,43 +242,41 @@ INSTRUCTIONS = f"{_PREFIX}start splits a large problem into separate steps."
 TOOLS: list[Tool[Any]] = [
     Tool(
         f"{_PREFIX}start",
-        "Split a large problem into ordered steps. You get only the steps that are ready; work "
-        "each apart from the rest, then submit its summary.",
         Start,
         _start,
         _started,
+        description="Split a large problem into ordered steps. You get only the steps that are "
+        "ready; work each apart from the rest, then submit its summary.",
     ),
     Tool(
         f"{_PREFIX}submit_step",
-        "Finish a step. Later steps see only its summary, so put in it all that they need.",
         Submit,
         _submit,
         _submitted,
-        began_under=_item,
+        description="Finish a step. Later steps see only its summary, so put in it all that they "
+        "need.",
     ),
     Tool(
         f"{_PREFIX}finalize",
-        "Close a plan whose steps are all done, with the answer and how you checked it.",
         Finalize,
         _finalize,
         _finalized,
-        began_under=_item,
+        description="Close a plan whose steps are all done, with the answer and how you checked "
+        "it.",
     ),
     Tool(
         f"{_PREFIX}get_state",
-        "A plan's steps and what is next.",
         OfPlan,
         present=_get_state,
-        writes=False,
-        began_under=_item,
+        description="A plan's steps and what is next.",
+        effect="reads",
     ),
     Tool(
         f"{_PREFIX}discard",
-        "Abandon a plan for good.",
         OfPlan,
         _discard,
         _discarded,
-        destructive=True,
-        began_under=_item,
+        description="Abandon a plan for good.",
+        effect="destructive",
     ),
 ]

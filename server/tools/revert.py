@@ -1,7 +1,6 @@
 """Revert and restore: the events that withdraw a ticket's work, and bring it back."""
 
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 from journal.facts import Fact
@@ -12,16 +11,16 @@ from projections.items import Item
 from projections.shown import seen
 from projections.systems import cycle, learnings, succession
 from server.arguments.shapes import Arguments, Id
-from server.call import Call, Decision, Tool, View
+from server.call import Call, Command, Decision, Tool, View
 from server.quoting import named, quoted
 from server.refusal import Refusal, excerpt
-from server.ticketing import InWorkspace, item_named, own_ticket
+from server.ticketing import AboutTicket, InWorkspace, item_named, own_ticket
 from server.tools.learnings import lookup, render
 
 _NAMED = 10
 
 
-class Compensate(InWorkspace, kw_only=True, frozen=True):
+class Compensate(InWorkspace, AboutTicket, kw_only=True, frozen=True):
     reasoning_ticket_id: Id
     reason: str | None = None
 
@@ -72,7 +71,7 @@ def _spare_pins(call: Call, args: Compensate | ByPerson, returning: list[Item]) 
             _for_a_person(call, args, pin, "is pinned, and what superseded it would hide it again")
 
 
-def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
+def _revert(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
     if learning := _lone_learning(call, args):
         of = learnings.marks_of(call.state, learning)
         if of.person and not of.reverted and succession.superseded(call.state, learning.id):
@@ -87,12 +86,12 @@ def _revert(call: Call, args: Compensate | ByPerson) -> Decision:
     return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)
 
 
-def _about(learning: Item, facts: list[Fact]) -> Decision:
-    return Decision(facts, ticket=learning.ticket, report={"learning_id": learning.id})
+def _about(learning: Item, facts: list[Fact]) -> Decision[str | None]:
+    return Decision(facts, ticket=learning.ticket, result=learning.id)
 
 
-def _learning_now(call: Call, decision: Decision) -> View:
-    learning = items.need(call.state, "learning", decision.report["learning_id"])
+def _learning_now(call: Call, decision: Decision[str | None]) -> View:
+    learning = items.need(call.state, "learning", decision.result)
     text = f"Learning {named(learning.id)} is {learnings.standing(call.state, learning)}."
     ticket = cycle.ticket(call.state, learning.ticket)
     if ticket and ticket.reverted:
@@ -111,8 +110,8 @@ def _aftermath(call: Call, reverted: list[str]) -> str:
     return (again if revived else "") + render.still_showing(call.state, reverted)
 
 
-def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> View:
-    if decision.report:
+def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision[str | None]) -> View:
+    if decision.result:
         return _learning_now(call, decision)
     ticket = cycle.need_ticket(call.state, call.ticket)
     if not decision.facts:
@@ -131,7 +130,7 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
     return View(" ".join(sentences))
 
 
-def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
+def _restore(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
     if learning := _lone_learning(call, args):
         of = learnings.marks_of(call.state, learning)
         if not (of.reverted or of.forgotten):
@@ -156,8 +155,8 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision:
     return Decision([TicketRestored()], ticket=ticket.id)
 
 
-def _restored(call: Call, args: Compensate | ByPerson, decision: Decision) -> View:
-    if decision.report:
+def _restored(call: Call, args: Compensate | ByPerson, decision: Decision[str | None]) -> View:
+    if decision.result:
         return _learning_now(call, decision)
     ticket = cycle.need_ticket(call.state, call.ticket)
     if not decision.facts:
@@ -183,26 +182,22 @@ def _restored(call: Call, args: Compensate | ByPerson, decision: Decision) -> Vi
 TOOLS: list[Tool[Any]] = [
     Tool(
         "revert_reasoning_transaction",
-        "Withdraw a ticket whose work was wrong: its learning, thoughts, plans and documents stop "
-        "showing. A learning_id withdraws that learning alone. History is kept.",
         Compensate,
         _revert,
         _reverted,
-        idempotent=True,
-        destructive=True,
-        attaches=False,
-        about_any_ticket=True,
+        description="Withdraw a ticket whose work was wrong: its learning, thoughts, plans and "
+        "documents stop showing. A learning_id withdraws that learning alone. History "
+        "is kept.",
+        effect="destructive",
     ),
     Tool(
         "restore_reasoning_transaction",
-        "Undo a revert.",
         Compensate,
         _restore,
         _restored,
-        idempotent=True,
-        attaches=False,
-        about_any_ticket=True,
+        description="Undo a revert.",
+        effect="idempotent",
     ),
 ]
-REVERT_COMMAND = replace(TOOLS[0], name="revert", arguments=ByPerson)
-RESTORE_COMMAND = replace(TOOLS[1], name="restore", arguments=ByPerson)
+REVERT_COMMAND = Command("revert", ByPerson, _revert, _reverted)
+RESTORE_COMMAND = Command("restore", ByPerson, _restore, _restored)

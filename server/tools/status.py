@@ -13,12 +13,12 @@ from projections.state import State
 from projections.systems import cycle, learnings, plans
 from projections.systems.cycle import Ticket
 from server import replies
-from server.arguments.shapes import Arguments, Id, Name, about
+from server.arguments.shapes import Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
 from server.quoting import named
 from server.refusal import Invalid, Refusal, excerpt
 from server.stale import in_checkout
-from server.ticketing import InWorkspace
+from server.ticketing import InWorkspace, UnderTicket
 from server.tools.briefing import briefing
 from server.tools.cycle import age
 from server.tools.learnings import render
@@ -33,11 +33,11 @@ _WITHDRAWN = {
 }
 
 
-class Status(InWorkspace, kw_only=True, frozen=True):
+class Status(InWorkspace, UnderTicket, kw_only=True, frozen=True):
     agent: Name | None = None
 
 
-class Get(Arguments, kw_only=True, frozen=True):
+class Get(UnderTicket, kw_only=True, frozen=True):
     id: Id
     offset: Annotated[int, Meta(ge=0), about("A reply's next_offset")] = 0
 
@@ -184,18 +184,19 @@ def _page(text: str, offset: int) -> dict[str, Any]:
 TOOLS: list[Tool[Any]] = [
     Tool(
         "journal_status",
-        "Open tickets, unfinished plans and latest learnings. Call it after losing your context.",
         Status,
         present=_status,
         observe=_look_at_store,
-        writes=False,
+        description="Open tickets, unfinished plans and latest learnings. Call it after losing "
+        "your context.",
+        effect="reads",
     ),
     Tool(
         "journal_get",
-        "Any item whole, by id: a ticket, learning, thought, plan, document or theory.",
         Get,
         present=_get,
         observe=_look_at_item,
-        writes=False,
+        description="Any item whole, by id: a ticket, learning, thought, plan, document or theory.",
+        effect="reads",
     ),
 ]

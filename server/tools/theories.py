@@ -150,33 +150,34 @@ INSTRUCTIONS = "seed_search finds curated knowledge; weigh each theory by its ti
 TOOLS: list[Tool[Any]] = [
     Tool(
         "seed_search",
-        "Search curated theories; CJK works too. Weigh each by its tier: only proven is settled. "
-        "A lower score is better.",
         Search,
         present=_found,
         observe=_look,
-        writes=False,
+        description="Search curated theories; CJK works too. Weigh each by its tier: only proven "
+        "is settled. A lower score is better.",
+        effect="reads",
     ),
     Tool(
         "seed_get",
-        "A theory whole, with its links and tier history.",
         Get,
         _fetch,
         _fetched,
-        writes=False,
+        description="A theory whole, with its links and tier history.",
+        effect="reads",
     ),
     Tool(
         "seed_list_steps",
-        "Count the theories by step and tier.",
         Steps,
         present=_list_steps,
-        writes=False,
+        description="Count the theories by step and tier.",
+        effect="reads",
     ),
     Tool(
         "seed_propose",
-        "Propose a theory, or a change to one. It stays out of search until a person approves it.",
         Propose,
         _propose,
         _proposed,
+        description="Propose a theory, or a change to one. It stays out of search until a person "
+        "approves it.",
     ),
 ]

@@ -43,27 +43,29 @@ INSTRUCTIONS = "Use think for each step of a hard problem, and verify to attack 
 TOOLS: list[Tool[Any]] = [
     Tool(
         "think",
-        "Work one step of a problem before you act: when a result surprises you, a choice is hard "
-        "to undo, or a task has several parts. First split the problem into questions small enough "
-        "to settle, then take one per call. In each, ask yourself: What do I know, and what am I "
-        "only assuming? What else would explain this? What would I expect to see if I were wrong? "
-        "Change course when the answers say so. Set nextThoughtNeeded to false on reaching a "
-        "conclusion, then call verify.",
         Think,
         _think,
         _thought,
+        description="Work one step of a problem before you act: when a result surprises you, a "
+        "choice is hard to undo, or a task has several parts. First split the problem "
+        "into questions small enough to settle, then take one per call. In each, ask "
+        "yourself: What do I know, and what am I only assuming? What else would "
+        "explain this? What would I expect to see if I were wrong? Change course when "
+        "the answers say so. Set nextThoughtNeeded to false on reaching a conclusion, "
+        "then call verify.",
         notes_apart=True,
     ),
     Tool(
         "verify",
-        "Attack your own conclusion before you rely on it. Write the strongest case against it, as "
-        "its most capable critic would: the assumption most likely to be false, the evidence you "
-        "passed over, the input that breaks it, the rival that fits the facts as well. An "
-        "objection you can wave away is not the strongest. Say what check would settle it, and "
-        "run that check. If the objection stands, go back to think.",
         Verify,
         _verify,
         lambda call, args, decision: View(args.concern),
+        description="Attack your own conclusion before you rely on it. Write the strongest case "
+        "against it, as its most capable critic would: the assumption most likely to "
+        "be false, the evidence you passed over, the input that breaks it, the rival "
+        "that fits the facts as well. An objection you can wave away is not the "
+        "strongest. Say what check would settle it, and run that check. If the "
+        "objection stands, go back to think.",
         notes_apart=True,
     ),
 ]

@@ -11,6 +11,7 @@ from server.arguments.shapes import Arguments, schema, shape_of
 from server.call import Client, Tool, ToolSet
 from server.refusal import Invalid, excerpt
 from server.request import Request, admit
+from server.ticketing import UnderTicket
 from server.tools import (
     cycle,
     documents,
@@ -32,7 +33,7 @@ TOOL_SETS = {
     "theories": ToolSet(theories.TOOLS, theories.INSTRUCTIONS),
 }
 TOOLS = {tool.name: tool for each in TOOL_SETS.values() for tool in each.tools}
-_UNKNOWN = Tool("?", "", Arguments, writes=False)
+_UNKNOWN = Tool("?", Arguments, description="", effect="reads")
 
 
 def label(text: str) -> str:
@@ -84,9 +85,10 @@ def _listed(tool: Tool[Any]) -> dict[str, Any]:
     # Every call is journalled; a tool counts as read-only when it changes no answer's content.
     hints = {"readOnlyHint": not tool.writes, "openWorldHint": False}
     if tool.writes:
-        hints["destructiveHint"] = tool.destructive
-        hints |= {"idempotentHint": True} if tool.idempotent else {}
-    hidden = "reasoning_ticket_id" if tool.attaches and not tool.writes else None
+        hints["destructiveHint"] = tool.effect == "destructive"
+        hints |= {} if tool.effect == "writes" else {"idempotentHint": True}
+    attaches = issubclass(tool.arguments, UnderTicket)
+    hidden = "reasoning_ticket_id" if attaches and not tool.writes else None
     return {
         "name": tool.name,
         "description": tool.description,

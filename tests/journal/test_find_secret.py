@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from journal.facts.graph import DocumentCreated
-from journal.line import START, Draft, encode_body, frame
+from journal.line import START, Draft, encode_body, frame, new_salt
 from journal.redaction import mask
 from journal.redaction.find import Secret, announcement, context
 from tests.support.scribe import TS
@@ -20,7 +20,7 @@ def event_with(fields, outcome="ok", facts=()):
 
 
 def masked(event, secret=SECRET):
-    fact = announcement(event, Secret(secret).find(event))
+    fact = announcement(event, Secret(secret).find(event), new_salt())
     after = mask.masked(event, fact)
     assert len(after.line) == len(event.line)
     assert mask.is_applied(after, fact)
@@ -109,7 +109,7 @@ def test_a_head_is_reported_but_not_for_its_hashes():
 
 def test_the_old_sum_cannot_confirm_a_guess():
     event = event_with({"args": {"thought": SECRET}})
-    after = mask.masked(event, announcement(event, Secret(SECRET).find(event)))
+    after = mask.masked(event, announcement(event, Secret(SECRET).find(event), new_salt()))
     guess = after.raw_body.replace(b"*" * len(SECRET), SECRET.encode())
     assert sha256(guess).hexdigest() != event.head.sum
 

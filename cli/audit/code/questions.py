@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from dataclasses import dataclass
 
 from cli import access
@@ -92,7 +93,8 @@ class File:
 
 
 def _unseen(state: State, store: str | None, git: Git, committed: list[float]) -> list[Ticket]:
-    return unseen_at(state, access.workspace_in(state, git.folder, store).checkout, committed)
+    until_now = [min(each, time.time()) for each in committed]
+    return unseen_at(state, access.workspace_in(state, git.folder, store).checkout, until_now)
 
 
 def _range(parts: re.Match[str], path: str, length: int) -> slice:

@@ -4,8 +4,8 @@ What cannot be journalled is not shown.
 """
 
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
 
 from journal.errors import JournalError
 from journal.facts import Fact
@@ -19,13 +19,14 @@ from projections.shown import sessions, withdrawals
 from projections.state import State
 from projections.systems import cycle, learnings
 from server import notices
-from server.call import Call, Client, Decision, Look, Tool, View
+from server.call import Call, Client, Command, Decision, Look, NothingToRecord, View
 from server.callers import identity
 from server.commands.hooks import choosing, wording
 from server.commands.hooks.input import HookInput
 from server.commands.hooks.wording import Note
 from server.notices import Notices
 from server.pipeline import Pipeline, Settings
+from server.request import admit
 from server.ticketing import InWorkspace
 
 _LOCK_SECONDS = 1.0
@@ -46,28 +47,27 @@ class _Chosen:
     as_of: int
 
 
+@dataclass(frozen=True)
+class _ToSay:
+    news: list[Note]
+    due: Notices
+
+
 def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lambda: None) -> str:
     """The text to show, which may be none. Raises `JournalError`.
 
     After `on_deciding`, the text may be on record as shown.
     """
-
-    def decide(call: Call[_Chosen], args: InWorkspace) -> Decision:
-        on_deciding()
-        return _decide(call, args)
-
     if not store.log.exists():
         return ""
-    tool = Tool(
-        f"hook {given.event}", "", InWorkspace, decide, _present, _observe,
-        attaches=False, unasked=True,
-    )  # fmt: skip
+    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, _observe)
     client = Client(f"{given.client} hook", given.session())
-    with closing(Pipeline(store, Settings(lock_seconds=_LOCK_SECONDS))) as pipeline:
-        reply = pipeline.call(client, tool, {"workspace_path": given.workspace_path}, given)
-    if isinstance(reply.payload, dict):
-        raise JournalError(reply.payload["error"])
-    return str(reply.payload)
+    settings = Settings(lock_seconds=_LOCK_SECONDS, on_locked=on_deciding)
+    with closing(Pipeline(store, settings)) as pipeline:
+        where = {"workspace_path": given.workspace_path}
+        request = admit(client, command, where, pipeline.screening())
+        reply = pipeline.run(client, replace(request, input=given, quick=True))
+    return str(reply.or_raise(JournalError)["message"])
 
 
 def rehearse(store: Store, given: HookInput) -> None:
@@ -77,19 +77,21 @@ def rehearse(store: Store, given: HookInput) -> None:
     def choose(view: Snapshot) -> None:
         place = identity.on(store).locate(given.workspace_path, view.state, quick=True)
         look = Look(view.state, Client(), place, store, view.searcher, input=given)
-        _observe(look, InWorkspace(workspace_path=given.workspace_path))
+        with suppress(NothingToRecord):
+            _observe(look, InWorkspace(workspace_path=given.workspace_path))
 
     answer(store, choose)
 
 
-def _observe(look: Look, args: InWorkspace) -> _Chosen | None:
+def _observe(look: Look, args: InWorkspace) -> _Chosen:
     state, given, session = look.state, look.input, look.client.actor
     choose = _CHOOSERS.get(given.event)
     due = _notices(state, session, given)
     notes = wording.fitted(look, choose(look), due.texts) if choose else []
     chosen = _Chosen(given, notes, state.tip().seq)
-    matters = due.facts or _news(state, session, chosen) or _changes(state, session, given)
-    return chosen if matters else None
+    if not (due.facts or _news(state, session, chosen) or _changes(state, session, given)):
+        raise NothingToRecord
+    return chosen
 
 
 def _notices(state: State, session: str, given: HookInput) -> Notices:
@@ -148,24 +150,25 @@ def _stands(state: State, item: Item) -> bool:
     return bool(items.at(state, item.n).live)
 
 
-def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision:
+def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     """All is worked out again, because a client may run two hooks at once."""
     state, session, given = call.state, call.client.actor, call.observed.given
     due = _notices(state, session, given)
     news = [n for n in _news(state, session, call.observed) if n.item not in due.corrections]
-    facts, report = [*_changes(state, session, given), *due.facts], {"news": news, "due": due}
+    facts, to_say = [*_changes(state, session, given), *due.facts], _ToSay(news, due)
+    if not (facts or news):
+        raise NothingToRecord  # Another hook was quicker.
     if not (news or due.texts):
-        return Decision(facts, report=report)
+        return Decision(facts, result=to_say)
     own = sessions.open_ticket_of(state, session)
     parents = sessions.open_ticket_of(state, given.parent())
     likely = None if own else parents or sessions.likely_ticket(state, call.place.checkout)
     facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
-    return Decision(facts, ticket=own.id if own else None, report=report)
+    return Decision(facts, ticket=own.id if own else None, result=to_say)
 
 
-def _present(call: Call[_Chosen], args: InWorkspace, decision: Decision) -> View:
-    news: list[Note] = decision.report["news"]
-    due: Notices = decision.report["due"]
+def _present(call: Call[_Chosen], args: InWorkspace, decision: Decision[_ToSay]) -> View:
+    news, due = decision.result.news, decision.result.due
     text = wording.text(call.observed.given.event, news, due.texts)
     search = Results(as_of=call.observed.as_of) if news else None
     return View(text, [*due.corrections, *(each.item for each in news)], search=search)

@@ -19,7 +19,7 @@ from projections.snapshot import answer_even_if_new
 from projections.state import State
 from projections.systems import incidents
 from server.arguments.shapes import Arguments
-from server.call import Call, Client, Decision, Row, Tool
+from server.call import Call, Client, Command, Decision, Rehearsed, Row
 from server.commands.importing import entries
 from server.commands.importing.batch import Batch
 from server.commands.importing.cycle import Tickets
@@ -55,18 +55,20 @@ class Prepared:
     """The ids and names that the source speaks of."""
 
 
-def _import(call: Call[Prepared], args: Import) -> Decision:
+def _import(call: Call[Prepared], args: Import) -> Decision[dict[str, Any]]:
     prepared = call.observed
     if _is_overtaken(call.state, prepared):
         raise Refusal(
             _OVERTAKEN,
             "Another call changed what this import adds to. Nothing was imported; run it again.",
         )
-    rehearsed = len(prepared.rows) > _ROWS_APPLIED_AT_ONCE
-    return Decision(rows=prepared.rows, rehearsed=rehearsed, report=prepared.report)
+    many = len(prepared.rows) > _ROWS_APPLIED_AT_ONCE
+    return Decision(
+        rows=Rehearsed(prepared.rows) if many else prepared.rows, result=prepared.report
+    )
 
 
-IMPORT = Tool("import", "", Import, _import, attaches=False)
+IMPORT = Command("import", Import, _import)
 
 
 def _is_overtaken(state: State, prepared: Prepared) -> bool:
@@ -90,7 +92,7 @@ def run(store: Store, staging: Staging, path: str, *, dry_run: bool) -> Reply | 
             reply = pipeline.call(Client("journal command"), IMPORT, {"path": path}, prepared)
             del prepared
             pipeline.health_problem()  # Applies a large batch, so that no agent's call has to.
-        if not (isinstance(reply.payload, dict) and reply.payload.get("code") == _OVERTAKEN):
+        if reply.fields.get("code") != _OVERTAKEN:
             break
     return reply
 

@@ -1,11 +1,13 @@
 """Withdrawing all that one import of notes brought."""
 
+import msgspec
+
 from journal.facts.learnings import LearningReverted
 from projections.items import Item
 from projections.state import State
 from projections.systems import learnings, succession
 from server.arguments.shapes import Arguments, Id
-from server.call import Call, Decision, Tool
+from server.call import Call, Command, Decision
 from server.refusal import Refusal, excerpt
 
 
@@ -14,7 +16,12 @@ class Undo(Arguments, kw_only=True, frozen=True):
     reason: str | None = None
 
 
-def _undo(call: Call, args: Undo) -> Decision:
+class Undone(msgspec.Struct, frozen=True):
+    import_id: str
+    withdrawn: list[str]
+
+
+def _undo(call: Call, args: Undo) -> Decision[Undone]:
     found = learnings.batches(call.state, args.import_id.lower())
     if len(found) != 1:
         cause = "Several imports have" if found else "No import has"
@@ -25,11 +32,11 @@ def _undo(call: Call, args: Undo) -> Decision:
         )
     brought = learnings.of_batch(call.state, found[0])
     left = [each for each in brought if not learnings.marks_of(call.state, each).reverted]
-    report = {"import_id": found[0], "withdrawn": [each.id for each in left if each.live]}
-    return Decision([LearningReverted(each.id) for each in left], report=report)
+    undone = Undone(found[0], [each.id for each in left if each.live])
+    return Decision([LearningReverted(each.id) for each in left], result=undone)
 
 
-UNDO = Tool("learnings undo-import", "", Undo, _undo, attaches=False)
+UNDO = Command("learnings undo-import", Undo, _undo)
 
 
 def was_undone(state: State, learning: Item) -> bool:

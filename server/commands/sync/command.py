@@ -12,7 +12,7 @@ from journal.store import Store
 from projections.state import State
 from projections.systems import learnings, projects
 from server.arguments.shapes import Arguments, Id
-from server.call import Call, Decision, Tool
+from server.call import Call, Command, Decision
 from server.callers.workspace import Workspace
 from server.commands.sync import git, installation, merging, shares
 from server.commands.sync.exchange import Exchange, Report
@@ -38,8 +38,8 @@ def _inherit(call: Call[Share], args: Sharing) -> Decision:
 
 
 # Shares are settings. These put a change on record, with what the project was before.
-_ADD = Tool("sync add", "", Sharing, _inherit, attaches=False)
-_REMOVE = Tool("sync remove", "", Sharing, attaches=False)
+_ADD = Command("sync add", Sharing, _inherit)
+_REMOVE = Command("sync remove", Sharing)
 
 
 def sync(

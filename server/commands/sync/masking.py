@@ -6,9 +6,10 @@ echoes it. One by this installation, which a restored log has lost, is made agai
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from uuid import UUID
 
 import msgspec
 
@@ -21,7 +22,7 @@ from journal.redaction.find import SHORTEST, Occurrence, Range, Secret, announce
 from projections.state import State, text_in
 from projections.systems import learnings, sync
 from server.arguments.shapes import Arguments
-from server.call import Call, Decision, Look, Tool
+from server.call import Call, Command, Decision, Look
 from server.commands.sync import arrivals
 from server.commands.sync.arrivals import Arrival
 from server.commands.sync.gate import Gate
@@ -40,17 +41,17 @@ def _redacted(feed: Feed) -> list[Line]:
 
 def unmasked(state: State, feed: Feed) -> list[Line]:
     """The lines that were redacted after this store took them in."""
-    return [each for each in _redacted(feed) if owed(state, [each])]
+    return [each for each in _redacted(feed) if any(ranges for _, ranges in _places(state, each))]
 
 
-def owed(state: State, lines: Iterable[Line]) -> list[BodyRedacted]:
+def _owed(state: State, lines: Iterable[Line], new_uuid: Callable[[], UUID]) -> list[BodyRedacted]:
     """The announcements that would take these lines' secrets out of this store."""
     found: dict[int, set[Range]] = defaultdict(set)
     for line in lines:
         for event, ranges in _places(state, line):
             found[event.head.seq].update(ranges)
     return [
-        announcement(state.event(seq), Occurrence(seq, sorted(ranges), [], []))
+        announcement(state.event(seq), Occurrence(seq, sorted(ranges), [], []), new_uuid().hex)
         for seq, ranges in found.items()
         if ranges
     ]
@@ -140,7 +141,7 @@ def _may_rewrite(look: Look, args: Follow) -> Sequence[Line]:
 
 
 def _announce(call: Call[Sequence[Line]], args: Follow) -> Decision:
-    return Decision(owed(call.state, call.observed))
+    return Decision(_owed(call.state, call.observed, call.new_uuid))
 
 
-MASK = Tool("sync", "", Follow, _announce, observe=_may_rewrite, attaches=False)
+MASK = Command("sync", Follow, _announce, observe=_may_rewrite)

@@ -27,7 +27,7 @@ from projections.state import State, text_in
 from projections.systems import cycle, learnings, succession, sync
 from projections.systems.sync import Claim, Mark, Said
 from server.arguments.shapes import Arguments
-from server.call import Call, Decision, Row, Tool
+from server.call import Call, Command, Decision, Row
 from server.commands.sync.arrivals import Arrival
 
 FORGOTTEN, REVERTED, PINNED = Mark("forgotten"), Mark("reverted"), Mark("pinned")
@@ -285,9 +285,9 @@ class Through(Arguments, kw_only=True, frozen=True):
     untrusted: str | None = None
 
 
-def _decide(call: Call[Intake], args: Through) -> Decision:
+def _decide(call: Call[Intake], args: Through) -> Decision[dict[str, int]]:
     made = plan(call.state, call.observed, call.new_uuid)
-    return Decision(made.facts, rows=made.rows, report=made.moved)
+    return Decision(made.facts, rows=made.rows, result=dict(made.moved))
 
 
-MERGE = Tool("sync", "", Through, _decide, attaches=False)
+MERGE = Command("sync", Through, _decide)

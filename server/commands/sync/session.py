@@ -13,7 +13,7 @@ from journal.store import Store
 from projections.snapshot import answer_even_if_new
 from projections.state import State
 from projections.systems import incidents, sync
-from server.call import Client, Tool
+from server.call import Client, Command
 from server.commands import redact
 from server.commands.sync import installation, masking, merging
 from server.commands.sync.installation import SyncError
@@ -85,9 +85,5 @@ class Session:
             self._pipeline.recover()
         return len(lost)
 
-    def call(self, tool: Tool[Any], args: dict[str, Any], input_: Any = None) -> dict[str, Any]:
-        reply = self._pipeline.call(self._client, tool, args, input_)
-        payload = reply.payload if isinstance(reply.payload, dict) else {}
-        if reply.failed:
-            raise SyncError(str(payload.get("error")))
-        return payload
+    def call(self, tool: Command[Any], args: dict[str, Any], input_: Any = None) -> dict[str, Any]:
+        return self._pipeline.call(self._client, tool, args, input_).or_raise(SyncError)

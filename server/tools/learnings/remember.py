@@ -70,11 +70,11 @@ def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
 
 TOOL = Tool(
     "remember",
-    "Save one thing that a later agent should know, as soon as you learn it. Needs no ticket.",
     Remember,
     _remember,
     _remembered,
     _observe,
-    attaches=False,
+    description="Save one thing that a later agent should know, as soon as you learn it. Needs no "
+    "ticket.",
     always_loaded=True,
 )

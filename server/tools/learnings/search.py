@@ -110,13 +110,12 @@ def _researched_by(call: Call, args: Search) -> Decision:
 
 TOOL = Tool(
     "search_learnings",
-    "Search what earlier tasks taught. Required after opening a ticket, before you think or "
-    "plan. Plain words; typos are fine. Score 0 is best.",
     Search,
     _research,
     _found,
     observe=_look,
-    writes=False,
-    attaches=False,
+    description="Search what earlier tasks taught. Required after opening a ticket, before you "
+    "think or plan. Plain words; typos are fine. Score 0 is best.",
+    effect="reads",
     always_loaded=True,
 )

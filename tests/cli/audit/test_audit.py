@@ -5,7 +5,7 @@ import pytest
 from journal.facts.cycle import TicketClosed, TicketOpened
 from journal.facts.items import ItemImported
 from server.arguments.shapes import Arguments
-from server.call import Decision, Row, Tool
+from server.call import Command, Decision, Row
 from server.callers.identity import Identity
 from tests.support.calls import PLAN
 
@@ -136,7 +136,7 @@ def test_stated_confidence_is_set_against_outcomes(agent, run):
 def test_imported_tickets_are_counted_and_not_judged(agent, run):
     facts = [ItemImported("elsewhere"), TicketOpened("p"), TicketClosed()]
     rows = [Row(facts[:size], {}, f"old-{size}") for size in (2, 3)]
-    agent.command(Tool("import", "", Arguments, lambda *_: Decision(rows=rows), attaches=False))
+    agent.command(Command("import", Arguments, lambda *_: Decision(rows=rows)))
     report = run("audit", "--json", "--strict").json
     assert (report["tickets"]["imported"], report["findings"]) == (2, [])
     assert [report["tickets"][name] for name in ("total", "open", "closed")] == [2, 1, 1]

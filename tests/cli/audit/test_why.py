@@ -4,7 +4,7 @@ import sqlite3
 import pytest
 
 from projections import items
-from server.call import Tool, View
+from server.call import Command, View
 from server.commands import theories
 from server.tools.cycle import InWorkspace
 from tests.support.calls import PLAN, WORKSPACE
@@ -100,7 +100,7 @@ def test_what_was_shown_before_the_ticket_is_marked_as_inferred(agent, run):
     def brief(call, args, decision):
         return View("", [items.find(call.state, "learning", lesson)], credit=call.place.checkout)
 
-    hook = Tool("hook", "", InWorkspace, present=brief, attaches=False)
+    hook = Command("hook", InWorkspace, present=brief)
     agent.command(hook, workspace_path=WORKSPACE)
     ticket = agent.learn("Other", "Unrelated")
     first = steps(run, ticket)[0]
