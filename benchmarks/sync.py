@@ -16,10 +16,10 @@ from journal.feeds.entries import Learning, Mark, Text
 from journal.feeds.feed import Feed
 from journal.store import find_store
 from server.callers.workspace import digest
-from server.commands.sync import addresses, git_runner, installation, shares
-from server.commands.sync.folder import Folder
-from server.commands.sync.git import Repository
-from server.commands.sync.shares import Share
+from server.sync import addresses, git_runner, installation, shares
+from server.sync.folder import Folder
+from server.sync.git import Repository
+from server.sync.shares import Share
 from tests.support.agent import Agent
 from tests.support.calls import WORKSPACE
 

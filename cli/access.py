@@ -61,7 +61,7 @@ def item_named(state: "State", prefix: str, *kinds: str) -> "Item":
 
 def learning_named(state: "State", prefix: str) -> "Item":
     """As for an agent, a ticket's id stands for its only learning."""
-    from server.tools.learnings import lookup
+    from server.learnings import lookup
 
     item = item_named(state, prefix, "learning", "ticket")
     if (learning := lookup.find(state, item.id)) is None:

@@ -45,7 +45,7 @@ def show(
 
 def _shown(view: "Snapshot", id_: str) -> tuple[dict[str, Any], list[str]]:
     from projections import catalog, items
-    from projections.systems import learnings
+    from projections.learnings import learnings
 
     state = view.state
     # Eight digits are the start of a ticket's id as lists print it, long before they are a seq.

@@ -81,7 +81,8 @@ def build(
     )
 
     def resolve(view: "Snapshot") -> None:
-        from projections.systems import cycle, projects
+        from projections import projects
+        from projections.systems import cycle
 
         if ticket:
             chosen.ticket = access.item_named(view.state, ticket, "ticket").id

@@ -18,7 +18,7 @@ from cli import launch
 if TYPE_CHECKING:
     from cli.dialects.clients import Dialect
     from journal.store import Store
-    from server.commands.hooks.input import HookInput
+    from server.hooks.input import HookInput
 
 Json = dict[str, Any]
 SECONDS_VARIABLE = "REASONING_HOOK_SECONDS"
@@ -133,12 +133,12 @@ class Hook:
 def _notes(
     store: "Store", given: "HookInput", on_deciding: Callable[[], None], *, dry_run: bool
 ) -> str:
-    from server.commands.hooks import glance
+    from server.hooks import glance
 
     if not store.log.exists() or glance.is_silent(store, given):
         return ""
 
-    from server.commands.hooks import command
+    from server.hooks import command
 
     if dry_run:
         command.rehearse(store, given)

@@ -71,7 +71,7 @@ def checkpoint(store: options.Store = None, as_json: options.Json = False) -> No
 
 
 def _witnesses(store: str | None) -> dict[Checkpoint, str]:
-    from server.commands.sync import witnesses
+    from server.sync import witnesses
 
     return witnesses.of(find_store(store))
 

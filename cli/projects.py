@@ -48,7 +48,7 @@ def projects(
 
 
 def _listed(view: "Snapshot", store: str | None) -> list[dict[str, Any]]:
-    from projections.systems import projects
+    from projections import projects
 
     known = {each.id: each for each in projects.listed(view.state)}
     here = access.workspace_in(view.state, ".", store)
@@ -121,7 +121,7 @@ def _call(tool: "Command[Any]", words: list[str], store: str | None, as_json: bo
 
 def _known(state: "State", word: str, store: str | None) -> "Workspace":
     """A slip of the keys must not make a project."""
-    from projections.systems import projects
+    from projections import projects
     from server.callers.workspace import Workspace
 
     if os.path.exists(os.path.expanduser(word)):

@@ -103,8 +103,8 @@ def serve(
     # Importing makes many objects and no garbage, so collecting meanwhile only delays the start.
     gc.disable()
     menu = _menu(tools, read_only)
-    from server.commands.sync import auto
     from server.pipeline import Pipeline, Settings
+    from server.sync import auto
     from server.transports import stdio
 
     gc.freeze()

@@ -17,7 +17,7 @@ from playwright.sync_api import sync_playwright
 
 from cli import launch
 from journal.store import VARIABLE
-from server.commands.learnings import ADD
+from server.learnings.changes import ADD
 from tests.support.agent import Agent
 from tests.support.repository import Repository
 

@@ -5,20 +5,18 @@ from collections import defaultdict
 from journal.facts import Fact
 from journal.facts.cycle import TicketRestored, TicketReverted
 from journal.facts.items import ItemImported
-from projections import items
+from projections import items, projects
 from projections.items import Item, Origin
+from projections.learnings import evidence, learnings
 from projections.shown import record
 from projections.state import State
 from projections.system import Apply, Details, System
 from projections.systems import (
     cycle,
     documents,
-    evidence,
     graph,
     incidents,
-    learnings,
     plans,
-    projects,
     sync,
     theories,
     think,

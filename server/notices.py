@@ -8,10 +8,11 @@ from journal.facts import Fact
 from journal.facts.evidence import WithdrawalTold
 from journal.line import Head
 from projections.items import Item
+from projections.learnings import learnings, succession
 from projections.shown import withdrawals
 from projections.shown.withdrawals import Audience
 from projections.state import State, args_of, text_in
-from projections.systems import cycle, learnings, succession
+from projections.systems import cycle
 from server import quoting
 from server.call import Call
 

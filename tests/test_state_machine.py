@@ -19,9 +19,9 @@ from hypothesis.stateful import (
 )
 
 import journal
-from projections.systems import evidence
-from server.commands import learnings as owner
+from projections.learnings import evidence
 from server.commands import theories
+from server.learnings import changes as owner
 from server.tools.toolsets import TOOLS
 from tests.support.agent import Agent
 from tests.support.calls import PLAN, UUID, WORKSPACE, step

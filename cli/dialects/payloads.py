@@ -6,7 +6,7 @@ import re
 from cli.dialects.clients import Json
 from cli.dialects.tool_calls import ToolCall, local
 from server.checkout.files import path_in
-from server.commands.hooks.input import HookInput
+from server.hooks.input import HookInput
 
 _OUR_OWN_WORDS = r"(?s)^<hook_context>.*?</hook_context>"
 

@@ -6,7 +6,7 @@ from cli import terminal
 from cli.doctor.check import Check
 from journal import JournalError
 from journal.store import Store
-from server.commands.sync import shares, status
+from server.sync import shares, status
 
 
 def findings(store: Store) -> Iterator[Check]:

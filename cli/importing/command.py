@@ -16,7 +16,7 @@ from journal.store import Store, find_store
 
 if TYPE_CHECKING:
     from server.callers.workspace import Workspace
-    from server.commands.importing.staging import Staging
+    from server.importing.staging import Staging
 
 
 def import_(
@@ -59,7 +59,7 @@ def import_(
       journal import ~/old-server/.reasoning_storage --dry-run
       journal import memory.jsonl --library notes
     """
-    from server.commands.importing import command
+    from server.importing import command
 
     source = Path(os.path.abspath(os.path.expanduser(path)))
     found = find_store(store)
@@ -99,7 +99,7 @@ def _read(
     from cli.importing.sources import recognition
     from projections import names
     from server.callers import identity
-    from server.commands.importing.staging import Staging
+    from server.importing.staging import Staging
 
     def locate(folder: str) -> "Workspace":
         return access.with_state(into.location, partial(identity.on(into).locate, folder))

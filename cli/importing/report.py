@@ -59,7 +59,7 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def _project(name: str, store: Store) -> str:
-    from projections.systems.projects import is_path
+    from projections.projects import is_path
 
     missing = is_path(name) and not os.path.isdir(name) and not store.shared
     return f"{name}  (not on this machine)" if missing else name

@@ -40,7 +40,7 @@ def add(
       journal learnings add "Never edit generated/ by hand: run make api." --pin
       journal learnings add "The retry limit is set in two places." --file src/queue.py
     """
-    from server.commands.learnings import ADD
+    from server.learnings.changes import ADD
 
     if workspace and everywhere:
         raise typer.BadParameter("--workspace cannot go with --global.")
@@ -76,8 +76,8 @@ def correct(
       journal learnings correct 3f2a "The pool holds 20 connections, not 50."
       journal learnings correct 3f2a
     """
-    from projections.systems import learnings
-    from server.commands.learnings import CORRECT, live
+    from projections.learnings import learnings
+    from server.learnings.changes import CORRECT, live
 
     def current(state: "State") -> tuple[dict[str, Any], str]:
         item = access.learning_named(state, id_)
@@ -153,7 +153,7 @@ def forget(
     Example:
       journal learnings forget 3f2a --reason "we left that database"
     """
-    from server.commands.learnings import FORGET
+    from server.learnings.changes import FORGET
 
     change(store, FORGET, {"id": id_, "reason": reason}, as_json, "forgotten")
 
@@ -165,7 +165,7 @@ def restore(id_: Learning, store: options.Store = None, as_json: options.Json = 
     Example:
       journal learnings restore 3f2a
     """
-    from server.commands.learnings import RESTORE
+    from server.learnings.changes import RESTORE
 
     change(store, RESTORE, {"id": id_}, as_json, "restored")
 
@@ -177,7 +177,7 @@ def pin(id_: Learning, store: options.Store = None, as_json: options.Json = Fals
     Example:
       journal learnings pin 3f2a
     """
-    from server.commands.learnings import PIN
+    from server.learnings.changes import PIN
 
     change(store, PIN, {"id": id_}, as_json, "pinned")
 
@@ -189,7 +189,7 @@ def unpin(id_: Learning, store: options.Store = None, as_json: options.Json = Fa
     Example:
       journal learnings unpin 3f2a
     """
-    from server.commands.learnings import UNPIN
+    from server.learnings.changes import UNPIN
 
     change(store, UNPIN, {"id": id_}, as_json, "unpinned")
 
@@ -205,7 +205,7 @@ def share(
     Example:
       journal learnings share 3f2a
     """
-    from server.commands.learnings import SHARE
+    from server.learnings.changes import SHARE
 
     for id_ in ids:
         change(store, SHARE, {"id": id_}, as_json, "shared")

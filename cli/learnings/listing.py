@@ -114,9 +114,9 @@ def learnings(
     most = options.limit_of(limit, as_json)
 
     def listed(state: "State") -> tuple[str, list[dict[str, Any]]]:
-        from projections.systems import learnings as stored
+        from projections.learnings import learnings as stored
+        from server.learnings import paths
         from server.stale import in_checkout
-        from server.tools.learnings import paths
 
         place = access.workspace_in(state, workspace or ".", store)
         if stale and not in_checkout(place):
@@ -158,9 +158,9 @@ def staleness_in(state: "State", place: "Workspace") -> "Staleness":
 
 
 def row_of(state: "State", learning: "Item", staleness: "Staleness") -> dict[str, Any]:
-    from projections.systems import learnings as stored
-    from projections.systems import projects
-    from server.tools.learnings import render
+    from projections import projects
+    from projections.learnings import learnings as stored
+    from server.learnings import render
 
     always = {"files": [], "pinned": False, "global": False, "private": False}
     row = render.row(state, learning, {learning.id: staleness.of(learning)})

@@ -71,7 +71,7 @@ def _refuse_other_text(path: Path, mark: str) -> None:
 def _notes(state: "State", scopes: tuple[str, ...], private: bool) -> list["Note"]:
     """Pins, then the oldest first, so that a later export mostly adds lines at the end."""
     from cli.importing.sources.markdown.note import Note
-    from projections.systems import learnings
+    from projections.learnings import learnings
 
     by_text: dict[str, Note] = {}
     for each in [*learnings.pinned(state, scopes), *learnings.every(state, scopes)[::-1]]:
@@ -107,7 +107,7 @@ def undo_import(
     Example:
       journal learnings undo-import 3f2a9c1e
     """
-    from server.commands.importing.undo import UNDO
+    from server.importing.undo import UNDO
 
     access.ask(store, lambda view: None)  # A mistyped store must not be made.
     reply = access.call(store, UNDO, {"import_id": import_id, "reason": reason})

@@ -13,8 +13,8 @@ _LINES = 12
 
 def say_learning(row: dict[str, Any], *, full: bool = False) -> None:
     """Its text is indented, so that no line of it can pose as another learning."""
-    from server.tools.learnings import trust
-    from server.tools.learnings.render import TASK_ENDINGS
+    from server.learnings import trust
+    from server.learnings.render import TASK_ENDINGS
 
     about = [
         row["timestamp"][:10],

@@ -28,7 +28,7 @@ def confirm(
     Example:
       journal learnings confirm 3f2a
     """
-    from server.commands.learnings import CONFIRM
+    from server.learnings.changes import CONFIRM
 
     def located(state: "State") -> dict[str, Any]:
         return changes.locating(state, access.learning_named(state, id_), store, workspace)
@@ -50,8 +50,8 @@ def review(
     """
 
     def doubtful(state: "State") -> list[dict[str, Any]]:
-        from projections.systems import learnings
-        from server.commands.review import doubts
+        from projections.learnings import learnings
+        from server.learnings.review import doubts
 
         place = access.workspace_in(state, workspace or ".", store)
         staleness = staleness_in(state, place)

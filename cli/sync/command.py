@@ -46,7 +46,7 @@ def sync(
         context.default_map = {context.invoked_subcommand: {"store": store, "as_json": as_json}}
         return
     from server.callers import shell
-    from server.commands.sync import command
+    from server.sync import command
 
     prompts, watched = sys.stdin.isatty(), not shell.agent()
     reports = command.sync(_to_change(store), dry_run=dry_run, prompts=prompts, watched=watched)
@@ -60,7 +60,7 @@ def sync(
 
 
 def _to_change(store: str | None) -> Store:
-    from server.commands.sync import shares
+    from server.sync import shares
 
     if shares.is_busy(found := find_store(store)):
         terminal.note("Waiting for another sync of this store to end.")
@@ -97,8 +97,8 @@ def add(
       journal sync add origin --auto
       journal sync add ~/Dropbox/journal --global
     """
-    from server.commands.sync import addresses, command, installation
-    from server.commands.sync.shares import Share
+    from server.sync import addresses, command, installation
+    from server.sync.shares import Share
 
     access.owner_only("sync add")
     place = _place(workspace, everywhere, store)
@@ -151,7 +151,7 @@ def remove(
     Example:
       journal sync remove origin
     """
-    from server.commands.sync import addresses, command, shares
+    from server.sync import addresses, command, shares
 
     access.owner_only("sync remove")
     found, place = _to_change(store), _place(workspace, everywhere, store)
@@ -183,7 +183,7 @@ def key(store: options.Store = None, as_json: options.Json = False) -> None:
     Example:
       journal sync key
     """
-    from server.commands.sync import installation
+    from server.sync import installation
 
     public = installation.pair()[0]
     terminal.say(terminal.as_json({"key": public}) if as_json else public)
@@ -204,7 +204,7 @@ def trust(
     Example:
       journal sync trust alice ed25519:3b6a27bc...
     """
-    from server.commands.sync import installation
+    from server.sync import installation
 
     access.owner_only("sync trust")
     installation.add_trust(name, key)
@@ -238,7 +238,7 @@ def untrust(
       journal sync untrust alice
       journal sync untrust alice --withdraw
     """
-    from server.commands.sync import command, installation
+    from server.sync import command, installation
 
     access.owner_only("sync untrust")
     found, public = _to_change(store), installation.end_trust(name)
@@ -267,7 +267,7 @@ def status(store: options.Store = None, as_json: options.Json = False) -> None:
     Example:
       journal sync status
     """
-    from server.commands.sync import status
+    from server.sync import status
 
     found = status.of(find_store(store))
     if as_json:

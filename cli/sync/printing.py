@@ -8,9 +8,9 @@ from cli import terminal
 
 if TYPE_CHECKING:
     from server.callers.workspace import Workspace
-    from server.commands.sync.exchange import Leaving, Report
-    from server.commands.sync.shares import Share
-    from server.commands.sync.status import Shared, Status
+    from server.sync.exchange import Leaving, Report
+    from server.sync.shares import Share
+    from server.sync.status import Shared, Status
 
 _NOTHING_SHARED = "No project is shared. In a checkout, run `journal sync add origin`."
 OWN_KEY = (

@@ -40,7 +40,7 @@ def redact(
     """
     from journal.redaction.find import Secret
     from server.commands.redact import Redaction, remnants, search
-    from server.commands.sync.command import follow_redaction
+    from server.sync.command import follow_redaction
 
     access.owner_only("redact")
     found = find_store(store)
@@ -124,7 +124,7 @@ def _confirmed() -> bool:
 
 
 def _warn(store: Store, changed: bool, stuck: list[int], left: list[str]) -> None:
-    from server.commands.sync import shares
+    from server.sync import shares
 
     if changed:
         history = ", this store's git history" if (store.folder / ".git").exists() else ""

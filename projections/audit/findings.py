@@ -7,13 +7,14 @@ from functools import cached_property
 
 import msgspec
 
-from projections import items
+from projections import items, projects
 from projections.audit import calibration, inheritance
 from projections.audit.mention import THOUGHTS, caller
 from projections.audit.selection import Selection
 from projections.items import Item
+from projections.learnings import learnings
 from projections.state import State
-from projections.systems import cycle, learnings, projects
+from projections.systems import cycle
 from projections.systems.cycle import Ticket
 
 _CONFIDENT = 0.8

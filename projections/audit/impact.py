@@ -14,9 +14,10 @@ from projections import items
 from projections.audit import namesakes
 from projections.audit.mention import Mention, caller, mention
 from projections.items import Item
+from projections.learnings import learnings
 from projections.shown import seen
 from projections.state import State, args_of, json_list, text_in
-from projections.systems import cycle, learnings
+from projections.systems import cycle
 
 # The tickets, not yet settled, that were shown these items. With min(), SQLite takes the other
 # columns from the earliest showing.

@@ -6,8 +6,8 @@ import msgspec
 
 from projections import items
 from projections.items import Item
+from projections.learnings import evidence, learnings
 from projections.state import State
-from projections.systems import evidence, learnings
 
 ECHO, HELPED, GLIMPSED = range(3)
 # What a ticket wrote after being shown something that has since been reverted or forgotten.

@@ -5,8 +5,9 @@ import msgspec
 from journal.line import Event
 from projections import catalog, items
 from projections.items import Item
+from projections.learnings import learnings, succession
 from projections.state import State, text_in
-from projections.systems import cycle, learnings, succession, theories
+from projections.systems import cycle, theories
 
 THOUGHTS = ("thought", "concern", "node", "reasoning")
 

@@ -5,11 +5,13 @@ from functools import cache, partial
 import msgspec
 
 from journal.facts.learnings import GLOBAL
+from projections import projects
 from projections.audit.selection import Selection
 from projections.items import Item
+from projections.learnings import evidence, learnings, succession
 from projections.shown import seen
 from projections.state import State
-from projections.systems import cycle, evidence, learnings, projects, succession
+from projections.systems import cycle
 
 
 class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):

@@ -15,12 +15,12 @@ from journal.facts.evidence import LearningEchoed, LearningVoted, WithdrawalTold
 from journal.facts.items import ItemsShown
 from journal.facts.learnings import LearningRemembered
 from journal.line import Event
-from projections import catalog, items
+from projections import catalog, items, projects
 from projections.audit.changes import Work, work_of
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
 from projections.shown import seen
 from projections.state import State, args_of, text_in
-from projections.systems import graph, projects, theories
+from projections.systems import graph, theories
 from projections.systems.cycle import Ticket
 
 _TOLD = (

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from projections import items
 from projections.items import Item
+from projections.learnings import learnings
 from projections.search.bm25 import Corpus, Scored
 from projections.search.results import Hit
 from projections.search.text import scripts
 from projections.state import State
-from projections.systems import learnings
 
 Weigh = Callable[[Item], float]
 """A factor around 1 for a candidate's score."""

@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 
 from projections import catalog, items
 from projections.items import Item
+from projections.learnings import learnings
 from projections.search import asking, bm25, choosing
 from projections.search.asking import Asked
 from projections.search.bm25 import Corpus, Scored
@@ -20,7 +21,6 @@ from projections.search.index import analysis
 from projections.search.results import Hit
 from projections.search.text import chatter, lookalikes, scripts, terms
 from projections.state import State
-from projections.systems import learnings
 
 Allowed = Callable[[Item], bool]
 HITS = 3

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from projections.learnings import learnings
 from projections.search import asking, bm25, choosing
 from projections.search.asking import Asked
 from projections.search.bm25 import Forms
@@ -18,7 +19,6 @@ from projections.search.index.postings import Mask, Numbers, Postings, Scores, j
 from projections.search.index.reader import Index
 from projections.search.results import Scope
 from projections.state import State
-from projections.systems import projects
 
 T = TypeVar("T")
 _NEIGHBOUR_WEIGHT = 0.5
@@ -102,7 +102,7 @@ class Scoped:
 def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], T]) -> T:
     """Search the index, and again without a part that proves broken."""
     if isinstance(scope.within, tuple):
-        unseen = projects.after_the_split(state, scope.within, hidden=scope.hidden_too)
+        unseen = learnings.after_the_split(state, scope.within, hidden=scope.hidden_too)
         scope = replace(scope, without=frozenset(unseen))
     try:
         index.catch_up(state)

@@ -7,9 +7,9 @@ import msgspec
 from journal.facts import cycle as facts
 from projections import items
 from projections.items import Item, Origin, Orphan
+from projections.learnings import learnings
 from projections.state import State, text_in
 from projections.system import Details, Kind, System
-from projections.systems import learnings
 
 _SCHEMA = """
 CREATE TABLE tickets (

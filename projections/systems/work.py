@@ -10,9 +10,10 @@ from journal.code import fingerprints
 from journal.code.records import Code, code_in
 from journal.facts.work import WorkRecorded
 from projections.items import Item, Origin
+from projections.learnings import evidence
 from projections.state import State
 from projections.system import System
-from projections.systems import cycle, evidence
+from projections.systems import cycle
 
 # Taken from bodies, and only a way to find candidates, so it is not digested.
 _SCHEMA = "CREATE TABLE work (key INTEGER, seq INTEGER, PRIMARY KEY (key, seq)) WITHOUT ROWID;"

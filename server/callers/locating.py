@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from journal.facts.projects import KnownBy, ProjectInherited, ProjectSeen
+from projections import projects
 from projections.state import State
-from projections.systems import projects
 from server.callers import folders, remotes, repository, settling, workspace
 from server.callers.folders import Folder
 from server.callers.workspace import Workspace, digest, storable

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from journal.facts.projects import ProjectInherited, ProjectsLinked, ProjectsUnlinked
-from projections.systems import projects
+from projections import projects
 from server.arguments.shapes import Arguments
 from server.call import Call, Command, Decision, Row, View
 from server.callers.workspace import Workspace

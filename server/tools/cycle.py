@@ -16,32 +16,22 @@ from journal.facts.cycle import (
 from journal.line import timestamp
 from projections import items
 from projections.items import Item
+from projections.learnings import learnings, succession
 from projections.search import thresholds
 from projections.search.results import Results
 from projections.shown import seen
 from projections.shown.seen import Viewer
-from projections.systems import cycle, learnings, succession
+from projections.systems import cycle
 from projections.systems.cycle import Ticket
-from server import replies, ticketing
+from server import replies, repository, ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
 from server.call import Call, Decision, Look, Tool, View
+from server.learnings import echoes, lookup, paths, pins, render, trust, votes, writing
+from server.learnings.writing import Draft, Files, Supersedes
 from server.quoting import quoted
 from server.refusal import Invalid, Refusal
 from server.ticketing import InWorkspace
-from server.tools import repository
-from server.tools.learnings import (
-    echoes,
-    lookup,
-    paths,
-    pins,
-    remember,
-    render,
-    search,
-    trust,
-    votes,
-    writing,
-)
-from server.tools.learnings.writing import Draft, Files, Supersedes
+from server.tools import remember, search
 
 _JUST_NOW = timedelta(minutes=10)
 

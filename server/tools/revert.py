@@ -8,14 +8,15 @@ from journal.facts.cycle import TicketRestored, TicketReverted
 from journal.facts.learnings import LearningRestored, LearningReverted
 from projections import catalog, items
 from projections.items import Item
+from projections.learnings import learnings, succession
 from projections.shown import seen
-from projections.systems import cycle, learnings, succession
+from projections.systems import cycle
 from server.arguments.shapes import Arguments, Id
 from server.call import Call, Command, Decision, Tool, View
+from server.learnings import lookup, render
 from server.quoting import named, quoted
 from server.refusal import Refusal, excerpt
 from server.ticketing import AboutTicket, InWorkspace, item_named, own_ticket
-from server.tools.learnings import lookup, render
 
 _NAMED = 10
 

@@ -9,19 +9,20 @@ from msgspec import Meta, to_builtins
 from journal import legacy_store
 from projections import catalog, items
 from projections.items import Item
+from projections.learnings import learnings
 from projections.state import State
-from projections.systems import cycle, learnings, plans
+from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
 from server import replies
 from server.arguments.shapes import Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
+from server.learnings import render
+from server.learnings.briefing import briefing
 from server.quoting import named
 from server.refusal import Invalid, Refusal, excerpt
 from server.stale import in_checkout
 from server.ticketing import InWorkspace, UnderTicket
-from server.tools.briefing import briefing
 from server.tools.cycle import age
-from server.tools.learnings import render
 
 _TICKETS, _PLANS = 20, 10
 _COUNTED = 500

@@ -9,7 +9,7 @@ import journal
 from cli.learn.models import ModelError, ask
 from cli.transcripts.finding import find_all, find_session, home_of
 from cli.transcripts.reading import Reading, was_typed
-from server.commands.hooks.input import HookInput
+from server.hooks.input import HookInput
 from tests.clients.programs import put_on_path
 
 MARK = "a request that is kept nowhere"

@@ -12,8 +12,8 @@ from types import SimpleNamespace
 import pytest
 
 from journal import disk
-from server.commands.sync import installation
-from server.commands.sync.folder import Folder
+from server.sync import installation
+from server.sync.folder import Folder
 
 
 @pytest.fixture

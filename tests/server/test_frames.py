@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from server.commands import learnings
+from server.learnings import changes as learnings
 from tests.support.calls import PLAN, step
 from tests.support.repository import Repository
 from tests.support.session import Session

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from journal.store import find_store
-from server.commands import learnings
-from server.commands.sync import command, installation
+from server.learnings import changes as learnings
+from server.sync import command, installation
 from tests.support.agent import Agent
 from tests.support.calls import WORKSPACE
 from tests.support.inline import run_inline

@@ -1,8 +1,8 @@
 """An agent session in a client with hooks, in this process."""
 
 from journal.store import find_store
-from server.commands.hooks.command import notes
-from server.commands.hooks.input import HookInput
+from server.hooks.command import notes
+from server.hooks.input import HookInput
 from tests.support.calls import WORKSPACE
 
 

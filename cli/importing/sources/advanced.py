@@ -6,8 +6,8 @@ from typing import Any
 
 from cli.importing.sources import records
 from cli.importing.sources.records import Record
-from server.commands.importing import entries
-from server.commands.importing.staging import Staging, moment_of
+from server.importing import entries
+from server.importing.staging import Staging, moment_of
 
 SOURCE = "advanced-reasoning-mcp"
 DOCUMENTS = "system_json"

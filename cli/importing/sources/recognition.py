@@ -10,8 +10,8 @@ from cli.importing.sources.markdown import places, reader
 from cli.importing.sources.records import Placed
 from cli.terminal import Failure
 from journal import legacy_store
-from server.commands.importing.spool import Spool
-from server.commands.importing.staging import Staging
+from server.importing.spool import Spool
+from server.importing.staging import Staging
 
 _KNOWN = (
     "It reads Markdown (a .md or .mdc file, or a folder with CLAUDE.md, MEMORY.md and the like), "

@@ -6,7 +6,7 @@ from typing import Any
 
 from cli import textfile
 from cli.terminal import Failure
-from server.commands.importing.staging import Staging
+from server.importing.staging import Staging
 
 Record = dict[str, Any]
 Placed = Iterable[tuple[str, Any]]

@@ -8,9 +8,9 @@ from typing import Any
 from cli.importing.sources import records
 from cli.importing.sources.records import Placed, Record
 from server.arguments import secrets
-from server.commands.importing import entries
-from server.commands.importing.spool import Spool
-from server.commands.importing.staging import Staging
+from server.importing import entries
+from server.importing.spool import Spool
+from server.importing.staging import Staging
 from server.refusal import excerpt
 
 SOURCE = "server-memory"

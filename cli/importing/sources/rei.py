@@ -13,8 +13,8 @@ from cli.importing.sources import records
 from cli.importing.sources.records import Placed, Record
 from cli.terminal import Failure
 from journal.facts.theories import LinkKind
-from server.commands.importing.batch import may_enter_head
-from server.commands.importing.staging import Staging
+from server.importing.batch import may_enter_head
+from server.importing.staging import Staging
 
 SOURCE = "rei-memory-mcp"
 MAGIC = b"SQLite format 3\0"

@@ -12,9 +12,9 @@ from cli.importing.sources import records
 from cli.importing.sources.records import Record
 from journal.legacy_store import LEARNINGS, TICKETS
 from server.callers import workspace
-from server.commands.importing import entries
-from server.commands.importing.staging import Staging, moment_of
-from server.commands.importing.tracked import is_tracked
+from server.importing import entries
+from server.importing.staging import Staging, moment_of
+from server.importing.tracked import is_tracked
 from server.refusal import Invalid
 
 SOURCE = "systematic-reasoning-ai-mcp"

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from projections import catalog
 from projections.items import Item
+from projections.learnings import learnings
 from projections.search.text import languages, terms
 from projections.state import State
-from projections.systems import learnings, work
+from projections.systems import work
 
 _TIMES_A_PATH_COUNTS = 3
 _OPENING_WORDS = 20

@@ -20,12 +20,12 @@ import msgspec
 from journal import disk
 from journal.line import START, Position
 from projections import items
+from projections.learnings.learnings import after_the_split
 from projections.search import bm25
 from projections.search.bm25 import Forms
 from projections.search.index import analysis, layout
 from projections.search.index.inversion import Inversion
 from projections.state import State, marks
-from projections.systems.projects import after_the_split
 
 _UNSAVED_ITEMS, _UNSAVED_BYTES = 16, 32_000
 """Less than this is quicker to analyse again than to save."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
-"""The first that exists is used. Weights of eight bits need a third of the memory and of the time."""
+"""The first that exists is used. Eight-bit weights need a third of the memory and time."""
 _TOKENS = 256
 _CHARACTERS = 16 * _TOKENS
 

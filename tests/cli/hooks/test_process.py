@@ -107,7 +107,7 @@ def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(
     fails_open, agent, store, monkeypatch
 ):
     agent.learn(POOL)
-    monkeypatch.setattr("server.commands.hooks.command._LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("server.hooks.command._LOCK_SECONDS", 0.05)
     with find_store(store).log.locked(1):
         assert "lock" in fails_open("hook", "session-start")
 

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import journal
-from server.commands.hooks.wording import TOKENS, TOKENS_WITH_PINS
+from server.hooks.wording import TOKENS, TOKENS_WITH_PINS
 from tests.support import postgres
 from tests.support.calls import PLAN, WORKSPACE
 from tests.support.inline import SAMPLES, contents

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from projections.systems import imports_of_0_2
+from projections.learnings import imports_of_0_2
 from tests.support.inline import SAMPLES, contents
 
 OLD = SAMPLES / "from-0.2.0"

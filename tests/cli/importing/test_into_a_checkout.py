@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from server.commands.importing import citing
+from server.importing import citing
 from tests.support.inline import SAMPLES
 from tests.support.repository import Repository
 

@@ -12,7 +12,7 @@ from journal.files import log as file_log
 from journal.files.lock import FairLock
 from projections import replay
 from server import recorder
-from server.commands.importing import command, spool
+from server.importing import command, spool
 from tests.support import postgres
 from tests.support.inline import run_inline
 

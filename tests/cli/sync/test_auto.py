@@ -5,8 +5,8 @@ from contextlib import closing
 from unittest.mock import patch
 
 from journal.store import find_store
-from server.commands.sync import auto, shares
-from server.commands.sync.session import Session
+from server.sync import auto, shares
+from server.sync.session import Session
 from tests.support.wire import PATIENCE, Wire
 
 

@@ -8,8 +8,8 @@ from uuid import UUID
 import pytest
 
 from journal.store import find_store
-from projections.systems import evidence, learnings
-from server.commands.sync import command, installation
+from projections.learnings import evidence, learnings
+from server.sync import command, installation
 from tests.support.inline import contents
 
 SEEDS = range(int(os.environ.get("SYNC_SEEDS", "3")))

@@ -15,9 +15,9 @@ import pytest
 from journal import disk, limits
 from journal.files.log import FileLog
 from journal.store import find_store
-from projections.systems import learnings
-from server.commands.sync import git_runner, shares
-from server.commands.sync.folder import Folder
+from projections.learnings import learnings
+from server.sync import git_runner, shares
+from server.sync.folder import Folder
 from tests.support import postgres
 from tests.support.inline import contents
 

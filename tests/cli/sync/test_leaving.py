@@ -6,9 +6,9 @@ from unittest.mock import patch
 import pytest
 
 from journal.facts.learnings import LearningMadePrivate
-from server.commands.importing.batch import Batch
-from server.commands.sync import shares
-from server.commands.sync.installation import SyncError
+from server.importing.batch import Batch
+from server.sync import shares
+from server.sync.installation import SyncError
 from tests.support.inline import SAMPLES, holding
 from tests.support.lessons import clone
 from tests.support.repository import Repository
@@ -32,8 +32,8 @@ def alice(new_machine, shop):
 def without_the_rules():
     """As 0.2.0 synced."""
     with (
-        patch("server.commands.sync.gate.Gate.why_it_stays", return_value=None),
-        patch("server.commands.sync.own_feed.OwnFeed.wrongly_published", return_value=[]),
+        patch("server.sync.gate.Gate.why_it_stays", return_value=None),
+        patch("server.sync.own_feed.OwnFeed.wrongly_published", return_value=[]),
     ):
         yield
 
@@ -185,7 +185,7 @@ def test_only_the_correction_of_an_unpublished_learning_travels(new_team, folder
 def test_a_learning_corrected_after_a_failed_push_does_not_travel(new_team, folder):
     alice, bob = new_team("alice", "bob")
     old = alice.remember("Initech needs CSV exports")
-    with patch("server.commands.sync.folder.Folder.publish", side_effect=SyncError("Refused")):
+    with patch("server.sync.folder.Folder.publish", side_effect=SyncError("Refused")):
         alice.sync(fails=True)
     alice.remember("One customer needs CSV exports", supersedes=[old])
     alice.sync(), bob.sync()

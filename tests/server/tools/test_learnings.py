@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import journal
-from server.commands import learnings as owner
+from server.learnings import changes as owner
 from server.tools.revert import REVERT_COMMAND
 from server.tools.toolsets import Menu
 from tests.support.calls import PLAN, UUID, WORKSPACE

@@ -7,9 +7,9 @@ import pytest
 from journal.facts import cycle, graph, plans, theories, think
 from projections.search.results import Results
 from server.commands.theories import APPROVE, PROMOTE
+from server.learnings.writing import Draft
 from server.refusal import Refusal
 from server.tools.cycle import Opening
-from server.tools.learnings.writing import Draft
 from tests.support.calls import PLAN, step
 from tests.support.rules import NEW, PLACE, Given
 

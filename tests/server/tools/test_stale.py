@@ -2,7 +2,7 @@ import pytest
 
 from journal import limits
 from server.callers import identity
-from server.commands import learnings as owner
+from server.learnings import changes as owner
 from tests.support.inline import contents, run_inline
 from tests.support.repository import Repository
 from tests.support.session import Session

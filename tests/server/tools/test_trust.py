@@ -3,8 +3,8 @@
 import pytest
 
 import journal
-from server.commands import learnings as owner
-from server.tools.learnings import echoes
+from server.learnings import changes as owner
+from server.learnings import echoes
 from tests.support.calls import WORKSPACE
 from tests.support.session import Session
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from cli.importing.sources.markdown import blocks
 from cli.importing.sources.markdown.blocks import Block
-from projections.systems import headings
+from projections.learnings import headings
 
 SHORT = 1200
 """Characters of prose, steps or a table that still make one learning."""

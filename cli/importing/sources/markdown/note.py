@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from projections.systems.headings import SEPARATOR
+from projections.learnings.headings import SEPARATOR
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from pathlib import Path
 from cli.importing.sources.markdown import collection, places
 from cli.importing.sources.markdown.collection import Collection, File
 from cli.importing.sources.markdown.note import Note, joined
-from projections.systems.learnings import plain
+from projections.learnings.learnings import plain
 from server.callers.workspace import as_text, digest
-from server.commands.importing import entries
-from server.commands.importing.staging import Staging
-from server.commands.importing.tracked import is_tracked
+from server.importing import entries
+from server.importing.staging import Staging
+from server.importing.tracked import is_tracked
+from server.learnings.paths import in_checkout
 from server.refusal import Invalid
-from server.tools.learnings.paths import in_checkout
 
 SOURCE = "Markdown"
 _INDEX_LINE = re.compile(r"[*_]*\[([^\]\n]+)\]\(([^)\n]+)\)(.{0,300})")

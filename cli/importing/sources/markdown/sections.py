@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from cli.importing.sources.markdown import decisions, grouping
 from cli.importing.sources.markdown.note import Note, joined
 from cli.importing.sources.markdown.outline import Section
-from projections.systems import headings
+from projections.learnings import headings
 
 _DATE = re.compile(r"\b20\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])\b")
 _ONLY_MARKUP = re.compile(r"(?:\s*(?:</?[\w-]+>|@\S+\.md(?!\S)))+\s*")

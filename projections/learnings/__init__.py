@@ -1,0 +1,1 @@
+"""What the log says of learnings: their text, status and track record."""

@@ -1,0 +1,366 @@
+"""Learnings: their text, who wrote them, and which of them show.
+
+A learning's item has its project as `scope`, its task's outcome as `tag`, and as `number` the `n`
+of the first learning with the same text. A reflection's learning has its ticket's id.
+"""
+
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+
+import msgspec
+
+from journal.facts import learnings as facts
+from journal.facts.cycle import LearningRecorded
+from journal.facts.learnings import GLOBAL
+from projections import items, projects
+from projections.items import Item, Origin, Orphan
+from projections.learnings import evidence, imports_of_0_2, succession
+from projections.state import State, args_of, marks, text_in, texts_in
+from projections.system import Apply, Details, Kind, System
+
+_SCHEMA = """
+-- Only learnings with something to say here have a row.
+CREATE TABLE learning_marks (
+    n INTEGER PRIMARY KEY, person INTEGER DEFAULT 0, quiet INTEGER DEFAULT 0, batch TEXT,
+    pinned INTEGER, forgotten INTEGER, reverted INTEGER, private INTEGER, shared INTEGER
+);
+CREATE INDEX pins ON learning_marks (pinned) WHERE pinned IS NOT NULL;
+CREATE INDEX repeated_learnings ON items (number) WHERE kind = 'learning' AND number != n;
+-- Taken from bodies, and only a way to find candidates when a learning is written.
+CREATE TABLE fingerprints (fingerprint INTEGER, n INTEGER, PRIMARY KEY (fingerprint, n))
+    WITHOUT ROWID;
+"""
+_SAME_TEXT = """(SELECT * FROM items WHERE n = :first UNION ALL
+                 SELECT * FROM items WHERE number = :first AND kind = 'learning' AND number != n)"""
+
+
+class Marks(msgspec.Struct, frozen=True, gc=False):
+    """Each field from `pinned` on is the seq at which it happened."""
+
+    person: int = 0
+    quiet: int = 0
+    batch: str | None = None
+    pinned: int | None = None
+    forgotten: int | None = None
+    reverted: int | None = None
+    """By itself, and not with its ticket."""
+    private: int | None = None
+    shared: int | None = None
+    """The owner said that it may be published."""
+
+
+def find(state: State, id_: str) -> Item | None:
+    return items.find(state, "learning", id_)
+
+
+def marks_of(state: State, learning: Item) -> Marks:
+    row = state.one("SELECT * FROM learning_marks WHERE n = ?", learning.n)
+    return Marks(*row[1:]) if row else Marks()
+
+
+def text(state: State, learning: Item) -> str:
+    if learning.source:
+        return imports_of_0_2.text(state.event(learning.seq), learning.source)
+    return state.text(learning.seq, "learning")
+
+
+def task(state: State, learning: Item) -> str:
+    """As its writer put it, else as its ticket did. Empty for one that had no task."""
+    event = state.event(learning.seq)
+    if stated := text_in(args_of(event), "task") or text_in(event.body, "task"):
+        return stated
+    opened = state.value("SELECT opened FROM tickets WHERE id = ?", learning.ticket)
+    return state.text(opened, "task_description") if opened else ""
+
+
+def files(state: State, learning: Item) -> list[str]:
+    """The paths that its writer said it is about, relative to the checkout."""
+    return texts_in(state.event(learning.seq).body, "files")
+
+
+def workspace(state: State, learning: Item) -> str:
+    """Where it was written: a path, or for a shared or a synced one its project's name."""
+    if learning.scope == GLOBAL:
+        return GLOBAL
+    opened = state.value("SELECT opened FROM tickets WHERE id = ?", learning.ticket)
+    return text_in(state.event(opened or learning.seq).body, "project")
+
+
+def author(state: State, learning: Item) -> str:
+    """Starts with person, agent or import, which no caller can choose. Names follow in brackets."""
+    body = state.event(learning.seq).body
+    who = [text_in(body, "writer") or text_in(body, "user")]
+    of = marks_of(state, learning)
+    if of.person:
+        kind = "person"
+    elif learning.source:
+        file = text_in(body, "from").partition(", line")[0] if of.batch else ""
+        kind, who = "import", [file or learning.source, *who]
+    else:
+        agent = state.value("SELECT agent FROM tickets WHERE id = ?", learning.ticket)
+        kind, who = "agent", [agent, text_in(body, "client"), *who]
+    names = ", ".join(filter(None, who))
+    return f"{kind} ({names})" if names else kind
+
+
+def standing(state: State, learning: Item) -> str:
+    """One of live, forgotten, reverted and superseded."""
+    if learning.live:
+        return "live"
+    if marks_of(state, learning).forgotten:
+        return "forgotten"
+    return "reverted" if succession.reverted_at(state, learning.id) else "superseded"
+
+
+def hidden_at(state: State, learning: Item) -> int | None:
+    """The seq of the event that hides it."""
+    if learning.live:
+        return None
+    own = marks_of(state, learning).forgotten or succession.reverted_at(state, learning.id)
+    return own or (newer.seq if (newer := succession.successor(state, learning.id)) else None)
+
+
+def turning_points(state: State, learning: Item) -> list[int]:
+    """The seqs of the events that make it what it is now. One that was undone is not among them."""
+    of, newer = marks_of(state, learning), succession.successor(state, learning.id)
+    seqs = {learning.seq, of.pinned, of.forgotten, newer.seq if newer else None}
+    seqs |= {succession.reverted_at(state, learning.id), evidence.confirmed(state, learning)}
+    seqs |= {each.seq for each in evidence.ballots(state, learning)}
+    return sorted(filter(None, seqs))
+
+
+def is_private(
+    state: State, learning: Item, also: Callable[[Item], bool] = lambda learning: False
+) -> bool:
+    """Whether it has the mark, or corrects or echoes a learning that is private.
+
+    `also` picks those that count as marked. Sharing one ends the search there.
+    """
+    waiting, seen = [learning], {learning.n}
+    while waiting:
+        marked = marks_of(state, each := waiting.pop())
+        if marked.shared:
+            continue
+        if marked.private or also(each):
+            return True
+        older = (find(state, id_) for id_ in succession.superseded(state, each.id))
+        for source in (*filter(None, older), *evidence.originals(state, each)):
+            if source.n not in seen:
+                seen.add(source.n)
+                waiting.append(source)
+    return False
+
+
+def may_push(state: State, learning: Item) -> bool:
+    """Whether it may be shown to an agent that did not ask."""
+    of = marks_of(state, learning)
+    if of.pinned or of.quiet:
+        return bool(of.pinned)
+    disputed = evidence.record(state, learning).disputed
+    if succession.pins_corrected_by(state, learning.id):
+        return False
+    return not (disputed or evidence.withdrawn_originals(state, learning))
+
+
+def pinned(state: State, scopes: Sequence[str] | None) -> list[Item]:
+    """The live pins of these projects, or of all, in the order they were pinned."""
+    within = "" if scopes is None else f"AND scope IN ({marks(scopes)})"
+    sql = f"""SELECT n FROM learning_marks CROSS JOIN items USING (n)
+              WHERE pinned IS NOT NULL AND live {within} ORDER BY pinned, n"""
+    return _seen_from(state, scopes, (items.at(state, n) for n in state.column(sql, *scopes or ())))
+
+
+def every(state: State, scopes: Sequence[str] | None, *, hidden: bool = False) -> list[Item]:
+    """Newest first. This is for commands and not for tools."""
+    within = "" if scopes is None else f"AND scope IN ({marks(scopes)})"
+    clauses = f"WHERE kind = 'learning' {within} {'' if hidden else 'AND live'}"
+    return _seen_from(
+        state, scopes, items.select(state, f"{clauses} ORDER BY ts DESC, n DESC", *scopes or ())
+    )
+
+
+def after_the_split(state: State, scopes: Sequence[str], *, hidden: bool = False) -> set[int]:
+    """The `n` of each learning that the first of these projects does not see in the others.
+
+    An heir sees what its former project had when they parted, the reflections of tasks that were
+    under way then, and corrections of those. Only live learnings are given, unless `hidden`.
+    """
+    found = set()
+    for scope, (n, seq) in projects.parted_at(state, scopes).items():
+        sql = f"""SELECT n, id, id IN (SELECT newer FROM supersedes) FROM items
+                  WHERE kind = 'learning' AND scope = ? AND n > ? {"" if hidden else "AND live"}
+                  AND NOT EXISTS (SELECT 1 FROM tickets WHERE id = items.id AND opened <= ?)"""
+        for later, id_, corrects in state.run(sql, scope, n, seq).fetchall():
+            older = succession.all_below(state, id_) if corrects else ()
+            corrected = filter(None, (items.find(state, "learning", each) for each in older))
+            if all(each.n > n for each in corrected):
+                found.add(later)
+    return found
+
+
+def _seen_from(state: State, scopes: Sequence[str] | None, found: Iterable[Item]) -> list[Item]:
+    every = list(found)
+    if not (scopes and every):
+        return every
+    unseen = after_the_split(state, scopes, hidden=not all(each.live for each in every))
+    return [each for each in every if each.n not in unseen]
+
+
+def batches(state: State, prefix: str) -> list[str]:
+    sql = "SELECT DISTINCT batch FROM learning_marks WHERE instr(batch, ?) = 1"
+    return state.column(sql, prefix)
+
+
+def of_batch(state: State, batch: str) -> list[Item]:
+    clauses = "WHERE n IN (SELECT n FROM learning_marks WHERE batch = ?) ORDER BY n"
+    return list(items.select(state, clauses, batch))
+
+
+def same_learning(state: State, wanted: str) -> Item | None:
+    """The first learning ever recorded with this text."""
+    sql = "SELECT n FROM fingerprints WHERE fingerprint = ? ORDER BY n"
+    candidates = (items.at(state, n) for n in state.column(sql, _fingerprint(wanted)))
+    return next((each for each in candidates if plain(text(state, each)) == plain(wanted)), None)
+
+
+def with_its_text(state: State, learning: Item) -> list[int]:
+    """The numbers of all learnings with its text, its own among them, hidden or not."""
+    return state.column(f"SELECT n FROM {_SAME_TEXT}", first=learning.number)
+
+
+def twins(state: State, learning: Item, limit: int) -> list[str]:
+    """The newest live learnings of its project with its text, itself among them."""
+    sql = f"""SELECT id FROM {_SAME_TEXT} WHERE +live
+              AND +scope IN (SELECT value FROM json_each(:scopes)) ORDER BY n DESC LIMIT :most"""
+    scopes = msgspec.json.encode(projects.linked(state, learning.scope or "")).decode()
+    return state.column(sql, first=learning.number, scopes=scopes, most=limit)
+
+
+def plain(given: str) -> str:
+    """Texts that differ only in white space are the same text."""
+    return " ".join(given.split())
+
+
+def _fingerprint(given: str) -> int:
+    return zlib.crc32(plain(given).encode())
+
+
+def _add(
+    state: State,
+    origin: Origin,
+    fact: LearningRecorded | facts.LearningRemembered,
+    id_: str,
+    project: str,
+    outcome: str | None = None,
+) -> int:
+    twin = find(state, fact.same_as) if fact.same_as else None
+    group = twin.number if twin else items.count(state) + 1
+    n = items.add(state, origin, "learning", id_, scope=project, tag=outcome, number=group)
+    if twin is None:
+        said = text_in(args_of(origin.event), "learning")
+        state.run("INSERT INTO fingerprints VALUES (?, ?)", _fingerprint(said), n)
+    succession.supersede(state, id_, fact.supersedes, origin.seq)
+    return n
+
+
+def _recorded(state: State, fact: LearningRecorded, origin: Origin) -> None:
+    owner = state.one("SELECT id, project, outcome FROM tickets WHERE id = ?", origin.ticket)
+    if owner is None:
+        raise Orphan
+    _add(state, origin, fact, *owner)
+
+
+def _remembered(state: State, fact: facts.LearningRemembered, origin: Origin) -> None:
+    if find(state, fact.id):
+        raise Orphan
+    n = _add(state, origin, fact, fact.id, fact.project)
+    if fact.person or fact.quiet or fact.batch:
+        sql = "INSERT INTO learning_marks (n, person, quiet, batch) VALUES (?, ?, ?, ?)"
+        state.run(sql, n, fact.person, fact.quiet, fact.batch)
+    # One from another machine can arrive after its correction.
+    if succession.successor(state, fact.id):
+        items.set_live(state, n, False, origin.seq)
+    if fact.supersedes:  # Only now is it known whether a person wrote it.
+        succession.settle_guarded(state, origin.seq)
+
+
+def _marking(assignments: str, *, settles: bool = False) -> Apply:
+    def apply(state: State, fact: facts.LearningPinned, origin: Origin) -> None:
+        n = items.need(state, "learning", fact.id).n
+        state.run("INSERT OR IGNORE INTO learning_marks (n) VALUES (?)", n)
+        sql = f"UPDATE learning_marks SET {assignments} WHERE n = :n"
+        state.run(sql, n=n, seq=origin.seq)
+        if settles:
+            succession.settle(state, fact.id, origin.seq)
+        else:
+            succession.settle_guarded(state, origin.seq)
+
+    return apply
+
+
+def _guarded(state: State, fact: facts.PinGuarded, origin: Origin) -> None:
+    succession.guard(state, items.need(state, "learning", fact.id), origin.seq)
+
+
+def details(state: State, learning: Item) -> Details:
+    return {
+        "learning_id": learning.id,
+        "learning": text(state, learning),
+        "author": author(state, learning),
+        "files": files(state, learning),
+        "pinned": bool(marks_of(state, learning).pinned),
+        **({"private": True} if is_private(state, learning) else {}),
+        "supersedes": succession.superseded(state, learning.id),
+        "superseded_by": succession.superseders(state, learning.id),
+        **evidence.fields(state, learning),
+    }
+
+
+def _details(state: State, learning: Item) -> Details:
+    about = {"task": task(state, learning), "workspace": workspace(state, learning)}
+    return details(state, learning) | about | {"outcome": learning.tag}
+
+
+def _searchable(state: State, learning: Item) -> str:
+    return f"{text(state, learning)}\n{task(state, learning)}"
+
+
+SYSTEM = System(
+    schema=_SCHEMA + succession.SCHEMA,
+    appliers={
+        LearningRecorded: _recorded,
+        facts.LearningRemembered: _remembered,
+        facts.LearningForgotten: _marking("forgotten = :seq", settles=True),
+        facts.LearningReverted: _marking("reverted = :seq", settles=True),
+        facts.LearningRestored: _marking("forgotten = NULL, reverted = NULL", settles=True),
+        facts.LearningPinned: _marking("pinned = :seq"),
+        facts.LearningUnpinned: _marking("pinned = NULL"),
+        facts.PinGuarded: _guarded,
+        facts.LearningMadePrivate: _marking("private = :seq, shared = NULL"),
+        facts.LearningShared: _marking("private = NULL, shared = :seq"),
+    },
+    steps={
+        LearningRecorded: ("closed", "learning"),
+        facts.LearningRemembered: ("learned", "learning"),
+        facts.LearningReverted: ("withdrew", "reason"),
+        facts.LearningRestored: ("restored", "reason"),
+    },
+    kinds={
+        "learning": Kind(
+            summary=text,
+            details=_details,
+            searchable=_searchable,
+            standing=standing,
+            toggle=lambda state, item, live, seq: succession.settle(state, item.id, seq),
+        )
+    },
+    digested=("SELECT older, newer FROM supersedes ORDER BY older, newer",),
+    digested_if_any=(
+        "SELECT n, person, quiet, batch, pinned, forgotten, reverted FROM learning_marks"
+        " WHERE person OR quiet OR batch IS NOT NULL"
+        " OR coalesce(pinned, forgotten, reverted) IS NOT NULL ORDER BY n",
+        "SELECT 'guarded', n FROM guarded_pins ORDER BY n",
+        "SELECT 'private', n, private, shared FROM learning_marks"
+        " WHERE coalesce(private, shared) IS NOT NULL ORDER BY n",
+    ),
+)

@@ -1,0 +1,60 @@
+"""Which of a project's learnings are most worth knowing before any task is known.
+
+Only the cache is read, so the cost does not depend on how long the texts are.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import log2
+
+from projections import items
+from projections.items import Item
+from projections.learnings import evidence
+from projections.state import State, marks
+
+_BY_A_PERSON, _CORRECTS = 1.0, 0.4
+_A_VOTE, _MOST_VOTES, _AN_ECHO = 0.7, 3, -0.5
+_BY_OUTCOME = {"failure": 0.4, "abandoned": -0.4}
+_LEARNED_AGAIN, _COMES_UP = 0.5, 0.15
+"""For each doubling."""
+_NEWER_TO_HALVE = 10
+_MOST_COUNTED = 7
+# What a hook showed is not counted, or a learning in the briefing would keep itself there.
+_SIGNS = f"""
+SELECT n, number, iif(source IS NULL, tag, NULL), person,
+       EXISTS (SELECT 1 FROM supersedes WHERE newer = items.id),
+       n IN (SELECT n FROM echoes), number IN (SELECT same_text FROM votes),
+       (SELECT count(*) FROM (SELECT DISTINCT ticket FROM shown
+                              WHERE shown.n = items.n AND way = 0
+                              AND shown.ticket IS NOT NULL LIMIT {_MOST_COUNTED})),
+       coalesce(ticket, id)
+FROM items LEFT JOIN learning_marks USING (n)
+WHERE kind = 'learning' AND live AND NOT coalesce(quiet, 0) AND scope IN ({{}})
+ORDER BY ts DESC, n DESC
+"""
+
+
+def ranked(state: State, projects: Sequence[str]) -> Iterator[tuple[Item, float]]:
+    """Best first, one for each text. Recency is by time, because an import brings old ones last."""
+    rows = state.run(_SIGNS.format(marks(projects)), *projects).fetchall()
+    sources = {(text, source) for _, text, *_, echo, _, _, source in rows if not echo}
+    times = Counter(text for text, _ in sources)
+    best: dict[int, tuple[float, int]] = {}
+    for newer, (n, text, outcome, person, corrects, echo, voted, tickets, _) in enumerate(rows):
+        score = (
+            1 / (1 + newer / _NEWER_TO_HALVE)
+            + (_BY_A_PERSON if person else 0)
+            + (_CORRECTS if corrects else 0)
+            + (_AN_ECHO if echo else 0)
+            + (_A_VOTE * _lead(state, n) if voted else 0)
+            + _BY_OUTCOME.get(outcome, 0)
+            + _LEARNED_AGAIN * log2(min(times[text] or 1, _MOST_COUNTED))
+            + _COMES_UP * log2(max(1, tickets))
+        )
+        best[text] = max((max(score, 0.0), n), best.get(text, (0.0, n)))
+    return ((items.at(state, n), score) for score, n in sorted(best.values(), reverse=True))
+
+
+def _lead(state: State, n: int) -> int:
+    of = evidence.record(state, items.at(state, n))
+    return min(of.helped - of.unanswered, _MOST_VOTES)

@@ -1,0 +1,45 @@
+"""A quick look for the tool hook, which runs after every read and mostly has nothing to say.
+
+It spares loading the pipeline. In any doubt it leaves the answer to the whole call.
+"""
+
+from contextlib import closing, suppress
+from functools import partial
+
+from journal.store import Store
+from projections.cache.lifecycle import Cache
+from projections.search.lazy import LazyIndex
+from projections.shown import sessions, withdrawals
+from projections.state import CACHE_FAULTS, State
+from server.callers import identity
+from server.hooks import files
+from server.hooks.input import HookInput
+
+
+def is_silent(store: Store, given: HookInput) -> bool:
+    if given.event != "tool" or given.error or given.ticket or given.learnings:
+        return False
+    session = given.session()
+    with suppress(*CACHE_FAULTS), closing(Cache(store, create_key=False)) as cache:
+        if (state := cache.open(checked=0)) is None:
+            return False
+        with state.transaction():
+            if next(store.log.lines(state.tip()), None):
+                return False
+            if _is_owed_a_notice(state, session):
+                return False
+            if not given.files:
+                return True
+            place = identity.on(store).locate(given.workspace_path, state, quick=True)
+            searcher = partial(LazyIndex(cache).searcher, state)
+            named = {each.n for each in files.naming(state, searcher, place, given.files)}
+            return not named or named <= sessions.in_context(state, session)
+    return False
+
+
+def _is_owed_a_notice(state: State, session: str) -> bool:
+    if not withdrawals.owed(state, withdrawals.of_session(state, session)):
+        return False
+    from server import notices  # It also knows which of them the session itself withdrew.
+
+    return bool(notices.for_session(state, session).texts)

@@ -1,0 +1,83 @@
+"""The events of one import, as its rules gather them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+
+from journal import limits
+from journal.facts import Fact
+from journal.facts.items import ItemImported
+from journal.facts.learnings import LearningMadePrivate
+from journal.redaction.mask import MASK
+from projections.items import Item
+from projections.learnings import learnings
+from projections.state import State
+from server.arguments import secrets
+from server.call import Row
+from server.importing.spool import Spool
+from server.importing.staging import Entry, Staging
+
+
+@dataclass
+class Batch:
+    """`state` is as it was before the import, so each rule remembers what it has added."""
+
+    state: State
+    staging: Staging
+    new_id: Callable[[str], str]
+    new_uuid: Callable[[], str]
+    rows: Spool[Row] = field(default_factory=Spool)
+    remarks: dict[str, list[str]] = field(default_factory=dict)
+    private: set[str] = field(default_factory=set)
+    """The learnings that it marks as private, less those that it hides or finds hidden."""
+    _marked: set[str] = field(default_factory=set)
+
+    def privacy(self, id_: str, private: bool) -> list[Fact]:
+        if not private:
+            return []
+        self.private.add(id_)
+        return [LearningMadePrivate(id_)]
+
+    def make_private(self, where: str, old: Item) -> None:
+        """For what an earlier import left unmarked. The owner's `learnings share` stands."""
+        marks = learnings.marks_of(self.state, old)
+        is_ours = old.source == self.staging.source and old.id not in self._marked
+        if is_ours and not (marks.private or marks.shared):
+            self._marked.add(old.id)
+            self.rows.append(Row([LearningMadePrivate(old.id)], {"from": where}))
+            self.private.update([old.id] if old.live else [])
+
+    def remark(self, where: str, text: str) -> None:
+        self.remarks.setdefault(text, []).append(where)
+
+    def add(
+        self,
+        entry: Entry,
+        facts: list[Fact],
+        args: dict[str, Any],
+        ticket: str | None = None,
+        **more: Any,
+    ) -> None:
+        body = {"args": args, **more, "from": entry.where}
+        self.rows.append(Row([ItemImported(self.staging.source, entry.at), *facts], body, ticket))
+
+
+def fields_of(entry: Entry, *without: str) -> dict[str, Any]:
+    return {k: v for k, v in msgspec.to_builtins(entry.value).items() if k not in without}
+
+
+def may_enter_head(name: str) -> bool:
+    fits = 0 < len(name) <= limits.NAME_CHARACTERS and name.isprintable()
+    return fits and not secrets.looks_secret(name)
+
+
+def redacted_from(stored: str, given: str) -> bool:
+    """Whether `stored` is `given` after `journal redact`, which an import must not undo."""
+    old, new = msgspec.json.encode(stored), msgspec.json.encode(given)
+    return (
+        old != new
+        and len(old) == len(new)
+        and all(a in (b, MASK[0]) for a, b in zip(old, new, strict=True))
+    )

@@ -1,0 +1,74 @@
+"""Importing tickets and their learnings. Each rule returns whether its entry is new."""
+
+from journal.facts import Fact
+from journal.facts.cycle import LearningRecorded, TicketClosed, TicketOpened
+from projections import items
+from projections.learnings import learnings
+from projections.systems import cycle
+from server.importing import entries
+from server.importing.batch import Batch, fields_of
+from server.importing.staging import Entry
+from server.refusal import Refusal
+
+
+class Tickets:
+    def __init__(self, batch: Batch) -> None:
+        self._batch = batch
+        self._opened: set[str] = set()
+        self._places: set[str] = set()
+        self._learned: dict[str, str] = {}
+        self._first_with_text: dict[str, str] = {}
+        self._reflected = {
+            each.value.reasoning_ticket_id
+            for each in batch.staging.entries
+            if isinstance(each.value, entries.Learning)
+        }
+
+    def ticket(self, entry: Entry) -> bool:
+        given: entries.Ticket = entry.value
+        if given.id in self._opened:
+            return False
+        self._opened.add(given.id)
+        # A learning closes its ticket itself, with the outcome.
+        ends = given.status == "completed" and given.id not in self._reflected
+        closing: list[Fact] = [TicketClosed()] if ends else []
+        place = self._batch.staging.projects[given.workspace_path]
+        if old := cycle.ticket(self._batch.state, given.id):
+            if old.project not in place.linked:
+                was = cycle.workspace(self._batch.state, old)
+                self._batch.remark(entry.where, f"It is already in {was}, and stays there.")
+            if not (ends and old.is_open and old.checkout is None):
+                return False
+            self._batch.add(entry, closing, {}, given.id)
+            return True
+        news = () if place.checkout in self._places else place.facts
+        self._places.add(place.checkout)
+        facts = [*news, TicketOpened(place.project), *closing]
+        args = fields_of(entry, "id", "status")
+        self._batch.add(entry, facts, args, given.id, **place.in_body)
+        return True
+
+    def learning(self, entry: Entry) -> bool:
+        given: entries.Learning = entry.value
+        state, id_, text = (
+            self._batch.state,
+            given.reasoning_ticket_id,
+            learnings.plain(given.learning),
+        )
+        if self._learned.get(id_, text) != text:
+            raise Refusal("ticket_closed", f"Ticket {id_} has another learning, which was taken.")
+        known = items.find(state, "learning", id_)
+        if known and given.private:
+            self._batch.make_private(entry.where, known)
+        if id_ in self._learned or known:
+            return False
+        old = cycle.ticket(state, id_)
+        if old and old.reverted:
+            raise Refusal("reverted", f"Ticket {id_} is reverted. Restore it, and import again.")
+        twin = learnings.same_learning(state, text)
+        first = twin.id if twin else self._first_with_text.setdefault(text, id_)
+        facts = [TicketClosed(given.outcome), LearningRecorded(None if first == id_ else first)]
+        facts += self._batch.privacy(id_, given.private)
+        self._batch.add(entry, facts, fields_of(entry, "private"), id_)
+        self._learned[id_] = text
+        return True

@@ -1,0 +1,207 @@
+"""Importing learnings from files of notes. They have no ids, so each is known by its text."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+from journal.code import records
+from journal.facts import Fact
+from journal.facts.learnings import GLOBAL, LearningRemembered
+from projections.learnings import headings, imports_of_0_2, learnings
+from server.importing import citing, earlier, entries, undo
+from server.importing.batch import Batch
+from server.importing.earlier import Known, key
+from server.importing.staging import Entry
+from server.quoting import quoted
+from server.stale import in_checkout, screened
+
+_NAMED = 10
+_QUOTED = 70
+
+
+class Notes:
+    """One import's notes all go to one project."""
+
+    def __init__(self, batch: Batch, *, cites: bool) -> None:
+        self._batch = batch
+        self._place = next(iter(batch.staging.projects.values()), None)
+        self._cites = cites
+        self._recognised: set[str] = set()
+        self._added: list[dict[str, Any]] = []
+
+    @cached_property
+    def _import_id(self) -> str:
+        return self._batch.new_uuid()
+
+    @cached_property
+    def _known(self) -> dict[str, Known]:
+        """The project's learnings by text. Of several with one text, one that shows."""
+        state, known = self._batch.state, {}
+        found = learnings.every(
+            state, self._place.projects if self._place else [GLOBAL], hidden=True
+        )
+        for item in sorted(found, key=lambda item: item.live):
+            if not (undo.was_undone(state, item) or earlier.was_reworded(state, item)):
+                each = earlier.known(state, item)
+                known[key(each.text)] = each
+        return known
+
+    @cached_property
+    def _given(self) -> dict[str, entries.Note]:
+        return {key(entry.value.learning): entry.value for entry in self._batch.staging.entries}
+
+    @cached_property
+    def _unmatched(self) -> list[Known]:
+        return [each for text, each in self._known.items() if text not in self._given]
+
+    @cached_property
+    def _gone(self) -> list[Known]:
+        """What an earlier import took from these files, and they no longer say in those words."""
+        files = set(self._batch.staging.files)
+        return [
+            each for each in self._unmatched if each.file in files and self._may_be_from_here(each)
+        ]
+
+    def _may_be_from_here(self, old: Known) -> bool:
+        return old.folder in (self._batch.staging.folder, None)
+
+    @cached_property
+    def _earlier(self) -> dict[str, list[Known]]:
+        return earlier.successors(self._gone, self._given.values()) if self._gone else {}
+
+    @cached_property
+    def _dropped(self) -> dict[tuple[str, str], list[Known]]:
+        """By file and task, the live learnings that no note holds. One may have been edited."""
+        held = {each.item.id for olds in self._earlier.values() for each in olds}
+        found: dict[tuple[str, str], list[Known]] = defaultdict(list)
+        for each in self._gone:
+            same_file = (each.folder or "") == self._batch.staging.folder
+            if same_file and each.item.live and not each.is_redacted and each.item.id not in held:
+                found[each.file, each.task].append(each)
+        return found
+
+    @cached_property
+    def _redacted(self) -> list[Known]:
+        return [each for each in self._unmatched if each.is_redacted]
+
+    @cached_property
+    def _citer(self) -> citing.Citer | None:
+        if not (self._cites and self._place and in_checkout(self._place)):
+            return None
+        new = (each for text, each in self._given.items() if text not in self._known)
+        citer = citing.Citer(self._place.root, {each.learning: each.files for each in new})
+        if not citer.finished:
+            self._batch.remark(
+                self._place.project_path,
+                f"Its code could not all be searched in {citing.SECONDS:.0f} s, so some "
+                "identifiers are not cited. `journal learnings confirm ID` cites them.",
+            )
+        return citer
+
+    def note(self, entry: Entry) -> bool:
+        given: entries.Note = entry.value
+        same = self._known.get(key(given.learning))
+        olds = [same] if same else self._earlier.get(given.learning, [])
+        if not same:
+            olds = olds + [each for each in self._redacted if earlier.is_redacted_from(each, given)]
+        if not olds:
+            dropped = self._dropped[given.file, given.task or ""]
+            if edited := earlier.edited(dropped, given):
+                dropped.remove(edited)
+                olds = [edited]
+        self._recognised.update(each.item.id for each in olds)
+        if same and given.private and same.file == given.file and self._may_be_from_here(same):
+            self._batch.make_private(entry.where, same.item)
+        if not all(each.item.live for each in olds):
+            self._batch.remark(entry.where, "It was forgotten or corrected here, and stays so.")
+            return False
+        if same or any(self._must_stay(entry, each) for each in olds):
+            return False
+        self._add(entry, given, olds)
+        return True
+
+    def _must_stay(self, entry: Entry, old: Known) -> bool:
+        """Whether a live learning is kept in place of its new wording."""
+        if learnings.marks_of(self._batch.state, old.item).pinned:
+            self._batch.remark(
+                entry.where,
+                f"It is pinned in an earlier wording, which a file cannot change. To take the new "
+                f"one, run `journal learnings unpin {old.item.id[:8]}` and import again.",
+            )
+            return True
+        # The new wording may carry a heading or an introduction that was redacted.
+        masked_nearby = any(
+            (each.file, each.task) == (old.file, old.task) for each in self._redacted
+        )
+        return masked_nearby or old.is_redacted or self._says_it_already(old, entry.value)
+
+    def _says_it_already(self, old: Known, given: entries.Note) -> bool:
+        """One from 0.2.0 shows its whole task, which can be more than the headings."""
+        completed = old.text != self._batch.state.text(old.item.seq, "learning")
+        return completed and old.task == given.task and old.text.endswith(given.learning)
+
+    def _add(self, entry: Entry, given: entries.Note, olds: list[Known]) -> None:
+        id_, place, state = self._batch.new_uuid(), self._place, self._batch.state
+        twin = learnings.same_learning(state, given.learning)
+        replaces = tuple(each.item.id for each in olds)
+        fact = LearningRemembered(
+            id_,
+            place.project if place else GLOBAL,
+            twin.id if twin else None,
+            replaces,
+            quiet=given.quiet,
+            batch=self._import_id,
+        )
+        private = given.private or any(learnings.marks_of(state, o.item).private for o in olds)
+        news: tuple[Fact, ...] = place.facts if place and not self._added else ()
+        args = {"learning": given.learning, "task": given.task or ""}
+        code = self._citer.code(given.learning) if self._citer else None
+        about = {
+            **(place.in_body if place else {}),
+            "files": list(given.files),
+            "file": given.file,
+            "folder": self._batch.staging.folder,
+            imports_of_0_2.ALL_HEADINGS: True,
+            records.KEY: code and screened(code),
+        }
+        body = {name: value for name, value in about.items() if value}
+        self._batch.add(
+            entry, [*news, fact, *self._batch.privacy(id_, private)], args, None, **body
+        )
+        marks = {"quiet": given.quiet, "private": private, "replaces": list(replaces)}
+        self._added.append(args | {"from": entry.where} | marks)
+        if given.pinned:
+            self._batch.remark(
+                entry.where,
+                f"The file says that {quoted(given.learning, _QUOTED)} is pinned. "
+                f"Only you can do that: `journal learnings pin {id_[:8]}`.",
+            )
+
+    def report(self) -> dict[str, Any]:
+        """Call it last: it adds to the batch what concerns learnings that no note repeats."""
+        for each in self._gone:
+            if each.file in self._batch.staging.private_files:
+                self._batch.make_private(each.file, each.item)
+        self._batch.private.difference_update(id_ for new in self._added for id_ in new["replaces"])
+        gone = [each for each in self._gone if each.item.id not in self._recognised]
+        gone = [each for each in gone if each.item.live and not each.is_redacted]
+        # A line that stood alone may have become the introduction of the bullets under it.
+        prefixes = {each.learning[: each.heading_length].strip() for each in self._given.values()}
+        gone = [each for each in gone if headings.as_label(each.text) not in prefixes]
+        for each in gone[:_NAMED]:
+            self._batch.remark(
+                each.file,
+                f"It no longer says {quoted(each.text, _QUOTED)}, which stays here until "
+                f"`journal learnings forget {each.item.id[:8]}`.",
+            )
+        for each in gone[_NAMED:]:
+            self._batch.remark(
+                f"learning {each.item.id[:8]}",
+                "Its file no longer says it either. `--json` lists them all, as `no_longer_said`.",
+            )
+        return ({} if self._place else {"projects": [GLOBAL]}) | {
+            "import_id": self._import_id if self._added else None,
+            "files": self._batch.staging.files,
+            "learnings": self._added,
+            "no_longer_said": [each.item.id for each in gone],
+        }

@@ -1,0 +1,49 @@
+"""Withdrawing all that one import of notes brought."""
+
+import msgspec
+
+from journal.facts.learnings import LearningReverted
+from projections.items import Item
+from projections.learnings import learnings, succession
+from projections.state import State
+from server.arguments.shapes import Arguments, Id
+from server.call import Call, Command, Decision
+from server.refusal import Refusal, excerpt
+
+
+class Undo(Arguments, kw_only=True, frozen=True):
+    import_id: Id
+    reason: str | None = None
+
+
+class Undone(msgspec.Struct, frozen=True):
+    import_id: str
+    withdrawn: list[str]
+
+
+def _undo(call: Call, args: Undo) -> Decision[Undone]:
+    found = learnings.batches(call.state, args.import_id.lower())
+    if len(found) != 1:
+        cause = "Several imports have" if found else "No import has"
+        raise Refusal(
+            "not_found",
+            f"{cause} an id that starts with {excerpt(args.import_id)}. "
+            "`journal learnings --json` gives each imported learning's `import_id`.",
+        )
+    brought = learnings.of_batch(call.state, found[0])
+    left = [each for each in brought if not learnings.marks_of(call.state, each).reverted]
+    undone = Undone(found[0], [each.id for each in left if each.live])
+    return Decision([LearningReverted(each.id) for each in left], result=undone)
+
+
+UNDO = Command("learnings undo-import", Undo, _undo)
+
+
+def was_undone(state: State, learning: Item) -> bool:
+    """Whether it went only because its import did. Another import may then bring it again."""
+    if learning.live:
+        return False
+    marks = learnings.marks_of(state, learning)
+    if not marks.reverted or marks.forgotten or succession.successor(state, learning.id):
+        return False
+    return state.event(marks.reverted).head.tool == UNDO.name

@@ -1,0 +1,1 @@
+"""How a learning is written, changed, chosen and shown, for tools, commands and hooks alike."""

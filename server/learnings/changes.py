@@ -1,0 +1,266 @@
+"""The commands that change learnings. An agent may add, correct and forget, within its limits."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from journal.code.records import Code
+from journal.facts import Fact
+from journal.facts.evidence import LearningConfirmed
+from journal.facts.learnings import (
+    GLOBAL,
+    LearningForgotten,
+    LearningMadePrivate,
+    LearningPinned,
+    LearningRemembered,
+    LearningRestored,
+    LearningShared,
+    LearningUnpinned,
+)
+from projections import items, projects
+from projections.items import Item
+from projections.learnings import learnings, succession
+from projections.state import State
+from projections.systems import work
+from server import repository
+from server.arguments.shapes import Arguments, Id, Text
+from server.call import Call, Command, Decision, Look, View
+from server.learnings import lookup, pins, render, writing
+from server.learnings.writing import Draft, Files
+from server.refusal import Invalid, Refusal, excerpt
+
+
+class Write(Arguments, kw_only=True, frozen=True):
+    learning: Text
+    workspace_path: Id | None = None
+    files: Files = ()
+
+
+class Add(Write, kw_only=True, frozen=True):
+    pin: bool = False
+    everywhere: bool = False
+    private: bool = False
+
+
+class Correct(Write, kw_only=True, frozen=True):
+    id: Id
+    reason: str | None = None
+
+
+class Named(Arguments, kw_only=True, frozen=True):
+    id: Id
+    reason: str | None = None
+
+
+class Confirm(Arguments, kw_only=True, frozen=True):
+    id: Id
+    workspace_path: Id | None = None
+
+
+def named(state: State, id_: str) -> Item:
+    found = lookup.find(state, id_)
+    if found is None:
+        message = f"There is no learning {excerpt(id_)}. `journal learnings --all` lists them."
+        raise Refusal("not_found", message)
+    return found
+
+
+def live(state: State, id_: str) -> Item:
+    learning = named(state, id_)
+    if not learning.live:
+        raise _hidden(state, learning)
+    return learning
+
+
+def _hidden(state: State, learning: Item) -> Refusal:
+    standing, short = learnings.standing(state, learning), learning.id[:8]
+    marks = learnings.marks_of(state, learning)
+    if marks.forgotten or marks.reverted:
+        mend = f"`journal learnings restore {short}` brings it back."
+    elif standing == "reverted":
+        mend = f"`journal restore {(learning.ticket or '')[:8]}` brings back its ticket."
+    elif newer := succession.correction(state, learning.id):
+        mend = f"Its correction is {newer.id[:8]}: name that one."
+    else:
+        mend = "Its correction is forgotten. Restore that one, or add the text anew."
+    return Refusal("learning_hidden", f"Learning {short} is {standing}. {mend}")
+
+
+def _observe(look: Look, args: Write) -> Draft:
+    if args.files and not args.workspace_path:
+        raise Invalid("--file needs a checkout of the learning's project. Run this in one.")
+    return writing.observe(look, args.workspace_path or "", args.learning, args.files)
+
+
+def _observe_correction(look: Look, args: Correct) -> Draft:
+    """The files that it keeps are cited too."""
+    draft = _observe(look, args)
+    older = None if args.files else lookup.find(look.state, args.id)
+    if older and (kept := learnings.files(look.state, older)):
+        code = repository.cite(look, args.learning, kept)
+        return replace(draft, body=draft.body | repository.body(code))
+    return draft
+
+
+def _for_the_owner(call: Call, what: str) -> None:
+    if call.client.agents_shell:
+        raise Refusal(
+            "owner_only",
+            f"Only the user may {what}, and an agent is running this command. Nothing changed. "
+            "Ask the user to run it in a terminal of their own.",
+        )
+
+
+def _spare_the_owners(call: Call, learning: Item) -> None:
+    if lookup.is_owners(call.state, learning) or lookup.pin_below(call.state, learning):
+        _for_the_owner(call, "change a pinned or global learning")
+
+
+def _written(
+    call: Call, text: str, project: str, older: Item | None, *, pin: bool, private: bool = False
+) -> list[Fact]:
+    id_, twin = str(call.new_uuid()), writing.twin_of(call.state, text)
+    supersedes, person = (older.id,) if older else (), not call.client.agents_shell
+    fact = LearningRemembered(id_, project, twin, supersedes, person)
+    facts: list[Fact] = [fact, LearningMadePrivate(id_)] if private else [fact]
+    if pin:
+        pins.check_room(call.state, project, text, instead_of=older)
+        facts.append(LearningPinned(id_))
+    return facts
+
+
+def _add(call: Call[Draft], args: Add) -> Decision:
+    if args.pin or args.everywhere:
+        _for_the_owner(call, "add a pinned or global learning")
+    project = GLOBAL if args.everywhere else call.place.project
+    facts = _written(call, args.learning, project, None, pin=args.pin, private=args.private)
+    return Decision(facts, body=call.observed.body)
+
+
+def _correct(call: Call[Draft], args: Correct) -> Decision:
+    state, older = call.state, live(call.state, args.id)
+    _spare_the_owners(call, older)
+    same = learnings.plain(args.learning) == learnings.plain(learnings.text(state, older))
+    if same and not args.files:
+        raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
+    # A person's correction also hides a pin that `older` corrected, so it takes that pin's place.
+    pin = bool(
+        learnings.marks_of(state, older).pinned or succession.pins_corrected_by(state, older.id)
+    )
+    if pin:
+        _for_the_owner(call, "correct a pin")
+    kept = {"files": learnings.files(state, older), "task": learnings.task(state, older)}
+    if not call.place.project:
+        kept["project"] = learnings.workspace(state, older)
+        kept["project_name"] = projects.name_of(state, older.scope or "")
+    body = {key: value for key, value in kept.items() if value} | call.observed.body
+    return Decision(_written(call, args.learning, older.scope or "", older, pin=pin), body=body)
+
+
+def _row(call: Call, id_: str) -> dict[str, Any]:
+    learning = items.need(call.state, "learning", id_)
+    return render.row(call.state, learning) | {
+        "workspace": projects.name_of(call.state, learning.scope or ""),
+        "standing": learnings.standing(call.state, learning),
+    }
+
+
+def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
+    fact = decision.the(LearningRemembered)
+    similar = call.observed.still_similar(call.state, fact.supersedes)
+    reply = _row(call, fact.id) | {
+        "superseded": list(fact.supersedes),
+        "similar": [render.row(call.state, each) for each in similar],
+    }
+    twins = render.still_showing(call.state, fact.supersedes, besides=fact.id).strip()
+    return View(reply, notes=[twins] if twins else [])
+
+
+def _marked(learning: Item, fact: Fact | None) -> Decision[str]:
+    return Decision([fact] if fact else [], result=learning.id)
+
+
+def _forget(call: Call, args: Named) -> Decision[str]:
+    learning = named(call.state, args.id)
+    _spare_the_owners(call, learning)
+    done = learnings.marks_of(call.state, learning).forgotten
+    return _marked(learning, None if done else LearningForgotten(learning.id))
+
+
+def _restore(call: Call, args: Named) -> Decision[str]:
+    learning = named(call.state, args.id)
+    marks = learnings.marks_of(call.state, learning)
+    if not (marks.forgotten or marks.reverted):
+        return _marked(live(call.state, args.id), None)
+    if marks.pinned:
+        _check_room(call, learning)
+    return _marked(learning, LearningRestored(learning.id))
+
+
+def _check_room(call: Call, learning: Item) -> None:
+    pins.check_room(call.state, learning.scope or "", learnings.text(call.state, learning))
+
+
+def _pin(call: Call, args: Named) -> Decision[str]:
+    learning = live(call.state, args.id)
+    if learnings.marks_of(call.state, learning).pinned:
+        return _marked(learning, None)
+    _check_room(call, learning)
+    return _marked(learning, LearningPinned(learning.id))
+
+
+def _unpin(call: Call, args: Named) -> Decision[str]:
+    learning = named(call.state, args.id)
+    pinned = learnings.marks_of(call.state, learning).pinned
+    return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
+
+
+def _share(call: Call, args: Named) -> Decision[str]:
+    learning = live(call.state, args.id)
+    # An import is private without the mark if git does not track its file, which only sync asks.
+    imported = learning.source and not learnings.marks_of(call.state, learning).shared
+    held = imported or learnings.is_private(call.state, learning)
+    return _marked(learning, LearningShared(learning.id) if held else None)
+
+
+def _cite_afresh(look: Look, args: Confirm) -> Code | None:
+    if (learning := lookup.find(look.state, args.id)) is None:
+        return None
+    text, files = learnings.text(look.state, learning), learnings.files(look.state, learning)
+    return repository.cite(look, text, files)
+
+
+def _confirm(call: Call[Code | None], args: Confirm) -> Decision[str]:
+    learning = live(call.state, args.id)
+    kept = call.observed is None and work.cited(call.state, learning)
+    note = "Its citations stay as they were, as this is no git checkout of its project."
+    return Decision(
+        [LearningConfirmed(learning.id)],
+        [note] if kept else [],
+        body=repository.body(call.observed),
+        result=learning.id,
+    )
+
+
+def changed(call: Call, args: object, decision: Decision[str]) -> View:
+    id_, notes = decision.result, []
+    learning = items.need(call.state, "learning", id_)
+    if decision.all(LearningForgotten):
+        notes.append(render.still_showing(call.state, [id_]).strip())
+    if decision.all(LearningRestored) and not learning.live:
+        notes.append(str(_hidden(call.state, learning)))
+    return View(_row(call, id_) | {"changed": bool(decision.facts)}, notes=[*filter(None, notes)])
+
+
+def _marking(verb: str, decide: Callable[[Call, Named], Decision[str]]) -> Command[Named]:
+    return Command(f"learnings {verb}", Named, decide, changed)
+
+
+ADD = Command("learnings add", Add, _add, _added, _observe)
+CORRECT = Command("learnings correct", Correct, _correct, _added, _observe_correction)
+CONFIRM = Command("learnings confirm", Confirm, _confirm, changed, _cite_afresh)
+FORGET = _marking("forget", _forget)
+RESTORE = _marking("restore", _restore)
+PIN = _marking("pin", _pin)
+SHARE = _marking("share", _share)
+UNPIN = _marking("unpin", _unpin)

@@ -1,0 +1,87 @@
+"""A learning that nearly repeats one that its author had been shown is an echo of it."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+
+from journal.facts import Fact
+from journal.facts.evidence import LearningEchoed
+from projections import items
+from projections.items import Item
+from projections.learnings import evidence, learnings
+from projections.shown import seen, sessions
+from projections.shown.seen import Viewer
+from projections.state import State
+from server.call import Call
+from server.learnings import likeness
+
+_SHOWINGS, _CONSIDERED, _ORIGINALS = 300, 100, 10
+_SHARE_OF_THE_SHORTER, _SHARE_OF_BOTH = 0.8, 0.4
+_EXACT = re.compile(r"[0-9]|\w[./_]\w")
+_WORD = re.compile(r"[\w./-]{1,200}")
+_NEGATION = re.compile(r"\b(?:not|never|no longer|cannot)\b|n['’]t\b", re.IGNORECASE)
+
+
+def of(call: Call, id_: str, text: str, ticket: str | None) -> list[Fact]:
+    """For a learning that supersedes nothing: a correction is like what it corrects."""
+    state = call.state
+    near = [each for each in _shown(call, ticket) if repeats(text, learnings.text(state, each))]
+    # An echo of an echo falls with the first of them.
+    originals = [first for each in near for first in (*evidence.originals(state, each), each)]
+    ids = tuple(dict.fromkeys(each.id for each in originals))[:_ORIGINALS]
+    return [LearningEchoed(id_, ids)] if ids else []
+
+
+def _shown(call: Call, ticket: str | None) -> list[Item]:
+    state = call.state
+    # Only a ticket ties a connection to a session, so without one the session is inferred.
+    likely = None if ticket else sessions.last_addressed(state, call.place.checkout)
+    viewer = Viewer(
+        tickets=[ticket] if ticket else [],
+        sessions=sessions.tied_to(state, ticket) if ticket else [likely] if likely else [],
+        # A ticket may be another agent's on this connection. Outside one, the client is the author.
+        connection=call.client.connection(None if ticket else ()),
+    )
+    ns = dict.fromkeys(each.n for each in reversed(seen.by(state, viewer, newest=_SHOWINGS)))
+    found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]
+    return [e for e in found if e.kind == "learning" and not (ticket and e.ticket == ticket)]
+
+
+def repeats(new: str, old: str) -> bool:
+    new, old = new[: likeness.CHARACTERS], old[: likeness.CHARACTERS]
+    if not (_share_their_words(new, old) or likeness.are_similar(new, old)):
+        return False
+    # Another number, path or name in the same sentence is a different claim. So is its denial.
+    mine, theirs = _exact(new), _exact(old)
+    denied = bool(_NEGATION.search(new)) != bool(_NEGATION.search(old))
+    return not (denied or (mine - theirs and theirs - mine))
+
+
+def _exact(text: str) -> set[str]:
+    words = (word.strip("./-") for word in _WORD.findall(text))
+    return {word.lower() for word in words if _EXACT.search(word)}
+
+
+@lru_cache(maxsize=_CONSIDERED)
+def _terms(text: str) -> frozenset[str]:
+    from projections.search.text import terms
+
+    return frozenset(word.term for word in terms.words(text) if not word.stop)
+
+
+def _share_their_words(new: str, old: str) -> bool:
+    one, other = _terms(new), _terms(old)
+    shared = len(one & other)
+    return shared > 1 and shared >= max(
+        _SHARE_OF_THE_SHORTER * min(len(one), len(other)), _SHARE_OF_BOTH * len(one | other)
+    )
+
+
+def independent(state: State, learning: Item, times: int, scopes: Sequence[str] | None) -> int:
+    """The `times` that its text was written, less echoes and a ticket's repeats of itself."""
+    if times == 1:
+        return 1
+    twins = [items.at(state, n) for n in learnings.with_its_text(state, learning)]
+    twins = [each for each in twins if each.live and (not scopes or each.scope in scopes)]
+    sources = {each.ticket or each.id for each in twins if not evidence.originals(state, each)}
+    return max(1, times - len(twins) + len(sources))

@@ -1,0 +1,90 @@
+"""The owner's rules, which are in every briefing and so have a budget."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from journal import limits
+from journal.facts.learnings import GLOBAL
+from projections import projects
+from projections.items import Item
+from projections.learnings import learnings
+from projections.shown import seen
+from projections.shown.seen import Viewer
+from projections.state import State
+from projections.systems import sync
+from server.call import Call
+from server.learnings import render
+from server.refusal import Refusal
+
+_OWNERS = "The owner's rules, which they pinned for this project:"
+_TEAMS = "The rules that the owner or a teammate pinned for this project:"
+_REPEAT_AFTER = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Pins:
+    """Linking two projects can put their pins over the budget. Then each is shortened."""
+
+    shown: list[Item]
+    width: int
+    left_out: int
+    heading: str
+
+    @property
+    def notes(self) -> list[str]:
+        more = f"{self.left_out} more pins are past the budget; search_learnings finds them."
+        return [more] if self.left_out else []
+
+    def text(self, state: State, stale: render.Warnings | None = None) -> str:
+        lines = [render.line(state, each, self.width, stale or {}) for each in self.shown]
+        return "\n".join([self.heading, *lines, *self.notes]) if lines else ""
+
+
+def of(state: State, within: tuple[str, ...]) -> Pins:
+    every = learnings.pinned(state, within)
+    shown = every[: limits.PINS]
+    fits = sum(_size(learnings.text(state, each)) for each in shown) <= limits.PIN_BYTES
+    width = limits.PIN_BYTES if fits else limits.PIN_BYTES // len(shown)
+    heading = _TEAMS if any(sync.pinned_by(state, each) for each in shown) else _OWNERS
+    return Pins(shown, width, len(every) - len(shown), heading)
+
+
+def due(call: Call) -> Pins:
+    """For a ticket that opens. One client can last for weeks, and through many conversations."""
+    rules = of(call.state, call.place.projects)
+    known = call.place.project in call.client.projects
+    return of(call.state, ()) if known and all(_has(call, e) for e in rules.shown) else rules
+
+
+def _has(call: Call, pin: Item) -> bool:
+    """Whether the client was lately shown it as a pin."""
+    viewer = Viewer(connection=call.client.connection())
+    showings = seen.by(call.state, viewer, among=[pin.n], newest=1)
+    seq = showings[-1].seq if showings else 0
+    if seq <= (learnings.marks_of(call.state, pin).pinned or 0):
+        return False
+    return call.now - datetime.fromisoformat(call.state.event(seq).head.ts) < _REPEAT_AFTER
+
+
+def check_room(state: State, project: str, text: str, instead_of: Item | None = None) -> None:
+    """Refuse a pin that some project's briefing has no room for."""
+    within = None if project == GLOBAL else (*projects.linked(state, project), GLOBAL)
+    sizes, counts = Counter({GLOBAL: _size(text)}), Counter({GLOBAL: 1})
+    for each in learnings.pinned(state, within):
+        if each != instead_of:
+            group = GLOBAL if within or each.scope is None else each.scope
+            sizes[group] += _size(learnings.text(state, each))
+            counts[group] += 1
+    size, count = (of.pop(GLOBAL) + max(of.values(), default=0) for of in (sizes, counts))
+    if size > limits.PIN_BYTES or count > limits.PINS:
+        raise Refusal(
+            "pins_full",
+            f"A project's pins would come to {count}, with {size:,} bytes. They are in every "
+            f"briefing, so the limit is {limits.PINS}, with {limits.PIN_BYTES:,} bytes. Shorten "
+            "this one, or unpin another: `journal learnings --pinned` lists them.",
+        )
+
+
+def _size(text: str) -> int:
+    return len(learnings.plain(text).encode())

@@ -1,0 +1,125 @@
+"""How a learning is shown to an agent: as a row of JSON, or as a line of prose."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from journal.code.records import Stale
+from journal.facts.learnings import GLOBAL
+from projections.items import Item
+from projections.learnings import evidence, learnings
+from projections.state import State
+from projections.systems import sync
+from server.learnings import trust
+from server.quoting import named, quoted
+from server.refusal import excerpt
+
+TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
+"""The fields of a row that may be shortened to fit a reply."""
+_LINE_CHARACTERS, _AUTHOR_CHARACTERS = 400, 60
+_TWINS = 20
+_WARNINGS, _PATH_CHARACTERS = 3, 100
+_WARNING_BYTES = 1600
+"""Shared by a call's stale learnings, so that warnings cannot crowd out the owner's rules."""
+_ENTRY_BYTES = 120
+Warnings = Mapping[str, Sequence[Stale]]
+"""By the id of the learning, as `call.stale` has them."""
+_NONE: Warnings = {}
+TASK_ENDINGS = {
+    "success": "from a task that succeeded",
+    "failure": "from a task that failed",
+    "abandoned": "from a task that was abandoned",
+}
+
+
+def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]:
+    optional = {
+        "stale": msgspec.to_builtins(stale.get(learning.id)),
+        "files": learnings.files(state, learning),
+        "pinned": bool(learnings.marks_of(state, learning).pinned),
+        "pinned_by": sync.pinned_by(state, learning),
+        "private": learnings.is_private(state, learning),
+        "global": learning.scope == GLOBAL,
+        "under_ticket": learning.ticket != learning.id and learning.ticket,
+    }
+    return {
+        "learning_id": learning.id,
+        # Older callers pass this to `supersedes` and revert, and mean this learning alone.
+        "reasoning_ticket_id": learning.id,
+        "timestamp": learning.ts,
+        "task": learnings.task(state, learning),
+        "outcome": learning.tag,
+        "learning": learnings.text(state, learning),
+        "author": learnings.author(state, learning),
+        **{key: value for key, value in optional.items() if value},
+        **evidence.fields(state, learning),
+    }
+
+
+def line(
+    state: State, learning: Item, width: int = _LINE_CHARACTERS, stale: Warnings = _NONE
+) -> str:
+    kind, _, names = learnings.author(state, learning).partition(" ")
+    about = [
+        f"learning {named(learning.id)}",
+        _whose_rule(state, learning) if learnings.marks_of(state, learning).pinned else None,
+        learning.ts[:10],
+        f"by {kind} {quoted(names[1:-1], _AUTHOR_CHARACTERS)}" if names else f"by {kind}",
+        TASK_ENDINGS.get(learning.tag or ""),
+        *trust.phrases(evidence.fields(state, learning)),
+    ]
+    said = ", ".join(filter(None, about))
+    text = quoted(learnings.text(state, learning), width)
+    return f"- ({said}) {text}{_warning(learning, stale)}"
+
+
+def _whose_rule(state: State, pin: Item) -> str:
+    teammate = sync.pinned_by(state, pin)
+    return f"pinned by {quoted(teammate, _AUTHOR_CHARACTERS)}" if teammate else "the owner's rule"
+
+
+def _share(every: Warnings) -> int:
+    return _WARNING_BYTES // sum(map(bool, every.values()))
+
+
+def brief_stale(learning: Item, every: Warnings) -> list[Any]:
+    """A row's `stale` within its share, for a row that cannot be left out. At least one stays."""
+    stale = list(every[learning.id])
+    while len(stale) > 1 and len(msgspec.json.encode(stale)) > _share(every):
+        stale.pop()
+    if len(msgspec.json.encode(stale)) > max(_share(every), _ENTRY_BYTES):
+        stale = [Stale(excerpt(stale[0].what, _PATH_CHARACTERS), stale[0].change)]
+    return list(msgspec.to_builtins(stale))
+
+
+def _warning(learning: Item, every: Warnings) -> str:
+    if not (stale := every.get(learning.id)):
+        return ""
+    room = _share(every)
+    told = [each.phrase(partial(quoted, width=_PATH_CHARACTERS)) for each in stale[:_WARNINGS]]
+    while told:
+        more = f"; and {len(stale) - len(told)} more" if len(stale) > len(told) else ""
+        if len((said := f" STALE in this checkout: {'; '.join(told)}{more}.").encode()) <= room:
+            return said
+        told.pop()
+    return " STALE in this checkout; journal_get says why."
+
+
+def lines(state: State, shown: Iterable[Item], stale: Warnings = _NONE) -> str:
+    return "\n".join(line(state, each, stale=stale) for each in shown)
+
+
+def same_text_in(state: State, of: list[Item], besides: str | None = None) -> list[str]:
+    """The project's other learnings that show with the text of one of these."""
+    own = {besides, *(each.id for each in of)}
+    twins = (id_ for each in of for id_ in learnings.twins(state, each, _TWINS + len(own)))
+    return [id_ for id_ in dict.fromkeys(twins) if id_ not in own][:_TWINS]
+
+
+def still_showing(state: State, hidden: Iterable[str], besides: str | None = None) -> str:
+    """Learnings with the same text show as one, so hiding that one may seem to do nothing."""
+    of = [each for id_ in hidden if (each := learnings.find(state, id_))]
+    others = ", ".join(map(named, same_text_in(state, of, besides)))
+    return f" The same text still shows from these learnings: {others}." if others else ""

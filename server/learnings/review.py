@@ -1,0 +1,104 @@
+"""The learnings that a person should look at, with the evidence against each."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+import msgspec
+
+from projections.items import Item
+from projections.learnings import evidence, learnings, succession
+from projections.state import State, text_in
+from projections.systems import cycle, sync
+from server.learnings import likeness
+from server.refusal import excerpt
+from server.stale import Staleness
+
+_BALLOTS = 3
+_CHARACTERS = 160
+
+
+class Doubt(msgspec.Struct, frozen=True):
+    kind: str
+    """pin, stale, disputed, echo, rival or duplicate."""
+    evidence: str
+    related: str | None = None
+    """The learning or the ticket that the evidence comes from."""
+
+
+def doubts(state: State, live: list[Item], staleness: Staleness) -> dict[Item, list[Doubt]]:
+    """Of these learnings, which are given newest first. The gravest kinds come first."""
+    found: dict[Item, list[Doubt]] = defaultdict(list)
+    for each in live:
+        if stale := staleness.of(each):
+            found[each] += [Doubt("stale", change.phrase()) for change in stale]
+    for rule in (_about_a_pin, _disputed, _echoed):
+        for each in live:
+            for doubt in rule(state, each):
+                found[each].append(doubt)
+    for newer, doubt in (*_rivals(state, live), *_duplicates(state, live)):
+        if all(each.related != doubt.related for each in found.get(newer, ())):
+            found[newer].append(doubt)
+    return dict(found)
+
+
+def _said(state: State, learning: Item) -> str:
+    return f"{learning.id[:8]}: {excerpt(learnings.text(state, learning), _CHARACTERS)}"
+
+
+def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:
+    """An agent's correction of a pin, and a teammate's pin or correction of one, until kept."""
+    confirmed, marks = evidence.confirmed(state, learning), learnings.marks_of(state, learning)
+    writer = text_in(state.event(learning.seq).body, "writer")
+    older = [] if confirmed else succession.all_below(state, learning.id)
+    for pin in sync.named(state, older).values() if older else ():
+        if learnings.marks_of(state, pin).pinned and pin.live:
+            said = f"it corrects a pin, which stays until you unpin it: {_said(state, pin)}"
+            yield Doubt("pin", said, pin.id)
+        elif learnings.marks_of(state, pin).pinned and writer and marks.person:
+            yield Doubt(
+                "pin", f"it is {writer}'s correction of the pin {_said(state, pin)}", pin.id
+            )
+    if (marks.pinned or 0) > confirmed and state.event(marks.pinned or 0).head.tool == "sync":
+        yield Doubt("pin", f"{sync.pinned_by(state, learning)} pinned it")
+
+
+def _disputed(state: State, learning: Item) -> Iterator[Doubt]:
+    if (record := evidence.record(state, learning)).disputed:
+        yield Doubt("disputed", f"it misled {record.misled} tickets, and helped {record.helped}")
+        against = [each for each in evidence.ballots(state, learning) if each.vote == "misled"]
+        for ballot in against[-_BALLOTS:]:
+            if ticket := cycle.ticket(state, ballot.voter):
+                task = excerpt(cycle.task(state, ticket), _CHARACTERS)
+                yield Doubt("disputed", f"it misled ticket {ticket.id[:8]}: {task}", ticket.id)
+
+
+def _echoed(state: State, learning: Item) -> Iterator[Doubt]:
+    withdrawn = evidence.withdrawn_originals(state, learning)
+    unanswered = [] if evidence.confirmed(state, learning) else evidence.originals(state, learning)
+    for original in withdrawn or unanswered:
+        standing = learnings.standing(state, original)
+        yield Doubt("echo", f"it repeats the {standing} {_said(state, original)}", original.id)
+    if newer := evidence.correction_of(state, learning):
+        yield Doubt("echo", f"that was corrected by {_said(state, newer)}", newer.id)
+
+
+def _unsettled(state: State, one: Item, other: Item) -> bool:
+    """Keeping either of a pair, once both exist, says that both should stay."""
+    return max(evidence.confirmed(state, each) for each in (one, other)) < max(one.seq, other.seq)
+
+
+def _rivals(state: State, live: list[Item]) -> Iterator[tuple[Item, Doubt]]:
+    newest: dict[str, Item] = {}
+    for each in live:
+        for older in succession.all_below(state, each.id):
+            rival = newest.setdefault(older, each)
+            if rival != each and _unsettled(state, rival, each):
+                said = f"{older[:8]} was also corrected by {_said(state, each)}"
+                yield rival, Doubt("rival", said, each.id)
+
+
+def _duplicates(state: State, live: list[Item]) -> Iterator[tuple[Item, Doubt]]:
+    for at, other in likeness.similar_pairs([learnings.text(state, each) for each in live]):
+        newer, older = live[at], live[other]
+        if _unsettled(state, newer, older):
+            yield newer, Doubt("duplicate", f"it is much like {_said(state, older)}", older.id)

@@ -1,0 +1,42 @@
+"""What a learning's track record does to its rank, and how it is marked."""
+
+from dataclasses import replace
+from typing import Any
+
+from projections.items import Item
+from projections.learnings import evidence
+from projections.search.results import Hit, Results
+from projections.state import State
+from server.call import Look
+
+_VOTE_SWING = 0.2
+"""The most that votes move a score, up or down."""
+_ECHO_WEIGHT = 0.5
+
+
+def weight(look: Look, learning: Item) -> float:
+    """A factor around 1 for its score."""
+    state = look.state
+    of = evidence.record(state, learning)
+    lead = (of.helped - of.unanswered) / (of.helped + of.unanswered + 2)
+    orphaned = evidence.withdrawn_originals(state, learning)
+    return (1 + _VOTE_SWING * lead) * (_ECHO_WEIGHT if orphaned else 1) * look.stale.weigh(learning)
+
+
+def corrections_first(state: State, found: Results, limit: int) -> Results:
+    """An echo never outranks the correction of its original, however well its words match."""
+    matched = {hit.item.number: hit for hit in found.hits}
+    hits: dict[int | None, Hit] = {}  # By text, as learnings with one text show as one.
+    for hit in found.hits:
+        if newer := evidence.correction_of(state, hit.item):
+            own = matched.get(newer.number) or Hit(newer, 0.0)
+            hits.setdefault(newer.number, replace(own, score=max(own.score, hit.score)))
+        hits.setdefault(hit.item.number, hit)
+    return replace(found, hits=list(hits.values())[:limit])
+
+
+def phrases(row: dict[str, Any]) -> list[str]:
+    """For its line, from `evidence.fields`."""
+    said = [f"{vote} {row[vote]}" for vote in ("helped", "misled") if row.get(vote)]
+    said += ["DISPUTED"] if row.get("disputed") else []
+    return said + (["repeats a WITHDRAWN learning"] if row.get("original_withdrawn") else [])

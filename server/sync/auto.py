@@ -1,0 +1,107 @@
+"""Syncing in the background of a server: at its start, and after learnings change.
+
+A thread reads what the log gains, whoever wrote it, and a child process does the sync. So no call
+waits for either, and a session's last learning still leaves when its server has ended.
+"""
+
+import os
+import re
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from journal.errors import JournalError
+from journal.line import START, BadLine, Position, parse
+from journal.store import find_store
+from server.checkout.git import NO_WINDOW
+from server.sync import shares
+
+_LOOK_SECONDS = 1.0
+_CHANGE = re.compile(rb'"type":"(?:learning\.|ticket\.(?:closed|reverted|restored)|body\.redacted)')
+
+
+class _Watch:
+    def __init__(self, location: str) -> None:
+        self._store = find_store(location)  # A log is for one thread at a time.
+        self._read: Position | None = None
+        self._due: int | None = None
+        """The seq that a sync must cover, or 0 for one in any case."""
+        self._child: subprocess.Popen[bytes] | None = None
+        self.ending = threading.Event()
+
+    def run(self) -> None:
+        last = False
+        while True:
+            with suppress(JournalError, OSError, BadLine):  # It is tried again at the next look.
+                self._look()
+                if self._due is not None and (last or self._is_idle()):
+                    self._start(self._due)
+            if last:
+                return self._store.log.close()
+            last = self.ending.wait(_LOOK_SECONDS)
+
+    def _is_idle(self) -> bool:
+        return self._child is None or self._child.poll() is not None
+
+    def _look(self) -> None:
+        log = self._store.log
+        if not any(each.auto for each in shares.listed(self._store)):
+            self._read = None
+        elif self._read is None or not log.holds(self._read):
+            newest = (parse(line, place)[0].position for place, line in log.lines_backward())
+            self._due = 0 if self._read is None else self._due
+            self._read = START
+            self._read = next(newest, START)
+        else:
+            for place, line in log.lines(self._read):
+                event = parse(line, place)[0]
+                self._read = event.position
+                if self._due != 0 and event.head.tool != "sync" and _CHANGE.search(line):
+                    self._due = event.head.seq
+
+    def _start(self, seq: int) -> None:
+        self._due = None
+        self._child = child = subprocess.Popen(
+            [sys.executable, "-I", "-m", __name__, str(seq)],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=NO_WINDOW,
+        )
+        if child.stdin:
+            with child.stdin:  # Not an argument, where any user could read a database's password.
+                child.stdin.write(os.fsencode(self._store.location))
+
+
+@contextmanager
+def running(location: str) -> Iterator[None]:
+    watch = _Watch(location)
+    thread = threading.Thread(target=watch.run, name="journal-sync", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        watch.ending.set()
+        thread.join(_LOOK_SECONDS)
+
+
+def is_due(share: shares.Share, seq: int) -> bool:
+    """Each of a store's servers sees the same change, and one sync is enough."""
+    done = seq and share.tip and share.tip[0] >= seq and share.synced == share.tried
+    return share.auto and not done
+
+
+def _main() -> None:
+    from server.sync import command
+
+    seq = int(sys.argv[1])
+    with suppress(JournalError):
+        store = find_store(os.fsdecode(sys.stdin.buffer.read()))
+        command.sync(store, only=lambda share: is_due(share, seq))
+
+
+if __name__ == "__main__":
+    _main()

@@ -1,0 +1,127 @@
+"""Whether a learning may leave this machine. Every rule on that is in `Gate.why_it_stays`."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from journal.facts.projects import ProjectSeen
+from projections import projects
+from projections.items import Item
+from projections.learnings import learnings, succession
+from projections.state import State, args_of, text_in
+from projections.systems import cycle, sync
+from server.callers.workspace import Workspace, digest
+from server.checkout.git import Git
+from server.sync.shares import Share
+
+Why = Literal["inherited", "private", "withdrawn"]
+_GIT_SECONDS = 20.0
+
+
+class Gate:
+    """For one share. `place` has what `sync add` is about to record of its project."""
+
+    def __init__(self, state: State, share: Share, place: Workspace | None = None) -> None:
+        self._state, self.share = state, share
+        self._unrecorded = [e for e in place.facts if isinstance(e, ProjectSeen)] if place else []
+        self._formers = place.formers if place else ()
+        every = (sync.scopes(state, each) for each in (share.project, *self._formers))
+        self.scopes = list(dict.fromkeys(scope for each in every for scope in each))
+        self._included = set(share.included)
+        self.published: set[str] = set()
+        """The learnings that this store's feed has."""
+        self._sources: dict[str, str] = {}
+        self._tracked: dict[str, bool] = {}
+
+    def why_it_stays(self, learning: Item) -> Why | None:
+        """None if it may be published."""
+        if learnings.is_private(self._state, learning, also=self._is_from_an_untracked_file):
+            return "private"
+        if not self.is_of_this_project(learning):
+            return "inherited"
+        return None if learning.live or self._hides_a_shared_one(learning) else "withdrawn"
+
+    def is_of_this_project(self, learning: Item) -> bool:
+        if learning.scope == self.share.project or learning.id in self._included:
+            return True
+        if learning.scope in self._before_a_remote and self._is_of_this_checkout(learning):
+            return True
+        # A command's correction is filed with what it corrects, wherever it was run.
+        written_in = projects.name_in(self._state.event(learning.seq).body)
+        return learning.ticket is None and digest(written_in) == self.share.project
+
+    def inherited(self) -> list[Item]:
+        """What the project sees of its former ones, and shares only if the owner says so."""
+        formers = [each for each in self.scopes if each != self.share.project]
+        seen = learnings.every(self._state, self.scopes) if formers else []
+        return [each for each in seen if self.why_it_stays(each) == "inherited"]
+
+    def _hides_a_shared_one(self, learning: Item) -> bool:
+        """A forgotten correction goes on superseding, which the others must learn."""
+        state = self._state
+        if succession.reverted_at(state, learning.id) or succession.successor(state, learning.id):
+            return False
+        older = succession.all_below(state, learning.id)
+        said = sync.said(state, older)
+        return any(id_ in self.published or said[id_].holders - {""} for id_ in older)
+
+    @cached_property
+    def _before_a_remote(self) -> set[str]:
+        """The former projects that had neither a remote nor a name, up to the first that had."""
+        found: set[str] = set()
+        waiting = [*self._formers, *projects.formers(self._state, self.share.project)]
+        while waiting:
+            each = waiting.pop()
+            if each not in found and projects.known_by(self._state, each) in ("path", "commit"):
+                found.add(each)
+                waiting += projects.formers(self._state, each)
+        return found
+
+    @cached_property
+    def _sightings(self) -> list[tuple[int, ProjectSeen]]:
+        now = self._state.tip().seq + 1
+        return [*projects.sightings(self._state), *((now, each) for each in self._unrecorded)]
+
+    @cached_property
+    def _own_clones(self) -> set[str]:
+        return {e.clone for _, e in self._sightings if e.project == self.share.project} - {""}
+
+    def _is_of_this_checkout(self, learning: Item) -> bool:
+        """Whether the folder where it was written is a clone that has become this project."""
+        ticket = cycle.ticket(self._state, learning.ticket)
+        body = self._state.event(ticket.opened if ticket else learning.seq).body
+        folders = [text_in(body, "project"), text_in(body, "checkout")]
+        paths = {digest(each, user) for each in folders for user in ("", text_in(body, "user"))}
+        there = [(seq, each) for seq, each in self._sightings if each.path in paths]
+        then = [e for seq, e in there if seq <= learning.seq and e.project == learning.scope]
+        # A plain folder, or one that the log first saw later, became the next clone at its path.
+        candidates = [*then[-1:], *(e for seq, e in there if seq > learning.seq)]
+        return next((each.clone for each in candidates if each.clone), "") in self._own_clones
+
+    def _is_from_an_untracked_file(self, learning: Item) -> bool:
+        """Imports by 0.2.0 carry no private mark, so git is asked."""
+        if not learning.source or learning.source == "feed":
+            return False
+        body = self._state.event(learning.seq).body
+        source, file = self._source_of(learning), text_in(body, "file")
+        tops = filter(None, (text_in(body, "project"), text_in(body, "checkout"), self.share.root))
+        real = Path(os.path.realpath(source))
+        inside = source and any(real.is_relative_to(top) for top in tops)
+        return not (file and inside and self._is_tracked(file))
+
+    def _source_of(self, learning: Item) -> str:
+        """The path that was given to the import, which the last event of its batch has."""
+        batch = learnings.marks_of(self._state, learning).batch or ""
+        if batch and batch not in self._sources:
+            event = self._state.event(learnings.of_batch(self._state, batch)[-1].seq)
+            while event.head.more and self._state.has_event(event.head.seq + 1):
+                event = self._state.event(event.head.seq + 1)
+            self._sources[batch] = text_in(args_of(event), "path")
+        return self._sources.get(batch, "")
+
+    def _is_tracked(self, file: str) -> bool:
+        if file not in self._tracked:
+            git = Git(self.share.root, _GIT_SECONDS)
+            self._tracked[file] = bool(self.share.root and git.text("ls-files", "-z", paths=[file]))
+        return self._tracked[file]

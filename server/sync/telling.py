@@ -1,0 +1,93 @@
+"""What a sync has to tell the owner once. A note has ids and names, and never a learning's text."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from journal.feeds.entries import Learning, Seal
+from journal.feeds.feed import Feed
+from projections.items import Item
+from projections.learnings import learnings, succession
+from projections.state import State, text_in
+from projections.systems import sync
+from server.sync.gate import Gate
+from server.sync.shares import Share
+
+_AGAINST_THE_RULES = {
+    "inherited": "written in another project",
+    "private": "private, or imported from a file that git does not track",
+    "corrected": "corrected before the sync that published them",
+}
+
+
+class Pins(NamedTuple):
+    live: set[str]
+    contested: set[tuple[str, str]]
+    """Each a pin, and an agent's correction of it."""
+
+
+def pins(state: State, project: str) -> Pins:
+    live = {each.id for each in learnings.pinned(state, sync.scopes(state, project))}
+    return Pins(live, {(pin, id_) for pin in live for id_ in succession.superseders(state, pin)})
+
+
+def pin_changes(state: State, project: str, before: Pins) -> list[str]:
+    now = pins(state, project)
+    changed = sync.named(state, now.live ^ before.live)
+    notes = [
+        f"{who} pinned learning {id_[:8]}, which is in every briefing here."
+        for id_ in sorted(now.live - before.live)
+        if (who := sync.pinned_by(state, changed[id_]))
+    ]
+    notes += [_lost(state, changed[id_]) for id_ in sorted(before.live - now.live)]
+    return notes + [
+        f"An agent's learning {id_[:8]} corrects the pin {pin[:8]}, which stays. "
+        "`journal learnings review` has both."
+        for pin, id_ in sorted(now.contested - before.contested)
+    ]
+
+
+def _lost(state: State, pin: Item) -> str:
+    short, seq = pin.id[:8], learnings.hidden_at(state, pin)
+    if seq is None:
+        return f"A teammate unpinned learning {short}. `journal learnings pin {short}` undoes that."
+    newer = succession.correction(state, pin.id)
+    who = text_in(state.event(newer.seq if newer else seq).body, "writer") or "A teammate"
+    if newer is None:
+        return f"{who} withdrew the pin {short}. `journal show {short}` says why."
+    pinned = "is" if learnings.marks_of(state, newer).pinned else "is not"
+    return f"{who} corrected the pin {short}. The correction, {newer.id[:8]}, {pinned} pinned."
+
+
+def wrongly_published(state: State, share: Share, feed: Feed) -> list[str]:
+    """What the feed has that would not leave today, as 0.2.0 had fewer rules."""
+    gate, found = Gate(state, share), defaultdict(list)
+    published = sync.named(state, (e.entry.id for e in feed.lines if isinstance(e.entry, Learning)))
+    corrected = set(_corrected_on_arrival(feed))
+    for id_, each in published.items():
+        why: str | None = gate.why_it_stays(each)
+        why = "corrected" if why == "withdrawn" and id_ in corrected else why
+        if why in _AGAINST_THE_RULES:
+            found[_AGAINST_THE_RULES[why]].append(id_[:8])
+    if not found:
+        return []
+    listed = " ".join(f"These were {why}: {', '.join(ids)}." for why, ids in found.items())
+    return [
+        f"Your feed holds learnings that would not be published today. {listed} "
+        "`journal learnings forget ID` hides one for everyone, and `journal redact` masks a text "
+        "in your feed and in teammates' copies. To take them all off the target, run `journal "
+        "sync remove`, delete the feed that it names, and run `journal sync add`."
+    ]
+
+
+def _corrected_on_arrival(feed: Feed) -> Iterator[str]:
+    """The learnings that first appear in the same publication as their correction."""
+    known: set[str] = set()
+    new: dict[str, Learning] = {}
+    for entry in (each.entry for each in feed.lines):
+        if isinstance(entry, Learning) and entry.id not in known:
+            new[entry.id] = entry
+        elif isinstance(entry, Seal):
+            yield from (id_ for each in new.values() for id_ in each.supersedes if id_ in new)
+            known |= new.keys()
+            new = {}

@@ -1,1 +1,0 @@
-"""Writing, finding and showing learnings."""

@@ -1,0 +1,122 @@
+"""`search_learnings`, and the ticket that it counts as research for."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Annotated, Literal
+
+from journal import limits
+from journal.facts.cycle import (
+    Outcome,
+    TicketResearched,
+)
+from projections.learnings import learnings
+from projections.search.results import Hit, Results
+from projections.systems import cycle
+from server import replies, ticketing
+from server.arguments.shapes import Count, Id, Text, about
+from server.call import Call, Decision, Look, Tool, View
+from server.learnings import echoes, paths, render, trust
+from server.quoting import quoted
+from server.refusal import excerpt
+from server.ticketing import InWorkspace
+
+TaskFiles = Annotated[tuple[Id, ...], about("Paths the task touches")]
+
+
+class Search(InWorkspace, kw_only=True, frozen=True):
+    query: Text
+    limit: Annotated[Count, about("Default 5")] = 5
+    scope: Literal["workspace", "all"] = "workspace"
+    outcome: Outcome | None = None
+    reasoning_ticket_id: Id | None = None
+    files: TaskFiles = ()
+
+
+def _look(look: Look, args: Search) -> Results:
+    project = look.place.projects if args.scope == "workspace" else None
+    limit = min(args.limit, limits.RESULTS)
+    files, searcher = paths.as_hints(look.place, args.workspace_path, args.files), look.searcher()
+    found = searcher.learnings(
+        args.query, project, limit, args.outcome, files=files, weigh=partial(trust.weight, look)
+    )
+    found = trust.corrections_first(look.state, found, limit)
+    look.stale.check(hit.item for hit in found.hits)
+    return replace(found, notes=(*found.notes, *_pointers(searcher.reference(args.query))))
+
+
+def _pointers(hits: list[Hit]) -> list[str]:
+    named = ", ".join(f"{hit.item.kind} {quoted(hit.item.id, 200)}" for hit in hits)
+    return [f"These also match well, and journal_get reads them: {named}."] if hits else []
+
+
+def _research(call: Call, args: Search) -> Decision:
+    chosen = _researched_by(call, args)
+    ticket = cycle.ticket(call.state, chosen.ticket)
+    if ticket is None:
+        return chosen
+    note = f"This search counts as research for ticket {ticket.id}."
+    return chosen + Decision([] if ticket.researched else [TicketResearched()], [note])
+
+
+def _found(call: Call[Results], args: Search, decision: Decision) -> View:
+    found = call.observed
+    hits = found.live(call.state)
+    state = call.state
+    scopes = call.place.projects if args.scope == "workspace" else None
+    with state.reading_once():
+        rows = [
+            render.row(state, hit.item, call.stale)
+            | {
+                "score": round(1 / (1 + hit.score), 4),
+                "workspace": learnings.workspace(state, hit.item),
+                "times": echoes.independent(state, hit.item, hit.times, scopes),
+            }
+            | ({"same_text_in": render.same_text_in(state, [hit.item])} if hit.times > 1 else {})
+            for hit in hits
+        ]
+    capped = len(hits) == limits.RESULTS
+    total = min(args.limit, found.total) if capped else 0
+    notes = replies.fit(rows, render.TEXTS, rows, total=total)
+    here = f"{excerpt(call.place.project_path, 200)}; scope “all” searches every project"
+    where = here if args.scope == "workspace" else "every project"
+    what = f"{f'{args.outcome} ' if args.outcome else ''}learnings of {where}"
+    shown = [hit.item for hit in hits[: len(rows)]]
+    return View(rows, shown, notes + replies.nothing_found(found, what), found)
+
+
+def _researched_by(call: Call, args: Search) -> Decision:
+    if args.reasoning_ticket_id:
+        return ticketing.attach(call, args.reasoning_ticket_id, None, writes=False)
+    checkout = call.place.checkout
+    held = ticketing.held(call)
+    mine = [each for each in held if each.checkout == checkout]
+    waiting = sorted((each for each in mine if not each.researched), key=lambda each: each.opened)
+    candidates = waiting[:1] or mine or cycle.open_in_checkout(call.state, checkout, 2)
+    if len(candidates) == 1:
+        return Decision(ticket=candidates[0].id)
+    if candidates:
+        why = (
+            f"several are open here, among them {candidates[0].id} and {candidates[1].id}. Pass "
+            "reasoning_ticket_id to choose."
+        )
+    elif held:
+        why = (
+            f"yours ({held[-1].id}) is in another checkout. Pass reasoning_ticket_id if it is "
+            "research for that one."
+        )
+    else:
+        return Decision()
+    return Decision(notes=[f"This search counts for no ticket, because {why}"])
+
+
+TOOL = Tool(
+    "search_learnings",
+    Search,
+    _research,
+    _found,
+    observe=_look,
+    description="Search what earlier tasks taught. Required after opening a ticket, before you "
+    "think or plan. Plain words; typos are fine. Score 0 is best.",
+    effect="reads",
+    always_loaded=True,
+)
