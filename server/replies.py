@@ -43,7 +43,9 @@ class Reply:
 
 def _json(payload: Any) -> str:
     try:
-        return escaped(_ENCODER.encode(payload).decode())
+        text = _ENCODER.encode(payload).decode()
+        # JSON has escaped the control characters already, so in ASCII only these two are left.
+        return text if text.isascii() and "<" not in text and "\x7f" not in text else escaped(text)
     except UnicodeError:  # Half a character, as in the name of a file that is not UTF-8.
         text = json.dumps(payload, ensure_ascii=False, default=msgspec.to_builtins)
         return escaped(well_formed(text))

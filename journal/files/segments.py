@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from journal import disk, limits
+from journal import limits
 
 _NAME = re.compile(r"[0-9]{12}\.jsonl")
 _OFFSET_BITS = 40
@@ -37,12 +37,16 @@ def names_in(folder: Path) -> list[str]:
 
 
 def read_at(path: Path, offset: int, size: int) -> bytes:
+    """A search calls this for each hit, so it goes without the layers of `disk.opened`."""
     try:
-        with disk.opened(path, os.O_RDONLY) as descriptor:
-            os.lseek(descriptor, offset, os.SEEK_SET)
-            return os.read(descriptor, size)
+        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     except FileNotFoundError:
         return b""
+    try:
+        os.lseek(descriptor, offset, os.SEEK_SET)
+        return os.read(descriptor, size)
+    finally:
+        os.close(descriptor)
 
 
 def forward(path: Path, place: int) -> Iterator[tuple[int, bytes]]:

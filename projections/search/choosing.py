@@ -56,6 +56,19 @@ def weighed(hits: list[Hit], weigh: Weigh | None) -> list[Hit]:
     return sorted(scaled, key=lambda hit: -hit.score)
 
 
+def best_weighed(hits: list[Hit], weigh: Weigh | None, limit: int, ceiling: float) -> list[Hit]:
+    """The first `limit` of `weighed`, for hits in order of score and weights up to `ceiling`.
+
+    Weighing reads the state and the checkout, so it stops where no later hit can catch up.
+    """
+    best = weighed(hits[:limit], weigh)
+    for hit in hits[limit:]:
+        if hit.score * ceiling <= best[-1].score:
+            break
+        best = sorted([*best, *weighed([hit], weigh)], key=lambda each: -each.score)[:limit]
+    return best
+
+
 def by_id(state: State, query: str, corpus: Corpus) -> list[int]:
     """The items in scope that the query names by id. A ticket stands for its learnings too."""
     chunks = [chunk.strip("\"'`“”()[]<>,.:;?!") for chunk in query.split(maxsplit=1000)[:1000]]

@@ -1,5 +1,6 @@
 """The searches that tools, hooks and commands make. Only those that need the index load numpy."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -20,6 +21,9 @@ if TYPE_CHECKING:
     from projections.search.ranking import Ranking, Scoped
     from projections.search.semantic.fusion import Meaning
 
+# With `kind` as a parameter, SQLite would compile this again at each call.
+_ANY_REFERENCE = """SELECT 1 FROM items
+    WHERE kind IN ('document', 'theory') AND scope = '' AND live LIMIT 1"""
 _RAREST_TERMS = 8
 _CORRECTIONS_REPORTED = 8
 
@@ -47,14 +51,15 @@ class Searcher:
         *,
         files: Sequence[str] = (),
         weigh: Weigh | None = None,
+        most_weight: float = math.inf,
         rarest_only: bool = False,
     ) -> Results:
         """Learnings with the same text come as one hit. `weigh` reorders the best few dozen."""
         scope = Scope(("learning",), project, outcome)
         of = self._rarest(query, scope) if rarest_only else self._rank(query, scope, files)
         total, most = of.total, max(limit, choosing.CANDIDATES if weigh else 0)
-        hits = choosing.weighed(choosing.distinct(self.state, of, most), weigh)
-        return self._found(of, hits[:limit], total)
+        hits = choosing.distinct(self.state, of, most)
+        return self._found(of, choosing.best_weighed(hits, weigh, limit, most_weight), total)
 
     def memories(self, query: str, library: str, limit: int) -> Results:
         from projections.search import ranking
@@ -125,7 +130,7 @@ class Searcher:
             return [Hit(items.at(self.state, n), score) for n, score in best if score >= least]
 
         kinds = ("document", "theory")
-        if not any(items.latest(self.state, kind, "", 1) for kind in kinds):
+        if not self.state.value(_ANY_REFERENCE):
             return []
         return ranking.within(self.state, self.index(), Scope(kinds), search)
 

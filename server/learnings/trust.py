@@ -12,6 +12,7 @@ from server.call import Look
 _VOTE_SWING = 0.2
 """The most that votes move a score, up or down."""
 _ECHO_WEIGHT = 0.5
+MOST_WEIGHT = 1 + _VOTE_SWING
 
 
 def weight(look: Look, learning: Item) -> float:

@@ -37,7 +37,13 @@ def _look(look: Look, args: Search) -> Results:
     limit = min(args.limit, limits.RESULTS)
     files, searcher = paths.as_hints(look.place, args.workspace_path, args.files), look.searcher()
     found = searcher.learnings(
-        args.query, project, limit, args.outcome, files=files, weigh=partial(trust.weight, look)
+        args.query,
+        project,
+        limit,
+        args.outcome,
+        files=files,
+        weigh=partial(trust.weight, look),
+        most_weight=trust.MOST_WEIGHT,
     )
     found = trust.corrections_first(look.state, found, limit)
     look.stale.check(hit.item for hit in found.hits)

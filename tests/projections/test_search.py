@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from rapidfuzz.distance import OSA
 from whoosh import index as whoosh_index
 
+from projections.search import choosing
 from projections.search.index import analysis, committer, layout, planning, storage
 from projections.search.index.inversion import Inversion
 from projections.search.index.layout import Span
 from projections.search.index.lexicon import Lexicon
+from projections.search.results import Hit
 from projections.search.text import scripts, terms
 from projections.search.text.snippet import snippet
 
@@ -217,3 +219,11 @@ def test_a_pile_of_combining_marks_is_cut_before_it_is_sorted():
 @pytest.mark.parametrize("word", ["dying", "skies", "lying", "generously", "happily", "hoping"])
 def test_a_snippet_marks_a_word_however_far_it_is_from_its_stem(word):
     assert snippet(f"so {word}", frozenset({terms.stem(word)})) == f"so [{word}]"
+
+
+@given(st.lists(st.tuples(st.integers(1, 20), st.sampled_from([0.25, 0.9, 1, 1.2])), max_size=12))
+def test_weighing_stops_early_without_changing_the_best(pairs):
+    pairs.sort(key=lambda pair: -pair[0])
+    hits = [Hit(n, score) for n, (score, _) in enumerate(pairs)]
+    every = choosing.weighed(hits, lambda n: pairs[n][1])
+    assert choosing.best_weighed(hits, lambda n: pairs[n][1], 3, 1.2) == every[:3]

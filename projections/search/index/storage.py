@@ -4,6 +4,7 @@ Both go below Whoosh's documented calls, which handle one posting at a time. Tha
 is pinned exactly, and why this is the only module that imports it.
 """
 
+import pickle
 import sys
 from array import array
 from io import BytesIO
@@ -13,9 +14,8 @@ from typing import Any
 
 import numpy as np
 from whoosh import analysis, fields, formats, index
-from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3LeafMatcher, W3PostingsWriter, W3Segment
+from whoosh.codec.whoosh3 import W3Codec, W3FieldWriter, W3PostingsWriter, W3Segment
 from whoosh.filedb.filestore import FileStorage, copy_to_ram
-from whoosh.filedb.structfile import StructFile
 from whoosh.reading import TermNotFound
 
 from projections.search.index.inversion import Inversion
@@ -24,6 +24,8 @@ from projections.search.index.postings import NONE, Postings
 _FIELD = "terms"
 _FORMAT = formats.Existence()
 _FEW = 16
+_BLOCK_HEADER_BYTES = 8
+"""A magic number and a length."""
 
 
 class _Packed:
@@ -122,11 +124,13 @@ class Reader:
         except TermNotFound:
             return NONE
         # One read, where Whoosh would make twenty.
-        stored = StructFile(BytesIO(self._reader._terms._postfile.get(offset, size)))
-        matcher = W3LeafMatcher(stored, 0, size, _FORMAT)
-        matcher._read_data()
-        gaps, weights, _ = matcher._data
-        ns = np.asarray(gaps).cumsum(dtype=np.int32) + self._first
+        block = BytesIO(self._reader._terms._postfile.get(offset, size))
+        block.seek(_BLOCK_HEADER_BYTES)
+        pickle.load(block)  # Its statistics.
+        gaps, weights, _ = pickle.load(block)
+        ns = np.array(gaps, np.int32)
+        ns[0] += self._first
+        np.add.accumulate(ns, out=ns)
         return Postings(ns, np.array(weights, np.float32))
 
     def close(self) -> None:

@@ -1,28 +1,47 @@
 """A short stretch of a text, with what matched in brackets."""
 
+import heapq
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
 from projections.search.text import scripts, terms
 
+_WORD = re.compile(r"\w+", re.ASCII)
+_SMALL_WORDS = "".join(c.lower() if _WORD.match(c) else " " for c in map(chr, range(128)))
+"""Makes ASCII lower case, and turns whatever lies between words into spaces."""
 _LEAD = 40
 _LONGEST_WORD = 200
 
 
 def _runs(text: str, matched: frozenset[str]) -> Iterator[re.Match[str]]:
-    """The words, less those of small ASCII letters alone that start as no matched term does."""
+    """The words that hold the start of a matched term. The others are not worth analysing."""
     if not text.isascii():
-        return scripts.runs().finditer(text)
-    return _candidates(matched).finditer(text)
+        yield from scripts.runs().finditer(text)
+        return
+    lowered, starts = text.translate(_SMALL_WORDS), _starts(matched)
+    # An identifier's term has no underscores, so its start may not be in the text as it is.
+    places = [(at, start) for start in ("_", *starts) if (at := lowered.find(start)) >= 0]
+    heapq.heapify(places)
+    end = 0
+    while places:
+        at, start = heapq.heappop(places)
+        if at >= end and (run := _WORD.match(text, lowered.rfind(" ", 0, at) + 1)):
+            end, word = run.end(), run[0]
+            if word.isalpha() and word.islower():
+                if word.startswith(starts):
+                    yield run
+            elif any(map(word.lower().replace("_", "").__contains__, starts)):
+                yield run
+        if (at := lowered.find(start, max(end, at + 1))) >= 0:
+            heapq.heappush(places, (at, start))
 
 
 @lru_cache(maxsize=1)
-def _candidates(matched: frozenset[str]) -> re.Pattern[str]:
+def _starts(matched: frozenset[str]) -> tuple[str, ...]:
     # A stem may differ from its word in its last two letters, as `die` does from `dying`.
-    stems = (term for term in matched if term.isascii() and term.isalpha())
-    starts = "".join(sorted({f"{term[: max(1, len(term) - 2)][:3]}|" for term in stems}))
-    return re.compile(rf"\b(?:{starts}[A-Z0-9_]|[a-z]++\w)\w*", re.ASCII)
+    words = (term for term in matched if term.isascii() and term.isalnum())
+    return tuple({term[: max(1, len(term) - 2)][:5] for term in words})
 
 
 def _hits(text: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
