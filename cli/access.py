@@ -9,6 +9,7 @@ import typer
 
 from cli import options, terminal
 from journal.store import find_store
+from server import ids
 
 if TYPE_CHECKING:
     from projections.items import Item
@@ -44,19 +45,14 @@ def ask(store: str | None, question: Callable[["Snapshot"], T], at: str | None =
 
 
 def item_named(state: "State", prefix: str, *kinds: str) -> "Item":
-    from projections import items
-
-    found = items.matching(state, prefix, kinds) or items.matching(state, prefix.lower(), kinds)
+    found = ids.find(state, prefix, *kinds, shortest=1)
     if not found:
         lister = "learnings --all" if kinds[:1] == ("learning",) else "tickets"
         raise terminal.Failure(
             f"No {' or '.join(kinds) or 'item'} has an id that starts with {prefix!r}. "
             f"`journal {lister}` and `journal search` list ids."
         )
-    if len({item.id for item in found}) > 1:
-        listed = ", ".join(item.id for item in found)
-        raise terminal.Failure(f"{prefix!r} starts several ids: {listed}. Give more of it.")
-    return found[0]
+    return found
 
 
 def learning_named(state: "State", prefix: str) -> "Item":

@@ -1,14 +1,16 @@
 """Looking at what the log has come to."""
 
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from cli import access, history, options, terminal
-
-if TYPE_CHECKING:
-    from projections.snapshot import Snapshot
+from projections import catalog, items
+from projections.learnings import learnings
+from projections.search.results import Scope
+from projections.snapshot import Snapshot
+from projections.systems import cycle
 
 TicketOutcome = Annotated[
     str | None,
@@ -43,10 +45,7 @@ def show(
         terminal.say("\n".join(lines))
 
 
-def _shown(view: "Snapshot", id_: str) -> tuple[dict[str, Any], list[str]]:
-    from projections import catalog, items
-    from projections.learnings import learnings
-
+def _shown(view: Snapshot, id_: str) -> tuple[dict[str, Any], list[str]]:
     state = view.state
     # Eight digits are the start of a ticket's id as lists print it, long before they are a seq.
     is_seq = id_.isdecimal() and len(id_) < 8 and state.has_event(int(id_))
@@ -89,10 +88,7 @@ def tickets(
     last = options.time_of(until, end=True) if until else None
     most = options.limit_of(limit, as_json)
 
-    def listed(view: "Snapshot") -> list[dict[str, Any]]:
-        from projections import catalog, items
-        from projections.systems import cycle
-
+    def listed(view: Snapshot) -> list[dict[str, Any]]:
         projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
         chosen = (
             each
@@ -154,17 +150,13 @@ def search(
       journal search database conect error
       journal search retry --kind learning --workspace . --all
     """
-    from projections import catalog, items
-
     groups = catalog.groups()
     kinds = groups.get(options.choice("--kind", kind, *groups) or "", ())
     outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
 
-    def found(view: "Snapshot") -> tuple[int, list[dict[str, Any]]]:
-        from projections.search.results import Scope
-
+    def found(view: Snapshot) -> tuple[int, list[dict[str, Any]]]:
         state = view.state
         projects = access.workspace_in(state, workspace, store).projects if workspace else [None]
         narrowing = (

@@ -49,7 +49,7 @@ GROUPS = {
     "Maintain": {
         "verify": ("integrity:verify", "Check the log's hashes and their chain."),
         "checkpoint": ("integrity:checkpoint", "Print a checkpoint to keep elsewhere."),
-        "replay": ("integrity:replay", "Rebuild the cache from the log."),
+        "replay": ("integrity:replay_command", "Rebuild the cache from the log."),
         "repair": ("upkeep.repair:repair", "Show the damage in a log, and salvage the rest."),
         "backup": ("upkeep.backup:backup", "Copy what is new in the log to a folder."),
     },

@@ -4,7 +4,7 @@ import json
 import re
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import typer
@@ -13,10 +13,10 @@ from cli import access, options, terminal, textfile
 from journal.errors import JournalError
 from journal.store import Store, find_store
 from journal.verification import Checkpoint, Redaction, Repair, Report, Rewind, verify_log
-
-if TYPE_CHECKING:
-    from projections.state import State
-
+from projections import items, replay
+from projections.cache.check import compare
+from projections.cache.lifecycle import Cache
+from projections.state import State
 
 CheckpointFile = Annotated[
     Path | None,
@@ -144,7 +144,7 @@ def _gap(repair: Repair) -> str:
     return f"which lost event {first}" if first == last else f"which lost events {first} to {last}"
 
 
-def replay(
+def replay_command(
     store: options.Store = None,
     at: options.At = None,
     check: Annotated[
@@ -182,9 +182,7 @@ def replay(
         raise typer.Exit(1)
 
 
-def _summary(state: "State", problem: JournalError | None) -> dict[str, Any]:
-    from projections import replay
-
+def _summary(state: State, problem: JournalError | None) -> dict[str, Any]:
     return {
         "events": state.event_count(),
         "head": state.tip().hash,
@@ -195,8 +193,6 @@ def _summary(state: "State", problem: JournalError | None) -> dict[str, Any]:
 
 
 def rebuild(store: Store) -> None:
-    from projections import items
-    from projections.cache.lifecycle import Cache
     from projections.search.index.committer import commit
 
     with closing(Cache(store)) as cache:
@@ -219,8 +215,6 @@ def rebuild(store: Store) -> None:
 
 
 def _checked(store: Store) -> dict[str, Any]:
-    from projections.cache.check import compare
-
     with terminal.progress("Replaying") as progress:
         report, verdict = compare(store, _summary, progress)
     if verdict == "differs":

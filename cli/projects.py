@@ -1,18 +1,19 @@
 """Listing projects, and settling which of them are one."""
 
 import os
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
 from cli import access, options, terminal
-
-if TYPE_CHECKING:
-    from projections.snapshot import Snapshot
-    from projections.state import State
-    from server.call import Command
-    from server.callers.workspace import Workspace
+from projections import projects
+from projections.snapshot import Snapshot
+from projections.state import State
+from server.call import Command
+from server.callers import remotes
+from server.callers.workspace import Workspace
+from server.commands.projects import LINK, UNLINK
 
 app = typer.Typer(rich_markup_mode=None)
 _HELP = "A folder, or a project's name or id as `journal projects` lists it."
@@ -21,7 +22,7 @@ _KNOWN_BY = {"commit": "first commit"}
 
 
 @app.callback(invoke_without_command=True)
-def projects(
+def list_projects(
     context: typer.Context,
     store: options.Store = None,
     at: options.At = None,
@@ -47,9 +48,7 @@ def projects(
         terminal.note("No project has been seen yet.")
 
 
-def _listed(view: "Snapshot", store: str | None) -> list[dict[str, Any]]:
-    from projections import projects
-
+def _listed(view: Snapshot, store: str | None) -> list[dict[str, Any]]:
     known = {each.id: each for each in projects.listed(view.state)}
     here = access.workspace_in(view.state, ".", store)
     # The log may not have seen this folder since it was moved, or since the upgrade.
@@ -88,8 +87,6 @@ def link(
     Example:
       journal projects link github.com/acme/app .
     """
-    from server.commands.projects import LINK
-
     _call(LINK, [one, other], store, as_json)
 
 
@@ -108,22 +105,17 @@ def unlink(
     Example:
       journal projects unlink . 3f2a9c01
     """
-    from server.commands.projects import UNLINK
-
     _call(UNLINK, [one] if other is None else [one, other], store, as_json)
 
 
-def _call(tool: "Command[Any]", words: list[str], store: str | None, as_json: bool) -> None:
+def _call(tool: Command[Any], words: list[str], store: str | None, as_json: bool) -> None:
     places = access.ask(store, lambda view: [_known(view.state, each, store) for each in words])
     names = dict(zip(("one", "other"), (each.project_path for each in places), strict=False))
     access.report(access.call(store, tool, names, places), as_json)
 
 
-def _known(state: "State", word: str, store: str | None) -> "Workspace":
+def _known(state: State, word: str, store: str | None) -> Workspace:
     """A slip of the keys must not make a project."""
-    from projections import projects
-    from server.callers.workspace import Workspace
-
     if os.path.exists(os.path.expanduser(word)):
         return access.workspace_in(state, word, store)
     here = access.workspace_in(state, ".", store)
@@ -146,6 +138,4 @@ def _known(state: "State", word: str, store: str | None) -> "Workspace":
 
 
 def _spellings(word: str) -> set[str]:
-    from server.callers import remotes
-
     return {word, remotes.given_name(word), os.path.realpath(os.path.expanduser(word))}

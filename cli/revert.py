@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from cli import access, options
+from server.tools.revert import RESTORE_COMMAND, REVERT_COMMAND
 
 Ticket = Annotated[
     str, typer.Argument(metavar="TICKET", help="A ticket's or a learning's id, or its start.")
@@ -23,8 +24,6 @@ def revert(
     Example:
       journal revert 3f2a --reason "the timeout was not the cause"
     """
-    from server.tools.revert import REVERT_COMMAND
-
     id_ = access.whole_id(store, ticket, "ticket", "learning")
     given = {"reasoning_ticket_id": id_, "reason": reason}
     access.report(access.call(store, REVERT_COMMAND, given), as_json)
@@ -42,8 +41,6 @@ def restore(
     Example:
       journal restore 3f2a
     """
-    from server.tools.revert import RESTORE_COMMAND
-
     id_ = access.whole_id(store, ticket, "ticket", "learning")
     given = {"reasoning_ticket_id": id_, "reason": reason}
     access.report(access.call(store, RESTORE_COMMAND, given), as_json)

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from cli import options, terminal
-from cli.setup.command import old_files
 from journal import JournalError, limits
 from journal.store import find_store
 from projections.search.semantic import DEFAULT_MODEL
@@ -117,8 +116,6 @@ def serve(
     )
     pipeline = Pipeline(find_store(store), settings)
     pipeline.recorder.warns_of_loss = True
-    if advice := old_files(pipeline.store):
-        terminal.warn([str(advice)])
     syncing = nullcontext() if read_only else auto.running(pipeline.store.location)
     if http:
         from server.transports.http import Listening

@@ -2,15 +2,16 @@
 
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
-from cli import access, options, terminal
-
-if TYPE_CHECKING:
-    from projections.snapshot import Snapshot
+from cli import access, options, terminal, textfile
+from projections import names
+from projections.snapshot import Snapshot
+from projections.systems import theories
+from server.commands.theories import APPROVE, INGEST, PROMOTE, REJECT, read_file
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -39,10 +40,6 @@ def ingest(
     Example:
       journal theories ingest theories.jsonl
     """
-    from cli import textfile
-    from projections import names
-    from server.commands import theories
-
     text = textfile.read_text(file)
     if text.lstrip().startswith("["):
         raise terminal.Failure(
@@ -50,10 +47,8 @@ def ingest(
             "as with `jq -c '.[]'`."
         )
     stored = cache(lambda: access.with_state(store, names.every))
-    rows = theories.read_file(
-        textfile.json_lines(text), screen=not keep_secrets, stored_names=stored
-    )
-    reply = access.call(store, theories.INGEST, {"file": str(file.resolve())}, rows)
+    rows = read_file(textfile.json_lines(text), screen=not keep_secrets, stored_names=stored)
+    reply = access.call(store, INGEST, {"file": str(file.resolve())}, rows)
     access.report(reply, as_json, "{added} added, {updated} updated, {unchanged} unchanged.")
 
 
@@ -70,9 +65,7 @@ def proposals(
       journal theories proposals --all
     """
 
-    def listed(view: "Snapshot") -> list[dict[str, Any]]:
-        from projections.systems import theories
-
+    def listed(view: Snapshot) -> list[dict[str, Any]]:
         found = theories.proposals(view.state, decided=decided)
         return [msgspec.to_builtins(theories.proposal(view.state, item)) for item in found]
 
@@ -100,8 +93,6 @@ def approve(
     Example:
       journal theories approve proposal_17981
     """
-    from server.commands.theories import APPROVE
-
     given = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
     access.report(access.call(store, APPROVE, given), as_json, "Approved, as theory {theory_id}.")
 
@@ -119,8 +110,6 @@ def reject(
     Example:
       journal theories reject proposal_17981 --reason "one case is not enough"
     """
-    from server.commands.theories import REJECT
-
     given = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
     access.report(access.call(store, REJECT, given), as_json, "Rejected {proposal_id}.")
 
@@ -139,8 +128,6 @@ def promote(
     Example:
       journal theories promote T-12 proven --reason "held in three releases"
     """
-    from server.commands.theories import PROMOTE
-
     options.choice("TIER", tier, "proven", "hypothesis", "speculative")
     given = {"theory_id": access.whole_id(store, id_, "theory"), "tier": tier, "reason": reason}
     access.report(access.call(store, PROMOTE, given), as_json, "{theory_id}: {from} -> {tier}.")
@@ -155,9 +142,7 @@ def history(id_: Theory, store: options.Store = None, as_json: options.Json = Fa
       journal theories history T-12
     """
 
-    def listed(view: "Snapshot") -> list[dict[str, Any]]:
-        from projections.systems import theories
-
+    def listed(view: Snapshot) -> list[dict[str, Any]]:
         state = view.state
         entries = theories.history(state, access.item_named(state, id_, "theory").id)
         return [each | {"reason": state.text(each["seq"], "reason") or None} for each in entries]

@@ -6,6 +6,7 @@ import typer
 
 from cli import access, options, terminal
 from journal.store import find_store
+from server.arguments.secrets import looks_secret
 
 if TYPE_CHECKING:
     from server.transports.tokens import Token, Tokens
@@ -35,7 +36,6 @@ def create(
       journal tokens create dashboard --read-only
     """
     access.owner_only("tokens create")
-    from server.arguments.secrets import looks_secret
     from server.transports.tokens import NAME
 
     if not NAME.fullmatch(name) or looks_secret(name):

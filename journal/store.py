@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from journal import legacy_store
 from journal.errors import JournalError
 from journal.files.log import FileLog
 from journal.log import Log
@@ -31,8 +30,6 @@ class Store:
 
     def existing_log(self) -> Log:
         if not self.log.exists():
-            if advice := legacy_store.advice(self.folder):
-                raise JournalError(f"There is no journal in {self.label} yet. {advice}")
             what = "the database" if self.shared else "the folder that holds log/"
             raise JournalError(
                 f"There is no journal in {self.label}. Pass --store, or set {VARIABLE}, to name "

@@ -7,7 +7,7 @@ from journal.facts.cycle import TicketRestored, TicketReverted
 from journal.facts.items import ItemImported
 from projections import items, projects
 from projections.items import Item, Origin
-from projections.learnings import evidence, learnings
+from projections.learnings import appliers, evidence
 from projections.shown import record
 from projections.state import State
 from projections.system import Apply, Details, System
@@ -29,7 +29,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         incidents,
         cycle,
         record,
-        learnings,
+        appliers,
         evidence,
         think,
         graph,

@@ -152,15 +152,6 @@ def matching(state: State, prefix: str, kinds: Sequence[str] = ()) -> list[Item]
     return list(newest.values())
 
 
-def find_by_prefix(state: State, kind: str, given: str) -> Item | None:
-    """The live item with this id, or the only one whose id starts with these eight or more."""
-    found = find_live(state, kind, given)
-    if found is None and len(given) >= PREFIX_CHARACTERS:
-        starting = matching(state, given, [kind])
-        found = starting[0] if len(starting) == 1 and starting[0].live else None
-    return found
-
-
 def under(state: State, ticket: str, kinds: Sequence[str] = ()) -> list[Item]:
     """What was made under a ticket, hidden or not, oldest first."""
     made = select(state, "WHERE ticket = ? ORDER BY n", ticket)

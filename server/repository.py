@@ -11,8 +11,6 @@ from msgspec.structs import replace
 from journal import limits
 from journal.code.records import KEY, Code, FileChange, code_in
 from journal.facts.work import WorkRecorded
-from projections import items
-from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server.arguments import secrets
 from server.call import Decision, Look
@@ -35,12 +33,6 @@ def opening(look: Look) -> Code | None:
     from server.checkout import work
 
     return work.opening(git, secrets.looks_secret)
-
-
-def ticket_named(look: Look, given: str) -> Ticket | None:
-    """None for an id that the call's rule will refuse."""
-    found = items.matching(look.state, given.lower(), ("ticket",))
-    return cycle.ticket(look.state, found[0].id) if len(found) == 1 else None
 
 
 def work_of(look: Look, ticket: Ticket | None) -> Code | None:

@@ -43,9 +43,7 @@ def as_refusal(error: Exception) -> Refusal:
 
 def attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
     if request.args is None:
-        # So that the ticket's story shows the failed attempt.
-        held = ticketing.held(call)
-        return replace(call, ticket=held[0].id if len(held) == 1 else None), []
+        return replace(call, ticket=ticketing.of_refused_call(call)), []
     if not isinstance(request.args, UnderTicket):
         return call, []
     named = getattr(request.args, "reasoning_ticket_id", None)

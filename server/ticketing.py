@@ -3,14 +3,13 @@
 from typing import Annotated, Any
 
 from journal.facts.cycle import BudgetSpent, ResearchSkipped, TicketOpened, TicketResumed
-from projections import items
 from projections.items import Item
 from projections.state import State
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
-from server import quoting
+from server import ids, quoting
 from server.arguments.shapes import Arguments, Id, about
-from server.call import Call, Decision
+from server.call import Call, Decision, Look
 from server.refusal import Refusal, excerpt
 
 _BYTES_A_TOKEN = 4
@@ -45,27 +44,11 @@ def takes_up_its_ticket(decision: Decision[Any]) -> bool:
     return any(isinstance(fact, TicketOpened | TicketResumed) for fact in decision.facts)
 
 
-def item_named(state: State, given: str, *kinds: str) -> Item | None:
-    """By its id in any letter case, or by the start of it that lists print."""
-    for id_ in dict.fromkeys([given, given.lower()]):
-        found = items.matching(state, id_, kinds)
-        if len(id_) < items.PREFIX_CHARACTERS:
-            found = [each for each in found if each.id == id_]
-        if len(ids := sorted({each.id for each in found})) > 1:
-            message = (
-                f"Several ids start so: {', '.join(map(quoting.named, ids))}. Pass a whole one."
-            )
-            raise Refusal("ambiguous", message)
-        if found:
-            return found[0]
-    return None
-
-
 def named_ticket(call: Call, id_: str) -> Ticket:
     if ticket := cycle.ticket(call.state, id_):
         return ticket
-    found = item_named(call.state, id_, "ticket")
-    if found is None and item_named(call.state, id_, "learning"):
+    found = ids.find(call.state, id_, "ticket")
+    if found is None and ids.find(call.state, id_, "learning"):
         raise Refusal(
             "not_found",
             f"{excerpt(id_)} is a learning, and no ticket. To correct it, call remember with it in "
@@ -98,7 +81,7 @@ def own_ticket(call: Call, id_: str) -> Ticket:
     return ticket
 
 
-def held(call: Call) -> list[Ticket]:
+def held(call: Call | Look) -> list[Ticket]:
     """The open tickets that this client opened or resumed, oldest first."""
     tickets = (cycle.ticket(call.state, id_) for id_ in call.client.tickets)
     return [each for each in tickets if each and each.is_open]
@@ -139,11 +122,56 @@ def attach_in_project(call: Call, named: str | None) -> Decision:
         ticket = own_ticket(call, named)
         need_open(ticket)
         return Decision(ticket=ticket.id)
-    ours = [each for each in held(call) if each.project in call.place.linked]
-    candidates = [each for each in ours if each.checkout == call.place.checkout] or ours
+    candidates = _held_in_project(call)
     if len(candidates) > 1:
         return _undecided(candidates)
     return Decision(ticket=candidates[0].id if candidates else None)
+
+
+def likely_in_project(look: Look, named: str | None) -> Ticket | None:
+    """What `attach_in_project` will choose, unless another process changes it meanwhile."""
+    if named is not None:
+        found = ids.find_live(look.state, named, "ticket")
+        return cycle.ticket(look.state, found.id) if found else None
+    candidates = _held_in_project(look)
+    return candidates[0] if len(candidates) == 1 else None
+
+
+def _held_in_project(call: Call | Look) -> list[Ticket]:
+    ours = [each for each in held(call) if each.project in call.place.linked]
+    return [each for each in ours if each.checkout == call.place.checkout] or ours
+
+
+def of_refused_call(call: Call) -> str | None:
+    """So that the ticket's story shows the failed attempt."""
+    own = held(call)
+    return own[0].id if len(own) == 1 else None
+
+
+def researched_by(call: Call, named: str | None) -> Decision:
+    """The ticket that a search of learnings counts for."""
+    if named:
+        return attach(call, named, None, writes=False)
+    checkout = call.place.checkout
+    own = held(call)
+    mine = [each for each in own if each.checkout == checkout]
+    waiting = sorted((each for each in mine if not each.researched), key=lambda each: each.opened)
+    candidates = waiting[:1] or mine or cycle.open_in_checkout(call.state, checkout, 2)
+    if len(candidates) == 1:
+        return Decision(ticket=candidates[0].id)
+    if candidates:
+        why = (
+            f"several are open here, among them {candidates[0].id} and {candidates[1].id}. Pass "
+            "reasoning_ticket_id to choose."
+        )
+    elif own:
+        why = (
+            f"yours ({own[-1].id}) is in another checkout. Pass reasoning_ticket_id if it is "
+            "research for that one."
+        )
+    else:
+        return Decision()
+    return Decision(notes=[f"This search counts for no ticket, because {why}"])
 
 
 def _undecided(candidates: list[Ticket]) -> Decision:

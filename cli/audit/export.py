@@ -4,19 +4,17 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cli import access, filters, history, options, terminal
-from cli.audit import output
+from cli.audit import formats, output
 from journal.errors import LogDamaged
 from journal.line import Event
 from journal.store import find_store
-
-if TYPE_CHECKING:
-    from projections.audit.diagram import Diagram
-    from projections.snapshot import Snapshot
+from projections.audit.diagram import Diagram, diagram, made_by
+from projections.snapshot import Snapshot
 
 _FORMATS = ("jsonl", "csv", "markdown", "mermaid")
 _BY_SUFFIX = {".csv": "csv", ".md": "markdown", ".mmd": "mermaid"}
@@ -88,16 +86,12 @@ def _sound(events: Iterable[Event], damage: list[LogDamaged]) -> Iterator[Event]
 
 
 def _pieces(form: str, events: Iterable[Event], store: str | None) -> Iterator[str]:
-    from cli.audit import formats
-
     if form != "mermaid":
         writers = {"csv": formats.spreadsheet, "markdown": formats.markdown}
         return writers.get(form, formats.json_lines)(events)
     seqs = [event.head.seq for event in events]
 
-    def drawn(view: "Snapshot") -> "Diagram":
-        from projections.audit.diagram import diagram, made_by
-
+    def drawn(view: Snapshot) -> Diagram:
         return diagram(view.state, made_by(view.state, seqs))
 
     graph = access.ask(store, drawn)

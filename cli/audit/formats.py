@@ -5,13 +5,11 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cli import history, terminal
 from journal.line import Event
-
-if TYPE_CHECKING:
-    from projections.audit.diagram import Diagram
+from projections.audit.diagram import Diagram
 
 _COLUMNS = (
     "seq", "ts", "actor", "client", "user", "tool", "outcome", "ticket", "text", "facts", "body",
@@ -88,7 +86,7 @@ def _span(text: str) -> str:
     return f"{fence}{space}{line}{space}{fence}"
 
 
-def mermaid(graph: "Diagram") -> Iterator[str]:
+def mermaid(graph: Diagram) -> Iterator[str]:
     """Ids are ours, and a label holds only letters, digits and character codes."""
     yield "flowchart BT\n"
     for place, vertex in enumerate(graph.vertices):

@@ -5,15 +5,13 @@ An agent's text is put on one line, or indented under its step, so that it canno
 
 import textwrap
 from collections import defaultdict
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from cli import terminal
 from cli.terminal import counted, one_line, say
-
-if TYPE_CHECKING:
-    from projections.audit.impact import Impact, Reached
-    from projections.audit.mention import Mention
-    from projections.audit.story import Step, Story
+from projections.audit.impact import Impact, Reached
+from projections.audit.mention import Mention
+from projections.audit.story import Step, Story
 
 _WIDTH = 100
 _MARGIN = " " * 18
@@ -35,14 +33,14 @@ def had_ended(reverted: dict[str, int]) -> str:
     return "had been: " + ", ".join(f"{count} {name}" for name, count in sorted(reverted.items()))
 
 
-def _label(item: "Mention") -> str:
+def _label(item: Mention) -> str:
     tag = f"its task: {item.tag}" if item.tag and item.kind == "learning" else item.tag
     about = [tag, item.imported_from and f"imported from {item.imported_from}"]
     said = ", ".join(filter(None, about))
     return f"{noun(item.kind)} {short(item.kind, item.id)}" + (f" ({said})" if said else "")
 
 
-def _fate(item: "Mention") -> str:
+def _fate(item: Mention) -> str:
     if item.standing == "live":
         return ""
     newer = item.superseded_by
@@ -58,14 +56,14 @@ def _say_text(text: str, margin: str, full: bool = False) -> None:
         say("\n".join(margin + row for row in textwrap.wrap(terminal.inert(line), room)))
 
 
-def say_mention(lead: str, item: "Mention", margin: str, full: bool = False) -> None:
+def say_mention(lead: str, item: Mention, margin: str, full: bool = False) -> None:
     fate = _fate(item)
     heading = one_line(f"{_label(item)}, {fate}" if fate else _label(item), 200)
     say(f"{lead}{heading}", colour="red" if fate else None)
     _say_text(item.text, margin, full)
 
 
-def say_story(story: "Story", *, full: bool) -> None:
+def say_story(story: Story, *, full: bool) -> None:
     budget = f"{story.tokens_spent} of {story.token_budget}" if story.token_budget else None
     terminal.fields(
         {
@@ -92,7 +90,7 @@ def say_story(story: "Story", *, full: bool) -> None:
         say(f"Its work was shown to {others}: journal impact {one_line(story.ticket[:8])}")
 
 
-def _say_step(step: "Step", story: "Story", full: bool) -> None:
+def _say_step(step: Step, story: Story, full: bool) -> None:
     details = dict(step.details)
     about = [
         terminal.when(step.ts)[11 if step.ts[:10] == story.opened[:10] else 0 :],
@@ -118,7 +116,7 @@ def _plain(value: Any) -> str:
     return "; ".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def say_impact(impact: "Impact") -> None:
+def say_impact(impact: Impact) -> None:
     say_mention("", impact.item, "  ")
     say()
     listed = impact.tickets[: impact.described]
@@ -138,7 +136,7 @@ def say_impact(impact: "Impact") -> None:
         terminal.note(f"The nearest {len(listed)} tickets; --limit 0 lists them all.")
 
 
-def _say_reached(each: "Reached", impact: "Impact") -> None:
+def _say_reached(each: Reached, impact: Impact) -> None:
     margin = "    " * (min(each.depth, _DEEPEST_INDENT) - 1)
     what = "it" if each.via == impact.item.id else each.via
     about = [
@@ -157,7 +155,7 @@ def _say_reached(each: "Reached", impact: "Impact") -> None:
         say(f"{margin}  {one_line(learned, room - 2)}")
 
 
-def _summary(impact: "Impact") -> list[str]:
+def _summary(impact: Impact) -> list[str]:
     sentences = ["No other ticket was shown it."]
     if impact.total:
         endings = ", ".join(f"{count} {name}" for name, count in sorted(impact.endings.items()))

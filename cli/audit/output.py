@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 import typer
+from platformdirs import user_cache_path
 
 from cli import terminal
 from journal import disk
@@ -23,8 +24,6 @@ def check(store: Store, path: Path) -> None:
 
 def default_page() -> Path:
     """One file that each audit overwrites, so that copies of the log's text do not pile up."""
-    from platformdirs import user_cache_path
-
     return user_cache_path("reasoning-journal", appauthor=False) / "audit.html"
 
 

@@ -3,7 +3,7 @@
 import shlex
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -13,12 +13,13 @@ from cli.audit.narration import had_ended
 from cli.terminal import counted, one_line, say
 from journal.store import find_store
 from journal.verification import Report
-
-if TYPE_CHECKING:
-    from projections.audit.calibration import Calibration
-    from projections.audit.findings import Finding
-    from projections.audit.report import Audit
-    from projections.snapshot import Snapshot
+from projections.audit import report as auditing
+from projections.audit.calibration import Calibration
+from projections.audit.findings import TITLES, Finding
+from projections.audit.report import Audit
+from projections.audit.selection import Selection
+from projections.cache.lifecycle import past
+from projections.snapshot import Snapshot, answer
 
 _SEQS_LISTED = 6
 
@@ -54,11 +55,6 @@ def audit(
       journal audit --store ./copy-of-the-store
       journal audit --workspace . --since 7d --html audit.html
     """
-    from projections.audit import report as auditing
-    from projections.audit.selection import Selection
-    from projections.cache.lifecycle import past
-    from projections.snapshot import answer
-
     outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
@@ -76,7 +72,7 @@ def audit(
         output.check(found, html)
     report = integrity.verified(store, against)
 
-    def audited(view: "Snapshot") -> tuple["Audit", list[str], str]:
+    def audited(view: Snapshot) -> tuple[Audit, list[str], str]:
         projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
         id_ = access.item_named(view.state, ticket, "ticket").id if ticket else None
         selection = Selection(projects, id_, outcome, first, last)
@@ -116,7 +112,7 @@ def _coverage(report: Report) -> list[str]:
     return [f"This audit covers the events up to seq {report.last}, where the damage begins."]
 
 
-def _as_json(report: Report, done: "Audit", warnings: list[str]) -> dict[str, Any]:
+def _as_json(report: Report, done: Audit, warnings: list[str]) -> dict[str, Any]:
     return {
         "integrity": report,
         "warnings": warnings,
@@ -129,9 +125,7 @@ def _as_json(report: Report, done: "Audit", warnings: list[str]) -> dict[str, An
     }
 
 
-def _say(report: Report, done: "Audit", warnings: list[str], limit: int) -> None:
-    from projections.audit.findings import TITLES
-
+def _say(report: Report, done: Audit, warnings: list[str], limit: int) -> None:
     integrity.say_report(report)
     for warning in warnings:
         terminal.paragraph(warning)
@@ -156,14 +150,14 @@ def _say(report: Report, done: "Audit", warnings: list[str], limit: int) -> None
     say(f"\n{counted(len(done.findings), 'finding')}.")
 
 
-def _say_finding(finding: "Finding") -> None:
+def _say_finding(finding: Finding) -> None:
     seqs = ", ".join(map(str, finding.seqs[-_SEQS_LISTED:]))
     who = f"{finding.ticket[:8] if finding.ticket else 'no ticket'} by {finding.by}"
     say(f"  {one_line(f'{who}: {finding.task}' if finding.task else who, 98)}")
     say(f"    {one_line(f'seq {seqs}: {finding.message}', 200)}")
 
 
-def _say_calibration(of: "Calibration") -> None:
+def _say_calibration(of: Calibration) -> None:
     if not of.tickets:
         return
     say(f"\nStated confidence against outcomes (Brier score {of.brier})", bold=True)

@@ -1,7 +1,7 @@
 """`journal why`, `impact` and `diff`."""
 
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from msgspec.structs import asdict
@@ -10,14 +10,16 @@ from cli import access, options, terminal
 from cli.audit import narration
 from cli.audit.code import narration as code_narration
 from cli.audit.code.command import why_commit
-
-if TYPE_CHECKING:
-    from cli.audit.code.review import Review
-    from projections.audit.changes import Touched
-    from projections.audit.difference import Change, Moment
-    from projections.audit.impact import Impact
-    from projections.audit.story import Story
-    from projections.snapshot import Snapshot
+from cli.audit.code.review import Review, review
+from projections.audit import difference
+from projections.audit.changes import Touched, touched_by, unseen_among
+from projections.audit.difference import Change, Moment
+from projections.audit.impact import Impact
+from projections.audit.impact import impact as trace_impact
+from projections.audit.story import Story, story
+from projections.snapshot import Snapshot
+from projections.systems import cycle
+from projections.systems.work import incomplete_among
 
 Gaps = tuple[list[str], list[str]]
 _DESCRIBED_IN_JSON = 1000
@@ -51,10 +53,7 @@ def why(
     if ticket is None or commit is not None:
         raise typer.BadParameter("Give either a TICKET or --commit REV.")
 
-    def told(view: "Snapshot") -> "Story":
-        from projections.audit.story import story
-        from projections.systems import cycle
-
+    def told(view: Snapshot) -> Story:
         item = access.item_named(view.state, ticket, "ticket", "learning")
         owner = item.id if item.kind == "ticket" else item.ticket
         if owner is None:
@@ -105,19 +104,13 @@ def impact(
     """
     most = (_DESCRIBED_IN_JSON if as_json else 50) if limit is None else limit or None
 
-    def traced(view: "Snapshot") -> "tuple[Impact, list[Touched], Gaps, Review | None]":
-        from projections.audit.changes import touched_by, unseen_among
-        from projections.audit.impact import impact
-        from projections.systems.work import incomplete_among
-
-        found = impact(view.state, access.item_named(view.state, id_), most)
+    def traced(view: Snapshot) -> "tuple[Impact, list[Touched], Gaps, Review | None]":
+        found = trace_impact(view.state, access.item_named(view.state, id_), most)
         touched = touched_by(view.state, {each.ticket: each.seq for each in found.tickets})
         reached = [each.ticket for each in found.tickets]
         gaps = unseen_among(view.state, reached), incomplete_among(view.state, reached)
         if not touched:
             return found, touched, gaps, None
-        from cli.audit.code.review import review
-
         return found, touched, gaps, review(view.state, store, touched)
 
     found, touched, (unseen, incomplete), to_review = access.ask(store, traced, at)
@@ -151,8 +144,6 @@ def diff(
       journal diff 120 180
       journal diff 7d
     """
-    from projections.audit import difference
-
     options.stop_at(second)  # A mistyped B is refused before the replay to A.
     earlier = access.ask(store, lambda view: difference.moment(view.state), first)
     last, changes = access.ask(store, lambda view: _since(earlier, view), second)
@@ -171,16 +162,14 @@ def diff(
         terminal.note(f"The newest {most} items; --limit 0 lists them all.")
 
 
-def _since(earlier: "Moment", view: "Snapshot") -> tuple[int, list["Change"]]:
-    from projections.audit import difference
-
+def _since(earlier: Moment, view: Snapshot) -> tuple[int, list[Change]]:
     last = view.state.tip().seq
     if last < earlier.seq:
         raise typer.BadParameter(f"A (seq {earlier.seq}) comes after B (seq {last}). Swap them.")
     return last, difference.changes(earlier, view.state)
 
 
-def _row(change: "Change") -> list[str]:
+def _row(change: Change) -> list[str]:
     added = change.before is None
     state = change.after if added else f"{change.before} -> {change.after}"
     id_ = narration.short(change.kind, change.id)

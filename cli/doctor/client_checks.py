@@ -106,13 +106,11 @@ def _hooks(client: Client, project: Path | None, entries: list[_Entry]) -> list[
     commands = hooks.commands(config, DIALECTS[client.name])
     if commands and (switch := _switched_off(config)):
         return [Check("hooks", "warning", f"{path} sets {switch}", "Take that out.")]
-    hint = "" if "tool" in dict(commands) else f". `{redo}` would add those for files and errors"
     found = []
     for _, words in commands:
         location = launch.split_store(words)[0] or DEFAULT
         entries.append(_Entry("hooks", path, bool(project), words, location, redo))
-        check = _examine(entries[-1])
-        found.append(Check("hooks", "ok", check.detail + hint) if check.status == "ok" else check)
+        found.append(_examine(entries[-1]))
     return list(dict.fromkeys(found))
 
 

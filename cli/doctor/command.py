@@ -8,6 +8,7 @@ import msgspec
 import typer
 
 from cli import options, terminal
+from cli.doctor import client_checks, hook_checks, store_checks, sync_checks
 from cli.doctor.check import Check
 from cli.setup.command import project_root
 from journal import JournalError, known_logs
@@ -49,8 +50,6 @@ def doctor(
 
 
 def _examine(location: str | None) -> Iterator[Check]:
-    from cli.doctor import client_checks, hook_checks, store_checks, sync_checks
-
     store, project = None, project_root()
     try:
         store = find_store(location)

@@ -10,14 +10,16 @@ from pathlib import Path
 from cli import terminal
 from cli.doctor import cache_checks
 from cli.doctor.check import Check
-from cli.setup.command import old_files
+from cli.importing import old_store
 from journal import known_logs
 from journal.errors import JournalError, LockBusy
 from journal.store import Store
 from journal.verification import count_verified
 from projections.cache.check import compare
 from projections.cache.key import key_path
+from projections.snapshot import answer
 from projections.state import CACHE_FAULTS
+from projections.systems import cycle
 
 _LOCK_SECONDS = 3.0
 
@@ -30,7 +32,7 @@ def findings(store: Store) -> Iterator[Check]:
         yield from_error("store", lost)
     else:
         yield Check("store", "ok", store.label + state)
-    if advice := old_files(store):
+    if advice := _old_files(store):
         yield Check("old files", "warning", advice.problem, advice.fix)
     yield from _permissions(store)
     checks: dict[str, Callable[[Store], Check]] = {
@@ -126,3 +128,16 @@ def _lock(store: Store) -> Check:
             f"Another process has held it for {_LOCK_SECONDS:g} seconds",
             f"Let an import or a repair finish. If it lasts, end that process: {holder}.",
         )
+
+
+def _old_files(store: Store) -> old_store.Advice | None:
+    """The advice on a predecessor's files in the store's folder, until they are imported."""
+    if not (advice := old_store.advice(store.folder)):
+        return None
+    try:
+        return answer(
+            store,
+            lambda view: old_store.advice(store.folder, lambda id_: cycle.ticket(view.state, id_)),
+        )
+    except JournalError:
+        return advice

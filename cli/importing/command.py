@@ -4,7 +4,7 @@ import os
 from contextlib import closing, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,10 +13,13 @@ from cli.importing.remapping import Remapping
 from cli.importing.report import tell
 from journal import JournalError
 from journal.store import Store, find_store
-
-if TYPE_CHECKING:
-    from server.callers.workspace import Workspace
-    from server.importing.staging import Staging
+from projections import names
+from projections.cache.lifecycle import Cache
+from projections.state import CACHE_FAULTS
+from server.callers import identity
+from server.callers.workspace import Workspace
+from server.importing import command
+from server.importing.staging import Staging
 
 
 def import_(
@@ -59,8 +62,6 @@ def import_(
       journal import ~/old-server/.reasoning_storage --dry-run
       journal import memory.jsonl --library notes
     """
-    from server.importing import command
-
     source = Path(os.path.abspath(os.path.expanduser(path)))
     found = find_store(store)
     if workspace and everywhere:
@@ -95,13 +96,10 @@ def _read(
     workspace: str | None,
     *,
     screen: bool,
-) -> "Staging":
+) -> Staging:
     from cli.importing.sources import recognition
-    from projections import names
-    from server.callers import identity
-    from server.importing.staging import Staging
 
-    def locate(folder: str) -> "Workspace":
+    def locate(folder: str) -> Workspace:
         return access.with_state(into.location, partial(identity.on(into).locate, folder))
 
     with terminal.progress("Reading") as progress:
@@ -123,9 +121,7 @@ def _read(
 
 def _index(store: Store) -> None:
     """Else every search would analyse the new items again, and a hook would run out of time."""
-    from projections.cache.lifecycle import Cache
     from projections.search.index.planning import is_due
-    from projections.state import CACHE_FAULTS
 
     # The import is durable by now, and a server commits whatever is left.
     with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:

@@ -6,6 +6,7 @@ from typing import Any
 
 from cli import terminal
 from journal.store import Store
+from projections.projects import is_path
 
 _SINGULAR = {"libraries": "library", "entities": "entity", "theories": "theory"}
 _FILES_NAMED = 10
@@ -59,7 +60,5 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def _project(name: str, store: Store) -> str:
-    from projections.projects import is_path
-
     missing = is_path(name) and not os.path.isdir(name) and not store.shared
     return f"{name}  (not on this machine)" if missing else name

@@ -2,19 +2,21 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from cli import access, options, terminal
 from cli.learnings.listing import Project
 from cli.learnings.printing import say_learning
-
-if TYPE_CHECKING:
-    from projections.items import Item
-    from projections.state import State
-    from server.call import Command
-    from server.replies import Reply
+from projections.items import Item
+from projections.learnings import learnings
+from projections.learnings.rows import Listed
+from projections.state import State
+from server.call import Command
+from server.learnings.changes import ADD, CORRECT, FORGET, PIN, RESTORE, SHARE, UNPIN, live
+from server.replies import Reply
 
 Learning = Annotated[str, typer.Argument(metavar="ID", help="A learning's id, or its start.")]
 Files = Annotated[
@@ -40,8 +42,6 @@ def add(
       journal learnings add "Never edit generated/ by hand: run make api." --pin
       journal learnings add "The retry limit is set in two places." --file src/queue.py
     """
-    from server.learnings.changes import ADD
-
     if workspace and everywhere:
         raise typer.BadParameter("--workspace cannot go with --global.")
     given: dict[str, Any] = {"learning": text, "pin": pin, "everywhere": everywhere, "files": files}
@@ -76,10 +76,8 @@ def correct(
       journal learnings correct 3f2a "The pool holds 20 connections, not 50."
       journal learnings correct 3f2a
     """
-    from projections.learnings import learnings
-    from server.learnings.changes import CORRECT, live
 
-    def current(state: "State") -> tuple[dict[str, Any], str]:
+    def current(state: State) -> tuple[dict[str, Any], str]:
         item = access.learning_named(state, id_)
         if text is None:
             live(state, item.id)  # One that is hidden is refused before anything is typed.
@@ -92,7 +90,7 @@ def correct(
 
 
 def locating(
-    state: "State", learning: "Item", store: str | None, workspace: str | None
+    state: State, learning: Item, store: str | None, workspace: str | None
 ) -> dict[str, Any]:
     """The arguments that name a learning, and this folder if it is in that learning's project."""
     folder = workspace or "."
@@ -115,7 +113,7 @@ def _edited(old: str) -> str:
     return new.strip()
 
 
-def _tell(reply: "Reply", as_json: bool) -> None:
+def _tell(reply: Reply, as_json: bool) -> None:
     row = reply.fields
     if as_json or reply.failed:
         access.report(reply, as_json)
@@ -123,15 +121,15 @@ def _tell(reply: "Reply", as_json: bool) -> None:
     older = "".join(each[:8] for each in row["superseded"])
     where = "every project" if row.get("global") else terminal.one_line(row["workspace"], 200)
     terminal.say(f"Corrected {older}. It is now:" if older else f"Added to {where}:")
-    say_learning(row)
+    say_learning(msgspec.convert(row, Listed))
     for each in row["similar"]:
         terminal.say("\nIt is much like this one, which `journal learnings forget` withdraws:")
-        say_learning(each)
+        say_learning(msgspec.convert(each, Listed))
     terminal.warn(reply.notes)
 
 
 def change(
-    store: str | None, tool: "Command[Any]", given: dict[str, Any], as_json: bool, done: str
+    store: str | None, tool: Command[Any], given: dict[str, Any], as_json: bool, done: str
 ) -> None:
     """`done` is what the learning is afterwards."""
     id_ = access.ask(store, lambda view: access.learning_named(view.state, given["id"]).id)
@@ -153,8 +151,6 @@ def forget(
     Example:
       journal learnings forget 3f2a --reason "we left that database"
     """
-    from server.learnings.changes import FORGET
-
     change(store, FORGET, {"id": id_, "reason": reason}, as_json, "forgotten")
 
 
@@ -165,8 +161,6 @@ def restore(id_: Learning, store: options.Store = None, as_json: options.Json = 
     Example:
       journal learnings restore 3f2a
     """
-    from server.learnings.changes import RESTORE
-
     change(store, RESTORE, {"id": id_}, as_json, "restored")
 
 
@@ -177,8 +171,6 @@ def pin(id_: Learning, store: options.Store = None, as_json: options.Json = Fals
     Example:
       journal learnings pin 3f2a
     """
-    from server.learnings.changes import PIN
-
     change(store, PIN, {"id": id_}, as_json, "pinned")
 
 
@@ -189,8 +181,6 @@ def unpin(id_: Learning, store: options.Store = None, as_json: options.Json = Fa
     Example:
       journal learnings unpin 3f2a
     """
-    from server.learnings.changes import UNPIN
-
     change(store, UNPIN, {"id": id_}, as_json, "unpinned")
 
 
@@ -205,7 +195,5 @@ def share(
     Example:
       journal learnings share 3f2a
     """
-    from server.learnings.changes import SHARE
-
     for id_ in ids:
         change(store, SHARE, {"id": id_}, as_json, "shared")

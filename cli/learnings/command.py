@@ -20,4 +20,3 @@ for _command in (
     markdown.undo_import,
 ):
     app.command()(_command)
-app.command("list", hidden=True)(listing.learnings)  # What people type by habit.

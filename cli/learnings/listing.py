@@ -1,21 +1,20 @@
 """`journal learnings`."""
 
 import os
-from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
 from cli import access, options, terminal
 from cli.learnings.printing import say_learning
 from journal.store import find_store
-
-if TYPE_CHECKING:
-    from projections.items import Item
-    from projections.state import State
-    from server.callers.workspace import Workspace
-    from server.stale import Staleness
+from projections.learnings.rows import Listed
+from projections.state import State
+from server.callers.workspace import Workspace
+from server.learnings import filters, paths
+from server.learnings.filters import Filter
+from server.stale import Staleness, in_checkout
 
 _CHECK_SECONDS = 60.0
 """A person who asked will wait longer for git than an agent in a call."""
@@ -23,34 +22,6 @@ Project = Annotated[
     str | None, typer.Option("--workspace", metavar="PATH", help="Default: the current folder.")
 ]
 AllProjects = Annotated[bool, typer.Option("--all-projects", help="Of every project.")]
-
-
-@dataclass(frozen=True)
-class _Filter:
-    words: list[str]
-    flags: list[str]
-    """Fields of a row that must be set."""
-    author: str | None
-    file: str
-    outcome: str | None
-    since: str | None
-    until: str | None
-
-    def passes(self, row: dict[str, Any]) -> bool:
-        text, ts = f"{row['learning']} {row['task']}".casefold(), row["timestamp"]
-        return (
-            all(word in text for word in self.words)
-            and all(row.get(flag) for flag in self.flags)
-            and (self.author or "").casefold() in row["author"].casefold()
-            and (not self.file or any(_overlap(self.file, each) for each in row["files"]))
-            and self.outcome in (None, row["outcome"])
-            and (self.since or ts) <= ts <= (self.until or ts)
-        )
-
-
-def _overlap(one: str, other: str) -> bool:
-    """The same path, or one in the other's folder."""
-    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
 
 
 def learnings(
@@ -109,15 +80,9 @@ def learnings(
     outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
-    asked = {"pinned": pinned, "stale": stale, "disputed": disputed}
-    flags = [flag for flag, wanted in asked.items() if wanted]
     most = options.limit_of(limit, as_json)
 
-    def listed(state: "State") -> tuple[str, list[dict[str, Any]]]:
-        from projections.learnings import learnings as stored
-        from server.learnings import paths
-        from server.stale import in_checkout
-
+    def listed(state: State) -> tuple[str, list[Listed]]:
         place = access.workspace_in(state, workspace or ".", store)
         if stale and not in_checkout(place):
             raise terminal.Failure(
@@ -127,13 +92,20 @@ def learnings(
         path = paths.relative(place, os.getcwd(), file) if file else ""
         if path is None:
             raise terminal.Failure(f"--file names {file!r}, which is not inside the project.")
-        chosen = _Filter(words.casefold().split(), flags, author, path, outcome, first, last)
-        scopes = None if all_projects else place.projects
-        found = dict.fromkeys(
-            [*stored.pinned(state, scopes), *stored.every(state, scopes, hidden=hidden)]
+        chosen = Filter(
+            words=words.casefold().split(),
+            pinned=pinned,
+            stale=stale,
+            disputed=disputed,
+            author=author or "",
+            file=path,
+            outcome=outcome,
+            since=first,
+            until=last,
+            hidden_too=hidden,
         )
-        staleness = staleness_in(state, place)
-        rows = filter(chosen.passes, (row_of(state, each, staleness) for each in found))
+        scopes = None if all_projects else place.projects
+        rows = filters.matching(state, scopes, chosen, staleness_in(state, place))
         return place.project_path, list(islice(rows, most and most + 1))
 
     if store or find_store().log.exists():
@@ -141,7 +113,7 @@ def learnings(
     else:  # Nothing has been learned yet, which is no error.
         project, rows = access.with_state(store, listed)
     if as_json:
-        terminal.say_json(rows[:most])
+        terminal.say_json([each.json() for each in rows[:most]])
     elif rows:
         _say(rows[:most], None if all_projects else project)
     else:
@@ -151,35 +123,14 @@ def learnings(
         terminal.note(f"The first {terminal.counted(most, 'learning')}; --limit 0 lists them all.")
 
 
-def staleness_in(state: "State", place: "Workspace") -> "Staleness":
-    from server.stale import Staleness
-
+def staleness_in(state: State, place: Workspace) -> Staleness:
     return Staleness(state, place, _CHECK_SECONDS)
 
 
-def row_of(state: "State", learning: "Item", staleness: "Staleness") -> dict[str, Any]:
-    from projections import projects
-    from projections.learnings import learnings as stored
-    from server.learnings import render
-
-    always = {"files": [], "pinned": False, "global": False, "private": False}
-    row = render.row(state, learning, {learning.id: staleness.of(learning)})
-    return (
-        always
-        | row
-        | {
-            "workspace": projects.name_of(state, learning.scope or ""),
-            "standing": stored.standing(state, learning),
-            "quiet": bool(stored.marks_of(state, learning).quiet),
-            "import_id": stored.marks_of(state, learning).batch,
-        }
-    )
-
-
-def _say(rows: list[dict[str, Any]], project: str | None) -> None:
-    groups: dict[str, list[dict[str, Any]]] = {}
+def _say(rows: list[Listed], project: str | None) -> None:
+    groups: dict[str, list[Listed]] = {}
     for row in rows:
-        groups.setdefault(project or row["workspace"], []).append(row)
+        groups.setdefault(project or row.workspace, []).append(row)
     for at, (name, group) in enumerate(groups.items()):
         count = terminal.counted(len(group), "learning")
         terminal.say("\n" * bool(at) + f"{terminal.one_line(name, 200)}: {count}")

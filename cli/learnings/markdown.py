@@ -5,13 +5,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli import access, options, terminal
+from cli import access, options, terminal, textfile
+from cli.audit import output as files
 from cli.learnings.listing import Project
+from journal.facts.learnings import GLOBAL
 from journal.store import find_store
+from projections.learnings import learnings
+from projections.state import State
+from server.importing.undo import UNDO
 
 if TYPE_CHECKING:
     from cli.importing.sources.markdown.note import Note
-    from projections.state import State
 
 
 def export(
@@ -34,9 +38,7 @@ def export(
     Example:
       journal learnings export -o docs/learnings.md
     """
-    from cli.audit import output as files
     from cli.importing.sources.markdown import exported
-    from journal.facts.learnings import GLOBAL
 
     if workspace and everywhere:
         raise typer.BadParameter("--workspace cannot go with --global.")
@@ -44,7 +46,7 @@ def export(
         files.check(find_store(store), output)
         _refuse_other_text(output, exported.MARK)
 
-    def notes(state: "State") -> list["Note"]:
+    def notes(state: State) -> list["Note"]:
         place = None if everywhere else access.workspace_in(state, workspace or ".", store)
         return _notes(state, place.linked if place else (GLOBAL,), private)
 
@@ -61,17 +63,14 @@ def export(
 
 def _refuse_other_text(path: Path, mark: str) -> None:
     """A slip must not cost someone their CLAUDE.md."""
-    from cli import textfile
-
     text = textfile.read_text(path).strip() if path.is_file() else ""
     if text and not text.startswith(f"<!-- {mark}"):
         raise terminal.Failure(f"{path} is not an earlier export. Name another file, or remove it.")
 
 
-def _notes(state: "State", scopes: tuple[str, ...], private: bool) -> list["Note"]:
+def _notes(state: State, scopes: tuple[str, ...], private: bool) -> list["Note"]:
     """Pins, then the oldest first, so that a later export mostly adds lines at the end."""
     from cli.importing.sources.markdown.note import Note
-    from projections.learnings import learnings
 
     by_text: dict[str, Note] = {}
     for each in [*learnings.pinned(state, scopes), *learnings.every(state, scopes)[::-1]]:
@@ -107,8 +106,6 @@ def undo_import(
     Example:
       journal learnings undo-import 3f2a9c1e
     """
-    from server.importing.undo import UNDO
-
     access.ask(store, lambda view: None)  # A mistyped store must not be made.
     reply = access.call(store, UNDO, {"import_id": import_id, "reason": reason})
     count = len(reply.fields.get("withdrawn", []))

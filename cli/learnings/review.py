@@ -1,17 +1,20 @@
 """`journal learnings review` and `confirm`."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import msgspec
 import typer
 
 from cli import access, options, terminal
 from cli.learnings import changes
-from cli.learnings.listing import Project, row_of, staleness_in
+from cli.learnings.listing import Project, staleness_in
 from cli.learnings.printing import say_detail, say_learning
-
-if TYPE_CHECKING:
-    from projections.state import State
+from projections.learnings import learnings
+from projections.learnings.rows import Listed, listed
+from projections.state import State
+from server.learnings.changes import CONFIRM
+from server.learnings.review import Doubt, doubts
 
 _QUESTION = "[k]eep, [c]orrect, [f]orget, [s]kip or [q]uit? "
 
@@ -28,9 +31,8 @@ def confirm(
     Example:
       journal learnings confirm 3f2a
     """
-    from server.learnings.changes import CONFIRM
 
-    def located(state: "State") -> dict[str, Any]:
+    def located(state: State) -> dict[str, Any]:
         return changes.locating(state, access.learning_named(state, id_), store, workspace)
 
     reply = access.call(store, CONFIRM, access.ask(store, lambda view: located(view.state)))
@@ -49,39 +51,32 @@ def review(
       journal learnings review
     """
 
-    def doubtful(state: "State") -> list[dict[str, Any]]:
-        from projections.learnings import learnings
-        from server.learnings.review import doubts
-
+    def doubtful(state: State) -> list[tuple[Listed, list[Doubt]]]:
         place = access.workspace_in(state, workspace or ".", store)
         staleness = staleness_in(state, place)
         found = doubts(state, learnings.every(state, place.projects), staleness)
-        return [row_of(state, each, staleness) | {"doubts": found[each]} for each in found]
+        return [(listed(state, each, staleness.of(each)), found[each]) for each in found]
 
     rows = access.ask(store, lambda view: doubtful(view.state))
     if as_json:
-        terminal.say_json(rows)
+        terminal.say_json([row.json() | {"doubts": against} for row, against in rows])
         return
     gone: set[str | None] = set()
     asking = True
-    for number, row in enumerate(rows, 1):
+    for number, (row, against) in enumerate(rows, 1):
         # Of a pair, one may just have been corrected or forgotten.
-        doubts = [
-            d
-            for d in row["doubts"]
-            if d.kind not in ("rival", "duplicate") or d.related not in gone
-        ]
-        if not doubts:
+        left = [d for d in against if d.kind not in ("rival", "duplicate") or d.related not in gone]
+        if not left:
             continue
         terminal.say(f"\n{number} of {len(rows)}")
-        say_learning(row | {"stale": []}, full=True)
-        for doubt in doubts:
+        say_learning(msgspec.structs.replace(row, stale=[]), full=True)
+        for doubt in left:
             say_detail(f"{doubt.kind}: {doubt.evidence}", "yellow")
-        key = _decide(row["learning_id"], store, workspace) if asking else ""
+        key = _decide(row.learning_id, store, workspace) if asking else ""
         if key == "q":
             break
         asking = bool(key)
-        gone |= {row["learning_id"]} if key in ("c", "f") else set()
+        gone |= {row.learning_id} if key in ("c", "f") else set()
     if not rows:
         terminal.say("Nothing to review.")
 

@@ -3,19 +3,18 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
 
 from cli import options, terminal
 from cli.dialects.clients import CODEX, DIALECTS
+from cli.setup import handshake, registration
 from cli.setup.clients import CLAUDE_CODE, CLIENTS, Client
-from journal import JournalError, legacy_store
+from cli.setup.registration import Outcome
 from journal.store import DEFAULT, VARIABLE, Store, find_store
-
-if TYPE_CHECKING:
-    from cli.setup.registration import Outcome
+from server.callers import workspace
 
 RULES = """\
 ## Reasoning journal
@@ -54,8 +53,6 @@ def setup(
       journal setup cursor --project --print
       journal setup codex --remove
     """
-    from cli.setup import registration
-
     chosen = _client(client, project=project, hooks=hooks)
     if only_print and remove:
         raise typer.BadParameter("--print and --remove cannot go together.")
@@ -87,8 +84,6 @@ def setup(
 
 
 def project_root() -> Path:
-    from server.callers import workspace
-
     return Path(workspace.resolve(os.getcwd()).checkout_path)
 
 
@@ -104,8 +99,6 @@ def _client(name: str, *, project: bool, hooks: bool) -> Client:
 
 
 def _check_installation(store: Store) -> None:
-    from cli.setup import handshake
-
     if store.folder.exists() and not store.folder.is_dir():
         raise terminal.Failure(f"{store.folder} is a file, and a store is a folder. Name another.")
     try:
@@ -117,26 +110,8 @@ def _check_installation(store: Store) -> None:
         ) from None
 
 
-def old_files(store: Store) -> legacy_store.Advice | None:
-    """The advice on a predecessor's files in the store's folder, until they are imported."""
-    if not (advice := legacy_store.advice(store.folder)):
-        return None
-    from projections.snapshot import answer
-    from projections.systems import cycle
-
-    try:
-        return answer(
-            store,
-            lambda view: legacy_store.advice(
-                store.folder, lambda id_: cycle.ticket(view.state, id_)
-            ),
-        )
-    except JournalError:
-        return advice
-
-
 def _notes(store: Store, project: bool) -> list[str]:
-    notes = [str(old_files(store) or "")]
+    notes = []
     if store.label != find_store(DEFAULT).label and not os.environ.get(VARIABLE):
         notes.append(f"Other `journal` commands need the same --store, or {VARIABLE}.")
     if project:
@@ -146,10 +121,10 @@ def _notes(store: Store, project: bool) -> list[str]:
             "This runs from uv's cache, which may be cleared. Run `uv tool install "
             "reasoning-journal`, and then this command again."
         )
-    return [note for note in notes if note]
+    return notes
 
 
-def _tell(outcome: "Outcome", *, removing: bool) -> None:
+def _tell(outcome: Outcome, *, removing: bool) -> None:
     what, path = f"the {outcome.holds}", outcome.path
     if outcome.problem:
         mend = f"take {what} out by hand." if removing else "merge this into it by hand:"
@@ -167,7 +142,7 @@ def _tell(outcome: "Outcome", *, removing: bool) -> None:
         terminal.say(outcome.snippet)
 
 
-def _what_next(client: Client, outcomes: list["Outcome"], store: str | None) -> None:
+def _what_next(client: Client, outcomes: list[Outcome], store: str | None) -> None:
     """Only the snippets of --print go to standard output, so that they can be piped."""
     actions = {each.action for each in outcomes}
     if "removed" in actions:

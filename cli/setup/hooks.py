@@ -4,7 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
@@ -20,9 +20,7 @@ from cli.dialects.clients import (
     Dialect,
     Trigger,
 )
-
-if TYPE_CHECKING:
-    from cli.setup.config import Config
+from cli.setup.config import Config
 
 Keys = tuple[str | int, ...]
 # The hook gives up by itself long before. This is for a Python that never starts.
@@ -99,12 +97,12 @@ def snippet(dialect: Dialect, store: str) -> dict[str, Any]:
     return {"version": 1, "hooks": entries} if dialect is CURSOR else {"hooks": entries}
 
 
-def _members(config: "Config", keys: Keys) -> list[Keys]:
+def _members(config: Config, keys: Keys) -> list[Keys]:
     listed = config.get(*keys)
     return [(*keys, at) for at in range(len(listed) if isinstance(listed, list) else 0)]
 
 
-def _installed(config: "Config", trigger: Trigger) -> Iterator[tuple[Keys, list[str]]]:
+def _installed(config: Config, trigger: Trigger) -> Iterator[tuple[Keys, list[str]]]:
     """Where our handlers for it are, with their commands."""
     for entry in _members(config, ("hooks", trigger.name)):
         for keys in _members(config, (*entry, "hooks")) or [entry]:
@@ -112,13 +110,13 @@ def _installed(config: "Config", trigger: Trigger) -> Iterator[tuple[Keys, list[
                 yield keys, words
 
 
-def commands(config: "Config", dialect: Dialect) -> list[tuple[str, list[str]]]:
+def commands(config: Config, dialect: Dialect) -> list[tuple[str, list[str]]]:
     """Each of our hooks in the file: its event and its command."""
     triggers = dialect.triggers
     return [(each.event, words) for each in triggers for _, words in _installed(config, each)]
 
 
-def install(config: "Config", dialect: Dialect, store: str, *, only_update: bool) -> None:
+def install(config: Config, dialect: Dialect, store: str, *, only_update: bool) -> None:
     if dialect is CURSOR and not only_update and config.get("version") is None:
         config.put(("version",), 1)
     for trigger in dialect.triggers:
@@ -132,7 +130,7 @@ def install(config: "Config", dialect: Dialect, store: str, *, only_update: bool
             config.append(("hooks", trigger.name), _entry(dialect, trigger, store))
 
 
-def remove(config: "Config", dialect: Dialect) -> None:
+def remove(config: Config, dialect: Dialect) -> None:
     for trigger in dialect.triggers:
         for keys, _ in reversed(list(_installed(config, trigger))):
             alone = len(config.get(*keys[:-1])) == 1

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -10,9 +10,10 @@ from cli import access, options, terminal
 from cli.sync import printing
 from journal.facts.learnings import GLOBAL
 from journal.store import Store, find_store
-
-if TYPE_CHECKING:
-    from server.callers.workspace import Workspace
+from server.callers import shell
+from server.callers.workspace import Workspace
+from server.sync import addresses, command, installation, shares, status
+from server.sync.shares import Share
 
 app = typer.Typer(rich_markup_mode=None)
 _Project = Annotated[
@@ -45,9 +46,6 @@ def sync(
         # Options given before the subcommand's name are its own.
         context.default_map = {context.invoked_subcommand: {"store": store, "as_json": as_json}}
         return
-    from server.callers import shell
-    from server.sync import command
-
     prompts, watched = sys.stdin.isatty(), not shell.agent()
     reports = command.sync(_to_change(store), dry_run=dry_run, prompts=prompts, watched=watched)
     ok = not any(each.problems for each in reports)
@@ -60,14 +58,12 @@ def sync(
 
 
 def _to_change(store: str | None) -> Store:
-    from server.sync import shares
-
     if shares.is_busy(found := find_store(store)):
         terminal.note("Waiting for another sync of this store to end.")
     return found
 
 
-def _place(workspace: str | None, everywhere: bool, store: str | None) -> "Workspace":
+def _place(workspace: str | None, everywhere: bool, store: str | None) -> Workspace:
     if workspace and everywhere:
         raise typer.BadParameter("Give --workspace or --global, and not both.")
     return access.workspace_of(workspace or ".", store)
@@ -97,9 +93,6 @@ def add(
       journal sync add origin --auto
       journal sync add ~/Dropbox/journal --global
     """
-    from server.sync import addresses, command, installation
-    from server.sync.shares import Share
-
     access.owner_only("sync add")
     place = _place(workspace, everywhere, store)
     project, name = (GLOBAL, GLOBAL) if everywhere else (place.project, place.project_path)
@@ -151,8 +144,6 @@ def remove(
     Example:
       journal sync remove origin
     """
-    from server.sync import addresses, command, shares
-
     access.owner_only("sync remove")
     found, place = _to_change(store), _place(workspace, everywhere, store)
     # A project whose checkout is gone is named as `status` lists it.
@@ -183,8 +174,6 @@ def key(store: options.Store = None, as_json: options.Json = False) -> None:
     Example:
       journal sync key
     """
-    from server.sync import installation
-
     public = installation.pair()[0]
     terminal.say(terminal.as_json({"key": public}) if as_json else public)
 
@@ -204,8 +193,6 @@ def trust(
     Example:
       journal sync trust alice ed25519:3b6a27bc...
     """
-    from server.sync import installation
-
     access.owner_only("sync trust")
     installation.add_trust(name, key)
     key = installation.trust().trusted[name]
@@ -238,8 +225,6 @@ def untrust(
       journal sync untrust alice
       journal sync untrust alice --withdraw
     """
-    from server.sync import command, installation
-
     access.owner_only("sync untrust")
     found, public = _to_change(store), installation.end_trust(name)
     changes = command.withdraw(found, name, public, dry_run=True)
@@ -257,8 +242,8 @@ def untrust(
         printing.untrusted(name, changes, bool(withdraw))
 
 
-@app.command()
-def status(store: options.Store = None, as_json: options.Json = False) -> None:
+@app.command("status")
+def show_status(store: options.Store = None, as_json: options.Json = False) -> None:
     """Show targets, writers, what is waiting, and unknown writers with their keys.
 
     It tells of the last sync, and asks no target.
@@ -267,8 +252,6 @@ def status(store: options.Store = None, as_json: options.Json = False) -> None:
     Example:
       journal sync status
     """
-    from server.sync import status
-
     found = status.of(find_store(store))
     if as_json:
         terminal.say_json(found)

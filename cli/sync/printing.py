@@ -2,15 +2,12 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from cli import terminal
-
-if TYPE_CHECKING:
-    from server.callers.workspace import Workspace
-    from server.sync.exchange import Leaving, Report
-    from server.sync.shares import Share
-    from server.sync.status import Shared, Status
+from server.callers.workspace import Workspace
+from server.sync.exchange import Leaving, Report
+from server.sync.shares import Share
+from server.sync.status import Shared, Status
 
 _NOTHING_SHARED = "No project is shared. In a checkout, run `journal sync add origin`."
 OWN_KEY = (
@@ -26,7 +23,7 @@ def tally(counts: Mapping[str, int]) -> str:
     return ", ".join(said) or "nothing"
 
 
-def reports(found: Sequence["Report"], dry_run: bool) -> None:
+def reports(found: Sequence[Report], dry_run: bool) -> None:
     if not found:
         terminal.say(_NOTHING_SHARED)
     sent, took = ("Would publish", "Would take in") if dry_run else ("Published", "Took in")
@@ -45,7 +42,7 @@ def reports(found: Sequence["Report"], dry_run: bool) -> None:
             terminal.complain(problem)
 
 
-def _text(leaving: "Leaving") -> None:
+def _text(leaving: Leaving) -> None:
     """Whole, and indented so that no line of it can pose as the command's own."""
     text = leaving.text
     cited = dict.fromkeys(path for each in text.cites for path in (each.path, *each.also))
@@ -80,7 +77,7 @@ def _unknown(keys: Sequence[str]) -> None:
         terminal.say(f"    journal sync trust NAME {key}")
 
 
-def consent(share: "Share", leaving: Mapping[str, int]) -> None:
+def consent(share: Share, leaving: Mapping[str, int]) -> None:
     terminal.say(f"{share.name}, through {share.address.label}", bold=True)
     terminal.paragraph(
         f"What will leave this machine: {tally(leaving)} so far, and each later learning, with its "
@@ -97,7 +94,7 @@ def next_steps(key: str, auto: bool) -> None:
     terminal.say(f"  journal sync trust NAME {key}")
 
 
-def unnamed(place: "Workspace") -> str:
+def unnamed(place: Workspace) -> str:
     how = "its path" if place.known_by == "path" else "its first commit, as it has no remote"
     return (
         f"This project is known by {how}, and another machine may know it otherwise. To be sure, "
@@ -113,7 +110,7 @@ def in_a_checkout(checkout: str) -> str:
     )
 
 
-def removed(shares: Sequence["Share"]) -> None:
+def removed(shares: Sequence[Share]) -> None:
     for each in shares:
         terminal.say(f"{each.name} is no longer shared through {each.address.label}.")
         if each.own:
@@ -137,7 +134,7 @@ def untrusted(name: str, changes: Mapping[str, int], withdrawn: bool) -> None:
         terminal.say(f"  journal sync untrust {shlex.quote(name)} --withdraw")
 
 
-def status(found: "Status") -> None:
+def status(found: Status) -> None:
     terminal.say(f"Your key: {found.key or 'none yet; `journal sync key` makes one'}")
     terminal.say(f"You trust: {', '.join(sorted(found.trusted)) or 'nobody yet'}")
     if not found.targets:
@@ -146,7 +143,7 @@ def status(found: "Status") -> None:
         _target(each)
 
 
-def _target(shared: "Shared") -> None:
+def _target(shared: Shared) -> None:
     how = f"{shared.kind}, auto" if shared.auto else shared.kind
     terminal.say()
     terminal.say(f"{shared.project}, through {shared.target} ({how})", bold=True)

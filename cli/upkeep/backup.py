@@ -2,7 +2,7 @@
 
 import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import msgspec
 import typer
@@ -10,9 +10,7 @@ import typer
 from cli import options, terminal
 from journal.files import quarantine
 from journal.store import Store, find_store
-
-if TYPE_CHECKING:
-    from journal.transfer import Transferred
+from journal.transfer import Transferred, transfer
 
 # A mounted disk or an opened folder has these without anybody's having put them there.
 _STRAY = {"lost+found", "desktop.ini", "Thumbs.db", "System Volume Information", "$RECYCLE.BIN"}
@@ -83,9 +81,7 @@ def copy(
         )
 
 
-def _bring_up_to_date(copy: Store, source: Store) -> "Transferred":
-    from journal.transfer import transfer
-
+def _bring_up_to_date(copy: Store, source: Store) -> Transferred:
     with terminal.progress("Copying") as progress:
         done = transfer(source.log, copy.log, progress=progress)
     if done.masked:

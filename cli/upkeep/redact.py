@@ -4,16 +4,15 @@ import getpass
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cli import access, options, terminal
 from journal import limits
+from journal.redaction.find import SHORTEST, Secret
 from journal.store import Store, find_store
-
-if TYPE_CHECKING:
-    from server.commands.redact import Locations
+from server.commands.redact import Locations, Redaction, remnants, search
 
 _LISTED = 20
 _SHARED = (
@@ -38,8 +37,6 @@ def redact(
       journal redact --reason "staging password"
       journal redact --yes < leaked-key.pem
     """
-    from journal.redaction.find import Secret
-    from server.commands.redact import Redaction, remnants, search
     from server.sync.command import follow_redaction
 
     access.owner_only("redact")
@@ -74,8 +71,6 @@ def redact(
 
 
 def _secret() -> str:
-    from journal.redaction.find import SHORTEST
-
     if sys.stdin.isatty():
         try:
             given = getpass.getpass("The secret (not shown): ").encode(errors="surrogatepass")
@@ -101,7 +96,7 @@ def _names(store: Store, paths: list[Path]) -> list[str]:
     return [path.relative_to(store.folder).as_posix() for path in paths]
 
 
-def _show(store: Store, locations: "Locations") -> None:
+def _show(store: Store, locations: Locations) -> None:
     if locations.places:
         terminal.say(f"The secret is in {terminal.counted(len(locations.places), 'event')}:")
         rows = [

@@ -1,18 +1,19 @@
 """`journal repair`."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import msgspec
 import typer
 
 from cli import access, integrity, options, terminal
 from journal.files.log import FileLog
+from journal.repair import rewrite as mending
+from journal.repair.rewrite import Plan
 from journal.store import Store, find_store
 from journal.verification import verify_log
-
-if TYPE_CHECKING:
-    from journal.repair.rewrite import Plan
+from projections.snapshot import answer
+from projections.systems import incidents
 
 _SHOWN = 20
 
@@ -32,8 +33,6 @@ def repair(
       journal repair
       journal repair --yes --json
     """
-    from journal.repair import rewrite as mending
-
     found = find_store(store)
     log = found.existing_log()
     checked = verify_log(log)
@@ -60,9 +59,7 @@ def repair(
     _conclude("repaired", plan, done, _summary(found, plan, done), as_json)
 
 
-def _conclude(
-    status: str, plan: "Plan", more: dict[str, Any], sentence: str, as_json: bool
-) -> None:
+def _conclude(status: str, plan: Plan, more: dict[str, Any], sentence: str, as_json: bool) -> None:
     if as_json:
         nothing: dict[str, Any] = {"kept": [], "skipped": []}
         terminal.say_json({"status": status} | msgspec.to_builtins(plan) | nothing | more)
@@ -70,7 +67,7 @@ def _conclude(
         terminal.say(sentence)
 
 
-def _show(plan: "Plan") -> None:
+def _show(plan: Plan) -> None:
     terminal.say("Damage", bold=True)
     for each in plan.findings[:_SHOWN]:
         times = f" ({each.count} times in this segment)" if each.count > 1 else ""
@@ -90,9 +87,6 @@ def _show(plan: "Plan") -> None:
 
 
 def _rebuilt(store: Store) -> dict[str, Any]:
-    from projections.snapshot import answer
-    from projections.systems import incidents
-
     checked = verify_log(store.log)
     if not checked.ok:
         raise terminal.Failure(f"The log still fails after the repair. {checked.problem}")
@@ -101,7 +95,7 @@ def _rebuilt(store: Store) -> dict[str, Any]:
     return {"skipped": [{"seq": seq, "fact": fact} for seq, fact in orphans]}
 
 
-def _summary(store: Store, plan: "Plan", done: dict[str, Any]) -> str:
+def _summary(store: Store, plan: Plan, done: dict[str, Any]) -> str:
     lines = [f"Repaired: {plan.salvaged} events salvaged, and the log can be written again."]
     lines += [f"Kept {store.folder / 'quarantine' / name}" for name in done["kept"]]
     if skipped := done["skipped"]:

@@ -8,7 +8,7 @@ from journal.facts.learnings import GLOBAL
 from projections import projects
 from projections.audit.selection import Selection
 from projections.items import Item
-from projections.learnings import evidence, learnings, succession
+from projections.learnings import learnings, rows, succession
 from projections.shown import seen
 from projections.state import State
 from projections.systems import cycle
@@ -42,21 +42,21 @@ class Profiles:
     def of(self, learning: Item) -> Profile:
         state, scope = self._state, learning.scope or ""
         owner = cycle.ticket(state, learning.ticket)
-        record = evidence.record(state, learning)
+        row = rows.of(state, learning)
         tickets, sessions = seen.reach(state, learning.n, besides=learning.ticket)
         return Profile(
             project="Every project" if scope == GLOBAL else self._name_of(scope),
-            author=learnings.author(state, learning),
-            ts=learning.ts,
-            task=learnings.task(state, learning),
-            files=learnings.files(state, learning),
-            pinned=bool(learnings.marks_of(state, learning).pinned),
+            author=row.author,
+            ts=row.timestamp,
+            task=row.task,
+            files=row.files,
+            pinned=row.pinned,
             supersedes=succession.superseded(state, learning.id),
             with_ticket=bool(owner and owner.reverted),
-            helped=record.helped,
-            misled=record.misled,
-            disputed=record.disputed,
-            echo_of=[each.id for each in evidence.originals(state, learning)],
+            helped=row.helped,
+            misled=row.misled,
+            disputed=row.disputed,
+            echo_of=row.echo_of,
             tickets=tickets,
             sessions=sessions,
         )

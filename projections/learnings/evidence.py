@@ -10,7 +10,7 @@ from projections import items
 from projections.items import Item, Origin, Orphan
 from projections.learnings import succession
 from projections.state import State
-from projections.system import Details, System
+from projections.system import System
 
 _SCHEMA = """
 CREATE TABLE votes (
@@ -78,18 +78,6 @@ def correction_of(state: State, echo: Item) -> Item | None:
     """What replaced the learning that this one repeats."""
     newer = (succession.correction(state, e.id) for e in withdrawn_originals(state, echo))
     return next((each for each in newer if each and each.n != echo.n), None)
-
-
-def fields(state: State, learning: Item) -> Details:
-    """For its row."""
-    of, newer = record(state, learning), correction_of(state, learning)
-    flags = {
-        "disputed": of.disputed,
-        "echo_of": [each.id for each in originals(state, learning)],
-        "original_withdrawn": bool(withdrawn_originals(state, learning)),
-        "correction": newer and newer.id,
-    }
-    return {"helped": of.helped, "misled": of.misled} | {k: v for k, v in flags.items() if v}
 
 
 def live_echoes(state: State) -> list[Item]:

@@ -6,30 +6,16 @@ of the first learning with the same text. A reflection's learning has its ticket
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
+from typing import Literal
 
 import msgspec
 
-from journal.facts import learnings as facts
-from journal.facts.cycle import LearningRecorded
 from journal.facts.learnings import GLOBAL
 from projections import items, projects
-from projections.items import Item, Origin, Orphan
+from projections.items import Item
 from projections.learnings import evidence, imports_of_0_2, succession
 from projections.state import State, args_of, marks, text_in, texts_in
-from projections.system import Apply, Details, Kind, System
 
-_SCHEMA = """
--- Only learnings with something to say here have a row.
-CREATE TABLE learning_marks (
-    n INTEGER PRIMARY KEY, person INTEGER DEFAULT 0, quiet INTEGER DEFAULT 0, batch TEXT,
-    pinned INTEGER, forgotten INTEGER, reverted INTEGER, private INTEGER, shared INTEGER
-);
-CREATE INDEX pins ON learning_marks (pinned) WHERE pinned IS NOT NULL;
-CREATE INDEX repeated_learnings ON items (number) WHERE kind = 'learning' AND number != n;
--- Taken from bodies, and only a way to find candidates when a learning is written.
-CREATE TABLE fingerprints (fingerprint INTEGER, n INTEGER, PRIMARY KEY (fingerprint, n))
-    WITHOUT ROWID;
-"""
 _SAME_TEXT = """(SELECT * FROM items WHERE n = :first UNION ALL
                  SELECT * FROM items WHERE number = :first AND kind = 'learning' AND number != n)"""
 
@@ -47,6 +33,19 @@ class Marks(msgspec.Struct, frozen=True, gc=False):
     private: int | None = None
     shared: int | None = None
     """The owner said that it may be published."""
+
+
+class Author(msgspec.Struct, frozen=True, gc=False):
+    kind: Literal["person", "agent", "import"]
+    """No caller can choose it."""
+    known_as: tuple[str | None, ...]
+
+    @property
+    def names(self) -> str:
+        return ", ".join(filter(None, self.known_as))
+
+    def __str__(self) -> str:
+        return f"{self.kind} ({self.names})" if self.names else self.kind
 
 
 def find(state: State, id_: str) -> Item | None:
@@ -86,21 +85,30 @@ def workspace(state: State, learning: Item) -> str:
     return text_in(state.event(opened or learning.seq).body, "project")
 
 
-def author(state: State, learning: Item) -> str:
-    """Starts with person, agent or import, which no caller can choose. Names follow in brackets."""
+def author(state: State, learning: Item) -> Author:
     body = state.event(learning.seq).body
-    who = [text_in(body, "writer") or text_in(body, "user")]
+    who = text_in(body, "writer") or text_in(body, "user")
     of = marks_of(state, learning)
     if of.person:
-        kind = "person"
-    elif learning.source:
-        file = text_in(body, "from").partition(", line")[0] if of.batch else ""
-        kind, who = "import", [file or learning.source, *who]
-    else:
-        agent = state.value("SELECT agent FROM tickets WHERE id = ?", learning.ticket)
-        kind, who = "agent", [agent, text_in(body, "client"), *who]
-    names = ", ".join(filter(None, who))
-    return f"{kind} ({names})" if names else kind
+        return Author("person", (who,))
+    if learning.source:
+        file = text_in(body, "file") if of.batch else ""
+        return Author("import", (file or learning.source, who))
+    agent = state.value("SELECT agent FROM tickets WHERE id = ?", learning.ticket)
+    return Author("agent", (agent, text_in(body, "client"), who))
+
+
+def pinned_by(state: State, learning: Item) -> str:
+    """The teammate whose pin it is, by a feed or on a shared log. Empty for the owner's own."""
+    seq = state.value("SELECT pinned FROM learning_marks WHERE n = ?", learning.n)
+    if not seq:
+        return ""
+    if (event := state.event(seq)).head.tool != "sync":
+        return text_in(event.body, "user")
+    sql = """SELECT max(seq) FROM sync_marks
+             WHERE id = ? AND kind = 'pinned' AND writer != '' AND seq <= ?"""
+    claim = state.value(sql, learning.id, seq)
+    return text_in(state.event(claim).body, "writer") if claim else ""
 
 
 def standing(state: State, learning: Item) -> str:
@@ -219,7 +227,7 @@ def of_batch(state: State, batch: str) -> list[Item]:
 def same_learning(state: State, wanted: str) -> Item | None:
     """The first learning ever recorded with this text."""
     sql = "SELECT n FROM fingerprints WHERE fingerprint = ? ORDER BY n"
-    candidates = (items.at(state, n) for n in state.column(sql, _fingerprint(wanted)))
+    candidates = (items.at(state, n) for n in state.column(sql, fingerprint(wanted)))
     return next((each for each in candidates if plain(text(state, each)) == plain(wanted)), None)
 
 
@@ -241,126 +249,5 @@ def plain(given: str) -> str:
     return " ".join(given.split())
 
 
-def _fingerprint(given: str) -> int:
+def fingerprint(given: str) -> int:
     return zlib.crc32(plain(given).encode())
-
-
-def _add(
-    state: State,
-    origin: Origin,
-    fact: LearningRecorded | facts.LearningRemembered,
-    id_: str,
-    project: str,
-    outcome: str | None = None,
-) -> int:
-    twin = find(state, fact.same_as) if fact.same_as else None
-    group = twin.number if twin else items.count(state) + 1
-    n = items.add(state, origin, "learning", id_, scope=project, tag=outcome, number=group)
-    if twin is None:
-        said = text_in(args_of(origin.event), "learning")
-        state.run("INSERT INTO fingerprints VALUES (?, ?)", _fingerprint(said), n)
-    succession.supersede(state, id_, fact.supersedes, origin.seq)
-    return n
-
-
-def _recorded(state: State, fact: LearningRecorded, origin: Origin) -> None:
-    owner = state.one("SELECT id, project, outcome FROM tickets WHERE id = ?", origin.ticket)
-    if owner is None:
-        raise Orphan
-    _add(state, origin, fact, *owner)
-
-
-def _remembered(state: State, fact: facts.LearningRemembered, origin: Origin) -> None:
-    if find(state, fact.id):
-        raise Orphan
-    n = _add(state, origin, fact, fact.id, fact.project)
-    if fact.person or fact.quiet or fact.batch:
-        sql = "INSERT INTO learning_marks (n, person, quiet, batch) VALUES (?, ?, ?, ?)"
-        state.run(sql, n, fact.person, fact.quiet, fact.batch)
-    # One from another machine can arrive after its correction.
-    if succession.successor(state, fact.id):
-        items.set_live(state, n, False, origin.seq)
-    if fact.supersedes:  # Only now is it known whether a person wrote it.
-        succession.settle_guarded(state, origin.seq)
-
-
-def _marking(assignments: str, *, settles: bool = False) -> Apply:
-    def apply(state: State, fact: facts.LearningPinned, origin: Origin) -> None:
-        n = items.need(state, "learning", fact.id).n
-        state.run("INSERT OR IGNORE INTO learning_marks (n) VALUES (?)", n)
-        sql = f"UPDATE learning_marks SET {assignments} WHERE n = :n"
-        state.run(sql, n=n, seq=origin.seq)
-        if settles:
-            succession.settle(state, fact.id, origin.seq)
-        else:
-            succession.settle_guarded(state, origin.seq)
-
-    return apply
-
-
-def _guarded(state: State, fact: facts.PinGuarded, origin: Origin) -> None:
-    succession.guard(state, items.need(state, "learning", fact.id), origin.seq)
-
-
-def details(state: State, learning: Item) -> Details:
-    return {
-        "learning_id": learning.id,
-        "learning": text(state, learning),
-        "author": author(state, learning),
-        "files": files(state, learning),
-        "pinned": bool(marks_of(state, learning).pinned),
-        **({"private": True} if is_private(state, learning) else {}),
-        "supersedes": succession.superseded(state, learning.id),
-        "superseded_by": succession.superseders(state, learning.id),
-        **evidence.fields(state, learning),
-    }
-
-
-def _details(state: State, learning: Item) -> Details:
-    about = {"task": task(state, learning), "workspace": workspace(state, learning)}
-    return details(state, learning) | about | {"outcome": learning.tag}
-
-
-def _searchable(state: State, learning: Item) -> str:
-    return f"{text(state, learning)}\n{task(state, learning)}"
-
-
-SYSTEM = System(
-    schema=_SCHEMA + succession.SCHEMA,
-    appliers={
-        LearningRecorded: _recorded,
-        facts.LearningRemembered: _remembered,
-        facts.LearningForgotten: _marking("forgotten = :seq", settles=True),
-        facts.LearningReverted: _marking("reverted = :seq", settles=True),
-        facts.LearningRestored: _marking("forgotten = NULL, reverted = NULL", settles=True),
-        facts.LearningPinned: _marking("pinned = :seq"),
-        facts.LearningUnpinned: _marking("pinned = NULL"),
-        facts.PinGuarded: _guarded,
-        facts.LearningMadePrivate: _marking("private = :seq, shared = NULL"),
-        facts.LearningShared: _marking("private = NULL, shared = :seq"),
-    },
-    steps={
-        LearningRecorded: ("closed", "learning"),
-        facts.LearningRemembered: ("learned", "learning"),
-        facts.LearningReverted: ("withdrew", "reason"),
-        facts.LearningRestored: ("restored", "reason"),
-    },
-    kinds={
-        "learning": Kind(
-            summary=text,
-            details=_details,
-            searchable=_searchable,
-            standing=standing,
-            toggle=lambda state, item, live, seq: succession.settle(state, item.id, seq),
-        )
-    },
-    digested=("SELECT older, newer FROM supersedes ORDER BY older, newer",),
-    digested_if_any=(
-        "SELECT n, person, quiet, batch, pinned, forgotten, reverted FROM learning_marks"
-        " WHERE person OR quiet OR batch IS NOT NULL"
-        " OR coalesce(pinned, forgotten, reverted) IS NOT NULL ORDER BY n",
-        "SELECT 'guarded', n FROM guarded_pins ORDER BY n",
-        "SELECT 'private', n, private, shared FROM learning_marks"
-        " WHERE coalesce(private, shared) IS NOT NULL ORDER BY n",
-    ),
-)

@@ -7,7 +7,7 @@ import msgspec
 from journal.facts import cycle as facts
 from projections import items
 from projections.items import Item, Origin, Orphan
-from projections.learnings import learnings
+from projections.learnings import rows
 from projections.state import State, text_in
 from projections.system import Details, Kind, System
 
@@ -172,7 +172,7 @@ def _ticket_details(state: State, item: Item) -> Details:
         "tokens_spent": of.spent,
         "researched": of.researched is not None,
         "outcome": of.outcome,
-        **(learnings.details(state, learning) if learning else _NO_LEARNING),
+        **(rows.details(state, learning) if learning else _NO_LEARNING),
         "items": [{"kind": each.kind, "id": each.id} for each in made],
     }
 

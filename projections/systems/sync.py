@@ -11,7 +11,7 @@ from journal.facts import sync as facts
 from journal.facts.sync import MarkKind
 from projections import items
 from projections.items import Item, Origin
-from projections.state import State, text_in
+from projections.state import State
 from projections.system import System
 
 _SCHEMA = """
@@ -127,19 +127,6 @@ def said(state: State, ids: Collection[str]) -> dict[str, Said]:
     for id_, token, writer in state.run(f"SELECT * FROM sync_lifts WHERE {among}", given=given):
         found[id_].lifts.add((token, writer))
     return found
-
-
-def pinned_by(state: State, learning: Item) -> str:
-    """The teammate whose pin it is, by a feed or on a shared log. Empty for the owner's own."""
-    seq = state.value("SELECT pinned FROM learning_marks WHERE n = ?", learning.n)
-    if not seq:
-        return ""
-    if (event := state.event(seq)).head.tool != "sync":
-        return text_in(event.body, "user")
-    sql = """SELECT max(seq) FROM sync_marks
-             WHERE id = ? AND kind = 'pinned' AND writer != '' AND seq <= ?"""
-    claim = state.value(sql, learning.id, seq)
-    return text_in(state.event(claim).body, "writer") if claim else ""
 
 
 def derived_from(state: State, id_: str) -> list[int]:

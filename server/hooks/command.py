@@ -19,7 +19,7 @@ from projections.search.results import Results
 from projections.shown import sessions, withdrawals
 from projections.state import State
 from projections.systems import cycle
-from server import notices
+from server import ids, notices
 from server.call import Call, Client, Command, Decision, Look, NothingToRecord, View
 from server.callers import identity
 from server.hooks import choosing, wording
@@ -31,7 +31,6 @@ from server.request import admit
 from server.ticketing import InWorkspace
 
 _LOCK_SECONDS = 1.0
-_SHORTEST_ID = 8
 _CHOOSERS = {
     "session-start": choosing.bearings,
     "subagent-start": choosing.bearings,
@@ -112,10 +111,10 @@ def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
     facts: list[Fact] = []
     if given.reset and sessions.in_context(state, session):
         facts.append(SessionReset(session))
-    if given.session_id and len(given.ticket) >= _SHORTEST_ID:
-        named = [each.id for each in items.matching(state, given.ticket.lower(), ("ticket",))]
+    if given.session_id and given.ticket:
+        named = ids.find_live(state, given.ticket, "ticket")
         current = sessions.open_ticket_of(state, session)
-        ticket = cycle.ticket(state, named[0]) if len(named) == 1 else None
+        ticket = cycle.ticket(state, named.id) if named else None
         if ticket and ticket.is_open and ticket != current:
             facts.append(SessionTied(session, ticket.id))
     if given.session_id and given.learnings:

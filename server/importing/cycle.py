@@ -1,13 +1,15 @@
 """Importing tickets and their learnings. Each rule returns whether its entry is new."""
 
 from journal.facts import Fact
-from journal.facts.cycle import LearningRecorded, TicketClosed, TicketOpened
+from journal.facts.cycle import TicketClosed, TicketOpened
 from projections import items
 from projections.learnings import learnings
 from projections.systems import cycle
 from server.importing import entries
 from server.importing.batch import Batch, fields_of
 from server.importing.staging import Entry
+from server.learnings import writing
+from server.learnings.writing import New
 from server.refusal import Refusal
 
 
@@ -65,9 +67,8 @@ class Tickets:
         old = cycle.ticket(state, id_)
         if old and old.reverted:
             raise Refusal("reverted", f"Ticket {id_} is reverted. Restore it, and import again.")
-        twin = learnings.same_learning(state, text)
-        first = twin.id if twin else self._first_with_text.setdefault(text, id_)
-        facts = [TicketClosed(given.outcome), LearningRecorded(None if first == id_ else first)]
+        written = writing.facts(state, New(id_, text, None), self._first_with_text)
+        facts = [TicketClosed(given.outcome), *written]
         facts += self._batch.privacy(id_, given.private)
         self._batch.add(entry, facts, fields_of(entry, "private"), id_)
         self._learned[id_] = text

@@ -6,12 +6,14 @@ from typing import Any
 
 from journal.code import records
 from journal.facts import Fact
-from journal.facts.learnings import GLOBAL, LearningRemembered
+from journal.facts.learnings import GLOBAL
 from projections.learnings import headings, imports_of_0_2, learnings
 from server.importing import citing, earlier, entries, undo
 from server.importing.batch import Batch
 from server.importing.earlier import Known, key
 from server.importing.staging import Entry
+from server.learnings import writing
+from server.learnings.writing import New
 from server.quoting import quoted
 from server.stale import in_checkout, screened
 
@@ -142,16 +144,9 @@ class Notes:
 
     def _add(self, entry: Entry, given: entries.Note, olds: list[Known]) -> None:
         id_, place, state = self._batch.new_uuid(), self._place, self._batch.state
-        twin = learnings.same_learning(state, given.learning)
         replaces = tuple(each.item.id for each in olds)
-        fact = LearningRemembered(
-            id_,
-            place.project if place else GLOBAL,
-            twin.id if twin else None,
-            replaces,
-            quiet=given.quiet,
-            batch=self._import_id,
-        )
+        project = place.project if place else GLOBAL
+        new = New(id_, given.learning, project, replaces, quiet=given.quiet, batch=self._import_id)
         private = given.private or any(learnings.marks_of(state, o.item).private for o in olds)
         news: tuple[Fact, ...] = place.facts if place and not self._added else ()
         args = {"learning": given.learning, "task": given.task or ""}
@@ -166,7 +161,11 @@ class Notes:
         }
         body = {name: value for name, value in about.items() if value}
         self._batch.add(
-            entry, [*news, fact, *self._batch.privacy(id_, private)], args, None, **body
+            entry,
+            [*news, *writing.facts(state, new), *self._batch.privacy(id_, private)],
+            args,
+            None,
+            **body,
         )
         marks = {"quiet": given.quiet, "private": private, "replaces": list(replaces)}
         self._added.append(args | {"from": entry.where} | marks)

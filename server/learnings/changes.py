@@ -10,7 +10,6 @@ from journal.facts.evidence import LearningConfirmed
 from journal.facts.learnings import (
     GLOBAL,
     LearningForgotten,
-    LearningMadePrivate,
     LearningPinned,
     LearningRemembered,
     LearningRestored,
@@ -19,14 +18,14 @@ from journal.facts.learnings import (
 )
 from projections import items, projects
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings, rows, succession
 from projections.state import State
 from projections.systems import work
 from server import repository
 from server.arguments.shapes import Arguments, Id, Text
 from server.call import Call, Command, Decision, Look, View
-from server.learnings import lookup, pins, render, writing
-from server.learnings.writing import Draft, Files
+from server.learnings import lookup, pins, render, undoing, writing
+from server.learnings.writing import Draft, Files, New
 from server.refusal import Invalid, Refusal, excerpt
 
 
@@ -119,14 +118,11 @@ def _spare_the_owners(call: Call, learning: Item) -> None:
 def _written(
     call: Call, text: str, project: str, older: Item | None, *, pin: bool, private: bool = False
 ) -> list[Fact]:
-    id_, twin = str(call.new_uuid()), writing.twin_of(call.state, text)
-    supersedes, person = (older.id,) if older else (), not call.client.agents_shell
-    fact = LearningRemembered(id_, project, twin, supersedes, person)
-    facts: list[Fact] = [fact, LearningMadePrivate(id_)] if private else [fact]
     if pin:
-        pins.check_room(call.state, project, text, instead_of=older)
-        facts.append(LearningPinned(id_))
-    return facts
+        pins.check_room(call.state, project, [text], instead_of=[older] if older else [])
+    new = New(str(call.new_uuid()), text, project, [older.id] if older else [], pinned=pin)
+    person = not call.client.agents_shell
+    return writing.facts(call.state, replace(new, person=person, private=private))
 
 
 def _add(call: Call[Draft], args: Add) -> Decision:
@@ -158,11 +154,7 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
 
 
 def _row(call: Call, id_: str) -> dict[str, Any]:
-    learning = items.need(call.state, "learning", id_)
-    return render.row(call.state, learning) | {
-        "workspace": projects.name_of(call.state, learning.scope or ""),
-        "standing": learnings.standing(call.state, learning),
-    }
+    return rows.listed(call.state, items.need(call.state, "learning", id_)).json()
 
 
 def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
@@ -170,7 +162,7 @@ def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
     similar = call.observed.still_similar(call.state, fact.supersedes)
     reply = _row(call, fact.id) | {
         "superseded": list(fact.supersedes),
-        "similar": [render.row(call.state, each) for each in similar],
+        "similar": [_row(call, each.id) for each in similar],
     }
     twins = render.still_showing(call.state, fact.supersedes, besides=fact.id).strip()
     return View(reply, notes=[twins] if twins else [])
@@ -189,23 +181,15 @@ def _forget(call: Call, args: Named) -> Decision[str]:
 
 def _restore(call: Call, args: Named) -> Decision[str]:
     learning = named(call.state, args.id)
-    marks = learnings.marks_of(call.state, learning)
-    if not (marks.forgotten or marks.reverted):
-        return _marked(live(call.state, args.id), None)
-    if marks.pinned:
-        _check_room(call, learning)
-    return _marked(learning, LearningRestored(learning.id))
-
-
-def _check_room(call: Call, learning: Item) -> None:
-    pins.check_room(call.state, learning.scope or "", learnings.text(call.state, learning))
+    facts = undoing.restore(call.state, learning, by_owner=not call.client.agents_shell)
+    return Decision(facts, result=(learning if facts else live(call.state, args.id)).id)
 
 
 def _pin(call: Call, args: Named) -> Decision[str]:
     learning = live(call.state, args.id)
     if learnings.marks_of(call.state, learning).pinned:
         return _marked(learning, None)
-    _check_room(call, learning)
+    pins.check_room(call.state, learning.scope or "", [learnings.text(call.state, learning)])
     return _marked(learning, LearningPinned(learning.id))
 
 

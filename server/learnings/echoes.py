@@ -4,15 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from journal.facts import Fact
-from journal.facts.evidence import LearningEchoed
 from projections import items
 from projections.items import Item
 from projections.learnings import evidence, learnings
 from projections.shown import seen, sessions
 from projections.shown.seen import Viewer
 from projections.state import State
-from server.call import Call
+from server.call import Look
 from server.learnings import likeness
 
 _SHOWINGS, _CONSIDERED, _ORIGINALS = 300, 100, 10
@@ -22,25 +20,24 @@ _WORD = re.compile(r"[\w./-]{1,200}")
 _NEGATION = re.compile(r"\b(?:not|never|no longer|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
-def of(call: Call, id_: str, text: str, ticket: str | None) -> list[Fact]:
-    """For a learning that supersedes nothing: a correction is like what it corrects."""
-    state = call.state
-    near = [each for each in _shown(call, ticket) if repeats(text, learnings.text(state, each))]
-    # An echo of an echo falls with the first of them.
-    originals = [first for each in near for first in (*evidence.originals(state, each), each)]
-    ids = tuple(dict.fromkeys(each.id for each in originals))[:_ORIGINALS]
-    return [LearningEchoed(id_, ids)] if ids else []
+def originals(look: Look, text: str, ticket: str | None) -> list[str]:
+    """The ids of those that a new text echoes. Not for a correction, which is like its original."""
+    state = look.state
+    near = [each for each in _shown(look, ticket) if repeats(text, learnings.text(state, each))]
+    # An echo of an echo is an echo of the first of them too.
+    found = [first for each in near for first in (*evidence.originals(state, each), each)]
+    return list(dict.fromkeys(each.id for each in found))[:_ORIGINALS]
 
 
-def _shown(call: Call, ticket: str | None) -> list[Item]:
-    state = call.state
+def _shown(look: Look, ticket: str | None) -> list[Item]:
+    state = look.state
     # Only a ticket ties a connection to a session, so without one the session is inferred.
-    likely = None if ticket else sessions.last_addressed(state, call.place.checkout)
+    likely = None if ticket else sessions.last_addressed(state, look.place.checkout)
     viewer = Viewer(
         tickets=[ticket] if ticket else [],
         sessions=sessions.tied_to(state, ticket) if ticket else [likely] if likely else [],
         # A ticket may be another agent's on this connection. Outside one, the client is the author.
-        connection=call.client.connection(None if ticket else ()),
+        connection=look.client.connection(None if ticket else ()),
     )
     ns = dict.fromkeys(each.n for each in reversed(seen.by(state, viewer, newest=_SHOWINGS)))
     found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]

@@ -7,7 +7,7 @@ from projections import items, projects
 from projections.items import Item
 from projections.learnings import learnings, succession
 from projections.state import State
-from server import ticketing
+from server import ids
 from server.call import Call
 from server.quoting import named, quoted
 from server.refusal import Refusal, excerpt
@@ -17,7 +17,7 @@ _LISTED = 8
 
 def find(state: State, given: str) -> Item | None:
     """By its id or its prefix. A ticket's id stands for its reflection, else its only learning."""
-    found = ticketing.item_named(state, given, "learning", "ticket")
+    found = ids.find(state, given, "learning", "ticket")
     if found is None or found.kind == "learning":
         return found
     written = items.under(state, found.id, ["learning"])

@@ -1,6 +1,7 @@
 """The owner's rules, which are in every briefing and so have a budget."""
 
 from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -12,7 +13,6 @@ from projections.learnings import learnings
 from projections.shown import seen
 from projections.shown.seen import Viewer
 from projections.state import State
-from projections.systems import sync
 from server.call import Call
 from server.learnings import render
 from server.refusal import Refusal
@@ -46,7 +46,7 @@ def of(state: State, within: tuple[str, ...]) -> Pins:
     shown = every[: limits.PINS]
     fits = sum(_size(learnings.text(state, each)) for each in shown) <= limits.PIN_BYTES
     width = limits.PIN_BYTES if fits else limits.PIN_BYTES // len(shown)
-    heading = _TEAMS if any(sync.pinned_by(state, each) for each in shown) else _OWNERS
+    heading = _TEAMS if any(learnings.pinned_by(state, each) for each in shown) else _OWNERS
     return Pins(shown, width, len(every) - len(shown), heading)
 
 
@@ -67,12 +67,14 @@ def _has(call: Call, pin: Item) -> bool:
     return call.now - datetime.fromisoformat(call.state.event(seq).head.ts) < _REPEAT_AFTER
 
 
-def check_room(state: State, project: str, text: str, instead_of: Item | None = None) -> None:
-    """Refuse a pin that some project's briefing has no room for."""
+def check_room(
+    state: State, project: str, texts: Sequence[str], instead_of: Collection[Item] = ()
+) -> None:
+    """Refuse new pins that some project's briefing has no room for."""
     within = None if project == GLOBAL else (*projects.linked(state, project), GLOBAL)
-    sizes, counts = Counter({GLOBAL: _size(text)}), Counter({GLOBAL: 1})
+    sizes, counts = Counter({GLOBAL: sum(map(_size, texts))}), Counter({GLOBAL: len(texts)})
     for each in learnings.pinned(state, within):
-        if each != instead_of:
+        if each not in instead_of:
             group = GLOBAL if within or each.scope is None else each.scope
             sizes[group] += _size(learnings.text(state, each))
             counts[group] += 1

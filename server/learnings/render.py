@@ -7,11 +7,9 @@ from typing import Any
 import msgspec
 
 from journal.code.records import Stale
-from journal.facts.learnings import GLOBAL
 from projections.items import Item
-from projections.learnings import evidence, learnings
+from projections.learnings import learnings, rows
 from projections.state import State
-from projections.systems import sync
 from server.learnings import trust
 from server.quoting import named, quoted
 from server.refusal import excerpt
@@ -35,40 +33,20 @@ TASK_ENDINGS = {
 
 
 def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]:
-    optional = {
-        "stale": msgspec.to_builtins(stale.get(learning.id)),
-        "files": learnings.files(state, learning),
-        "pinned": bool(learnings.marks_of(state, learning).pinned),
-        "pinned_by": sync.pinned_by(state, learning),
-        "private": learnings.is_private(state, learning),
-        "global": learning.scope == GLOBAL,
-        "under_ticket": learning.ticket != learning.id and learning.ticket,
-    }
-    return {
-        "learning_id": learning.id,
-        # Older callers pass this to `supersedes` and revert, and mean this learning alone.
-        "reasoning_ticket_id": learning.id,
-        "timestamp": learning.ts,
-        "task": learnings.task(state, learning),
-        "outcome": learning.tag,
-        "learning": learnings.text(state, learning),
-        "author": learnings.author(state, learning),
-        **{key: value for key, value in optional.items() if value},
-        **evidence.fields(state, learning),
-    }
+    return rows.of(state, learning, stale.get(learning.id, ())).json()
 
 
 def line(
     state: State, learning: Item, width: int = _LINE_CHARACTERS, stale: Warnings = _NONE
 ) -> str:
-    kind, _, names = learnings.author(state, learning).partition(" ")
+    of, by = rows.of(state, learning), learnings.author(state, learning)
     about = [
         f"learning {named(learning.id)}",
         _whose_rule(state, learning) if learnings.marks_of(state, learning).pinned else None,
         learning.ts[:10],
-        f"by {kind} {quoted(names[1:-1], _AUTHOR_CHARACTERS)}" if names else f"by {kind}",
+        f"by {by.kind} {quoted(by.names, _AUTHOR_CHARACTERS)}" if by.names else f"by {by.kind}",
         TASK_ENDINGS.get(learning.tag or ""),
-        *trust.phrases(evidence.fields(state, learning)),
+        *trust.phrases(of),
     ]
     said = ", ".join(filter(None, about))
     text = quoted(learnings.text(state, learning), width)
@@ -76,7 +54,7 @@ def line(
 
 
 def _whose_rule(state: State, pin: Item) -> str:
-    teammate = sync.pinned_by(state, pin)
+    teammate = learnings.pinned_by(state, pin)
     return f"pinned by {quoted(teammate, _AUTHOR_CHARACTERS)}" if teammate else "the owner's rule"
 
 

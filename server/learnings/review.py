@@ -59,7 +59,7 @@ def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:
                 "pin", f"it is {writer}'s correction of the pin {_said(state, pin)}", pin.id
             )
     if (marks.pinned or 0) > confirmed and state.event(marks.pinned or 0).head.tool == "sync":
-        yield Doubt("pin", f"{sync.pinned_by(state, learning)} pinned it")
+        yield Doubt("pin", f"{learnings.pinned_by(state, learning)} pinned it")
 
 
 def _disputed(state: State, learning: Item) -> Iterator[Doubt]:

@@ -1,10 +1,10 @@
 """What a learning's track record does to its rank, and how it is marked."""
 
 from dataclasses import replace
-from typing import Any
 
 from projections.items import Item
 from projections.learnings import evidence
+from projections.learnings.rows import Learning
 from projections.search.results import Hit, Results
 from projections.state import State
 from server.call import Look
@@ -36,8 +36,11 @@ def corrections_first(state: State, found: Results, limit: int) -> Results:
     return replace(found, hits=list(hits.values())[:limit])
 
 
-def phrases(row: dict[str, Any]) -> list[str]:
-    """For its line, from `evidence.fields`."""
-    said = [f"{vote} {row[vote]}" for vote in ("helped", "misled") if row.get(vote)]
-    said += ["DISPUTED"] if row.get("disputed") else []
-    return said + (["repeats a WITHDRAWN learning"] if row.get("original_withdrawn") else [])
+def phrases(row: Learning) -> list[str]:
+    marks = {
+        f"helped {row.helped}": row.helped,
+        f"misled {row.misled}": row.misled,
+        "DISPUTED": row.disputed,
+        "repeats a WITHDRAWN learning": row.original_withdrawn,
+    }
+    return [phrase for phrase, holds in marks.items() if holds]

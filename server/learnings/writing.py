@@ -1,10 +1,14 @@
-"""What is looked at before a learning is written, by `remember` or by a reflection."""
+"""Writing a learning: what is looked at first, and the facts that every writer records."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Annotated, Any
 
 from journal.code.records import Code
+from journal.facts import Fact
+from journal.facts.cycle import LearningRecorded
+from journal.facts.evidence import LearningEchoed
+from journal.facts.learnings import LearningMadePrivate, LearningPinned, LearningRemembered
 from projections.items import Item
 from projections.learnings import learnings
 from projections.search.results import Results
@@ -26,6 +30,7 @@ class Draft:
     body: dict[str, Any] = field(default_factory=dict)
     """What goes in the event's body with it."""
     code: Code | None = None
+    echo_of: Sequence[str] = ()
 
     def still_similar(self, state: State, superseded: Sequence[str]) -> list[Item]:
         return [hit.item for hit in self.similar.live(state) if hit.item.id not in superseded]
@@ -44,6 +49,37 @@ def observe(
     return Draft(replace(found, hits=near), body, code)
 
 
-def twin_of(state: State, text: str) -> str | None:
-    twin = learnings.same_learning(state, text)
-    return twin.id if twin else None
+@dataclass(frozen=True)
+class New:
+    id: str
+    text: str
+    project: str | None
+    """None for a reflection's, which has its ticket's id and project."""
+    supersedes: Sequence[str] = ()
+    _: KW_ONLY
+    echo_of: Sequence[str] = ()
+    person: bool = False
+    quiet: bool = False
+    batch: str | None = None
+    private: bool = False
+    pinned: bool = False
+
+
+def facts(state: State, new: New, unapplied: dict[str, str] | None = None) -> list[Fact]:
+    """`unapplied` has the first id of each text in a batch that the state does not hold yet."""
+    twin = learnings.same_learning(state, new.text)
+    first = twin.id if twin else new.id
+    if unapplied is not None:
+        first = unapplied.setdefault(learnings.plain(new.text), first)
+    same_as, older = None if first == new.id else first, tuple(new.supersedes)
+    written: Fact = LearningRecorded(same_as, older)
+    if new.project is not None:
+        written = LearningRemembered(
+            new.id, new.project, same_as, older, new.person, new.quiet, new.batch
+        )
+    marks = {
+        LearningEchoed(new.id, tuple(new.echo_of)): bool(new.echo_of),
+        LearningMadePrivate(new.id): new.private,
+        LearningPinned(new.id): new.pinned,
+    }
+    return [written, *(mark for mark, is_set in marks.items() if is_set)]

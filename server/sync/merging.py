@@ -29,6 +29,8 @@ from projections.systems import cycle, sync
 from projections.systems.sync import Claim, Mark, Said
 from server.arguments.shapes import Arguments
 from server.call import Call, Command, Decision, Row
+from server.learnings import writing
+from server.learnings.writing import New
 from server.sync.arrivals import Arrival
 
 FORGOTTEN, REVERTED, PINNED = Mark("forgotten"), Mark("reverted"), Mark("pinned")
@@ -208,14 +210,11 @@ class _Merge:
         for id_ in older:
             if id_ in known and learnings.marks_of(self.state, known[id_]).pinned:
                 self._guard(id_)
-        twin = learnings.same_learning(self.state, text)
-        first = self.twins.setdefault(learnings.plain(text), twin.id if twin else told.id)
-        same_as = None if first == told.id else first
         self.plan.moved["correction" if older else "learning"] += 1
-        fact = change.LearningRemembered(
-            told.id, self.intake.project, same_as, older, told.by == "person", told.quiet
-        )
-        return [ItemImported("feed"), fact] if told.by == "import" else [fact]
+        person = told.by == "person"
+        new = New(told.id, text, self.intake.project, older, person=person, quiet=told.quiet)
+        written = writing.facts(self.state, new, self.twins)
+        return [ItemImported("feed"), *written] if told.by == "import" else written
 
     def _follow(self, id_: str, learning: Item | None, said: Said, here: dict[Mark, int]) -> None:
         """Give a learning the marks that the tokens say it has."""

@@ -37,7 +37,7 @@ def pin_changes(state: State, project: str, before: Pins) -> list[str]:
     notes = [
         f"{who} pinned learning {id_[:8]}, which is in every briefing here."
         for id_ in sorted(now.live - before.live)
-        if (who := sync.pinned_by(state, changed[id_]))
+        if (who := learnings.pinned_by(state, changed[id_]))
     ]
     notes += [_lost(state, changed[id_]) for id_ in sorted(before.live - now.live)]
     return notes + [

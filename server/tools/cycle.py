@@ -27,7 +27,7 @@ from server import replies, repository, ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
 from server.call import Call, Decision, Look, Tool, View
 from server.learnings import echoes, lookup, paths, pins, render, trust, votes, writing
-from server.learnings.writing import Draft, Files, Supersedes
+from server.learnings.writing import Draft, Files, New, Supersedes
 from server.quoting import quoted
 from server.refusal import Invalid, Refusal
 from server.ticketing import InWorkspace
@@ -168,10 +168,14 @@ def _frozen(call: Call, holder: Ticket) -> Refusal:
 
 
 def _look_at_lesson(look: Look, args: Reflect) -> Draft:
-    done = repository.work_of(look, repository.ticket_named(look, args.reasoning_ticket_id))
+    ticket = ticketing.likely_in_project(look, args.reasoning_ticket_id)
+    done = repository.work_of(look, ticket)
     if not args.lesson:
         return Draft(body=repository.body(done), code=done)
-    return writing.observe(look, args.workspace_path, args.lesson, args.files, done)
+    draft = writing.observe(look, args.workspace_path, args.lesson, args.files, done)
+    if args.supersedes or ticket is None:
+        return draft
+    return replace(draft, echo_of=echoes.originals(look, args.lesson, ticket.id))
 
 
 def _reflect(call: Call[Draft], args: Reflect) -> Decision:
@@ -188,11 +192,10 @@ def _reflect(call: Call[Draft], args: Reflect) -> Decision:
     return Decision(ticket=ticket.id, body=call.observed.body) + breach + closed + learned + voted
 
 
-def _learn(call: Call, ticket: Ticket, args: Reflect) -> Decision:
+def _learn(call: Call[Draft], ticket: Ticket, args: Reflect) -> Decision:
     older, notes = lookup.to_supersede(call, args.supersedes, ticket.project, ticket.id)
-    learned = LearningRecorded(writing.twin_of(call.state, args.lesson), older)
-    echoed = [] if args.supersedes else echoes.of(call, ticket.id, args.lesson, ticket.id)
-    return Decision([learned, *echoed], notes)
+    new = New(ticket.id, args.lesson, None, older, echo_of=call.observed.echo_of)
+    return Decision(writing.facts(call.state, new), notes)
 
 
 def _learn_nothing(call: Call, ticket: Ticket, args: Reflect) -> Decision:

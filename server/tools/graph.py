@@ -12,7 +12,7 @@ from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
 from projections.systems import graph
-from server import replies, ticketing
+from server import ids, replies, ticketing
 from server.arguments.shapes import Count, Id, Name, Slug, Text, about
 from server.call import Call, Client, Decision, Look, Tool, View
 from server.quoting import named
@@ -66,7 +66,7 @@ class Query(Attached, kw_only=True, frozen=True):
     limit: Annotated[Count, about("Default 10")] = 10
 
     def continues(self, state: State) -> Item | None:
-        return items.find_by_prefix(state, "session", self.session_id) if self.session_id else None
+        return ids.find_live(state, self.session_id, "session") if self.session_id else None
 
 
 def _any_session(state: State, args: Reason) -> Item | None:
@@ -138,7 +138,7 @@ def _reason(call: Call, args: Reason) -> Decision[list[str]]:
         EdgeAdded(thought.id, target.id, kind): id_
         for kind, targets in (("builds_on", args.builds_on), ("challenges", args.challenges))
         for id_ in targets
-        if (target := items.find_by_prefix(state, "node", id_)) and target.scope == library
+        if (target := ids.find_live(state, id_, "node")) and target.scope == library
     }
     linked = {edge.target for edge in edges} | set(edges.values())
     missing = [

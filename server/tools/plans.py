@@ -19,7 +19,7 @@ from projections.items import Item
 from projections.state import State
 from projections.systems import plans
 from projections.systems.plans import Plan, Step
-from server import replies, ticketing
+from server import ids, replies, ticketing
 from server.arguments.shapes import Arguments, Id, Name, Text, about
 from server.call import Call, Decision, Tool, View
 from server.quoting import named
@@ -51,7 +51,7 @@ class OfPlan(Attached, kw_only=True, frozen=True):
     plan: Id = field(name="sessionId")
 
     def continues(self, state: State) -> Item | None:
-        return items.find_by_prefix(state, "plan", self.plan)
+        return ids.find_live(state, self.plan, "plan")
 
 
 class Submit(OfPlan, kw_only=True, frozen=True):

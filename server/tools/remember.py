@@ -1,17 +1,16 @@
 """`remember`: one call saves one learning."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from journal.facts.learnings import LearningRemembered
 from projections import items
 from projections.learnings import learnings
-from projections.systems import cycle
-from projections.systems.cycle import Ticket
 from server import replies, repository, ticketing
 from server.arguments.shapes import Id, Text, about
 from server.call import Call, Decision, Look, Tool, View
 from server.learnings import echoes, lookup, render, writing
-from server.learnings.writing import Draft, Files, Supersedes
+from server.learnings.writing import Draft, Files, New, Supersedes
 from server.ticketing import InWorkspace
 
 
@@ -23,27 +22,20 @@ class Remember(InWorkspace, kw_only=True, frozen=True):
 
 
 def _observe(look: Look, args: Remember) -> Draft:
-    done = None if args.files else repository.work_of(look, _likely_ticket(look, args))
-    changed = repository.paths_only(done)
-    return writing.observe(look, args.workspace_path, args.learning, args.files, changed)
-
-
-def _likely_ticket(look: Look, args: Remember) -> Ticket | None:
-    if args.reasoning_ticket_id:
-        return repository.ticket_named(look, args.reasoning_ticket_id)
-    held = (cycle.ticket(look.state, id_) for id_ in look.client.tickets)
-    here = [each for each in held if each and each.is_open and each.checkout == look.place.checkout]
-    return here[0] if len(here) == 1 else None
+    ticket = ticketing.likely_in_project(look, args.reasoning_ticket_id)
+    changed = None if args.files else repository.paths_only(repository.work_of(look, ticket))
+    draft = writing.observe(look, args.workspace_path, args.learning, args.files, changed)
+    if args.supersedes:
+        return draft
+    echo_of = echoes.originals(look, args.learning, ticket.id if ticket else None)
+    return replace(draft, echo_of=echo_of)
 
 
 def _remember(call: Call[Draft], args: Remember) -> Decision:
-    under = ticketing.attach_in_project(call, args.reasoning_ticket_id)
-    older, notes = lookup.to_supersede(call, args.supersedes, call.place.project, under.ticket)
-    twin = writing.twin_of(call.state, args.learning)
-    fact = LearningRemembered(str(call.new_uuid()), call.place.project, twin, older)
-    echoed = [] if args.supersedes else echoes.of(call, fact.id, args.learning, under.ticket)
-    notes = [*notes, *repository.notes(call.observed.code)]
-    return Decision([fact, *echoed], notes, under.ticket, call.observed.body) + under
+    under, project = ticketing.attach_in_project(call, args.reasoning_ticket_id), call.place.project
+    older, notes = lookup.to_supersede(call, args.supersedes, project, under.ticket)
+    new = New(str(call.new_uuid()), args.learning, project, older, echo_of=call.observed.echo_of)
+    return Decision(writing.facts(call.state, new), notes, under.ticket, call.observed.body) + under
 
 
 def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:

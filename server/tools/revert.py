@@ -5,18 +5,19 @@ from typing import Any
 
 from journal.facts import Fact
 from journal.facts.cycle import TicketRestored, TicketReverted
-from journal.facts.learnings import LearningRestored, LearningReverted
+from journal.facts.learnings import LearningReverted
 from projections import catalog, items
 from projections.items import Item
 from projections.learnings import learnings, succession
 from projections.shown import seen
 from projections.systems import cycle
+from server import ids
 from server.arguments.shapes import Arguments, Id
 from server.call import Call, Command, Decision, Tool, View
-from server.learnings import lookup, render
+from server.learnings import lookup, render, undoing
 from server.quoting import named, quoted
 from server.refusal import Refusal, excerpt
-from server.ticketing import AboutTicket, InWorkspace, item_named, own_ticket
+from server.ticketing import AboutTicket, InWorkspace, own_ticket
 
 _NAMED = 10
 
@@ -39,7 +40,7 @@ def _tally(made: list[Item]) -> str:
 
 def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
     """A search's row gives a remembered learning's own id, which stands for it alone."""
-    found = item_named(call.state, args.reasoning_ticket_id, "ticket", "learning")
+    found = ids.find(call.state, args.reasoning_ticket_id, "ticket", "learning")
     if found is None or found.id == found.ticket:
         return None
     if not lookup.is_visible(call, found):
@@ -49,41 +50,20 @@ def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
             f"{quoted(learnings.workspace(call.state, found), 200)}. Pass that as workspace_path "
             "if you mean it.",
         )
-    of = learnings.marks_of(call.state, found)
-    if of.forgotten or lookup.is_owners(call.state, found):
-        why = "is forgotten" if of.forgotten else "is pinned or global"
-        _for_a_person(call, args, found, why)
     return found
 
 
-def _for_a_person(call: Call, args: Compensate | ByPerson, learning: Item, why: str) -> None:
-    """Refuse an agent, which must not undo what the owner decided."""
-    if isinstance(args, Compensate) or call.client.agents_shell:
-        raise Refusal(
-            "owner_only",
-            f"Learning {learning.id} {why}, so this is the user's to decide. Tell them what is "
-            "wrong: they can change it with `journal learnings`, in a terminal of their own.",
-        )
-
-
-def _spare_pins(call: Call, args: Compensate | ByPerson, returning: list[Item]) -> None:
-    for each in returning:
-        if pin := lookup.pin_below(call.state, each):
-            _for_a_person(call, args, pin, "is pinned, and what superseded it would hide it again")
+def _by_owner(call: Call, args: Compensate | ByPerson) -> bool:
+    return isinstance(args, ByPerson) and not call.client.agents_shell
 
 
 def _revert(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
+    """The result is the id of a learning that is reverted alone."""
+    by_owner = _by_owner(call, args)
     if learning := _lone_learning(call, args):
-        of = learnings.marks_of(call.state, learning)
-        if of.person and not of.reverted and succession.superseded(call.state, learning.id):
-            _for_a_person(call, args, learning, "is a person's correction")
-        if call.place.project and lookup.left_without(call, learning, call.place.project):
-            _for_a_person(call, args, learning, "is inherited, and another project relies on it")
-        return _about(learning, [] if of.reverted else [LearningReverted(learning.id)])
+        return _about(learning, undoing.revert(call.state, learning, by_owner=by_owner))
     ticket = own_ticket(call, args.reasoning_ticket_id)
-    for pin in learnings.pinned(call.state, None):
-        if pin.ticket == ticket.id:
-            _for_a_person(call, args, pin, "is pinned, and would go with this ticket")
+    undoing.check_ticket_revert(call.state, ticket.id, by_owner=by_owner)
     return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)
 
 
@@ -132,12 +112,9 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision[str | 
 
 
 def _restore(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
+    by_owner = _by_owner(call, args)
     if learning := _lone_learning(call, args):
-        of = learnings.marks_of(call.state, learning)
-        if not (of.reverted or of.forgotten):
-            return _about(learning, [])
-        _spare_pins(call, args, [learning])
-        return _about(learning, [LearningRestored(learning.id)])
+        return _about(learning, undoing.restore(call.state, learning, by_owner=by_owner))
     ticket = own_ticket(call, args.reasoning_ticket_id)
     if not ticket.reverted:
         return Decision(ticket=ticket.id)
@@ -151,8 +128,7 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
             "with log_reasoning_reflection.",
             ticket=ticket.id,
         )
-    written = items.under(call.state, ticket.id, ["learning"])
-    _spare_pins(call, args, [e for e in written if not learnings.marks_of(call.state, e).reverted])
+    undoing.check_ticket_restore(call.state, ticket.id, by_owner=by_owner)
     return Decision([TicketRestored()], ticket=ticket.id)
 
 

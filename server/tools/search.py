@@ -56,7 +56,7 @@ def _pointers(hits: list[Hit]) -> list[str]:
 
 
 def _research(call: Call, args: Search) -> Decision:
-    chosen = _researched_by(call, args)
+    chosen = ticketing.researched_by(call, args.reasoning_ticket_id)
     ticket = cycle.ticket(call.state, chosen.ticket)
     if ticket is None:
         return chosen
@@ -88,31 +88,6 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
     what = f"{f'{args.outcome} ' if args.outcome else ''}learnings of {where}"
     shown = [hit.item for hit in hits[: len(rows)]]
     return View(rows, shown, notes + replies.nothing_found(found, what), found)
-
-
-def _researched_by(call: Call, args: Search) -> Decision:
-    if args.reasoning_ticket_id:
-        return ticketing.attach(call, args.reasoning_ticket_id, None, writes=False)
-    checkout = call.place.checkout
-    held = ticketing.held(call)
-    mine = [each for each in held if each.checkout == checkout]
-    waiting = sorted((each for each in mine if not each.researched), key=lambda each: each.opened)
-    candidates = waiting[:1] or mine or cycle.open_in_checkout(call.state, checkout, 2)
-    if len(candidates) == 1:
-        return Decision(ticket=candidates[0].id)
-    if candidates:
-        why = (
-            f"several are open here, among them {candidates[0].id} and {candidates[1].id}. Pass "
-            "reasoning_ticket_id to choose."
-        )
-    elif held:
-        why = (
-            f"yours ({held[-1].id}) is in another checkout. Pass reasoning_ticket_id if it is "
-            "research for that one."
-        )
-    else:
-        return Decision()
-    return Decision(notes=[f"This search counts for no ticket, because {why}"])
 
 
 TOOL = Tool(

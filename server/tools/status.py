@@ -1,24 +1,21 @@
 """The tools that give an agent its bearings back."""
 
 import json
-from dataclasses import dataclass
 from typing import Annotated, Any
 
 from msgspec import Meta, to_builtins
 
-from journal import legacy_store
 from projections import catalog, items
 from projections.items import Item
 from projections.learnings import learnings
 from projections.state import State
 from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
-from server import replies
+from server import ids, replies
 from server.arguments.shapes import Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
 from server.learnings import render
 from server.learnings.briefing import briefing
-from server.quoting import named
 from server.refusal import Invalid, Refusal, excerpt
 from server.stale import in_checkout
 from server.ticketing import InWorkspace, UnderTicket
@@ -41,13 +38,6 @@ class Status(InWorkspace, UnderTicket, kw_only=True, frozen=True):
 class Get(UnderTicket, kw_only=True, frozen=True):
     id: Id
     offset: Annotated[int, Meta(ge=0), about("A reply's next_offset")] = 0
-
-
-@dataclass(frozen=True)
-class _StoreSeen:
-    label: str
-    advice: str | None
-    """How to import the old server's files, if they lie in the store's folder."""
 
 
 def _ticket_row(call: Call, ticket: Ticket, agent: str) -> dict[str, Any]:
@@ -81,15 +71,15 @@ def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
     return kept | stale | {"owners_rule": True}
 
 
-def _look_at_store(look: Look, args: Status) -> _StoreSeen:
-    advice = legacy_store.advice(look.store.folder, lambda id_: cycle.ticket(look.state, id_))
+def _look_at_store(look: Look, args: Status) -> str:
+    """Returns the store's name."""
     if in_checkout(look.place):
         of = briefing(look.state, look.place, args.agent or "", _COUNTED)
         look.stale.check([*of.pins.shown, *of.learnings])
-    return _StoreSeen(look.store.label, str(advice) if advice else None)
+    return look.store.label
 
 
-def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
+def _status(call: Call[str], args: Status, decision: Decision) -> View:
     agent = args.agent or ""
     of = briefing(call.state, call.place, agent, _COUNTED)
     lists = {
@@ -98,7 +88,7 @@ def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
         "latest_learnings": [render.row(call.state, each, call.stale) for each in of.learnings],
     }
     reply = {
-        "store": call.observed.label,
+        "store": call.observed,
         "workspace": call.place.in_replies,
         "project": call.place.project_path,
         "current_library": call.client.library,
@@ -110,7 +100,7 @@ def _status(call: Call[_StoreSeen], args: Status, decision: Decision) -> View:
     notes = replies.fit(reply, texts, *lists.values(), total=total, mend="These are the newest.")
     if of.own and of.own.id not in call.client.tickets:
         notes.append("To resume your lane's ticket, call set_reasoning_budget with its task.")
-    notes += filter(None, [call.observed.advice, *of.pins.notes])
+    notes += of.pins.notes
     shown = [*of.pins.shown, *of.plans[: len(lists["unfinished_plans"])]]
     shown += of.learnings[: len(lists["latest_learnings"])]
     credit = call.place.checkout if of.own and not call.ticket else None
@@ -144,17 +134,14 @@ def _get(call: Call, args: Get, decision: Decision) -> View:
 
 
 def _items(state: State, id_: str) -> list[Item]:
-    found = items.matching(state, id_) or items.matching(state, id_.lower())
-    found = [item for item in found if item.live] or found[:1]
+    found = ids.find_all(state, id_)
     if not found:
         raise Refusal(
             "not_found",
-            f"No item has the id {excerpt(id_)}. Take an id from journal_status or from a search.",
+            f"No item has the id {excerpt(id_)}. Take an id from journal_status or from a search, "
+            f"or at least its first {items.PREFIX_CHARACTERS} characters.",
         )
-    if len({item.id for item in found}) > 1:
-        listed = ", ".join(named(item.id) for item in found)
-        raise Refusal("ambiguous", f"Several ids start so: {listed}. Pass a whole one.")
-    return found
+    return [item for item in found if item.live] or found[:1]
 
 
 def _as_text(fields: dict[str, Any]) -> str:

@@ -6,12 +6,11 @@ import msgspec
 
 from journal import limits
 from journal.facts.theories import Link, LinkKind, ProposalMade, TheoryFetched, Tier
-from projections import items
 from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
 from projections.systems import theories
-from server import replies
+from server import ids, replies
 from server.arguments.shapes import Arguments, Count, Id, Name, Text, about
 from server.call import Call, Decision, Look, Tool, View
 from server.refusal import Invalid, Refusal, excerpt
@@ -55,7 +54,7 @@ def as_links(given: tuple[GivenLink, ...]) -> tuple[Link, ...]:
 
 
 def existing(state: State, id_: str) -> Item:
-    item = items.find_by_prefix(state, "theory", id_)
+    item = ids.find_live(state, id_, "theory")
     if item is None:
         raise Refusal(
             "not_found", f"There is no theory {excerpt(id_)}. Find its id with seed_search."
@@ -112,7 +111,7 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
 
 
 def _fetch(call: Call, args: Get) -> Decision:
-    item = items.find_by_prefix(call.state, "theory", args.theory_id)
+    item = ids.find_live(call.state, args.theory_id, "theory")
     return Decision([TheoryFetched(item.id)] if item else [])
 
 

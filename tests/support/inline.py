@@ -12,7 +12,7 @@ SAMPLES = Path(__file__).parents[2] / "fixtures" / "imports"
 
 
 def run_inline(*arguments, store=None, code=0):
-    """Fails unless the command exits with `code`."""
+    """Fails unless the command exits with `code`; None takes any."""
     where = [] if store is None else ["--store", str(store)]
     out, err, status = io.StringIO(), io.StringIO(), 0
     argv = ["journal", *map(str, arguments), *where]
@@ -25,7 +25,7 @@ def run_inline(*arguments, store=None, code=0):
             main()
         except SystemExit as end:
             status = end.code
-    assert status == code, out.getvalue() + err.getvalue()
+    assert code in (None, status), out.getvalue() + err.getvalue()
     return Ran(status, out.getvalue(), err.getvalue())
 
 

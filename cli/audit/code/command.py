@@ -6,6 +6,7 @@ import typer
 from msgspec.structs import asdict
 
 from cli import access, options, terminal
+from cli.audit.code import narration, questions
 
 TICKETS = 20
 
@@ -34,8 +35,6 @@ def blame(
       journal blame src/worker.py:40-55
       journal blame src/worker.py
     """
-    from cli.audit.code import narration, questions
-
     most = (None if as_json else TICKETS) if limit is None else limit or None
     file = questions.File.named(target)
     found = access.ask(store, lambda view: questions.of_file(view.state, store, file, most), at)
@@ -46,8 +45,6 @@ def blame(
 
 
 def why_commit(revision: str, store: str | None, at: str | None, as_json: bool) -> None:
-    from cli.audit.code import narration, questions
-
     most = None if as_json else TICKETS
     commit = questions.Revision.named(revision)
     found = access.ask(store, lambda view: questions.of_commit(view.state, store, commit, most), at)

@@ -2,16 +2,13 @@
 
 from collections import Counter, defaultdict
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 from cli import terminal
 from cli.audit import narration
+from cli.audit.code.review import Review
 from cli.terminal import counted, one_line, paragraph, say
-
-if TYPE_CHECKING:
-    from cli.audit.code.review import Review
-    from projections.audit.blame import Author, Blame, Line
-    from projections.audit.changes import Touched, Work
+from projections.audit.blame import Author, Blame, Line
+from projections.audit.changes import Touched, Work
 
 _LISTED = 30
 _SHOWN = 5
@@ -27,13 +24,13 @@ def _ranges(numbers: list[int]) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
-def _verdict(line: "Line") -> str:
+def _verdict(line: Line) -> str:
     if not line.tickets:
         return "trivial" if line.basis == "trivial" else "no ticket"
     return _ids(line.tickets, " or ") + ("" if line.basis == "content" else "?")
 
 
-def say_blame(blame: "Blame", *, each_line: bool) -> None:
+def say_blame(blame: Blame, *, each_line: bool) -> None:
     if each_line:
         width = max(len(_verdict(line)) for line in blame.lines)
         for line in blame.lines:
@@ -54,7 +51,7 @@ def say_blame(blame: "Blame", *, each_line: bool) -> None:
         terminal.note(f"{len(blame.tickets)} of {blame.total} tickets; --json lists them all.")
 
 
-def _say_author(author: "Author") -> None:
+def _say_author(author: Author) -> None:
     status = None if author.status == "closed" else author.status
     about = [author.outcome, status, f"by {author.by}", terminal.when(author.opened)]
     say(one_line(f"{author.ticket[:8]} {', '.join(filter(None, about))}"), bold=True)
@@ -80,7 +77,7 @@ def _say_author(author: "Author") -> None:
         say("  shown nothing")
 
 
-def _doubts(blame: "Blame", each_line: bool) -> list[str]:
+def _doubts(blame: Blame, each_line: bool) -> list[str]:
     tally = Counter(line.basis for line in blame.lines)
     found = tally["content"] + tally["text"]
     sentences = []
@@ -107,7 +104,7 @@ def _doubts(blame: "Blame", each_line: bool) -> list[str]:
     return sentences
 
 
-def say_work(work: "Work | None", *, full: bool) -> None:
+def say_work(work: Work | None, *, full: bool) -> None:
     if work is None:
         return
     where = [
@@ -148,7 +145,7 @@ def say_gaps(never_closed: list[str], incomplete: list[str]) -> None:
             paragraph(f"{why} not on record: {_ids(tickets)}.")
 
 
-def say_reach(touched: "list[Touched]", review: "Review | None", *, every: bool) -> None:
+def say_reach(touched: list[Touched], review: Review | None, *, every: bool) -> None:
     if not touched:
         return
     most = None if every else _LISTED

@@ -5,11 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from cli import textfile
+from cli.importing import old_store
 from cli.importing.sources import advanced, records, reference, rei, systematic
 from cli.importing.sources.markdown import places, reader
 from cli.importing.sources.records import Placed
 from cli.terminal import Failure
-from journal import legacy_store
 from server.importing.spool import Spool
 from server.importing.staging import Staging
 
@@ -53,7 +53,7 @@ def read(
 def _folder(staging: Staging, folder: Path, remap: Callable[[str], str]) -> bool:
     # Both servers keep their store inside their own checkout.
     for each in (folder, folder / ".reasoning_storage"):
-        if projects := [each] if legacy_store.is_project(each) else legacy_store.projects_in(each):
+        if projects := [each] if old_store.is_project(each) else old_store.projects_in(each):
             systematic.read(staging, projects, remap)
             return True
     if (folder / "log" / "000000000001.jsonl").exists():
@@ -63,7 +63,7 @@ def _folder(staging: Staging, folder: Path, remap: Callable[[str], str]) -> bool
 
 
 def _file(staging: Staging, path: Path, library: str | None, remap: Callable[[str], str]) -> bool:
-    if path.name in (legacy_store.TICKETS, legacy_store.LEARNINGS) and path.exists():
+    if path.name in (old_store.TICKETS, old_store.LEARNINGS) and path.exists():
         systematic.read(staging, [path.parent], remap)
         return True
     if path.is_file():

@@ -8,9 +8,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from cli.importing.old_store import LEARNINGS, TICKETS
 from cli.importing.sources import records
 from cli.importing.sources.records import Record
-from journal.legacy_store import LEARNINGS, TICKETS
 from server.callers import workspace
 from server.importing import entries
 from server.importing.staging import Staging, moment_of

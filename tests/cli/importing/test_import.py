@@ -169,9 +169,9 @@ def test_a_store_in_an_old_folder_leaves_its_files_and_says_how_to_import(run, s
         (store / name).write_text("# theirs\n")
     old = contents(store)
     advice = f"journal import {shlex.quote(str(store.resolve()))}"
-    assert advice in run("setup", "cursor").err
+    assert advice in run("doctor", code=None).out
     new_agent().learn("A new lesson")
-    assert advice in run("setup", "cursor").err
+    assert advice in run("doctor", code=None).out
     run("import", store)
-    assert advice not in run("setup", "cursor").err
+    assert advice not in run("doctor", code=None).out
     assert old.items() <= contents(store).items()

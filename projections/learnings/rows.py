@@ -1,0 +1,110 @@
+"""A learning as it is shown: the one typed row behind every reply, list and page."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from journal.code.records import Stale
+from journal.facts.learnings import GLOBAL
+from projections import projects
+from projections.items import Item
+from projections.learnings import evidence, learnings, succession
+from projections.state import State
+
+_DETAILED = (
+    *("learning_id", "learning", "author", "files", "pinned", "private", "helped", "misled"),
+    *("disputed", "echo_of", "original_withdrawn", "correction"),
+)
+
+
+class Learning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """The fields are the keys of its JSON, which leaves out those at their default."""
+
+    learning_id: str
+    reasoning_ticket_id: str
+    """Its own id, so that passing this to `supersedes` or revert means this learning alone."""
+    timestamp: str
+    task: str
+    outcome: str | None
+    learning: str
+    author: str
+    stale: list[Stale] = []
+    files: list[str] = []
+    pinned: bool = False
+    pinned_by: str = ""
+    private: bool = False
+    everywhere: bool = msgspec.field(default=False, name="global")
+    under_ticket: str | None = None
+    helped: int
+    misled: int
+    disputed: bool = False
+    echo_of: list[str] = []
+    original_withdrawn: bool = False
+    correction: str | None = None
+    """What replaced the learning that it echoes."""
+
+    def json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = msgspec.to_builtins(self)
+        return fields
+
+
+class Listed(Learning, frozen=True, kw_only=True, omit_defaults=True, gc=False):
+    """With what a person's commands also show."""
+
+    workspace: str
+    status: str = msgspec.field(name="standing")
+    quiet: bool
+    import_id: str | None
+
+    def json(self) -> dict[str, Any]:
+        return {"files": [], "pinned": False, "global": False, "private": False} | super().json()
+
+
+def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
+    votes, originals = evidence.record(state, learning), evidence.originals(state, learning)
+    withdrawn = bool(originals and evidence.withdrawn_originals(state, learning))
+    newer = evidence.correction_of(state, learning) if withdrawn else None
+    pinned = bool(learnings.marks_of(state, learning).pinned)
+    return Learning(
+        learning_id=learning.id,
+        reasoning_ticket_id=learning.id,
+        timestamp=learning.ts,
+        task=learnings.task(state, learning),
+        outcome=learning.tag,
+        learning=learnings.text(state, learning),
+        author=str(learnings.author(state, learning)),
+        stale=list(stale),
+        files=learnings.files(state, learning),
+        pinned=pinned,
+        pinned_by=learnings.pinned_by(state, learning) if pinned else "",
+        private=learnings.is_private(state, learning),
+        everywhere=learning.scope == GLOBAL,
+        under_ticket=None if learning.ticket == learning.id else learning.ticket,
+        helped=votes.helped,
+        misled=votes.misled,
+        disputed=votes.disputed,
+        echo_of=[each.id for each in originals],
+        original_withdrawn=withdrawn,
+        correction=newer.id if newer else None,
+    )
+
+
+def listed(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Listed:
+    marks = learnings.marks_of(state, learning)
+    return Listed(
+        **msgspec.structs.asdict(of(state, learning, stale)),
+        workspace=projects.name_of(state, learning.scope or ""),
+        status=learnings.standing(state, learning),
+        quiet=bool(marks.quiet),
+        import_id=marks.batch,
+    )
+
+
+def details(state: State, learning: Item) -> dict[str, Any]:
+    """For `journal_get` and `journal show`, of a learning or of the ticket whose lesson it is."""
+    fields = {"files": [], "pinned": False} | of(state, learning).json()
+    return {key: fields[key] for key in _DETAILED if key in fields} | {
+        "supersedes": succession.superseded(state, learning.id),
+        "superseded_by": succession.superseders(state, learning.id),
+    }

@@ -1,0 +1,51 @@
+"""Choosing the learnings that a person asks to list."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from projections.learnings import learnings, rows
+from projections.learnings.rows import Listed
+from projections.state import State
+from server.stale import Staleness
+
+
+@dataclass(frozen=True, kw_only=True)
+class Filter:
+    words: Sequence[str] = ()
+    """In lower case."""
+    pinned: bool = False
+    stale: bool = False
+    disputed: bool = False
+    author: str = ""
+    file: str = ""
+    outcome: str | None = None
+    since: str | None = None
+    until: str | None = None
+    hidden_too: bool = False
+
+    def passes(self, row: Listed) -> bool:
+        text, ts = f"{row.learning} {row.task}".casefold(), row.timestamp
+        return (
+            all(word in text for word in self.words)
+            and (row.pinned or not self.pinned)
+            and (bool(row.stale) or not self.stale)
+            and (row.disputed or not self.disputed)
+            and self.author.casefold() in row.author.casefold()
+            and (not self.file or any(_overlap(self.file, each) for each in row.files))
+            and self.outcome in (None, row.outcome)
+            and (self.since or ts) <= ts <= (self.until or ts)
+        )
+
+
+def matching(
+    state: State, scopes: Sequence[str] | None, chosen: Filter, staleness: Staleness
+) -> Iterator[Listed]:
+    """Pins first, and then the newest."""
+    every = learnings.every(state, scopes, hidden=chosen.hidden_too)
+    found = dict.fromkeys([*learnings.pinned(state, scopes), *every])
+    return filter(chosen.passes, (rows.listed(state, each, staleness.of(each)) for each in found))
+
+
+def _overlap(one: str, other: str) -> bool:
+    """The same path, or one in the other's folder."""
+    return f"{one}/".startswith(f"{other}/") or other.startswith(f"{one}/")
