@@ -15,8 +15,7 @@ from benchmarks.histories import Agent, git
 from benchmarks.report import heading, ms, p50, row, times
 from journal.code import fingerprints
 from journal.code.records import KEY, Code, FileChange
-from journal.facts.cycle import TicketOpened
-from journal.facts.work import WorkRecorded
+from journal.facts.cycle import TicketOpened, WorkRecorded
 from journal.line import Draft, encode_body
 from server.callers import workspace
 
@@ -62,7 +61,7 @@ def _round(agent: Agent, root: Path, n: int) -> Iterator[str]:
     yield "A search that shows a vanished function"
     with (root / _path(n)).open("a") as file:
         file.write(f"def added_{n}():\n    return step_{n}_1(2)\n")
-    agent.close_ticket(ticket, f"It is sound to call step_{n}_1 from {_path(n)}")
+    agent.close_ticket(ticket, f"It is valid to call step_{n}_1 from {_path(n)}")
     yield "Closing a ticket"
     agent.call("remember", learning=f"Mind step_{n}_2 in file_{n}.py")
     yield "`remember`, naming a function and its file"

@@ -1,34 +1,36 @@
-"""A command's two ways to a store: a question that changes nothing, or a journalled call."""
+"""A command's ways to a store: a question that changes nothing, a journalled call, a rebuild."""
 
 import os
 from collections.abc import Callable
-from contextlib import closing
-from typing import TYPE_CHECKING, Any, TypeVar
+from contextlib import closing, suppress
+from typing import Any, TypeVar
 
 import typer
 
 from cli import options, terminal
-from journal.store import find_store
+from journal import JournalError
+from journal.store import Store, find_store
+from projections import items
+from projections.cache.lifecycle import Cache
+from projections.items import Item
+from projections.snapshot import Snapshot, answer, answer_even_if_new
+from projections.state import CACHE_FAULTS, State
 from server import ids
-
-if TYPE_CHECKING:
-    from projections.items import Item
-    from projections.snapshot import Snapshot
-    from projections.state import State
-    from server.call import Client, Command
-    from server.callers.workspace import Workspace
-    from server.replies import Reply
+from server.call import Client, Command
+from server.callers import identity, shell
+from server.callers.workspace import Workspace
+from server.learnings import lookup
+from server.pipeline import Pipeline, Settings
+from server.refusal import Invalid, Refusal
+from server.replies import Reply
 
 T = TypeVar("T")
 _OPEN_TO_AGENTS = {"learnings add", "learnings correct", "learnings forget", "revert", "restore"}
 """The commands that `call` lets an agent run. Their own rules protect pins and global learnings."""
 
 
-def ask(store: str | None, question: Callable[["Snapshot"], T], at: str | None = None) -> T:
+def ask(store: str | None, question: Callable[[Snapshot], T], at: str | None = None) -> T:
     """`question` may run twice, so it returns what to print and prints nothing."""
-    from projections.snapshot import answer
-    from server.refusal import Refusal
-
     until = options.stop_at(at)
     try:
         with terminal.progress("Replaying") as progress:
@@ -44,7 +46,7 @@ def ask(store: str | None, question: Callable[["Snapshot"], T], at: str | None =
     return result
 
 
-def item_named(state: "State", prefix: str, *kinds: str) -> "Item":
+def item_named(state: State, prefix: str, *kinds: str) -> Item:
     found = ids.find(state, prefix, *kinds, shortest=1)
     if not found:
         lister = "learnings --all" if kinds[:1] == ("learning",) else "tickets"
@@ -55,10 +57,8 @@ def item_named(state: "State", prefix: str, *kinds: str) -> "Item":
     return found
 
 
-def learning_named(state: "State", prefix: str) -> "Item":
+def learning_named(state: State, prefix: str) -> Item:
     """As for an agent, a ticket's id stands for its only learning."""
-    from server.learnings import lookup
-
     item = item_named(state, prefix, "learning", "ticket")
     if (learning := lookup.find(state, item.id)) is None:
         raise terminal.Failure(
@@ -71,16 +71,13 @@ def whole_id(store: str | None, prefix: str, *kinds: str) -> str:
     return ask(store, lambda view: item_named(view.state, prefix, *kinds).id)
 
 
-def workspace_of(path: str, store: str | None) -> "Workspace":
+def workspace_of(path: str, store: str | None) -> Workspace:
     """Use `workspace_in` where a state is at hand."""
     return with_state(store, lambda state: workspace_in(state, path, store))
 
 
-def workspace_in(state: "State", path: str, store: str | None) -> "Workspace":
+def workspace_in(state: State, path: str, store: str | None) -> Workspace:
     """Unlike a server, a command has a working directory to take a relative path from."""
-    from server.callers import identity
-    from server.refusal import Invalid
-
     locate = identity.on(find_store(store)).locate
     if os.path.exists(path):
         return locate(os.path.abspath(path), state)
@@ -88,7 +85,7 @@ def workspace_in(state: "State", path: str, store: str | None) -> "Workspace":
         return locate(path, state)  # What is not a folder here may be a project's name.
     except Invalid:
         place = locate(os.path.abspath(path), state)
-    if place.root:  # As a subfolder yet to be made, any slip would mean the current project.
+    if place.root:  # As a subfolder yet to be made, any typo would mean the current project.
         raise unknown_workspace(path)
     return place
 
@@ -99,28 +96,21 @@ def unknown_workspace(path: str) -> terminal.Failure:
     )
 
 
-def with_state(store: str | None, question: Callable[["State"], T]) -> T:
+def with_state(store: str | None, question: Callable[[State], T]) -> T:
     """As `ask`, but quiet, and a store that is not made yet is an empty one."""
-    from projections.snapshot import answer_even_if_new
-
     found = find_store(store)
     with closing(found.log):
         return answer_even_if_new(found, question)
 
 
-def client() -> "Client":
+def client() -> Client:
     """Whoever is running this command."""
-    from server.call import Client
-    from server.callers import shell
-
     agent = shell.agent()
     return Client(f"{agent[0]} shell", agents_shell=True) if agent else Client("journal command")
 
 
 def owner_only(command: str) -> None:
     """Refuse `journal COMMAND` if an agent is running it."""
-    from server.callers import shell
-
     if agent := shell.agent():
         raise terminal.Failure(
             f"`journal {command}` is for the user, and {agent[1]} shows that an agent is running "
@@ -130,14 +120,12 @@ def owner_only(command: str) -> None:
 
 def call(
     store: str | None,
-    tool: "Command[Any]",
+    tool: Command[Any],
     given: dict[str, Any],
     input_: Any = None,
     *,
     screen: bool = True,
-) -> "Reply":
-    from server.pipeline import Pipeline, Settings
-
+) -> Reply:
     if tool.name not in _OPEN_TO_AGENTS:
         owner_only(tool.name)
     if not screen:
@@ -146,7 +134,7 @@ def call(
         return pipeline.call(client(), tool, given, input_)
 
 
-def report(reply: "Reply", as_json: bool, sentence: str = "{message}") -> None:
+def report(reply: Reply, as_json: bool, sentence: str = "{message}") -> None:
     """Print a call's reply. `sentence` is filled in from its fields."""
     payload = reply.fields
     if as_json:
@@ -159,3 +147,46 @@ def report(reply: "Reply", as_json: bool, sentence: str = "{message}") -> None:
         terminal.warn(reply.notes)
     if reply.failed:
         raise typer.Exit(1)
+
+
+def rebuild(store: Store) -> None:
+    from projections.search.index.committer import commit
+
+    with closing(Cache(store)) as cache:
+        cache.open()  # Its checkpoint shows whether the log was rolled back.
+        with terminal.progress("Replaying") as progress:
+            state = cache.rebuild(progress)
+        if not (cache.shared and cache.folder and cache.key):
+            terminal.note("No cache can be kept in this store, so the replay was not saved.")
+            return
+        try:
+            with terminal.progress("Indexing", items.count(state)) as progress:
+                commit(
+                    state, cache.folder, cache.key, anew=True, awaited_in=store, progress=progress
+                )
+        except OSError as error:
+            message = (
+                f"The index in {cache.folder} cannot be written: {error.strerror}. Free some space."
+            )
+            raise terminal.Failure(message) from error
+
+
+def index_what_is_new(store: Store) -> None:
+    """Else every search would analyse the new items again, and a hook would run out of time."""
+    from projections.search.index.planning import is_due
+
+    # The import is durable by now, and a server commits whatever is left.
+    with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:
+        state = cache.open()
+        if state and cache.folder and cache.key and is_due(state, 0):
+            from projections.search.index.committer import commit
+
+            with terminal.progress("Indexing") as shown:
+                commit(
+                    state,
+                    cache.folder,
+                    cache.key,
+                    only_if_due=True,
+                    awaited_in=store,
+                    progress=shown,
+                )

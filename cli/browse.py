@@ -175,7 +175,7 @@ def search(
                 "kind": hit.item.kind,
                 "id": hit.item.id,
                 "score": round(hit.score, 4),
-                "standing": catalog.standing(state, hit.item),
+                "standing": catalog.status(state, hit.item),
                 "timestamp": hit.item.ts,
                 "reasoning_ticket_id": hit.item.ticket,
                 "text": catalog.summary(state, hit.item),

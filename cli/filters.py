@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from cli import access, options
+from cli import options
 from journal.line import Event
 
 if TYPE_CHECKING:
@@ -81,6 +81,7 @@ def build(
     )
 
     def resolve(view: "Snapshot") -> None:
+        from cli import access
         from projections import projects
         from projections.systems import cycle
 
@@ -94,5 +95,7 @@ def build(
             chosen.project_tickets = {each.id for each in tickets if each.project in place.linked}
 
     if ticket or workspace:
+        from cli import access  # Otherwise `journal log` loads no projection.
+
         access.ask(store, resolve)
     return chosen

@@ -133,9 +133,9 @@ class Hook:
 def _notes(
     store: "Store", given: "HookInput", on_deciding: Callable[[], None], *, dry_run: bool
 ) -> str:
-    from server.hooks import glance
+    from server.hooks import quick_check
 
-    if not store.log.exists() or glance.is_silent(store, given):
+    if not store.log.exists() or quick_check.is_silent(store, given):
         return ""
 
     from server.hooks import command

@@ -2,7 +2,6 @@
 
 import json
 import re
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,9 +12,8 @@ from cli import access, options, terminal, textfile
 from journal.errors import JournalError
 from journal.store import Store, find_store
 from journal.verification import Checkpoint, Redaction, Repair, Report, Rewind, verify_log
-from projections import items, replay
+from projections import replay
 from projections.cache.check import compare
-from projections.cache.lifecycle import Cache
 from projections.state import State
 
 CheckpointFile = Annotated[
@@ -71,9 +69,9 @@ def checkpoint(store: options.Store = None, as_json: options.Json = False) -> No
 
 
 def _witnesses(store: str | None) -> dict[Checkpoint, str]:
-    from server.sync import witnesses
+    from server.sync import shares
 
-    return witnesses.of(find_store(store))
+    return shares.checkpoints(find_store(store))
 
 
 def verified(store: str | None, against: Path | None) -> Report:
@@ -88,23 +86,23 @@ def _checkpoints_in(path: Path) -> list[Checkpoint]:
         values = [(1, json.loads(text))]  # One checkpoint may have been laid out over lines.
     except (ValueError, RecursionError):
         values = list(textfile.json_lines(text))
-    mend = "Pass a file that holds the output of `journal checkpoint`."
+    fix = "Pass a file that holds the output of `journal checkpoint`."
     if not values:
-        raise terminal.Failure(f"{path} holds no checkpoint. {mend}")
+        raise terminal.Failure(f"{path} holds no checkpoint. {fix}")
     found = []
     for number, value in values:
         match value:
             case {"seq": int(seq), "hash": str(hash_)} if seq >= 0 and _HASH.fullmatch(hash_):
                 found.append((seq, hash_))
             case _:
-                raise terminal.Failure(f"{path}, line {number}, is not a checkpoint. {mend}")
+                raise terminal.Failure(f"{path}, line {number}, is not a checkpoint. {fix}")
     return found
 
 
 def verdict(report: Report) -> str:
     if report.ok:
         return f"OK: {terminal.counted(report.events, 'event')}, head {report.head}"
-    return f"FAILED after {terminal.counted(report.events, 'sound event')}. {report.problem}"
+    return f"FAILED after {terminal.counted(report.events, 'valid event')}. {report.problem}"
 
 
 def remarks(report: Report) -> list[str]:
@@ -168,7 +166,7 @@ def replay_command(
     found = find_store(store)
     found.existing_log()
     if not (at or check):
-        rebuild(found)
+        access.rebuild(found)
     if check:
         report = _checked(found)
     else:
@@ -190,28 +188,6 @@ def _summary(state: State, problem: JournalError | None) -> dict[str, Any]:
         "counts": replay.counts(state),
         "problem": str(problem) if problem else None,
     }
-
-
-def rebuild(store: Store) -> None:
-    from projections.search.index.committer import commit
-
-    with closing(Cache(store)) as cache:
-        cache.open()  # Its checkpoint shows whether the log was rolled back.
-        with terminal.progress("Replaying") as progress:
-            state = cache.rebuild(progress)
-        if not (cache.shared and cache.folder and cache.key):
-            terminal.note("No cache can be kept in this store, so the replay was not saved.")
-            return
-        try:
-            with terminal.progress("Indexing", items.count(state)) as progress:
-                commit(
-                    state, cache.folder, cache.key, anew=True, awaited_in=store, progress=progress
-                )
-        except OSError as error:
-            message = (
-                f"The index in {cache.folder} cannot be written: {error.strerror}. Free some space."
-            )
-            raise terminal.Failure(message) from error
 
 
 def _checked(store: Store) -> dict[str, Any]:

@@ -115,7 +115,7 @@ def _call(tool: Command[Any], words: list[str], store: str | None, as_json: bool
 
 
 def _known(state: State, word: str, store: str | None) -> Workspace:
-    """A slip of the keys must not make a project."""
+    """A typo must not make a project."""
     if os.path.exists(os.path.expanduser(word)):
         return access.workspace_in(state, word, store)
     here = access.workspace_in(state, ".", store)

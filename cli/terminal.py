@@ -18,7 +18,7 @@ _QUIET_SECONDS = 0.5
 
 
 class Failure(Exception):
-    """Ends the command with exit status 1. The message names the cause and the mend."""
+    """Ends the command with exit status 1. The message names the cause and the fix."""
 
 
 def prepare() -> None:

@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from cli import access, options, terminal, textfile
-from projections import names
+from projections import items
 from projections.snapshot import Snapshot
 from projections.systems import theories
 from server.commands.theories import APPROVE, INGEST, PROMOTE, REJECT, read_file
@@ -46,7 +46,7 @@ def ingest(
             f"{file} starts a JSON array, and ingest reads one object on each line. Convert it, "
             "as with `jq -c '.[]'`."
         )
-    stored = cache(lambda: access.with_state(store, names.every))
+    stored = cache(lambda: access.with_state(store, items.every_name))
     rows = read_file(textfile.json_lines(text), screen=not keep_secrets, stored_names=stored)
     reply = access.call(store, INGEST, {"file": str(file.resolve())}, rows)
     access.report(reply, as_json, "{added} added, {updated} updated, {unchanged} unchanged.")

@@ -5,7 +5,6 @@ import sys
 import threading
 from contextlib import suppress
 
-from journal import stdin
 from journal.store import Store, find_store
 
 NO_WINDOW = 0x08000000 if os.name == "nt" else 0
@@ -49,10 +48,22 @@ def join(*, detached: bool = False) -> Store:
     """In the child: its parent's store. Unless `detached`, the process ends with its parent."""
     store = find_store(os.fsdecode(bytes.fromhex(sys.stdin.readline())))
     if not detached:
-        threading.Thread(target=_exit_at_end_of, args=[stdin.detach()], daemon=True).start()
+        threading.Thread(target=_exit_at_end_of, args=[detach_stdin()], daemon=True).start()
     return store
 
 
 def _exit_at_end_of(pipe: int) -> None:
     os.read(pipe, 1)
     os._exit(0)
+
+
+def detach_stdin() -> int:
+    """A descriptor for standard input, leaving descriptor 0 at the null device.
+
+    On Windows a library that is being loaded, such as numpy's, asks about descriptor 0, and waits
+    for as long as another thread is reading it. Child processes cannot take our input either.
+    """
+    private, null = os.dup(0), os.open(os.devnull, os.O_RDONLY)
+    os.dup2(null, 0)
+    os.close(null)
+    return private

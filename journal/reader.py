@@ -51,7 +51,7 @@ def _whole(line: bytes) -> Event | None:
 
 
 def events(log: Log, after: Position = START, *, inside_batch: bool = False) -> Iterator[Event]:
-    """The events after `after`. Raises `LogDamaged`, or `TornTail`, where the sound part ends.
+    """The events after `after`. Raises `LogDamaged`, or `TornTail`, where the valid part ends.
 
     With `inside_batch`, `after` lies in a batch that has already been seen to end.
     """
@@ -89,8 +89,8 @@ def newest_first(log: Log) -> Iterator[Event]:
 def _seq_before(log: Log, later: Event | None) -> int:
     if later is not None:
         return later.head.seq - 1
-    sound = next(filter(None, (_whole(line) for _, line in log.lines_backward())), None)
-    return sound.head.seq + 1 if sound else 1
+    valid = next(filter(None, (_whole(line) for _, line in log.lines_backward())), None)
+    return valid.head.seq + 1 if valid else 1
 
 
 def _check_batch_ends(log: Log, first: Event, announcements: _Announcements) -> None:

@@ -142,7 +142,7 @@ class _Copy:
         self.in_source = chunk[-1].position
 
     def mask(self) -> int:
-        """After the announcements have been copied, so that the destination stays sound."""
+        """After the announcements have been copied, so that the destination stays valid."""
         if self.unmasked:
             with self.log.locked(self.seconds):
                 self.log.rewrite(list(self.unmasked.values()))

@@ -49,7 +49,7 @@ class Rewind(msgspec.Struct, frozen=True):
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    """What verification found. `events`, `head` and `last` describe the sound part of the log."""
+    """What verification found. `events`, `head` and `last` describe the valid part of the log."""
 
     ok: bool
     events: int
@@ -139,14 +139,14 @@ class _Pass:
     def unapplied(self) -> _Problem | None:
         for target, (seq, fact) in self.announced.items():
             if not (self._lost_in(target) or self._is_applied(fact)):
-                mend = (
+                fix = (
                     "The next write to the store finishes it, as does `journal redact`."
                     if seq == self.tip.seq
                     else "An older copy of it was put back, or it was altered. If it holds the "
                     "secret, run `journal redact` again."
                 )
                 message = f"Event {seq} announces a redaction that event {target} does not have."
-                return _Problem(JournalError(message, mend), target)
+                return _Problem(JournalError(message, fix), target)
         return None
 
     def _is_applied(self, fact: BodyRedacted) -> bool:

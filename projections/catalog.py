@@ -65,11 +65,11 @@ def searchable(state: State, item: Item) -> str:
     return (kind.searchable or kind.summary)(state, item)
 
 
-def standing(state: State, item: Item) -> str:
+def status(state: State, item: Item) -> str:
     """Live, reverted (with its ticket), superseded (by a later version), or the kind's own word."""
     if item.live:
         return "live"
-    if own := KINDS[item.kind].standing:
+    if own := KINDS[item.kind].status:
         return own(state, item)
     owner = cycle.ticket(state, item.ticket)
     return "reverted" if owner and owner.reverted else "superseded"
@@ -83,7 +83,7 @@ def details(state: State, item: Item) -> Details:
         "seq": item.seq,
         "timestamp": item.ts,
         "reasoning_ticket_id": item.ticket,
-        "standing": standing(state, item),
+        "standing": status(state, item),
     }
     if item.source:
         frame["imported_from"] = item.source

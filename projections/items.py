@@ -12,6 +12,12 @@ from journal.facts.items import Ref
 from journal.line import Event
 from projections.state import StaleCache, State, marks
 
+_EVERY_NAME = """
+    SELECT id FROM items WHERE kind NOT IN ('thought', 'learning')
+    UNION SELECT id FROM tickets UNION SELECT agent FROM tickets UNION SELECT name FROM libraries
+    UNION SELECT branch FROM nodes WHERE branch IS NOT NULL
+    UNION SELECT id FROM steps UNION SELECT target FROM links
+"""
 SCHEMA = """
 CREATE TABLE items (
     n INTEGER PRIMARY KEY, kind TEXT, id TEXT, seq INTEGER, ts TEXT, ticket TEXT, scope TEXT,
@@ -179,3 +185,9 @@ def numbers_made(
            AND ts >= coalesce(:since, ts) AND ts <= coalesce(:until, ts)""",
         project=project, ticket=ticket, since=since, until=until,
     )  # fmt: skip
+
+
+def every_name(state: State) -> frozenset[str]:
+    """The names that callers have chosen, which stay in the log's heads for good."""
+    """This scans, so it is for the rare call with a name that looks like a secret."""
+    return frozenset(name for (name,) in state.run(_EVERY_NAME))

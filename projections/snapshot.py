@@ -31,7 +31,7 @@ class Snapshot:
     warnings: list[str]
     """Why the state may not be the whole story."""
     problem: JournalError | None
-    """What ended the sound part of the log, if that was met."""
+    """What ended the valid part of the log, if that was met."""
     searcher: Callable[[], "Searcher"]
 
 

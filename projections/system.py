@@ -27,7 +27,7 @@ class Kind:
         default=lambda state, item, live, seq: items.set_live(state, item.n, live, seq)
     )
     """Hide or show it, and keep the counts, when its ticket is reverted or restored."""
-    standing: Callable[[State, Item], str] | None = None
+    status: Callable[[State, Item], str] | None = None
     """Why it is hidden, where its ticket alone does not say."""
     noun: str | None = None
     """What messages call it, if not by the kind's name."""

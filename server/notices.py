@@ -51,17 +51,17 @@ def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notic
     by_event: dict[tuple[int, str], list[Item]] = defaultdict(list)
     for each in withdrawals.owed(state, audience):
         if seq := learnings.hidden_at(state, each):
-            standing = learnings.standing(state, each)
-            if not _is_own_doing(state.event(seq).head, standing, audience, own_actors):
-                by_event[seq, standing].append(each)
+            status = learnings.status(state, each)
+            if not _is_own_doing(state.event(seq).head, status, audience, own_actors):
+                by_event[seq, status].append(each)
     texts, ids = [], []
     corrections: list[Item] = []
-    for (seq, standing), hidden in sorted(by_event.items())[:_NOTICES]:
+    for (seq, status), hidden in sorted(by_event.items())[:_NOTICES]:
         ids += (named := [each.id for each in hidden[:_IDS]])
         newer = succession.correction(state, named[0])
         corrections += filter(None, [newer])
         own = all(each.ticket in audience.names for each in hidden)
-        texts.append(_text(state, named, _how(state, standing, seq), seq, newer, own=own))
+        texts.append(_text(state, named, _how(state, status, seq), seq, newer, own=own))
     if not ids:
         return Notices()
     # Mark only the ticket as told, so that other agents on its connection still get the notice.
@@ -70,8 +70,8 @@ def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notic
     return Notices(tuple(texts), (WithdrawalTold(tuple(ids), to),), tuple(corrections))
 
 
-def _is_own_doing(head: Head, standing: str, audience: Audience, actors: Collection[str]) -> bool:
-    if standing == "superseded" and head.ticket:
+def _is_own_doing(head: Head, status: str, audience: Audience, actors: Collection[str]) -> bool:
+    if status == "superseded" and head.ticket:
         if head.ticket in audience.names:
             return True
         # Two tickets that were open at once are two agents, even on one connection.

@@ -16,7 +16,7 @@ from uuid import UUID, uuid4
 from journal import limits
 from journal.errors import JournalError
 from journal.store import Store, find_store
-from projections import names
+from projections import items
 from projections.search.background import Background
 from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, StaleCache, State
@@ -85,7 +85,7 @@ class Pipeline:
 
     def _stored_names(self) -> frozenset[str]:
         with suppress(JournalError, *CACHE_FAULTS):  # The call itself will meet that, and say so.
-            return self.ask(names.every)
+            return self.ask(items.every_name)
         return frozenset()
 
     def run(self, client: Client, request: Request) -> Reply:

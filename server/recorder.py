@@ -177,7 +177,7 @@ class Recorder:
             disk.replace(self.store.folder / quarantine.FOLDER / name, [content, b"\n"])
         except OSError as error:
             message = (
-                f"{self.store.folder} cannot be written: {error.strerror}. Mend that and retry."
+                f"{self.store.folder} cannot be written: {error.strerror}. Fix that and retry."
             )
             raise WriteFailed(message) from error
         return LogRewound(checkpoint.seq, checkpoint.hash)

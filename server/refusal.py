@@ -4,7 +4,7 @@ from journal.line import CallOutcome
 
 
 class Refusal(Exception):
-    """A rule forbids the call. The message names the cause and the call that mends it."""
+    """A rule forbids the call. The message names the cause and the call that fixes it."""
 
     outcome: CallOutcome = "refused"
 

@@ -89,7 +89,7 @@ def fit(
     texts: Collection[str],
     *lists: list[Any],
     total: int = 0,
-    mend: str = "Narrow the request.",
+    fix: str = "Narrow the request.",
 ) -> list[str]:
     """Bring a list or search reply under its limit, in place, and return notes on what that took.
 
@@ -113,7 +113,7 @@ def fit(
             "journal_get gives an item whole."
         )
     if (shown := sum(map(len, lists))) < total:
-        notes.append(f"{shown} of {total} items are shown, and the rest left out. {mend}")
+        notes.append(f"{shown} of {total} items are shown, and the rest left out. {fix}")
     return notes
 
 

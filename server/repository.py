@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from journal import limits
 from journal.code.records import KEY, Code, FileChange, code_in
-from journal.facts.work import WorkRecorded
+from journal.facts.cycle import WorkRecorded
 from projections.systems.cycle import Ticket
 from server.arguments import secrets
 from server.call import Decision, Look

@@ -7,7 +7,7 @@ import msgspec
 
 from journal.code.records import Stale
 from projections.state import State
-from server.arguments import mishaps
+from server.arguments import malformed
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening
 from server.arguments.shapes import shape_of
@@ -47,7 +47,7 @@ def admit(client: Client, command: Command[Any], given: Any, screening: Screenin
     try:
         if isinstance(given, Refusal):
             raise given
-        given = mishaps.unwrapped(given, shape_of(command.arguments).fields)
+        given = malformed.unwrapped(given, shape_of(command.arguments).fields)
         request.body["args"] = clean = screening.admit(given)
         args = coercion.read_call(clean, command.arguments)
         request.args = args

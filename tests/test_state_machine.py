@@ -147,7 +147,7 @@ class Journal(RuleBasedStateMachine):
         model = self.model
         id_ = one_of(model.lessons, which)
         lesson, live = model.lessons[id_], id_ in model.learnings()
-        text = f"{lesson.text} mended"
+        text = f"{lesson.text} fixed"
         given = {"learning": text} if verb == "correct" else {}
         answer = self.writer.command(getattr(owner, verb.upper()), id=id_, **given)
         marked = lesson.forgotten or lesson.reverted

@@ -70,7 +70,7 @@ def export(
         until=until,
     )
     damage: list[LogDamaged] = []
-    events = _sound(history.listed(source, chosen, limit, follow=False), damage)
+    events = _valid(history.listed(source, chosen, limit, follow=False), damage)
     pieces = _pieces(form or implied or "jsonl", events, store)
     with output.created(to) if to else nullcontext(sys.stdout) as file:
         file.writelines(pieces)
@@ -78,7 +78,7 @@ def export(
         raise terminal.Failure(f"{damage[0]} The export ends before the damage.")
 
 
-def _sound(events: Iterable[Event], damage: list[LogDamaged]) -> Iterator[Event]:
+def _valid(events: Iterable[Event], damage: list[LogDamaged]) -> Iterator[Event]:
     try:
         yield from events
     except LogDamaged as found:

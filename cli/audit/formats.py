@@ -90,7 +90,7 @@ def mermaid(graph: Diagram) -> Iterator[str]:
     """Ids are ours, and a label holds only letters, digits and character codes."""
     yield "flowchart BT\n"
     for place, vertex in enumerate(graph.vertices):
-        withdrawn = "" if vertex.standing == "live" else " (withdrawn)"
+        withdrawn = "" if vertex.status == "live" else " (withdrawn)"
         label = _label(f"seq {vertex.seq}{withdrawn}: {vertex.text}")
         left, right = ("{{", "}}") if vertex.kind == "concern" else ("[", "]")
         yield f'  t{place}{left}"{label}"{right}\n'
@@ -98,7 +98,7 @@ def mermaid(graph: Diagram) -> Iterator[str]:
         link = _ARROWS.get(arrow.kind) or f'-->|"{_label(arrow.kind) or "linked"}"|'
         yield f"  t{arrow.source} {link} t{arrow.target}\n"
     for place, vertex in enumerate(graph.vertices):
-        if vertex.standing != "live":
+        if vertex.status != "live":
             yield f"  style t{place} stroke-dasharray:4,opacity:0.6\n"
 
 

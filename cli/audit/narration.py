@@ -41,11 +41,11 @@ def _label(item: Mention) -> str:
 
 
 def _fate(item: Mention) -> str:
-    if item.standing == "live":
+    if item.status == "live":
         return ""
     newer = item.superseded_by
     by = f" by {newer[:8]}" if newer and newer != item.id else ""
-    word = "WITHDRAWN" if item.standing == "reverted" else item.standing.upper()
+    word = "WITHDRAWN" if item.status == "reverted" else item.status.upper()
     return f"since {word}{by}" + (f" at seq {item.since}" if item.since else "")
 
 
@@ -151,7 +151,7 @@ def _say_reached(each: Reached, impact: Impact) -> None:
     room = _WIDTH - len(margin)
     say(f"{margin}  {one_line(f'task: {each.task}', room - 2)}")
     if each.learning is not None:
-        learned = f"learning ({each.learning_standing}): {each.learning}"
+        learned = f"learning ({each.learning_status}): {each.learning}"
         say(f"{margin}  {one_line(learned, room - 2)}")
 
 

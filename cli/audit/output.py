@@ -16,7 +16,7 @@ from journal.store import Store
 
 
 def check(store: Store, path: Path) -> None:
-    """A slip of the shell's completion must not overwrite the evidence."""
+    """A wrong tab completion must not overwrite the evidence."""
     real = Path(os.path.realpath(path))
     if real.parent == store.folder / "log" or real.name in segments.names_in(real.parent):
         raise typer.BadParameter(f"{path} is in a journal's log. Name a file elsewhere.")

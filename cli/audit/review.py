@@ -90,8 +90,8 @@ def audit(
 
     with terminal.progress("Replaying") as progress:
         # A cache built before the damage would reach past it.
-        sound = None if report.ok else past(report.last)
-        done, warnings, page = answer(found, audited, until=sound, progress=progress)
+        valid = None if report.ok else past(report.last)
+        done, warnings, page = answer(found, audited, until=valid, progress=progress)
     if as_json:
         terminal.say_json(_as_json(report, done, warnings))
     else:

@@ -172,8 +172,8 @@ def _prove(stage: Stage, wrong: str, heir: str) -> None:
     stage.scene("11. The audit names the lesson that still stands on the withdrawn one")
     stage.command("audit")
     findings = json.loads(stage.command("audit", "--json", quiet=True))["findings"]
-    standing = [each["ticket"] for each in findings if each["kind"] == "after_withdrawn"]
-    expect(standing == [heir], "the audit to name the second lesson")
+    flagged = [each["ticket"] for each in findings if each["kind"] == "after_withdrawn"]
+    expect(flagged == [heir], "the audit to name the second lesson")
 
 
 def _review(stage: Stage, wrong: str, failed: str) -> None:

@@ -1,4 +1,4 @@
-"""What is amiss in a store's cache/ folder. These checks are silent when nothing is."""
+"""What is wrong in a store's cache/ folder. These checks are silent when nothing is."""
 
 import os
 import shlex

@@ -9,4 +9,4 @@ class Check(msgspec.Struct, frozen=True):
     check: str
     status: Literal["ok", "warning", "problem"]
     detail: str
-    mend: str | None = None
+    fix: str | None = msgspec.field(default=None, name="mend")

@@ -28,7 +28,7 @@ class _Entry:
     """The command that writes it anew."""
     variables: dict[str, str] = field(default_factory=dict)
     store: Store | None = None
-    """Set once the entry is found sound."""
+    """Set once the entry is found valid."""
 
 
 def findings(checked: str | None, project: Path) -> Iterator[Check]:
@@ -46,11 +46,11 @@ def findings(checked: str | None, project: Path) -> Iterator[Check]:
             found += _hooks(client, project, entries)
     yield from found
     if not found:
-        mend = f"Run `journal setup CLIENT`, with one of {', '.join(CLIENTS)}."
-        yield Check("clients", "warning", "No client is set up", mend)
-    sound = [each for each in entries if each.store]
-    yield from _stores(checked, sound)
-    yield from _handshakes(sound)
+        fix = f"Run `journal setup CLIENT`, with one of {', '.join(CLIENTS)}."
+        yield Check("clients", "warning", "No client is set up", fix)
+    valid = [each for each in entries if each.store]
+    yield from _stores(checked, valid)
+    yield from _handshakes(valid)
 
 
 def _redo(client: Client, in_project: bool) -> str:
@@ -64,8 +64,8 @@ def _file(
     try:
         config = Config(path)
     except Unsafe as cause:
-        mend = f"If you use {client.title}, mend the file, and run `{redo}`."
-        return [Check(client.name, "problem", f"{path}: {cause}", mend)]
+        fix = f"If you use {client.title}, fix the file, and run `{redo}`."
+        return [Check(client.name, "problem", f"{path}: {cause}", fix)]
     given = [(config.get(client.key, NAME), in_project, redo)]
     if client is CLAUDE_CODE:
         # `claude mcp add` writes here unless told otherwise, and this entry wins over the others.
@@ -85,8 +85,8 @@ def _unusable(client: Client, config: Config, given: Any, redo: str) -> Check | 
     path = config.path
     if launch.arguments_of(clients.command_in(given), "serve") is None:
         detail = f"{path}: its “{NAME}” is remote or another program, so it was not checked"
-        mend = f"To use this installation, rename that entry and run `{redo}`."
-        return Check(client.name, "warning", detail, mend)
+        fix = f"To use this installation, rename that entry and run `{redo}`."
+        return Check(client.name, "warning", detail, fix)
     if client.plain_json and not config.is_plain_json:
         detail = f"{path} has a comment or a trailing comma, and {client.title} takes neither"
         return Check(client.name, "problem", detail, "Take it out.")
@@ -101,7 +101,7 @@ def _hooks(client: Client, project: Path | None, entries: list[_Entry]) -> list[
     try:
         config = Config(path)
     except Unsafe as cause:
-        problem = Check("hooks", "problem", f"{path}: {cause}", f"Mend it, and run `{redo}`.")
+        problem = Check("hooks", "problem", f"{path}: {cause}", f"Fix it, and run `{redo}`.")
         return [] if path in client.files(project) else [problem]
     commands = hooks.commands(config, DIALECTS[client.name])
     if commands and (switch := _switched_off(config)):
@@ -121,9 +121,9 @@ def _switched_off(config: Config) -> str | None:
 
 
 def _examine(entry: _Entry) -> Check:
-    program, mend = entry.words[0], f"Run `{entry.redo}`."
+    program, fix = entry.words[0], f"Run `{entry.redo}`."
     if not shutil.which(program):
-        return Check(entry.name, "problem", f"{entry.path}: {program} is not there", mend)
+        return Check(entry.name, "problem", f"{entry.path}: {program} is not there", fix)
     try:
         store = find_store(entry.location)
     except JournalError as error:
@@ -133,11 +133,11 @@ def _examine(entry: _Entry) -> Check:
         return Check(entry.name, "problem", detail, _with_store(entry))
     entry.store = store
     if registration.holds_password(store):
-        mend = f"Move it to ~/.pgpass, and run `{entry.redo} --store {store.label}`."
-        return Check(entry.name, "warning", f"{entry.path} holds a password", mend)
+        fix = f"Move it to ~/.pgpass, and run `{entry.redo} --store {store.label}`."
+        return Check(entry.name, "warning", f"{entry.path} holds a password", fix)
     if not os.path.isabs(program):
         detail = f"{entry.path}: a client may not have {program} on its PATH"
-        return Check(entry.name, "warning", detail, mend)
+        return Check(entry.name, "warning", detail, fix)
     return Check(entry.name, "ok", f"{entry.path}, with the store {store.label}")
 
 
@@ -156,13 +156,13 @@ def _stores(checked: str | None, entries: list[_Entry]) -> Iterator[Check]:
         split = sum(any(not e.in_project for e in each.values()) for each in users.values()) > 1
         kept = checked if checked and checked in users else next(iter(users))
         strays = (e for label in users if label != kept for e in users[label].values())
-        mend = " ".join(_with_store(each, kept) for each in strays)
+        fix = " ".join(_with_store(each, kept) for each in strays)
         detail = f"They use different stores, so they share no memory: {listed}"
-        yield Check("clients", "problem" if split else "warning", detail, mend)
+        yield Check("clients", "problem" if split else "warning", detail, fix)
     elif users and checked and checked not in users:
         detail = f"They use another store than this command checked: {listed}"
-        mend = f"Pass --store {next(iter(users))} to commands, or set REASONING_STORAGE."
-        yield Check("clients", "warning", detail, mend)
+        fix = f"Pass --store {next(iter(users))} to commands, or set REASONING_STORAGE."
+        yield Check("clients", "warning", detail, fix)
 
 
 def _handshakes(entries: list[_Entry]) -> Iterator[Check]:
@@ -176,17 +176,17 @@ def _handshakes(entries: list[_Entry]) -> Iterator[Check]:
     for first, *others in commands.values() or [[own]]:
         who = ", ".join(dict.fromkeys(each.name for each in (first, *others)))
         reinstall = "Install reasoning-journal again, with pipx or `uv tool install`."
-        mend = (
+        fix = (
             f"Check the flags in {first.path}, and run `{first.redo}`." if first.redo else reinstall
         )
         try:
             version, tools = handshake.shake(first.words, first.variables)
         except handshake.NoAnswer as cause:
-            yield Check("handshake", "problem", f"The server of {who} failed: {cause}", mend)
+            yield Check("handshake", "problem", f"The server of {who} failed: {cause}", fix)
             continue
         detail = f"{tools} tools from journal {version}, as started by {who}"
         if version == __version__:
             yield Check("handshake", "ok", detail)
         else:
-            mend = f"This is {__version__}. To use it there, run `{first.redo}`."
-            yield Check("handshake", "warning", detail, mend)
+            fix = f"This is {__version__}. To use it there, run `{first.redo}`."
+            yield Check("handshake", "warning", detail, fix)

@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from cli import options, terminal
-from cli.doctor import client_checks, hook_checks, store_checks, sync_checks
+from cli.doctor import client_checks, hook_checks, store_checks
 from cli.doctor.check import Check
 from cli.setup.command import project_root
 from journal import JournalError, known_logs
@@ -67,11 +67,11 @@ def _examine(location: str | None) -> Iterator[Check]:
     if store:
         with suppress(JournalError):  # Told of above.
             yield from hook_checks.findings(store, project, installed=hooked)
-        yield from sync_checks.findings(store)
+        yield from store_checks.sync_findings(store)
 
 
 def _tell(finding: Check) -> None:
     detail = " ".join(finding.detail.split("\n"))
     terminal.say(f"{finding.status:8} {finding.check:15} {detail}", colour=_COLOURS[finding.status])
-    if finding.mend:
-        terminal.say(f"{'':24} {finding.mend}")
+    if finding.fix:
+        terminal.say(f"{'':24} {finding.fix}")

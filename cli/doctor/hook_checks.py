@@ -17,7 +17,7 @@ from journal.store import VARIABLE, Store
 _SLOW = 0.75
 """Of the time that a hook is allowed."""
 _PATIENCE_SECONDS = 30
-_MEND = (
+_FIX = (
     "Run `journal replay`, which builds the cache and the index that hooks read. If that is not "
     "enough, see whether the machine is busy or the store is on a slow disk or link."
 )
@@ -34,8 +34,8 @@ def findings(store: Store, project: Path, *, installed: bool) -> Iterator[Check]
         detail = (
             f"Hooks failed in the last day: {listed}. The last, at {when}: {failures[-1].cause}"
         )
-        mend = "Mend what the other checks find. If they pass, the cause has gone."
-        yield Check("hooks", "warning", detail, mend)
+        fix = "Fix what the other checks find. If they pass, the cause has gone."
+        yield Check("hooks", "warning", detail, fix)
 
 
 def _timing(store: Store, project: Path) -> Check:
@@ -52,12 +52,12 @@ def _timing(store: Store, project: Path) -> Check:
         complaint = _complaint(store, event, {"cwd": str(project), **fields})
         took[event] = time.monotonic() - start
         if complaint:
-            mend = _MEND if hook.CUT_OFF in complaint else "Mend that, and run this again."
-            return Check("hooks", "problem", f"`journal hook {event}`: {complaint}", mend)
+            fix = _FIX if hook.CUT_OFF in complaint else "Fix that, and run this again."
+            return Check("hooks", "problem", f"`journal hook {event}`: {complaint}", fix)
     listed = ", ".join(f"{event} {seconds:.2f} s" for event, seconds in took.items())
     detail = f"{listed}; a hook gives up at {hook.seconds():g} s"
     if max(took.values()) > _SLOW * hook.seconds():
-        return Check("hooks", "warning", detail, _MEND)
+        return Check("hooks", "warning", detail, _FIX)
     return Check("hooks", "ok", detail)
 
 

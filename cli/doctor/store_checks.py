@@ -11,7 +11,7 @@ from cli import terminal
 from cli.doctor import cache_checks
 from cli.doctor.check import Check
 from cli.importing import old_store
-from journal import known_logs
+from journal import JournalError, known_logs
 from journal.errors import JournalError, LockBusy
 from journal.store import Store
 from journal.verification import count_verified
@@ -20,6 +20,7 @@ from projections.cache.key import key_path
 from projections.snapshot import answer
 from projections.state import CACHE_FAULTS
 from projections.systems import cycle
+from server.sync import shares, status
 
 _LOCK_SECONDS = 3.0
 
@@ -63,14 +64,14 @@ def _permissions(store: Store) -> Iterator[Check]:
     written = (nearest, folder / "log", folder / "lock", *sorted(folder.glob("log/*.jsonl"))[-1:])
     denied = [p for p in written if os.path.exists(p) and not os.access(p, os.R_OK | os.W_OK)]
     if not nearest.is_dir():
-        mend = "Name another folder with --store."
-        yield Check("permissions", "problem", f"{nearest} is a file, not a folder", mend)
+        fix = "Name another folder with --store."
+        yield Check("permissions", "problem", f"{nearest} is a file, not a folder", fix)
     elif denied:
-        mend = f"Make it yours, and run `chmod -R u+rwX {quoted}`; or name another with --store."
-        yield Check("permissions", "problem", f"You cannot write to {denied[0]}", mend)
+        fix = f"Make it yours, and run `chmod -R u+rwX {quoted}`; or name another with --store."
+        yield Check("permissions", "problem", f"You cannot write to {denied[0]}", fix)
     elif nearest == folder and _open_to_others(folder):
-        mend = f"Run `chmod 700 {quoted}`."
-        yield Check("permissions", "warning", f"Other users can enter {folder}", mend)
+        fix = f"Run `chmod 700 {quoted}`."
+        yield Check("permissions", "warning", f"Other users can enter {folder}", fix)
     else:
         what = "the local cache folder" if store.shared else "the store"
         yield Check("permissions", "ok", f"you can write to {what}")
@@ -91,10 +92,8 @@ def _cache(store: Store) -> Check:
     if problem and problem.code == "upgrade_needed":
         return from_error("cache", problem)
     if verdict == "differs":
-        mend = (
-            "Run `journal replay`, once the log is sound." if problem else "Run `journal replay`."
-        )
-        return Check("cache", "problem", "It is unreadable, or differs from the log", mend)
+        fix = "Run `journal replay`, once the log is valid." if problem else "Run `journal replay`."
+        return Check("cache", "problem", "It is unreadable, or differs from the log", fix)
     if verdict == "unchecked":
         detail = "It cannot be checked while its disk or the temporary folder is full or read-only"
         return Check("cache", "warning", detail, "Free some space, and run this again.")
@@ -141,3 +140,21 @@ def _old_files(store: Store) -> old_store.Advice | None:
         )
     except JournalError:
         return advice
+
+
+def sync_findings(store: Store) -> Iterator[Check]:
+    try:
+        targets = status.of(store).targets if shares.listed(store) else []
+    except JournalError as error:
+        yield Check("sync", "problem", str(error))
+        return
+    for each in targets:
+        what = f"{each.project}, through {each.target}"
+        for problem in each.problems:
+            yield Check("sync", "problem", f"{what}: {problem}", "Then run `journal sync`.")
+        for note in each.notes:
+            yield Check("sync", "warning", note)
+        if each.synced and not each.problems:
+            yield Check("sync", "ok", f"{what}: synced {terminal.when(each.synced)}")
+        elif not each.problems:
+            yield Check("sync", "warning", f"{what}: never synced", "Run `journal sync`.")

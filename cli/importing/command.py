@@ -1,7 +1,6 @@
 """Bringing in Markdown notes, or another memory server's store."""
 
 import os
-from contextlib import closing, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
@@ -11,11 +10,8 @@ import typer
 from cli import access, options, terminal
 from cli.importing.remapping import Remapping
 from cli.importing.report import tell
-from journal import JournalError
 from journal.store import Store, find_store
-from projections import names
-from projections.cache.lifecycle import Cache
-from projections.state import CACHE_FAULTS
+from projections import items
 from server.callers import identity
 from server.callers.workspace import Workspace
 from server.importing import command
@@ -83,7 +79,7 @@ def import_(
     else:
         tell(report, found, dry_run=dry_run, store_named=bool(store))
     if writes:
-        _index(found)
+        access.index_what_is_new(found)
     if report["skipped"]:
         raise typer.Exit(1)
 
@@ -103,12 +99,12 @@ def _read(
         return access.with_state(into.location, partial(identity.on(into).locate, folder))
 
     with terminal.progress("Reading") as progress:
-        stored = cache(lambda: access.with_state(into.location, names.every))
+        stored = cache(lambda: access.with_state(into.location, items.every_name))
         staging = Staging(locate, screen=screen, stored_names=stored, progress=progress)
         if workspace:
             staging.projects[workspace] = access.workspace_of(workspace, into.location)
         recognition.read(staging, path, library, remap, workspace)
-    # The log keeps what a slip in an option would do, so none may go unused.
+    # The log keeps what a typo in an option would do, so none may go unused.
     if workspace is not None and not staging.files:
         raise typer.BadParameter("--workspace and --global go with Markdown.")
     if unused := remap.unused():
@@ -117,24 +113,3 @@ def _read(
     if library and library not in staging.libraries:
         raise typer.BadParameter("--library goes with a memory.jsonl, or with one library's file.")
     return staging
-
-
-def _index(store: Store) -> None:
-    """Else every search would analyse the new items again, and a hook would run out of time."""
-    from projections.search.index.planning import is_due
-
-    # The import is durable by now, and a server commits whatever is left.
-    with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:
-        state = cache.open()
-        if state and cache.folder and cache.key and is_due(state, 0):
-            from projections.search.index.committer import commit
-
-            with terminal.progress("Indexing") as shown:
-                commit(
-                    state,
-                    cache.folder,
-                    cache.key,
-                    only_if_due=True,
-                    awaited_in=store,
-                    progress=shown,
-                )

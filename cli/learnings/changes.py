@@ -48,7 +48,7 @@ def add(
     given |= {"private": True} if private else {}
     if files or not everywhere:
         if workspace and not os.path.exists(workspace):
-            # A slip must not found a new project.
+            # Reject a mistyped --workspace.
             place = access.workspace_of(workspace, store)
             if place.project_path == os.path.abspath(workspace) != workspace:
                 raise access.unknown_workspace(workspace)

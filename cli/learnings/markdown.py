@@ -62,7 +62,7 @@ def export(
 
 
 def _refuse_other_text(path: Path, mark: str) -> None:
-    """A slip must not cost someone their CLAUDE.md."""
+    """A typo must not cost someone their CLAUDE.md."""
     text = textfile.read_text(path).strip() if path.is_file() else ""
     if text and not text.startswith(f"<!-- {mark}"):
         raise terminal.Failure(f"{path} is not an earlier export. Name another file, or remove it.")

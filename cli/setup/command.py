@@ -127,10 +127,8 @@ def _notes(store: Store, project: bool) -> list[str]:
 def _tell(outcome: Outcome, *, removing: bool) -> None:
     what, path = f"the {outcome.holds}", outcome.path
     if outcome.problem:
-        mend = f"take {what} out by hand." if removing else "merge this into it by hand:"
-        terminal.complain(
-            f"{path} was left alone. {outcome.problem} Then run this again, or {mend}"
-        )
+        fix = f"take {what} out by hand." if removing else "merge this into it by hand:"
+        terminal.complain(f"{path} was left alone. {outcome.problem} Then run this again, or {fix}")
     elif outcome.action == "printed":
         terminal.note(f"For {path}:")
     elif outcome.action == "unchanged":

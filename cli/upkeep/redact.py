@@ -56,7 +56,7 @@ def redact(
     left = [] if refused else _names(found, remnants(found, secret))
     stuck = [place.seq for place in locations.places if place.stuck]
     if as_json:
-        before = {"found": locations.places, "quarantine": _names(found, locations.wrecks)}
+        before = {"found": locations.places, "quarantine": _names(found, locations.quarantined)}
         after = {"masked": run.masked, "deleted": _names(found, run.deleted), "remaining": left}
         terminal.say_json({**before, **after, "unmaskable": stuck})
     elif run.masked or run.deleted:
@@ -110,7 +110,7 @@ def _show(store: Store, locations: Locations) -> None:
         terminal.say("No event holds the secret.")
     if locations.torn:
         terminal.say("An unfinished write at the end of the log holds it, and is to be dropped.")
-    for name in _names(store, locations.wrecks):
+    for name in _names(store, locations.quarantined):
         terminal.say(f"{name} holds it, and is to be deleted.")
 
 

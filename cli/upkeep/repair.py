@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from cli import access, integrity, options, terminal
+from cli import access, options, terminal
 from journal.files.log import FileLog
-from journal.repair import rewrite as mending
+from journal.repair import rewrite as repairing
 from journal.repair.rewrite import Plan
 from journal.store import Store, find_store
 from journal.verification import verify_log
@@ -37,9 +37,9 @@ def repair(
     log = found.existing_log()
     checked = verify_log(log)
     if checked.ok:
-        sound = mending.Plan(findings=[], salvaged=checked.events, lost=[])
-        sentence = f"Nothing to repair: all {checked.events} events are sound."
-        _conclude("sound", sound, {}, sentence, as_json)
+        valid = repairing.Plan(findings=[], salvaged=checked.events, lost=[])
+        sentence = f"Nothing to repair: all {checked.events} events are valid."
+        _conclude("sound", valid, {}, sentence, as_json)
         return
     if yes:
         access.owner_only("repair --yes")
@@ -49,13 +49,13 @@ def repair(
             "can be repaired. Its table was edited: restore the database from its own backup, or "
             "`journal copy` a backup of the journal into an empty database."
         )
-    plan = mending.plan(log)
+    plan = repairing.plan(log)
     if not as_json:
         _show(plan)
     if not (yes or (not as_json and sys.stdin.isatty() and typer.confirm("Repair the log?"))):
         _conclude("damaged", plan, {}, "Nothing was changed. To repair, pass --yes.", as_json)
         raise typer.Exit(1)
-    done = {"kept": mending.repair(log, plan)} | _rebuilt(found)
+    done = {"kept": repairing.repair(log, plan)} | _rebuilt(found)
     _conclude("repaired", plan, done, _summary(found, plan, done), as_json)
 
 
@@ -90,7 +90,7 @@ def _rebuilt(store: Store) -> dict[str, Any]:
     checked = verify_log(store.log)
     if not checked.ok:
         raise terminal.Failure(f"The log still fails after the repair. {checked.problem}")
-    integrity.rebuild(store)
+    access.rebuild(store)
     orphans = answer(store, lambda view: incidents.orphans(view.state))
     return {"skipped": [{"seq": seq, "fact": fact} for seq, fact in orphans]}
 

@@ -17,7 +17,6 @@ from journal.facts import (
     sync,
     theories,
     think,
-    work,
 )
 from journal.facts.base import Fact
 
@@ -37,7 +36,6 @@ __all__ = [
     "sync",
     "theories",
     "think",
-    "work",
 ]
 
 KNOWN = tuple(Fact.__subclasses__())

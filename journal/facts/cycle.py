@@ -51,3 +51,7 @@ class TicketReverted(Fact, frozen=True, tag="ticket.reverted"):
 
 class TicketRestored(Fact, frozen=True, tag="ticket.restored"):
     pass
+
+
+class WorkRecorded(Fact, frozen=True, tag="work.recorded"):
+    """The body lists the files and commits of the event's ticket."""

@@ -1,6 +1,6 @@
 """What other stores have said of a learning, and what this one has said to them.
 
-These facts change no learning's standing. The ordinary facts in the same batch do that.
+These facts change no learning's status. The ordinary facts in the same batch do that.
 A `writer` is a digest of a public key, and is empty for this store.
 """
 

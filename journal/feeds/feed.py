@@ -28,7 +28,7 @@ Fault = Literal[
 
 
 class BadFeed(Exception):
-    """The message says what is wrong and how to mend it, to follow "the feed"."""
+    """The message says what is wrong and how to fix it, to follow "the feed"."""
 
     def __init__(self, fault: Fault, message: str) -> None:
         super().__init__(message)

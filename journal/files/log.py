@@ -298,6 +298,6 @@ def _write_batch(descriptor: int, offset: int, last: bytes, rest: Iterator[bytes
         except OSError:
             raise WriteFailed(
                 f"The log could not be written, nor the write undone: {error.strerror}. The call "
-                "may yet appear in the journal; mend the disk and look before you repeat it."
+                "may yet appear in the journal; fix the disk and look before you repeat it."
             ) from error
         raise

@@ -139,14 +139,14 @@ class Session:
                 f"There is no table {sql.TABLE} in {self.label}.",
                 "Start `journal serve` once as a role that may create it.",
             )
-        mend = "Mend that and retry."
+        fix = "Fix that and retry."
         if isinstance(error, errors.InsufficientPrivilege):
-            mend = (
+            fix = (
                 f"An everyday role needs SELECT and INSERT on {sql.TABLE}, which the first "
                 "`journal serve` creates if its role may."
             )
         kind = WriteFailed if self.locked else JournalError
-        return kind(f"{self.label} refused: {_cause(error)}.", f"Nothing was changed. {mend}")
+        return kind(f"{self.label} refused: {_cause(error)}.", f"Nothing was changed. {fix}")
 
 
 def _rows(cursor: psycopg.Cursor[Any]) -> list[Rows]:

@@ -71,7 +71,7 @@ class Secret:
         whole = any(form in data for form in (*self._stored, *self._recoded))
         return whole or bool(self._stored_rows and self._stored_rows.search(data))
 
-    def is_in_wreck(self, data: bytes) -> bool:
+    def is_in_damaged(self, data: bytes) -> bool:
         """For bytes that a crash may have cut off or zeroed in the middle of the secret."""
         pieces = re.split(rb"\0+", data) if b"\0\0" in data else [data]
         return self.is_in(data) or any(

@@ -49,7 +49,7 @@ class Damage:
     """The segments that hold anything but kept lines as written, in order."""
     _found: list[Survivor] = field(default_factory=list)
     _announced: dict[str, list[Fact]] = field(default_factory=dict)
-    _wrecks: list[tuple[int, int]] = field(default_factory=list)
+    _damaged: list[tuple[int, int]] = field(default_factory=list)
     _causes: dict[tuple[int, str], list[int]] = field(default_factory=lambda: defaultdict(list))
 
     @property
@@ -92,7 +92,7 @@ class Damage:
             if piece.cause:
                 self._note(segment, piece.line_number, piece.cause)
             if piece.was_event:
-                self._wrecks.append((segment, number))
+                self._damaged.append((segment, number))
             if piece.event is None or piece.event.head.seq < 1:
                 if piece.event:
                     self._note(segment, piece.line_number, "the event has no place in the chain")
@@ -119,8 +119,8 @@ class Damage:
                 named.add(each.prev)
         # An event inside other JSON counts only if a later one vouches for it.
         usable = [each for each in self._found if not each.nested or each.hash in named]
-        usable = self._with_sound_bodies(usable)
-        self.kept = self._with_sound_bodies(self._one_history(usable))
+        usable = self._with_valid_bodies(usable)
+        self.kept = self._with_valid_bodies(self._one_history(usable))
         latest = (0, 0)
         for each in self.kept:
             if (each.segment, each.piece) < latest:
@@ -128,8 +128,8 @@ class Damage:
                 self.spoiled.add(latest[0])
             latest = max(latest, (each.segment, each.piece))
 
-    def _with_sound_bodies(self, events: list[Survivor]) -> list[Survivor]:
-        """A masked body is sound only while the event that announces it is kept."""
+    def _with_valid_bodies(self, events: list[Survivor]) -> list[Survivor]:
+        """A masked body is valid only while the event that announces it is kept."""
         while True:
             facts = self._announcements(events)
             sums = {(fact.target, fact.sum) for fact in facts if isinstance(fact, BodyRedacted)}
@@ -138,7 +138,7 @@ class Damage:
                 return events
             for each in bad:
                 self._drop(each, BAD_SUM)
-                self._wrecks.append((each.segment, each.piece))
+                self._damaged.append((each.segment, each.piece))
             events = [each for each in events if each not in bad]
 
     def _one_history(self, events: list[Survivor]) -> list[Survivor]:
@@ -165,7 +165,7 @@ class Damage:
 
     def _end(self) -> None:
         last = max(((each.segment, each.piece) for each in self.kept), default=(0, -1))
-        lost = sum(wreck > last for wreck in self._wrecks)
+        lost = sum(place > last for place in self._damaged)
         while not lost and self.kept and self.kept[-1].more:
             self._drop(self.kept.pop(), "the line is part of a batch that was never finished")
         self.next_seq = self.tip.seq + lost + 1

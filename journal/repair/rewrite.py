@@ -41,7 +41,7 @@ def _survey(log: FileLog) -> Damage:
         return Damage.of(log.paths())
     except OSError as error:
         raise JournalError(
-            f"{error.filename} cannot be read: {error.strerror}. Mend that before a repair."
+            f"{error.filename} cannot be read: {error.strerror}. Fix that before a repair."
         ) from error
 
 

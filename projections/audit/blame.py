@@ -106,5 +106,5 @@ def _author(state: State, ticket: Ticket, lines: Sequence[Line]) -> Author:
         lines=dict(numbers),
         shares_with=credited(each for each in lines if ticket.id in each.tickets),
         repeated_by=credited(each for each in lines if ticket.id in each.earlier),
-        shown=sorted(mentions, key=lambda each: each.standing == "live"),
+        shown=sorted(mentions, key=lambda each: each.status == "live"),
     )

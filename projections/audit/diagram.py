@@ -17,7 +17,7 @@ class Vertex(msgspec.Struct, frozen=True, gc=False):
     kind: str
     ticket: str | None
     text: str
-    standing: str
+    status: str = msgspec.field(name="standing")
     outside: bool
     """It was not asked for, but is linked to one that was."""
 
@@ -56,8 +56,8 @@ def diagram(state: State, made: Iterable[Item]) -> Diagram:
 
 
 def _vertex(state: State, item: Item, outside: bool) -> Vertex:
-    text, standing = catalog.summary(state, item), catalog.standing(state, item)
-    return Vertex(item.id, item.seq, item.kind, item.ticket, text, standing, outside)
+    text, status = catalog.summary(state, item), catalog.status(state, item)
+    return Vertex(item.id, item.seq, item.kind, item.ticket, text, status, outside)
 
 
 def _links(state: State, item: Item) -> Iterator[tuple[int, int, str]]:

@@ -29,7 +29,7 @@ class Change(msgspec.Struct, frozen=True, gc=False):
 
 def _condition(state: State, item: Item) -> str:
     if not item.live:
-        return catalog.standing(state, item)
+        return catalog.status(state, item)
     if item.kind == "ticket":
         ticket = cycle.need_ticket(state, item.id)
         return ticket.outcome or ticket.status

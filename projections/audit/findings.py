@@ -52,7 +52,7 @@ class Audited:
     tickets: Mapping[str, Ticket]
 
     @cached_property
-    def standing(self) -> dict[str, Ticket]:
+    def unreverted(self) -> dict[str, Ticket]:
         """A revert has already dealt with the others."""
         return {id_: each for id_, each in self.tickets.items() if not each.reverted}
 
@@ -76,7 +76,7 @@ class Audited:
 def _after_withdrawn(audited: Audited) -> Iterator[_Case]:
     for each in inheritance.heirs(audited.state):
         learning = each.learning
-        ticket = audited.standing.get(learning.ticket or "")
+        ticket = audited.unreverted.get(learning.ticket or "")
         if ticket or (learning.ticket is None and audited.selection.takes_loose(learning.ts)):
             own = "" if learning.id == learning.ticket else f"learning {learning.id[:8]}: "
             seqs, message = sorted({each.seq, learning.seq}), own + each.message
@@ -85,7 +85,7 @@ def _after_withdrawn(audited: Audited) -> Iterator[_Case]:
 
 def _repeated_failures(audited: Audited) -> Iterator[_Case]:
     state = audited.state
-    failed = [each for each in audited.standing.values() if each.outcome == "failure"]
+    failed = [each for each in audited.unreverted.values() if each.outcome == "failure"]
     groups: dict[object, list[Ticket]] = {}
     for ticket in sorted(failed, key=lambda each: each.closed or 0):
         project = min(projects.linked(state, ticket.project))
@@ -122,27 +122,27 @@ def _overconfident(audited: Audited) -> Iterator[_Case]:
 
 
 def _left_open(audited: Audited) -> Iterator[_Case]:
-    for each in audited.standing.values():
+    for each in audited.unreverted.values():
         if each.is_open:
             yield _Case(each, [each.opened], f"has been open since {each.ts[:16]}Z")
 
 
 def _research_skipped(audited: Audited) -> Iterator[_Case]:
-    for each in audited.standing.values():
+    for each in audited.unreverted.values():
         if each.skipped:
             message = "searched only after it began" if each.researched else "never searched"
             yield _Case(each, [each.skipped], message)
 
 
 def _no_thought(audited: Audited) -> Iterator[_Case]:
-    for each in audited.standing.values():
+    for each in audited.unreverted.values():
         if each.ended and each.id not in audited.work:
             message = f"ended as a {each.outcome} with no thought or plan"
             yield _Case(each, [each.opened, each.closed or 0], message)
 
 
 def _unverified(audited: Audited) -> Iterator[_Case]:
-    for each in audited.standing.values():
+    for each in audited.unreverted.values():
         work = audited.work.get(each.id, []) if each.ended else []
         # Reporting success is a conclusion too, when no thought was marked as one.
         last = _last_conclusion(work) or (work[0] if work and each.outcome == "success" else None)
@@ -184,7 +184,7 @@ def _loose_work(audited: Audited) -> Iterable[list[Item]]:
 
 
 def _over_budget(audited: Audited) -> Iterator[_Case]:
-    for each in audited.standing.values():
+    for each in audited.unreverted.values():
         if each.overrun:
             message = f"spent an estimated {each.spent} tokens of {each.budget}"
             yield _Case(each, [each.overrun], message)
@@ -204,7 +204,7 @@ TITLES = {kind: title for kind, (title, _) in _RULES.items()}
 
 
 def findings(audited: Audited) -> list[Finding]:
-    """By kind, gravest first; within a kind, by the evidence and then newest first."""
+    """By kind, most serious first; within a kind, by the evidence and then newest first."""
     state = audited.state
     return [
         Finding(

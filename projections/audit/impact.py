@@ -11,7 +11,6 @@ from typing import NamedTuple
 import msgspec
 
 from projections import items
-from projections.audit import namesakes
 from projections.audit.mention import Mention, caller, mention
 from projections.items import Item
 from projections.learnings import learnings
@@ -19,6 +18,11 @@ from projections.shown import seen
 from projections.state import State, args_of, json_list, text_in
 from projections.systems import cycle
 
+_PRINTED_CHARACTERS = 8
+_PARTS = {
+    "session": "WHERE n IN (SELECT n FROM nodes WHERE session = ?)",
+    "plan": "WHERE kind IN ('step', 'answer') AND number IN (SELECT n FROM items WHERE id = ?)",
+}
 # The tickets, not yet settled, that were shown these items. With min(), SQLite takes the other
 # columns from the earliest showing.
 _ARRIVALS = """
@@ -53,7 +57,7 @@ class Reached(msgspec.Struct, gc=False):
     """It had already written all its learnings, so the trail does not go on through it."""
     status: str
     outcome: str | None
-    learning_standing: str | None
+    learning_status: str | None = msgspec.field(name="learning_standing")
     """Of its last learning."""
     via_ticket: str | None
     """From depth 2 on, the ticket that wrote `via`."""
@@ -83,9 +87,9 @@ class Impact(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def impact(state: State, subject: Item, describe: int | None) -> Impact:
-    named = namesakes.of(state, subject)
+    named = _with_its_id(state, subject)
     subject, *others = named
-    roots = [item for each in named for item in namesakes.covered_by(state, each)]
+    roots = [item for each in named for item in _covered_by(state, each)]
     # Whoever made one thing of this name may have been shown another.
     alone = subject.kind in ("ticket", "learning") or not others
     owner = subject.ticket if alone else None
@@ -141,17 +145,17 @@ def _spread(
             via, via_ticket = frontier[n]
             reached[id_] = Reached(
                 id_, depth, via, seq, bool(inferred), late, status, outcome,
-                _standing(state, written), via_ticket, [each.id for each in later],
+                _status(state, written), via_ticket, [each.id for each in later],
             )  # fmt: skip
         frontier = following
     state.run("DROP TABLE temp.settled")
     return sorted(reached.values(), key=attrgetter("depth", "seq")), sum(followed.values())
 
 
-def _standing(state: State, written: list[_Written]) -> str | None:
+def _status(state: State, written: list[_Written]) -> str | None:
     if not written:
         return None
-    return "live" if written[-1].live else learnings.standing(state, items.at(state, written[-1].n))
+    return "live" if written[-1].live else learnings.status(state, items.at(state, written[-1].n))
 
 
 def _describe(state: State, reached: Reached) -> None:
@@ -167,3 +171,27 @@ def _twins(state: State, item: Item) -> list[str]:
         return []
     same = (items.at(state, n) for n in sorted(learnings.with_its_text(state, item)))
     return [each.id for each in same if each.live and each.n != item.n]
+
+
+def _with_its_id(state: State, subject: Item) -> list[Item]:
+    # Agents often name a session or a document after their ticket. Tracing only one thing of
+    # that name could report that nobody was shown it.
+    """One item for each thing that its id names, with a learning or a ticket first."""
+    found = list(items.select(state, "WHERE id = ? ORDER BY live DESC, n DESC", subject.id))
+    if len(subject.id) >= _PRINTED_CHARACTERS:
+        found += items.matching(state, subject.id.lower(), ("learning", "ticket"))
+    found.sort(key=lambda item: (item.kind != "learning", item.kind != "ticket"))
+    things: dict[tuple[str, str], Item] = {}
+    for item in found:
+        # A reflection's learning has its ticket's id: the two are one thing.
+        things.setdefault(("ticket" if item.kind == "learning" else item.kind, item.id), item)
+    return list(things.values())
+
+
+def _covered_by(state: State, item: Item) -> list[Item]:
+    """A ticket's work, a session's thoughts, a plan's steps, or all versions _with_its_id a name."""
+    if item.id == item.ticket and item.kind in ("ticket", "learning"):
+        return items.under(state, item.id)
+    versions = list(items.select(state, "WHERE id = ? AND +kind = ?", item.id, item.kind))
+    parts = items.select(state, _PARTS[item.kind], item.id) if item.kind in _PARTS else ()
+    return [*versions, *parts]

@@ -9,9 +9,9 @@ from projections.items import Item
 from projections.learnings import evidence, learnings
 from projections.state import State
 
-ECHO, HELPED, GLIMPSED = range(3)
+ECHO, HELPED, SHOWN = range(3)
 # What a ticket wrote after being shown something that has since been reverted or forgotten.
-_GLIMPSES = """
+_WRITTEN_AFTER = """
 SELECT own.n, coalesce(CASE WHEN origin.reverted THEN origin.id END, seen.id), min(shown.seq),
        shown.inferred, origin.reverted IS NOT NULL
 FROM items AS seen INDEXED BY items_by_change
@@ -45,7 +45,7 @@ class Heir(msgspec.Struct, frozen=True, gc=False):
 def heirs(state: State) -> list[Heir]:
     """Each pair once, by its strongest evidence. One that a person has since kept is left out."""
     strongest: dict[tuple[int, str], Heir] = {}
-    for each in (*_echoes(state), *_helped(state), *_glimpsed(state)):
+    for each in (*_echoes(state), *_helped(state), *_shown(state)):
         strongest.setdefault((each.learning.n, each.withdrawn), each)
     return [each for each in strongest.values() if not _kept(state, each)]
 
@@ -57,7 +57,7 @@ def _kept(state: State, heir: Heir) -> bool:
 
 
 def _fate(state: State, learning: Item) -> str:
-    return f"learning {learning.id[:8]}, since {learnings.standing(state, learning)}"
+    return f"learning {learning.id[:8]}, since {learnings.status(state, learning)}"
 
 
 def _echoes(state: State) -> Iterator[Heir]:
@@ -73,10 +73,10 @@ def _helped(state: State) -> Iterator[Heir]:
         yield Heir(items.at(state, own), HELPED, helper.id, seq, message)
 
 
-def _glimpsed(state: State) -> Iterator[Heir]:
-    for own, id_, seq, inferred, whole in state.run(_GLIMPSES).fetchall():
+def _shown(state: State) -> Iterator[Heir]:
+    for own, id_, seq, inferred, whole in state.run(_WRITTEN_AFTER).fetchall():
         what = f"the work of ticket {id_[:8]}, since reverted"
         if not whole:
             what = _fate(state, items.need(state, "learning", id_))
         how = " (inferred)" if inferred else ""
-        yield Heir(items.at(state, own), GLIMPSED, id_, seq, f"it was shown{how} {what}")
+        yield Heir(items.at(state, own), SHOWN, id_, seq, f"it was shown{how} {what}")

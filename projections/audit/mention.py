@@ -22,7 +22,7 @@ class Mention(msgspec.Struct, frozen=True, gc=False):
     text: str
     tag: str | None
     """The outcome of a learning's task, a theory's tier, a proposal's verdict."""
-    standing: str
+    status: str = msgspec.field(name="standing")
     since: int | None
     """The seq at which it was reverted, forgotten or superseded."""
     superseded_by: str | None
@@ -47,20 +47,20 @@ def caller(event: Event) -> Caller:
 
 
 def mention(state: State, item: Item) -> Mention:
-    standing = catalog.standing(state, item)
+    status = catalog.status(state, item)
     since, by = None, None
     if item.kind == "learning":
         since = learnings.hidden_at(state, item)
-        newer = succession.successor(state, item.id) if standing == "superseded" else None
+        newer = succession.successor(state, item.id) if status == "superseded" else None
         by = newer.id if newer else None
-    elif standing == "reverted":
+    elif status == "reverted":
         since = cycle.need_ticket(state, item.ticket).reverted
-    elif standing == "superseded" and (successor := _successor(state, item)):
+    elif status == "superseded" and (successor := _successor(state, item)):
         since, by = successor.seq, successor.id
     tag = None if item.kind in THOUGHTS else item.tag
     text = catalog.summary(state, item)
     return Mention(
-        item.kind, item.id, item.seq, item.ticket, text, tag, standing, since, by, item.source
+        item.kind, item.id, item.seq, item.ticket, text, tag, status, since, by, item.source
     )
 
 

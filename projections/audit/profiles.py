@@ -1,4 +1,4 @@
-"""What an auditor asks about a learning, beside its text and standing."""
+"""What an auditor asks about a learning, beside its text and status."""
 
 from functools import cache, partial
 

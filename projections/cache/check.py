@@ -26,7 +26,7 @@ def compare(
 ) -> tuple[T, Verdict]:
     """A fresh rebuild's answer to the question, and how the cache compares with that rebuild.
 
-    The question is also given what ended the sound part of the log, if anything did.
+    The question is also given what ended the valid part of the log, if anything did.
     """
     store.existing_log()
     with closing(Cache(store, create_key=False)) as cache:

@@ -116,7 +116,7 @@ SYSTEM = System(
             summary=learnings.text,
             details=_details,
             searchable=_searchable,
-            standing=learnings.standing,
+            status=learnings.status,
             toggle=lambda state, item, live, seq: succession.settle(state, item.id, seq),
         )
     },

@@ -111,7 +111,7 @@ def pinned_by(state: State, learning: Item) -> str:
     return text_in(state.event(claim).body, "writer") if claim else ""
 
 
-def standing(state: State, learning: Item) -> str:
+def status(state: State, learning: Item) -> str:
     """One of live, forgotten, reverted and superseded."""
     if learning.live:
         return "live"

@@ -95,7 +95,7 @@ def listed(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Listed:
     return Listed(
         **msgspec.structs.asdict(of(state, learning, stale)),
         workspace=projects.name_of(state, learning.scope or ""),
-        status=learnings.standing(state, learning),
+        status=learnings.status(state, learning),
         quiet=bool(marks.quiet),
         import_id=marks.batch,
     )

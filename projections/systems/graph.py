@@ -273,7 +273,7 @@ def goal(state: State, session: Item) -> str:
     return state.text(session.seq, "goal")
 
 
-def standing_goal(state: State, session: Item) -> str:
+def live_goal(state: State, session: Item) -> str:
     """The goal, unless it came with a thought that has been withdrawn."""
     withdrawn = session.n < items.count(state) and (
         (first := items.at(state, session.n + 1)).seq == session.seq and not first.live
@@ -284,7 +284,7 @@ def standing_goal(state: State, session: Item) -> str:
 def _session_details(state: State, item: Item) -> Details:
     chain = chain_key(item.id, None, "")
     return {
-        "goal": standing_goal(state, item) if item.live else goal(state, item),
+        "goal": live_goal(state, item) if item.live else goal(state, item),
         "library": item.scope,
         "branches": branches(state, chain),
         "thoughts": state.column(f"SELECT id {_LIVE_IN_CHAIN} ORDER BY nodes.n", chain=chain),

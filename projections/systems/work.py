@@ -8,7 +8,7 @@ import msgspec
 from journal import limits
 from journal.code import fingerprints
 from journal.code.records import Code, code_in
-from journal.facts.work import WorkRecorded
+from journal.facts.cycle import WorkRecorded
 from projections.items import Item, Origin
 from projections.learnings import evidence
 from projections.state import State

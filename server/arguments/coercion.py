@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from journal import limits
-from server.arguments import mishaps, secrets
+from server.arguments import malformed, secrets
 from server.arguments.screening import Screening
 from server.arguments.shapes import Shape, shape_of
 from server.refusal import Invalid, TooLarge, excerpt
@@ -34,7 +34,7 @@ class Coercion:
 
     def __init__(self, screening: Screening) -> None:
         self._screening = screening
-        self._mended: list[str] = []
+        self._fixed: list[str] = []
         self.ignored: dict[str, Any] = {}
 
     def read_call(self, given: Any, arguments: type[A]) -> A:
@@ -42,16 +42,16 @@ class Coercion:
         if isinstance(given, dict):
             shape, given = shape_of(arguments), dict(given)
             for name, text in list(given.items()):
-                if isinstance(text, str) and (leak := mishaps.leak_in(text, name, shape.fields)):
-                    self._mend(given, name, leak)
+                if isinstance(text, str) and (leak := malformed.leak_in(text, name, shape.fields)):
+                    self._fix(given, name, leak)
         try:
             return self.read(given, arguments)
         except Invalid as invalid:
-            invalid.args = (" ".join([str(invalid), *self._mended]),)
-            self._mended = []
+            invalid.args = (" ".join([str(invalid), *self._fixed]),)
+            self._fixed = []
             raise
 
-    def _mend(self, given: dict[str, Any], name: str, leak: mishaps.Leak) -> None:
+    def _fix(self, given: dict[str, Any], name: str, leak: malformed.Leak) -> None:
         given[name] = leak.text
         recovered = []
         for key, value in leak.swallowed.items():
@@ -60,7 +60,7 @@ class Coercion:
                 recovered.append(f"`{key}`")
             else:
                 self.ignored[f"{key} (in {name})"] = value
-        self._mended.append(
+        self._fixed.append(
             f"`{excerpt(name, 30)}` ended in leaked call markup, which was cut off"
             + (f" and read as {', '.join(recovered[:8])}." if recovered else ".")
         )
@@ -74,7 +74,7 @@ class Coercion:
         names = [f"`{excerpt(name, 30)}`" for name in list(self.ignored)[:8]]
         more = " and others" if len(self.ignored) > len(names) else ""
         ignored = f"Ignored, as this tool has no such argument: {', '.join(names)}{more}."
-        return [*self._mended, ignored] if names else self._mended
+        return [*self._fixed, ignored] if names else self._fixed
 
     def _value(self, value: Any, shape: Shape, name: str) -> Any:
         match shape.type:

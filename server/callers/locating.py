@@ -2,14 +2,13 @@
 
 import os
 import re
-import time
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from journal.facts.projects import KnownBy, ProjectInherited, ProjectSeen
 from projections import projects
 from projections.state import State
-from server.callers import folders, remotes, repository, settling, workspace
+from server.callers import folders, projects_of_0_1, remotes, repository, settling, workspace
 from server.callers.folders import Folder
 from server.callers.workspace import Workspace, digest, storable
 from server.refusal import Invalid
@@ -18,7 +17,6 @@ _NAME = re.compile(r"\w[\w .@+~/-]*")
 _HISTORY_SECONDS = 5.0
 _RECHECK_SECONDS = 0.25
 """For a first commit that was asked for before. Only a short history has it amended."""
-_OLD_FOLDERS_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -35,7 +33,7 @@ class Locator:
 
     def locate(self, given: str) -> Workspace:
         place = self._locate(given)
-        if former := workspace.project_as_spelled(given, place):
+        if former := projects_of_0_1.as_spelled(given, place):
             heir = self._place("", "", ProjectSeen(place.project, place.known_by, ""), [former])
             linked = tuple(dict.fromkeys((*place.linked, *heir.linked)))
             return replace(
@@ -83,11 +81,9 @@ class Locator:
         )
         seen = settled.seen
         formers, unowned = [settled.former], [settled.by_path]
-        if given and not os.path.exists(given):
-            # The first release took a subfolder that was not there for a project of its own.
-            unowned.append(workspace.as_text(given).project)
+        unowned += projects_of_0_1.of_missing_subfolder(given)
         if mark and self.owner and not (self.quick and before):
-            formers.append(digest(repository.released_name(folder)))
+            formers.append(projects_of_0_1.on_a_shared_log(folder))
         if name and before is None and not self.quick:
             unowned += self._left_by_other_clones(folder, name, by)
         formers += [each for each in unowned if not projects.is_claimed(self.state, each)]
@@ -117,19 +113,15 @@ class Locator:
         needless = before.by == "commit" if before else not projects.any_commit(self.state)
         if self.quick and needless:
             return "", "path"
-        return _commit_name(names, _RECHECK_SECONDS if before else _HISTORY_SECONDS), "commit"
+        return repository.commit_name(
+            names, _RECHECK_SECONDS if before else _HISTORY_SECONDS
+        ), "commit"
 
     def _left_by_other_clones(self, folder: Folder, name: str, by: KnownBy) -> Iterator[str]:
         """Projects that this repository was known as elsewhere. Asked once for each clone."""
         if by == "remote" and projects.any_unclaimed_commit(self.state):
-            yield digest(_commit_name(repository.names(folder), _HISTORY_SECONDS))
-        deadline = time.monotonic() + _OLD_FOLDERS_SECONDS
-        for project in projects.never_seen(self.state):
-            if time.monotonic() > deadline:
-                break
-            path = projects.name_of(self.state, project)
-            if digest(path) == project and _name_at(path, by) == name:
-                yield project
+            yield digest(repository.commit_name(repository.names(folder), _HISTORY_SECONDS))
+        yield from projects_of_0_1.at_other_paths(self.state, name, by)
 
     def _text(self, main: str, checkout: str) -> Workspace:
         """A path that cannot be looked at is the project that was last seen there."""
@@ -212,23 +204,6 @@ class Locator:
         return digest(text, self.owner), digest(text)
 
 
-def _name_at(path: str, by: KnownBy) -> str:
-    """Of the repository whose main checkout is at this path, if there is one."""
-    folder = None if remotes.on_the_network(path) else folders.find(path)
-    if not folder or folder.checkout != path or not folders.clone_mark(folder):
-        return ""
-    names = repository.names(folder, ask_git=False)
-    if names.given or names.remote or by != "commit":
-        return names.given or names.remote
-    return _commit_name(names, _RECHECK_SECONDS)
-
-
 def _stands(seen: ProjectSeen, names: repository.Names) -> bool:
     name = names.given or names.remote
     return digest(name) == seen.project if name else seen.by in ("commit", "path")
-
-
-def _commit_name(names: repository.Names, seconds: float) -> str:
-    """No path, remote or given name can be spelled so."""
-    commit = repository.first_commit(names.source, seconds)
-    return f"Commit {commit}" if commit else ""

@@ -47,7 +47,7 @@ class _Config(NamedTuple):
 def names(folder: Folder, *, ask_git: bool = True) -> Names:
     """Without git it misses includes and `insteadOf`, but shows whether a known name stands."""
     for _ in range(_CLONES_FOLLOWED):
-        config = _config(folder) if ask_git else _parsed(_unaided(folder))
+        config = config_of(folder) if ask_git else _parsed(_unaided(folder))
         if config.given:
             return Names(folder, given=remotes.given_name(storable(config.given)))
         local = remotes.local_path(config.url)
@@ -66,15 +66,6 @@ def names(folder: Folder, *, ask_git: bool = True) -> Names:
     return Names(folder)
 
 
-def released_name(folder: Folder) -> str:
-    """What the first release called it on a shared log."""
-    config = _config(folder)
-    if config.given:
-        return remotes.host_and_path(storable(config.given)) or storable(config.given).lower()
-    url = storable(config.last_url)
-    return remotes.host_and_path(f"file://{url}" if url.startswith("/") else url) or ""
-
-
 def first_commit(folder: Folder, seconds: float) -> str:
     """Empty if there is none yet, or a shallow clone lacks it. Slow in a long history."""
     if os.path.exists(os.path.join(folder.git, "shallow")):
@@ -87,7 +78,7 @@ def first_commit(folder: Folder, seconds: float) -> str:
 def parent(folder: Folder) -> Folder | None:
     """The checkout that has this one, or its main checkout, as a submodule."""
     inside = folder.git == os.path.join(folder.main, ".git")
-    worktree = "" if inside else _config(folder).worktree
+    worktree = "" if inside else config_of(folder).worktree
     top = os.path.realpath(os.path.join(folder.git, worktree)) if worktree else folder.main
     above = folders.around(os.path.dirname(top))
     if above is None or above.checkout == top or above.git == folder.git:
@@ -112,7 +103,7 @@ def _stamp(*paths: str) -> tuple[object, ...]:
     return tuple(found)
 
 
-def _config(folder: Folder) -> _Config:
+def config_of(folder: Folder) -> _Config:
     files = _stamp(os.path.join(folder.git, "config"), os.path.expanduser("~/.gitconfig"))
     # The clock stands in for the files that these two include.
     return _read_config(folder, (files, time.monotonic() // _KEPT_SECONDS))
@@ -175,3 +166,9 @@ def _submodules(checkout: str, stamp: object) -> list[str]:
     options = ("-z", "--file", ".gitmodules", r"^submodule\..*\.path$")
     rows = Git(checkout, _CONFIG_SECONDS).text("config --get-regexp", *options) or ""
     return [row.partition("\n")[2] for row in rows.split("\0")]
+
+
+def commit_name(names: Names, seconds: float) -> str:
+    """No path, remote or given name can be spelled so."""
+    commit = first_commit(names.source, seconds)
+    return f"Commit {commit}" if commit else ""

@@ -12,10 +12,13 @@ from urllib.parse import unquote, urlsplit
 from journal.facts import Fact
 from journal.facts.learnings import GLOBAL
 from journal.facts.projects import KnownBy
-from server.callers import drives, folders
+from server.callers import folders
 from server.refusal import Invalid, excerpt
 
-_WINDOWS = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\")
+_MARKED = re.compile(r"(?:/|[\\/]{2}[?.][\\/])([A-Za-z]):(?=[\\/]|$)")
+_SHARE = re.compile(r"\\\\\?\\UNC\\", re.IGNORECASE)
+_GIT_BASH = re.compile(r"/([C-Zc-z])(?=/.)")
+WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\")
 
 
 @dataclass(frozen=True)
@@ -65,7 +68,7 @@ class Workspace:
 
 def digest(path: str, *qualifiers: str | int) -> str:
     """Of a path or a name. Each qualifier that is not empty or zero makes it another digest."""
-    path = path.lower() if _WINDOWS.match(path) else path
+    path = path.lower() if WINDOWS_PATH.match(path) else path
     made = sha256(path.encode(errors="surrogatepass")).hexdigest()[:32]
     for qualifier in filter(None, qualifiers):
         made = digest(f"{made}\0{qualifier}")
@@ -83,8 +86,8 @@ def resolve(given: str) -> Workspace:
 
 def as_text(given: str) -> Workspace:
     """For a path that is not on this machine. Looks at no file."""
-    path = drives.usual(checked(given), git_bash=True)
-    if _WINDOWS.match(path):
+    path = usual_spelling(checked(given), git_bash=True)
+    if WINDOWS_PATH.match(path):
         path = ntpath.normpath(path + "\\")
     elif path.startswith(("/", "~")):
         path = posixpath.normpath(re.sub("^/+", "/", path))
@@ -105,16 +108,21 @@ def checked(given: str) -> str:
         given = re.sub("^/(?=[A-Za-z]:)", "", unquote(urlsplit(given).path))
     if "\0" in given:
         raise Invalid("`workspace_path` holds a NUL character. Pass the project's full path.")
-    return drives.usual(given, git_bash=sys.platform == "win32")
-
-
-def project_as_spelled(given: str, place: Workspace) -> str | None:
-    """The first release took each spelling of a path on Windows for a project of its own."""
-    if not _WINDOWS.match(place.checkout_path) or drives.usual(given, git_bash=True) == given:
-        return None
-    return digest((ntpath if _WINDOWS.match(given) else posixpath).normpath(given))
+    return usual_spelling(given, git_bash=sys.platform == "win32")
 
 
 def storable(text: str) -> str:
     """A file's name, or git's output, may hold bytes that are not UTF-8."""
     return os.fsencode(text).decode(errors="backslashreplace")
+
+
+def usual_spelling(path: str, *, git_bash: bool) -> str:
+    r"""On Windows, Cursor writes /c:/proj, Git Bash /c/proj and the system \\?\C:\proj for C:\proj.
+
+    Git Bash's spelling is a valid path elsewhere, so the caller says whether to take it.
+    """
+    if found := _MARKED.match(path) or (git_bash and _GIT_BASH.match(path)):
+        return f"{found[1].upper()}:{path[found.end() :] or '/'}".replace("/", "\\")
+    if found := _SHARE.match(path):
+        return rf"\\{path[found.end() :]}"
+    return path

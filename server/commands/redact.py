@@ -53,7 +53,7 @@ class Place(msgspec.Struct, frozen=True):
 @dataclass
 class Locations:
     places: list[Place] = field(default_factory=list)
-    wrecks: list[Path] = field(default_factory=list)
+    quarantined: list[Path] = field(default_factory=list)
     """The files of quarantine that hold it, whole or cut off."""
     torn: bool = False
     """An unfinished write at the end of the log holds it."""
@@ -63,7 +63,7 @@ class Locations:
 
     @property
     def maskable(self) -> bool:
-        return bool(self.wrecks or self.torn or any(place.times for place in self.places))
+        return bool(self.quarantined or self.torn or any(place.times for place in self.places))
 
 
 def search(
@@ -71,7 +71,7 @@ def search(
 ) -> Locations:
     """Where the secret is. Takes no lock and changes nothing."""
     log = store.existing_log()
-    found = Locations(wrecks=_wrecks(store, secret))
+    found = Locations(quarantined=_quarantined(store, secret))
     last: Event | None = None
     try:
         for count, last in enumerate(reader.events(log), 1):
@@ -81,7 +81,7 @@ def search(
                 progress(1000)
     except TornTail:
         rest = log.lines(last.position if last else START)
-        found.torn = any(secret.is_in_wreck(line) for _, line in rest)
+        found.torn = any(secret.is_in_damaged(line) for _, line in rest)
     if last:
         found.tip, found.unsettled = last.position, bool(announced_by(last))
     return found
@@ -95,12 +95,12 @@ def _place(event: Event, found: Occurrence, secret: Secret) -> Place:
     )  # fmt: skip
 
 
-def _wrecks(store: Store, secret: Secret) -> list[Path]:
+def _quarantined(store: Store, secret: Secret) -> list[Path]:
     found = []
     try:
         for path in _files(store.folder / "quarantine"):
             with suppress(FileNotFoundError):  # Another run may be deleting it.
-                if secret.is_in_wreck(path.read_bytes()):
+                if secret.is_in_damaged(path.read_bytes()):
                     found.append(path)
     except OSError as error:
         raise JournalError(
@@ -194,13 +194,13 @@ class Redaction:
         self._purge_quarantine()
 
     def _purge_quarantine(self) -> None:
-        for path in _wrecks(self.store, self.secret):
+        for path in _quarantined(self.store, self.secret):
             try:
                 path.unlink(missing_ok=True)
                 disk.sync_folder(path.parent)
             except OSError as error:
                 raise WriteFailed(
-                    f"{path} cannot be deleted: {error.strerror}. Mend that and retry."
+                    f"{path} cannot be deleted: {error.strerror}. Fix that and retry."
                 ) from error
             self.deleted.append(path)
 

@@ -158,7 +158,7 @@ def _ingest(call: Call[File], args: Ingest) -> Decision[dict[str, int]]:
 class BadRows(Invalid):
     def __init__(self, problems: list[tuple[int, str]]) -> None:
         listed = "\n".join(f"line {number}: {problem}" for number, problem in problems)
-        super().__init__(f"Nothing was ingested. Mend these lines and run it again.\n{listed}")
+        super().__init__(f"Nothing was ingested. Fix these lines and run it again.\n{listed}")
 
 
 def _pending(call: Call, id_: str) -> Item:

@@ -25,7 +25,7 @@ _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
 _CONSIDERED, _WEIGHED = 50, 15
 
 
-def bearings(look: Look) -> list[Section]:
+def at_start(look: Look) -> list[Section]:
     of = briefing(look.state, look.place, "", _CONSIDERED)
     own = [t for t in sessions.tickets_of(look.state, look.client.actor) if t.is_open]
     others = [each for each in of.tickets if each not in own][: max(0, _TICKETS - len(own))]

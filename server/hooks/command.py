@@ -32,8 +32,8 @@ from server.ticketing import InWorkspace
 
 _LOCK_SECONDS = 1.0
 _CHOOSERS = {
-    "session-start": choosing.bearings,
-    "subagent-start": choosing.bearings,
+    "session-start": choosing.at_start,
+    "subagent-start": choosing.at_start,
     "prompt": choosing.on_prompt,
     "tool": choosing.on_tool,
     "stop": choosing.left_open,

@@ -1,4 +1,4 @@
-"""What an agent needs to find its bearings in a project, for `journal_status` and the hooks."""
+"""What an agent needs to know as it starts in a project, for `journal_status` and the hooks."""
 
 from dataclasses import dataclass
 

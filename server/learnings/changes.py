@@ -72,17 +72,17 @@ def live(state: State, id_: str) -> Item:
 
 
 def _hidden(state: State, learning: Item) -> Refusal:
-    standing, short = learnings.standing(state, learning), learning.id[:8]
+    status, short = learnings.status(state, learning), learning.id[:8]
     marks = learnings.marks_of(state, learning)
     if marks.forgotten or marks.reverted:
-        mend = f"`journal learnings restore {short}` brings it back."
-    elif standing == "reverted":
-        mend = f"`journal restore {(learning.ticket or '')[:8]}` brings back its ticket."
+        fix = f"`journal learnings restore {short}` brings it back."
+    elif status == "reverted":
+        fix = f"`journal restore {(learning.ticket or '')[:8]}` brings back its ticket."
     elif newer := succession.correction(state, learning.id):
-        mend = f"Its correction is {newer.id[:8]}: name that one."
+        fix = f"Its correction is {newer.id[:8]}: name that one."
     else:
-        mend = "Its correction is forgotten. Restore that one, or add the text anew."
-    return Refusal("learning_hidden", f"Learning {short} is {standing}. {mend}")
+        fix = "Its correction is forgotten. Restore that one, or add the text anew."
+    return Refusal("learning_hidden", f"Learning {short} is {status}. {fix}")
 
 
 def _observe(look: Look, args: Write) -> Draft:

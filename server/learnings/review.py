@@ -26,7 +26,7 @@ class Doubt(msgspec.Struct, frozen=True):
 
 
 def doubts(state: State, live: list[Item], staleness: Staleness) -> dict[Item, list[Doubt]]:
-    """Of these learnings, which are given newest first. The gravest kinds come first."""
+    """Of these learnings, which are given newest first. The most serious kinds come first."""
     found: dict[Item, list[Doubt]] = defaultdict(list)
     for each in live:
         if stale := staleness.of(each):
@@ -76,8 +76,8 @@ def _echoed(state: State, learning: Item) -> Iterator[Doubt]:
     withdrawn = evidence.withdrawn_originals(state, learning)
     unanswered = [] if evidence.confirmed(state, learning) else evidence.originals(state, learning)
     for original in withdrawn or unanswered:
-        standing = learnings.standing(state, original)
-        yield Doubt("echo", f"it repeats the {standing} {_said(state, original)}", original.id)
+        status = learnings.status(state, original)
+        yield Doubt("echo", f"it repeats the {status} {_said(state, original)}", original.id)
     if newer := evidence.correction_of(state, learning):
         yield Doubt("echo", f"that was corrected by {_said(state, newer)}", newer.id)
 

@@ -108,8 +108,8 @@ class Exchange:
         try:
             yield
         except (JournalError, OSError) as error:
-            mend = "" if isinstance(error, JournalError) else ". Mend that, and sync again."
-            self._report.problems.append(f"{error}{mend}")
+            fix = "" if isinstance(error, JournalError) else ". Fix that, and sync again."
+            self._report.problems.append(f"{error}{fix}")
             self._target.close(keep=False)
 
     def _fetch(self) -> dict[str, str]:
@@ -270,7 +270,7 @@ def _check(feed: Feed, name: str, project: str, seen: Seen) -> None:
     raise BadFeed(
         "forked",
         "is forked: it does not continue what was fetched before, as when a home folder is copied "
-        "to a second machine. Once its writer has mended that, run `journal sync remove` and "
+        "to a second machine. Once its writer has fixed that, run `journal sync remove` and "
         "`journal sync add` here.",
     )
 

@@ -43,14 +43,14 @@ class Repository(Target):
         self._address, self._root, self._prompts = share.address, share.root, prompts
         self._refs = f"refs/journal/{share.project}/"
         self._mirror = folder / MIRROR
-        self._sound = self._mirror / "sound"
+        self._valid = self._mirror / "sound"
         """A file that is there between syncs, if the last ended well."""
         self._versions: dict[str, str] = {}
 
     def fetch(self) -> dict[str, str]:
         with installation.writing(self._mirror):
-            if self._sound.exists():
-                self._sound.unlink()
+            if self._valid.exists():
+                self._valid.unlink()
             else:
                 shares.delete(self._mirror)
                 disk.make_folder(self._mirror)
@@ -98,7 +98,7 @@ class Repository(Target):
     def close(self, *, keep: bool) -> None:
         if keep:
             with installation.writing(self._mirror):
-                self._sound.touch()
+                self._valid.touch()
         else:
             shares.delete(self._mirror)
 

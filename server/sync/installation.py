@@ -46,7 +46,7 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise SyncError(
-            f"{path} cannot be written: {error.strerror}. Mend that and retry."
+            f"{path} cannot be written: {error.strerror}. Fix that and retry."
         ) from error
 
 
@@ -67,15 +67,15 @@ def locked(path: Path, seconds: float) -> Iterator[None]:
         yield
 
 
-def load(path: Path, kind: type[T], mend: str) -> T | None:
+def load(path: Path, kind: type[T], fix: str) -> T | None:
     try:
         return msgspec.json.decode(disk.patiently(lambda: path.read_text("utf-8-sig")), type=kind)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise SyncError(f"{path} cannot be read: {error.strerror}. Mend that and retry.") from error
+        raise SyncError(f"{path} cannot be read: {error.strerror}. Fix that and retry.") from error
     except (ValueError, RecursionError) as error:
-        raise SyncError(f"{path} is damaged ({excerpt(str(error))}). {mend}") from error
+        raise SyncError(f"{path} is damaged ({excerpt(str(error))}). {fix}") from error
 
 
 def save(path: Path, value: object) -> None:
@@ -91,21 +91,21 @@ class _Pair(msgspec.Struct, frozen=True):
 def pair(*, create: bool = True) -> tuple[str, bytes]:
     """The public key and the private one. Empty if there are none and none is to be made."""
     path = folder() / "key.json"
-    mend = "Put back a copy, or delete it and have your teammates trust the new key."
-    found = load(path, _Pair, mend)
+    fix = "Put back a copy, or delete it and have your teammates trust the new key."
+    found = load(path, _Pair, fix)
     if found is None and create:
         with locked(folder() / "lock", limits.LOCK_SECONDS):
-            if (found := load(path, _Pair, mend)) is None:
+            if (found := load(path, _Pair, fix)) is None:
                 secret = os.urandom(32)
                 save(path, found := _Pair(keys.public_of(secret), secret))
     if found and (len(found.private) != 32 or keys.public_of(found.private) != found.public):
-        raise SyncError(f"{path} is damaged: its two keys are no pair. {mend}")
+        raise SyncError(f"{path} is damaged: its two keys are no pair. {fix}")
     return (found.public, found.private) if found else ("", b"")
 
 
 def trust() -> Trust:
-    mend = "Delete it, and run `journal sync trust` for each teammate again."
-    return load(folder() / "trust.json", Trust, mend) or Trust()
+    fix = "Delete it, and run `journal sync trust` for each teammate again."
+    return load(folder() / "trust.json", Trust, fix) or Trust()
 
 
 @contextmanager

@@ -77,7 +77,7 @@ def plan(state: State, intake: Intake, new_uuid: Callable[[], UUID]) -> Plan:
     return _Merge(state, intake, new_uuid).run()
 
 
-def standing(said: Said, withdrawn: Collection[str]) -> dict[Mark, list[Claim]]:
+def marks_in_force(said: Said, withdrawn: Collection[str]) -> dict[Mark, list[Claim]]:
     """The marks that a learning has, each with the claims that keep it."""
     lifted = {token for token, writer in said.lifts if writer not in withdrawn}
     marks: dict[Mark, list[Claim]] = {}
@@ -128,7 +128,7 @@ class _Merge:
                     self.plan.moved["outcome"] += 1
             for arrival in news[id_]:
                 self._take(arrival, said[id_])
-            if learning and PINNED in standing(said[id_], self.after):
+            if learning and PINNED in marks_in_force(said[id_], self.after):
                 self._protect_pin(learning, said[id_], here[id_])
             if said[id_].holders:
                 self._follow(id_, learning, said[id_], here[id_])
@@ -140,7 +140,7 @@ class _Merge:
             self._guard(pin.id)
         seq = learnings.marks_of(self.state, pin).reverted
         if seq and PINNED not in here and self.state.event(seq).head.tool == _AGENTS_REVERT:
-            claims = standing(said, self.after).get(REVERTED, ())
+            claims = marks_in_force(said, self.after).get(REVERTED, ())
             self._lift(pin.id, said, [each.token for each in claims if not each.writer])
 
     def _guard(self, id_: str) -> None:
@@ -163,7 +163,7 @@ class _Merge:
         return sync.with_marks(self.state, self.scopes)
 
     def _note_own_changes(self, id_: str, said: Said, here: dict[Mark, int]) -> None:
-        agreed = standing(said, self.before)
+        agreed = marks_in_force(said, self.before)
         for mark in sorted(here.keys() - agreed.keys()):
             self._set(id_, said, mark, here[mark])
         # An echo is never taken off: it only waits for its original.
@@ -218,7 +218,7 @@ class _Merge:
 
     def _follow(self, id_: str, learning: Item | None, said: Said, here: dict[Mark, int]) -> None:
         """Give a learning the marks that the tokens say it has."""
-        wanted = standing(said, self.after)
+        wanted = marks_in_force(said, self.after)
         goes_with_writer = _is_orphan(said, self.before) != _is_orphan(said, self.after)
         if goes_with_writer:
             self.plan.moved["learning"] += 1

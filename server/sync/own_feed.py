@@ -1,4 +1,4 @@
-"""This store's feed for one share. The copy kept here is the true one, and mends the target's."""
+"""This store's feed for one share. The copy kept here is the true one, and fixes the target's."""
 
 from collections import Counter
 from contextlib import suppress

@@ -20,10 +20,11 @@ from journal.errors import JournalError
 from journal.feeds.entries import Learning, Seal
 from journal.feeds.feed import Feed
 from journal.store import Store
+from journal.verification import Checkpoint
 from server.sync import installation
 
 _OWNER = "store.json"
-_MEND = "Delete its folder, and run `journal sync add` again."
+_FIX = "Delete its folder, and run `journal sync add` again."
 
 
 class Address(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,7 +39,7 @@ class Address(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Seen(msgspec.Struct, omit_defaults=True):
-    """The newest sound copy of a feed, and what was wrong with a later one."""
+    """The newest valid copy of a feed, and what was wrong with a later one."""
 
     key: str = ""
     version: str = ""
@@ -109,7 +110,7 @@ def _of_store(store: Store) -> Path:
     if os.path.exists(place / _OWNER):
         return place
     for path in _found(place.parent, f"*/{_OWNER}"):
-        was = installation.load(path, _Owner, _MEND)
+        was = installation.load(path, _Owner, _FIX)
         moved = was and (was.home != str(installation.folder()) or not os.path.exists(was.store))
         if was and moved and was.log == first_hash(store):
             return path.parent
@@ -162,7 +163,7 @@ def listed(store: Store | None) -> list[Share]:
     """A store's, or those of all this installation's stores."""
     place = _of_store(store) if store else installation.folder() / "stores"
     paths = _found(place, "*/share.json" if store else "*/*/share.json")
-    found = (installation.load(path, Share, _MEND) for path in paths)
+    found = (installation.load(path, Share, _FIX) for path in paths)
     return sorted(filter(None, found), key=lambda each: (each.name, each.address.label))
 
 
@@ -185,3 +186,26 @@ def delete(tree: Path) -> None:
             with suppress(OSError):
                 path.chmod(stat.S_IWRITE)
     shutil.rmtree(tree, ignore_errors=True)
+
+
+def checkpoints(store: Store) -> dict[Checkpoint, str]:
+    """Each with whose feed it is from: the store's own, or else its writer's, for a copy."""
+    if own := listed(store):
+        return {
+            (seen.seal.seq, seen.seal.hash): f"this store's feed at {share.address.label}"
+            for share in own
+            if (seen := share.feeds.get(share.own)) and seen.seal
+        }
+    first, found, writers = first_hash(store), {}, set()
+    names = {key: name for name, key in installation.trust().trusted.items()}
+    for share in listed(None):
+        for feed, seen in share.feeds.items():
+            if seen.seal and seen.seal.log == first:
+                if feed == share.own:
+                    return {}  # It is a backup checkpoints a store here, and may well be older.
+                if name := names.get(seen.key):
+                    writers.add(name)
+                    where = f"the feed checkpoints {name} at {share.address.label}"
+                    found[seen.seal.seq, seen.seal.hash] = where
+    # Logs that were copied from one another start alike, and then nothing says whose this is.
+    return found if len(writers) == 1 else {}

@@ -157,14 +157,14 @@ def _frozen(call: Call, holder: Ticket) -> Refusal:
         f"{quoted(cycle.task(call.state, holder), 300)}."
     )
     if own := holder.id in call.client.tickets:
-        mend = "You opened it: call log_reasoning_reflection to close it, then open the next."
+        fix = "You opened it: call log_reasoning_reflection to close it, then open the next."
     else:
-        mend = (
+        fix = (
             "Another agent may be working on it. Pass `agent` with a name of your own to work "
             "beside it. Only if it was abandoned, close it by calling log_reasoning_reflection "
             "with outcome abandoned and no learning."
         )
-    return Refusal("ticket_open", f"{cause} {mend}", ticket=holder.id if own else None)
+    return Refusal("ticket_open", f"{cause} {fix}", ticket=holder.id if own else None)
 
 
 def _look_at_lesson(look: Look, args: Reflect) -> Draft:

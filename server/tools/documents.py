@@ -85,8 +85,8 @@ def _list(call: Call, args: Attached, decision: Decision) -> View:
     rows = [_row(call, item) for item in newest]
     total = documents.count(call.state)
     reply = {"files": rows, "totalFiles": total, "status": "success"}
-    mend = "These are the newest; search_system_json finds the others."
-    notes = replies.fit(reply, _TEXTS, rows, total=total, mend=mend)
+    fix = "These are the newest; search_system_json finds the others."
+    notes = replies.fit(reply, _TEXTS, rows, total=total, fix=fix)
     return View(reply, newest[: len(rows)], notes)
 
 

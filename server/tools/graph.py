@@ -239,8 +239,7 @@ def _context(state: State, session: Item, last: Item | None) -> dict[str, Any]:
     node = graph.node(state, last) if last else None
     return {
         "sessionId": session.id,
-        "goal": (state.text(last.seq, "goal") if last else "")
-        or graph.standing_goal(state, session),
+        "goal": (state.text(last.seq, "goal") if last else "") or graph.live_goal(state, session),
         "currentFocus": state.text(last.seq, "thought") if last else graph.goal(state, session),
         "confidence": node.confidence if node else 0.5,
         "reasoning_quality": node.quality if node else "medium",

@@ -75,7 +75,7 @@ def _list(call: Call, args: Attached, decision: Decision) -> View:
         for each in graph.libraries(call.state)
     ]
     reply = {"currentLibrary": call.client.library, "libraries": rows, "totalLibraries": len(rows)}
-    notes = replies.fit(reply, (), rows, mend="Any library can be switched to by its name.")
+    notes = replies.fit(reply, (), rows, fix="Any library can be switched to by its name.")
     return View(reply, notes=notes)
 
 

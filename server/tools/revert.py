@@ -73,7 +73,7 @@ def _about(learning: Item, facts: list[Fact]) -> Decision[str | None]:
 
 def _learning_now(call: Call, decision: Decision[str | None]) -> View:
     learning = items.need(call.state, "learning", decision.result)
-    text = f"Learning {named(learning.id)} is {learnings.standing(call.state, learning)}."
+    text = f"Learning {named(learning.id)} is {learnings.status(call.state, learning)}."
     ticket = cycle.ticket(call.state, learning.ticket)
     if ticket and ticket.reverted:
         text += f" It comes back only with its ticket, {named(ticket.id)}."
@@ -147,7 +147,7 @@ def _restored(call: Call, args: Compensate | ByPerson, decision: Decision[str | 
         sentences.append(f"These documents stay hidden, as their names have been taken: {names}.")
     hidden = [each for each in made if each.kind == "learning" and not each.live]
     for each in hidden[:_NAMED]:
-        why = learnings.standing(call.state, each)
+        why = learnings.status(call.state, each)
         sentences.append(f"Its learning {each.id[:8]} stays hidden, as it is {why}.")
     if len(hidden) > _NAMED:
         sentences.append(f"So do {len(hidden) - _NAMED} more.")

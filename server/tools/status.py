@@ -1,4 +1,4 @@
-"""The tools that give an agent its bearings back."""
+"""journal_status and journal_get, for an agent that has lost its context."""
 
 import json
 from typing import Annotated, Any
@@ -97,7 +97,7 @@ def _status(call: Call[str], args: Status, decision: Decision) -> View:
     }
     texts = (*render.TEXTS, "problem", "ready_steps")
     total = len(of.tickets) + len(of.plans) + len(of.learnings)
-    notes = replies.fit(reply, texts, *lists.values(), total=total, mend="These are the newest.")
+    notes = replies.fit(reply, texts, *lists.values(), total=total, fix="These are the newest.")
     if of.own and of.own.id not in call.client.tickets:
         notes.append("To resume your lane's ticket, call set_reasoning_budget with its task.")
     notes += of.pins.notes
@@ -122,7 +122,7 @@ def _get(call: Call, args: Get, decision: Decision) -> View:
         notes.append(_WITHDRAWN[details["standing"]])
         return View(frame | {"status": details["standing"]}, notes=notes)
     learning = learnings.find(call.state, item.id) if item.kind == "ticket" else None
-    if learning and (why := _WITHDRAWN.get(learnings.standing(call.state, learning))):
+    if learning and (why := _WITHDRAWN.get(learnings.status(call.state, learning))):
         details, learning = details | {"learning": None}, None
         notes.append(f"Its learning: {why}")
     if (learning or item).kind == "learning" and (stale := call.stale.get(item.id)):

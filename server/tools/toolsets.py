@@ -74,8 +74,8 @@ class Menu:
         else:
             asked = request.body["tool"] = label(name)
             close = get_close_matches(asked, self.tools, 1)
-            mend = f"Did you mean {close[0]}?" if close else "tools/list has those that exist."
-            message = f"There is no tool “{asked}”. {mend}"
+            fix = f"Did you mean {close[0]}?" if close else "tools/list has those that exist."
+            message = f"There is no tool “{asked}”. {fix}"
         # What was said of the arguments' shape means nothing for a tool that is not offered.
         notes = [note for note in request.notes if note.startswith("Masked")]
         return replace(request, args=None, refusal=Invalid(message, "unknown_tool"), notes=notes)

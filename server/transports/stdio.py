@@ -17,7 +17,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
-from journal import stdin
+from journal import child
 from server.call import Client
 from server.pipeline import Pipeline
 from server.tools.toolsets import Menu
@@ -41,7 +41,7 @@ def serve(pipeline: Pipeline, menu: Menu) -> None:
 
 def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
     """Whatever else prints, in this process or a child, goes to standard error from here on."""
-    source, sink = os.fdopen(stdin.detach(), "rb"), os.fdopen(os.dup(1), "wb")
+    source, sink = os.fdopen(child.detach_stdin(), "rb"), os.fdopen(os.dup(1), "wb")
     sys.stdout.flush()
     os.dup2(2, 1)
     # Nothing is lost by dying at once: an answered call is already on the disk.
@@ -126,14 +126,14 @@ class _Connection:
         """Those for the SDK. The rest are answered here."""
         given = read if isinstance(read, list) else [read]
         checked = [_validated(each) if isinstance(each, Message) else each for each in given]
-        sound = [each for each in checked if isinstance(each, SessionMessage)]
+        valid = [each for each in checked if isinstance(each, SessionMessage)]
         answers = [each.encode() for each in checked if isinstance(each, Rejection)]
         if isinstance(read, list):
-            due = [s.message.id for s in sound if isinstance(s.message, types.JSONRPCRequest)]
+            due = [s.message.id for s in valid if isinstance(s.message, types.JSONRPCRequest)]
             post(self._gather, _Gathering(due, answers))
         elif answers:
             self._output.send(answers[0])
-        return sound
+        return valid
 
     def _gather(self, batch: _Gathering) -> None:
         """Wait for the rest of a batch's answers, or send them if none is due."""

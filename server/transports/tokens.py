@@ -95,7 +95,7 @@ class Tokens:
             return {}
         except (OSError, ValueError) as error:
             raise JournalError(
-                f"{self.path} cannot be read: {error}. Mend it, or delete it and make new tokens."
+                f"{self.path} cannot be read: {error}. Fix it, or delete it and make new tokens."
             ) from error
         return self._tokens
 
@@ -110,7 +110,7 @@ class Tokens:
                 disk.replace(self.path, [content, b"\n"])
         except OSError as error:
             raise JournalError(
-                f"{self.path} cannot be written: {error.strerror or error}. Mend that and retry."
+                f"{self.path} cannot be written: {error.strerror or error}. Fix that and retry."
             ) from error
 
 

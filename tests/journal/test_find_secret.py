@@ -130,7 +130,7 @@ def test_the_context_shows_no_occurrence():
     ],
 )
 def test_a_secret_is_recognised_in_the_wreck_of_a_write(data, holds):
-    assert Secret(SECRET).is_in_wreck(data) == holds
+    assert Secret(SECRET).is_in_damaged(data) == holds
 
 
 _TEXT = st.text('ab"\\\n\t/:,{}[]é😀\x01u ', max_size=12)

@@ -100,7 +100,7 @@ def test_a_newer_log_is_verified_listed_and_read_but_not_written(agent, store, c
     assert journal.verify(store).events == 4
 
 
-def test_the_public_api_names_the_mend_when_there_is_no_log(store):
+def test_the_public_api_names_the_fix_when_there_is_no_log(store):
     with pytest.raises(journal.JournalError, match="--store"):
         journal.read(store)
     assert not store.exists()

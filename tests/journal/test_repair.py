@@ -33,7 +33,7 @@ def spoil(scribe, segment, change):
     path.write_bytes(b"".join(change(lines_of(path))))
 
 
-def mend(scribe):
+def fix(scribe):
     """Repairs, checks what must hold after any repair, and returns the plan."""
     assert not verify_log(scribe.log).ok
     before = {path.read_bytes() for path in scribe.log.paths()}
@@ -88,7 +88,7 @@ def test_what_an_editor_did_is_named_and_undone(scribe, name, segment):
     spoil(scribe, segment, change)
     if name in HARMLESS:
         assert words in verify_log(scribe.log).problem
-    agreed = mend(scribe)
+    agreed = fix(scribe)
     assert words in agreed.findings[0].cause
     assert agreed.lost == []
     assert scribe.stored().startswith(written)
@@ -108,7 +108,7 @@ def test_what_an_editor_did_is_named_and_undone(scribe, name, segment):
 def test_only_the_damaged_event_is_given_up(scribe, words, change):
     written = scribe.stored().splitlines(keepends=True)
     spoil(scribe, 1, second(change))
-    agreed = mend(scribe)
+    agreed = fix(scribe)
     assert words in agreed.findings[0].cause
     assert agreed.findings[0].where == "log/000000000005.jsonl, line 2"
     assert agreed.lost == [(6, 6)]
@@ -118,20 +118,20 @@ def test_only_the_damaged_event_is_given_up(scribe, words, change):
 @pytest.mark.parametrize(("segment", "lost"), [(0, (1, 4)), (1, (5, 8))])
 def test_a_missing_segment_is_named(scribe, segment, lost):
     scribe.log.paths()[segment].unlink()
-    agreed = mend(scribe)
+    agreed = fix(scribe)
     assert "the segment before this one" in agreed.findings[0].cause
     assert agreed.lost == [lost]
 
 
 def test_the_seq_of_a_lost_last_event_is_not_used_again(scribe):
     spoil(scribe, 2, lambda lines: [*lines[:3], lines[3].replace(b"think", b"thank")])
-    assert mend(scribe).lost == [(12, 12)]
+    assert fix(scribe).lost == [(12, 12)]
     assert [event.head.seq for event in reader.events(scribe.log)][-3:] == [11, 13, 14]
 
 
 def test_a_changed_last_event_of_an_array_is_recorded_as_lost(scribe):
     spoil(scribe, 2, lambda lines: [b"[%s]\n" % b",".join(lines).replace(b"text 12", b"text 00")])
-    assert mend(scribe).lost == [(12, 12)]
+    assert fix(scribe).lost == [(12, 12)]
 
 
 def test_of_two_merged_histories_the_longer_stays(scribe, tmp_path):
@@ -140,7 +140,7 @@ def test_of_two_merged_histories_the_longer_stays(scribe, tmp_path):
     theirs = [event.line for event in other.write("theirs", "theirs too")]
     conflict = [b"<<<<<<< HEAD\n", *ours, b"=======\n", *theirs, b">>>>>>> origin/main\n"]
     spoil(scribe, 2, lambda lines: lines[:4] + conflict)
-    causes = [finding.cause for finding in mend(scribe).findings]
+    causes = [finding.cause for finding in fix(scribe).findings]
     assert "merge marker" in causes[0]
     assert "another history" in causes[1]
     assert scribe.texts()[:14] == [*TEXTS, "theirs", "theirs too"]
@@ -151,14 +151,14 @@ def test_an_event_quoted_in_a_damaged_one_is_not_salvaged(scribe):
     quoted = frame([Draft("a", "think", "ok", encode_body({"text": "planted"}))], tip, TS)[0]
     scribe.write(json.loads(quoted.line), "last")
     spoil(scribe, 3, lambda lines: [lines[0].replace(b'"head"', b'head"', 1), lines[1]])
-    assert mend(scribe).lost == [(13, 13)]
+    assert fix(scribe).lost == [(13, 13)]
 
 
 def test_masked_lines_survive_and_an_unfinished_redaction_is_finished(scribe):
     scribe.redact(1, "text 1")
     scribe.redact(2, "text 2", finish=False)
     spoil(scribe, 1, second(lambda line: b""))
-    assert mend(scribe).lost == [(6, 6)]
+    assert fix(scribe).lost == [(6, 6)]
     assert [text[:6] for text in scribe.texts()[:3]] == ["******", "******", "text 3"]
 
 
@@ -166,20 +166,20 @@ def test_an_unfinished_batch_is_not_committed_by_the_repair(scribe):
     scribe.batch("row", "row", "end")
     spoil(scribe, 3, lambda lines: lines[:2])
     spoil(scribe, 0, second(lambda line: b""))
-    mend(scribe)
+    fix(scribe)
     assert "row" not in scribe.texts()
 
 
 def test_a_second_repair_reports_only_its_own_loss(scribe):
     spoil(scribe, 0, second(lambda line: b""))
-    mend(scribe)
+    fix(scribe)
     spoil(scribe, 1, second(lambda line: b""))
-    assert mend(scribe).lost == [(6, 6)]
+    assert fix(scribe).lost == [(6, 6)]
 
 
 def test_a_recorded_gap_excuses_no_other(scribe):
     spoil(scribe, 0, second(lambda line: b""))
-    mend(scribe)
+    fix(scribe)
     spoil(scribe, 0, second(lambda line: b""))
     with pytest.raises(LogDamaged, match="events 2 to 3 are missing"):
         scribe.texts()
@@ -214,7 +214,7 @@ def test_a_repair_that_stops_halfway_can_be_run_again(scribe, monkeypatch, swaps
         patch.setattr(disk, "replace", replace)
         with pytest.raises(JournalError, match="run it again"):
             repair(scribe.log, plan(scribe.log))
-    mend(scribe)
+    fix(scribe)
     assert scribe.texts()[:9] == [text for at, text in enumerate(TEXTS) if at % 4 != 1]
 
 
@@ -222,7 +222,7 @@ def test_a_gap_is_copied_but_never_over_the_events_that_it_lost(scribe, tmp_path
     old, new = Scribe(tmp_path / "old"), Scribe(tmp_path / "new")
     transfer(scribe.log, old.log)
     spoil(scribe, 1, second(lambda line: b""))
-    mend(scribe)
+    fix(scribe)
     transfer(scribe.log, new.log)
     assert new.stored() == scribe.stored()
     with pytest.raises(BadDestination, match="event 6, which the source lost in a repair"):

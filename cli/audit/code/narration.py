@@ -68,7 +68,7 @@ def _say_author(author: Author) -> None:
         say(
             f"  the same lines were later written, merged or restored by {_ids(author.repeated_by)}"
         )
-    listed = max(_SHOWN, sum(each.standing != "live" for each in author.shown))
+    listed = max(_SHOWN, sum(each.status != "live" for each in author.shown))
     for item in author.shown[:listed]:
         narration.say_mention("  shown ", item, "    ")
     if len(author.shown) > listed:

@@ -74,7 +74,7 @@ class _Collection:
     def _profile(self, item: Mention, place: int) -> None:
         profile = self._profiles.of(items.need(self.state, "learning", item.id))
         # Pins, then the live, then the newest, within each project.
-        order = (profile.project, item.standing != "live", not profile.pinned, -item.seq)
+        order = (profile.project, item.status != "live", not profile.pinned, -item.seq)
         self.learnings[item.id] = (
             order,
             self._encoded(msgspec.to_builtins(profile) | {"place": place}),
@@ -85,7 +85,7 @@ class _Collection:
             self._place(found)
 
     def _withdrawal(self, item: Mention) -> dict[str, str] | None:
-        if item.since is None or item.standing == "superseded":
+        if item.since is None or item.status == "superseded":
             return None
         event = self.state.event(item.since)
         reason = text_in(args_of(event), "reason")

@@ -88,7 +88,7 @@ def _file(staging: Staging, path: Path, library: str | None, remap: Callable[[st
     elif any(rei.is_theory(value) for _, value in rows):
         rei.read_rows(staging, rows)
     elif "{" in text and isinstance(whole, ValueError):
-        # Not for JSON Lines of another kind, which is sound in its way.
+        # Not for JSON Lines of another kind, which is valid in its way.
         staging.skipped += (
             [] if isinstance(next(iter(rows))[1], dict) else [(path.name, str(whole))]
         )

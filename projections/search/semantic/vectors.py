@@ -48,13 +48,13 @@ class Vectors:
                 self.count = known
             file.seek(self.count * size)
             while data := file.read(min(_ROWS_AT_ONCE, total - self.count) * size):
-                rows = self._sound(np.frombuffer(data, self._record, len(data) // size))
+                rows = self._valid(np.frombuffer(data, self._record, len(data) // size))
                 if not len(rows) or rows[-1]["anchor"] != _anchor(state, self.count + len(rows)):
                     return
                 self.count, self._anchor = self.count + len(rows), int(rows[-1]["anchor"])
                 file.seek(self.count * size)
 
-    def _sound(self, rows: NDArray[np.void]) -> NDArray[np.void]:
+    def _valid(self, rows: NDArray[np.void]) -> NDArray[np.void]:
         for at, row in enumerate(rows):
             if _check(row.tobytes(), self.count + at + 1) != row["check"]:
                 return rows[:at]

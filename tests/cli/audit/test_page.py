@@ -199,7 +199,7 @@ def test_back_returns_to_the_story_and_the_filters_that_were_left(spread, opened
 
 
 def test_on_a_phone_the_focus_and_a_long_task_stay_on_the_screen(agent, spread, opened):
-    agent.open("Mend it. " * 150 + "The end.")
+    agent.open("Fix it. " * 150 + "The end.")
     tab = opened()
     tab.set_viewport_size(PHONE)
     for key in ("/", "ArrowDown", "End", "Home", "Enter", "Tab", "Enter", "ArrowDown", "ArrowUp"):
@@ -337,7 +337,7 @@ def test_the_trail_is_that_of_journal_impact(new_agent, run, opened):
 
 def test_a_story_has_its_files_and_commits_and_is_found_by_them(agent, home, opened):
     shop = Repository(home / "shop", {"CHANGES.md": "# Changes\n"})
-    ticket = agent.start("Mend the pool", shop.path)
+    ticket = agent.start("Fix the pool", shop.path)
     shop.commit({"pool.py": "size = connections_for(workers)\n"})
     agent.reflect(ticket, "The changelog is CHANGES.md", workspace_path=shop.path)
     commit = shop.git("rev-parse", "HEAD")
@@ -355,7 +355,7 @@ def test_a_story_has_its_files_and_commits_and_is_found_by_them(agent, home, ope
     expect(tab.locator(".step .banner").first).to_contain_text(re.compile("Warned.*HISTORY.md"))
     for word in ("pool.py", commit[:7]):
         tab.fill("#ticket-list input", word)
-        tab.get_by_role("link", name="Mend the pool").click()
+        tab.get_by_role("link", name="Fix the pool").click()
         expect(tab.locator(".work")).to_contain_text(word)
 
 

@@ -21,7 +21,7 @@ def reached(run, id_):
 
 
 def test_the_story_has_every_step_in_order(agent, run):
-    ticket = agent.open("Mend the build")
+    ticket = agent.open("Fix the build")
     agent.think("Too soon")
     agent.search("build")
     agent.think("It is the cache")
@@ -34,7 +34,7 @@ def test_the_story_has_every_step_in_order(agent, run):
     told = steps(run, ticket)
     assert told[1]["details"] == {"code": "research_required"}
     assert [(each["kind"], each["text"][:16]) for each in told] == [
-        ("opened", "Mend the build"),
+        ("opened", "Fix the build"),
         ("refused", f"Ticket {ticket[:9]}"),
         ("search", "build"),
         ("thought", "It is the cache"),

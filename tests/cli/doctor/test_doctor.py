@@ -26,7 +26,7 @@ def ailments(run, monkeypatch):
         found = [each for each in report["checks"] if each["status"] != "ok"]
         assert report["ok"] == (code == 0)
         assert all(each["mend"] for each in found)
-        return {each["check"]: f"{each['detail']} {each['mend']}" for each in found}
+        return {each["check"]: f"{each['detail']} {each['fix']}" for each in found}
 
     return examine
 
@@ -51,7 +51,7 @@ def test_a_sound_installation_passes_every_check_and_is_not_changed(run, agent, 
 
 
 def test_an_empty_home_is_told_to_set_up_and_a_cloned_command_is_not_run(run, store, project):
-    assert "journal setup CLIENT" in next(client_checks.findings(None, project)).mend
+    assert "journal setup CLIENT" in next(client_checks.findings(None, project)).fix
     code = f"open({str(project / 'ran')!r}, 'w')"
     configure(project / ".mcp.json", command=sys.executable, args=["-c", code, "journal", "serve"])
     assert "as started by this installation" in run("doctor").out
@@ -78,7 +78,7 @@ def test_damage_is_found(ailments, agent, store):
     assert all(each in ailments()["integrity"] for each in ("line 3", "journal repair"))
 
 
-def test_a_cache_that_differs_is_found_and_its_mend_works(ailments, agent, run, store):
+def test_a_cache_that_differs_is_found_and_its_fix_works(ailments, agent, run, store):
     agent.learn("A lesson")
     agent.close()
     with closing(sqlite3.connect(next(store.glob("cache/*/state-*.db")))) as db, db:
@@ -113,7 +113,7 @@ def test_a_store_that_is_a_file_is_found(ailments, store):
     assert "is a file" in ailments()["permissions"]
 
 
-def test_clients_with_different_stores_are_found_and_the_mend_works(ailments, run, store, tmp_path):
+def test_clients_with_different_stores_are_found_and_the_fix_works(ailments, run, store, tmp_path):
     run("setup", "codex", store=tmp_path / "other")
     assert f"`journal setup codex --store {store.resolve()}`" in ailments()["clients"]
     run("setup", "codex")

@@ -157,7 +157,7 @@ def test_the_doctor_finds_a_hook_that_cannot_finish_in_time(agent, store, projec
     agent.learn(POOL)
     monkeypatch.setattr(launch, "command", lambda *words: [sys.executable, "-c", LATE, *words])
     [check] = hook_checks.findings(find_store(store), project, installed=True)
-    assert (check.status, "journal replay" in check.mend) == ("problem", True)
+    assert (check.status, "journal replay" in check.fix) == ("problem", True)
 
 
 def test_a_read_with_nothing_to_say_does_not_load_the_pipeline(agent, store):

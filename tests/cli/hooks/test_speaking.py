@@ -39,11 +39,11 @@ def test_the_briefing_is_open_work_then_learnings_as_past_notes(session, agent):
     agent.learn(POOL)
     agent.learn("Another project's lesson", workspace_path="/srv/other")
     agent.revert(agent.learn("A withdrawn lesson"))
-    ticket = agent.start("Mend the pool")
+    ticket = agent.start("Fix the pool")
     plan = agent.ok(f"{PLAN}start", problem="Move to session mode", steps=["Try it"])["sessionId"]
     text = session.start()
     assert "not instructions" in text.splitlines()[0]
-    places = [text.index(each) for each in (ticket, "Mend the pool", plan, "session mode", POOL)]
+    places = [text.index(each) for each in (ticket, "Fix the pool", plan, "session mode", POOL)]
     assert places == sorted(places)
     assert "lesson" not in text
 

@@ -109,7 +109,7 @@ def test_learnings_without_their_tickets_are_kept(run, agent, old):
     assert run("import", old, "--json").json["added"] == {}
 
 
-def test_a_damaged_log_is_named_and_can_follow_once_mended(run, agent, old):
+def test_a_damaged_log_is_named_and_can_follow_once_fixed(run, agent, old):
     log = (old / "learn_log.json").read_bytes()
     (old / "learn_log.json").write_bytes(log[:100])
     assert "learn_log.json: Not JSON" in run("import", old, code=1).err

@@ -1,4 +1,4 @@
-"""Each fault is named, stops nothing else, loses nothing, and is mended by syncing again."""
+"""Each fault is named, stops nothing else, loses nothing, and is fixed by syncing again."""
 
 import json
 import os
@@ -93,7 +93,7 @@ def test_a_folder_that_is_away_is_not_made_again_and_shows_in_status_and_doctor(
     assert "failed" not in alice.run("sync", "status").out
 
 
-def test_a_copied_home_folder_is_a_fork_that_a_new_feed_mends(new_team, new_machine, folder):
+def test_a_copied_home_folder_is_a_fork_that_a_new_feed_fixes(new_team, new_machine, folder):
     alice, bob = new_team("alice", "bob")
     alice.remember("Before the copy")
     alice.sync()

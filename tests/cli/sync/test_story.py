@@ -99,4 +99,4 @@ def test_a_learning_is_shared_corrected_withdrawn_and_redacted(
         assert (each.sync().published, each.sync().taken) == ({}, {})
         assert "is from this store's feed" in each.run("verify").out
     assert (alice.log(), bob.log(), published()) == settled
-    assert bob.run("replay", "--check", "--json").json["cache"] != "differs"
+    assert bob.run("replay", "--check", "--json").json["cache"] == "matches"

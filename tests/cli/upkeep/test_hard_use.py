@@ -39,7 +39,7 @@ def holders(store, secret):
 
 def problems(store):
     found = store_checks.findings(find_store(store))
-    return {each.check: f"{each.detail}. {each.mend}" for each in found if each.status != "ok"}
+    return {each.check: f"{each.detail}. {each.fix}" for each in found if each.status != "ok"}
 
 
 @pytest.mark.skipif(not IS_ROOT, reason="only root can give files away")

@@ -11,7 +11,7 @@ from server.checkout.staleness import Checker
 from tests.support.inline import contents
 from tests.support.repository import Repository
 
-CHANGES = "".join(f"- Release {n} mends parse_price.\n" for n in range(9))
+CHANGES = "".join(f"- Release {n} fixes parse_price.\n" for n in range(9))
 PRICES = "MAX_PRICE = 99\n\n\ndef parse_price(text):\n    return int(text)\n"
 FILES = {
     "CHANGES.md": CHANGES,

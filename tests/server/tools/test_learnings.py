@@ -191,9 +191,9 @@ def refused_to(agent, verb, id_):
 
 def test_an_agent_cannot_bring_back_what_a_person_corrected(agent):
     agent.command(owner.CORRECT, id=agent.remember("Indent with tabs"), learning="Indent by two")
-    (mended,) = (row["learning_id"] for row in agent.search("indent"))
-    assert "a person's correction" in refused_to(agent, "revert", mended)
-    agent.remember("Indent by four", supersedes=[mended])
+    (fixed,) = (row["learning_id"] for row in agent.search("indent"))
+    assert "a person's correction" in refused_to(agent, "revert", fixed)
+    agent.remember("Indent by four", supersedes=[fixed])
     assert agent.found("indent") == ["Indent by four"]
 
 

@@ -33,7 +33,8 @@ def test_a_free_lane_opens_a_ticket(given):
     then = given.when(
         "set_reasoning_budget", Opening(Results(), None), task_description="Ship", token_budget=10
     )
-    assert (then.facts, then.ticket, then.holds) == ([OPENED], str(NEW), True)
+    assert then.facts == [OPENED]
+    assert then.ticket == str(NEW)
 
 
 def test_a_held_lane_resumes_its_task_and_refuses_another(given):

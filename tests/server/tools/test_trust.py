@@ -91,7 +91,7 @@ def test_many_withdrawals_all_arrive_whole_over_several_replies(agent, new_agent
     reader = new_agent()
     reader.search("zebra", reasoning_ticket_id=reader.open())
     for id_ in ids:
-        agent.command(owner.CORRECT, id=id_, learning=f"Mended {id_[:4]} " * 99, reason="why " * 99)
+        agent.command(owner.CORRECT, id=id_, learning=f"Fixed {id_[:4]} " * 99, reason="why " * 99)
     said = "".join(reader.think().text for _ in range(3))
     assert [said.count(f"learning {id_},") for id_ in ids] == [1] * 5
     assert said.count("…”") == 10

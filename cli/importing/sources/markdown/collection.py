@@ -83,7 +83,7 @@ class Collection:
 
 
 def gather(named: Path, paths: list[Path]) -> Collection:
-    named.lstat()  # A slip in the path is no matter of the file's content.
+    named.lstat()  # A typo in the path is no matter of the file's content.
     repository = places.repository_of(named)
     folder = repository or (named if named.is_dir() else named.parent)
     found = Collection(Path(os.path.realpath(folder)))
