@@ -11,7 +11,7 @@ from cli import terminal
 from cli.doctor import cache_checks
 from cli.doctor.check import Check
 from cli.importing import old_store
-from journal import JournalError, known_logs
+from journal import known_logs
 from journal.errors import JournalError, LockBusy
 from journal.store import Store
 from journal.verification import count_verified

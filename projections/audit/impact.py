@@ -189,7 +189,7 @@ def _with_its_id(state: State, subject: Item) -> list[Item]:
 
 
 def _covered_by(state: State, item: Item) -> list[Item]:
-    """A ticket's work, a session's thoughts, a plan's steps, or all versions _with_its_id a name."""
+    """A ticket's work, a session's thoughts, a plan's steps, or all versions of a name."""
     if item.id == item.ticket and item.kind in ("ticket", "learning"):
         return items.under(state, item.id)
     versions = list(items.select(state, "WHERE id = ? AND +kind = ?", item.id, item.kind))

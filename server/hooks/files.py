@@ -1,8 +1,5 @@
 """The learnings about the files that a tool has touched."""
 
-import ntpath
-import os
-import re
 from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
@@ -13,6 +10,7 @@ from projections.items import Item
 from projections.learnings import learnings
 from projections.state import State
 from server.callers.workspace import Workspace
+from server.checkout.files import path_in
 
 if TYPE_CHECKING:
     from projections.search.queries import Searcher
@@ -39,7 +37,7 @@ def naming(
     weigh: Weigh = lambda item: 1.0,
 ) -> list[Item]:
     """The best for each file in turn."""
-    paths = [path for each in files if (path := _in_checkout(each, place.checkout_path))]
+    paths = [path for each in files if (path := path_in(place.checkout_path, each))]
     if not (paths and has_learnings(state, place)):
         return []
     weigh, allowed = preferences(state, weigh)
@@ -47,14 +45,3 @@ def naming(
     found = (search(each, place.projects) for each in paths)
     turns = zip_longest(*(each.hits for each in found))
     return list(dict.fromkeys(hit.item for turn in turns for hit in turn if hit))[:MOST]
-
-
-def _in_checkout(path: str, checkout: str) -> str | None:
-    paths = ntpath if re.match("[A-Za-z]:", checkout) else os.path
-    top = paths.normcase(paths.join(checkout, ""))
-    # A checkout is known by its real path, and a link inside it by its own name.
-    folder, name = os.path.split(path)
-    for each in (path, os.path.join(os.path.realpath(folder), name)):
-        if paths.normcase(each).startswith(top):
-            return each[len(top) :].replace(paths.sep, "/")
-    return None

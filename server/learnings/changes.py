@@ -130,7 +130,7 @@ def _add(call: Call[Draft], args: Add) -> Decision:
         _for_the_owner(call, "add a pinned or global learning")
     project = GLOBAL if args.everywhere else call.place.project
     facts = _written(call, args.learning, project, None, pin=args.pin, private=args.private)
-    return Decision(facts, body=call.observed.body)
+    return Decision(facts, repository.notes(call.observed.code), body=call.observed.body)
 
 
 def _correct(call: Call[Draft], args: Correct) -> Decision:
@@ -150,7 +150,8 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
         kept["project"] = learnings.workspace(state, older)
         kept["project_name"] = projects.name_of(state, older.scope or "")
     body = {key: value for key, value in kept.items() if value} | call.observed.body
-    return Decision(_written(call, args.learning, older.scope or "", older, pin=pin), body=body)
+    facts = _written(call, args.learning, older.scope or "", older, pin=pin)
+    return Decision(facts, repository.notes(call.observed.code), body=body)
 
 
 def _row(call: Call, id_: str) -> dict[str, Any]:
@@ -220,7 +221,7 @@ def _confirm(call: Call[Code | None], args: Confirm) -> Decision[str]:
     note = "Its citations stay as they were, as this is no git checkout of its project."
     return Decision(
         [LearningConfirmed(learning.id)],
-        [note] if kept else [],
+        [note] if kept else repository.notes(call.observed),
         body=repository.body(call.observed),
         result=learning.id,
     )

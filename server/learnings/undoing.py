@@ -8,16 +8,20 @@ from projections import items
 from projections.items import Item
 from projections.learnings import learnings, succession
 from projections.state import State
+from server.call import Call
 from server.learnings import lookup, pins
 from server.refusal import Refusal
 
 
-def revert(state: State, learning: Item, *, by_owner: bool) -> list[Fact]:
+def revert(call: Call, learning: Item, *, by_owner: bool) -> list[Fact]:
+    state = call.state
     marks = learnings.marks_of(state, learning)
     if not by_owner:
         _refuse_if_owners(state, learning)
         if marks.person and not marks.reverted and succession.superseded(state, learning.id):
             raise _owner_only(learning, "is a person's correction")
+        if call.place.project and lookup.left_without(call, learning, call.place.project):
+            raise _owner_only(learning, "is inherited, and another project relies on it")
     return [] if marks.reverted else [LearningReverted(learning.id)]
 
 

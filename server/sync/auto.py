@@ -4,18 +4,17 @@ A thread reads what the log gains, whoever wrote it, and a child process does th
 waits for either, and a session's last learning still leaves when its server has ended.
 """
 
-import os
 import re
-import subprocess
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from journal import child
+from journal.child import Child
 from journal.errors import JournalError
 from journal.line import START, BadLine, Position, parse
 from journal.store import find_store
-from server.checkout.git import NO_WINDOW
 from server.sync import shares
 
 _LOOK_SECONDS = 1.0
@@ -28,7 +27,7 @@ class _Watch:
         self._read: Position | None = None
         self._due: int | None = None
         """The seq that a sync must cover, or 0 for one in any case."""
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
         self.ending = threading.Event()
 
     def run(self) -> None:
@@ -43,7 +42,7 @@ class _Watch:
             last = self.ending.wait(_LOOK_SECONDS)
 
     def _is_idle(self) -> bool:
-        return self._child is None or self._child.poll() is not None
+        return self._child is None or not self._child.is_running()
 
     def _look(self) -> None:
         log = self._store.log
@@ -63,17 +62,7 @@ class _Watch:
 
     def _start(self, seq: int) -> None:
         self._due = None
-        self._child = child = subprocess.Popen(
-            [sys.executable, "-I", "-m", __name__, str(seq)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=NO_WINDOW,
-        )
-        if child.stdin:
-            with child.stdin:  # Not an argument, where any user could read a database's password.
-                child.stdin.write(os.fsencode(self._store.location))
+        self._child = Child(__name__, self._store, str(seq), detached=True)
 
 
 @contextmanager
@@ -99,8 +88,7 @@ def _main() -> None:
 
     seq = int(sys.argv[1])
     with suppress(JournalError):
-        store = find_store(os.fsdecode(sys.stdin.buffer.read()))
-        command.sync(store, only=lambda share: is_due(share, seq))
+        command.sync(child.join(detached=True), only=lambda share: is_due(share, seq))
 
 
 if __name__ == "__main__":

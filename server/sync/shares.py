@@ -202,10 +202,10 @@ def checkpoints(store: Store) -> dict[Checkpoint, str]:
         for feed, seen in share.feeds.items():
             if seen.seal and seen.seal.log == first:
                 if feed == share.own:
-                    return {}  # It is a backup checkpoints a store here, and may well be older.
+                    return {}  # It is a backup of a store here, and may well be older.
                 if name := names.get(seen.key):
                     writers.add(name)
-                    where = f"the feed checkpoints {name} at {share.address.label}"
+                    where = f"the feed of {name} at {share.address.label}"
                     found[seen.seal.seq, seen.seal.hash] = where
     # Logs that were copied from one another start alike, and then nothing says whose this is.
     return found if len(writers) == 1 else {}

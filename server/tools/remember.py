@@ -34,6 +34,7 @@ def _observe(look: Look, args: Remember) -> Draft:
 def _remember(call: Call[Draft], args: Remember) -> Decision:
     under, project = ticketing.attach_in_project(call, args.reasoning_ticket_id), call.place.project
     older, notes = lookup.to_supersede(call, args.supersedes, project, under.ticket)
+    notes += repository.notes(call.observed.code)
     new = New(str(call.new_uuid()), args.learning, project, older, echo_of=call.observed.echo_of)
     return Decision(writing.facts(call.state, new), notes, under.ticket, call.observed.body) + under
 

@@ -61,7 +61,7 @@ def _revert(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
     """The result is the id of a learning that is reverted alone."""
     by_owner = _by_owner(call, args)
     if learning := _lone_learning(call, args):
-        return _about(learning, undoing.revert(call.state, learning, by_owner=by_owner))
+        return _about(learning, undoing.revert(call, learning, by_owner=by_owner))
     ticket = own_ticket(call, args.reasoning_ticket_id)
     undoing.check_ticket_revert(call.state, ticket.id, by_owner=by_owner)
     return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)

@@ -130,7 +130,7 @@ def test_a_learnings_history_says_who_withdrew_it_and_why(run, add):
     assert f"{id_[:8]} We left that database" in run("show", id_).out
     assert f"journal show {id_[:8]}" in run("why", id_, code=1).err
     assert listed(run, "--at", "1") == ["The pool is small"]
-    assert listed(run, "list") == ["Another"]
+    assert listed(run) == ["Another"]
 
 
 def test_a_filter_that_cannot_apply_is_refused_and_not_dropped(run, add, shop):

@@ -26,7 +26,7 @@ def ailments(run, monkeypatch):
         found = [each for each in report["checks"] if each["status"] != "ok"]
         assert report["ok"] == (code == 0)
         assert all(each["mend"] for each in found)
-        return {each["check"]: f"{each['detail']} {each['fix']}" for each in found}
+        return {each["check"]: f"{each['detail']} {each['mend']}" for each in found}
 
     return examine
 

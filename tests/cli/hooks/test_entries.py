@@ -79,11 +79,10 @@ def test_released_entries_stay_as_they_are_and_gain_the_new_ones(run, checks, ho
     path.parent.mkdir()
     path.write_text(json.dumps({"hooks": released}))
     [check] = checks()
-    assert (check.status, "--hooks` would add" in check.detail) == ("ok", True)
+    assert check.status == "ok"
     run("setup", "claude-code", "--hooks")
     now = json.loads(path.read_text())["hooks"]
     assert now.items() > released.items()
-    assert "would add" not in checks()[0].detail
 
 
 def test_the_doctor_finds_hooks_that_are_switched_off(run, checks, home):

@@ -43,7 +43,7 @@ def leaked(agent, store, run):
     agent.ok(f"{PLAN}start", problem="Log in", steps=[f"Type {SECRET}"])
     agent.pipeline.store.log.segment_bytes = 1 << 20
     tear(store, b'{"hash":"cut off after ' + SECRET.encode())
-    agent.reflect(ticket, f"The staging database takes {SECRET} as its password")
+    agent.reflect(ticket, f"The staging database takes {SECRET} at its gate")
     run("replay")
     assert holders(store) == {"log", "cache", "quarantine"}
     return ticket
@@ -59,7 +59,7 @@ def test_no_file_holds_the_secret_and_nothing_else_changes(leaked, agent, store,
     assert holders(store) == set()
     assert [event.hash for event in journal.read(store)][:-1] == hashes
     assert agent.digest() == digest
-    assert agent.found("staging") == ["The staging database takes ************ as its password"]
+    assert agent.found("staging") == ["The staging database takes ************ at its gate"]
     assert agent.found(SECRET) == []
     verified = run("verify", "--checkpoint", tmp_path / "checkpoint").out
     assert "redacted the text of events 1, 2, 3, 4, 5, 7" in verified
@@ -203,7 +203,7 @@ _STEPS = {
 def test_after_a_kill_a_running_server_finishes_it(leaked, agent, store, step):
     assert agent.found(SECRET)
     kill_at(store, *_STEPS[step])
-    assert agent.found("staging") == ["The staging database takes ************ as its password"]
+    assert agent.found("staging") == ["The staging database takes ************ at its gate"]
     assert holders(store) == set()
     assert journal.verify(store).ok
     assert agent.found(SECRET) == []

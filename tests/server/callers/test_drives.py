@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from server.callers import folders
+from server.callers import folders, workspace
 from server.callers.workspace import as_text
 
 SPELLINGS = ["/c:/proj", "/c/proj", "/c/proj/", "\\\\?\\C:\\proj", "//?/c:/proj", "c:/Proj"]
@@ -27,7 +27,7 @@ def test_a_share_and_a_drive_alone_lose_their_prefix_and_other_paths_stay():
 @pytest.mark.parametrize("spelling", ["/c:/proj", "/c/proj", "\\\\?\\C:\\proj"])
 def test_what_was_learned_under_a_spelling_carries_over(agent, spelling, monkeypatch):
     with monkeypatch.context() as released:
-        released.setattr(workspace, "usual", lambda path, git_bash: path)
+        released.setattr(workspace, "usual_spelling", lambda path, git_bash: path)
         released.setattr(folders, "find", lambda path: None)
         agent.learn("Zebras", workspace_path=spelling)
     assert agent.found("zebras", workspace_path="C:\\proj") == []
@@ -35,7 +35,7 @@ def test_what_was_learned_under_a_spelling_carries_over(agent, spelling, monkeyp
     assert agent.found("zebras", workspace_path="C:\\proj") == ["Zebras"]
 
 
-@pytest.mark.skipif(sys.platform != "win32", reason="Only Windows has workspace.")
+@pytest.mark.skipif(sys.platform != "win32", reason="Only Windows has drives.")
 def test_each_spelling_leads_into_a_real_checkout(agent, tmp_path):
     for name in (".git", "src"):
         (tmp_path / "shop" / name).mkdir(parents=True)
