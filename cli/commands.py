@@ -11,7 +11,7 @@ from typer.core import TyperGroup
 # For each command: its function or its group of subcommands, under `cli`, and its summary.
 GROUPS = {
     "Get started": {
-        "setup": ("setup.command:setup", "Add the server and its hooks to a client."),
+        "setup": ("onboarding.command:setup", "Add the server and its hooks to your clients."),
         "doctor": ("doctor.command:doctor", "Check the store, the clients and the server."),
         "import": ("importing.command:import_", "Bring in Markdown notes or an old server's data."),
         "demo": ("serve:demo", "Watch a real client and server, in a temporary store."),

@@ -10,8 +10,8 @@ from typing import Any
 from cli import launch
 from cli.dialects.clients import DIALECTS
 from cli.doctor.check import Check
-from cli.setup import clients, handshake, hooks, registration
-from cli.setup.clients import CLAUDE_CODE, CLIENTS, NAME, Client
+from cli.setup import clients, gemini_trust, handshake, hooks, registration
+from cli.setup.clients import CLAUDE_CODE, CLIENTS, GEMINI, NAME, Client
 from cli.setup.config import Config, Unsafe
 from journal import JournalError, __version__
 from journal.store import DEFAULT, Store, find_store
@@ -46,8 +46,10 @@ def findings(checked: str | None, project: Path) -> Iterator[Check]:
             found += _hooks(client, project, entries)
     yield from found
     if not found:
-        fix = f"Run `journal setup CLIENT`, with one of {', '.join(CLIENTS)}."
+        fix = f"Run `journal setup`, or `journal setup CLIENT` with one of {', '.join(CLIENTS)}."
         yield Check("clients", "warning", "No client is set up", fix)
+    if any(each.name == GEMINI.name for each in entries) and not gemini_trust.trusts(project):
+        yield Check(GEMINI.name, "warning", gemini_trust.problem(project), gemini_trust.FIX)
     valid = [each for each in entries if each.store]
     yield from _stores(checked, valid)
     yield from _handshakes(valid)

@@ -10,7 +10,7 @@ import typer
 from cli import options, terminal
 from cli.doctor import client_checks, hook_checks, store_checks
 from cli.doctor.check import Check
-from cli.setup.command import project_root
+from cli.setup.registration import project_root
 from journal import JournalError, known_logs
 from journal.store import find_store
 
@@ -38,10 +38,10 @@ def doctor(
     if accept_loss:
         known_logs.accept_loss(find_store(store))
     findings = []
-    for each in _examine(store):
+    for each in examine(store):
         findings.append(each)
         if not as_json:
-            _tell(each)
+            tell(each)
     ok = all(each.status != "problem" for each in findings)
     if as_json:
         terminal.say_json({"ok": ok, "checks": msgspec.to_builtins(findings)})
@@ -49,7 +49,7 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _examine(location: str | None) -> Iterator[Check]:
+def examine(location: str | None) -> Iterator[Check]:
     store, project = None, project_root()
     try:
         store = find_store(location)
@@ -70,7 +70,7 @@ def _examine(location: str | None) -> Iterator[Check]:
         yield from store_checks.sync_findings(store)
 
 
-def _tell(finding: Check) -> None:
+def tell(finding: Check) -> None:
     detail = " ".join(finding.detail.split("\n"))
     terminal.say(f"{finding.status:8} {finding.check:15} {detail}", colour=_COLOURS[finding.status])
     if finding.fix:

@@ -84,6 +84,12 @@ def import_(
         raise typer.Exit(1)
 
 
+def count_new(path: Path, project: Path, store: Store) -> int:
+    """How many learnings `journal import PATH --workspace PROJECT` would add."""
+    staging = _read(path, store, None, Remapping.parse([]), str(project), screen=True)
+    return command.count_new(store, staging)
+
+
 def _read(
     path: Path,
     into: Store,

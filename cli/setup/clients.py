@@ -69,6 +69,12 @@ class Client:
         places = self.places()
         return [each for each in places if os.path.isdir(each.parent)] or places[:1]
 
+    def is_installed(self) -> bool:
+        """Whether its config folder is on this machine."""
+        if self is CLAUDE_CODE:  # Its servers' file lies in the home folder itself.
+            return self.places()[0].exists() or hooks_file(self, None).parent.is_dir()
+        return any(os.path.isdir(each.parent) for each in self.places())
+
     def entry(self, words: list[str]) -> dict[str, Any]:
         stated = {"type": "stdio"} if self.states_type else {}
         return stated | {"command": words[0], "args": words[1:]}
@@ -81,6 +87,19 @@ CLAUDE_CODE = Client(
     ".mcp.json",
     states_type=True,
     plain_json=True,
+)
+CODEX = Client(
+    "codex",
+    "Codex",
+    lambda: [_setting("CODEX_HOME", _home(".codex")) / "config.toml"],
+    ".codex/config.toml",
+    key="mcp_servers",
+)
+GEMINI = Client(
+    "gemini",
+    "Gemini CLI",
+    lambda: [_setting("GEMINI_CLI_HOME", _home()) / ".gemini" / "settings.json"],
+    ".gemini/settings.json",
 )
 CLIENTS = {
     each.name: each
@@ -102,19 +121,8 @@ CLIENTS = {
             key="servers",
             states_type=True,
         ),
-        Client(
-            "codex",
-            "Codex",
-            lambda: [_setting("CODEX_HOME", _home(".codex")) / "config.toml"],
-            ".codex/config.toml",
-            key="mcp_servers",
-        ),
-        Client(
-            "gemini",
-            "Gemini CLI",
-            lambda: [_setting("GEMINI_CLI_HOME", _home()) / ".gemini" / "settings.json"],
-            ".gemini/settings.json",
-        ),
+        CODEX,
+        GEMINI,
         Client("windsurf", "Windsurf", _windsurf),
         Client("cline", "Cline", _cline),
     )
@@ -130,7 +138,7 @@ def hooks_file(client: Client, project: Path | None) -> Path:
             ".claude/settings.local.json",
         ),
         "codex": (_setting("CODEX_HOME", _home(".codex")) / "hooks.json", ".codex/hooks.json"),
-        "gemini": (CLIENTS["gemini"].places()[0], ".gemini/settings.json"),
+        "gemini": (GEMINI.places()[0], ".gemini/settings.json"),
         "cursor": (_home(".cursor", "hooks.json"), ".cursor/hooks.json"),
         "vscode": (_home(".copilot", "hooks", f"{NAME}.json"), f".github/hooks/{NAME}.json"),
     }[client.name]

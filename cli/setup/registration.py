@@ -13,11 +13,12 @@ import msgspec
 
 from cli import launch
 from cli.dialects.clients import DIALECTS, Dialect
-from cli.setup import clients, hooks
+from cli.setup import clients, handshake, hooks
 from cli.setup.clients import NAME, Client
 from cli.setup.config import Config, Unsafe, dump
 from cli.terminal import Failure
 from journal.store import VARIABLE, Store, find_store
+from server.callers import workspace
 
 _PASSWORD = re.compile(r"://[^/@:]*:[^@]*@|[?&](?:ssl)?password=")
 
@@ -37,24 +38,52 @@ def store_in(entry: Any) -> str | None:
     return launch.split_store(arguments)[0] or clients.environment_in(entry).get(VARIABLE)
 
 
-def chosen_store(given: str | None, client: Client, project: Path | None) -> Store:
-    """Unless told otherwise, the one that the client has: to run set-up again must not move it."""
-    if not (given or os.environ.get(VARIABLE)):
-        personal = client.files(None)
-        for path in (*client.files(project), *personal):
-            with suppress(Unsafe):
-                entry = Config(path).get(client.key, NAME)
-                # A project's entry may have come with a clone, which must not choose the store.
-                if path in personal or clients.command_in(entry)[:1] == launch.command()[:1]:
-                    given = given or store_in(entry)
-    return find_store(given)
+def project_root() -> Path:
+    return Path(workspace.resolve(os.getcwd()).checkout_path)
+
+
+def usable_stores(
+    given: str | None, chosen: list[Client], project: Path | None
+) -> dict[Client, str]:
+    """Each client's store. Raises `Failure` unless a client could start a server on them.
+
+    Unless a store is given, a client keeps the one it has, and one that has none joins the others.
+    """
+    given = given or os.environ.get(VARIABLE)
+    named = {each: given or _present_store(each, project) for each in chosen}
+    shared = next(filter(None, named.values()), None)
+    stores = {each: find_store(location or shared) for each, location in named.items()}
+    for store in stores.values():
+        _refuse_unusable(store)
+    try:
+        handshake.check_start()
+    except handshake.NoAnswer as cause:
+        raise Failure(
+            f"A client could not start this installation: {cause}. Install reasoning-journal into "
+            "an environment of its own, with pipx or `uv tool install`, and run this again."
+        ) from None
+    return {each: store.location for each, store in stores.items()}
+
+
+def _present_store(client: Client, project: Path | None) -> str | None:
+    personal = client.files(None)
+    for path in (*client.files(project), *personal):
+        with suppress(Unsafe):
+            entry = Config(path).get(client.key, NAME)
+            # A project's entry may have come with a clone, which must not choose the store.
+            is_ours = path in personal or clients.command_in(entry)[:1] == launch.command()[:1]
+            if is_ours and (location := store_in(entry)):
+                return location
+    return None
 
 
 def holds_password(store: Store) -> bool:
     return store.shared and _PASSWORD.search(store.location) is not None
 
 
-def refuse_password(store: Store) -> None:
+def _refuse_unusable(store: Store) -> None:
+    if store.folder.exists() and not store.folder.is_dir():
+        raise Failure(f"{store.folder} is a file, and a store is a folder. Name another.")
     if holds_password(store):
         raise Failure(
             "The store's URL holds a password, which would show in the config and in the list of "
@@ -68,6 +97,10 @@ class Registration:
     project: Path | None
     location: str
     with_hooks: bool
+    tools: str | None = None
+    """The value for `serve --tools`. Without one, the entry keeps what it has."""
+    dry_run: bool = False
+    """The outcomes say what would be done, and no file is written."""
 
     def printed(self) -> list[Outcome]:
         outcomes = [self._server(path) for path in self.client.files(self.project)]
@@ -75,7 +108,7 @@ class Registration:
 
     def add(self) -> list[Outcome]:
         outcomes = [
-            _edit(self._server(path), "written", self._add_server)
+            self._edit(self._server(path), "written", self._add_server)
             for path in self.client.files(self.project)
         ]
         # Hooks that are there follow the server, or the two would use different stores.
@@ -84,7 +117,7 @@ class Registration:
 
     def remove(self) -> list[Outcome]:
         outcomes = [
-            _edit(self._server(path), "removed", self._remove_server)
+            self._edit(self._server(path), "removed", self._remove_server)
             for path in self.client.files(self.project)
         ]
         return outcomes + self._edit_hooks("removed", hooks.remove)
@@ -94,11 +127,13 @@ class Registration:
     ) -> list[Outcome]:
         if (dialect := DIALECTS.get(self.client.name)) is None:
             return []
-        outcome = _edit(self._hooks(), action, lambda config: change(config, dialect))
+        outcome = self._edit(self._hooks(), action, lambda config: change(config, dialect))
         told = (action, "left alone") if action == "removed" else (action,)
         return [outcome] if self.with_hooks or outcome.action in told else []
 
     def _entry(self, flags: list[str]) -> dict[str, Any]:
+        if self.tools:
+            flags = [*launch.split_option("--tools", flags)[1], "--tools", self.tools]
         return self.client.entry(launch.command("serve", "--store", self.location, *flags))
 
     def _server(self, path: Path) -> Outcome:
@@ -135,15 +170,17 @@ class Registration:
             config.remove((self.client.key, NAME))
             config.prune((self.client.key,))
 
-
-def _edit(
-    outcome: Outcome, action: Literal["written", "removed"], change: Callable[[Config], None]
-) -> Outcome:
-    try:
-        config = Config(Path(outcome.path))
-        change(config)
-        backup = config.save() if config.changed else None
-    except Unsafe as cause:
-        return msgspec.structs.replace(outcome, action="left alone", problem=str(cause))
-    done = action if config.changed else "unchanged"
-    return msgspec.structs.replace(outcome, action=done, backup=str(backup) if backup else None)
+    def _edit(
+        self,
+        outcome: Outcome,
+        action: Literal["written", "removed"],
+        change: Callable[[Config], None],
+    ) -> Outcome:
+        try:
+            config = Config(Path(outcome.path))
+            change(config)
+            backup = config.save() if config.changed and not self.dry_run else None
+        except Unsafe as cause:
+            return msgspec.structs.replace(outcome, action="left alone", problem=str(cause))
+        done = action if config.changed else "unchanged"
+        return msgspec.structs.replace(outcome, action=done, backup=str(backup) if backup else None)

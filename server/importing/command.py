@@ -97,6 +97,10 @@ def run(store: Store, staging: Staging, path: str, *, dry_run: bool) -> Reply | 
     return reply
 
 
+def count_new(store: Store, staging: Staging) -> int:
+    return sum(_prepare(store, staging, dry_run=True).report["added"].values())
+
+
 def _prepare(store: Store, staging: Staging, dry_run: bool) -> Prepared:
     """Changes nothing, and makes no store."""
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+import string
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -20,6 +22,7 @@ _LESSONS = re.compile(r"(?:lessons(?:[-_]learned)?|learnings)\.md", re.IGNORECAS
 _OTHERS_FILES = {".git", "node_modules", "vendor", "site-packages", "target", "dist", "build"}
 _NOT_NOTES = ("readme", "changelog", "license", "contributing")
 _CLAUDE_PROJECT = re.compile(r"(?:[A-Za-z]-)?-[A-Za-z0-9-]*")
+_CLAUDE_NAME_LENGTH = 200
 _FOLDERS = 20_000
 
 
@@ -93,9 +96,8 @@ def project_of(path: Path) -> Path:
 
 
 def _claude_project(name: str) -> Path:
-    """Claude Code names it by its path, with a dash for all but letters and digits."""
     here = Path.cwd()
-    found = [each for each in (here, *here.parents) if _dashed(str(each)) == name]
+    found = [each for each in (here, *here.parents) if claude_name(each) == name]
     found = found or list(_spelled(Path(f"{name[0]}:\\" if name[0] != "-" else "/"), name))
     if len(found) != 1:
         cause = f"could be {found[0]} or {found[1]}" if found else "is not on this machine"
@@ -103,15 +105,35 @@ def _claude_project(name: str) -> Path:
     return found[0]
 
 
-def _dashed(path: str) -> str:
-    return re.sub("[^A-Za-z0-9]", "-", path)
+def claude_name(project: Path) -> str:
+    """The name of a project's folder in Claude Code's `projects`. A long one ends in a hash."""
+    dashed = _dashed(project)
+    if len(dashed) <= _CLAUDE_NAME_LENGTH:
+        return dashed
+    number = 0
+    for unit in _utf16_units(project):  # Java's String.hashCode.
+        number = (number * 31 + unit) % 2**32
+    number, digits = min(number, 2**32 - number), ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = (string.digits + string.ascii_lowercase)[digit] + digits
+    return f"{dashed[:_CLAUDE_NAME_LENGTH]}-{digits or 0}"
+
+
+def _utf16_units(path: Path) -> Iterator[int]:
+    return (unit for (unit,) in struct.iter_unpack("<H", str(path).encode("utf-16-le", "replace")))
+
+
+def _dashed(path: Path) -> str:
+    return re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, _utf16_units(path))))
 
 
 def _spelled(folder: Path, name: str) -> Iterator[Path]:
+    """The folders below this one that have that name in Claude Code."""
     for _, folders, _ in os.walk(folder):
         for each in sorted(folder / child for child in folders):
-            if _dashed(str(each)) == name:
+            if claude_name(each) == name:
                 yield each
-            elif name.startswith(_dashed(str(each)) + "-"):
+            elif name.startswith(f"{_dashed(each)}-"[:_CLAUDE_NAME_LENGTH]):
                 yield from _spelled(each, name)
         return
