@@ -11,7 +11,8 @@ from cli import access, browse, integrity, options, terminal
 from cli.audit import output
 from cli.audit.narration import had_ended
 from cli.terminal import counted, one_line, say
-from journal.store import find_store
+from journal.files.log import FileLog
+from journal.store import Store, find_store
 from journal.verification import Report
 from projections.audit import report as auditing
 from projections.audit.calibration import Calibration
@@ -73,9 +74,10 @@ def audit(
     report = integrity.verified(store, against)
 
     def audited(view: Snapshot) -> tuple[Audit, list[str], str]:
-        projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
+        place = access.workspace_in(view.state, workspace, store) if workspace else None
+        projects, name = (place.linked, place.project_path) if place else (None, "")
         id_ = access.item_named(view.state, ticket, "ticket").id if ticket else None
-        selection = Selection(projects, id_, outcome, first, last)
+        selection = Selection(projects, id_, outcome, first, last, name)
         done = auditing.audit(view.state, selection)
         coverage = _coverage(report)
         # The replay stops at the damage that the report has named already.
@@ -85,7 +87,8 @@ def audit(
         from cli.audit.page import Heading, render
 
         option = f" --store {shlex.quote(found.label)}" if store else ""
-        heading = Heading(found.label, option, given, report, coverage, others)
+        read_only = _why_read_only(found, report)
+        heading = Heading(found.label, option, read_only, given, report, coverage, others)
         return done, [*coverage, *others], render(view.state, done, selection, heading)
 
     with terminal.progress("Replaying") as progress:
@@ -104,6 +107,16 @@ def audit(
             output.open_in_browser(html)
     if not report.ok or (strict and (done.findings or warnings)):
         raise typer.Exit(1)
+
+
+def _why_read_only(store: Store, report: Report) -> str:
+    """Why a command that writes would fail on this store, if it would."""
+    if isinstance(store.log, FileLog) and store.log.bare:
+        return (
+            "This page was made from a log folder, which can only be read. To change a learning, "
+            "run journal learnings on the store that the log came from."
+        )
+    return "Nothing can be changed until journal repair has fixed the log." if report.where else ""
 
 
 def _coverage(report: Report) -> list[str]:
@@ -138,8 +151,13 @@ def _say(report: Report, done: Audit, warnings: list[str], limit: int) -> None:
     if imported:
         say(f"{imported} of them came by import, and are not judged.")
     if people := done.activity.participants:
-        rows = [[p.user, p.client, p.events, p.tickets, p.refused, p.reverts] for p in people]
-        terminal.table(["USER", "CLIENT", "EVENTS", "TICKETS", "REFUSED", "REVERTS"], rows)
+        terminal.table(
+            ["USER", "CLIENT", "EVENTS", "TICKETS", "REFUSED", "REVERTS", "LEARNINGS CHANGED"],
+            [
+                [p.user, p.client, p.events, p.tickets, p.refused, p.reverts, p.learnings_changed]
+                for p in people
+            ],
+        )
     for kind, count in Counter(each.kind for each in done.findings).items():
         say(f"\n{TITLES[kind]} ({count})", bold=True)
         for finding in [each for each in done.findings if each.kind == kind][: limit or None]:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Container, Iterator
 from contextlib import suppress
 from datetime import datetime
-from itertools import takewhile
 
 import msgspec
 
@@ -13,7 +12,7 @@ from journal.errors import LogDamaged
 from journal.line import Event
 from projections.audit.mention import Caller, caller
 from projections.audit.selection import Selection
-from projections.state import State, args_of, text_in
+from projections.state import State, args_of, text_in, texts_in
 
 _TURNS = {
     "ticket.reverted": "revert",
@@ -22,6 +21,11 @@ _TURNS = {
     "log.repaired": "repair",
     "log.rewound": "rollback",
     "log.recovered": "recovery",
+}
+_LEARNING_TURNS = {
+    "learning.forgotten": "learning_forgotten",
+    "learning.reverted": "learning_reverted",
+    "learning.restored": "learning_restored",
 }
 
 
@@ -35,10 +39,13 @@ class Participant(msgspec.Struct):
     tickets: int = 0
     refused: int = 0
     reverts: int = 0
+    """Of tickets."""
+    learnings_changed: int = 0
+    """Forgotten, reverted, restored or corrected, and not with a ticket."""
 
 
 class Turn(msgspec.Struct, frozen=True):
-    """An event that changed what stands, or the log itself."""
+    """An event that withdrew, corrected or restored something, or changed the log itself."""
 
     seq: int
     ts: str
@@ -46,6 +53,8 @@ class Turn(msgspec.Struct, frozen=True):
     ticket: str | None
     by: str
     reason: str | None
+    learnings: list[str]
+    """What it is about, if `kind` starts with "learning_"."""
 
 
 class Activity(msgspec.Struct):
@@ -63,47 +72,62 @@ def seconds(ts: str) -> float | None:
         return None
 
 
-def _attributed(state: State) -> Iterator[tuple[Event, Caller]]:
+def _attributed(state: State, selection: Selection) -> Iterator[tuple[Event, Caller]]:
     """Of a batch, only the last event says who made it."""
-    last = state.tip().seq
     closing: Event | None = None
     with suppress(LogDamaged):  # The state ends before it, and says so.
-        for event in takewhile(lambda each: each.head.seq <= last, reader.events(state.log)):
+        for event in selection.events(state):
             if not event.head.more:
-                closing = None
-            elif closing is None:
+                closing = event
+            elif closing is None or closing.head.seq < event.head.seq:
                 rest = reader.events(state.log, event.position)
                 closing = next((each for each in rest if not each.head.more), event)
-            yield event, caller(closing or event)
+            yield event, caller(closing)
 
 
 def activity(state: State, selection: Selection, tickets: Container[str]) -> Activity:
     found = Activity()
     people: dict[tuple[str | None, str | None], Participant] = {}
     known = set()
-    for event, who in _attributed(state):
-        head = event.head
+    for event, who in _attributed(state, selection):
+        head, turns = event.head, _turns(event, who)
         # A revert belongs to the time when it was made, however old its ticket is.
-        loose = not head.ticket or any(fact.get("type") in _TURNS for fact in event.facts)
-        if head.ticket in tickets or (loose and selection.takes_loose(head.ts)):
+        loose = turns or not head.ticket
+        if head.ticket in tickets or (loose and selection.takes_ticketless(head.ts)):
             person = people.setdefault((who.client, who.user), Participant(who.client, who.user))
             if who not in known:
                 known.add(who)
                 person.actors.append(who.actor)
-            _count(found, person, event, who.name)
+            _count(found, person, event, turns)
     found.participants = sorted(people.values(), key=lambda each: -each.events)
     return found
 
 
-def _count(found: Activity, person: Participant, event: Event, name: str) -> None:
+def _turns(event: Event, who: Caller) -> list[Turn]:
     head = event.head
-    tags = dict.fromkeys(str(fact.get("type")) for fact in event.facts)
+    learnings_by_kind: dict[str, list[str]] = {}
+    for fact in event.facts:
+        tag = text_in(fact, "type")
+        if tag in _TURNS:
+            learnings_by_kind[_TURNS[tag]] = []
+        elif tag in _LEARNING_TURNS:
+            learnings_by_kind.setdefault(_LEARNING_TURNS[tag], []).append(text_in(fact, "id"))
+        elif head.tool == "learnings correct" and (older := texts_in(fact, "supersedes")):
+            learnings_by_kind["learning_corrected"] = older
+    reason = text_in(args_of(event), "reason") if learnings_by_kind else ""
+    return [
+        Turn(head.seq, head.ts, kind, None if ids else head.ticket, who.name, reason or None, ids)
+        for kind, ids in learnings_by_kind.items()
+    ]
+
+
+def _count(found: Activity, person: Participant, event: Event, turns: list[Turn]) -> None:
+    head = event.head
     person.events += 1
-    person.tickets += "ticket.opened" in tags
+    person.tickets += any(fact.get("type") == "ticket.opened" for fact in event.facts)
     person.refused += head.outcome != "ok"
-    person.reverts += "ticket.reverted" in tags
-    for kind in (_TURNS[tag] for tag in tags if tag in _TURNS):
-        reason = text_in(args_of(event), "reason") or None
-        found.turns.append(Turn(head.seq, head.ts, kind, head.ticket, name, reason))
+    person.reverts += any(each.kind == "revert" for each in turns)
+    person.learnings_changed += sum(len(each.learnings) for each in turns)
+    found.turns += turns
     if (moment := seconds(head.ts)) is not None:
         found.calls[round(moment, 1), head.outcome == "ok"] += 1

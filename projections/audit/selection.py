@@ -1,10 +1,21 @@
 """Which part of a journal an audit is about."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import takewhile
 
-from projections.state import State
+from journal import reader
+from journal.errors import LogDamaged
+from journal.facts.learnings import GLOBAL
+from journal.line import Event
+from projections import items, projects
+from projections.items import Item
+from projections.state import State, text_in
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
+
+_ABOUT_THE_WHOLE_LOG = ("log.", "body.")
 
 
 @dataclass(frozen=True)
@@ -16,6 +27,13 @@ class Selection:
     outcome: str | None = None
     since: str | None = None
     until: str | None = None
+    project_name: str = ""
+    """The first project's. The state does not know it if the project holds nothing."""
+
+    @property
+    def scopes(self) -> tuple[str, ...] | None:
+        """Whose learnings apply to its projects."""
+        return self.projects and (*self.projects, GLOBAL)
 
     def tickets(self, state: State) -> list[Ticket]:
         """Newest first."""
@@ -25,16 +43,71 @@ class Selection:
             if (self.projects is None or each.project in self.projects)
             and self.ticket in (None, each.id)
             and self.outcome in (None, each.outcome)
-            and self._spans(each.ts)
+            and self.spans(each.ts)
         ]
 
+    def events(self, state: State) -> Iterator[Event]:
+        """Those of its projects, at any time and under any ticket. This reads the whole log."""
+        last = state.tip().seq
+        with suppress(LogDamaged):  # The state ends before it, and says so.
+            every = takewhile(lambda each: each.head.seq <= last, reader.events(state.log))
+            yield from filter(_Membership(state, self).holds, every) if self.projects else every
+
     def takes_loose(self, ts: str) -> bool:
-        """Whether it covers what happened at this time outside any ticket."""
-        return not (self.projects or self.ticket or self.outcome) and self._spans(ts)
+        """Whether it covers what happened at this time outside any ticket and any project."""
+        return not self.projects and self.takes_ticketless(ts)
 
-    def takes_learning(self, ts: str) -> bool:
-        """Whether it covers a learning of its projects that has no ticket."""
-        return not (self.ticket or self.outcome) and self._spans(ts)
+    def takes_ticketless(self, ts: str) -> bool:
+        """Whether it covers what happened in its projects at this time, outside any ticket."""
+        return not (self.ticket or self.outcome) and self.spans(ts)
 
-    def _spans(self, ts: str) -> bool:
+    def takes_learning(self, learning: Item) -> bool:
+        """Whether it covers a learning that has no ticket."""
+        in_scope = self.scopes is None or learning.scope in self.scopes
+        return in_scope and self.takes_ticketless(learning.ts)
+
+    def spans(self, ts: str) -> bool:
         return (self.since or ts) <= ts <= (self.until or ts)
+
+
+class _Membership:
+    """Tells which events are of some projects. It must be given every event, in order."""
+
+    def __init__(self, state: State, selection: Selection) -> None:
+        self._state = state
+        self._projects = selection.projects or ()
+        self._names = {
+            selection.project_name,
+            *(projects.name_of(state, p) for p in self._projects),
+        }
+        self._actors: set[str] = set()
+        """Those whose last call that named a project named one of these."""
+
+    def holds(self, event: Event) -> bool:
+        head, facts = event.head, event.facts
+        if name := projects.name_in(event.body):
+            for fact in facts:
+                # A project can have had several names, and a path can pass to another project.
+                if fact.get("type") == "project.seen":
+                    _put(self._names, name, fact.get("project") in self._projects)
+            _put(self._actors, head.actor, name in self._names)
+        if ticket := cycle.ticket(self._state, head.ticket):
+            return ticket.project in self._projects
+        for fact in facts:
+            tag = text_in(fact, "type")
+            if tag.startswith(_ABOUT_THE_WHOLE_LOG):
+                return True
+            if tag.startswith("learning.") and (scope := self._scope(text_in(fact, "id"))):
+                return scope == GLOBAL or scope in self._projects
+        return head.actor in self._actors
+
+    def _scope(self, id_: str) -> str | None:
+        learning = items.find(self._state, "learning", id_)
+        return learning.scope if learning else None
+
+
+def _put(members: set[str], member: str, belongs: bool) -> None:
+    if belongs:
+        members.add(member)
+    else:
+        members.discard(member)

@@ -31,6 +31,8 @@ class Heading:
     store: str
     store_option: str
     """What a command needs after it to reach this store."""
+    read_only: str
+    """Why the page offers no command that writes, if it offers none."""
     filters: dict[str, str | None]
     integrity: Report
     coverage: list[str]
@@ -52,7 +54,7 @@ def _inert(value: object) -> object:
 def render(state: State, audit: Audit, selection: Selection, heading: Heading) -> str:
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     style = _asset("page.css")
-    told = stories.collect(state, audit, selection, heading.store_option)
+    told = stories.collect(state, audit, selection, heading.store_option, heading.read_only)
     findings = defaultdict(list)
     for each in audit.findings:
         findings[each.kind].append(each)

@@ -1,6 +1,8 @@
 // The list of learnings, and one learning with the commands that manage it.
 const DOUBTS = new Map(Object.entries(DATA.doubts));
-const standingOf = ({ standing }) => (standing === "reverted" ? "withdrawn" : standing);
+// A global learning applies to each of them.
+const PROJECTS = [...new Set([...DATA.learnings, ...DATA.tickets].flatMap((each) => [each.project, ...(each.also_in ?? [])]))];
+const statusOf = ({ standing }) => (standing === "reverted" ? "withdrawn" : standing);
 
 function learningMarks(learning) {
   const { id, pinned, disputed, echo_of } = learning;
@@ -9,14 +11,15 @@ function learningMarks(learning) {
 
 function learningBadges(learning) {
   const tones = { live: "good", pinned: "info", superseded: "warn", echo: "warn" };
-  return [standingOf(learning), ...learningMarks(learning)].map((mark) => badge(mark, tones[mark] ?? "bad"));
+  return [statusOf(learning), ...learningMarks(learning)].map((mark) => badge(mark, tones[mark] ?? "bad"));
 }
 
 const trackRecord = ({ helped, misled }) => (helped || misled ? `helped ${helped}, misled ${misled}` : "no votes");
 
-function reach({ tickets, sessions }) {
+function reach({ times, tickets, sessions }) {
   const whom = [tickets && counted(tickets, "ticket"), sessions && counted(sessions, "session")].filter(Boolean);
-  return whom.length ? `shown to ${whom.join(" and ")}` : "never shown";
+  if (!times) return "never shown";
+  return `shown ${counted(times, "time")}${whom.length ? `, reaching ${whom.join(" and ")}` : ""}`;
 }
 
 function drawLearningRow(learning, before) {
@@ -37,16 +40,18 @@ function learningCommands({ id, standing, pinned, disputed, with_ticket, ticket 
 
 function drawLearning(learning) {
   const facts = {
-    Project: learning.project,
+    Project: [learning.project, learning.also_in.length && `, and seen in ${learning.also_in.join(", ")}`],
     Written: `${when(learning.ts)} by ${learning.author}, at seq ${learning.seq}`,
     Task: (learning.ticket || learning.task) && [
       learning.ticket && ticketLink(learning.ticket), " ", headline(learning.task), " ", html("span", "quiet", taskEnding(learning)),
     ],
     Files: learning.files.length && learning.files.flatMap((path) => [html("code", "", path), " "]),
     Supersedes: learning.supersedes.length && learningLinks(learning.supersedes),
+    Reason: learning.reason && html("q", "", learning.reason),
     "Echo of": learning.echo_of.length && learning.echo_of.flatMap((id) => [learningLink(id), " ", LEARNINGS.has(id) && fate(LEARNINGS.get(id)), " "]),
     Record: trackRecord(learning),
     Reach: `${reach(learning)}, in the whole journal`,
+    "Last shown": learning.last_shown && when(learning.last_shown),
   };
   const rows = Object.entries(facts).filter(([, value]) => value);
   const commands = learningCommands(learning).filter(Boolean);
@@ -55,9 +60,9 @@ function drawLearning(learning) {
     html("p", "text lesson", learning.text),
     learning.standing !== "live" && html("p", "", fate(learning)),
     drawWithdrawal(learning),
-    DOUBTS.has(learning.id) && html("p", "banner warn", html("strong", "", "Written after a withdrawn one: "), DOUBTS.get(learning.id)),
+    DOUBTS.has(learning.id) && drawFinding("Written after a withdrawn one", DOUBTS.get(learning.id), learning.id),
     html("dl", "facts", rows.flatMap(([name, value]) => [html("dt", "", name), html("dd", "", value)])),
-    commands.length && html("section", "", html("h3", "", "Change it"), commands),
+    commands.length && html("section", "", html("h3", "", "Change it"), DATA.read_only ? html("p", "quiet", DATA.read_only) : commands),
     drawImpact([learning.place], learning.ticket),
   ];
 }
@@ -65,9 +70,10 @@ function drawLearning(learning) {
 const learningList = new List(byId("learning-list"), {
   kind: "learning",
   rows: [...LEARNINGS.values()],
+  idOf: (learning) => learning.id,
   filters: {
-    project: (learning) => [learning.project],
-    standing: (learning) => [standingOf(learning)],
+    project: (learning) => (learning.everywhere ? PROJECTS : [learning.project, ...learning.also_in]),
+    status: (learning) => [statusOf(learning)],
     mark: learningMarks,
     author: (learning) => [learning.author],
   },

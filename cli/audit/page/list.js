@@ -4,8 +4,8 @@ const byId = (id) => document.getElementById(id);
 class List {
   // `filters` has, for each select's name, the values that a row passes under. `wordsOf` gives
   // the texts that a search looks in.
-  constructor(card, { kind, rows, filters, wordsOf, drawRow }) {
-    Object.assign(this, { card, kind, rows, filters, wordsOf, drawRow });
+  constructor(card, { kind, rows, idOf, filters, wordsOf, drawRow }) {
+    Object.assign(this, { card, kind, rows, idOf, filters, wordsOf, drawRow });
     this.list = card.querySelector("ul");
     this.search = card.querySelector("input");
     this.controls = [...card.querySelectorAll("input, select")];
@@ -56,6 +56,10 @@ class List {
       return drawn;
     });
     this.mark(this.current);
+  }
+
+  get hidesCurrent() {
+    return !this.matching.some((row) => this.idOf(row) === this.current);
   }
 
   mark(id) {

@@ -1,7 +1,12 @@
 // What the address's fragment shows, and where the focus and the history go.
 const VIEWS = {
-  tickets: { list: ticketList, pane: byId("story") },
-  learnings: { list: learningList, pane: byId("learning") },
+  tickets: { list: ticketList, pane: byId("story"), draw: drawStory, empty: "There is no ticket to tell of." },
+  learnings: {
+    list: learningList,
+    pane: byId("learning"),
+    draw: drawLearning,
+    empty: "There is no learning yet. Agents write them with remember, and you with journal learnings add.",
+  },
 };
 let view = null;
 // Whether the arrow keys made this entry of the history, so that they may move it on.
@@ -37,22 +42,19 @@ function drawMissing(kind, start, candidates) {
   ];
 }
 
+function firstOf(name) {
+  const { list, draw, empty } = VIEWS[name];
+  const [first] = list.matching;
+  if (first) return [name, list.idOf(first), draw(first)];
+  return [name, null, [html("p", "quiet", list.rows.length ? `No ${list.kind} matches the filters.` : empty)]];
+}
+
 // The view, the id to mark in its list, and what its pane shows.
 function resolved(fragment) {
   const [, kind, rest] = fragment.match(/^#([a-z]+)\/(.*)$/s) ?? [];
-  if (fragment === "#learnings") {
-    const first = learningList.matching[0] ?? learningList.rows[0];
-    const none = [html("p", "quiet", "There is no learning yet. Agents write them with remember, and you with journal learnings add.")];
-    return ["learnings", first?.id ?? null, first ? drawLearning(first) : none];
-  }
-  if (!kind && !["", "#tickets"].includes(fragment)) {
-    return ["tickets", null, [html("h2", "clamp", `This page has nothing at ${decoded(fragment)}`)]];
-  }
-  if (!kind) {
-    const first = ticketList.matching[0] ?? DATA.tickets[0];
-    const none = [html("p", "quiet", "There is no ticket to tell of.")];
-    return ["tickets", first?.ticket ?? null, first ? drawStory(first) : none];
-  }
+  if (!fragment) return firstOf("tickets");
+  if (Object.hasOwn(VIEWS, fragment.slice(1))) return firstOf(fragment.slice(1));
+  if (!kind) return ["tickets", null, [html("h2", "clamp", `This page has nothing at ${decoded(fragment)}`)]];
   const start = decoded(rest);
   const ofKind = DATA.items.filter((item) => noun(item.kind) === kind);
   const ids = named(kind === "ticket" ? [...TICKETS.keys()] : ofKind.map((item) => item.id), start);
@@ -138,7 +140,12 @@ byId("theme").addEventListener("click", () => {
   const dark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   dataset.theme = dark ? "light" : "dark";
 });
-addEventListener("input", keepFilters);
+addEventListener("input", () => {
+  // The pane must not keep an item that the list has dropped.
+  if (view.list.hidesCurrent) history.replaceState(history.state, "", `#${view.list.kind}s`);
+  if (!location.hash.includes("/")) show();
+  keepFilters();
+});
 addEventListener("hashchange", arrive);
 for (const { list } of Object.values(VIEWS)) list.draw();
 arrive();

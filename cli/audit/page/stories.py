@@ -10,7 +10,7 @@ import msgspec
 from projections import items
 from projections.audit import profiles
 from projections.audit.diagram import Diagram, diagram
-from projections.audit.findings import TITLES
+from projections.audit.findings import TITLES, Finding
 from projections.audit.mention import Mention, Mentions, caller
 from projections.audit.report import Audit
 from projections.audit.selection import Selection
@@ -30,7 +30,7 @@ _LABEL_CHARACTERS = 160
 class Told:
     json: str
     tickets: set[str]
-    learnings: int
+    learnings: set[str]
     learnings_left_out: int
     most_events: int
     most_megabytes: int
@@ -85,13 +85,14 @@ class _Collection:
             self._place(found)
 
     def _withdrawal(self, item: Mention) -> dict[str, str] | None:
-        if item.since is None or item.status == "superseded":
+        """Who withdrew or superseded it, and why."""
+        if item.since is None:
             return None
         event = self.state.event(item.since)
         reason = text_in(args_of(event), "reason")
         return {"by": caller(event).name, "ts": event.head.ts, "reason": reason}
 
-    def tell(self, ticket: Ticket, findings: list[dict[str, Any]]) -> msgspec.Raw:
+    def tell(self, ticket: Ticket, findings: list[Finding]) -> msgspec.Raw:
         told = story(self.state, ticket, self._mentions)
         graph = diagram(self.state, items.under(self.state, ticket.id))
         steps = [
@@ -103,20 +104,20 @@ class _Collection:
             msgspec.structs.replace(told, steps=[], learning=None, learnings=[])
         )
         fields["learnings"] = [self._place(each) for each in told.learnings]
-        fields |= {"by": told.by.name, "steps": steps, "findings": findings}
+        fields |= {"by": told.by.name, "steps": steps, "findings": msgspec.to_builtins(findings)}
         drawn = graph if len(graph.vertices) > 1 else Diagram([], [])
         return self._encoded(
             fields | {"graph": _clipped(msgspec.to_builtins(drawn), _LABEL_CHARACTERS)}
         )
 
 
-def collect(state: State, audit: Audit, selection: Selection, store_option: str) -> Told:
+def collect(
+    state: State, audit: Audit, selection: Selection, store_option: str, read_only: str
+) -> Told:
     """The learnings, in up to a third of the room, and then the newest tickets that fit."""
     findings = defaultdict(list)
     for each in audit.findings:
-        findings[each.ticket].append(
-            {"kind": each.kind, "message": each.message, "learning": each.learning}
-        )
+        findings[each.ticket].append(each)
     collection = _Collection(state)
     wanted = profiles.selected(state, selection, {each.id for each in audit.tickets})
     for learning in wanted[:LEARNINGS]:
@@ -139,14 +140,15 @@ def collect(state: State, audit: Audit, selection: Selection, store_option: str)
         "tickets": [*stories.values()],
         "items": collection.items,
         "learnings": [each for _, each in sorted(collection.learnings.values(), key=itemgetter(0))],
-        "doubts": {each.learning: each.message for each in audit.findings if each.learning},
+        "doubts": {each.learning: each for each in audit.findings if each.learning},
         "titles": TITLES,
         "store_option": store_option,
+        "read_only": read_only,
     }
     return Told(
         json=msgspec.json.encode(data).decode(),
         tickets=set(stories),
-        learnings=len(collection.learnings),
+        learnings=set(collection.learnings),
         learnings_left_out=sum(each.id not in collection.learnings for each in wanted),
         most_events=EVENTS,
         most_megabytes=BYTES >> 20,

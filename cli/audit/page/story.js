@@ -18,11 +18,11 @@ function fate(item) {
   return html("span", "", mark, newer && " by ", newer && learningLink(newer));
 }
 
-// Who withdrew it and why. Their ticket need not be on the page.
-function drawWithdrawal({ withdrawal }) {
+// Who withdrew or superseded it, and why. Their ticket need not be on the page.
+function drawWithdrawal({ withdrawal, standing }) {
   if (!withdrawal) return null;
   const { by, ts, reason } = withdrawal;
-  return html("p", "quiet", `Withdrawn by ${by}, ${when(ts)}`, reason && ": ", reason && html("q", "", reason));
+  return html("p", "quiet", `${standing === "superseded" ? "Superseded" : "Withdrawn"} by ${by}, ${when(ts)}`, reason && ": ", reason && html("q", "", reason));
 }
 
 function drawShown(place) {
@@ -90,6 +90,19 @@ function drawStep(step, ticket) {
   );
 }
 
+// A finding about a learning has two subjects, so each link says which one it leads to.
+function drawFinding(title, { message, learning, related: [withdrawn] }, here = null) {
+  const toWithdrawn = learning && withdrawn && (LEARNINGS.has(withdrawn) ? learningLink : ticketLink)(withdrawn);
+  return html(
+    "p",
+    "banner warn",
+    html("strong", "", `${title}: `),
+    message,
+    toWithdrawn && [". Withdrawn: ", toWithdrawn],
+    learning && learning !== here && [". Written afterwards: ", learningLink(learning)],
+  );
+}
+
 function drawStory(ticket) {
   const about = [
     ticket.workspace,
@@ -98,9 +111,7 @@ function drawStory(ticket) {
     ticket.token_budget && `${ticket.tokens_spent} of ${ticket.token_budget} tokens`,
     ticket.imported_from && `imported from ${ticket.imported_from}`,
   ];
-  const findings = ticket.findings.map(({ kind, message, learning }) =>
-    html("p", "banner warn", html("strong", "", `${DATA.titles[kind]}: `), message, learning && [" ", link("learning", learning, "", "See the learning")]),
-  );
+  const findings = ticket.findings.map((each) => drawFinding(DATA.titles[each.kind], each));
   const withdrawn = ticket.learnings.map((place) => DATA.items[place]).filter((item) => item.standing !== "live");
   const steps = paged(html("ol", "steps"), ticket.steps, (step) => drawStep(step, ticket));
   return [

@@ -24,6 +24,7 @@ function drawTicketRow(ticket) {
 const ticketList = new List(byId("ticket-list"), {
   kind: "ticket",
   rows: DATA.tickets,
+  idOf: (ticket) => ticket.ticket,
   filters: {
     ending: (ticket) => [ending(ticket)],
     finding: (ticket) => ticket.findings.map((each) => each.kind),

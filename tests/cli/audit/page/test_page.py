@@ -4,55 +4,18 @@ import os
 import random
 import re
 import shlex
-import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from cli.audit.page import stories
+from tests.support.browser import follow
 from tests.support.hostile import ACTIVE
 from tests.support.inline import run_inline
-from tests.support.needs import unavailable
 from tests.support.repository import Repository
 
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1024, "height": 700}
-
-
-@pytest.fixture(scope="module")
-def tab(tmp_path_factory):
-    """One for all the tests, as each new one starts a process."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None) or unavailable("needs Chromium")
-    home = {"HOME": str(tmp_path_factory.mktemp("browser"))}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, env=os.environ | home)
-        yield browser.new_page(offline=True)
-
-
-@pytest.fixture
-def opened(tab, run, tmp_path):
-    """Audits the store and opens its page, which may make no request and raise no error."""
-    tab.set_viewport_size({"width": 1280, "height": 720})
-    tab.emulate_media(color_scheme="light")
-    file, problems = tmp_path / "audit.html", []
-    listeners = {
-        "request": lambda asked: asked.url.startswith(file.as_uri()) or problems.append(asked.url),
-        "pageerror": lambda error: problems.append(error),
-        "console": lambda message: problems.append(message.text),
-    }
-    for event, listener in listeners.items():
-        tab.on(event, listener)
-
-    def open_(*options, at="", code=0):
-        run("audit", "--html", file, *options, code=code)
-        tab.goto(file.as_uri() + at)
-        return tab
-
-    yield open_
-    for event, listener in listeners.items():
-        tab.remove_listener(event, listener)
-    assert problems == []
 
 
 def test_an_investigation_by_clicks(agent, spread, opened):
@@ -147,10 +110,6 @@ def test_a_long_story_comes_in_parts(agent, opened):
 def test_an_empty_journal_has_a_page(store, opened):
     (store / "log").mkdir(parents=True)
     expect(opened().locator("#story")).to_contain_text("no ticket")
-
-
-def follow(tab, fragment):
-    tab.evaluate("fragment => { location.hash = fragment }", fragment)
 
 
 def test_a_link_lands_on_what_it_names_or_says_that_it_is_absent(agent, spread, opened):
@@ -276,7 +235,9 @@ def test_learnings_are_listed_by_project_with_commands_that_work(agent, spread, 
     expect(tab.locator(".project")).to_have_text(["/srv/app", "/srv/zoo", "Every project"])
     expect(rows).to_have_text(
         [
-            re.compile(r"^Raise the timeoutlive.*agent \(test\) · no votes · shown to 1 ticket$"),
+            re.compile(
+                r"^Raise the timeoutlive.*agent \(test\) · no votes · shown 2 times.*1 ticket$"
+            ),
             re.compile("^Invoicing hungforgotten"),
             re.compile("^Workers should wait longerwithdrawn"),
             re.compile("^Zebras have stripeslive.*never shown$"),

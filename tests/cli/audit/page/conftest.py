@@ -1,0 +1,1 @@
+from tests.support.browser import opened, tab  # noqa: F401 - fixtures
