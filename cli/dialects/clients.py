@@ -60,6 +60,7 @@ CLAUDE_CODE = Dialect(
         Trigger("tool", "PostToolUseFailure", "Bash|PowerShell"),
         Trigger("subagent-start", "SubagentStart"),
         Trigger("stop", "Stop"),
+        Trigger("session-end", "SessionEnd"),
     ),
     # It would show the user `decision: block` as a hook's error.
     reminder=_nested,
@@ -73,6 +74,7 @@ CODEX = Dialect(
         Trigger("tool", "PostToolUse", f"^(Bash|apply_patch|mcp__.*__({_OURS}))$"),
         Trigger("subagent-start", "SubagentStart"),
         Trigger("stop", "Stop"),
+        Trigger("session-end", "SessionEnd"),
     ),
     reminder=lambda name, text: {"decision": "block", "reason": text},
 )
@@ -90,6 +92,7 @@ GEMINI = Dialect(
         # With the trigger "auto" it comes before every request, whether or not that compresses.
         Trigger("compact", "PreCompress", "manual"),
         Trigger("stop", "AfterAgent"),
+        Trigger("session-end", "SessionEnd"),
     ),
     reminder=lambda name, text: {"decision": "deny", "reason": text},
 )
@@ -101,6 +104,7 @@ CURSOR = Dialect(
         Trigger("tool", "postToolUse"),
         Trigger("compact", "preCompact"),
         Trigger("stop", "stop"),
+        Trigger("session-end", "sessionEnd"),
     ),
     reminder=lambda name, text: {"followup_message": text},
     context=lambda name, text: {"additional_context": text},
@@ -121,7 +125,7 @@ VSCODE = Dialect(
     },
 )
 DIALECTS = {each.client: each for each in (CLAUDE_CODE, CODEX, GEMINI, CURSOR, VSCODE)}
-EVENTS = ("session-start", "prompt", "tool", "subagent-start", "compact", "stop")
+EVENTS = ("session-start", "prompt", "tool", "subagent-start", "compact", "stop", "session-end")
 
 
 def speaker(payload: Json, named: str | None) -> Dialect:
