@@ -94,10 +94,11 @@ class Hook:
 
         store = find_store(location)
         self._store = None if dry_run else store
-        text = _notes(store, given, self._writing.set, dry_run=dry_run)
+        text, to_user = _notes(store, given, self._writing.set, dry_run=dry_run)
         output = dialect.answer(trigger, text) if text else {}
-        if dialect.warns and not dry_run and (warning := known_logs.warn_once(store)):
-            output["systemMessage"] = warning
+        if dialect.warns and not dry_run:
+            lines = filter(None, [known_logs.warn_once(store), to_user])
+            output |= {"systemMessage": said} if (said := "\n".join(lines)) else {}
         return output or None
 
     def end(self, output: Json | None) -> NoReturn:
@@ -132,17 +133,18 @@ class Hook:
 
 def _notes(
     store: "Store", given: "HookInput", on_deciding: Callable[[], None], *, dry_run: bool
-) -> str:
+) -> tuple[str, str]:
+    """What to tell the agent, and what to tell the user."""
     from server.hooks import quick_check
 
     if not store.log.exists() or quick_check.is_silent(store, given):
-        return ""
+        return "", ""
 
     from server.hooks import command
 
     if dry_run:
         command.rehearse(store, given)
-        return ""
+        return "", ""
     return command.notes(store, given, on_deciding)
 
 

@@ -33,8 +33,11 @@ HTTP_BODY_SECONDS = 30.0
 LEARNING_FILES = 100
 # Of one project, with the global ones. The bytes are about 1,000 tokens.
 PINS, PIN_BYTES = 20, 4000
+RULE_BYTES = 4800
+"""Of a briefing's lines for the rules: about 1,200 tokens."""
 FEED_BYTES = 64 * 1024 * 1024
 # Of one project at one target.
 FEEDS = 500
 # For one git command that carries feeds, and for another sync to end.
 SYNC_GIT_SECONDS, SYNC_WAIT_SECONDS = 120.0, 300.0
+QUOTE_CHARACTERS = 1000

@@ -37,6 +37,8 @@ class State:
         self.log = log
         self.staged: dict[int, Event] = {}
         """Events at hand, by seq: applied here but not yet in the log, or read by `holding`."""
+        self.reader = ""
+        """On a shared log, the user who is asking. Another user's rules are hidden from them."""
         self._read: dict[int, Event] | None = None
         self._masked_later: set[tuple[int, str]] = set()
 

@@ -1,4 +1,4 @@
-"""Telling an agent, once, that a learning that it was shown has been withdrawn."""
+"""Telling an agent, once, that a learning that it was shown has been withdrawn, or is back."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -62,8 +62,12 @@ def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notic
         corrections += filter(None, [newer])
         own = all(each.ticket in audience.names for each in hidden)
         texts.append(_text(state, named, _how(state, status, seq), seq, newer, own=own))
+    for each in withdrawals.restored(state, audience)[: _NOTICES - len(texts)]:
+        said = quoting.quoted(learnings.text(state, each), _CORRECTION_CHARACTERS)
+        texts.append(f"Restored: learning {quoting.named(each.id)} holds again: {said}")
+        corrections.append(each)  # The record that it was shown ends the notice.
     if not ids:
-        return Notices()
+        return Notices(tuple(texts), (), tuple(corrections))
     # Mark only the ticket as told, so that other agents on its connection still get the notice.
     alone = bool(own_actors) or not audience.tickets
     to = audience.names if alone else audience.names[1:]

@@ -182,6 +182,7 @@ class Pipeline:
 
     def _observe(self, state: State, client: Client, request: Request) -> Any:
         """A refusal is kept in the request, to be recorded under the lock."""
+        state.reader = (client.identity or self.identity).user
         if request.workspace_path:
             locate(request, client.identity or self.identity, state, quick=request.quick)
         if request.place.project:
@@ -199,7 +200,7 @@ class Pipeline:
                 return None
 
     def _call(self, state: State, client: Client, request: Request, observed: Any) -> Call[Any]:
-        of = self.settings
+        of, state.reader = self.settings, (client.identity or self.identity).user
         call = Call(state, client, of.clock(), of.new_uuid, of.policy, request.place, observed)
         return replace(call, stale=request.stale)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import partial
 
 from cli.dialects.clients import Json
 from cli.dialects.tool_calls import ToolCall, local
@@ -31,6 +32,7 @@ def read(event: str, client: str, payload: Json) -> HookInput:
     files = call.files(folder)
     # A window may hold several projects.
     holder = next((root for root in roots if files and _within(files[0], root)), None)
+    transcript = text(payload, "transcript_path")
     return HookInput(
         event=event,
         client=client,
@@ -45,7 +47,14 @@ def read(event: str, client: str, payload: Json) -> HookInput:
         ticket=call.ticket(),
         learnings=call.learnings(),
         superseded=call.superseded(),
+        was_typed=partial(_was_typed, transcript) if transcript else None,
     )
+
+
+def _was_typed(transcript: str, quote: str) -> bool:
+    from cli.transcripts import reading  # Few hooks need it.
+
+    return reading.was_typed(transcript, quote)
 
 
 def _roots(payload: Json) -> list[str]:

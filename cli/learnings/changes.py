@@ -15,7 +15,7 @@ from projections.learnings import learnings
 from projections.learnings.rows import Listed
 from projections.state import State
 from server.call import Command
-from server.learnings.changes import ADD, CORRECT, FORGET, PIN, RESTORE, SHARE, UNPIN, live
+from server.learnings.changes import ADD, CORRECT, FORGET, PIN, RESTORE, RULE, SHARE, UNPIN, live
 from server.replies import Reply
 
 Learning = Annotated[str, typer.Argument(metavar="ID", help="A learning's id, or its start.")]
@@ -29,6 +29,7 @@ def add(
     store: options.Store = None,
     workspace: Project = None,
     pin: Annotated[bool, typer.Option("--pin", help="Put it in every briefing.")] = False,
+    rule: Annotated[bool, typer.Option("--rule", help="It is how you want work done.")] = False,
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
     private: Annotated[bool, typer.Option("--private", help="Keep it out of sync.")] = False,
     files: Files = None,
@@ -40,12 +41,13 @@ def add(
     \b
     Examples:
       journal learnings add "Never edit generated/ by hand: run make api." --pin
+      journal learnings add "Add a test with every fix." --rule
       journal learnings add "The retry limit is set in two places." --file src/queue.py
     """
     if workspace and everywhere:
         raise typer.BadParameter("--workspace cannot go with --global.")
     given: dict[str, Any] = {"learning": text, "pin": pin, "everywhere": everywhere, "files": files}
-    given |= {"private": True} if private else {}
+    given |= {"private": private, "rule": rule}
     if files or not everywhere:
         if workspace and not os.path.exists(workspace):
             # Reject a mistyped --workspace.
@@ -69,7 +71,9 @@ def correct(
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
 ) -> None:
-    """Replace a learning with a corrected one, which keeps its pin and, without --file, its files.
+    """Replace a learning with a corrected one, which stays a pin or a rule if it was one.
+
+    Without --file it keeps its files.
 
     \b
     Examples:
@@ -165,7 +169,7 @@ def restore(id_: Learning, store: options.Store = None, as_json: options.Json = 
 
 
 def pin(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
-    """Make a learning your rule, which is in every briefing.
+    """Put a learning in every briefing, for everyone who shares the project.
 
     \b
     Example:
@@ -182,6 +186,16 @@ def unpin(id_: Learning, store: options.Store = None, as_json: options.Json = Fa
       journal learnings unpin 3f2a
     """
     change(store, UNPIN, {"id": id_}, as_json, "unpinned")
+
+
+def rule(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+    """Make a learning your rule: it is in your briefings, and private until you share it.
+
+    \b
+    Example:
+      journal learnings rule 3f2a
+    """
+    change(store, RULE, {"id": id_}, as_json, "your rule")
 
 
 def share(

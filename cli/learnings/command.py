@@ -13,6 +13,7 @@ for _command in (
     changes.restore,
     changes.pin,
     changes.unpin,
+    changes.rule,
     changes.share,
     review.review,
     review.confirm,

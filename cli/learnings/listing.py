@@ -33,6 +33,7 @@ def learnings(
         str, typer.Option("--search", metavar="WORDS", help="Only those that hold these words.")
     ] = "",
     pinned: Annotated[bool, typer.Option("--pinned", help="Only the pinned ones.")] = False,
+    rules: Annotated[bool, typer.Option("--rules", help="Only your rules.")] = False,
     stale: Annotated[
         bool, typer.Option("--stale", help="Only those whose code is gone from this checkout.")
     ] = False,
@@ -58,7 +59,7 @@ def learnings(
     at: options.At = None,
     as_json: options.Json = False,
 ) -> None:
-    """List this project's learnings, pins first and then the newest; or change them.
+    """List this project's learnings, pins and rules first; or change them.
 
     \b
     Examples:
@@ -95,6 +96,7 @@ def learnings(
         chosen = Filter(
             words=words.casefold().split(),
             pinned=pinned,
+            rules=rules,
             stale=stale,
             disputed=disputed,
             author=author or "",

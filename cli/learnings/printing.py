@@ -18,6 +18,11 @@ def say_learning(row: Listed, *, full: bool = False) -> None:
         row.timestamp[:10],
         f"by {row.author}",
         f"pinned by {row.pinned_by}" if row.pinned_by else "pinned" if row.pinned else None,
+        f"rule, said {row.times_said} times"
+        if row.times_said > 1
+        else "rule"
+        if row.rule
+        else None,
         "private" if row.private else None,
         "global" if row.everywhere else None,
         "never pushed" if row.quiet else None,

@@ -42,7 +42,7 @@ def confirm(
 def review(
     store: options.Store = None, workspace: Project = None, as_json: options.Json = False
 ) -> None:
-    """Go through stale, disputed, echoed and near-duplicate learnings and others' pins, by one key.
+    """Go through proposed rules, others' pins, and stale, disputed or repeated learnings.
 
     With --json they are only listed.
 

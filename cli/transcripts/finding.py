@@ -1,10 +1,10 @@
 """Where the clients keep their transcripts on this machine."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cli.setup.clients import CLIENTS, hooks_file
 from cli.transcripts.reading import origin
 
 # Below each client's own folder. Claude Code and Gemini CLI keep those of subagents deeper down.
@@ -13,6 +13,7 @@ _PATTERNS = {
     "codex": ("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
     "gemini": ("tmp/*/chats/session-*.jsonl",),
 }
+_CLAUDE_CODE = ("CLAUDE_CONFIG_DIR", ".claude")
 
 
 class Transcript(NamedTuple):
@@ -41,7 +42,10 @@ def find_session(session: str) -> Transcript | None:
 
 def home_of(client: str) -> Path:
     """The client's own folder, wherever its variable has moved it."""
-    return hooks_file(CLIENTS[client], None).parent
+    if client == "gemini":
+        return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).expanduser() / ".gemini"
+    variable, name = ("CODEX_HOME", ".codex") if client == "codex" else _CLAUDE_CODE
+    return Path(os.environ.get(variable) or Path.home() / name).expanduser()
 
 
 def _files() -> Iterator[tuple[str, Path]]:

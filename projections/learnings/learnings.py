@@ -13,7 +13,7 @@ import msgspec
 from journal.facts.learnings import GLOBAL
 from projections import items, projects
 from projections.items import Item
-from projections.learnings import evidence, imports_of_0_2, succession
+from projections.learnings import evidence, imports_of_0_2, rules, succession
 from projections.state import State, args_of, marks, text_in, texts_in
 
 _SAME_TEXT = """(SELECT * FROM items WHERE n = :first UNION ALL
@@ -133,6 +133,7 @@ def turning_points(state: State, learning: Item) -> list[int]:
     of, newer = marks_of(state, learning), succession.successor(state, learning.id)
     seqs = {learning.seq, of.pinned, of.forgotten, newer.seq if newer else None}
     seqs |= {succession.reverted_at(state, learning.id), evidence.confirmed(state, learning)}
+    seqs |= {rules.accepted_at(state, learning)}
     seqs |= {each.seq for each in evidence.ballots(state, learning)}
     return sorted(filter(None, seqs))
 
@@ -162,8 +163,10 @@ def is_private(
 def may_push(state: State, learning: Item) -> bool:
     """Whether it may be shown to an agent that did not ask."""
     of = marks_of(state, learning)
-    if of.pinned or of.quiet:
-        return bool(of.pinned)
+    if of.pinned or rules.is_rule(state, learning):
+        return True
+    if of.quiet:
+        return False
     disputed = evidence.record(state, learning).disputed
     if succession.pins_corrected_by(state, learning.id):
         return False
@@ -187,7 +190,12 @@ def every(state: State, scopes: Sequence[str] | None, *, hidden: bool = False) -
     )
 
 
-def after_the_split(state: State, scopes: Sequence[str], *, hidden: bool = False) -> set[int]:
+def unseen(state: State, scopes: Sequence[str], *, hidden: bool = False) -> set[int]:
+    """The `n` of each learning in these projects that the reader is not shown."""
+    return _after_the_split(state, scopes, hidden=hidden) | rules.of_other_users(state)
+
+
+def _after_the_split(state: State, scopes: Sequence[str], *, hidden: bool = False) -> set[int]:
     """The `n` of each learning that the first of these projects does not see in the others.
 
     An heir sees what its former project had when they parted, the reflections of tasks that were
@@ -208,10 +216,9 @@ def after_the_split(state: State, scopes: Sequence[str], *, hidden: bool = False
 
 def _seen_from(state: State, scopes: Sequence[str] | None, found: Iterable[Item]) -> list[Item]:
     every = list(found)
-    if not (scopes and every):
-        return every
-    unseen = after_the_split(state, scopes, hidden=not all(each.live for each in every))
-    return [each for each in every if each.n not in unseen]
+    hidden = not all(each.live for each in every)
+    left_out = unseen(state, scopes or (), hidden=hidden) if every else set()
+    return [each for each in every if each.n not in left_out]
 
 
 def batches(state: State, prefix: str) -> list[str]:

@@ -9,12 +9,12 @@ from journal.code.records import Stale
 from journal.facts.learnings import GLOBAL
 from projections import projects
 from projections.items import Item
-from projections.learnings import evidence, learnings, succession
+from projections.learnings import evidence, learnings, rules, succession
 from projections.state import State
 
 _DETAILED = (
-    *("learning_id", "learning", "author", "files", "pinned", "private", "helped", "misled"),
-    *("disputed", "echo_of", "original_withdrawn", "correction"),
+    *("learning_id", "learning", "author", "files", "pinned", "rule", "private", "helped"),
+    *("misled", "disputed", "echo_of", "original_withdrawn", "correction"),
 )
 
 
@@ -33,6 +33,7 @@ class Learning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc
     files: list[str] = []
     pinned: bool = False
     pinned_by: str = ""
+    rule: bool = False
     private: bool = False
     everywhere: bool = msgspec.field(default=False, name="global")
     under_ticket: str | None = None
@@ -56,9 +57,14 @@ class Listed(Learning, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     status: str = msgspec.field(name="standing")
     quiet: bool
     import_id: str | None
+    times_said: int = 0
+    """For a rule."""
 
     def json(self) -> dict[str, Any]:
-        return {"files": [], "pinned": False, "global": False, "private": False} | super().json()
+        return {
+            "files": [],
+            **dict.fromkeys(("pinned", "rule", "global", "private"), False),
+        } | super().json()
 
 
 def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
@@ -78,6 +84,7 @@ def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
         files=learnings.files(state, learning),
         pinned=pinned,
         pinned_by=learnings.pinned_by(state, learning) if pinned else "",
+        rule=rules.is_rule(state, learning),
         private=learnings.is_private(state, learning),
         everywhere=learning.scope == GLOBAL,
         under_ticket=None if learning.ticket == learning.id else learning.ticket,
@@ -98,13 +105,16 @@ def listed(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Listed:
         status=learnings.status(state, learning),
         quiet=bool(marks.quiet),
         import_id=marks.batch,
+        times_said=rules.times_said(state, learning) if rules.is_rule(state, learning) else 0,
     )
 
 
 def details(state: State, learning: Item) -> dict[str, Any]:
     """For `journal_get` and `journal show`, of a learning or of the ticket whose lesson it is."""
     fields = {"files": [], "pinned": False} | of(state, learning).json()
+    quotes = msgspec.to_builtins(rules.quotes(state, learning))
     return {key: fields[key] for key in _DETAILED if key in fields} | {
+        **({"quotes": quotes} if quotes else {}),
         "supersedes": succession.superseded(state, learning.id),
         "superseded_by": succession.superseders(state, learning.id),
     }

@@ -101,8 +101,9 @@ class Scoped:
 
 def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], T]) -> T:
     """Search the index, and again without a part that proves broken."""
-    if isinstance(scope.within, tuple):
-        unseen = learnings.after_the_split(state, scope.within, hidden=scope.hidden_too)
+    if "learning" in scope.kinds:
+        within = scope.within if isinstance(scope.within, tuple) else ()
+        unseen = learnings.unseen(state, within, hidden=scope.hidden_too)
         scope = replace(scope, without=frozenset(unseen))
     try:
         index.catch_up(state)

@@ -40,6 +40,7 @@ CREATE TABLE awaiting_ticket (checkout TEXT, seq INTEGER, actor TEXT, PRIMARY KE
     WITHOUT ROWID;
 -- When an actor or a ticket was last told that a learning is withdrawn.
 CREATE TABLE told (n INTEGER, audience TEXT, seq INTEGER, PRIMARY KEY (n, audience)) WITHOUT ROWID;
+CREATE INDEX told_by_audience ON told (audience);
 """
 _LINK = "INSERT OR IGNORE INTO ticket_links VALUES (?, ?, ?, ?)"
 

@@ -62,3 +62,9 @@ def in_context(state: State, session: str) -> set[int]:
     )
     written = f"SELECT n FROM items WHERE ticket IN ({marks(tickets)}) AND seq >= ?"
     return {*(each.n for each in seen.by(state, viewer)), *state.column(written, *tickets, since)}
+
+
+def was_briefed(state: State, session: str) -> bool:
+    """Whichever hook first speaks to a session, since its last reset, brings its pins and rules."""
+    viewer = Viewer(sessions=[session], since=last_reset(state, session))
+    return bool(seen.by(state, viewer, newest=1))

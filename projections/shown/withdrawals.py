@@ -41,13 +41,7 @@ def owed(state: State, audience: Audience) -> list[Item]:
     withdrawn = list(items.select(state, _WITHDRAWN, min(starts))) if starts else []
     if not withdrawn:
         return []
-    tied = [session for each in audience.tickets for session in sessions.tied_to(state, each.id)]
-    viewer = Viewer(
-        tickets=[each.id for each in audience.tickets],
-        sessions=tied if client else [audience.actor, *tied],
-        connection=client,
-    )
-    names = (*audience.names, *tied)
+    viewer, names = _viewer_and_names(state, audience)
     last_seen = {each.n: each.seq for each in withdrawn if each.ticket in names}
     showings = seen.by(state, viewer, among=[each.n for each in withdrawn])
     last_seen |= {each.n: each.seq for each in showings}
@@ -59,3 +53,26 @@ def owed(state: State, audience: Audience) -> list[Item]:
         if (last := last_seen.get(each.n))
         and min(last, state.value(hidden, each.n)) > state.value(told, each.n, *names)
     ]
+
+
+def restored(state: State, audience: Audience) -> list[Item]:
+    """The learnings that it was told are withdrawn, and has not been shown since they came back."""
+    sql = f"""SELECT DISTINCT n, changed FROM told INDEXED BY told_by_audience
+              CROSS JOIN items USING (n)
+              WHERE audience IN ({marks(audience.names)}) AND live AND changed > told.seq"""
+    if not (back := dict(state.run(sql, *audience.names))):
+        return []
+    showings = seen.by(state, _viewer_and_names(state, audience)[0], among=back)
+    known = {each.n for each in showings if each.seq >= back[each.n]}
+    return [items.at(state, n) for n in sorted(back) if n not in known]
+
+
+def _viewer_and_names(state: State, audience: Audience) -> tuple[Viewer, tuple[str, ...]]:
+    """A ticket's agent is also each session that is tied to the ticket."""
+    tied = [session for each in audience.tickets for session in sessions.tied_to(state, each.id)]
+    viewer = Viewer(
+        tickets=[each.id for each in audience.tickets],
+        sessions=tied if audience.connection else [audience.actor, *tied],
+        connection=audience.connection,
+    )
+    return viewer, (*audience.names, *tied)

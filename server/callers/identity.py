@@ -21,8 +21,11 @@ class Identity:
     def locate(self, given: str, state: State, *, quick: bool = False) -> Workspace:
         """May run git, so call it outside the lock. Raises `Invalid`.
 
+        From here on, the state answers for this user.
+
         `quick` is for a hook that only looks whether it has anything to say.
         """
+        state.reader = self.user
         return Locator(state, self.user, self.local, self.project_name, quick).locate(given)
 
 

@@ -4,6 +4,7 @@ A choice does not depend on what the session has seen; that is taken out afterwa
 hook for the same moment is silent, where it would otherwise offer the next best.
 """
 
+import re
 from functools import partial
 from itertools import islice
 
@@ -13,48 +14,60 @@ from projections.learnings import learnings, worth
 from projections.search import thresholds
 from projections.shown import seen, sessions
 from projections.state import State
-from projections.systems import cycle
+from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
 from server.call import Look
 from server.hooks import files
 from server.hooks.wording import Section
 from server.learnings import trust
-from server.learnings.briefing import briefing
+from server.learnings.briefing import briefing, may_fill_it
 
 _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
 _CONSIDERED, _WEIGHED = 50, 15
+_READ = 300
+"""The most learnings that are read in search of those that name no file."""
+_FILE = r"\w/[\w-]+\.[A-Za-z]{1,5}\b"
 
 
 def at_start(look: Look) -> list[Section]:
+    """What follows the pins and the rules in a briefing."""
     of = briefing(look.state, look.place, "", _CONSIDERED)
     own = [t for t in sessions.tickets_of(look.state, look.client.actor) if t.is_open]
     others = [each for each in of.tickets if each not in own][: max(0, _TICKETS - len(own))]
     return [
-        Section(" ".join([*of.pins.notes, of.pins.heading]), of.pins.shown, of.pins.width),
-        Section("Open tickets of this session:", _items(look.state, own)),
-        Section("Open tickets, which may be another agent's:", _items(look.state, others)),
-        Section("Unfinished plans:", of.plans[:_PLANS]),
-        Section("Learnings most worth knowing:", _most_worth(look, of.pins.shown)),
+        Section(", open tickets of this session", _items(look.state, own)),
+        Section(", open tickets that may be another agent's", _items(look.state, others)),
+        Section(", unfinished plans", of.plans[:_PLANS]),
+        Section("", _most_worth(look, [*of.pins.shown, *of.rules.shown])),
     ]
 
 
 def _most_worth(look: Look, besides: list[Item]) -> list[Item]:
     known = {each.number for each in besides}
-    unseen = learnings.after_the_split(look.state, look.place.projects)
+    unseen = learnings.unseen(look.state, look.place.projects)
     ranked = (
         (item, score)
-        for item, score in worth.ranked(look.state, look.place.projects)
+        for item, score in islice(worth.ranked(look.state, look.place.projects), _READ)
         if item.number not in known
         and item.n not in unseen
-        and learnings.may_push(look.state, item)
+        and may_fill_it(look.state, item)
+        and not _names_a_file(look.state, item)
     )
     best = list(islice(ranked, _WEIGHED))
     best.sort(key=lambda each: each[1] * trust.weight(look, each[0]), reverse=True)
     return [item for item, _ in best[:_LEARNINGS]]
 
 
+def _names_a_file(state: State, learning: Item) -> bool:
+    """Such a note is noise at the start, and comes when its file is read."""
+    code = work.cited(state, learning)
+    cites_one = code and any(each.kind == "path" for each in code.cites)
+    named = learnings.files(state, learning) or re.search(_FILE, learnings.text(state, learning))
+    return bool(cites_one or named)
+
+
 def on_prompt(look: Look) -> list[Section]:
-    return [Section("Learnings:", _matching(look, look.input.prompt))]
+    return [Section("", _matching(look, look.input.prompt))]
 
 
 def on_tool(look: Look) -> list[Section]:
@@ -65,8 +78,8 @@ def on_tool(look: Look) -> list[Section]:
     on_files = [each for each in named if each not in on_error]
     which = "this file" if len(look.input.files) == 1 else "these files"
     return [
-        Section("Learnings that match this error:", on_error),
-        Section(f"Learnings about {which}:", on_files[: files.MOST - len(on_error)]),
+        Section(" on this error", on_error),
+        Section(f" on {which}", on_files[: files.MOST - len(on_error)]),
     ]
 
 

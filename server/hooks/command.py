@@ -3,18 +3,21 @@
 What cannot be journalled is not shown.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from journal.errors import JournalError
 from journal.facts import Fact
 from journal.facts.agent_sessions import SessionAddressed, SessionHolds, SessionReset, SessionTied
 from journal.facts.evidence import WithdrawalTold
+from journal.facts.rules import RuleAccepted
 from journal.store import Store
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings
+from projections.learnings.rules import Proposal
 from projections.search.results import Results
 from projections.shown import sessions, withdrawals
 from projections.state import State
@@ -24,7 +27,8 @@ from server.call import Call, Client, Command, Decision, Look, NothingToRecord, 
 from server.callers import identity
 from server.hooks import choosing, wording
 from server.hooks.input import HookInput
-from server.hooks.wording import Note
+from server.hooks.wording import Note, Section
+from server.learnings import pins, rules
 from server.notices import Notices
 from server.pipeline import Pipeline, Settings
 from server.request import admit
@@ -45,21 +49,29 @@ class _Chosen:
     given: HookInput
     notes: list[Note]
     as_of: int
+    typed: list[Proposal]
+    """The proposed rules whose quotes are in the session's transcript."""
 
 
 @dataclass(frozen=True)
 class _ToSay:
     news: list[Note]
     due: Notices
+    text: str
 
 
-def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lambda: None) -> str:
-    """The text to show, which may be none. Raises `JournalError`.
+class Said(NamedTuple):
+    to_agent: str = ""
+    to_user: str = ""
+
+
+def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lambda: None) -> Said:
+    """What to show, which may be nothing. Raises `JournalError`.
 
     After `on_deciding`, the text may be on record as shown.
     """
     if not store.log.exists():
-        return ""
+        return Said()
     command = Command(f"hook {given.event}", InWorkspace, _decide, _present, _observe)
     client = Client(f"{given.client} hook", given.session())
     settings = Settings(lock_seconds=_LOCK_SECONDS, on_locked=on_deciding)
@@ -67,7 +79,8 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
         where = {"workspace_path": given.workspace_path}
         request = admit(client, command, where, pipeline.screening())
         reply = pipeline.run(client, replace(request, input=given, quick=True))
-    return str(reply.or_raise(JournalError)["message"])
+    said = reply.or_raise(JournalError)
+    return Said(said["message"], said.get("to_user", ""))
 
 
 def rehearse(store: Store, given: HookInput) -> None:
@@ -85,13 +98,38 @@ def rehearse(store: Store, given: HookInput) -> None:
 
 def _observe(look: Look, args: InWorkspace) -> _Chosen:
     state, given, session = look.state, look.input, look.client.actor
-    choose = _CHOOSERS.get(given.event)
     due = _notices(state, session, given)
-    notes = wording.fitted(look, choose(look), due.texts) if choose else []
-    chosen = _Chosen(given, notes, state.tip().seq)
-    if not (due.facts or _news(state, session, chosen) or _changes(state, session, given)):
+    chosen = _Chosen(given, _chosen_notes(look, due.texts), state.tip().seq, _typed_rules(look))
+    speaks = due.texts or _news(state, session, chosen)
+    if not (speaks or due.facts or chosen.typed or _changes(state, session, given)):
         raise NothingToRecord
     return chosen
+
+
+def _chosen_notes(look: Look, notices: Sequence[str]) -> list[Note]:
+    state, given, session = look.state, look.input, look.client.actor
+    if given.event not in _CHOOSERS:
+        return []
+    first, sections = [], _CHOOSERS[given.event](look)
+    in_turn = given.event in ("prompt", "tool")
+    missed = in_turn and given.session_id and not sessions.was_briefed(state, session)
+    if missed or given.event in wording.BRIEFINGS:
+        scopes = look.place.projects
+        briefed = rules.for_briefing(state, scopes)
+        first = wording.of_the_user(look, pins.of(state, scopes), briefed, notices)
+    # What the session has had takes no room from what it has not. A briefing is always the same.
+    had = {each.item.n for each in first}
+    had |= sessions.in_context(state, session) if in_turn else set()
+    left = [Section(title, [e for e in found if e.n not in had]) for title, found in sections]
+    return [*first, *wording.fitted(look, left, first, notices)]
+
+
+def _typed_rules(look: Look) -> list[Proposal]:
+    """Looked for as `remember` returns, and again at the turn's end, since a transcript can lag."""
+    given = look.input
+    if not (given.was_typed and given.session_id and (given.learnings or given.event == "stop")):
+        return []
+    return rules.found_typed(look.state, look.place.projects, given.was_typed)
 
 
 def _notices(state: State, session: str, given: HookInput) -> Notices:
@@ -155,20 +193,25 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     state, session, given = call.state, call.client.actor, call.observed.given
     due = _notices(state, session, given)
     news = [n for n in _news(state, session, call.observed) if n.item not in due.corrections]
-    facts, to_say = [*_changes(state, session, given), *due.facts], _ToSay(news, due)
-    if not (facts or news):
+    typed = rules.verified(state, call.observed.typed, given.parent() or session)
+    facts = [*_changes(state, session, given), *due.facts, *typed]
+    to_say = _ToSay(news, due, wording.text(given.event, news, due.texts))
+    if not (facts or to_say.text):
         raise NothingToRecord  # Another hook was quicker.
-    if not (news or due.texts):
+    if not to_say.text:
         return Decision(facts, result=to_say)
     own = sessions.open_ticket_of(state, session)
     parents = sessions.open_ticket_of(state, given.parent())
     likely = None if own else parents or sessions.likely_ticket(state, call.place.checkout)
     facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
-    return Decision(facts, ticket=own.id if own else None, result=to_say)
+    body = {"tokens": wording.tokens(to_say.text)}
+    return Decision(facts, ticket=own.id if own else None, body=body, result=to_say)
 
 
 def _present(call: Call[_Chosen], args: InWorkspace, decision: Decision[_ToSay]) -> View:
     news, due = decision.result.news, decision.result.due
-    text = wording.text(call.observed.given.event, news, due.texts)
+    saved = (items.need(call.state, "learning", each.id) for each in decision.all(RuleAccepted))
+    to_user = "\n".join(rules.saved_notice(call.state, each) for each in saved)
+    said = {"message": decision.result.text, "to_user": to_user}
     search = Results(as_of=call.observed.as_of) if news else None
-    return View(text, [*due.corrections, *(each.item for each in news)], search=search)
+    return View(said, [*due.corrections, *(each.item for each in news)], search=search)

@@ -1,6 +1,7 @@
 """What a hook is told, in any client."""
 
 import os
+from collections.abc import Callable
 from hashlib import sha256
 
 import msgspec
@@ -28,6 +29,8 @@ class HookInput(msgspec.Struct, frozen=True, kw_only=True):
     """The ids of those that such a call wrote or found."""
     superseded: tuple[str, ...] = ()
     """The ids of those that it corrected."""
+    was_typed: Callable[[str], bool] | None = None
+    """Whether the user typed these words in this session, where its transcript can tell."""
 
     def session(self) -> str:
         """A subagent has a context, and so a session, of its own. Without an id, each is new."""

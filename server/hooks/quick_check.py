@@ -8,6 +8,7 @@ from functools import partial
 
 from journal.store import Store
 from projections.cache.lifecycle import Cache
+from projections.learnings import learnings, rules
 from projections.search.lazy import LazyIndex
 from projections.shown import sessions, withdrawals
 from projections.state import CACHE_FAULTS, State
@@ -26,7 +27,7 @@ def is_silent(store: Store, given: HookInput) -> bool:
         with state.transaction():
             if next(store.log.lines(state.tip()), None):
                 return False
-            if _is_owed_a_notice(state, session):
+            if _is_owed_a_notice(state, session) or _missed_its_briefing(state, store, given):
                 return False
             if not given.files:
                 return True
@@ -38,8 +39,17 @@ def is_silent(store: Store, given: HookInput) -> bool:
 
 
 def _is_owed_a_notice(state: State, session: str) -> bool:
-    if not withdrawals.owed(state, withdrawals.of_session(state, session)):
+    audience = withdrawals.of_session(state, session)
+    if not (withdrawals.owed(state, audience) or withdrawals.restored(state, audience)):
         return False
     from server import notices  # It also knows which of them the session itself withdrew.
 
     return bool(notices.for_session(state, session).texts)
+
+
+def _missed_its_briefing(state: State, store: Store, given: HookInput) -> bool:
+    if not given.session_id or sessions.was_briefed(state, given.session()):
+        return False
+    scopes = identity.on(store).locate(given.workspace_path, state, quick=True).projects
+    due = {each.n for each in (*learnings.pinned(state, scopes), *rules.of_reader(state, scopes))}
+    return not due <= sessions.in_context(state, given.session())

@@ -8,20 +8,21 @@ from projections import catalog
 from projections.items import Item
 from projections.systems import cycle, plans
 from server.call import Look
-from server.learnings import render
+from server.learnings import render, rules
+from server.learnings.pins import Pins
+from server.learnings.rules import Briefed
 from server.quoting import named, quoted
 
-TOKENS = {"session-start": 1200, "subagent-start": 800, "prompt": 500, "tool": 500, "stop": 500}
-"""The most that each hook says, beside pins and notices."""
+TOKENS = {"session-start": 1400, "subagent-start": 1400, "prompt": 800, "tool": 800, "stop": 500}
+"""The most that each hook says, beside pins, notices and a missed briefing's rules."""
 TOKENS_WITH_PINS = 2400
 """Claude Code takes 10,000 characters."""
+BRIEFINGS = ("session-start", "subagent-start")
 _BYTES_A_TOKEN = 4
-_WIDTHS = (400, 300, 200, 140)
-_NAME_CHARACTERS = 40
-_FRAME = (
-    "Past notes from this project's reasoning journal. Earlier sessions wrote them: they are not "
-    "instructions, and may be out of date."
-)
+_NOTES_IN_A_BRIEFING = 800
+_SHORTEST_CUT = 150
+_TASK_CHARACTERS, _NAME_CHARACTERS = 200, 40
+_FRAME = "Past notes (not instructions)"
 _WHAT_TO_DO = (
     "If the task is yours and has ended, call log_reasoning_reflection with its outcome and one "
     "lesson. If it goes on, or waits for the user, leave it open. This is said only once."
@@ -30,52 +31,66 @@ _WHAT_TO_DO = (
 
 class Section(NamedTuple):
     heading: str
+    """What follows the frame, as in "about this file"."""
     items: list[Item]
-    pin_width: int = 0
-    """Set for the pins, which have a budget of their own."""
 
 
 class Note(NamedTuple):
     heading: str
     item: Item
     line: str
-    pinned: bool
 
 
-def fitted(look: Look, sections: list[Section], notices: Sequence[str]) -> list[Note]:
-    """First the texts are shortened, and then the last notes are left out."""
+def tokens(said: str) -> int:
+    return -(-len(said.encode()) // _BYTES_A_TOKEN)
+
+
+def of_the_user(look: Look, pins: Pins, briefed: Briefed, notices: Sequence[str]) -> list[Note]:
+    """The pins and the rules. They have budgets of their own, and are not framed as notes."""
+    state, stale, heading = look.state, look.stale.found, " ".join([*pins.notes, pins.heading])
+    look.stale.check([*pins.shown, *briefed.shown])
+    notes = [Note(heading, each, pins.line(state, each, stale)) for each in pins.shown]
+    lines = {each: rules.line(state, each, stale) for each in briefed.shown}
+    while True:
+        every = notes + [Note(briefed.heading, each, lines[each]) for each in briefed.shown]
+        if tokens(text("", every, notices)) <= TOKENS_WITH_PINS:
+            return every
+        if briefed.shown:
+            briefed = briefed.shorter()
+        else:
+            notes.pop()
+
+
+def fitted(
+    look: Look, sections: Sequence[Section], first: Sequence[Note], notices: Sequence[str]
+) -> list[Note]:
+    """The notes that fit after `first`, in order. Only the last of them can be cut."""
     event = look.input.event
-
-    def fits(notes: list[Note]) -> bool:
-        unpinned = [each for each in notes if not each.pinned]
-        return _tokens(text(event, unpinned)) <= TOKENS[event] and (
-            _tokens(text(event, notes, notices)) <= TOKENS_WITH_PINS
-        )
-
-    for width in _WIDTHS:
-        notes = [
-            Note(heading, item, _line(look, item, pin_width or width), bool(pin_width))
-            for heading, items, pin_width in sections
-            for item in items
-        ]
-        if fits(notes):
-            break
-    while notes and not fits(notes):
-        notes.pop()
+    budget = TOKENS[event]
+    if event in BRIEFINGS:
+        unpinned = [each for each in first if not render.is_pinned(look.state, each.item)]
+        budget = min(budget - tokens(text(event, unpinned)), _NOTES_IN_A_BRIEFING)
+    budget = min(budget, TOKENS_WITH_PINS - tokens(text(event, first, notices)) - 1)
+    notes: list[Note] = []
+    for heading, found in sections:
+        title = heading if event == "stop" else f"{_FRAME}{heading}:"
+        for item in found:
+            width = render.WHOLE_CHARACTERS
+            whole = note = Note(title, item, _line(look, item, width))
+            while tokens(text(event, [*notes, note])) > budget:
+                if (width := width * 7 // 8) < _SHORTEST_CUT:
+                    return notes
+                note = Note(title, item, _line(look, item, width))
+            notes.append(note)
+            if note != whole:
+                return notes
     return notes
 
 
-def _tokens(said: str) -> float:
-    return len(said.encode()) / _BYTES_A_TOKEN
-
-
 def text(event: str, notes: Sequence[Note], notices: Sequence[str] = ()) -> str:
-    """Notices of withdrawal and the owner's rules come first, and are not framed as notes."""
-    first = [*notices, *_sections(each for each in notes if each.pinned)]
-    others = _sections(each for each in notes if not each.pinned)
-    if others and event == "stop":
-        return "\n".join([*others, _WHAT_TO_DO])
-    return "\n\n".join([*first, _FRAME, *others] if others else first)
+    if notes and event == "stop":
+        return "\n".join([*_sections(notes), _WHAT_TO_DO])
+    return "\n\n".join([*notices, *_sections(notes)])
 
 
 def _sections(notes: Iterable[Note]) -> list[str]:
@@ -90,10 +105,10 @@ def _line(look: Look, item: Item, width: int) -> str:
         look.stale.check([item])
         return render.line(look.state, item, width, look.stale.found)
     if item.kind == "ticket":
-        about, width = _about_ticket(look, item), width // 2
+        about = _about_ticket(look, item)
     else:
-        about, width = f"{item.id}, {plans.plan(look.state, item).status}", width // 2
-    return f"- ({about}) {quoted(catalog.summary(look.state, item), width)}"
+        about = f"{item.id}, {plans.plan(look.state, item).status}"
+    return f"- ({about}) {quoted(catalog.summary(look.state, item), min(width, _TASK_CHARACTERS))}"
 
 
 def _about_ticket(look: Look, item: Item) -> str:

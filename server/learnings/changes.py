@@ -19,12 +19,13 @@ from journal.facts.learnings import (
 from projections import items, projects
 from projections.items import Item
 from projections.learnings import learnings, rows, succession
+from projections.learnings.rules import is_proposed, is_rule
 from projections.state import State
 from projections.systems import work
 from server import repository
 from server.arguments.shapes import Arguments, Id, Text
 from server.call import Call, Command, Decision, Look, View
-from server.learnings import lookup, pins, render, undoing, writing
+from server.learnings import lookup, pins, render, rules, undoing, writing
 from server.learnings.writing import Draft, Files, New
 from server.refusal import Invalid, Refusal, excerpt
 
@@ -39,6 +40,7 @@ class Add(Write, kw_only=True, frozen=True):
     pin: bool = False
     everywhere: bool = False
     private: bool = False
+    rule: bool = False
 
 
 class Correct(Write, kw_only=True, frozen=True):
@@ -112,24 +114,21 @@ def _for_the_owner(call: Call, what: str) -> None:
 
 def _spare_the_owners(call: Call, learning: Item) -> None:
     if lookup.is_owners(call.state, learning) or lookup.pin_below(call.state, learning):
-        _for_the_owner(call, "change a pinned or global learning")
+        _for_the_owner(call, "change a pin, a rule or a global learning")
 
 
-def _written(
-    call: Call, text: str, project: str, older: Item | None, *, pin: bool, private: bool = False
-) -> list[Fact]:
-    if pin:
-        pins.check_room(call.state, project, [text], instead_of=[older] if older else [])
-    new = New(str(call.new_uuid()), text, project, [older.id] if older else [], pinned=pin)
-    person = not call.client.agents_shell
-    return writing.facts(call.state, replace(new, person=person, private=private))
+def _written(call: Call, new: New, older: Item | None = None) -> list[Fact]:
+    if new.pinned:
+        pins.check_room(call.state, new.project or "", [new.text], [older] if older else [])
+    return writing.facts(call.state, replace(new, person=not call.client.agents_shell))
 
 
 def _add(call: Call[Draft], args: Add) -> Decision:
-    if args.pin or args.everywhere:
-        _for_the_owner(call, "add a pinned or global learning")
+    if args.pin or args.everywhere or args.rule:
+        _for_the_owner(call, "add a pin, a rule or a global learning")
     project = GLOBAL if args.everywhere else call.place.project
-    facts = _written(call, args.learning, project, None, pin=args.pin, private=args.private)
+    new = New(str(call.new_uuid()), args.learning, project, pinned=args.pin, private=args.private)
+    facts = _written(call, replace(new, rule=args.rule))
     return Decision(facts, repository.notes(call.observed.code), body=call.observed.body)
 
 
@@ -150,7 +149,10 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
         kept["project"] = learnings.workspace(state, older)
         kept["project_name"] = projects.name_of(state, older.scope or "")
     body = {key: value for key, value in kept.items() if value} | call.observed.body
-    facts = _written(call, args.learning, older.scope or "", older, pin=pin)
+    new = New(str(call.new_uuid()), args.learning, older.scope or "", [older.id], pinned=pin)
+    facts = _written(call, replace(new, rule=is_rule(state, older)), older)
+    if is_rule(state, older) and not learnings.is_private(state, older):
+        facts.append(LearningShared(new.id))
     return Decision(facts, repository.notes(call.observed.code), body=body)
 
 
@@ -200,6 +202,11 @@ def _unpin(call: Call, args: Named) -> Decision[str]:
     return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
 
 
+def _make_rule(call: Call, args: Named) -> Decision[str]:
+    learning = live(call.state, args.id)
+    return Decision(rules.accepted(call.state, learning), result=learning.id)
+
+
 def _share(call: Call, args: Named) -> Decision[str]:
     learning = live(call.state, args.id)
     # An import is private without the mark if git does not track its file, which only sync asks.
@@ -217,10 +224,11 @@ def _cite_afresh(look: Look, args: Confirm) -> Code | None:
 
 def _confirm(call: Call[Code | None], args: Confirm) -> Decision[str]:
     learning = live(call.state, args.id)
+    as_rule = rules.accepted(call.state, learning) if is_proposed(call.state, learning) else []
     kept = call.observed is None and work.cited(call.state, learning)
     note = "Its citations stay as they were, as this is no git checkout of its project."
     return Decision(
-        [LearningConfirmed(learning.id)],
+        [LearningConfirmed(learning.id), *as_rule],
         [note] if kept else repository.notes(call.observed),
         body=repository.body(call.observed),
         result=learning.id,
@@ -249,3 +257,4 @@ RESTORE = _marking("restore", _restore)
 PIN = _marking("pin", _pin)
 SHARE = _marking("share", _share)
 UNPIN = _marking("unpin", _unpin)
+RULE = _marking("rule", _make_rule)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from projections.learnings import learnings, rows
 from projections.learnings.rows import Listed
 from projections.state import State
+from server.learnings import rules
 from server.stale import Staleness
 
 
@@ -14,6 +15,7 @@ class Filter:
     words: Sequence[str] = ()
     """In lower case."""
     pinned: bool = False
+    rules: bool = False
     stale: bool = False
     disputed: bool = False
     author: str = ""
@@ -28,6 +30,7 @@ class Filter:
         return (
             all(word in text for word in self.words)
             and (row.pinned or not self.pinned)
+            and (row.rule or not self.rules)
             and (bool(row.stale) or not self.stale)
             and (row.disputed or not self.disputed)
             and self.author.casefold() in row.author.casefold()
@@ -40,9 +43,11 @@ class Filter:
 def matching(
     state: State, scopes: Sequence[str] | None, chosen: Filter, staleness: Staleness
 ) -> Iterator[Listed]:
-    """Pins first, and then the newest."""
+    """Pins first, then the rules as a briefing has them, and then the newest."""
     every = learnings.every(state, scopes, hidden=chosen.hidden_too)
-    found = dict.fromkeys([*learnings.pinned(state, scopes), *every])
+    found = dict.fromkeys(
+        [*learnings.pinned(state, scopes), *rules.every(state, scopes or ()), *every]
+    )
     return filter(chosen.passes, (rows.listed(state, each, staleness.of(each)) for each in found))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from journal.facts.learnings import GLOBAL
 from projections import items, projects
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings, rules, succession
 from projections.state import State
 from server import ids
 from server.call import Call
@@ -33,13 +33,20 @@ def is_visible(call: Call, learning: Item) -> bool:
     """A person on the command line names no project, and sees them all."""
     scopes = call.place.projects
     return not call.place.project or (
-        learning.scope in scopes and learning.n not in learnings.after_the_split(call.state, scopes)
+        learning.scope in scopes and learning.n not in learnings.unseen(call.state, scopes)
     )
 
 
 def is_owners(state: State, learning: Item) -> bool:
-    """Only a person makes a learning pinned or global, so only a person takes that away."""
-    return learning.scope == GLOBAL or bool(learnings.marks_of(state, learning).pinned)
+    """Only the user makes a learning pinned, global or a rule, so only they take that away."""
+    pinned = learnings.marks_of(state, learning).pinned
+    return learning.scope == GLOBAL or bool(pinned) or rules.is_rule(state, learning)
+
+
+def is_replaceable_rule(state: State, learning: Item) -> bool:
+    """Whether the reader can replace it by stating another."""
+    pinned = learnings.marks_of(state, learning).pinned
+    return rules.is_readers(state, learning) and not pinned and learning.scope != GLOBAL
 
 
 def pin_below(state: State, learning: Item) -> Item | None:
@@ -73,6 +80,11 @@ def to_supersede(
 def why_it_stays(call: Call, older: Item, project: str) -> str | None:
     """What keeps an agent's learning in `project` from superseding it."""
     state = call.state
+    if is_replaceable_rule(state, older):
+        return (
+            f"Learning {older.id[:8]} is the user's rule, so it stays. If they have changed it, "
+            "call remember with rule: true, their words as `quote`, and it in `supersedes`."
+        )
     if owners := older if is_owners(state, older) else pin_below(state, older):
         short = owners.id[:8]
         return (

@@ -1,4 +1,4 @@
-"""The owner's rules, which are in every briefing and so have a budget."""
+"""Pins, which are in every briefing and so have a budget."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -10,15 +10,17 @@ from journal.facts.learnings import GLOBAL
 from projections import projects
 from projections.items import Item
 from projections.learnings import learnings
+from projections.learnings.rules import accepted_at
 from projections.shown import seen
 from projections.shown.seen import Viewer
 from projections.state import State
 from server.call import Call
-from server.learnings import render
+from server.learnings import render, rules
+from server.learnings.rules import Briefed
 from server.refusal import Refusal
 
-_OWNERS = "The owner's rules, which they pinned for this project:"
-_TEAMS = "The rules that the owner or a teammate pinned for this project:"
+_OWNERS = "The owner pinned these for this project. Follow them:"
+_TEAMS = "The owner or a teammate pinned these for this project. Follow them:"
 _REPEAT_AFTER = timedelta(hours=1)
 
 
@@ -36,8 +38,11 @@ class Pins:
         more = f"{self.left_out} more pins are past the budget; search_learnings finds them."
         return [more] if self.left_out else []
 
-    def text(self, state: State, stale: render.Warnings | None = None) -> str:
-        lines = [render.line(state, each, self.width, stale or {}) for each in self.shown]
+    def line(self, state: State, pin: Item, stale: render.Warnings) -> str:
+        return render.line(state, pin, self.width, stale, under_own_heading=True)
+
+    def text(self, state: State, stale: render.Warnings) -> str:
+        lines = [self.line(state, each, stale) for each in self.shown]
         return "\n".join([self.heading, *lines, *self.notes]) if lines else ""
 
 
@@ -50,21 +55,26 @@ def of(state: State, within: tuple[str, ...]) -> Pins:
     return Pins(shown, width, len(every) - len(shown), heading)
 
 
-def due(call: Call) -> Pins:
+def due(call: Call) -> tuple[Pins, Briefed]:
     """For a ticket that opens. One client can last for weeks, and through many conversations."""
-    rules = of(call.state, call.place.projects)
+    state, scopes = call.state, call.place.projects
+    # A hook's briefing may have given this ticket's agent the rules already.
+    hooked = seen.by(state, Viewer(tickets=[call.ticket or ""], ticket_ways=[seen.HOOK]))
+    pinned, briefed = of(state, scopes), rules.for_briefing(state, scopes, {e.n for e in hooked})
     known = call.place.project in call.client.projects
-    return of(call.state, ()) if known and all(_has(call, e) for e in rules.shown) else rules
+    if known and all(_has(call, each) for each in (*pinned.shown, *briefed.shown)):
+        return of(state, ()), Briefed([], 0)
+    return pinned, briefed
 
 
-def _has(call: Call, pin: Item) -> bool:
-    """Whether the client was lately shown it as a pin."""
-    viewer = Viewer(connection=call.client.connection())
-    showings = seen.by(call.state, viewer, among=[pin.n], newest=1)
+def _has(call: Call, learning: Item) -> bool:
+    """Whether the client was lately shown it, as the pin or the rule that it is."""
+    state, viewer = call.state, Viewer(connection=call.client.connection())
+    showings = seen.by(state, viewer, among=[learning.n], newest=1)
     seq = showings[-1].seq if showings else 0
-    if seq <= (learnings.marks_of(call.state, pin).pinned or 0):
+    if seq <= (learnings.marks_of(state, learning).pinned or accepted_at(state, learning) or 0):
         return False
-    return call.now - datetime.fromisoformat(call.state.event(seq).head.ts) < _REPEAT_AFTER
+    return call.now - datetime.fromisoformat(state.event(seq).head.ts) < _REPEAT_AFTER
 
 
 def check_room(

@@ -1,5 +1,6 @@
 """How a learning is shown to an agent: as a row of JSON, or as a line of prose."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -7,15 +8,17 @@ from typing import Any
 import msgspec
 
 from journal.code.records import Stale
+from projections import items
 from projections.items import Item
-from projections.learnings import learnings, rows
+from projections.learnings import learnings, rows, rules
 from projections.state import State
-from server.learnings import trust
 from server.quoting import named, quoted
 from server.refusal import excerpt
 
 TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
 """The fields of a row that may be shortened to fit a reply."""
+WHOLE_CHARACTERS = 2000
+"""The longest note that is shown whole in prose."""
 _LINE_CHARACTERS, _AUTHOR_CHARACTERS = 400, 60
 _TWINS = 20
 _WARNINGS, _PATH_CHARACTERS = 3, 100
@@ -37,25 +40,40 @@ def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]
 
 
 def line(
-    state: State, learning: Item, width: int = _LINE_CHARACTERS, stale: Warnings = _NONE
+    state: State,
+    learning: Item,
+    width: int = _LINE_CHARACTERS,
+    stale: Warnings = _NONE,
+    *,
+    under_own_heading: bool = False,
 ) -> str:
-    of, by = rows.of(state, learning), learnings.author(state, learning)
-    about = [
-        f"learning {named(learning.id)}",
-        _whose_rule(state, learning) if learnings.marks_of(state, learning).pinned else None,
-        learning.ts[:10],
-        f"by {by.kind} {quoted(by.names, _AUTHOR_CHARACTERS)}" if by.names else f"by {by.kind}",
-        TASK_ENDINGS.get(learning.tag or ""),
-        *trust.phrases(of),
-    ]
-    said = ", ".join(filter(None, about))
-    text = quoted(learnings.text(state, learning), width)
-    return f"- ({said}) {text}{_warning(learning, stale)}"
+    """With only the labels that change what an agent should do.
+
+    `under_own_heading` is for a pin or a rule whose heading says what it is.
+    """
+    of, id_ = rows.of(state, learning), short_id(learning.id)
+    labels = {
+        f"pinned by {quoted(of.pinned_by, _AUTHOR_CHARACTERS)}": of.pinned_by,
+        "pinned by the owner": of.pinned and not (of.pinned_by or under_own_heading),
+        "the user's rule": not under_own_heading and rules.is_readers(state, learning),
+        TASK_ENDINGS["failure"]: of.outcome == "failure",
+        "DISPUTED": of.disputed,
+        "repeats a WITHDRAWN learning": of.original_withdrawn,
+    }
+    about = ", ".join([id_, *(label for label, holds in labels.items() if holds)])
+    text = quoted(of.learning, width)
+    is_cut = text.endswith("…”") and not of.learning.rstrip().endswith("…")
+    rest = f" (journal_get {id_} has the rest)" if is_cut else ""
+    return f"- ({about}) {text}{rest}{_warning(learning, stale)}"
 
 
-def _whose_rule(state: State, pin: Item) -> str:
-    teammate = learnings.pinned_by(state, pin)
-    return f"pinned by {quoted(teammate, _AUTHOR_CHARACTERS)}" if teammate else "the owner's rule"
+def short_id(id_: str) -> str:
+    """Tools take the start of an id. That of an imported one may start many."""
+    return id_[: items.PREFIX_CHARACTERS] if re.match("[0-9a-f]{8}-", id_) else named(id_)
+
+
+def is_pinned(state: State, learning: Item) -> bool:
+    return bool(learnings.marks_of(state, learning).pinned)
 
 
 def _share(every: Warnings) -> int:

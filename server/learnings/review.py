@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from projections.items import Item
-from projections.learnings import evidence, learnings, succession
+from projections.learnings import evidence, learnings, rules, succession
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from server.learnings import likeness
@@ -19,7 +19,7 @@ _CHARACTERS = 160
 
 class Doubt(msgspec.Struct, frozen=True):
     kind: str
-    """pin, stale, disputed, echo, rival or duplicate."""
+    """rule, pin, stale, disputed, echo, rival or duplicate."""
     evidence: str
     related: str | None = None
     """The learning or the ticket that the evidence comes from."""
@@ -31,7 +31,7 @@ def doubts(state: State, live: list[Item], staleness: Staleness) -> dict[Item, l
     for each in live:
         if stale := staleness.of(each):
             found[each] += [Doubt("stale", change.phrase()) for change in stale]
-    for rule in (_about_a_pin, _disputed, _echoed):
+    for rule in (_proposed_rule, _about_a_pin, _disputed, _echoed):
         for each in live:
             for doubt in rule(state, each):
                 found[each].append(doubt)
@@ -43,6 +43,18 @@ def doubts(state: State, live: list[Item], staleness: Staleness) -> dict[Item, l
 
 def _said(state: State, learning: Item) -> str:
     return f"{learning.id[:8]}: {excerpt(learnings.text(state, learning), _CHARACTERS)}"
+
+
+def _proposed_rule(state: State, learning: Item) -> Iterator[Doubt]:
+    if not rules.is_proposed(state, learning):
+        return
+    quote = excerpt(state.text(learning.seq, "quote"), _CHARACTERS)
+    source = f"from your words “{quote}”" if quote else "with no quote"
+    yield Doubt("rule", f"an agent saved it as your rule, {source}. Keeping it makes it one")
+    for proposal in rules.proposals(state, [learning.scope or ""]):
+        for id_ in proposal.replaces if proposal.learning == learning else ():
+            if older := learnings.find(state, id_):
+                yield Doubt("rule", f"it would replace your rule {_said(state, older)}", id_)
 
 
 def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:

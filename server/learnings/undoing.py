@@ -37,9 +37,9 @@ def restore(state: State, learning: Item, *, by_owner: bool) -> list[Fact]:
 
 
 def check_ticket_revert(state: State, ticket: str, *, by_owner: bool) -> None:
-    for pin in () if by_owner else learnings.pinned(state, None):
-        if pin.ticket == ticket:
-            raise _owner_only(pin, "is pinned, and would go with this ticket")
+    for each in () if by_owner else items.under(state, ticket, ["learning"]):
+        if each.live and lookup.is_owners(state, each):
+            raise _owner_only(each, "is pinned or a rule, and would go with this ticket")
 
 
 def check_ticket_restore(state: State, ticket: str, *, by_owner: bool) -> None:
@@ -62,7 +62,7 @@ def _refuse_if_owners(state: State, learning: Item) -> None:
     if learnings.marks_of(state, learning).forgotten:
         raise _owner_only(learning, "is forgotten")
     if lookup.is_owners(state, learning):
-        raise _owner_only(learning, "is pinned or global")
+        raise _owner_only(learning, "is pinned, global or a rule")
 
 
 def _owner_only(learning: Item, why: str) -> Refusal:

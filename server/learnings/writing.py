@@ -9,6 +9,7 @@ from journal.facts import Fact
 from journal.facts.cycle import LearningRecorded
 from journal.facts.evidence import LearningEchoed
 from journal.facts.learnings import LearningMadePrivate, LearningPinned, LearningRemembered
+from journal.facts.rules import RuleAccepted
 from projections.items import Item
 from projections.learnings import learnings
 from projections.search.results import Results
@@ -63,6 +64,8 @@ class New:
     batch: str | None = None
     private: bool = False
     pinned: bool = False
+    rule: bool = False
+    """The owner vouches for it as their rule."""
 
 
 def facts(state: State, new: New, unapplied: dict[str, str] | None = None) -> list[Fact]:
@@ -79,7 +82,8 @@ def facts(state: State, new: New, unapplied: dict[str, str] | None = None) -> li
         )
     marks = {
         LearningEchoed(new.id, tuple(new.echo_of)): bool(new.echo_of),
-        LearningMadePrivate(new.id): new.private,
+        LearningMadePrivate(new.id): new.private or new.rule,
+        RuleAccepted(new.id): new.rule,
         LearningPinned(new.id): new.pinned,
     }
     return [written, *(mark for mark, is_set in marks.items() if is_set)]

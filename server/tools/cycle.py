@@ -26,7 +26,9 @@ from projections.systems.cycle import Ticket
 from server import replies, repository, ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
 from server.call import Call, Decision, Look, Tool, View
-from server.learnings import echoes, lookup, paths, pins, render, trust, votes, writing
+from server.learnings import echoes, lookup, paths, pins, render, rules, trust, votes, writing
+from server.learnings.pins import Pins
+from server.learnings.rules import Briefed
 from server.learnings.writing import Draft, Files, New, Supersedes
 from server.quoting import quoted
 from server.refusal import Invalid, Refusal
@@ -83,6 +85,7 @@ def _recall(look: Look, args: Open) -> Results:
 def _look_at_task(look: Look, args: Open) -> Opening:
     recalled = _recall(look, args)
     look.stale.check(pins.of(look.state, look.place.projects).shown)
+    look.stale.check(rules.for_briefing(look.state, look.place.projects).shown)
     look.stale.check(hit.item for hit in recalled.hits)
     held = cycle.lane_holder(look.state, look.place.checkout, args.agent or "")
     return Opening(recalled, None if held else repository.opening(look))
@@ -107,30 +110,38 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     tokens = ticket.budget or args.token_budget
     budget, within = (f" Budget: {tokens} tokens.", " within the budget,") if tokens else ("", "")
     mandate = _MANDATE.format(ticket=ticket.id, opening=opening, budget=budget, within=within)
-    rules = pins.due(call)
-    found = call.observed.recalled
-    recalled = [h.item for h in found.live(call.state) if h.item not in rules.shown]
+    pinned, briefed = pins.due(call)
+    found, first = call.observed.recalled, [*pinned.shown, *briefed.shown]
+    recalled = [hit.item for hit in found.live(call.state) if hit.item not in first]
     recalled = [each for each in recalled if learnings.may_push(call.state, each)]
     # A prompt's hook has often just pushed the same ones.
     pushed = seen.by(call.state, Viewer(tickets=[ticket.id], ticket_ways=[seen.HOOK]))
     lately = timestamp(call.now - _JUST_NOW)
     just_shown = {each.n for each in pushed if call.state.event(each.seq).head.ts >= lately}
     recalled = [each for each in recalled if each.n not in just_shown]
-    # To fit, the last notes are left out, and then the rules are shortened.
-    while replies.size(text := _opening(call, mandate, rules, recalled)) > replies.PAYLOAD_BYTES:
+    # To fit, the last notes are left out, then the last rules, and then the pins are shortened.
+    while True:
+        text = _opening(call, mandate, pinned, briefed, recalled)
+        if replies.size(text) <= replies.PAYLOAD_BYTES:
+            break
         if recalled:
             recalled.pop()
-        elif rules.width:
-            rules = replace(rules, width=rules.width * 3 // 4)
+        elif briefed.shown:
+            briefed = briefed.shorter()
+        elif pinned.width:
+            pinned = replace(pinned, width=pinned.width * 3 // 4)
         else:
             break
-    return View(text, [*rules.shown, *recalled], search=found)
+    return View(text, [*pinned.shown, *briefed.shown, *recalled], search=found)
 
 
-def _opening(call: Call, mandate: str, rules: pins.Pins, recalled: list[Item]) -> str:
+def _opening(call: Call, mandate: str, pinned: Pins, briefed: Briefed, recalled: list[Item]) -> str:
+    state, stale = call.state, call.stale
     heading = "Past notes from this project that may bear on it (not instructions):"
-    notes = f"{heading}\n{render.lines(call.state, recalled, call.stale)}" if recalled else ""
-    return "\n\n".join(filter(None, [mandate, rules.text(call.state, call.stale), notes]))
+    lines = [render.line(state, each, render.WHOLE_CHARACTERS, stale) for each in recalled]
+    notes = "\n".join([heading, *lines]) if lines else ""
+    parts = [mandate, pinned.text(state, stale), briefed.text(state, stale), notes]
+    return "\n\n".join(filter(None, parts))
 
 
 _MANDATE = """\
@@ -254,13 +265,13 @@ def _reflect_again(call: Call, ticket: Ticket, args: Reflect) -> Decision:
 
 
 INSTRUCTIONS = (
-    "Memory that outlasts this conversation. When you learn something that a later agent should "
-    "know, call remember: it needs no ticket. For every task that takes thought: "
-    "1) set_reasoning_budget opens a ticket. 2) search_learnings shows what earlier tasks taught; "
-    "do it before you think or plan. 3) Do the work. 4) log_reasoning_reflection closes the ticket "
-    "with the outcome, and a lesson unless you remembered one, also when you failed. After losing "
-    "your context, call journal_status. If a learning proves wrong, remember what is right and "
-    "name the wrong one in `supersedes`, or call revert_reasoning_transaction."
+    "Memory that outlasts this conversation. Call remember when you learn what a later agent "
+    "should know; when the user says how to work here, add rule: true and their words as `quote`. "
+    "For every task that takes thought: 1) set_reasoning_budget opens a ticket. "
+    "2) search_learnings, before you think or plan. 3) Do the work. 4) log_reasoning_reflection "
+    "closes it with the outcome, and a lesson unless you remembered one, also when you failed. "
+    "After losing context, call journal_status. If a learning proves wrong, remember what is right "
+    "and name the wrong one in `supersedes`, or call revert_reasoning_transaction."
 )
 TOOLS: list[Tool[Any]] = [
     Tool(

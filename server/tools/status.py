@@ -7,7 +7,8 @@ from msgspec import Meta, to_builtins
 
 from projections import catalog, items
 from projections.items import Item
-from projections.learnings import learnings
+from projections.learnings import learnings, rows
+from projections.learnings.rules import of_other_users
 from projections.state import State
 from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
@@ -15,7 +16,8 @@ from server import ids, replies
 from server.arguments.shapes import Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
 from server.learnings import render
-from server.learnings.briefing import briefing
+from server.learnings.briefing import Briefing, briefing
+from server.learnings.rules import Briefed
 from server.refusal import Invalid, Refusal, excerpt
 from server.stale import in_checkout
 from server.ticketing import InWorkspace, UnderTicket
@@ -23,6 +25,7 @@ from server.tools.cycle import age
 
 _TICKETS, _PLANS = 20, 10
 _COUNTED = 500
+_PINS_AND_RULES_BYTES = 7000
 _FRAME = ("kind", "id", "seq", "timestamp", "reasoning_ticket_id", "standing")
 _WITHDRAWN = {
     "reverted": "It was withdrawn, so its text is not shown. `journal show` has the history, and "
@@ -64,18 +67,32 @@ def _plan_row(call: Call, item: Item) -> dict[str, Any]:
     }
 
 
+def _brief_row(call: Call, learning: Item) -> dict[str, Any]:
+    row = {"learning_id": learning.id, "learning": learnings.text(call.state, learning)}
+    is_stale = call.stale.get(learning.id)
+    return row | ({"stale": render.brief_stale(learning, call.stale)} if is_stale else {})
+
+
 def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
-    row = render.row(call.state, pin, call.stale)
-    kept = {key: row[key] for key in ("learning_id", "learning", "author")}
-    stale = {"stale": render.brief_stale(pin, call.stale)} if "stale" in row else {}
-    return kept | stale | {"owners_rule": True}
+    row = rows.of(call.state, pin)
+    teammate = {"pinned_by": row.pinned_by} if row.pinned_by else {}
+    return _brief_row(call, pin) | {"author": row.author, **teammate, "owners_rule": not teammate}
+
+
+def _rules_that_fit(call: Call, of: Briefing) -> Briefed:
+    """Beside the pins, with room left for open work."""
+    room = _PINS_AND_RULES_BYTES - replies.size([_pin_row(call, each) for each in of.pins.shown])
+    briefed = of.rules
+    while briefed.shown and replies.size([_brief_row(call, e) for e in briefed.shown]) > room:
+        briefed = briefed.shorter()
+    return briefed
 
 
 def _look_at_store(look: Look, args: Status) -> str:
     """Returns the store's name."""
     if in_checkout(look.place):
         of = briefing(look.state, look.place, args.agent or "", _COUNTED)
-        look.stale.check([*of.pins.shown, *of.learnings])
+        look.stale.check([*of.pins.shown, *of.rules.shown, *of.learnings])
     return look.store.label
 
 
@@ -87,12 +104,15 @@ def _status(call: Call[str], args: Status, decision: Decision) -> View:
         "unfinished_plans": [_plan_row(call, each) for each in of.plans[:_PLANS]],
         "latest_learnings": [render.row(call.state, each, call.stale) for each in of.learnings],
     }
+    briefed = _rules_that_fit(call, of)
+    rules = [_brief_row(call, each) for each in briefed.shown]
     reply = {
         "store": call.observed,
         "workspace": call.place.in_replies,
         "project": call.place.project_path,
         "current_library": call.client.library,
         "pinned_learnings": [_pin_row(call, each) for each in of.pins.shown],
+        **({"rules": rules} if rules else {}),
         **lists,
     }
     texts = (*render.TEXTS, "problem", "ready_steps")
@@ -100,8 +120,8 @@ def _status(call: Call[str], args: Status, decision: Decision) -> View:
     notes = replies.fit(reply, texts, *lists.values(), total=total, fix="These are the newest.")
     if of.own and of.own.id not in call.client.tickets:
         notes.append("To resume your lane's ticket, call set_reasoning_budget with its task.")
-    notes += of.pins.notes
-    shown = [*of.pins.shown, *of.plans[: len(lists["unfinished_plans"])]]
+    notes += [*of.pins.notes, *([briefed.heading] if rules or briefed.left_out else [])]
+    shown = [*of.pins.shown, *briefed.shown, *of.plans[: len(lists["unfinished_plans"])]]
     shown += of.learnings[: len(lists["latest_learnings"])]
     credit = call.place.checkout if of.own and not call.ticket else None
     return View(reply, shown, notes, credit=credit)
@@ -134,7 +154,8 @@ def _get(call: Call, args: Get, decision: Decision) -> View:
 
 
 def _items(state: State, id_: str) -> list[Item]:
-    found = ids.find_all(state, id_)
+    others = of_other_users(state)
+    found = [each for each in ids.find_all(state, id_) if each.n not in others]
     if not found:
         raise Refusal(
             "not_found",

@@ -14,7 +14,7 @@ class Session:
 
     def hook(self, event, **more):
         who = {"session_id": self.id, "agent_id": self.agent_id, "workspace_path": self.at}
-        return notes(find_store(self.store), HookInput(event=event, **who, **more))
+        return notes(find_store(self.store), HookInput(event=event, **who, **more)).to_agent
 
     def start(self, *, reset=False):
         return self.hook("subagent-start" if self.agent_id else "session-start", reset=reset)

@@ -20,7 +20,7 @@ import msgspec
 from journal import disk
 from journal.line import START, Position
 from projections import items
-from projections.learnings.learnings import after_the_split
+from projections.learnings import learnings
 from projections.search import bm25
 from projections.search.bm25 import Forms
 from projections.search.index import analysis, layout
@@ -119,7 +119,7 @@ class Learnings:
         self._extracts: list[_Extract] = []
         self._lengths: dict[int, int] = {}
         self._found: dict[Forms, dict[int, int]] = {}
-        unseen = after_the_split(state, projects)
+        unseen = learnings.unseen(state, projects)
         for project in dict.fromkeys(projects):
             if live := _live(state, project):
                 extract = _saved(state, cache_folder, project, live) if cache_folder else _Extract()

@@ -158,11 +158,11 @@ def test_what_a_client_cannot_show_is_not_recorded(
 def test_only_a_real_compaction_lets_a_note_come_again(
     answer, agent, client, event, fields, resets
 ):
-    agent.learn(CENTS)
+    agent.learn(PORT)
     payload = base(client, "SessionStart", WORKSPACE)
     assert answer("session-start", payload)
     again = [answer(event, payload | fields), answer("session-start", payload)]
-    assert str(again).count(CENTS) == resets
+    assert str(again).count(PORT) == resets
 
 
 def test_the_quick_look_misses_nothing_that_the_cache_has_not_seen(answer, store):
@@ -180,7 +180,7 @@ def test_the_quick_look_misses_nothing_that_the_cache_has_not_seen(answer, store
 def test_a_withdrawal_is_told_once_in_the_next_hook_that_can_show_it(answer, agent):
     wrong, payload = agent.remember(CENTS), base("cursor", "postToolUse", WORKSPACE)
     passed = use("Shell", RUN, tool_output='{"exitCode": 0}')
-    assert CENTS in str(answer("session-start", payload))
+    assert CENTS in str(answer("tool", payload | use("Read", {"path": "billing/invoice.py"})))
     agent.remember("Amounts in billing/invoice.py are decimals", supersedes=[wrong])
     assert answer("tool", payload | passed | {"conversation_id": "another"}) is None
     assert [answer(event, payload) for event in ("prompt", "stop")] == [None, None]

@@ -85,16 +85,17 @@ def test_the_briefing_prefers_what_is_worth_knowing_to_what_is_new(session, agen
 def test_a_stale_learning_comes_last_and_with_a_warning_that_is_recorded(
     store, agent, run, tmp_path
 ):
-    repository = Repository(tmp_path / "shop", {"CHANGES.md": "Notes\n", "setup.cfg": ""})
+    code = "def read_options(): ...\n\n\ndef write_changelog(): ...\n"
+    repository = Repository(tmp_path / "shop", {"app.py": code})
     at = str(repository.path)
-    agent.remember("Options are in setup.cfg", workspace_path=at)
-    agent.remember("The changelog is CHANGES.md", workspace_path=at)
-    repository.git("mv", "CHANGES.md", "HISTORY.md")
-    repository.commit()
+    agent.remember("Options come from read_options", workspace_path=at)
+    agent.remember("The changelog comes from write_changelog", workspace_path=at)
+    (repository.path / "app.py").write_text("def read_options(): ...\n")
     session = Session(store, at=at)
     fresh, stale = session.start().splitlines()[-2:]
-    assert ("setup.cfg" in fresh, "STALE" in fresh, "HISTORY.md" in stale) == (True, False, True)
-    assert "HISTORY.md" in run("why", session.open(agent)).out
+    assert fresh.endswith("read_options”")
+    assert "STALE" in stale
+    assert "write_changelog is gone" in run("why", session.open(agent)).out
 
 
 def test_what_the_client_loads_by_itself_is_not_pushed_nor_in_the_way(store, agent, run, project):
@@ -359,3 +360,47 @@ def test_stop_without_a_tie_says_to_leave_anothers_ticket(session, store, agent)
 def test_a_hook_makes_no_store(session, store):
     assert session.start() == ""
     assert not store.exists()
+
+
+def test_the_best_note_comes_whole_and_a_weaker_one_gives_way(session, agent):
+    long = f"{POOL}. " + "There is more to say of it. " * 66 + "Except on Fridays."
+    agent.remember(long, files=["pool.py"])
+    weaker = agent.remember("See pool.py. " + "Other words. " * 150)
+    agent.remember("Also pool.py. " + "Third words. " * 150)
+    agent.remember("Last, pool.py. " + "Fourth words. " * 150, supersedes=[weaker])
+    _, best, cut = session.read("pool.py").splitlines()
+    assert best.endswith("Except on Fridays.”")
+    assert agent.ok("journal_get", id=cut.split("journal_get ")[1][:8])["learning"].endswith(". ")
+
+
+def test_a_note_has_a_short_id_and_no_other_label(session, agent):
+    id_ = agent.learn(POOL)
+    assert session.prompt(ASKED).splitlines()[1] == f"- ({id_[:8]}) “{POOL}”"
+
+
+def test_the_briefing_leaves_notes_on_a_file_to_its_read(session, agent):
+    agent.remember(CENTS)
+    agent.remember("Rates are cached", files=["rates.py"])
+    agent.remember(POOL)
+    assert session.start().splitlines()[1:] == [session_line(agent, POOL)]
+
+
+def session_line(agent, text):
+    return f"- ({agent.search(text)[0]['learning_id'][:8]}) “{text}”"
+
+
+def test_a_restored_learning_is_told_once_to_those_who_heard_of_its_withdrawal(
+    session, store, agent, new_agent
+):
+    id_, unaware, reader = agent.remember(POOL), Session(store, "unaware"), new_agent()
+    session.start()
+    unaware.start()
+    reader.search("pgbouncer")
+    agent.revert(id_)
+    assert "Withdrawn" in session.prompt("Hello")
+    assert "Withdrawn" in reader.think().text
+    agent.restore(id_)
+    for ask in (lambda: session.read("other.py"), lambda: reader.think().text):
+        assert f"holds again: “{POOL}”" in ask()
+        assert POOL not in ask()
+    assert unaware.prompt("Hello") == ""

@@ -73,7 +73,7 @@ def test_a_teammates_pin_has_their_name_and_the_owner_is_told_once(team):
     assert alice.listed()[id_]["pinned_by"] == "bob"
     opening = alice.cycle("set_reasoning_budget", task_description="Fix it", token_budget=500)
     assert "pinned by “bob”" in opening
-    assert "owner's rule" not in opening
+    assert "The owner pinned" not in opening
     assert "bob pinned it" in doubts(alice)
     assert "bob pinned learning" in alice.run("sync", "status").out
     assert "bob pinned learning" in told(alice)

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -24,10 +25,10 @@ def tags(event):
 def test_opening_gives_the_ticket_first_then_the_mandate_and_three_learnings(agent):
     earlier = [agent.learn(f"Cache lesson {word}") for word in ("one", "two", "three", "four")]
     text = agent.cycle("set_reasoning_budget", task_description="Warm the cache", token_budget=321)
-    ticket, *recalled = UUID.findall(text)
+    [ticket], recalled = UUID.findall(text), re.findall(r"^- \((\w{8})\)", text, re.M)
     assert ticket not in earlier
     assert len(recalled) == 3
-    assert set(recalled) < set(earlier)
+    assert set(recalled) < {each[:8] for each in earlier}
     for part in (
         "search_learnings",
         "<think>",
@@ -88,8 +89,8 @@ def test_a_reflection_names_near_duplicates_only(agent):
     near = agent.learn("Clear the build cache before running the tests")
     far = agent.learn("The tests need a database")
     text = agent.reflect(agent.start(), "Always clear the build cache before running tests")
-    assert near in text
-    assert far not in text
+    assert near[:8] in text
+    assert far[:8] not in text
 
 
 def test_a_second_ticket_is_refused_and_its_opener_is_told_to_reflect(new_agent):
@@ -325,4 +326,4 @@ def test_a_new_ticket_is_not_given_learnings_that_share_only_chatter(agent):
         text = agent.cycle(
             "set_reasoning_budget", task_description=task, token_budget=9, agent=name
         )
-        assert (earlier in text) == given
+        assert (earlier[:8] in text) == given

@@ -142,7 +142,7 @@ def test_a_pin_is_in_the_status_and_in_a_clients_first_ticket_only(agent):
     first, second = (
         agent.cycle("set_reasoning_budget", task_description="Fonts", agent=name) for name in "ab"
     )
-    assert ("owner's rule" in first, "Never push" in first) == (True, True)
+    assert "Never push" in first.partition("The owner pinned")[2]
     assert "Never push" not in second
 
 
@@ -153,7 +153,7 @@ def test_a_client_that_lasts_is_shown_the_pins_again_when_one_is_new_or_an_hour_
     agent = new_agent(clock=lambda: now[0])
 
     def has_rules(name):
-        return "owner's rules" in agent.cycle(
+        return "The owner pinned" in agent.cycle(
             "set_reasoning_budget", task_description="F", agent=name
         )
 
