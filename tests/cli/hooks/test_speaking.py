@@ -90,7 +90,7 @@ def test_a_stale_learning_comes_last_and_with_a_warning_that_is_recorded(
     at = str(repository.path)
     agent.remember("Options come from read_options", workspace_path=at)
     agent.remember("The changelog comes from write_changelog", workspace_path=at)
-    (repository.path / "app.py").write_text("def read_options(): ...\n")
+    (tmp_path / "shop/app.py").write_text("def read_options(): ...\n")
     session = Session(store, at=at)
     fresh, stale = session.start().splitlines()[-2:]
     assert fresh.endswith("read_options”")
