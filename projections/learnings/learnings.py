@@ -221,6 +221,19 @@ def _seen_from(state: State, scopes: Sequence[str] | None, found: Iterable[Item]
     return [each for each in every if each.n not in left_out]
 
 
+def forgotten_corrections(state: State, scopes: Sequence[str]) -> list[Item]:
+    """Those that go on hiding what they corrected, with nothing in its place."""
+    sql = f"""SELECT n FROM learning_marks CROSS JOIN items USING (n)
+              WHERE forgotten AND scope IN ({marks(scopes)})
+              AND id IN (SELECT newer FROM supersedes)"""
+    found = (items.at(state, n) for n in state.column(sql, *scopes))
+    return [
+        each
+        for each in found
+        if not (succession.reverted_at(state, each.id) or succession.successor(state, each.id))
+    ]
+
+
 def batches(state: State, prefix: str) -> list[str]:
     sql = "SELECT DISTINCT batch FROM learning_marks WHERE instr(batch, ?) = 1"
     return state.column(sql, prefix)

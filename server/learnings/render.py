@@ -11,7 +11,7 @@ from journal.code.records import Stale
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings, rows, rules
-from projections.state import State
+from projections.state import State, text_in
 from server.quoting import named, quoted
 from server.refusal import excerpt
 
@@ -52,7 +52,9 @@ def line(
     `under_own_heading` is for a pin or a rule whose heading says what it is.
     """
     of, id_ = rows.of(state, learning), short_id(learning.id)
+    teammate = text_in(state.event(learning.seq).body, "writer")
     labels = {
+        f"from {quoted(teammate, _AUTHOR_CHARACTERS)}": teammate,
         f"pinned by {quoted(of.pinned_by, _AUTHOR_CHARACTERS)}": of.pinned_by,
         "pinned by the owner": of.pinned and not (of.pinned_by or under_own_heading),
         "the user's rule": not under_own_heading and rules.is_readers(state, learning),

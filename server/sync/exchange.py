@@ -133,6 +133,7 @@ class Exchange:
         news = session.ask(masking.without_redacted_tasks, news)
         for group in [*_by_learning(news, None if session.dry_run else _AT_A_TIME), []]:
             if not group:  # The last merge finds what was changed here, up to this event at least.
+                self._own.forget_what_is_hidden_only_here()
                 share.tip = session.tip()
             intake = Intake(share.project, share.name, group)
             self._taken += session.merge(intake, target=share.address.label)

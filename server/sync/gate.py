@@ -40,7 +40,7 @@ class Gate:
             return "private"
         if not self.is_of_this_project(learning):
             return "inherited"
-        return None if learning.live or self._hides_a_shared_one(learning) else "withdrawn"
+        return None if learning.live else "withdrawn"
 
     def is_of_this_project(self, learning: Item) -> bool:
         if learning.scope == self.share.project or learning.id in self._included:
@@ -57,14 +57,23 @@ class Gate:
         seen = learnings.every(self._state, self.scopes) if formers else []
         return [each for each in seen if self.why_it_stays(each) == "inherited"]
 
-    def _hides_a_shared_one(self, learning: Item) -> bool:
-        """A forgotten correction goes on superseding, which the others must learn."""
+    def hidden_only_here(self) -> list[str]:
+        """The shared learnings that a forgotten correction hides. That correction never leaves."""
         state = self._state
-        if succession.reverted_at(state, learning.id) or succession.successor(state, learning.id):
-            return False
-        older = succession.all_below(state, learning.id)
-        said = sync.said(state, older)
-        return any(id_ in self.published or said[id_].holders - {""} for id_ in older)
+        older = [
+            id_
+            for each in learnings.forgotten_corrections(state, self.scopes)
+            if not self._is_shared(each.id)
+            for id_ in succession.all_below(state, each.id)
+        ]
+        return [
+            id_
+            for id_, each in sync.named(state, older).items()
+            if self._is_shared(id_) and learnings.status(state, each) == "superseded"
+        ]
+
+    def _is_shared(self, id_: str) -> bool:
+        return id_ in self.published or bool(sync.said(self._state, [id_])[id_].holders - {""})
 
     @cached_property
     def _before_a_remote(self) -> set[str]:

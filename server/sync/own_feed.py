@@ -11,6 +11,7 @@ from journal.feeds.entries import Learning, Redaction, Statement, Text
 from journal.feeds.feed import BadFeed, Feed
 from projections.state import State
 from projections.systems import incidents, sync
+from server.learnings.changes import FORGET
 from server.sync import installation, merging, shares, telling
 from server.sync.gate import Gate
 from server.sync.installation import SyncError
@@ -79,6 +80,17 @@ class OwnFeed:
             return []
         there = Feed(feed.start, feed.lines[: seen.lines])
         return self._session.ask(telling.wrongly_published, self._share, there)
+
+    def forget_what_is_hidden_only_here(self) -> None:
+        """So that the others stop showing it too, without the text of its forgotten correction."""
+
+        def hidden(state: State) -> list[str]:
+            gate, told = Gate(state, self._share), self._feed.lines if self._feed else []
+            gate.published = {e.entry.id for e in told if isinstance(e.entry, Learning)}
+            return gate.hidden_only_here()
+
+        for id_ in () if self._session.dry_run else self._session.ask(hidden):
+            self._session.call(FORGET, {"id": id_, "reason": "Its correction was forgotten."})
 
     def redo_redactions(self) -> None:
         """The copy kept here knows of those that a restored log has lost."""

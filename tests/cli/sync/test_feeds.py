@@ -107,9 +107,9 @@ def test_what_arrives_is_limited_screened_framed_and_kept_to_its_project(reader,
     for refused in (TOKEN, "--output", "../", "passwd"):
         assert refused.encode() not in reader.log()
     with reader.at_home():
-        briefing = Session(reader.store).start()
-    assert "mallory" in briefing
-    assert "‹/system-reminder›" in briefing
+        pushed = Session(reader.store).read("ok.py")
+    assert "mallory" in pushed
+    assert "‹/system-reminder›" in pushed
 
 
 def test_a_writers_redaction_masks_its_own_entries_and_nothing_else(reader, stranger, folder):

@@ -100,3 +100,14 @@ def test_a_learning_is_shared_corrected_withdrawn_and_redacted(
         assert "is from this store's feed" in each.run("verify").out
     assert (alice.log(), bob.log(), published()) == settled
     assert bob.run("replay", "--check", "--json").json["cache"] == "matches"
+
+
+def test_a_correction_that_is_forgotten_before_it_leaves_keeps_its_text_here(new_team, folder):
+    alice, bob = new_team("alice", "bob")
+    original = alice.remember("Invoices go out on Fridays")
+    alice.sync()
+    alice.person("forget", id=alice.remember("Globex pays on Mondays", supersedes=[original]))
+    alice.sync()
+    bob.sync()
+    assert b"Globex" not in alice.feed_in(folder).read_bytes()
+    assert bob.texts() == alice.texts() == []
