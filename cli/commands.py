@@ -24,7 +24,7 @@ GROUPS = {
         "theories": ("theories:app", "Ingest theories, and decide what agents propose."),
     },
     "Investigate": {
-        "why": ("audit.trace:why", "Tell what a ticket was shown, thought and changed."),
+        "why": ("audit.trace:why", "Tell what a ticket or session was shown and did."),
         "blame": ("audit.code.command:blame", "Name who wrote a line, and what they knew."),
         "impact": ("audit.trace:impact", "List who was shown an item, and what followed."),
         "audit": (
@@ -32,6 +32,7 @@ GROUPS = {
             "Verify the log, and list findings or open a page.",
         ),
         "tickets": ("browse:tickets", "List tickets, newest first."),
+        "sessions": ("audit.sessions:sessions", "List agent sessions, newest first."),
         "log": ("history:log", "List events, oldest first."),
         "diff": ("audit.trace:diff", "List what changed between two points of the log."),
         "export": ("audit.export:export", "Write events as JSON Lines, CSV, Markdown or Mermaid."),

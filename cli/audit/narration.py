@@ -9,7 +9,8 @@ from typing import Any
 
 from cli import terminal
 from cli.terminal import counted, one_line, say
-from projections.audit.impact import Impact, Reached
+from projections.audit.agent_sessions import SessionStory
+from projections.audit.impact import Impact, Reached, ReachedSession
 from projections.audit.mention import Mention
 from projections.audit.story import Step, Story
 
@@ -71,6 +72,7 @@ def say_story(story: Story, *, full: bool) -> None:
             "workspace": story.workspace,
             "opened": f"{terminal.when(story.opened)} by {story.by.name}",
             "agent": story.agent,
+            "session": ", ".join(each[:8] for each in story.sessions),
             "imported from": story.imported_from,
             "status": ", ".join(filter(None, [story.status, story.outcome])),
             "tokens": budget,
@@ -78,7 +80,7 @@ def say_story(story: Story, *, full: bool) -> None:
     )
     say()
     for step in story.steps:
-        _say_step(step, story, full)
+        _say_step(step, story.opened, story.by.name, full)
     say()
     for learning in story.learnings:
         which = "" if learning.id == story.ticket else f" {one_line(learning.id[:8])}"
@@ -90,14 +92,44 @@ def say_story(story: Story, *, full: bool) -> None:
         say(f"Its work was shown to {others}: journal impact {one_line(story.ticket[:8])}")
 
 
-def _say_step(step: Step, story: Story, full: bool) -> None:
+def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> None:
+    terminal.fields(
+        {
+            "session": story.session,
+            "workspace": story.workspace,
+            "began": f"{terminal.when(story.began)} in {story.by.name}",
+            "last active": terminal.when(story.last_active),
+            "tickets": ", ".join(each[:8] for each in story.tickets),
+            "subagents": story.subagents or None,
+            "transcript": transcript,
+        }
+    )
+    say()
+    for step in story.steps:
+        # Its hooks and its MCP connection give one client two names.
+        _say_step(step, story.began, step.by.name if _is_own(step) else "", full)
+    say()
+    for each in story.learnings:
+        fate = _fate(each).removeprefix("since ") or "live"
+        say(f"Its learning {one_line(each.id[:8])} is {fate}.")
+    if not story.learnings:
+        say("It saved no learning.")
+    if story.shown_to:
+        say(f"Other tickets and sessions that were shown what it saved: {story.shown_to}.")
+
+
+def _is_own(step: Step) -> bool:
+    return step.kind not in ("reverted", "restored")
+
+
+def _say_step(step: Step, began: str, opener: str, full: bool) -> None:
     details = dict(step.details)
     about = [
-        terminal.when(step.ts)[11 if step.ts[:10] == story.opened[:10] else 0 :],
+        terminal.when(step.ts)[11 if step.ts[:10] == began[:10] else 0 :],
         step.tool if step.kind in _NAMES_ITS_TOOL else step.id,
         details.pop("outcome", None) if step.kind == "closed" else None,
         details.pop("code", None),
-        f"by {step.by.name}" if step.by.name != story.by.name else None,
+        f"by {step.by.name}" if step.by.name != opener else None,
         "inferred: shown in its checkout" if step.inferred else None,
         *step.marks,
     ]
@@ -119,30 +151,61 @@ def _plain(value: Any) -> str:
 def say_impact(impact: Impact) -> None:
     say_mention("", impact.item, "  ")
     say()
-    listed = impact.tickets[: impact.described]
+    listed: list[Reached | ReachedSession] = [*impact.tickets[: impact.described]]
+    # A session that is listed as its tickets appears again only for what it saved outside them.
+    agents = [each for each in impact.sessions if each.learnings or not each.tickets]
+    listed += [each for each in agents if each.by is not None]
+    ids = {_id_of(each) for each in listed}
     below = defaultdict(list)
-    for each in listed:
-        below[each.via_ticket].append(each)
+    for each in sorted(listed, key=lambda each: (each.depth, each.seq)):
+        source = each.via_ticket or each.via_session
+        below[source if source in ids else None].append(each)
     waiting = below[None][::-1]
     while waiting:
         each = waiting.pop()
-        _say_reached(each, impact)
-        waiting += below[each.ticket][::-1]
+        if isinstance(each, Reached):
+            _say_reached(each, impact)
+        else:
+            _say_reached_session(each, impact)
+        waiting += below[_id_of(each)][::-1]
     if listed:
         say()
     for sentence in _summary(impact):
         terminal.paragraph(sentence)
-    if len(listed) < impact.total:
-        terminal.note(f"The nearest {len(listed)} tickets; --limit 0 lists them all.")
+    if len(listed) < impact.total + len(agents):
+        nearest = "tickets and sessions" if agents else "tickets"
+        terminal.note(f"The nearest {len(listed)} {nearest}; --limit 0 lists them all.")
+
+
+def _id_of(each: Reached | ReachedSession) -> str:
+    return each.ticket if isinstance(each, Reached) else each.session
+
+
+def _margin(depth: int) -> str:
+    return "    " * (min(depth, _DEEPEST_INDENT) - 1)
+
+
+def _arrival(each: Reached | ReachedSession, impact: Impact) -> str:
+    what = "it" if each.via == impact.item.id else each.via
+    return f"shown {what if each.depth == 1 else each.via[:8]} at seq {each.seq}"
+
+
+def _say_reached_session(each: ReachedSession, impact: Impact) -> None:
+    margin = _margin(each.depth)
+    of = f" of ticket {each.tickets[0][:8]}" if each.tickets else ""
+    heading = f"{each.session[:8]} session{of}, by {each.by}, {_arrival(each, impact)}"
+    say(f"{margin}{one_line(heading, 200)}", bold=True)
+    if each.learning is not None:
+        learned = f"learning {each.learnings[-1][:8]}: {each.learning}"
+        say(f"{margin}  {one_line(learned, _WIDTH - len(margin) - 2)}")
 
 
 def _say_reached(each: Reached, impact: Impact) -> None:
-    margin = "    " * (min(each.depth, _DEEPEST_INDENT) - 1)
-    what = "it" if each.via == impact.item.id else each.via
+    margin = _margin(each.depth)
     about = [
         ", ".join(filter(None, [each.outcome, each.status if each.status != "closed" else None])),
         f"by {each.by}",
-        f"shown {what if each.depth == 1 else each.via[:8]} at seq {each.seq}",
+        _arrival(each, impact),
         "inferred" if each.inferred else None,
         "only after writing its learning" if each.after_learning else None,
     ]
@@ -156,15 +219,24 @@ def _say_reached(each: Reached, impact: Impact) -> None:
 
 
 def _summary(impact: Impact) -> list[str]:
-    sentences = ["No other ticket was shown it."]
+    sentences = []
     if impact.total:
         endings = ", ".join(f"{count} {name}" for name, count in sorted(impact.endings.items()))
-        sentences = [
+        sentences.append(
             f"Shown to {counted(impact.direct, 'ticket')}, and {impact.total - impact.direct} more "
-            f"through their learnings: {endings}.",
-            f"Still live: {counted(impact.live_learnings, 'learning')} written after that. "
-            "The log says what was shown, not what it caused.",
-        ]
+            f"through their learnings: {endings}."
+        )
+    if depths := [each.depth for each in impact.sessions if not each.tickets]:
+        sentences.append(
+            f"Shown to {counted(depths.count(1), 'session')} outside a ticket, and "
+            f"{len(depths) - depths.count(1)} more through their learnings."
+        )
+    sentences.append(
+        f"Still live: {counted(impact.live_learnings, 'learning')} written after that. "
+        "The log says what was shown, not what it caused."
+        if sentences
+        else "No other ticket or session was shown it."
+    )
     if impact.namesakes:
         kinds = " and a ".join(map(noun, impact.namesakes))
         sentences.append(f"The id also names a {kinds}, which this answer covers too.")

@@ -7,39 +7,47 @@ import typer
 from msgspec.structs import asdict
 
 from cli import access, options, terminal
-from cli.audit import narration
+from cli.audit import narration, sessions
 from cli.audit.code import narration as code_narration
 from cli.audit.code.command import why_commit
 from cli.audit.code.review import Review, review
 from projections.audit import difference
-from projections.audit.changes import Touched, touched_by, unseen_among
+from projections.audit.agent_sessions import SessionStory, session_story
+from projections.audit.changes import Touched, incomplete_sessions, touched_by, unseen_among
 from projections.audit.difference import Change, Moment
 from projections.audit.impact import Impact
 from projections.audit.impact import impact as trace_impact
 from projections.audit.story import Story, story
+from projections.shown.sessions import AgentSession, starting_with, writer_of
 from projections.snapshot import Snapshot
+from projections.state import State
 from projections.systems import cycle
+from projections.systems.cycle import Ticket
 from projections.systems.work import incomplete_among
+from server import ids
 
-Gaps = tuple[list[str], list[str]]
+Gaps = tuple[list[str], list[str], list[str]]
 _DESCRIBED_IN_JSON = 1000
 
 
 def why(
     ticket: Annotated[
         str | None,
-        typer.Argument(metavar="TICKET", help="A ticket's or its learning's id, or its start."),
+        typer.Argument(
+            metavar="ID",
+            help="The id of a ticket, a session or a learning of theirs, or its start.",
+        ),
     ] = None,
     store: options.Store = None,
     at: options.At = None,
     commit: Annotated[
         str | None,
-        typer.Option(metavar="REV", help="Name the tickets behind a commit of this checkout."),
+        typer.Option(metavar="REV", help="Name who is behind a commit of this checkout."),
     ] = None,
     full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Tell a ticket's story: what it was shown, what it thought, and how it ended.
+    """Tell a ticket's or a session's story: what it was shown, thought, saved and changed.
 
     \b
     Examples:
@@ -51,25 +59,48 @@ def why(
         why_commit(commit, store, at, as_json)
         return
     if ticket is None or commit is not None:
-        raise typer.BadParameter("Give either a TICKET or --commit REV.")
+        raise typer.BadParameter("Give either an ID or --commit REV.")
 
-    def told(view: Snapshot) -> Story:
-        item = access.item_named(view.state, ticket, "ticket", "learning")
-        owner = item.id if item.kind == "ticket" else item.ticket
-        if owner is None:
-            short = item.id[:8]
-            raise terminal.Failure(
-                f"Learning {short} was written under no ticket. `journal show {short}` has its "
-                f"history, and `journal impact {short}` who was shown it."
-            )
-        return story(view.state, cycle.need_ticket(view.state, owner))
+    def told(view: Snapshot) -> Story | SessionStory:
+        run = _run_named(view.state, ticket)
+        return story(view.state, run) if isinstance(run, Ticket) else session_story(view.state, run)
 
     found = access.ask(store, told, at)
-    if as_json:
-        terminal.say_json(found)
+    if isinstance(found, Story):
+        if as_json:
+            terminal.say_json(found)
+        else:
+            narration.say_story(found, full=full)
+    elif as_json:
+        terminal.say_json(asdict(found) | {"transcript": sessions.transcript(found.session)})
     else:
-        narration.say_story(found, full=full)
+        narration.say_session(found, sessions.transcript(found.session), full=full)
+    if not as_json:
         code_narration.say_work(found.work, full=full)
+
+
+def _run_named(state: State, given: str) -> Ticket | AgentSession:
+    """A learning stands for whoever wrote it."""
+    item = ids.find(state, given, "ticket", "learning", shortest=1)
+    agents = sessions.named(state, given)
+    if len(found := [each.id for each in (item, *agents) if each]) > 1:
+        raise terminal.Failure(f"Several ids start so: {', '.join(found)}. Give more of it.")
+    if agents:
+        return agents[0]
+    if item is None:
+        raise terminal.Failure(
+            f"No ticket, session or learning has an id that starts with {given!r}. "
+            "`journal tickets`, `journal sessions` and `journal search` list ids."
+        )
+    if owner := item.id if item.kind == "ticket" else item.ticket:
+        return cycle.need_ticket(state, owner)
+    if writer := writer_of(state, item.n):
+        return starting_with(state, writer)[0]
+    short = item.id[:8]
+    raise terminal.Failure(
+        f"Learning {short} was written under no ticket, and no hook saw its session. `journal show "
+        f"{short}` has its history, and `journal impact {short}` who was shown it."
+    )
 
 
 def impact(
@@ -93,7 +124,7 @@ def impact(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the tickets that were shown an item, then those shown their learnings, and so on.
+    """List the tickets and sessions shown an item, then those shown their learnings, and so on.
 
     Then the files that they changed and, in a checkout, the commits that hold their lines today.
 
@@ -106,26 +137,34 @@ def impact(
 
     def traced(view: Snapshot) -> "tuple[Impact, list[Touched], Gaps, Review | None]":
         found = trace_impact(view.state, access.item_named(view.state, id_), most)
-        touched = touched_by(view.state, {each.ticket: each.seq for each in found.tickets})
-        reached = [each.ticket for each in found.tickets]
-        gaps = unseen_among(view.state, reached), incomplete_among(view.state, reached)
+        reached = {each.ticket: each.seq for each in found.tickets}
+        agents = {each.session: each.seq for each in found.sessions}
+        touched = touched_by(view.state, reached | agents)
+        gaps = (
+            unseen_among(view.state, reached),
+            incomplete_among(view.state, reached),
+            incomplete_sessions(view.state, agents),
+        )
         if not touched:
             return found, touched, gaps, None
         return found, touched, gaps, review(view.state, store, touched)
 
-    found, touched, (unseen, incomplete), to_review = access.ask(store, traced, at)
+    found, touched, (unseen, incomplete, incomplete_agents), to_review = access.ask(
+        store, traced, at
+    )
     if as_json:
         code = {
             "files": touched,
             "unrecorded": unseen,
             "incomplete": incomplete,
+            "incomplete_sessions": incomplete_agents,
             "review": to_review,
         }
         terminal.say_json(asdict(found) | code)
     else:
         narration.say_impact(found)
         code_narration.say_reach(touched, to_review, every=most is None)
-        code_narration.say_gaps(unseen, incomplete)
+        code_narration.say_gaps(unseen, incomplete + incomplete_agents)
 
 
 def diff(

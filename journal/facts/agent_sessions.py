@@ -3,6 +3,8 @@
 `session` is a digest of the client's id for it. A subagent has a session of its own.
 """
 
+from hashlib import sha256
+
 from journal.facts.base import Fact
 
 
@@ -35,3 +37,28 @@ class SessionTied(Fact, frozen=True, tag="agent_session.tied"):
 
     session: str
     ticket: str
+
+
+class SessionBegan(Fact, frozen=True, tag="agent_session.began"):
+    """Comes with its first event. A subagent names the session that started it."""
+
+    session: str
+    project: str
+    parent: str | None = None
+
+
+class SessionWorked(Fact, frozen=True, tag="agent_session.worked"):
+    """The body lists files and commits of the session, or of one of its subagents.
+
+    Without `since`, an edit tool wrote them. With it, they changed during a turn that began after
+    that seq and ran a shell command, so someone else may have changed them.
+    """
+
+    session: str
+    project: str
+    checkout: str
+    since: int | None = None
+
+
+def digest(client_id: str) -> str:
+    return sha256(client_id.encode(errors="replace")).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""What a ticket did to its repository, from the log alone."""
+"""What a ticket or a session did to its repository, from the log alone."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -7,7 +7,8 @@ from datetime import datetime
 import msgspec
 
 from journal.code import fingerprints
-from journal.code.records import Code, code_in
+from journal.code.records import Code, FileChange, code_in
+from projections.audit.runs import Run
 from projections.state import State, text_in
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
@@ -21,6 +22,8 @@ class ChangedFile(msgspec.Struct, frozen=True):
     deleted: bool
     lines: int | None
     """How many added lines it can be recognised by. None if they were not recorded."""
+    uncertain: bool = False
+    """No edit tool of the session wrote it. It changed during a turn that ran a shell command."""
 
 
 class Work(msgspec.Struct, frozen=True, kw_only=True):
@@ -38,8 +41,11 @@ class Work(msgspec.Struct, frozen=True, kw_only=True):
     """False while it is open, or if its changes could not be seen when it closed."""
 
 
-def work_of(state: State, ticket: Ticket) -> Work | None:
+def work_of(state: State, run: Run) -> Work | None:
     """None if its repository was never seen."""
+    if run.kind == "session":
+        return _of_session(state, run.id)
+    ticket = cycle.need_ticket(state, run.id)
     opening = code_in(state.event(ticket.opened).body)
     closing = code_in(state.event(ticket.closed).body) if ticket.closed else None
     if opening is None and closing is None:
@@ -50,51 +56,81 @@ def work_of(state: State, ticket: Ticket) -> Work | None:
         opened_on=opening.commit,
         closed_on=closing.commit,
         commits=list(closing.commits),
-        files=[
-            ChangedFile(
-                each.path,
-                each.was,
-                each.deleted,
-                None if each.lines is None else len(fingerprints.unpack(each.lines)),
-            )
-            for each in closing.changed
-        ],
+        files=[_changed(each) for each in closing.changed],
         more_files=closing.more,
         complete=closing.at is not None,
     )
 
 
+def _changed(file: FileChange, *, uncertain: bool = False) -> ChangedFile:
+    lines = None if file.lines is None else len(fingerprints.unpack(file.lines))
+    return ChangedFile(file.path, file.was, file.deleted, lines, uncertain)
+
+
+def _of_session(state: State, session: str) -> Work | None:
+    records = work.records_of(state, session)
+    codes = [work.code_of(state, each) for each in records]
+    files: dict[str, ChangedFile] = {}
+    for record, code in zip(records, codes, strict=True):
+        for file in code.changed:
+            new = _changed(file, uncertain=not record.is_certain)
+            if old := files.get(file.path):
+                lines = None if old.lines is None or new.lines is None else old.lines + new.lines
+                unsure = old.uncertain and new.uncertain
+                new = ChangedFile(file.path, new.was or old.was, new.deleted, lines, unsure)
+            files[file.path] = new
+    if not records:
+        return None
+    return Work(
+        branch=next((each.branch for each in reversed(codes) if each.branch), None),
+        opened_on=None,
+        closed_on=None,
+        commits=list(dict.fromkeys(commit for each in codes for commit in each.commits)),
+        files=[files[path] for path in sorted(files)],
+        more_files=sum(each.more for each in codes),
+        complete=all(each.at is not None for each in codes),
+    )
+
+
 class Touched(msgspec.Struct, kw_only=True):
-    """A file, and the tickets that changed it."""
+    """A file, and the tickets and sessions that changed it."""
 
     project: str
     workspace: str
     path: str
     tickets: list[str] = []
+    sessions: list[str] = []
     unrecorded: bool = False
     """One of them has no record of its lines there."""
 
 
 def touched_by(state: State, shown_at: Mapping[str, int]) -> list[Touched]:
-    """By the tickets that were still open at these seqs. The first ticket's files come first."""
+    """By these runs, after these seqs. The first one's files come first."""
     found: dict[tuple[str, str], Touched] = {}
-    for ticket in work.recorded_among(state, shown_at):
-        if ticket.closed and shown_at[ticket.id] < ticket.closed:
-            body = state.event(ticket.closed).body
-            for file in (code_in(body) or Code()).changed:
-                new = Touched(
-                    project=ticket.project, workspace=text_in(body, "project"), path=file.path
-                )
-                each = found.setdefault((ticket.project, file.path), new)
-                each.tickets.append(ticket.id)
-                each.unrecorded |= file.lines is None
+    for record in work.records_after(state, shown_at):
+        body = state.event(record.seq).body
+        for file in (code_in(body) or Code()).changed:
+            new = Touched(
+                project=record.project, workspace=text_in(body, "project"), path=file.path
+            )
+            each = found.setdefault((record.project, file.path), new)
+            listed = each.tickets if record.by_ticket else each.sessions
+            if record.run not in listed[-1:]:
+                listed.append(record.run)
+            each.unrecorded |= file.lines is None
     return list(found.values())
+
+
+def incomplete_sessions(state: State, shown_at: Mapping[str, int]) -> list[str]:
+    """Those with a turn after these seqs whose changes are not all on record."""
+    codes = ((each.run, work.code_of(state, each)) for each in work.records_after(state, shown_at))
+    return list(dict.fromkeys(run for run, code in codes if code.at is None or code.more))
 
 
 def unseen_among(state: State, tickets: Iterable[str]) -> list[str]:
     """Those that worked in a checkout and never closed, so that their changes are not on record."""
     found = (cycle.need_ticket(state, id_) for id_ in tickets)
-    return [each.id for each in found if not each.closed and work_of(state, each)]
+    return [each.id for each in found if not each.closed and work_of(state, Run("ticket", each.id))]
 
 
 def unseen_at(state: State, checkout: str, committed: Sequence[float]) -> list[Ticket]:

@@ -13,6 +13,7 @@ from projections.audit.mention import THOUGHTS, caller
 from projections.audit.selection import Selection
 from projections.items import Item
 from projections.learnings import learnings
+from projections.shown import sessions
 from projections.state import State
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
@@ -31,6 +32,8 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     related: list[str]
     """Other tickets, or learnings, that it is about."""
     learning: str | None
+    session: str | None = None
+    """The agent session that wrote `learning` outside any ticket."""
 
 
 class _Case(msgspec.Struct, frozen=True, gc=False):
@@ -41,6 +44,7 @@ class _Case(msgspec.Struct, frozen=True, gc=False):
     learning: str | None = None
     grade: int = 0
     """Stronger evidence has a lower one."""
+    session: str | None = None
 
 
 @dataclass
@@ -80,7 +84,8 @@ def _after_withdrawn(audited: Audited) -> Iterator[_Case]:
         if ticket or (learning.ticket is None and audited.selection.takes_loose(learning.ts)):
             own = "" if learning.id == learning.ticket else f"learning {learning.id[:8]}: "
             seqs, message = sorted({each.seq, learning.seq}), own + each.message
-            yield _Case(ticket, seqs, message, [each.withdrawn], learning.id, each.grade)
+            writer = sessions.writer_of(audited.state, learning.n)
+            yield _Case(ticket, seqs, message, [each.withdrawn], learning.id, each.grade, writer)
 
 
 def _repeated_failures(audited: Audited) -> Iterator[_Case]:
@@ -135,8 +140,13 @@ def _research_skipped(audited: Audited) -> Iterator[_Case]:
 
 
 def _no_thought(audited: Audited) -> Iterator[_Case]:
-    for each in audited.unreverted.values():
-        if each.ended and each.id not in audited.work:
+    """Only for a client that uses the thinking tools, since no instruction asks for them."""
+    state = audited.state
+    firsts = (made[:1] if ticket else made for ticket, made in audited.work.items())
+    thinkers = {caller(state.event(item.seq)).name for made in firsts for item in made}
+    for each in audited.unreverted.values() if thinkers else ():
+        silent = each.ended and each.id not in audited.work
+        if silent and caller(state.event(each.opened)).name in thinkers:
             message = f"ended as a {each.outcome} with no thought or plan"
             yield _Case(each, [each.opened, each.closed or 0], message)
 
@@ -216,6 +226,7 @@ def findings(audited: Audited) -> list[Finding]:
             by=caller(state.event(found.seqs[-1])).name,
             related=found.related,
             learning=found.learning,
+            session=found.session,
         )
         for kind, (_, rule) in _RULES.items()
         for found in sorted(rule(audited), key=lambda each: (each.grade, -each.seqs[-1]))

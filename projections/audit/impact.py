@@ -4,6 +4,7 @@ This follows what was shown. Whether it changed anyone's mind is not in the log.
 """
 
 from collections import Counter
+from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
@@ -11,10 +12,11 @@ from typing import NamedTuple
 import msgspec
 
 from projections import items
+from projections.audit.agent_sessions import client_of
 from projections.audit.mention import Mention, caller, mention
 from projections.items import Item
 from projections.learnings import learnings
-from projections.shown import seen
+from projections.shown import seen, sessions
 from projections.state import State, args_of, json_list, text_in
 from projections.systems import cycle
 
@@ -66,6 +68,33 @@ class Reached(msgspec.Struct, gc=False):
     task: str | None = None
     learning: str | None = None
     by: str | None = None
+    via_session: str | None = None
+    """From depth 2 on, the session that wrote `via`, if the trail came through no ticket."""
+
+
+class ReachedSession(msgspec.Struct, gc=False):
+    """An agent session, at the fewest steps from the item. The fields are those of `Reached`."""
+
+    session: str
+    depth: int
+    via: str
+    seq: int
+    via_ticket: str | None
+    via_session: str | None
+    learnings: list[str] = []
+    """Without those of its `tickets`."""
+    tickets: list[str] = []
+    """Its own that were reached too. If it has any, it is counted as those."""
+    learning: str | None = None
+    by: str | None = None
+
+
+class _Source(NamedTuple):
+    """An item on the trail, and who wrote it."""
+
+    id: str
+    ticket: str | None = None
+    session: str | None = None
 
 
 class Impact(msgspec.Struct, frozen=True, kw_only=True):
@@ -84,6 +113,7 @@ class Impact(msgspec.Struct, frozen=True, kw_only=True):
     described: int
     """How many of `tickets`, from the first, have their `task`, `learning` and `by`."""
     tickets: list[Reached]
+    sessions: list[ReachedSession]
 
 
 def impact(state: State, subject: Item, describe: int | None) -> Impact:
@@ -93,9 +123,11 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
     # Whoever made one thing of this name may have been shown another.
     alone = subject.kind in ("ticket", "learning") or not others
     owner = subject.ticket if alone else None
-    reached, live = _spread(state, {item.n: (item.id, None) for item in roots}, owner)
+    reached, agents, live = _spread(state, {item.n: _Source(item.id) for item in roots}, owner)
     for each in reached[:describe]:
         _describe(state, each)
+    for agent in agents[:describe]:
+        _describe_session(state, agent)
     showings = (each for item in roots for each in seen.of_item(state, item.n))
     return Impact(
         item=mention(state, subject),
@@ -108,25 +140,27 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
         same_text=_twins(state, subject),
         described=len(reached[:describe]),
         tickets=reached,
+        sessions=agents,
     )
 
 
 def _spread(
-    state: State, frontier: dict[int, tuple[str, str | None]], owner: str | None
-) -> tuple[list[Reached], int]:
-    """`frontier` has each item's id and writer. Also returns how many live learnings followed."""
+    state: State, frontier: dict[int, _Source], owner: str | None
+) -> tuple[list[Reached], list[ReachedSession], int]:
+    """Also returns how many live learnings followed."""
     # A popular lesson leads to every showing there is, so each level is sifted inside SQLite.
     state.run("PRAGMA cache_size = -64000")
     state.run("CREATE TEMP TABLE settled (id TEXT PRIMARY KEY) WITHOUT ROWID")
     reached: dict[str, Reached] = {}
     followed: dict[int, int] = {}
+    agents = _Sessions(state, set(frontier), followed)
     settled, depth = [owner] if owner else [], 0
     while frontier:
         state.run(
             "INSERT OR IGNORE INTO temp.settled SELECT value FROM json_each(?)", json_list(settled)
         )
         arrivals = groupby(state.run(_ARRIVALS, json_list(frontier)), key=itemgetter(slice(7)))
-        following: dict[int, tuple[str, str | None]] = {}
+        following: dict[int, _Source] = {}
         settled, depth = [], depth + 1
         for (id_, n, seq, inferred, closed, outcome, reverted), rows in arrivals:
             written = [_Written(*row[7:]) for row in rows if row[7] is not None]
@@ -134,7 +168,7 @@ def _spread(
             late = bool(written) and not later
             fresh = [each for each in later if each.n not in followed]
             followed |= {each.n: each.live for each in fresh}
-            following |= {each.n: (each.id, id_) for each in fresh}
+            following |= {each.n: _Source(each.id, id_) for each in fresh}
             # One that saw it too late may yet have seen something that followed it in time.
             if len(later) == len(written):
                 settled.append(id_)
@@ -142,14 +176,44 @@ def _spread(
                 earlier.learnings += [each.id for each in fresh]
                 continue
             status = "reverted" if reverted else "closed" if closed else "open"
-            via, via_ticket = frontier[n]
+            via, via_ticket, via_session = frontier[n]
             reached[id_] = Reached(
                 id_, depth, via, seq, bool(inferred), late, status, outcome,
                 _status(state, written), via_ticket, [each.id for each in later],
+                via_session=via_session,
             )  # fmt: skip
-        frontier = following
+        frontier = following | agents.follow(frontier, depth)
     state.run("DROP TABLE temp.settled")
-    return sorted(reached.values(), key=attrgetter("depth", "seq")), sum(followed.values())
+    for agent in agents.reached.values():
+        tied = sessions.all_tickets(state, agent.session)
+        agent.tickets = [each.id for each in tied if each.id in reached]
+    tickets = sorted(reached.values(), key=attrgetter("depth", "seq"))
+    return tickets, list(agents.reached.values()), sum(followed.values())
+
+
+class _Sessions:
+    """The part of a trail that goes through sessions. At each depth it follows the tickets'."""
+
+    def __init__(self, state: State, roots: set[int], followed: dict[int, int]) -> None:
+        self._state, self._roots, self._followed = state, roots, followed
+        self._written = cache(partial(sessions.learnings_of, state))
+        self.reached: dict[str, ReachedSession] = {}
+
+    def follow(self, frontier: dict[int, _Source], depth: int) -> dict[int, _Source]:
+        following = {}
+        for id_, n, seq in sessions.shown_any(self._state, frontier):
+            written = self._written(id_)
+            if any(each.n == n for each in written):
+                continue
+            via = frontier[n]
+            new = ReachedSession(id_, depth, via.id, seq, via.ticket, via.session)
+            agent = self.reached.setdefault(id_, new)
+            for each in written:
+                if each.seq > seq and each.n not in self._followed and each.n not in self._roots:
+                    self._followed[each.n] = each.live
+                    following[each.n] = _Source(each.id, session=id_)
+                    agent.learnings.append(each.id)
+        return following
 
 
 def _status(state: State, written: list[_Written]) -> str | None:
@@ -164,6 +228,12 @@ def _describe(state: State, reached: Reached) -> None:
     reached.task = text_in(args_of(opening), "task_description")
     reached.learning = learnings.text(state, written[-1]) if written else None
     reached.by = caller(opening).name
+
+
+def _describe_session(state: State, agent: ReachedSession) -> None:
+    agent.by = client_of(state.event(sessions.first_seq(state, agent.session) or 0)).name
+    if agent.learnings:
+        agent.learning = learnings.text(state, items.need(state, "learning", agent.learnings[-1]))
 
 
 def _twins(state: State, item: Item) -> list[str]:

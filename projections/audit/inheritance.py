@@ -1,12 +1,14 @@
 """Live learnings that may stand on a withdrawn one, by how strong the evidence is."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 import msgspec
 
 from projections import items
 from projections.items import Item
 from projections.learnings import evidence, learnings
+from projections.shown import sessions
 from projections.state import State
 
 ECHO, HELPED, SHOWN = range(3)
@@ -25,6 +27,15 @@ WHERE seen.changed > 0 AND NOT seen.live AND seen.kind != 'ticket'
   -- A learning that supersedes the withdrawn one is its correction.
   AND NOT EXISTS (SELECT 1 FROM supersedes WHERE older IN (origin.id, seen.id) AND newer = own.id)
 GROUP BY 1, 2"""
+# Each reverted or forgotten item, with the id of what was withdrawn and whether that is a ticket.
+_WITHDRAWN = """
+SELECT seen.n, coalesce(CASE WHEN origin.reverted THEN origin.id END, seen.id),
+       origin.reverted IS NOT NULL, seen.id
+FROM items AS seen INDEXED BY items_by_change
+LEFT JOIN tickets AS origin ON origin.id = seen.ticket
+LEFT JOIN learning_marks AS marks ON marks.n = seen.n
+WHERE seen.changed > 0 AND NOT seen.live AND seen.kind != 'ticket'
+  AND coalesce(origin.reverted, marks.forgotten, marks.reverted)"""
 _HELPED = """
 SELECT own.n, seen.n, votes.seq FROM votes CROSS JOIN items AS seen USING (n)
 CROSS JOIN items AS own INDEXED BY items_by_ticket ON own.ticket = voter
@@ -45,7 +56,7 @@ class Heir(msgspec.Struct, frozen=True, gc=False):
 def heirs(state: State) -> list[Heir]:
     """Each pair once, by its strongest evidence. One that a person has since kept is left out."""
     strongest: dict[tuple[int, str], Heir] = {}
-    for each in (*_echoes(state), *_helped(state), *_shown(state)):
+    for each in (*_echoes(state), *_helped(state), *_shown(state), *_shown_to_sessions(state)):
         strongest.setdefault((each.learning.n, each.withdrawn), each)
     return [each for each in strongest.values() if not _kept(state, each)]
 
@@ -73,10 +84,26 @@ def _helped(state: State) -> Iterator[Heir]:
         yield Heir(items.at(state, own), HELPED, helper.id, seq, message)
 
 
+def _what(state: State, id_: str, *, is_ticket: bool) -> str:
+    if is_ticket:
+        return f"the work of ticket {id_[:8]}, since reverted"
+    return _fate(state, items.need(state, "learning", id_))
+
+
 def _shown(state: State) -> Iterator[Heir]:
     for own, id_, seq, inferred, whole in state.run(_WRITTEN_AFTER).fetchall():
-        what = f"the work of ticket {id_[:8]}, since reverted"
-        if not whole:
-            what = _fate(state, items.need(state, "learning", id_))
-        how = " (inferred)" if inferred else ""
+        how, what = " (inferred)" if inferred else "", _what(state, id_, is_ticket=whole)
         yield Heir(items.at(state, own), SHOWN, id_, seq, f"it was shown{how} {what}")
+
+
+def _shown_to_sessions(state: State) -> Iterator[Heir]:
+    withdrawn = {n: rest for n, *rest in state.run(_WITHDRAWN)}
+    written_by = cache(partial(sessions.learnings_of, state))
+    corrects = "SELECT 1 FROM supersedes WHERE older IN (?, ?) AND newer = ?"
+    for session, n, seq in sessions.shown_any(state, withdrawn):
+        id_, whole, own_id = withdrawn[n]
+        written = written_by(session)
+        for own in written if all(each.n != n for each in written) else ():
+            if own.live and own.seq > seq and not state.one(corrects, id_, own_id, own.id):
+                what = _what(state, id_, is_ticket=whole)
+                yield Heir(own, SHOWN, id_, seq, f"its session {session[:8]} was shown {what}")

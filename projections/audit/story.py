@@ -18,7 +18,8 @@ from journal.line import Event
 from projections import catalog, items, projects
 from projections.audit.changes import Work, work_of
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
-from projections.shown import seen
+from projections.audit.runs import Run
+from projections.shown import seen, sessions
 from projections.state import State, args_of, text_in
 from projections.systems import graph, theories
 from projections.systems.cycle import Ticket
@@ -67,6 +68,8 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
     shown_to: int
     """How many other tickets were shown something made under this one."""
     work: Work | None
+    sessions: list[str]
+    """The agent sessions that worked under it."""
     steps: list[Step]
 
 
@@ -95,15 +98,23 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
         learning=learned[-1] if learned else None,
         learnings=learned,
         shown_to=seen.audience(state, ticket.id),
-        work=work_of(state, ticket),
+        work=work_of(state, Run("ticket", ticket.id)),
+        sessions=sessions.of_ticket(state, ticket.id),
         steps=[
-            _step(state, ticket, state.event(seq), mentions, seq in inferred)
+            step(state, state.event(seq), mentions, ticket, inferred=seq in inferred)
             for seq in sorted(seqs)
         ],
     )
 
 
-def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferred: bool) -> Step:
+def step(
+    state: State,
+    event: Event,
+    mentions: Mentions,
+    ticket: Ticket | None = None,
+    *,
+    inferred: bool = False,
+) -> Step:
     head, args = event.head, args_of(event)
     facts = {type(fact): fact for raw in head.facts if (fact := decode_fact(raw))}
     showing = facts.get(ItemsShown)
@@ -120,8 +131,8 @@ def _step(state: State, ticket: Ticket, event: Event, mentions: Mentions, inferr
     details["warned"] = [f"{id_[:8]}: {each.phrase()}" for id_ in stale for each in stale[id_]]
     details |= _evidence(event)
     marks = {
-        "research skipped": head.seq == ticket.skipped,
-        "went over budget": head.seq == ticket.overrun,
+        "research skipped": ticket and head.seq == ticket.skipped,
+        "went over budget": ticket and head.seq == ticket.overrun,
         "conclusion": getattr(main, "final", False),
         "shown items since lost": len(shown) < len(refs),
     }

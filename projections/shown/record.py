@@ -5,7 +5,14 @@ event named no ticket, a link may credit it to one. A link that is not inferred 
 the session was seen to work under that ticket.
 """
 
-from journal.facts.agent_sessions import SessionAddressed, SessionHolds, SessionReset, SessionTied
+from journal.facts.agent_sessions import (
+    SessionAddressed,
+    SessionBegan,
+    SessionHolds,
+    SessionReset,
+    SessionTied,
+    SessionWorked,
+)
 from journal.facts.cycle import TicketOpened, TicketResumed
 from journal.facts.evidence import WithdrawalTold
 from journal.facts.items import ItemsShown
@@ -33,7 +40,16 @@ CREATE VIEW credited AS
     FROM shown LEFT JOIN ticket_links AS link ON shown.ticket IS NULL AND link.seq = shown.seq
     WHERE way != {OWN_CALL};
 
-CREATE TABLE agent_sessions (id TEXT PRIMARY KEY, first INTEGER, reset INTEGER) WITHOUT ROWID;
+-- `root` is the session itself, or for a subagent the one that started it.
+CREATE TABLE agent_sessions (
+    id TEXT PRIMARY KEY, first INTEGER, reset INTEGER, root TEXT, project TEXT, began TEXT,
+    last_active TEXT
+) WITHOUT ROWID;
+CREATE INDEX agent_sessions_by_root ON agent_sessions (root);
+-- In these two, `session` is a root.
+CREATE TABLE session_events (session TEXT, seq INTEGER, PRIMARY KEY (session, seq)) WITHOUT ROWID;
+CREATE TABLE session_learnings (n INTEGER PRIMARY KEY, session TEXT);
+CREATE INDEX session_learnings_by_session ON session_learnings (session);
 CREATE TABLE last_addressed (checkout TEXT PRIMARY KEY, session TEXT) WITHOUT ROWID;
 -- Replies that are credited to the next ticket that is opened or resumed in the checkout.
 CREATE TABLE awaiting_ticket (checkout TEXT, seq INTEGER, actor TEXT, PRIMARY KEY (checkout, seq))
@@ -43,6 +59,13 @@ CREATE TABLE told (n INTEGER, audience TEXT, seq INTEGER, PRIMARY KEY (n, audien
 CREATE INDEX told_by_audience ON told (audience);
 """
 _LINK = "INSERT OR IGNORE INTO ticket_links VALUES (?, ?, ?, ?)"
+# A session holds what it wrote or found. A reply that finds a learning records that it showed it,
+# so one that no reply has shown yet was written by its first holder.
+_WROTE = f"""
+INSERT OR IGNORE INTO session_learnings SELECT n, root FROM items, agent_sessions
+WHERE n = :n AND agent_sessions.id = :session AND ticket IS NULL AND source IS NULL
+  AND NOT EXISTS (SELECT 1 FROM shown WHERE n = :n AND way = {REPLY})
+  AND NOT EXISTS (SELECT 1 FROM learning_marks WHERE n = :n AND person)"""
 
 
 def _shown(state: State, fact: ItemsShown, origin: Origin) -> None:
@@ -57,12 +80,27 @@ def _shown(state: State, fact: ItemsShown, origin: Origin) -> None:
         state.run("INSERT INTO awaiting_ticket VALUES (?, ?, ?)", fact.checkout, origin.seq, actor)
 
 
-def _add_session(state: State, session: str, seq: int) -> None:
-    state.run("INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, 0)", session, seq)
+def _add_session(state: State, session: str, origin: Origin, root: str | None = None) -> None:
+    """And count the event as one of its own."""
+    sql = "INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, 0, ?, NULL, ?, ?)"
+    state.run(sql, session, origin.seq, root or session, origin.ts, origin.ts)
+    root = state.value("SELECT root FROM agent_sessions WHERE id = ?", session)
+    state.run("INSERT OR IGNORE INTO session_events VALUES (?, ?)", root, origin.seq)
+    if origin.event.head.actor == session:  # Another's hook may record its last turn, much later.
+        state.run("UPDATE agent_sessions SET last_active = ? WHERE id = ?", origin.ts, root)
+
+
+def _began(state: State, fact: SessionBegan | SessionWorked, origin: Origin) -> None:
+    parent = fact.parent if isinstance(fact, SessionBegan) else None
+    if parent:
+        _add_session(state, parent, origin)
+    _add_session(state, fact.session, origin, parent)
+    sql = "UPDATE agent_sessions SET project = coalesce(project, ?) WHERE id IN (?, ?)"
+    state.run(sql, fact.project, fact.session, parent)
 
 
 def _addressed(state: State, fact: SessionAddressed, origin: Origin) -> None:
-    _add_session(state, fact.session, origin.seq)
+    _add_session(state, fact.session, origin)
     state.run("REPLACE INTO last_addressed VALUES (?, ?)", fact.checkout, fact.session)
     if fact.inferred and not origin.ticket:
         state.run(_LINK, origin.seq, fact.session, fact.inferred, True)
@@ -70,13 +108,14 @@ def _addressed(state: State, fact: SessionAddressed, origin: Origin) -> None:
 
 def _holds(state: State, fact: SessionHolds, origin: Origin) -> None:
     ns = [items.need(state, "learning", id_).n for id_ in fact.learnings]
-    _add_session(state, fact.session, origin.seq)
+    _add_session(state, fact.session, origin)
     rows = [(n, origin.seq, OWN_CALL, fact.session) for n in ns]
     state.db.executemany("INSERT OR IGNORE INTO shown VALUES (?, ?, ?, ?, NULL)", rows)
+    state.db.executemany(_WROTE, [{"n": n, "session": fact.session} for n in ns])
 
 
 def _reset(state: State, fact: SessionReset, origin: Origin) -> None:
-    _add_session(state, fact.session, origin.seq)
+    _add_session(state, fact.session, origin)
     state.run("UPDATE agent_sessions SET reset = ? WHERE id = ?", origin.seq, fact.session)
 
 
@@ -106,7 +145,7 @@ def _ticket_taken_up(state: State, fact: TicketOpened | TicketResumed, origin: O
 def _tied(state: State, fact: SessionTied, origin: Origin) -> None:
     """Replaces what was only inferred of the ticket, or of the session."""
     ticket = cycle.need_ticket(state, fact.ticket)
-    _add_session(state, fact.session, origin.seq)
+    _add_session(state, fact.session, origin)
     if not sessions.tied_to(state, ticket.id):
         sql = """DELETE FROM ticket_links WHERE ticket = ? AND actor != ?
                  AND EXISTS (SELECT 1 FROM agent_sessions WHERE id = actor)"""
@@ -133,6 +172,8 @@ SYSTEM = System(
     appliers={
         ItemsShown: _shown,
         SessionAddressed: _addressed,
+        SessionBegan: _began,
+        SessionWorked: _began,
         SessionHolds: _holds,
         SessionReset: _reset,
         SessionTied: _tied,

@@ -1,12 +1,114 @@
 """Agent sessions: what each holds in its context, and which tickets are its own."""
 
+from collections.abc import Collection, Iterator
+
+import msgspec
+
+from journal.facts.learnings import GLOBAL
+from projections import items
+from projections.items import Item
 from projections.shown import seen
 from projections.shown.seen import HOOK, OWN_CALL, REPLY, Viewer
-from projections.state import State, marks
+from projections.state import State, json_list, marks
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
 
 _OPEN_IN_A_CHECKOUT = 50
+# 0.2.0 recorded no project for a session, so it is taken from what the session was shown.
+_SESSIONS = f"""SELECT id, first, began, last_active, coalesce(project, (
+        SELECT scope FROM shown INDEXED BY shown_by_actor CROSS JOIN items USING (n)
+        WHERE actor = agent_sessions.id AND kind IN ('learning', 'ticket') AND scope != '{GLOBAL}'))
+    FROM agent_sessions WHERE id = root"""
+_SHOWN_TO = f"""
+SELECT root, n, min(seq) FROM (
+    SELECT n, seq, actor FROM json_each(:ns) CROSS JOIN shown ON n = value WHERE way != {REPLY}
+    UNION ALL
+    SELECT n, shown.seq, link.actor FROM json_each(:ns) CROSS JOIN shown ON n = value
+    CROSS JOIN ticket_links AS link ON link.ticket = shown.ticket
+    WHERE way = {REPLY} AND NOT inferred
+) CROSS JOIN agent_sessions ON id = actor GROUP BY root, n ORDER BY 3"""
+
+
+class AgentSession(msgspec.Struct, frozen=True, gc=False):
+    """One that is no subagent's."""
+
+    id: str
+    first: int
+    began: str
+    last_active: str
+    project: str | None
+
+
+def newest(
+    state: State,
+    projects: Collection[str] | None = None,
+    since: str | None = None,
+    until: str | None = None,
+) -> Iterator[AgentSession]:
+    """Those that were active in that time. This scans, so it is for commands."""
+    sql = f"""{_SESSIONS} AND last_active >= coalesce(?, last_active)
+              AND began <= coalesce(?, began) ORDER BY first DESC"""
+    found = (AgentSession(*row) for row in state.run(sql, since, until))
+    return (each for each in found if projects is None or each.project in projects)
+
+
+def starting_with(state: State, prefix: str) -> list[AgentSession]:
+    """A few of them."""
+    sql = f"{_SESSIONS} AND id >= ? AND id < ? LIMIT 6"
+    return [AgentSession(*row) for row in state.run(sql, prefix, f"{prefix}~")] if prefix else []
+
+
+def with_subagents(state: State, session: str) -> list[str]:
+    sql = "SELECT id FROM agent_sessions WHERE root = ? AND id != root ORDER BY first"
+    return [session, *state.column(sql, session)]
+
+
+def seqs_of(state: State, session: str) -> list[int]:
+    """The events of its hooks, and of its subagents'."""
+    return state.column("SELECT seq FROM session_events WHERE session = ? ORDER BY seq", session)
+
+
+def all_tickets(state: State, session: str) -> list[Ticket]:
+    """Those tied to it or to its subagents, oldest first."""
+    tied = {each for id_ in with_subagents(state, session) for each in tickets_of(state, id_)}
+    return sorted(tied, key=lambda each: each.opened)
+
+
+def of_ticket(state: State, ticket: str) -> list[str]:
+    """As `tied_to`, with a subagent's parent in its place."""
+    sql = "SELECT root FROM agent_sessions WHERE id = ?"
+    return list(dict.fromkeys(state.value(sql, each) for each in tied_to(state, ticket)))
+
+
+def writer_of(state: State, n: int) -> str | None:
+    """The session that saved a learning outside any ticket."""
+    session: str | None = state.value("SELECT session FROM session_learnings WHERE n = ?", n)
+    return session
+
+
+def learnings_of(state: State, session: str) -> list[Item]:
+    """Those that it saved, under its tickets too, oldest first."""
+    clauses = "WHERE n IN (SELECT n FROM session_learnings WHERE session = ?)"
+    found = list(items.select(state, clauses, session))
+    for ticket in all_tickets(state, session):
+        found += items.under(state, ticket.id, ["learning"])
+    return sorted(found, key=lambda each: each.n)
+
+
+def shown_any(state: State, ns: Collection[int]) -> list[tuple[str, int, int]]:
+    """Each session with each of these items and the seq at which it first had it, earliest first.
+
+    An item's writer may be among them.
+    """
+    return state.run(_SHOWN_TO, ns=json_list(ns)).fetchall()
+
+
+def audience(state: State, session: str) -> int:
+    """How many other sessions, and tickets that belong to none, were shown one of its learnings."""
+    ns = [each.n for each in learnings_of(state, session)]
+    tickets = {each.ticket for n in ns for each in seen.of_item(state, n) if not each.inferred}
+    untied = [each for each in tickets if each and not tied_to(state, each)]
+    return len({each for each, _, _ in shown_any(state, ns)} - {session}) + len(untied)
 
 
 def first_seq(state: State, session: str) -> int | None:

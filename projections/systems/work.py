@@ -1,24 +1,48 @@
-"""The code that a learning is about, and the tickets that changed a file or made a commit."""
+"""The code that a learning is about, and who changed a file or made a commit."""
 
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 
 from journal import limits
 from journal.code import fingerprints
 from journal.code.records import Code, code_in
+from journal.facts.agent_sessions import SessionWorked
 from journal.facts.cycle import WorkRecorded
 from projections.items import Item, Origin
 from projections.learnings import evidence
-from projections.state import State
+from projections.state import State, json_list
 from projections.system import System
 from projections.systems import cycle
 
 # Taken from bodies, and only a way to find candidates, so it is not digested.
-_SCHEMA = "CREATE TABLE work (key INTEGER, seq INTEGER, PRIMARY KEY (key, seq)) WITHOUT ROWID;"
+_SCHEMA = """
+CREATE TABLE work (key INTEGER, seq INTEGER, PRIMARY KEY (key, seq)) WITHOUT ROWID;
+CREATE TABLE work_records (
+    seq INTEGER PRIMARY KEY, run TEXT, by_ticket INTEGER, project TEXT, checkout TEXT, since INTEGER
+);
+CREATE INDEX work_records_by_run ON work_records (run);
+"""
 _ANCHORS = 2
-_ANY = -1  # The key that every record has.
+
+
+class Record(msgspec.Struct, frozen=True, gc=False):
+    """An event whose body lists work: a ticket's close, an edit, or the end of a turn."""
+
+    seq: int
+    run: str
+    """The id of the ticket or the session."""
+    by_ticket: int
+    project: str
+    checkout: str | None
+    since: int
+    """The work was done between this seq and `seq`."""
+
+    @property
+    def is_certain(self) -> bool:
+        """An edit tool reported it. The others saw a checkout change, where anyone can write."""
+        return self.since == self.seq
 
 
 def key(path_or_commit: str) -> int:
@@ -38,22 +62,34 @@ def changed_with(state: State, learning: Item) -> list[str]:
     return paths if len(paths) + code.more <= limits.CHANGED_FILES else []
 
 
-def closings(state: State, keys: Iterable[int], projects: Iterable[str]) -> list[cycle.Ticket]:
-    """The tickets whose work may hold one of these: a `key`, or the digest of a line."""
-    sql = """SELECT DISTINCT tickets.* FROM json_each(?) AS wanted
-             CROSS JOIN work ON work.key = wanted.value
-             CROSS JOIN events USING (seq) CROSS JOIN tickets ON tickets.id = events.ticket
+def code_of(state: State, record: Record) -> Code:
+    return code_in(state.event(record.seq).body) or Code()
+
+
+def records_with(state: State, keys: Iterable[int], projects: Iterable[str]) -> list[Record]:
+    """Those that may hold one of these: a `key`, or the digest of a line."""
+    sql = """SELECT DISTINCT work_records.* FROM json_each(?) AS wanted
+             CROSS JOIN work ON work.key = wanted.value CROSS JOIN work_records USING (seq)
              WHERE project IN (SELECT value FROM json_each(?))"""
-    listed = (msgspec.json.encode(sorted(each)).decode() for each in (keys, projects))
-    return [cycle.Ticket(*row) for row in state.run(sql, *listed)]
+    return [Record(*row) for row in state.run(sql, json_list(keys), json_list(projects))]
 
 
-def recorded_among(state: State, tickets: Iterable[str]) -> list[cycle.Ticket]:
-    """Those that have work on record, in the order given."""
-    sql = """SELECT tickets.* FROM json_each(?) AS wanted CROSS JOIN tickets ON tickets.id = value
-             WHERE EXISTS (SELECT 1 FROM work WHERE work.key = ? AND seq = closed)"""
-    listed = msgspec.json.encode(list(tickets)).decode()
-    return [cycle.Ticket(*row) for row in state.run(sql, listed, _ANY)]
+def records_of(state: State, run: str, after: int = 0) -> list[Record]:
+    sql = "SELECT * FROM work_records WHERE run = ? AND seq > ? ORDER BY seq"
+    return [Record(*row) for row in state.run(sql, run, after)]
+
+
+def records_after(state: State, seqs: Mapping[str, int]) -> list[Record]:
+    """Of many runs, each with its own seq, in the order given."""
+    sql = """SELECT work_records.* FROM json_each(?) CROSS JOIN work_records ON run = key
+             WHERE seq > value"""
+    return [Record(*row) for row in state.run(sql, msgspec.json.encode(seqs).decode())]
+
+
+def edits_in(state: State, checkout: str, after: int) -> list[Record]:
+    """By any session."""
+    sql = "SELECT * FROM work_records WHERE seq > ? AND since = seq AND checkout = ?"
+    return [Record(*row) for row in state.run(sql, after, checkout)]
 
 
 def incomplete_among(state: State, tickets: Iterable[str]) -> list[str]:
@@ -69,7 +105,6 @@ def incomplete_among(state: State, tickets: Iterable[str]) -> list[str]:
 
 
 def _keys(code: Code) -> Iterator[int]:
-    yield _ANY
     yield from map(key, code.commits)
     for file in code.changed:
         yield key(file.path)
@@ -77,10 +112,21 @@ def _keys(code: Code) -> Iterator[int]:
         yield from sorted({each.text for each in fingerprints.unpack(file.lines)})[:_ANCHORS]
 
 
-def _recorded(state: State, fact: WorkRecorded, origin: Origin) -> None:
-    keys = _keys(code_in(origin.event.body) or Code())
-    rows = [(each, origin.seq) for each in keys]
+def _add(state: State, origin: Origin, record: Record) -> None:
+    sql = "INSERT OR IGNORE INTO work_records VALUES (?, ?, ?, ?, ?, ?)"
+    state.run(sql, *msgspec.structs.astuple(record))
+    rows = [(each, origin.seq) for each in _keys(code_in(origin.event.body) or Code())]
     state.db.executemany("INSERT OR IGNORE INTO work VALUES (?, ?)", rows)
 
 
-SYSTEM = System(schema=_SCHEMA, appliers={WorkRecorded: _recorded})
+def _by_ticket(state: State, fact: WorkRecorded, origin: Origin) -> None:
+    if of := cycle.ticket(state, origin.ticket):
+        _add(state, origin, Record(origin.seq, of.id, True, of.project, of.checkout, of.opened))
+
+
+def _by_session(state: State, fact: SessionWorked, origin: Origin) -> None:
+    since = origin.seq if fact.since is None else fact.since
+    _add(state, origin, Record(origin.seq, fact.session, False, fact.project, fact.checkout, since))
+
+
+SYSTEM = System(schema=_SCHEMA, appliers={WorkRecorded: _by_ticket, SessionWorked: _by_session})

@@ -23,12 +23,13 @@ def blame(
             "--limit",
             "-n",
             min=0,
-            help=f"Describe N tickets; 0 for all. Default: {TICKETS}, or all with --json.",
+            help=f"Describe N tickets and N sessions; 0 for all. "
+            f"Default: {TICKETS}, or all with --json.",
         ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Name the tickets under which lines were written, and what they had been shown.
+    """Name the tickets and sessions that wrote lines, and what they were shown and saved.
 
     \b
     Examples:

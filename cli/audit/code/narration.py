@@ -7,7 +7,7 @@ from cli import terminal
 from cli.audit import narration
 from cli.audit.code.review import Review
 from cli.terminal import counted, one_line, paragraph, say
-from projections.audit.blame import Author, Blame, Line
+from projections.audit.blame import Author, Blame, Line, SessionAuthor, TicketAuthor
 from projections.audit.changes import Touched, Work
 
 _LISTED = 30
@@ -24,10 +24,16 @@ def _ranges(numbers: list[int]) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
+def _runs(tickets: list[str], sessions: list[str]) -> str:
+    return ", ".join(filter(None, [_ids(tickets), f"session {_ids(sessions)}" * bool(sessions)]))
+
+
 def _verdict(line: Line) -> str:
-    if not line.tickets:
-        return "trivial" if line.basis == "trivial" else "no ticket"
-    return _ids(line.tickets, " or ") + ("" if line.basis == "content" else "?")
+    if not (line.tickets or line.sessions):
+        return "trivial" if line.basis == "trivial" else "unknown"
+    doubt = ("" if line.basis == "content" else "?") + "~" * line.uncertain
+    rivals = line.sessions if len(line.sessions) > 1 else ()
+    return _ids((*line.tickets, *rivals) if line.tickets else line.sessions, " or ") + doubt
 
 
 def say_blame(blame: Blame, *, each_line: bool) -> None:
@@ -38,26 +44,43 @@ def say_blame(blame: Blame, *, each_line: bool) -> None:
             say((lead + line.text.expandtabs(4)[:200]).rstrip())
         say()
     for author in blame.tickets:
-        _say_author(author)
-        say()
+        _say_ticket(author)
+    for agent in blame.sessions:
+        _say_session(agent)
     for sentence in _doubts(blame, each_line):
         paragraph(sentence)
-    if blame.withdrawn:
+    if withdrawn := _runs(blame.withdrawn, blame.withdrawn_sessions):
         say(
-            f"Warning: what stood behind {_ids(blame.withdrawn)} has since been withdrawn.",
+            f"Warning: what stood behind {withdrawn} has since been withdrawn.",
             colour="red",
         )
-    if len(blame.tickets) < blame.total:
-        terminal.note(f"{len(blame.tickets)} of {blame.total} tickets; --json lists them all.")
+    for listed, total, noun in (
+        (blame.tickets, blame.total, "tickets"),
+        (blame.sessions, blame.total_sessions, "sessions"),
+    ):
+        if len(listed) < total:
+            terminal.note(f"{len(listed)} of {total} {noun}; --json lists them all.")
 
 
-def _say_author(author: Author) -> None:
+def _say_ticket(author: TicketAuthor) -> None:
     status = None if author.status == "closed" else author.status
     about = [author.outcome, status, f"by {author.by}", terminal.when(author.opened)]
-    say(one_line(f"{author.ticket[:8]} {', '.join(filter(None, about))}"), bold=True)
+    about.append(f"in session {_ids(author.sessions)}" if author.sessions else None)
+    say(one_line(f"{author.ticket[:8]} {', '.join(filter(None, about))}", 200), bold=True)
     say(f"  {one_line(f'task: {author.task}', 98)}")
+    _say_author(author, author.ticket, {})
+
+
+def _say_session(author: SessionAuthor) -> None:
+    heading = f"{author.session[:8]} session, by {author.by}, {terminal.when(author.opened)}"
+    say(one_line(heading), bold=True)
+    _say_author(author, author.session, author.uncertain)
+
+
+def _say_author(author: Author, id_: str, uncertain: dict[str, list[int]]) -> None:
     for path, numbers in list(author.lines.items())[:_LISTED]:
-        say(f"  {one_line(f'lines: {path}:{_ranges(numbers)}', 400)}")
+        doubt = f" (uncertain: {_ranges(uncertain[path])})" if path in uncertain else ""
+        say(f"  {one_line(f'lines: {path}:{_ranges(numbers)}{doubt}', 400)}")
     if len(author.lines) > _LISTED:
         say(f"  and in {len(author.lines) - _LISTED} more files")
     if not author.lines:
@@ -72,9 +95,14 @@ def _say_author(author: Author) -> None:
     for item in author.shown[:listed]:
         narration.say_mention("  shown ", item, "    ")
     if len(author.shown) > listed:
-        say(f"  shown {len(author.shown) - listed} more: journal why {_ids([author.ticket])}")
+        say(f"  shown {len(author.shown) - listed} more: journal why {_ids([id_])}")
     if not author.shown:
         say("  shown nothing")
+    for item in author.learnings[-_SHOWN:]:
+        narration.say_mention("  saved ", item, "    ")
+    if len(author.learnings) > _SHOWN:
+        say(f"  saved {len(author.learnings) - _SHOWN} more: journal why {_ids([id_])}")
+    say()
 
 
 def _doubts(blame: Blame, each_line: bool) -> list[str]:
@@ -83,23 +111,28 @@ def _doubts(blame: Blame, each_line: bool) -> list[str]:
     sentences = []
     if tally["none"]:
         sentences.append(
-            f"No ticket is known for {tally['none']} of "
+            f"No ticket or session is known for {tally['none']} of "
             f"{counted(tally['none'] + found, 'non-trivial line')}."
         )
-    elif not blame.tickets:
+    elif not (blame.tickets or blame.sessions):
         sentences.append(
             "A trivial line proves nothing alone. Ask about the lines around it."
             if blame.lines and each_line
-            else "No ticket is known, and there is no line to tell one by."
+            else "No ticket or session is known, and there is no line to tell one by."
         )
     if each_line and (tally["text"] or tally["neighbours"]):
         sentences.append(
             "A ? marks a line known by its text alone, or only by the lines around it."
         )
-    if blame.unrecorded:
+    if each_line and any(line.uncertain for line in blame.lines):
+        sentences.append(
+            "A ~ marks a line that no edit tool wrote: it appeared during a turn that ran a shell "
+            "command."
+        )
+    if unrecorded := _runs(blame.unrecorded, blame.unrecorded_sessions):
         sentences.append(
             "Still open here, reverted while open, or with no record of its lines in the file: "
-            f"{_ids(blame.unrecorded)}."
+            f"{unrecorded}."
         )
     return sentences
 
@@ -112,7 +145,8 @@ def say_work(work: Work | None, *, full: bool) -> None:
         f"opened at {work.opened_on[:8]}" if work.opened_on else None,
         f"closed at {work.closed_on[:8]}" if work.closed_on else None,
     ]
-    say(one_line(f"Its checkout: {', '.join(filter(None, where))}.", 200))
+    if work.branch or work.opened_on or work.closed_on or not work.files:
+        say(one_line(f"Its checkout: {', '.join(filter(None, where))}.", 200))
     if work.commits:
         paragraph(f"Its commits: {', '.join(one_line(each[:8]) for each in work.commits)}.")
     if not work.files:
@@ -126,6 +160,7 @@ def say_work(work: Work | None, *, full: bool) -> None:
             f"was {file.was}" if file.was else None,
             "lines not recorded" if file.lines is None else None,
             f"{counted(file.lines, 'line')} added" if file.lines else None,
+            "uncertain" if file.uncertain else None,
         ]
         said = one_line(", ".join(filter(None, about)), 200)
         say(f"  {one_line(file.path, 200)}  {said}".rstrip())
@@ -133,6 +168,8 @@ def say_work(work: Work | None, *, full: bool) -> None:
         say(f"  and {len(work.files) - len(listed)} more; --full lists them")
     if work.more_files:
         say(f"  and {work.more_files} past the limit, which are not on record")
+    if not work.complete:
+        say("Some of its changes are not on record.")
 
 
 def say_gaps(never_closed: list[str], incomplete: list[str]) -> None:
@@ -150,10 +187,11 @@ def say_reach(touched: list[Touched], review: Review | None, *, every: bool) -> 
         return
     most = None if every else _LISTED
     several = len({each.project for each in touched}) > 1
-    say(f"\nThose tickets changed {counted(len(touched), 'file')}", bold=True)
+    who = "They" if any(each.sessions for each in touched) else "Those tickets"
+    say(f"\n{who} changed {counted(len(touched), 'file')}", bold=True)
     for each in touched[:most]:
         where = f" in {each.workspace}" if several else ""
-        say(f"  {one_line(each.path + where, 200)}  {_ids(each.tickets)}")
+        say(f"  {one_line(each.path + where, 200)}  {_runs(each.tickets, each.sessions)}")
     if len(touched[:most]) < len(touched):
         say(f"  and {len(touched) - _LISTED} more; --limit 0 lists them all")
     if review is None:
@@ -166,7 +204,8 @@ def say_reach(touched: list[Touched], review: Review | None, *, every: bool) -> 
     for (commit, subject), holdings in commits.items():
         say(f"  {commit[:8]} {one_line(subject, 88)}" if commit else "  Not committed")
         for held in holdings:
-            say(f"    {one_line(f'{held.path}:{_ranges(held.lines)}', 400)}  {_ids(held.tickets)}")
+            where = one_line(f"{held.path}:{_ranges(held.lines)}", 400)
+            say(f"    {where}  {_runs(held.tickets, held.sessions)}")
     if not commits:
         say("  None of their lines is recognised in this checkout. Another branch may have them.")
     if review.unchecked:

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from cli import access
 from cli.terminal import Failure, counted
-from projections.audit import blame
+from projections.audit import blame, runs
 from projections.audit.authorship import Authorship, Source
 from projections.audit.blame import Blame, Line
 from projections.audit.changes import unseen_at
+from projections.audit.runs import Run
 from projections.state import State
-from projections.systems.cycle import Ticket
 from server.callers import folders
 from server.checkout import files, history
 from server.checkout.git import Git, program
@@ -92,9 +92,10 @@ class File:
         return cls(git, path, blamed, asked, bool(git.run("ls-files", paths=[path])))
 
 
-def _unseen(state: State, store: str | None, git: Git, committed: list[float]) -> list[Ticket]:
+def _unseen(state: State, store: str | None, git: Git, committed: list[float]) -> list[Run]:
     until_now = [min(each, time.time()) for each in committed]
-    return unseen_at(state, access.workspace_in(state, git.folder, store).checkout, until_now)
+    checkout = access.workspace_in(state, git.folder, store).checkout
+    return [Run("ticket", each.id) for each in unseen_at(state, checkout, until_now)]
 
 
 def _range(parts: re.Match[str], path: str, length: int) -> slice:
@@ -110,15 +111,16 @@ def of_file(state: State, store: str | None, file: File, limit: int | None) -> B
     authors = authorship(state, store, file.git)
     changes = authors.changes(file.blamed.source.names)
     lines = lines_of(file.blamed, authors)
-    if not (file.tracked or changes or any(each.tickets for each in lines)):
+    if not (file.tracked or changes or any(each.tickets or each.sessions for each in lines)):
         raise Failure(
-            f"Git does not know {file.path}, and no closed ticket wrote it. It is new or ignored."
+            f"Git does not know {file.path}, and no session or closed ticket wrote it. "
+            "It is new or ignored."
         )
     lines = lines[file.asked or slice(None)]
-    unrecorded = [each.ticket for each in changes if each.file.lines is None]
+    unrecorded = [runs.of_record(each.record) for each in changes if each.file.lines is None]
     times = [file.blamed.source.committed[e.number - 1] for e in lines if e.basis == "none"]
     unrecorded += _unseen(state, store, file.git, times)
-    others = [] if file.asked else [each.ticket for each in changes]
+    others = [] if file.asked else [each.record for each in changes]
     return blame.blame(state, lines, others, unrecorded, limit)
 
 

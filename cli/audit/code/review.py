@@ -1,4 +1,4 @@
-"""The lines to review after a bad learning: those that the tickets it reached wrote."""
+"""The lines to review after a bad learning: those written by the runs that it reached."""
 
 import os
 from collections import defaultdict
@@ -30,6 +30,7 @@ class Holding(msgspec.Struct, frozen=True, kw_only=True):
     path: str
     lines: list[int]
     tickets: list[str]
+    sessions: list[str]
 
 
 class Review(msgspec.Struct, frozen=True, kw_only=True):
@@ -73,7 +74,7 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
     here = [each for each in touched if each.project in authors.projects]
     if not here:
         return None
-    reached = {id_ for each in here for id_ in each.tickets}
+    reached = {id_ for each in here for id_ in each.tickets + each.sessions}
     found: list[Holding] = []
     unchecked = [each.path for each in here if each.unrecorded]
     traced = set()
@@ -96,7 +97,9 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
         subjects = {each.id: each.subject for each in blamed.commits if each}
         held = defaultdict(list)
         for line in questions.lines_of(blamed, authors):
-            if reached.intersection(line.tickets + line.earlier):
+            if reached.intersection(
+                line.tickets + line.earlier + line.sessions + line.earlier_sessions
+            ):
                 held[line.commit].append(line)
         found += [
             Holding(
@@ -106,6 +109,9 @@ def review(state: State, store: str | None, touched: list[Touched]) -> Review | 
                 lines=[line.number for line in lines],
                 tickets=sorted(
                     {id_ for line in lines for id_ in line.tickets + line.earlier} & reached
+                ),
+                sessions=sorted(
+                    {id_ for e in lines for id_ in e.sessions + e.earlier_sessions} & reached
                 ),
             )
             for commit, lines in held.items()

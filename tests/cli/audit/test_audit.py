@@ -36,10 +36,20 @@ def test_a_finding_fails_only_a_strict_audit_and_a_revert_clears_it(agent, run):
     run("audit", "--strict")
 
 
-def test_skipped_research_and_missing_thought_are_found(agent, run):
+def test_skipped_research_is_found(agent, run):
     ticket = agent.open()
     agent.reflect(ticket, outcome="failure")
     assert found(run, "research_skipped") == [(ticket, [2])]
+
+
+def test_a_missing_thought_is_found_only_for_a_client_that_thinks_elsewhere(agent, run):
+    ticket = agent.open()
+    agent.reflect(ticket, outcome="failure")
+    name, agent.client.name = agent.client.name, "another client"
+    agent.think("Theirs")
+    assert found(run, "no_thought") == []
+    agent.client.name = name
+    agent.think("Its own")
     assert found(run, "no_thought") == [(ticket, [1, 2])]
 
 

@@ -69,7 +69,7 @@ def test_lines_keep_their_tickets_through_a_late_commit_a_rebase_a_squash_and_a_
         first: {"worker.py": [9, 10, 11, 12]},
         second: {"worker.py": [13]},
     }
-    assert "No ticket is known for 1 of 1" in run("why", "--commit", "HEAD~2").out
+    assert "No ticket or session is known for 1 of 1" in run("why", "--commit", "HEAD~2").out
     assert contents(repo.folder) == before
 
 
@@ -132,7 +132,10 @@ def test_the_same_line_elsewhere_in_the_file_is_not_the_tickets(repo, work, run)
 def test_a_line_with_no_ticket_and_a_trivial_one_say_so(repo, work, run):
     repo.write({"worker.py": OLD + "already_here()\n"})
     work({"worker.py": OLD + "already_here()\nmine_now()\n}\n"})
-    assert "No ticket is known for 1 of 1 non-trivial line." in run("blame", "worker.py:6").out
+    assert (
+        "No ticket or session is known for 1 of 1 non-trivial line."
+        in run("blame", "worker.py:6").out
+    )
     assert "A trivial line proves nothing alone" in run("blame", "worker.py:8").out
 
 
@@ -223,6 +226,7 @@ def test_a_bad_learning_leads_to_its_lines_and_back(repo, agent, work, run, monk
             "path": "jobs.py",
             "lines": [8, 9, 10, 11],
             "tickets": [misled],
+            "sessions": [],
         }
     ]
     assert "jobs.py:8-11" in run("impact", wrong).out
@@ -286,7 +290,7 @@ def test_a_partial_clone_is_told_how_to_get_the_history(repo, agent, run, tmp_pa
     file = tmp_path / "partial" / "worker.py"
     assert "run `git blame` on it once" in run("blame", file, code=1).err
     repo.git("-C", file.parent, "blame", file.name)
-    assert "No ticket is known" in run("blame", file).out
+    assert "No ticket or session is known" in run("blame", file).out
 
 
 def test_without_git_blame_says_so(repo, run, monkeypatch):
