@@ -10,7 +10,13 @@ from typing import NamedTuple
 
 from journal.errors import JournalError
 from journal.facts import Fact
-from journal.facts.agent_sessions import SessionAddressed, SessionHolds, SessionReset, SessionTied
+from journal.facts.agent_sessions import (
+    SessionAddressed,
+    SessionBegan,
+    SessionHolds,
+    SessionReset,
+    SessionTied,
+)
 from journal.facts.evidence import WithdrawalTold
 from journal.facts.rules import RuleAccepted
 from journal.store import Store
@@ -133,8 +139,8 @@ def _typed_rules(look: Look) -> list[Proposal]:
 
 
 def _notices(state: State, session: str, given: HookInput) -> Notices:
-    """Of withdrawn learnings. A stop would cost a turn, and a compaction shows nothing."""
-    if given.event in ("stop", "compact"):
+    """Of withdrawn learnings. A stop would cost a turn, and the other two show nothing."""
+    if given.event in ("stop", "compact", "session-end"):
         return Notices()
     audience = withdrawals.of_session(state, session)
     owed = withdrawals.owed(state, audience) if given.superseded else []
@@ -198,6 +204,8 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     to_say = _ToSay(news, due, wording.text(given.event, news, due.texts))
     if not (facts or to_say.text):
         raise NothingToRecord  # Another hook was quicker.
+    if sessions.first_seq(state, session) is None:
+        facts.insert(0, SessionBegan(session, call.place.project, given.parent() or None))
     if not to_say.text:
         return Decision(facts, result=to_say)
     own = sessions.open_ticket_of(state, session)

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Callable
-from hashlib import sha256
 
 import msgspec
+
+from journal.facts.agent_sessions import digest
 
 
 class HookInput(msgspec.Struct, frozen=True, kw_only=True):
@@ -36,11 +37,7 @@ class HookInput(msgspec.Struct, frozen=True, kw_only=True):
         """A subagent has a context, and so a session, of its own. Without an id, each is new."""
         if not self.session_id:
             return os.urandom(8).hex()
-        return _digest(f"{self.session_id}\0{self.agent_id}" if self.agent_id else self.session_id)
+        return digest(f"{self.session_id}\0{self.agent_id}" if self.agent_id else self.session_id)
 
     def parent(self) -> str:
-        return _digest(self.session_id) if self.agent_id else ""
-
-
-def _digest(id_: str) -> str:
-    return sha256(id_.encode(errors="replace")).hexdigest()[:16]
+        return digest(self.session_id) if self.agent_id else ""

@@ -100,9 +100,8 @@ def test_a_session_and_its_ticket_count_once(store, agent, lesson, run):
     assert "session" not in told
 
 
-def test_the_writer_of_a_lesson_is_not_among_those_it_reached(store, agent, run):
-    agent.open()  # So that the store exists.
-    own = saved(agent, Session(store, "first"), LESSON)
+def test_the_writer_of_a_lesson_is_not_among_those_it_reached(store, agent, lesson, run):
+    own = saved(agent, Session(store, "first"), "Invoices are rounded to cents")
     Session(store, "first").start(reset=True)
     assert run("impact", own, "--json").json["sessions"] == []
 
