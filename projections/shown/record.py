@@ -29,6 +29,7 @@ CREATE TABLE shown (
     n INTEGER, seq INTEGER, way INTEGER, actor TEXT, ticket TEXT, PRIMARY KEY (n, seq, way)
 ) WITHOUT ROWID;
 CREATE INDEX shown_by_actor ON shown (actor, seq);
+CREATE INDEX shown_outside_tickets ON shown (actor, seq) WHERE ticket IS NULL;
 CREATE INDEX shown_by_ticket ON shown (ticket) WHERE ticket IS NOT NULL;
 CREATE TABLE ticket_links (seq INTEGER PRIMARY KEY, actor TEXT, ticket TEXT, inferred INTEGER);
 CREATE INDEX ticket_links_by_actor ON ticket_links (actor);

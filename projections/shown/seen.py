@@ -12,6 +12,7 @@ _NO_END = 2**62
 _COLUMNS = "n, seq, way, actor"
 _OF_ITEMS = "json_each(:among) AS wanted CROSS JOIN shown ON n = wanted.value"
 _BY_ACTOR = "shown INDEXED BY shown_by_actor"
+_OUTSIDE_TICKETS = "shown INDEXED BY shown_outside_tickets"
 _UNDER_TICKET = f"""SELECT {_COLUMNS}, ticket, 0 FROM shown INDEXED BY shown_by_ticket
     WHERE ticket = :ticket"""
 _LINKED_TO_TICKET = f"""SELECT {_COLUMNS}, link.ticket, inferred
@@ -59,13 +60,12 @@ def by(
     if among is not None:
         bounds += " AND +n IN (SELECT value FROM json_each(:among))"
     order = f"ORDER BY seq DESC LIMIT {newest:d}" if newest else ""
-    shared = {"since": viewer.since, "before": viewer.before or _NO_END}
+    shared: dict[str, object] = {"since": viewer.since, "before": viewer.before or _NO_END}
+    shared |= {} if among is None else {"among": json_list(among)}
     # A showing can be both a session's and its ticket's. The ticket's comes first, and says more.
     found: dict[tuple[int, int], Showing] = {}
     for select, values in _selections(viewer, few_items=among is not None):
-        rows = state.run(
-            f"{select} AND {bounds} {order}", among=json_list(among or ()), **shared, **values
-        )
+        rows = state.run(f"{select} AND {bounds} {order}", **shared, **values)
         for n, seq, way, actor, ticket, inferred in rows:
             found.setdefault((seq, n), Showing(n, seq, way, actor, ticket, bool(inferred)))
     return [found[key] for key in sorted(found)[-(newest or 0) :]]
@@ -82,12 +82,14 @@ def _selections(viewer: Viewer, *, few_items: bool) -> Iterator[tuple[str, dict[
     for session in viewer.sessions:
         yield f"{of_actor} AND {_is_one_of(viewer.session_ways)}", {"actor": session}
     if client := viewer.connection:
-        own = "ticket IS NULL"
+        select, own = of_actor, "ticket IS NULL"
+        values: dict[str, object] = {"actor": client.actor, "first": client.first_seq}
         if client.other_tickets is not None:
             own += " OR ticket NOT IN (SELECT value FROM json_each(:others))"
-        others = json_list(client.other_tickets or ())
-        values = {"actor": client.actor, "first": client.first_seq, "others": others}
-        yield f"{of_actor} AND seq >= :first AND ({own})", values
+            values["others"] = json_list(client.other_tickets)
+        else:
+            select = select.replace(_BY_ACTOR, _OUTSIDE_TICKETS)
+        yield f"{select} AND seq >= :first AND ({own})", values
 
 
 def _is_one_of(ways: Sequence[int]) -> str:

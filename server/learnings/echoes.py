@@ -15,6 +15,8 @@ from server.learnings import likeness
 
 _SHOWINGS, _CONSIDERED, _ORIGINALS = 300, 100, 10
 _SHARE_OF_THE_SHORTER, _SHARE_OF_BOTH = 0.8, 0.4
+_WORD_START = re.compile(r"(?<![a-z])[a-z]{4}")
+_ENOUGH_WORDS = 8
 _EXACT = re.compile(r"[0-9]|\w[./_]\w")
 _WORD = re.compile(r"[\w./-]{1,200}")
 _NEGATION = re.compile(r"\b(?:not|never|no longer|cannot)\b|n['’]t\b", re.IGNORECASE)
@@ -46,12 +48,28 @@ def _shown(look: Look, ticket: str | None) -> list[Item]:
 
 def repeats(new: str, old: str) -> bool:
     new, old = new[: likeness.CHARACTERS], old[: likeness.CHARACTERS]
+    if _are_plainly_apart(new, old):
+        return False
     if not (_share_their_words(new, old) or likeness.are_similar(new, old)):
         return False
     # Another number, path or name in the same sentence is a different claim. So is its denial.
     mine, theirs = _exact(new), _exact(old)
     denied = bool(_NEGATION.search(new)) != bool(_NEGATION.search(old))
     return not (denied or (mine - theirs and theirs - mine))
+
+
+@lru_cache(maxsize=2)
+def _word_starts(text: str) -> frozenset[str]:
+    return frozenset(_WORD_START.findall(text.lower()))
+
+
+def _are_plainly_apart(new: str, old: str) -> bool:
+    """A quick test that spares most pairs the analysis of their words."""
+    if not (new.isascii() and old.isascii()):
+        return False
+    one, other = _word_starts(new), _word_starts(old)
+    fewer = min(len(one), len(other))
+    return fewer >= _ENOUGH_WORDS and len(one & other) < fewer / 4
 
 
 def _exact(text: str) -> set[str]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from journal import limits
@@ -58,12 +58,14 @@ def of(state: State, within: tuple[str, ...]) -> Pins:
 def due(call: Call) -> tuple[Pins, Briefed]:
     """For a ticket that opens. One client can last for weeks, and through many conversations."""
     state, scopes = call.state, call.place.projects
-    # A hook's briefing may have given this ticket's agent the rules already.
-    hooked = seen.by(state, Viewer(tickets=[call.ticket or ""], ticket_ways=[seen.HOOK]))
-    pinned, briefed = of(state, scopes), rules.for_briefing(state, scopes, {e.n for e in hooked})
+    pinned, briefed = of(state, scopes), rules.for_briefing(state, scopes)
+    if briefed.shown:  # A hook's briefing may have given this ticket's agent the rules already.
+        viewer = Viewer(tickets=[call.ticket or ""], ticket_ways=[seen.HOOK])
+        hooked = {each.n for each in seen.by(state, viewer)}
+        briefed = replace(briefed, shown=[each for each in briefed.shown if each.n not in hooked])
     known = call.place.project in call.client.projects
     if known and all(_has(call, each) for each in (*pinned.shown, *briefed.shown)):
-        return of(state, ()), Briefed([], 0)
+        return replace(pinned, shown=[], left_out=0), Briefed([], 0)
     return pinned, briefed
 
 

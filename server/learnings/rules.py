@@ -5,7 +5,7 @@ one, and it counts once a hook finds its quote in what the user typed, or the ow
 """
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -148,17 +148,17 @@ def line(state: State, rule: Item, stale: render.Warnings) -> str:
 
 def every(state: State, scopes: Sequence[str]) -> list[Item]:
     """The reader's rules here, in a briefing's order. A pinned one is with the pins."""
-    unseen = learnings.unseen(state, scopes)
-    own = (each for each in rules.of_reader(state, scopes) if each.n not in unseen)
-    return [each for each in own if not learnings.marks_of(state, each).pinned]
+    own = rules.of_reader(state, scopes)
+    unseen = learnings.unseen(state, scopes) if own else set()
+    return [e for e in own if e.n not in unseen and not learnings.marks_of(state, e).pinned]
 
 
-def for_briefing(state: State, scopes: Sequence[str], known: Collection[int] = ()) -> Briefed:
-    """As many as fit the budget, less those whose `n` is `known` to the agent already."""
+def for_briefing(state: State, scopes: Sequence[str]) -> Briefed:
+    """As many as fit the budget."""
     own, shown = every(state, scopes), []
     room = limits.RULE_BYTES - len(_HEADING)
     for each in own:
         if (room := room - len(line(state, each, {}).encode()) - 1) < 0:
             break
         shown.append(each)
-    return Briefed([each for each in shown if each.n not in known], len(own) - len(shown))
+    return Briefed(shown, len(own) - len(shown))

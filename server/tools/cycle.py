@@ -115,7 +115,8 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     recalled = [hit.item for hit in found.live(call.state) if hit.item not in first]
     recalled = [each for each in recalled if learnings.may_push(call.state, each)]
     # A prompt's hook has often just pushed the same ones.
-    pushed = seen.by(call.state, Viewer(tickets=[ticket.id], ticket_ways=[seen.HOOK]))
+    by_hooks = Viewer(tickets=[ticket.id], ticket_ways=[seen.HOOK])
+    pushed = seen.by(call.state, by_hooks) if recalled else []
     lately = timestamp(call.now - _JUST_NOW)
     just_shown = {each.n for each in pushed if call.state.event(each.seq).head.ts >= lately}
     recalled = [each for each in recalled if each.n not in just_shown]
