@@ -6,15 +6,14 @@ before it), `relevant` (item ids), and a `kind` of `linked`, `same` or `foreign`
 """
 
 import json
+import os
 import random
 import re
 import shutil
 import subprocess
-import sys
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean
-from time import monotonic
 from typing import Any
 from uuid import uuid4
 
@@ -26,7 +25,6 @@ Entry = dict[str, Any]
 Tally = dict[str, list[float]]
 _SMALL_STORES = (1, 10, 50, 300)
 _LINKED_A_SIZE = 40
-_TRIES = 5
 _SEARCHES = ("query", "prompt", "query, with a file", "prompt, with a file")
 _PUSHES = {
     "linked": "Pushes a labelled learning",
@@ -71,16 +69,17 @@ class _Project:
             tally[name].append(len(found & relevant) / len(relevant))
 
     def _hook(self, prompt: str) -> str:
-        """A process of its own, in a new session. One that ran out of time was not silent."""
+        """A process of its own, in a new session. One that failed was not silent."""
         command = launch.command("hook", "prompt", "--store", str(self._store))
-        for _ in range(_TRIES):
-            given = {"cwd": self._folder, "session_id": str(uuid4()), "prompt": prompt}
-            data, start = json.dumps(given | {"hook_event_name": "UserPromptSubmit"}), monotonic()
-            done = subprocess.run(command, input=data, capture_output=True, text=True, check=True)
-            if done.stdout.strip() or not (done.stderr or monotonic() - start >= hook.SECONDS):
-                return done.stdout.strip()
-            print("A hook was cut off or failed, and is run again.", done.stderr, file=sys.stderr)
-        raise RuntimeError("The hook gives no answer.")
+        given = {"cwd": self._folder, "session_id": str(uuid4()), "prompt": prompt}
+        data = json.dumps(given | {"hook_event_name": "UserPromptSubmit"})
+        patient = os.environ | {hook.SECONDS_VARIABLE: "120"}
+        done = subprocess.run(
+            command, input=data, env=patient, capture_output=True, text=True, check=True
+        )
+        if done.stderr:
+            raise RuntimeError(f"The hook failed: {done.stderr}")
+        return done.stdout.strip()
 
     def prompt(self, question: Entry, tally: Tally) -> None:
         said = self._hook(question["prompt"])

@@ -48,6 +48,7 @@ _COLOURS = r"\x1b\[[0-9;]*[A-Za-z]"
 _COMPLAINT = (
     r"(?i)(?<!\b0 )(?<!\bno )(?:(?:error|exception)\b|\b(?:fatal|failed|failure|panic(?:ked)?"
     r"|cannot|can't|could not|unable to|denied|refused|not found|no such|timed out|err!)(?!\w))"
+    r"|^\S+\.\w+:\d+:\d+: |^E {3}"  # A compiler's or a linter's finding, and pytest's.
 )
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Inside a reply's strings, quotation marks are escaped. So no stored text can match these.
@@ -80,28 +81,29 @@ class ToolCall:
         return list(dict.fromkeys(whole))[:_FILES]
 
     def error(self) -> str:
-        """The lines that say why a command failed. Empty if it did not, or was interrupted."""
+        """The lines of a command's output that report an error.
+
+        The exit status is not enough to go by, since `pytest | tail` exits with 0.
+        """
         if not self._command or "patch" in self._name.lower() or self._payload.get("is_interrupt"):
             return ""
         reported = _text(self._payload.get("error"))
         output = (reported or _text(self._result))[-_OUTPUT_CHARACTERS:]
         failed = bool(reported) or self._failed(output)
-        if failed is False or (failed is None and _only_views(self._command)):
+        if not failed and _only_views(self._command):
             return ""
         plain = re.sub(_EXITED, "", re.sub(_WRAPPING, "", re.sub(_COLOURS, "", output)))
         lines = [line.strip()[:_LINE_CHARACTERS] for line in plain.splitlines() if line.strip()]
         lines = list(dict.fromkeys(lines))
         complaints = [line for line in lines if re.search(_COMPLAINT, line)]
-        if not (failed or complaints):
-            return ""
-        if len(lines) <= _ERROR_LINES or not complaints:
+        if failed and (len(lines) <= _ERROR_LINES or not complaints):
             return "\n".join(lines[-_ERROR_LINES:])
         # A compiler gives the cause first, and a traceback last.
         half = _ERROR_LINES // 2
         return "\n".join(dict.fromkeys([*complaints[:half], *complaints[-half:]]))
 
-    def _failed(self, output: str) -> bool | None:
-        """None where the client does not say: Codex and VS Code pass on the output alone."""
+    def _failed(self, output: str) -> bool:
+        """Whether the client says so. Codex and VS Code pass on the output alone."""
         if isinstance(self._result, dict):
             for key in _EXIT_KEYS:
                 if isinstance(self._result.get(key), int):
@@ -110,9 +112,8 @@ class ToolCall:
                 return True
             if "llmContent" not in self._result:
                 return False
-        if exited := re.search(_EXITED, output):
-            return exited[1] != "0"
-        return False if isinstance(self._result, dict) else None
+        exited = re.search(_EXITED, output)
+        return bool(exited and exited[1] != "0")
 
     def ticket(self) -> str:
         """The id of the ticket that a call of ours opened, resumed or worked under."""

@@ -1,6 +1,5 @@
 """Turning a query into weighted terms. A query is text, never syntax."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import islice
@@ -18,8 +17,6 @@ _LEADING_TERMS = 12
 """A task usually starts with its subject, so these count twice."""
 _MINOR_WEIGHT, _UNIGRAM_WEIGHT = 0.2, 0.3
 _LONGEST_CJK_WORD = 4
-_ERROR_CODE = r"\b(?:E[A-Z]{4,}|[A-Z]{1,7}-?[0-9]{3,})\b"
-_CODE_WEIGHT = 5
 Rarity = Callable[[int, int], float]
 
 
@@ -28,6 +25,8 @@ class Asked(NamedTuple):
     weight: float
     minor: bool = False
     """Affects ranking, but never triggers a hook."""
+    of_files: bool = False
+    """From the task's files, and not from the query's text."""
 
 
 def _words(query: str) -> list[Asked]:
@@ -74,7 +73,7 @@ def _by_subject(text: str) -> list[Asked]:
     found = _words(text)
     times = Counter(each.word.term for each in found)
     weighed = []
-    for word, weight, minor in _once(found):
+    for word, weight, minor, _ in _once(found):
         if not minor and chatter.is_chatter(word):
             weight, minor = _MINOR_WEIGHT, True
         count = times[word.term]
@@ -85,25 +84,12 @@ def _by_subject(text: str) -> list[Asked]:
 def as_task(text: str, files: Sequence[str] = ()) -> list[Asked]:
     """For learnings, which are asked for by a description of the work in hand."""
     weighed, leading = [], _LEADING_TERMS
-    for word, weight, minor in _by_subject(text):
+    for word, weight, minor, _ in _by_subject(text):
         weighed.append(Asked(word, 2 * weight if leading else weight, minor))
         leading -= bool(leading and not minor)
     exact = [Asked(Word(term, term), 1.0) for term in map(analysis.file_term, files)]
     named = [each._replace(word=_as_written(each.word)) for each in _words(" ".join(files))]
-    return _once([*weighed, *exact, *named])
-
-
-def as_error(text: str) -> list[Asked]:
-    """An error code weighs most, and the parts of identifiers least."""
-    codes = {terms.words(code)[0].term for code in re.findall(_ERROR_CODE, text, re.ASCII)}
-
-    def times(word: Word) -> int:
-        return _CODE_WEIGHT if word.term in codes else 1 if word.role == terms.PART else 2
-
-    return [
-        Asked(word, weight * times(word), minor or chatter.is_error_word(word))
-        for word, weight, minor in _by_subject(text)
-    ]
+    return _once([*weighed, *(each._replace(of_files=True) for each in (*exact, *named))])
 
 
 def _as_written(word: Word) -> Word:
@@ -122,6 +108,18 @@ def with_forms(asked: list[Asked], corpus: Corpus) -> dict[Forms, Asked]:
         return word.term, *(languages.term_in(each, word.spelling) for each in others if inflects)
 
     return {forms(each.word): each for each in asked}
+
+
+def with_hints(words: dict[Forms, Asked], corpus: Corpus) -> dict[Forms, Asked]:
+    """Each word also as a part of a path that a learning's ticket changed."""
+    if not corpus.frequency((analysis.HINTED,)):
+        return words
+
+    def hint(forms: Forms) -> Forms:
+        term = (analysis.hint_term(forms[0]),)
+        return term if corpus.frequency(term) else ()
+
+    return {forms + hint(forms): each for forms, each in words.items()}
 
 
 def worths(weights: dict[Forms, float], corpus: Corpus, rarity: Rarity) -> dict[Forms, float]:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from projections import catalog, items
-from projections.search import asking, choosing, pushing, thresholds
+from projections.search import asking, choosing, errors, naming, pushing, thresholds
 from projections.search.bm25 import Corpus
 from projections.search.choosing import Weigh
 from projections.search.index import extracts
@@ -96,13 +97,35 @@ class Searcher:
 
         One that is not allowed is not replaced by a worse one, so a repeated prompt shows nothing.
         """
-        own, asked = pushing.error_subject(text) if is_error else pushing.subject(text, files)
+        if is_error:
+            return self.quoting_error(text, projects, weigh=weigh, allowed=allowed)
+        own, asked = pushing.subject(text, files)
         if not asked:
             return Results()
         found = self._among_learnings(
             projects, lambda of: pushing.matching(self.state, own, asked, of, threshold, weigh)
         )
         return replace(found, hits=[hit for hit in found.hits if not allowed or allowed(hit.item)])
+
+    def quoting_error(
+        self,
+        output: str,
+        projects: tuple[str, ...],
+        *,
+        weigh: Weigh | None = None,
+        allowed: Allowed | None = None,
+    ) -> Results:
+        """Of the best three learnings that quote an error's code or message, those allowed."""
+        found = self._among_learnings(projects, lambda of: errors.quoting(self.state, output, of))
+        best = choosing.weighed(found.hits, weigh)[: pushing.HITS]
+        return replace(found, hits=[hit for hit in best if not allowed or allowed(hit.item)])
+
+    def naming_any(
+        self, paths: Sequence[str], identifiers: Sequence[str], projects: tuple[str, ...]
+    ) -> Results:
+        """The learnings on these files or identifiers, those that share the most first."""
+        search = partial(naming.any_of, self.state, paths, identifiers)
+        return self._among_learnings(projects, search)
 
     def naming_file(
         self,
@@ -114,7 +137,7 @@ class Searcher:
         allowed: Allowed | None = None,
     ) -> Results:
         """The learnings that name a file, whose path is relative to the checkout."""
-        found = self._among_learnings(projects, lambda of: pushing.naming(self.state, path, of))
+        found = self._among_learnings(projects, lambda of: naming.file(self.state, path, of))
         hits = [hit for hit in found.hits if not allowed or allowed(hit.item)]
         return replace(found, hits=choosing.weighed(hits, weigh)[:limit])
 
@@ -186,7 +209,7 @@ class Searcher:
     def _found(self, of: "Ranking", hits: list[Hit], total: int) -> Results:
         notes = (*of.notes, *self._corrected(of, hits))
         seq = self.state.tip().seq
-        return Results(hits, total, of.searched, frozenset(of.matched), seq, notes)
+        return Results(hits, total, of.searched, frozenset(of.matched), seq, notes, of.full_score)
 
     def _corrected(self, of: "Ranking", hits: list[Hit]) -> list[str]:
         """Says which corrections brought a hit, spelled as that hit has them."""

@@ -35,6 +35,8 @@ class Ranking:
     """The items in scope that hold each term that counted, corrections included."""
     notes: tuple[str, ...] = ()
     corrections: tuple[Correction, ...] = ()
+    full_score: float = 0.0
+    """That of an item of average length that holds each word of the query once."""
 
     @property
     def searched(self) -> int:
@@ -117,6 +119,7 @@ def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], 
 def rank(corpus: Scoped, asked: list[Asked], most: int, *, of_learnings: bool = False) -> Ranking:
     """BM25 over the query's words, any of which may match."""
     words = asking.with_forms(asked, corpus) if corpus.size else {}
+    words = asking.with_hints(words, corpus) if of_learnings else words
     weights = {forms: each.weight for forms, each in words.items()}
     made: list[Correction] = []
     for forms, each in words.items() if len(words) <= min(most, asking.TERMS) else ():
@@ -127,15 +130,17 @@ def rank(corpus: Scoped, asked: list[Asked], most: int, *, of_learnings: bool = 
                 weights[(correction.term,)] = weight
                 made.append(correction)
     rarity = bm25.rarity_of_learnings if of_learnings else bm25.rarity
-    worths = asking.strongest(asking.worths(weights, corpus, rarity), corpus, most + len(made))
-    scored = corpus.score(worths, bm25.B_OF_LEARNINGS if of_learnings else bm25.B)
-    return replace(scored, corrections=tuple(made))
+    worths = asking.worths(weights, corpus, rarity)
+    searched = asking.strongest(worths, corpus, most + len(made))
+    scored = corpus.score(searched, bm25.B_OF_LEARNINGS if of_learnings else bm25.B)
+    own = sorted(worths[forms] for forms, each in words.items() if not each.of_files)
+    return replace(scored, corrections=tuple(made), full_score=sum(own[-most:]))
 
 
 def with_ids(state: State, query: str, corpus: Scoped, ranking: Ranking) -> Ranking:
     """An item that the query names by its id comes first, however the others are weighed."""
     if named := choosing.by_id(state, query, corpus):
-        ranking.scores[named] = 10 * (ranking.scores.max() + 1)
+        ranking.scores[named] = 10 * (max(ranking.scores.max(), ranking.full_score) + 1)
     return ranking
 
 

@@ -1,5 +1,6 @@
 """What a search is over, and what it returns. Importing this loads neither numpy nor Whoosh."""
 
+import math
 from dataclasses import dataclass, field
 
 from projections import items
@@ -40,6 +41,12 @@ class Results:
     as_of: int | None = None
     """The seq that the search saw."""
     notes: tuple[str, ...] = ()
+    full_score: float = 0.0
+    """That of an item of average length that holds each word of the query once."""
+
+    def shortfall(self, hit: Hit) -> float:
+        """From 0, for all of the query and prominently, to 1, for none of it. Keeps the order."""
+        return 1 - math.tanh(hit.score / (self.full_score or 1))
 
     def live(self, state: State) -> list[Hit]:
         """The hits, less any that has been withdrawn since the search."""

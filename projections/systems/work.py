@@ -62,6 +62,16 @@ def changed_with(state: State, learning: Item) -> list[str]:
     return paths if len(paths) + code.more <= limits.CHANGED_FILES else []
 
 
+def defining(state: State, learning: Item) -> list[str]:
+    """The files that defined its identifiers when it was written.
+
+    A name that more than two files define, such as `run`, points at none of them.
+    """
+    code = code_in(state.event(learning.seq).body) or Code()
+    named = [each for each in code.cites if each.kind == "definition" and len(each.also) <= 1]
+    return [path for each in named for path in (each.path, *each.also)]
+
+
 def code_of(state: State, record: Record) -> Code:
     return code_in(state.event(record.seq).body) or Code()
 

@@ -1,4 +1,4 @@
-"""The learnings about the files that a tool has touched."""
+"""The learnings about the files that a tool has touched, and about the error that it printed."""
 
 from collections.abc import Callable
 from functools import partial
@@ -45,3 +45,17 @@ def naming(
     found = (search(each, place.projects) for each in paths)
     turns = zip_longest(*(each.hits for each in found))
     return list(dict.fromkeys(hit.item for turn in turns for hit in turn if hit))[:MOST]
+
+
+def quoting(
+    state: State,
+    searcher: Callable[[], "Searcher"],
+    place: Workspace,
+    error: str,
+    weigh: Weigh = lambda item: 1.0,
+) -> list[Item]:
+    if not (error and has_learnings(state, place)):
+        return []
+    weigh, allowed = preferences(state, weigh)
+    found = searcher().quoting_error(error, place.projects, weigh=weigh, allowed=allowed)
+    return [hit.item for hit in found.hits]

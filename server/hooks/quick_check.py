@@ -18,7 +18,7 @@ from server.hooks.input import HookInput
 
 
 def is_silent(store: Store, given: HookInput) -> bool:
-    if given.event != "tool" or given.error or given.ticket or given.learnings:
+    if given.event != "tool" or given.ticket or given.learnings:
         return False
     session = given.session()
     with suppress(*CACHE_FAULTS), closing(Cache(store, create_key=False)) as cache:
@@ -29,11 +29,13 @@ def is_silent(store: Store, given: HookInput) -> bool:
                 return False
             if _is_owed_a_notice(state, session) or _missed_its_briefing(state, store, given):
                 return False
-            if not given.files:
+            if not (given.files or given.error):
                 return True
             place = identity.on(store).locate(given.workspace_path, state, quick=True)
             searcher = partial(LazyIndex(cache).searcher, state)
-            named = {each.n for each in files.naming(state, searcher, place, given.files)}
+            on_files = files.naming(state, searcher, place, given.files)
+            on_error = files.quoting(state, searcher, place, given.error)
+            named = {each.n for each in (*on_files, *on_error)}
             return not named or named <= sessions.in_context(state, session)
     return False
 

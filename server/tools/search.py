@@ -73,7 +73,7 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
         rows = [
             render.row(state, hit.item, call.stale)
             | {
-                "score": round(1 / (1 + hit.score), 4),
+                "score": round(found.shortfall(hit), 4),
                 "workspace": learnings.workspace(state, hit.item),
                 "times": echoes.independent(state, hit.item, hit.times, scopes),
             }

@@ -108,7 +108,7 @@ def test_an_error_is_known_by_its_code_or_message_and_not_by_its_place(
     for text in lessons:
         agent.remember(text)
     expected = [] if lesson is None else [lessons[lesson]]
-    assert pushed(store, output, threshold=thresholds.ERROR, is_error=True) == expected
+    assert pushed(store, output, is_error=True) == expected
 
 
 @pytest.mark.parametrize(

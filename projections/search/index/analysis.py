@@ -13,6 +13,8 @@ from projections.systems import work
 _TIMES_A_PATH_COUNTS = 3
 _OPENING_WORDS = 20
 _LONGEST_PATH = 200
+HINTED = "hint:"
+"""The term of every learning that has a `hint_term`."""
 
 
 class Analysed(NamedTuple):
@@ -36,11 +38,14 @@ def analyse(text: str) -> Analysed:
 def analyse_item(state: State, item: Item) -> Analysed:
     if item.kind != "learning":
         return analyse(catalog.searchable(state, item))
-    return analyse_learning(
-        learnings.text(state, item),
-        learnings.task(state, item),
-        tuple(learnings.files(state, item) or work.changed_with(state, item)),
-    )
+    files = tuple(learnings.files(state, item))
+    analysed = analyse_learning(learnings.text(state, item), learnings.task(state, item), files)
+    analysed.counts.update(map(definition_term, work.defining(state, item)))
+    if not files and (changed := work.changed_with(state, item)):
+        hints = [word.term for word in terms.words(" ".join(changed))]
+        analysed.counts.update(dict.fromkeys(map(hint_term, hints), _TIMES_A_PATH_COUNTS))
+        analysed.counts.update([HINTED, *(hint_term(file_term(path)) for path in changed)])
+    return analysed
 
 
 def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:
@@ -59,3 +64,13 @@ def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:
 def file_term(path: str) -> str:
     """The term of the learnings that were given this very path."""
     return f"file:{path.rstrip('/')[-_LONGEST_PATH:]}"
+
+
+def definition_term(path: str) -> str:
+    """The term of the learnings that name something which this file defines."""
+    return f"defines:{path[-_LONGEST_PATH:]}"
+
+
+def hint_term(term: str) -> str:
+    """A term of a path that a learning's ticket changed. Searches use it, and hooks do not."""
+    return f"{HINTED}{term}"

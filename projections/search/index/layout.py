@@ -11,7 +11,7 @@ from projections import replay
 from projections.state import State
 from projections.systems import incidents
 
-_VERSION = 4
+_VERSION = 5
 """Raise it when `terms`, `analysis` or the files of a part or an extract change."""
 _NAME = re.compile(r"([0-9]{10})-([0-9]{10})")
 

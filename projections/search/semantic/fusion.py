@@ -61,7 +61,9 @@ class Meaning:
             scores[ns] = fused * ((words[ns] > 0) | (cosines >= RELATED))
         waiting = len(scope) - len(ns)
         note = f"{waiting} items are not embedded yet, and were searched by words only."
-        return replace(of, scores=scores, notes=(note,) if waiting else ())
+        # What holds every word and is nearest in meaning would score this.
+        full = (of.full_score / float(of.scores.max() or of.full_score or 1) + 1) / 2
+        return replace(of, scores=scores, notes=(note,) if waiting else (), full_score=full)
 
     def _caught_up(self, state: State, cache_folder: Path, model: Model, last: int) -> Vectors:
         path = vectors.path_for(cache_folder, state, model)

@@ -254,17 +254,21 @@ def test_the_files_that_a_call_read_or_edited(project, call, expected):
             ),
             "KeyError: 'id'",
         ),
-        (use("Bash", RUN, tool_response={"stdout": "KeyError", "stderr": ""}), ""),
+        (use("Bash", RUN, tool_response={"stdout": "KeyError", "stderr": ""}), "KeyError"),
+        (use("Bash", {"command": "grep Error a"}, tool_response={"stdout": "KeyError"}), ""),
         (use("Bash", RUN, tool_response="12 passed, 0 failed"), ""),
-        (use("Bash", RUN, tool_response="Exit code: 0\nOutput:\nKeyError"), ""),
+        (use("Bash", RUN, tool_response="Exit code: 0\nOutput:\nKeyError"), "KeyError"),
         (use("Bash", {"command": "git diff | head"}, tool_response="+ raise KeyError"), ""),
         (use("Bash", {"command": "cat a; echo --; cat b 2>&1"}, tool_response="KeyError"), ""),
         (use("Bash", {"command": "cat a.json"}, tool_response='{"error": "a sample"}'), ""),
-        (use("run_shell_command", RUN, tool_response={"llmContent": "Output: KeyError"}), ""),
+        (
+            use("run_shell_command", RUN, tool_response={"llmContent": "Output: KeyError"}),
+            "KeyError",
+        ),
         (use("Read", {"file_path": "a.py"}, error="File not found"), ""),
     ],
 )
-def test_only_a_failed_command_has_an_error(call, expected):
+def test_an_error_is_what_a_command_complains_of_whatever_its_exit_status(call, expected):
     assert ToolCall(call).error() == expected
 
 

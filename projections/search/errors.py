@@ -1,0 +1,81 @@
+"""The learnings that quote an error's code or its message. Importing this loads no numpy.
+
+Sharing words with an error is not enough: a failing test's output is full of the project's words.
+"""
+
+import builtins
+import errno
+import re
+from difflib import SequenceMatcher
+
+from projections.learnings import learnings
+from projections.search import asking, bm25, choosing
+from projections.search.bm25 import Corpus
+from projections.search.results import Hit
+from projections.search.text import chatter, lookalikes, scripts, terms
+from projections.state import State
+
+_OUTPUT_CHARACTERS, _LEARNING_CHARACTERS = 4000, 8000
+_CANDIDATES_A_LINE = 10
+_CODE = (
+    r"\b(?:(?!SHA|ISO|RFC|AES|RSA)[A-Z]{1,7}[0-9]{3,}|(?:ORA|MY|CVE)-[-0-9]{4,}|ERR_[A-Z_]+"
+    r"|SIG[A-Z]{3,4}|(?:[A-Z][a-z0-9]+){2,}(?:Error|Exception))\b"
+)
+_MAY_BE_ERRNO = r"(?:\b(code|getaddrinfo) )?\b(E[A-Z_]{3,})\b"
+_BETWEEN_CLAUSES = r"[:;,.!](?:\s|$)|\s-+\s|[()\[\]]"
+_SHARE_OF_A_CLAUSE = 0.6
+_LONG_QUOTE = 5
+"""This many words in a row are a quotation, however long the message."""
+
+
+def quoting(state: State, output: str, corpus: Corpus) -> list[Hit]:
+    output = output[:_OUTPUT_CHARACTERS]
+    causes, found = lookalikes.causes(output), dict[int | None, Hit]()
+    for line in filter(None, map(chatter.without_places, output.splitlines())):
+        for hit in _candidates(state, line, corpus):
+            text = learnings.text(state, hit.item)[:_LEARNING_CHARACTERS]
+            if _quotes(text, line) and not lookalikes.has_another_cause(causes, text):
+                found.setdefault(hit.item.number, hit)
+    return sorted(found.values(), key=lambda hit: -hit.score)
+
+
+def _candidates(state: State, line: str, corpus: Corpus) -> list[Hit]:
+    """The best for its words, and the best for its codes, which many words could outweigh."""
+    hits = []
+    for text in filter(None, (" ".join(_codes(line)), line)):
+        weights = {(each.word.term,): each.weight for each in asking.as_text(text)}
+        worths = asking.worths(weights, corpus, bm25.rarity_of_learnings)
+        scored = corpus.score(asking.strongest(worths, corpus, asking.TERMS), bm25.B_OF_LEARNINGS)
+        hits += choosing.distinct(state, scored, _CANDIDATES_A_LINE)
+    return hits
+
+
+def _codes(line: str) -> list[str]:
+    """Python's own exceptions have too many causes to count, and `EXPECTED` is only a word."""
+    named = [each for each in re.findall(_CODE, line) if not hasattr(builtins, each)]
+    found = re.findall(_MAY_BE_ERRNO, line)
+    return [*named, *(name for lead, name in found if lead or hasattr(errno, name))]
+
+
+def _quotes(text: str, line: str) -> bool:
+    written = terms.phrase(text)
+    if any(terms.phrase(code) in written for code in _codes(line)):
+        return True
+    clauses = re.split(_BETWEEN_CLAUSES, line)
+    matcher = SequenceMatcher(None, [], written.split(), autojunk=False)
+    # The whole line too, for a message such as `jq: command not found`.
+    for clause in (*clauses, line):
+        matcher.set_seq1(words := terms.phrase(clause).split())
+        start, _, size = matcher.find_longest_match()
+        is_enough = size >= min(_LONG_QUOTE, _SHARE_OF_A_CLAUSE * len(words))
+        if is_enough and _says_something(words[start : start + size]):
+            return True
+    return False
+
+
+def _says_something(run: list[str]) -> bool:
+    """It is a phrase of several words, and not one that any error has, as `exit status 1` is."""
+    words = [terms.of_token(each)[0] for each in run if terms.of_token(each)]
+    general = [x for x in words if x.stop or chatter.is_chatter(x) or chatter.is_error_word(x)]
+    own = len(words) - len(general) + sum(scripts.is_cjk(each.term) for each in general) // 2
+    return own >= 2 or (own == 1 and len(words) >= 4)
