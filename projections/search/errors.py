@@ -43,7 +43,8 @@ def _candidates(state: State, line: str, corpus: Corpus) -> list[Hit]:
     """The best for its words, and the best for its codes, which many words could outweigh."""
     hits = []
     for text in filter(None, (" ".join(_codes(line)), line)):
-        weights = {(each.word.term,): each.weight for each in asking.as_text(text)}
+        words = asking.with_forms(asking.as_text(text), corpus)
+        weights = {forms: each.weight for forms, each in words.items()}
         worths = asking.worths(weights, corpus, bm25.rarity_of_learnings)
         scored = corpus.score(asking.strongest(worths, corpus, asking.TERMS), bm25.B_OF_LEARNINGS)
         hits += choosing.distinct(state, scored, _CANDIDATES_A_LINE)

@@ -9,7 +9,7 @@ def test_the_score_says_how_much_of_the_query_matched(agent):
     whole, half, one_word = (row["score"] for row in agent.search(QUERY))
     assert 0 <= whole < 0.25
     assert 0.3 < half < 0.65
-    assert 0.75 < one_word < 1
+    assert 0.7 < one_word < 1
 
 
 def test_the_tasks_files_do_not_count_as_unmatched_words(agent):
