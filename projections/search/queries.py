@@ -91,14 +91,11 @@ class Searcher:
         files: Sequence[str] = (),
         weigh: Weigh | None = None,
         allowed: Allowed | None = None,
-        is_error: bool = False,
     ) -> Results:
         """Of the best three learnings, those that match well enough to be shown unasked.
 
         One that is not allowed is not replaced by a worse one, so a repeated prompt shows nothing.
         """
-        if is_error:
-            return self.quoting_error(text, projects, weigh=weigh, allowed=allowed)
         own, asked = pushing.subject(text, files)
         if not asked:
             return Results()

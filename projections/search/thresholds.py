@@ -1,8 +1,6 @@
 """How well a learning must match to be shown unasked. docs/search.md has the rule."""
 
 PROMPT = 1.53
-ERROR = 1.3
-"""For the output of a command that failed."""
 REFERENCE = 1.2
 """For a document or theory to be named beside the learnings that were searched for."""
 

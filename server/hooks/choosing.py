@@ -67,36 +67,26 @@ def _names_a_file(state: State, learning: Item) -> bool:
 
 
 def on_prompt(look: Look) -> list[Section]:
-    return [Section("", _matching(look, look.input.prompt))]
+    prompt = look.input.prompt
+    if not (prompt.strip() and files.has_learnings(look.state, look.place)):
+        return []
+    weigh, allowed = files.preferences(look.state, partial(trust.weight, look))
+    found = look.searcher().worth_pushing(
+        prompt, look.place.projects, threshold=thresholds.PROMPT, weigh=weigh, allowed=allowed
+    )
+    return [Section("", [hit.item for hit in found.hits])]
 
 
 def on_tool(look: Look) -> list[Section]:
-    on_error = _matching(look, look.input.error, is_error=True)
-    named = files.naming(
-        look.state, look.searcher, look.place, look.input.files, partial(trust.weight, look)
-    )
+    given, weigh = look.input, partial(trust.weight, look)
+    on_error = files.quoting(look.state, look.searcher, look.place, given.error, weigh)
+    named = files.naming(look.state, look.searcher, look.place, given.files, weigh)
     on_files = [each for each in named if each not in on_error]
-    which = "this file" if len(look.input.files) == 1 else "these files"
+    which = "this file" if len(given.files) == 1 else "these files"
     return [
         Section(" on this error", on_error),
         Section(f" on {which}", on_files[: files.MOST - len(on_error)]),
     ]
-
-
-def _matching(look: Look, text: str, *, is_error: bool = False) -> list[Item]:
-    if not (text.strip() and files.has_learnings(look.state, look.place)):
-        return []
-    weigh, allowed = files.preferences(look.state, partial(trust.weight, look))
-    threshold = thresholds.ERROR if is_error else thresholds.PROMPT
-    found = look.searcher().worth_pushing(
-        text,
-        look.place.projects,
-        threshold=threshold,
-        weigh=weigh,
-        allowed=allowed,
-        is_error=is_error,
-    )
-    return [hit.item for hit in found.hits]
 
 
 def left_open(look: Look) -> list[Section]:

@@ -1,23 +1,25 @@
 """The learnings on the same files or identifiers as a new one, which it may contradict."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import replace
 
-from journal.code.records import Code
+from projections.items import Item
 from projections.learnings import learnings
 from projections.search.results import Results
+from projections.state import State
 from server.call import Look
 from server.checkout import names
+from server.learnings.writing import Draft
 
-MOST = 3
+_SHOWN = 3
 _NAMES = 20
 _FILE = r"\w\w\.[A-Za-z]\w{0,4}$|^[A-Z]\w+file$"
 
 
-def find(look: Look, text: str, files: Sequence[str], code: Code | None) -> Results:
-    """Pins first, since every session is told them. More than `MOST` may be given."""
-    cites = code.cites if code else ()
+def find(look: Look, text: str, draft: Draft) -> Results:
+    """Pins first, since every session is told them."""
+    files, cites = draft.body.get("files", ()), draft.code.cites if draft.code else ()
     cited = [each.path for each in cites if each.kind == "path"]
     # Outside a checkout nothing is cited, and the shape of a word has to do.
     paths = [*files, *cited, *(each for each in names.paths_in(text) if re.search(_FILE, each))]
@@ -27,7 +29,13 @@ def find(look: Look, text: str, files: Sequence[str], code: Code | None) -> Resu
         return Results()
     found = look.searcher().naming_any(_first(paths), _first(identifiers), look.place.projects)
     hits = sorted(found.hits, key=lambda hit: not learnings.marks_of(look.state, hit.item).pinned)
-    return replace(found, hits=hits)
+    best = [hit for hit in hits if hit.item not in (each.item for each in draft.similar.hits)]
+    look.stale.check(hit.item for hit in best[:_SHOWN])
+    return replace(found, hits=best)
+
+
+def to_show(state: State, draft: Draft, superseded: Collection[str]) -> list[Item]:
+    return [hit.item for hit in draft.related.live(state) if hit.item.id not in superseded][:_SHOWN]
 
 
 def _first(named: list[str]) -> list[str]:

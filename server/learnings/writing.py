@@ -32,6 +32,7 @@ class Draft:
     """What goes in the event's body with it."""
     code: Code | None = None
     echo_of: Sequence[str] = ()
+    related: Results = field(default_factory=Results)
 
     def still_similar(self, state: State, superseded: Sequence[str]) -> list[Item]:
         return [hit.item for hit in self.similar.live(state) if hit.item.id not in superseded]

@@ -11,7 +11,7 @@ from projections.learnings import learnings
 from server import replies, repository, ticketing
 from server.arguments.shapes import Id, Text, about
 from server.call import Call, Decision, Look, Tool, View
-from server.learnings import echoes, lookup, render, rules, writing
+from server.learnings import echoes, lookup, related, render, rules, writing
 from server.learnings.writing import Draft, Files, New, Supersedes
 from server.refusal import Invalid
 from server.ticketing import InWorkspace
@@ -35,6 +35,7 @@ def _observe(look: Look, args: Remember) -> Draft:
     ticket = ticketing.likely_in_project(look, args.reasoning_ticket_id)
     changed = None if args.files else repository.paths_only(repository.work_of(look, ticket))
     draft = writing.observe(look, args.workspace_path, args.learning, args.files, changed)
+    draft = replace(draft, related=related.find(look, args.learning, draft))
     if args.supersedes or args.rule:
         return draft
     echo_of = echoes.originals(look, args.learning, ticket.id if ticket else None)
@@ -76,28 +77,32 @@ def _propose_rule(call: Call[Draft], args: Remember) -> Decision:
 def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
     if not decision.all(LearningRemembered):
         same = {"learning_id": decision.the(RuleProposed).id, "reasoning_ticket_id": None}
-        empty: dict[str, object] = {"files": [], "superseded": [], "similar": []}
+        empty: dict[str, object] = {"files": [], "superseded": [], "similar": [], "related": []}
         return View(same | empty | {"message": "That is the user's rule already. Keep to it."})
     state, fact = call.state, decision.the(LearningRemembered)
     similar = call.observed.still_similar(state, fact.supersedes)
     message = "Remembered." + render.still_showing(state, fact.supersedes, besides=fact.id)
     message += _PROPOSED if args.rule else ""
-    if similar:
+    others = related.to_show(state, call.observed, fact.supersedes)
+    if similar or others:
+        which = "similar" if similar else "related"
         message += (
-            " If this corrects one of the similar learnings, call remember again with that "
+            f" If this corrects one of the {which} learnings, call remember again with that "
             "learning_id and this one in `supersedes`."
         )
     rows = [render.row(state, each, call.stale) for each in similar]
+    more = [render.row(state, each, call.stale) for each in others]
     reply = {
         "learning_id": fact.id,
         "reasoning_ticket_id": call.ticket,
         "files": learnings.files(state, items.need(state, "learning", fact.id)),
         "superseded": list(fact.supersedes),
         "similar": rows,
+        "related": more,
         "message": message,
     }
-    notes = replies.fit(reply, (*render.TEXTS, "superseded"), rows)
-    return View(reply, similar[: len(rows)], notes, call.observed.similar)
+    notes = replies.fit(reply, (*render.TEXTS, "superseded"), rows, more)
+    return View(reply, [*similar[: len(rows)], *others[: len(more)]], notes, call.observed.similar)
 
 
 TOOL = Tool(

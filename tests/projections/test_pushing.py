@@ -33,6 +33,12 @@ def pushed(store, text, index=False, threshold=thresholds.PROMPT, **more):
         return [catalog.summary(searcher.state, hit.item) for hit in found.hits]
 
 
+def quoting(store, output):
+    with searching(store) as (searcher, projects):
+        found = searcher.quoting_error(output, projects)
+        return [catalog.summary(searcher.state, hit.item) for hit in found.hits]
+
+
 def words(rng, count):
     return " ".join("".join(rng.choices("blmnoru", k=3)) for _ in range(count))
 
@@ -108,7 +114,7 @@ def test_an_error_is_known_by_its_code_or_message_and_not_by_its_place(
     for text in lessons:
         agent.remember(text)
     expected = [] if lesson is None else [lessons[lesson]]
-    assert pushed(store, output, is_error=True) == expected
+    assert quoting(store, output) == expected
 
 
 @pytest.mark.parametrize(
@@ -299,7 +305,7 @@ def test_a_prompt_without_spaces_tells_files_and_error_codes_apart(agent, store)
     agent.remember(other)
     assert pushed(store, "请修改src/index.ts 之前先跑测试") == [own]
     assert pushed(store, "报错TS7006时重新生成客户端代码") == []
-    assert pushed(store, "文件a.ts:3报错TS2345时重新生成客户端代码", is_error=True) == [other]
+    assert quoting(store, "文件a.ts:3报错TS2345时重新生成客户端代码") == [other]
 
 
 def test_newer_learnings_on_other_files_of_its_name_do_not_hide_a_files_own(agent, store):

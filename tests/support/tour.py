@@ -22,7 +22,7 @@ def tour(agent):
     opened = call("set_reasoning_budget", task_description="Tour", token_budget=900, **here)
     of_ticket = here | {"reasoning_ticket_id": UUID.search(opened)[0]}
     call("search_learnings", query="tour", **here)
-    call("remember", "learning_id similar", learning="Touring", **here)
+    call("remember", "learning_id similar related", learning="Touring", **here)
     call("think", **step())
     call("verify", concern="A doubt")
     _graph(call)
