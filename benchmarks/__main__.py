@@ -17,6 +17,7 @@ from benchmarks import (
     lessons,
     quality,
     release,
+    sessions,
     staleness,
     sync,
     warmth,
@@ -48,6 +49,8 @@ def main() -> None:
         "--semantic", action="store_true", help="Recall and memory with embeddings."
     )
     parser.add_argument("--lessons", type=Path, metavar="FILE", help=lessons.__doc__)
+    parser.add_argument("--sessions", type=Path, metavar="FILE", help=sessions.__doc__)
+    parser.add_argument("--transcripts", type=Path, metavar="FOLDER", help="For --sessions.")
     parser.add_argument(
         "--repository",
         type=Path,
@@ -57,6 +60,8 @@ def main() -> None:
     )
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Keep and reuse the stores.")
     asked = parser.parse_args()
+    if bool(asked.sessions) != bool(asked.transcripts):
+        parser.error("--sessions and --transcripts go together.")
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as scratch:
         folder = (asked.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
@@ -71,6 +76,8 @@ def main() -> None:
             quality.recall(folder, asked.recall, semantic=asked.semantic)
         if asked.lessons:
             lessons.measure(folder, asked.lessons)
+        if asked.sessions:
+            sessions.measure(folder, asked.sessions, asked.transcripts)
         if asked.semantic and "memory" in asked.only:
             warmth.semantic_memory(folder, asked.items)
 
