@@ -1,8 +1,9 @@
-"""The five clients that have hooks: what each calls our events, and where it takes our text.
+"""The clients that have hooks: what each calls our events, and where it takes our text.
 
 An event is listed only if the client passes its answer to the model, or if it needs no answer.
 """
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -102,6 +103,7 @@ CURSOR = Dialect(
     (
         Trigger("session-start", "sessionStart"),
         Trigger("tool", "postToolUse"),
+        Trigger("tool", "postToolUseFailure"),
         Trigger("compact", "preCompact"),
         Trigger("stop", "stop"),
         Trigger("session-end", "sessionEnd"),
@@ -124,14 +126,33 @@ VSCODE = Dialect(
         "hookSpecificOutput": {"hookEventName": name, "decision": "block", "reason": text}
     },
 )
-DIALECTS = {each.client: each for each in (CLAUDE_CODE, CODEX, GEMINI, CURSOR, VSCODE)}
+COPILOT = Dialect(
+    "copilot",
+    "Copilot CLI",
+    (
+        Trigger("session-start", "SessionStart"),
+        Trigger("prompt", "UserPromptSubmit"),
+        Trigger("tool", "PostToolUse"),
+        Trigger("subagent-start", "SubagentStart"),
+        Trigger("compact", "PreCompact"),
+        Trigger("stop", "Stop"),
+        Trigger("session-end", "SessionEnd"),
+    ),
+    reminder=lambda name, text: {"decision": "block", "reason": text},
+    context=lambda name, text: {"additionalContext": text},
+    warns=False,
+)
+DIALECTS = {each.client: each for each in (CLAUDE_CODE, CODEX, GEMINI, CURSOR, VSCODE, COPILOT)}
 EVENTS = ("session-start", "prompt", "tool", "subagent-start", "compact", "stop", "session-end")
 
 
 def speaker(payload: Json, named: str | None) -> Dialect:
-    """Cursor and VS Code also run Claude Code's entries, which therefore name no client."""
+    """Other clients also run Claude Code's entries, and Copilot CLI runs VS Code's too."""
     if "cursor_version" in payload or "workspace_roots" in payload:
         return CURSOR
+    # Only Copilot's hooks get this one. COPILOT_CLI also reaches any client started from its shell.
+    if os.environ.get("COPILOT_PROJECT_DIR"):
+        return COPILOT
     if named:
         return DIALECTS[named]
     if payload.get("hook_event_name") in ("BeforeAgent", "AfterTool", "PreCompress", "AfterAgent"):

@@ -21,8 +21,16 @@ def wants_no_answer(event: str, payload: Json) -> bool:
     """A turn that a hook has prolonged, or that the user broke off, is left to end."""
     if event == "compact":
         return payload.get("hook_event_name") == "PreCompress" and payload.get("trigger") == "auto"
+    # In Copilot CLI's subagents, a prompt repeats the briefing, and an answer to `stop` is dropped.
+    if event in ("prompt", "stop") and _is_copilots_subagent(payload):
+        return True
     prolonged = payload.get("stop_hook_active") or payload.get("loop_count")
     return event == "stop" and bool(prolonged or payload.get("status") in ("aborted", "error"))
+
+
+def _is_copilots_subagent(payload: Json) -> bool:
+    """Once started, it gives its own id as the session's."""
+    return "parent_agent_id" in payload and payload.get("agent_id") == payload.get("session_id")
 
 
 def read(event: str, client: str, payload: Json) -> HookInput:
@@ -32,12 +40,13 @@ def read(event: str, client: str, payload: Json) -> HookInput:
     files = call.files(folder)
     # A window may hold several projects.
     holder = next((root for root in roots if files and _within(files[0], root)), None)
+    parent = text(payload, "parent_agent_id") if _is_copilots_subagent(payload) else ""
     transcript = text(payload, "transcript_path")
     return HookInput(
         event=event,
         client=client,
         workspace_path=holder or _project_folder(folder),
-        session_id=text(payload, "conversation_id", "session_id", "sessionId"),
+        session_id=parent or text(payload, "conversation_id", "session_id", "sessionId"),
         agent_id=text(payload, "agent_id"),
         reset=event == "compact" or payload.get("source") in ("compact", "clear"),
         # Gemini CLI puts the briefing in front of the first prompt.

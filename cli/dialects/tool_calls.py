@@ -42,7 +42,10 @@ _OUTPUT_KEYS = (
     *("llmContent", "content", "text", "output", "aggregated_output", "stdout", "stderr"),
     *("error", "message"),
 )
-_EXITED = r"(?im)^(?:exit code:?|(?:process|command) exited with code) (-?\d+)\b.*$"
+_EXITED = (
+    r"(?im)^(?:exit code:?|(?:process|command) exited with code"
+    r"|<[^<>\n]{0,80} with exit code) (-?\d+)\b.*$"
+)
 _WRAPPING = r"(?m)^(?:</?untrusted_context>|Process Group PGID: .*|Output: ?)"
 _COLOURS = r"\x1b\[[0-9;]*[A-Za-z]"
 _COMPLAINT = (
@@ -63,6 +66,8 @@ class ToolCall:
         arguments = _unpacked(payload.get("tool_input"))
         self._arguments: Json = arguments if isinstance(arguments, dict) else {}
         self._result = payload.get("tool_response", _unpacked(payload.get("tool_output")))
+        if isinstance(copilots := payload.get("tool_result"), dict):
+            self._result = copilots.get("text_result_for_llm")
         command = self._arguments.get("command")
         self._command = command if isinstance(command, str) else ""
 
@@ -72,7 +77,7 @@ class ToolCall:
             named = _PATCHED.findall(self._command or _text(self._arguments.get("input")))
         elif self._command:
             named = list(_read_by(self._command, folder))
-        elif self._name.lower().startswith("mcp") or _SEARCHES.search(self._name):
+        elif self._name.lower().startswith(("mcp", "journal-")) or _SEARCHES.search(self._name):
             named = []
         else:
             named = list(_paths(self._arguments))
@@ -87,7 +92,7 @@ class ToolCall:
         """
         if not self._command or "patch" in self._name.lower() or self._payload.get("is_interrupt"):
             return ""
-        reported = _text(self._payload.get("error"))
+        reported = _text(self._payload.get("error") or self._payload.get("error_message"))
         output = (reported or _text(self._result))[-_OUTPUT_CHARACTERS:]
         failed = bool(reported) or self._failed(output)
         if not failed and _only_views(self._command):
@@ -134,7 +139,7 @@ class ToolCall:
 
     def _our_reply(self) -> str:
         """Empty for another tool, and for a refusal, which may name another agent's ticket."""
-        if not self._name.endswith(OUR_TOOLS) or "error" in self._payload:
+        if not self._name.endswith(OUR_TOOLS) or self._payload.keys() & {"error", "error_message"}:
             return ""
         result = self._result
         if isinstance(result, dict) and any(map(result.get, ("isError", "is_error", "error"))):

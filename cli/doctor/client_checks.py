@@ -39,11 +39,13 @@ def findings(checked: str | None, project: Path) -> Iterator[Check]:
         user_files = client.files(None)
         for path in dict.fromkeys([*user_files, *client.files(project)]):
             found += _file(client, path, path not in user_files, project, entries)
+    # VS Code and Copilot CLI share a file. In the home folder, so do the user and the project.
+    hook_files: dict[Path, tuple[Client, Path | None]] = {}
     for client in map(CLIENTS.__getitem__, DIALECTS):
-        found += _hooks(client, None, entries)
-        # In the home folder, the two are one file.
-        if clients.hooks_file(client, project) != clients.hooks_file(client, None):
-            found += _hooks(client, project, entries)
+        for scope in (None, project):
+            hook_files.setdefault(clients.hooks_file(client, scope), (client, scope))
+    for client, scope in hook_files.values():
+        found += _hooks(client, scope, entries)
     yield from found
     if not found:
         fix = f"Run `journal setup`, or `journal setup CLIENT` with one of {', '.join(CLIENTS)}."

@@ -76,7 +76,7 @@ def setup(
 
 def _one_client(wanted: Registration, *, remove: bool, only_print: bool, as_json: bool) -> None:
     outcomes = wanted.remove() if remove else wanted.printed() if only_print else wanted.add()
-    notes = [] if remove else report.notes(wanted)
+    notes = report.removal_notes(wanted, outcomes) if remove else report.notes(wanted)
     if as_json:
         advice = {"rules": report.RULES, "notes": notes}
         terminal.say_json(report.as_json(wanted, outcomes) | advice)

@@ -9,7 +9,7 @@ import msgspec
 
 from cli import terminal
 from cli.setup import gemini_trust
-from cli.setup.clients import CLAUDE_CODE, CODEX, GEMINI, Client
+from cli.setup.clients import CLAUDE_CODE, CLIENTS, CODEX, GEMINI, Client, hooks_file
 from cli.setup.registration import Outcome, Registration, project_root
 from journal.store import DEFAULT, VARIABLE, find_store
 
@@ -40,6 +40,15 @@ def notes(wanted: Registration) -> list[str]:
     if wanted.client is GEMINI and not gemini_trust.trusts(folder := project_root()):
         found.append(f"{gemini_trust.problem(folder)}. {gemini_trust.FIX}")
     return found
+
+
+def removal_notes(wanted: Registration, outcomes: list[Outcome]) -> list[str]:
+    other = CLIENTS.get({"copilot": "vscode", "vscode": "copilot"}.get(wanted.client.name, ""))
+    removed = [Path(each.path) for each in outcomes if each.action == "removed"]
+    if not (other and other.is_installed() and hooks_file(other, wanted.project) in removed):
+        return []
+    again = f"journal setup {other.name} --hooks{' --project' if wanted.project else ''}"
+    return [f"{other.title} ran these hooks too. To keep them there, run `{again}`."]
 
 
 def label(wanted: Registration) -> str | None:

@@ -9,6 +9,14 @@ from typing import Any
 
 NAME = "journal"
 """What the server is called in every config."""
+_STRIPPED_BY_CODEX = (
+    *("REASONING_PROJECT", "REASONING_USER", "XDG_STATE_HOME"),
+    # What git needs to reach a remote and to log in, for background sync.
+    *("SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "GIT_SSL_CAINFO"),
+    *("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS"),
+    *("http_proxy", "https_proxy", "no_proxy", "HTTPS_PROXY", "NO_PROXY"),
+    *("PGPASSFILE", "PGSERVICEFILE"),
+)
 
 
 def _setting(variable: str, default: Path) -> Path:
@@ -58,7 +66,7 @@ class Client:
     """The user-level file, and where other releases of the client keep it."""
     in_project: str | None = None
     key: str = "mcpServers"
-    states_type: bool = False
+    stated_type: str | None = None
     plain_json: bool = False
     """It takes no comments."""
 
@@ -73,11 +81,25 @@ class Client:
         """Whether its config folder is on this machine."""
         if self is CLAUDE_CODE:  # Its servers' file lies in the home folder itself.
             return self.places()[0].exists() or hooks_file(self, None).parent.is_dir()
+        if self is COPILOT:  # VS Code's hooks alone also make its folder.
+            return any(each.name != "hooks" for each in self.places()[0].parent.glob("*"))
         return any(os.path.isdir(each.parent) for each in self.places())
 
     def entry(self, words: list[str]) -> dict[str, Any]:
-        stated = {"type": "stdio"} if self.states_type else {}
+        stated = {"type": self.stated_type} if self.stated_type else {}
         return stated | {"command": words[0], "args": words[1:]}
+
+    def extras(self, entry: Any) -> dict[str, Any]:
+        """What else the client needs in an entry, merged with what the user has put there.
+
+        Codex and Gemini CLI strip variables from a server's environment unless it names them.
+        """
+        present = entry if isinstance(entry, dict) else {}
+        if self is CODEX and isinstance(named := present.get("env_vars", []), list):
+            return {"env_vars": named + [each for each in _STRIPPED_BY_CODEX if each not in named]}
+        if self is GEMINI and isinstance(given := present.get("env", {}), dict):
+            return {"env": {"SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"} | given}
+        return {"tools": present.get("tools", ["*"])} if self is COPILOT else {}
 
 
 CLAUDE_CODE = Client(
@@ -85,7 +107,7 @@ CLAUDE_CODE = Client(
     "Claude Code",
     lambda: [_setting("CLAUDE_CONFIG_DIR", _home()) / ".claude.json"],
     ".mcp.json",
-    states_type=True,
+    stated_type="stdio",
     plain_json=True,
 )
 CODEX = Client(
@@ -101,6 +123,13 @@ GEMINI = Client(
     lambda: [_setting("GEMINI_CLI_HOME", _home()) / ".gemini" / "settings.json"],
     ".gemini/settings.json",
 )
+COPILOT = Client(
+    "copilot",
+    "Copilot CLI",
+    lambda: [_setting("COPILOT_HOME", _home(".copilot")) / "mcp-config.json"],
+    ".github/mcp.json",
+    stated_type="local",
+)
 CLIENTS = {
     each.name: each
     for each in (
@@ -111,7 +140,7 @@ CLIENTS = {
             "Cursor",
             lambda: [_home(".cursor", "mcp.json")],
             ".cursor/mcp.json",
-            states_type=True,
+            stated_type="stdio",
         ),
         Client(
             "vscode",
@@ -119,10 +148,11 @@ CLIENTS = {
             lambda: [_application_data() / "Code" / "User" / "mcp.json"],
             ".vscode/mcp.json",
             key="servers",
-            states_type=True,
+            stated_type="stdio",
         ),
         CODEX,
         GEMINI,
+        COPILOT,
         Client("windsurf", "Windsurf", _windsurf),
         Client("cline", "Cline", _cline),
     )
@@ -141,6 +171,10 @@ def hooks_file(client: Client, project: Path | None) -> Path:
         "gemini": (GEMINI.places()[0], ".gemini/settings.json"),
         "cursor": (_home(".cursor", "hooks.json"), ".cursor/hooks.json"),
         "vscode": (_home(".copilot", "hooks", f"{NAME}.json"), f".github/hooks/{NAME}.json"),
+        "copilot": (
+            COPILOT.places()[0].parent / "hooks" / f"{NAME}.json",
+            f".github/hooks/{NAME}.json",
+        ),
     }[client.name]
     return personal if project is None else project / in_project
 
@@ -156,5 +190,7 @@ def command_in(entry: Any) -> list[str]:
 
 
 def environment_in(entry: Any) -> dict[str, str]:
+    """The variables that an entry sets, without those that it only forwards."""
     given = entry.get("env") if isinstance(entry, dict) else None
-    return {key: str(value) for key, value in given.items()} if isinstance(given, dict) else {}
+    pairs = given.items() if isinstance(given, dict) else ()
+    return {key: str(value) for key, value in pairs if value != f"${key}"}

@@ -12,6 +12,7 @@ from cli import hook as runner
 from cli import launch, options
 from cli.dialects.clients import (
     CLAUDE_CODE,
+    COPILOT,
     CURSOR,
     DIALECTS,
     EVENTS,
@@ -25,7 +26,7 @@ from cli.setup.config import Config
 Keys = tuple[str | int, ...]
 # The hook gives up by itself long before. This is for a Python that never starts.
 _TIMEOUT_SECONDS = 10
-_UNGROUPED = (CURSOR, VSCODE)
+_UNGROUPED = (CURSOR, VSCODE, COPILOT)
 """These list an event's handlers directly, where the others group them by matcher."""
 
 
@@ -80,7 +81,9 @@ def _words(handler: Any) -> list[str]:
 
 
 def _handler(dialect: Dialect, trigger: Trigger, store: str) -> dict[str, Any]:
-    client = [] if dialect is CLAUDE_CODE else ["--client", dialect.client]
+    # Copilot CLI and VS Code read one file, so they share entries. The hook tells which is running.
+    named = VSCODE if dialect is COPILOT else dialect
+    client = [] if dialect is CLAUDE_CODE else ["--client", named.client]
     command = _command(dialect, launch.command("hook", trigger.event, "--store", store, *client))
     timeout = _TIMEOUT_SECONDS * (1000 if dialect is GEMINI else 1)
     return ({} if dialect is CURSOR else {"type": "command"}) | command | {"timeout": timeout}
@@ -131,7 +134,8 @@ def install(config: Config, dialect: Dialect, store: str, *, only_update: bool) 
 
 
 def remove(config: Config, dialect: Dialect) -> None:
-    for trigger in dialect.triggers:
+    # Copilot CLI's include all of VS Code's, and lie in the same file.
+    for trigger in (COPILOT if dialect is VSCODE else dialect).triggers:
         for keys, _ in reversed(list(_installed(config, trigger))):
             alone = len(config.get(*keys[:-1])) == 1
             config.remove(keys[:3] if alone else keys)

@@ -131,10 +131,11 @@ class Registration:
         told = (action, "left alone") if action == "removed" else (action,)
         return [outcome] if self.with_hooks or outcome.action in told else []
 
-    def _entry(self, flags: list[str]) -> dict[str, Any]:
+    def _entry(self, flags: list[str], present: Any = None) -> dict[str, Any]:
         if self.tools:
             flags = [*launch.split_option("--tools", flags)[1], "--tools", self.tools]
-        return self.client.entry(launch.command("serve", "--store", self.location, *flags))
+        words = launch.command("serve", "--store", self.location, *flags)
+        return self.client.entry(words) | self.client.extras(present)
 
     def _server(self, path: Path) -> Outcome:
         snippet = dump(path, {self.client.key: {NAME: self._entry([])}})
@@ -162,7 +163,7 @@ class Registration:
         if isinstance(config.get(*keys, "transport"), dict):
             keys.append("transport")
         # The user's own flags, variables and approvals stay.
-        for key, value in self._entry(launch.split_store(arguments)[1]).items():
+        for key, value in self._entry(launch.split_store(arguments)[1], config.get(*keys)).items():
             config.put((*keys, key), value)
 
     def _remove_server(self, config: Config) -> None:

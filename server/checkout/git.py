@@ -50,6 +50,8 @@ _SETTINGS = (
     "log.showSignature=false",
     "protocol.allow=never",
 )
+_CONFIG_FILES = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_SYSTEM")
+"""The only variables of git's that are passed on. Others could lead to another repository."""
 _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",  # For a git that does not know GIT_NO_LAZY_FETCH.
     "GIT_LITERAL_PATHSPECS": "1",
@@ -146,8 +148,12 @@ class Git:
         git = program()
         if git is None or not self.seconds_left:
             return None
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith("GIT_")}
+        settings = [word for each in (*_safe_directories(), *_SETTINGS) for word in ("-c", each)]
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if name in _CONFIG_FILES or not name.upper().startswith("GIT_")
+        }
         try:
             done = subprocess.run(
                 [git, "--no-pager", "-C", self.folder, *settings, *words],
@@ -161,6 +167,21 @@ class Git:
         except (OSError, ValueError, subprocess.TimeoutExpired):
             return None
         return done.stdout if done.returncode in ok and len(done.stdout) <= _OUTPUT_BYTES else None
+
+
+def _safe_directories() -> list[str]:
+    """The `safe.directory` settings in the environment, where containers and CI jobs put them."""
+    import shlex
+
+    count = os.environ.get("GIT_CONFIG_COUNT", "")
+    numbers = range(min(int(count), len(os.environ)) if count.isdecimal() else 0)
+    given = [
+        f"{os.environ.get(f'GIT_CONFIG_KEY_{n}')}={os.environ.get(f'GIT_CONFIG_VALUE_{n}', '')}"
+        for n in numbers
+    ]
+    with suppress(ValueError):
+        given += shlex.split(os.environ.get("GIT_CONFIG_PARAMETERS", ""))
+    return [each for each in given if each.lower().startswith("safe.directory=")]
 
 
 def program() -> str | None:

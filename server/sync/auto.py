@@ -4,6 +4,7 @@ A thread reads what the log gains, whoever wrote it, and a child process does th
 waits for either, and a session's last learning still leaves when its server has ended.
 """
 
+import os
 import re
 import sys
 import threading
@@ -86,6 +87,8 @@ def is_due(share: shares.Share, seq: int) -> bool:
 def _main() -> None:
     from server.sync import command
 
+    # Empty, it also overrides core.askPass. An editor's terminal sets it to open a login dialog.
+    os.environ["GIT_ASKPASS"] = ""
     seq = int(sys.argv[1])
     with suppress(JournalError):
         command.sync(child.join(detached=True), only=lambda share: is_due(share, seq))

@@ -28,6 +28,7 @@ _COMMITTER = {
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "reasoning-journal"), ("EMAIL", "journal@feed.invalid"))
 }
+_OTHER_HASHES = re.compile("hash algorithm|mismatched algorithms|object format")
 _ERROR_CHARACTERS = 400
 # What git prints around the cause: whole lines of advice, and the labels of the others.
 _NOT_THE_CAUSE = re.compile(
@@ -52,25 +53,26 @@ class Repository(Target):
             if self._valid.exists():
                 self._valid.unlink()
             else:
-                shares.delete(self._mirror)
-                disk.make_folder(self._mirror)
-                self._local("init", "--quiet", "--bare", "--template=", "--object-format=sha1")
+                self._make_mirror("sha1")
         options = ("--quiet", "--prune", "--no-tags", "--no-recurse-submodules")
         refs = f"+{self._refs}*:{self._refs}*"
-        done = self._remote("fetch", *options, "--", self._address.place, refs)
+        words = ("fetch", *options, "--", self._address.place, refs)
+        done = self._remote(*words)
+        if self._changed_to_sha256(done):
+            done = self._remote(*words)
         if not done.ok:
             raise SyncError(
                 f"{self._address.label} cannot be fetched from: {self._cause(done)}. "
                 "Check the network and your access, and sync again."
             )
         listed = self._local("for-each-ref", "--format=%(refname) %(objectname)")
-        pattern = rf"(?m)^{re.escape(self._refs)}({feed.NAME}) ([0-9a-f]{{40}})$"
+        pattern = rf"(?m)^{re.escape(self._refs)}({feed.NAME}) ([0-9a-f]{{40,64}})$"
         self._versions = dict(re.findall(pattern, listed.text))
         return dict(self._versions)
 
     def read(self, name: str) -> bytes:
         listed = self._git("ls-tree", "--long", self._versions[name], _FILE)
-        found = re.match(r"100644 blob ([0-9a-f]{40}) +([0-9]+)\t", listed.text)
+        found = re.match(r"100644 blob ([0-9a-f]{40,64}) +([0-9]+)\t", listed.text)
         if found is None:
             raise BadFeed("altered", f"has no {_FILE}. Its writer's next sync puts it right.")
         feed.check_size(int(found[2]))
@@ -86,6 +88,8 @@ class Repository(Target):
         place = self._address.push or self._address.place
         lease = f"--force-with-lease={ref}:{old}"
         done = self._remote("push", *options, lease, "--", place, f"{commit}:{ref}")
+        if self._changed_to_sha256(done):  # With no feed there yet, the fetch did not show it.
+            return self.publish(name, data, afresh=afresh)
         if not done.ok:
             raise SyncError(
                 f"{self._address.label} did not take the push: {self._cause(done)}. You need the "
@@ -102,6 +106,22 @@ class Repository(Target):
         else:
             shares.delete(self._mirror)
 
+    def _make_mirror(self, hashes: str) -> None:
+        shares.delete(self._mirror)
+        disk.make_folder(self._mirror)
+        self._local("init", "--quiet", "--bare", "--template=", f"--object-format={hashes}")
+
+    def _changed_to_sha256(self, done: git_runner.Done) -> bool:
+        """Make the mirror anew if the remote refused its SHA-1 ids. Git cannot mix the two."""
+        if done.ok or not _OTHER_HASHES.search(done.error):
+            return False
+        if self._local("rev-parse", "--show-object-format").text != "sha1":
+            return False
+        with installation.writing(self._mirror):
+            self._make_mirror("sha256")
+        self._versions = {}
+        return True
+
     def _words(self, *words: str) -> list[str]:
         settings = (word for each in _SETTINGS for word in ("-c", each))
         return ["-C", str(self._mirror), "--git-dir=.", *settings, *words]
@@ -116,7 +136,7 @@ class Repository(Target):
         return done
 
     def _remote(self, *words: str) -> git_runner.Done:
-        settings = self._checkouts_settings
+        settings = self._checkouts_settings | {"LANGUAGE": "en"}  # Its errors are matched.
         return git_runner.run(self._words(*words), environment=settings, prompts=self._prompts)
 
     @cached_property

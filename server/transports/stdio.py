@@ -86,6 +86,7 @@ class _Connection:
         self._room = threading.Semaphore(_CALLS_IN_FLIGHT)
         self._unanswered: list[int | str] = []
         self._batches: list[_Gathering] = []
+        self._discoveries: set[asyncio.Task[None]] = set()
         self._to_server, self._inbox = anyio.create_memory_object_stream[
             SessionMessage | Exception
         ](float("inf"))
@@ -152,7 +153,27 @@ class _Connection:
 
             if isinstance(metadata, ServerMessageMetadata):
                 metadata.on_request_unanswered = cancelled
-        self._to_server.send_nowait(message)
+        if isinstance(request, types.JSONRPCRequest) and request.method == "server/discover":
+            task = asyncio.create_task(self._discover(message))
+            self._discoveries.add(task)
+            task.add_done_callback(self._discoveries.discard)
+        else:
+            self._to_server.send_nowait(message)
+
+    async def _discover(self, message: SessionMessage) -> None:
+        """Answer it on a connection of its own.
+
+        The SDK fixes a connection's protocol at its first request. It would refuse the `initialize`
+        of a client that gave up waiting for this answer while the server was starting.
+        """
+        to_server, inbox = anyio.create_memory_object_stream[SessionMessage | Exception](1)
+        outbox, from_server = anyio.create_memory_object_stream[SessionMessage](1)
+        options = self._server.create_initialization_options()
+        serving = asyncio.create_task(self._server.run(inbox, outbox, options))
+        with to_server, from_server:
+            to_server.send_nowait(message)
+            self._outbox.send_nowait(await from_server.receive())
+        await serving
 
     def _settle(self, id_: int | str | None, answer: list[bytes]) -> None:
         """A request that was cancelled has no answer."""

@@ -12,6 +12,7 @@ PACKAGES = {
     "@anthropic-ai/claude-code": "2.1.358",
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
+    "@github/copilot": "1.0.102",
 }
 _MODULES = INSTALLED / "node_modules"
 _KEY = "made-up"
@@ -137,4 +138,34 @@ class Gemini:
         return Use(f"mcp_journal_{tool}", arguments)
 
 
-PROGRAMS = {each.name: each for each in (ClaudeCode(), Codex(), Gemini())}
+class Copilot:
+    name = "copilot"
+    start = (_MODULES / ".bin/copilot",)
+
+    def variables(self, url):
+        provider = {"TYPE": "anthropic", "BASE_URL": url, "API_KEY": _KEY}
+        own = {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+        trust = {"COPILOT_ALLOW_ALL": "true"}  # Or it runs none of a project's hooks.
+        return {"COPILOT_OFFLINE": "true", "COPILOT_MODEL": "claude-sonnet-4.5", **own, **trust}
+
+    def prepare(self, home):
+        pass
+
+    def command(self, url, prompt, *, resume):
+        return [*self.start, "-p", prompt, "--allow-all", *["--continue"] * resume]
+
+    def read(self, path):
+        return Use("view", {"path": str(path)})
+
+    def run(self, command):
+        return Use("bash", {"command": command, "description": "A command"})
+
+    def call(self, tool, **arguments):
+        return Use(f"journal-{tool}", arguments)
+
+    def delegate(self, task):
+        how = {"name": "helper", "agent_type": "general-purpose"}
+        return Use("task", {"description": task, "prompt": task, **how})
+
+
+PROGRAMS = {each.name: each for each in (ClaudeCode(), Codex(), Gemini(), Copilot())}

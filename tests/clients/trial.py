@@ -118,6 +118,14 @@ class Trial:
         subagent = turns[2]
         self.check("a subagent's briefing", "Go on" not in subagent and RECENT[-1] in subagent)
 
+    def with_entries_of(self, other, *flags):
+        """Copilot CLI also runs the hooks that were set up for another client."""
+        run_journal("setup", "copilot", "--remove", cwd=self.project)
+        run_journal("setup", other, "--hooks", *flags, store=self.store, cwd=self.project)
+        turns, _ = self.converse("Look", self.program.read(self.invoice), "Done.")
+        self.arrives(f"the briefing, through {other}'s entries", RECENT[-1], turns, 0)
+        self.arrives(f"a file's learning, through {other}'s entries", ON_FILE, turns, 1)
+
 
 def main():
     if [name for _, name in socket.if_nameindex()] != ["lo"]:
@@ -131,8 +139,12 @@ def main():
         trial.resumed()
         if hasattr(trial.program, "delegate"):
             trial.compacted_and_delegated()
-        learning.read_transcript(trial)
-        learning.ask_model(trial)
+        if trial.program.name == "copilot":
+            trial.with_entries_of("vscode")
+            trial.with_entries_of("claude-code", "--project")
+        else:
+            learning.read_transcript(trial)
+            learning.ask_model(trial)
     sys.exit(not trial.passed)
 
 

@@ -130,7 +130,6 @@ def test_the_reminder_comes_once_in_each_dialect(answer, agent, client, name, sh
     [
         ("cursor", "prompt", "beforeSubmitPrompt"),
         ("cursor", "subagent-start", "subagentStart"),
-        ("cursor", "tool", "postToolUseFailure"),
         ("vscode", "prompt", "UserPromptSubmit"),
     ],
 )
@@ -328,3 +327,44 @@ def test_without_a_ticket_a_session_is_not_told_what_it_found_wrote_or_corrected
 def test_a_client_that_names_no_session_is_reminded_once(answer, agent):
     agent.open()
     assert [bool(answer("stop", {"cwd": WORKSPACE})) for _ in range(2)] == [True, False]
+
+
+def test_cursor_is_told_after_a_tool_that_failed(answer, project, invoice):
+    failed = base("cursor", "postToolUseFailure", project) | use(
+        "Shell", RUN, error_message=FAILURE
+    )
+    assert PORT in answer("tool", failed)["additional_context"]
+
+
+@pytest.fixture
+def copilot(answer, project, monkeypatch):
+    """A hook that Copilot CLI runs."""
+    monkeypatch.setenv("COPILOT_PROJECT_DIR", str(project))
+    common = {"session_id": "s", "timestamp": "2026-01-01T00:00:00Z", "cwd": str(project)}
+    return lambda event, fields, *flags: answer(event, common | fields, *flags)
+
+
+@pytest.mark.parametrize("flags", [(), ("--client", "vscode")], ids=["claude-code", "vscode"])
+def test_copilot_gets_its_own_dialect_from_the_entries_of_another_client(copilot, invoice, flags):
+    def ran(status):
+        output = f"{FAILURE}\n<shellId: 0 completed with exit code {status}>"
+        # What a command only displays is no error, unless it failed.
+        viewed = {"command": "cat migrate.log"}
+        return use("Bash", viewed, tool_result={"text_result_for_llm": output})
+
+    assert CENTS in copilot("tool", use("Read", {"path": invoice}), *flags)["additionalContext"]
+    assert copilot("tool", ran(0), *flags) is None
+    assert PORT in copilot("tool", ran(1), *flags)["additionalContext"]
+
+
+def test_a_subagent_of_copilot_is_one_session_from_its_start(copilot, invoice):
+    ids = {"agent_id": "sub", "parent_agent_id": "s"}
+    assert PORT in copilot("subagent-start", ids)["additionalContext"]
+    started = ids | {"session_id": "sub"}
+    assert copilot("tool", started | use("Bash", RUN, error=FAILURE)) is None
+
+
+def test_no_reminder_is_spent_on_a_subagent_of_copilot(copilot, agent, project):
+    ticket = agent.open(workspace_path=str(project))
+    assert copilot("stop", {"session_id": "sub", "agent_id": "sub", "parent_agent_id": "s"}) is None
+    assert ticket in copilot("stop", {})["reason"]

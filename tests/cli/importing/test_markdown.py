@@ -1,11 +1,13 @@
 """`journal import` of Markdown: which files, which project, and what a second import does."""
 
+import os
 import re
 import shlex
 import shutil
 
 import pytest
 
+from cli.importing.sources.markdown.places import claude_name
 from tests.support import postgres
 from tests.support.inline import SAMPLES, contents
 from tests.support.repository import Repository
@@ -275,3 +277,17 @@ def test_accents_saved_as_separate_characters_are_the_same_text(run, project):
     write(project, {"a.md": "- Caf\u00e9", "b.md": "- Cafe\u0301"})
     run("import", "a.md")
     assert run("import", "b.md", "--json").json["added"] == {}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="The paths are too long.")
+@pytest.mark.parametrize(
+    "folder", ["sh😀p", "x" * 120 + "/" + "y" * 120 + "/shop"], ids=["emoji", "long"]
+)
+def test_the_memory_of_a_project_with_an_emoji_or_a_long_path_is_found(run, home, tmp_path, folder):
+    for each in (folder, f"{folder}2"):
+        (tmp_path / each).mkdir(parents=True)
+    project = (tmp_path / folder).resolve()
+    memory = home / ".claude/projects" / claude_name(project) / "memory"
+    memory.mkdir(parents=True)
+    (memory / "MEMORY.md").write_text("- Deploys need the VPN to be up\n")
+    assert run("import", memory, "--json").json["projects"] == [str(project)]

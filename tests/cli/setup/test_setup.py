@@ -21,6 +21,7 @@ ON_LINUX = {
     "vscode": (".config/Code/User/mcp.json", ".vscode/mcp.json", "servers"),
     "codex": (".codex/config.toml", ".codex/config.toml", "mcp_servers"),
     "gemini": (".gemini/settings.json", ".gemini/settings.json", "mcpServers"),
+    "copilot": (".copilot/mcp-config.json", ".github/mcp.json", "mcpServers"),
     "windsurf": (".codeium/windsurf/mcp_config.json", None, "mcpServers"),
     "cline": (f".cline/data/{CLINE}", None, "mcpServers"),
 }
@@ -102,6 +103,7 @@ def test_the_place_follows_the_platform(home, monkeypatch, platform, client, pla
         ("CLAUDE_CONFIG_DIR", "claude-code", ".claude.json"),
         ("CODEX_HOME", "codex", "config.toml"),
         ("GEMINI_CLI_HOME", "gemini", ".gemini/settings.json"),
+        ("COPILOT_HOME", "copilot", "mcp-config.json"),
         ("CLINE_DIR", "cline", f"data/{CLINE}"),
     ],
 )
@@ -226,7 +228,28 @@ def test_running_it_again_keeps_the_users_store_flags_and_settings(run, home, st
     assert words(now) == launch.command(
         "serve", "--store", str(store.resolve()), "--tools", "cycle"
     )
-    assert now["env"] == {"A": "1"}
+    assert now["env"] == {"A": "1", "SSH_AUTH_SOCK": "$SSH_AUTH_SOCK"}
+
+
+def test_an_older_codex_entry_gains_the_variables_that_codex_would_strip(run, home):
+    entry = '[mcp_servers.journal]\ncommand = "journal"\nargs = ["serve"]\nenv_vars = ["MINE"]\n'
+    path = write(home / ".codex/config.toml", entry)
+    run("setup", "codex")
+    forwarded = set(servers(path, "mcp_servers")["journal"]["env_vars"])
+    assert {"MINE", "SSH_AUTH_SOCK", "XDG_STATE_HOME", "REASONING_USER"} <= forwarded
+    assert "already has" in run("setup", "codex").out
+
+
+def test_copilot_and_vs_code_share_one_set_of_hooks(run, home):
+    run("setup", "vscode", "--hooks")
+    assert not CLIENTS["copilot"].is_installed()
+    run("setup", "copilot", "--hooks")
+    path, before = home / ".copilot/hooks/journal.json", contents(home)
+    assert {len(each) for each in servers(path, "hooks").values()} == {1}
+    run("setup", "vscode", "--hooks")
+    assert contents(home) == before
+    assert "journal setup copilot --hooks" in run("setup", "vscode", "--remove").err
+    assert not any(servers(path, "hooks").values())
 
 
 def test_a_cloned_config_does_not_choose_the_store(run, home, project):
@@ -273,6 +296,7 @@ def test_hooks_join_the_users_own_follow_the_store_and_leave_no_trace(run, home,
         "PostToolUse": 1,
         "PostToolUseFailure": 1,
         "SubagentStart": 1,
+        "SessionEnd": 1,
     }
     assert hooks["Stop"][0] == theirs
     assert all("other" in str(each[-1]) for each in hooks.values())

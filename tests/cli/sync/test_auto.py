@@ -1,8 +1,13 @@
 """A real server that syncs in the background."""
 
+import socketserver
+import sys
+import threading
 import time
 from contextlib import closing
 from unittest.mock import patch
+
+import pytest
 
 from journal.store import find_store
 from server.sync import auto, shares
@@ -60,3 +65,25 @@ def test_a_withdrawal_made_during_a_sync_is_still_due_after_it(new_team, folder)
     assert is_due()
     assert alice.sync().published == {"withdrawal": 1}
     assert not is_due()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="The dialog is a shell script.")
+def test_background_sync_opens_no_login_dialog(new_machine, bare, tmp_path, cleanup, monkeypatch):
+    def refuse(connection, *_):
+        connection.recv(10_000)
+        connection.sendall(b"HTTP/1.1 401 No\r\nWWW-Authenticate: Basic\r\n\r\n")
+
+    host = cleanup.enter_context(socketserver.TCPServer(("127.0.0.1", 0), refuse))
+    threading.Thread(target=host.serve_forever, args=[0.05], daemon=True).start()
+    cleanup.callback(host.shutdown)
+    (dialog := tmp_path / "dialog").write_text(f"#!/bin/sh\ntouch '{tmp_path}/opened'\n")
+    dialog.chmod(0o755)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("GIT_ASKPASS", str(dialog))
+    bare.git("config", "core.askPass", dialog)
+    bare.git("remote", "add", "origin", f"http://127.0.0.1:{host.server_address[1]}/a.git")
+    alice = new_machine("alice", bare.folder)
+    alice.share("origin", "--auto")
+    with alice.at_home(), closing(Wire(alice.store)):
+        until(lambda: "cannot be fetched" in alice.run("sync", "status", code=None).out)
+    assert not (tmp_path / "opened").exists()

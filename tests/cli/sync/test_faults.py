@@ -356,3 +356,14 @@ def test_a_folder_in_a_checkout_and_ones_own_key_each_get_a_warning(new_machine,
     assert "a folder in the checkout" not in alice.share(folder).err
     assert "own key" in alice.run("sync", "trust", "bob", alice.key).err
     assert not alice.run("sync", "trust", "robert", bob.key).err
+
+
+def test_a_remote_with_sha256_ids_carries_feeds(new_team, bare, tmp_path):
+    remote = tmp_path / "sha256.git"
+    bare.git("init", "--quiet", "--bare", "--object-format=sha256", remote)
+    alice, bob = new_team("alice", "bob", target=remote.as_uri())
+    for text in ("The first from Alice", "The second from Alice"):
+        alice.remember(text)
+        alice.sync()
+        bob.sync()
+        assert text in bob.texts()

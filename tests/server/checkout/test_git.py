@@ -3,6 +3,7 @@ import subprocess
 
 import pytest
 
+from server.checkout import git as git_module
 from server.checkout.git import Git
 from tests.support.inline import contents
 from tests.support.repository import Repository
@@ -105,3 +106,19 @@ def test_a_git_that_hangs_is_given_up_on(repo):
     os.mkfifo(repo.folder / ".git" / "pipe")
     repo.git("config", "include.path", "pipe")
     assert Git(repo.folder, 0.1).text("status") is None
+
+
+@pytest.mark.parametrize("way", ["numbered", "parameters", "file"])
+def test_a_safe_directory_given_through_the_environment_counts(repo, tmp_path, monkeypatch, way):
+    monkeypatch.setitem(git_module._ENVIRONMENT, "GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    assert Git(repo.folder, 30).text("ls-files") is None
+    (config := tmp_path / "gitconfig").write_text("[safe]\ndirectory = *\n")
+    variables = {
+        "numbered": {"COUNT": "2", "KEY_1": "safe.directory", "VALUE_1": "*"},
+        "parameters": {"PARAMETERS": "'core.pager'='less' 'safe.directory'='*'"},
+        "file": {"GLOBAL": str(config)},
+    }
+    for name, value in variables[way].items():
+        monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
+    assert Git(repo.folder, 30).text("ls-files") == "a.txt\nb.txt"

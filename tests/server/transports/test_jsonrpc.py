@@ -5,6 +5,7 @@ import json
 import journal
 from journal import limits
 from tests.support.calls import step
+from tests.support.web import MODERN
 from tests.support.wire import answer_in
 
 
@@ -97,3 +98,15 @@ def test_the_revision_that_has_batches_gets_their_answers_together(new_server, s
         assert "A batch holds 1 to 100" in server.receive()["error"]["message"]
     said = [event.body["args"]["concern"] for event in journal.read(store)]
     assert said == [f"c{n}" for n in range(80)]
+
+
+def test_a_client_that_gives_up_on_discover_can_initialize(new_server):
+    server = new_server()
+    meta = {"protocolVersion": MODERN, "clientCapabilities": {}}
+    envelope = {"_meta": {f"io.modelcontextprotocol/{key}": meta[key] for key in meta}}
+    server.write_json(
+        {"jsonrpc": "2.0", "id": "d", "method": "server/discover", "params": envelope}
+    )
+    assert MODERN in server.receive()["result"]["supportedVersions"]
+    assert server.hello()["protocolVersion"] == "2025-06-18"
+    assert server.request("tools/list")["result"]["tools"]
