@@ -17,7 +17,7 @@ def say_learning(row: Listed, *, full: bool = False) -> None:
     about = [
         row.timestamp[:10],
         f"by {row.author}",
-        f"pinned by {row.pinned_by}" if row.pinned_by else "pinned" if row.pinned else None,
+        _pin(row),
         f"rule, said {row.times_said} times"
         if row.times_said > 1
         else "rule"
@@ -28,6 +28,7 @@ def say_learning(row: Listed, *, full: bool = False) -> None:
         "never pushed" if row.quiet else None,
         TASK_ENDINGS.get(row.outcome or ""),
         *trust.phrases(row),
+        _shown(row),
         row.status.upper() if row.status != "live" else None,
     ]
     heading = terminal.one_line(", ".join(filter(None, about)), 200)
@@ -44,6 +45,19 @@ def say_learning(row: Listed, *, full: bool = False) -> None:
         say_detail(f"files: {', '.join(row.files)}")
     for each in row.stale:
         say_detail(f"stale: {each.phrase()}", "yellow")
+
+
+def _pin(row: Listed) -> str | None:
+    if not row.pinned:
+        return None
+    pinned = "pinned" if row.status == "live" else "was pinned"
+    return f"{pinned} by {row.pinned_by}" if row.pinned_by else pinned
+
+
+def _shown(row: Listed) -> str:
+    if not row.last_shown:
+        return "never shown"
+    return f"shown {terminal.counted(row.times_shown, 'time')} (last {row.last_shown[:10]})"
 
 
 def say_detail(text: str, colour: str | None = None) -> None:

@@ -57,6 +57,8 @@ class Listed(Learning, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     status: str = msgspec.field(name="standing")
     quiet: bool
     import_id: str | None
+    times_shown: int
+    last_shown: str | None
     times_said: int = 0
     """For a rule."""
 
@@ -97,14 +99,23 @@ def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
     )
 
 
+def showings(state: State, learning: Item) -> tuple[int, str | None]:
+    """How many replies and hooks showed it, and when the last one did."""
+    times, last = state.one("SELECT count(*), max(seq) FROM credited WHERE n = ?", learning.n)
+    return times, state.event(last).head.ts if last else None
+
+
 def listed(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Listed:
     marks = learnings.marks_of(state, learning)
+    times_shown, last_shown = showings(state, learning)
     return Listed(
         **msgspec.structs.asdict(of(state, learning, stale)),
         workspace=projects.name_of(state, learning.scope or ""),
         status=learnings.status(state, learning),
         quiet=bool(marks.quiet),
         import_id=marks.batch,
+        times_shown=times_shown,
+        last_shown=last_shown,
         times_said=rules.times_said(state, learning) if rules.is_rule(state, learning) else 0,
     )
 
