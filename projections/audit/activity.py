@@ -62,6 +62,8 @@ class Activity(msgspec.Struct):
     turns: list[Turn] = []
     calls: Counter[tuple[float, bool]] = msgspec.field(default_factory=Counter)
     """How many were made in each tenth of a second since 1970, by whether they were carried out."""
+    without_ticket: set[int] = set()
+    """The seqs of those that had none."""
 
 
 def seconds(ts: str) -> float | None:
@@ -93,7 +95,7 @@ def activity(state: State, selection: Selection, tickets: Container[str]) -> Act
         head, turns = event.head, _turns(event, who)
         # A revert belongs to the time when it was made, however old its ticket is.
         loose = turns or not head.ticket
-        if head.ticket in tickets or (loose and selection.takes_ticketless(head.ts)):
+        if head.ticket in tickets or (loose and selection.takes_loose(head.ts)):
             person = people.setdefault((who.client, who.user), Participant(who.client, who.user))
             if who not in known:
                 known.add(who)
@@ -129,5 +131,7 @@ def _count(found: Activity, person: Participant, event: Event, turns: list[Turn]
     person.reverts += any(each.kind == "revert" for each in turns)
     person.learnings_changed += sum(len(each.learnings) for each in turns)
     found.turns += turns
+    if not head.ticket:
+        found.without_ticket.add(head.seq)
     if (moment := seconds(head.ts)) is not None:
         found.calls[round(moment, 1), head.outcome == "ok"] += 1

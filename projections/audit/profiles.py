@@ -10,7 +10,7 @@ from projections import projects
 from projections.audit.selection import Selection
 from projections.items import Item
 from projections.learnings import learnings, rows, succession
-from projections.shown import seen
+from projections.shown import seen, sessions
 from projections.state import State
 from projections.systems import cycle
 
@@ -23,7 +23,10 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     author: str
     ts: str
     task: str
+    session: str | None
+    """The agent session that saved it outside any ticket."""
     files: list[str]
+    rule: bool
     pinned: bool
     """A hidden learning is not, although restoring it would bring its pin back."""
     supersedes: list[str]
@@ -41,13 +44,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     tickets: int
     """How many other tickets were shown it."""
     sessions: int
-    """How many agent sessions were shown it outside any ticket."""
-
-
-def showings(state: State, learning: Item) -> tuple[int, str | None]:
-    """How many replies and hooks showed it, and when the last one did."""
-    times, last = state.one("SELECT count(*), max(seq) FROM credited WHERE n = ?", learning.n)
-    return times, state.event(last).head.ts if last else None
+    """How many other agent sessions were."""
 
 
 class Profiles:
@@ -65,8 +62,11 @@ class Profiles:
         state, scope = self._state, learning.scope or ""
         owner = cycle.ticket(state, learning.ticket)
         row = rows.of(state, learning)
-        tickets, sessions = seen.reach(state, learning.n, besides=learning.ticket)
-        times, last_shown = showings(state, learning)
+        tickets, _ = seen.reach(state, learning.n, besides=learning.ticket)
+        writer = sessions.writer_of(state, learning.n)
+        own = sessions.of_ticket(state, learning.ticket) if learning.ticket else [writer]
+        had_it = {session for session, _, _ in sessions.shown_any(state, [learning.n])}
+        times, last_shown = rows.showings(state, learning)
         return Profile(
             project="Every project" if scope == GLOBAL else self._name_of(scope),
             also_in=self._also_in[learning.n],
@@ -74,7 +74,9 @@ class Profiles:
             author=row.author,
             ts=row.timestamp,
             task=row.task,
+            session=writer,
             files=row.files,
+            rule=row.rule,
             pinned=row.pinned and bool(learning.live),
             supersedes=succession.superseded(state, learning.id),
             reason=state.text(learning.seq, "reason"),
@@ -86,7 +88,7 @@ class Profiles:
             times=times,
             last_shown=last_shown,
             tickets=tickets,
-            sessions=sessions,
+            sessions=len(had_it.difference(own)),
         )
 
 
@@ -100,6 +102,6 @@ def selected(state: State, selection: Selection, tickets: set[str]) -> list[Item
     found = [
         each
         for each in learnings.every(state, scopes, hidden=True)
-        if (each.ticket in tickets if each.ticket else selection.takes_learning(each))
+        if (each.ticket in tickets if each.ticket else selection.takes_loose(each.ts))
     ]
     return sorted(found, key=lambda each: (each.n not in pins, not each.live))

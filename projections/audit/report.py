@@ -9,12 +9,15 @@ from projections.audit.activity import Activity, activity
 from projections.audit.calibration import Calibration, calibration
 from projections.audit.findings import Audited, Finding, findings
 from projections.audit.selection import Selection
+from projections.shown.sessions import AgentSession
 from projections.state import State
 from projections.systems.cycle import Ticket
 
 
 class Audit(msgspec.Struct, frozen=True):
     tickets: list[Ticket]
+    """Newest first."""
+    sessions: list[AgentSession]
     """Newest first."""
     imported: int
     findings: list[Finding]
@@ -40,15 +43,21 @@ class Audit(msgspec.Struct, frozen=True):
 
 def audit(state: State, selection: Selection) -> Audit:
     tickets = selection.tickets(state)
+    ids = {each.id for each in tickets}
     clauses = "WHERE kind = 'ticket' AND source IS NOT NULL"
     imported = {item.id for item in items.select(state, clauses)}
     audited = Audited(
         state, selection, {each.id: each for each in tickets if each.id not in imported}
     )
+    done = activity(state, selection, ids)
+    found = findings(audited)
+    if selection.projects:  # Outside a ticket, only the event says which project it was in.
+        found = [each for each in found if each.ticket or each.seqs[-1] in done.without_ticket]
     return Audit(
         tickets=tickets,
+        sessions=selection.sessions(state, ids),
         imported=len(tickets) - len(audited.tickets),
-        findings=findings(audited),
+        findings=found,
         calibration=calibration(audited.forecasts),
-        activity=activity(state, selection, {each.id for each in tickets}),
+        activity=done,
     )

@@ -10,7 +10,8 @@ from journal.errors import LogDamaged
 from journal.facts.learnings import GLOBAL
 from journal.line import Event
 from projections import items, projects
-from projections.items import Item
+from projections.shown import sessions
+from projections.shown.sessions import AgentSession
 from projections.state import State, text_in
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
@@ -46,6 +47,13 @@ class Selection:
             and self.spans(each.ts)
         ]
 
+    def sessions(self, state: State, tickets: set[str]) -> list[AgentSession]:
+        """Those active in its projects and times, or those of the chosen tickets. Newest first."""
+        if not (self.ticket or self.outcome):
+            return list(sessions.newest(state, self.projects, self.since, self.until))
+        tied = {each for ticket in tickets for each in sessions.of_ticket(state, ticket)}
+        return [each for each in sessions.newest(state) if each.id in tied]
+
     def events(self, state: State) -> Iterator[Event]:
         """Those of its projects, at any time and under any ticket. This reads the whole log."""
         last = state.tip().seq
@@ -54,17 +62,8 @@ class Selection:
             yield from filter(_Membership(state, self).holds, every) if self.projects else every
 
     def takes_loose(self, ts: str) -> bool:
-        """Whether it covers what happened at this time outside any ticket and any project."""
-        return not self.projects and self.takes_ticketless(ts)
-
-    def takes_ticketless(self, ts: str) -> bool:
         """Whether it covers what happened in its projects at this time, outside any ticket."""
         return not (self.ticket or self.outcome) and self.spans(ts)
-
-    def takes_learning(self, learning: Item) -> bool:
-        """Whether it covers a learning that has no ticket."""
-        in_scope = self.scopes is None or learning.scope in self.scopes
-        return in_scope and self.takes_ticketless(learning.ts)
 
     def spans(self, ts: str) -> bool:
         return (self.since or ts) <= ts <= (self.until or ts)
@@ -97,7 +96,8 @@ class _Membership:
             tag = text_in(fact, "type")
             if tag.startswith(_ABOUT_THE_WHOLE_LOG):
                 return True
-            if tag.startswith("learning.") and (scope := self._scope(text_in(fact, "id"))):
+            changes_it = tag.startswith("learning.") and tag != "learning.quoted"
+            if changes_it and (scope := self._scope(text_in(fact, "id"))):
                 return scope == GLOBAL or scope in self._projects
         return head.actor in self._actors
 

@@ -30,3 +30,13 @@ def test_a_project_has_a_late_revert_of_a_ticket_that_the_filters_leave_out(new_
     report = run("audit", "--workspace", "/srv/zoo", "--since", "2026-01-02", "--json").json
     assert report["tickets"]["total"] == 0
     assert [each["ticket"] for each in report["interventions"]] == [tickets["/srv/zoo"]]
+
+
+def test_a_project_has_its_own_findings_outside_tickets(new_agent, run):
+    for name in ("app", "zoo"):
+        agent = new_agent()
+        agent.client.name = name
+        agent.search(workspace_path=f"/srv/{name}")
+        agent.think("It is settled.", nextThoughtNeeded=False)
+    found = run("audit", "--workspace", "/srv/zoo", "--json").json["findings"]
+    assert [(each["kind"], each["by"]) for each in found] == [("unverified", "zoo")]
