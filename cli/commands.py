@@ -20,6 +20,7 @@ GROUPS = {
         "learnings": ("learnings.command:app", "List, add, correct, pin and forget learnings."),
         "search": ("browse:search", "Search every kind of item, best first."),
         "show": ("browse:show", "Show one item or event whole."),
+        "stats": ("audit.stats:stats", "Count what the memory wrote, showed and cost."),
         "projects": ("projects:app", "List and link projects."),
         "theories": ("theories:app", "Ingest theories, and decide what agents propose."),
     },

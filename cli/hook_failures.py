@@ -7,7 +7,9 @@ from pathlib import Path
 
 import msgspec
 
-_KEPT = 100
+from journal import JournalError, disk
+
+KEPT = 500
 _CAUSE_CHARACTERS = 500
 RECENT_SECONDS = 24 * 3600
 
@@ -22,21 +24,25 @@ def _path(store_folder: Path) -> Path:
     return store_folder / "cache" / "hook-failures.json"
 
 
-def recent(store_folder: Path) -> list[Failure]:
+def kept(store_folder: Path) -> list[Failure]:
+    """The newest, however old."""
     try:
         failures = msgspec.json.decode(_path(store_folder).read_bytes(), type=list[Failure])
     except (OSError, msgspec.DecodeError):
         return []
-    return [each for each in failures if 0 <= time.time() - each.at < RECENT_SECONDS]
+    return [each for each in failures if 0 <= each.at <= time.time()]
+
+
+def recent(store_folder: Path) -> list[Failure]:
+    return [each for each in kept(store_folder) if time.time() - each.at < RECENT_SECONDS]
 
 
 def record(store_folder: Path, event: str, cause: str) -> bool:
     """Returns whether it is the first of late with that cause. Of two at once, one may be lost."""
-    from journal import JournalError, disk
-
-    earlier = recent(store_folder)
-    failures = [*earlier, Failure(time.time(), event, cause[:_CAUSE_CHARACTERS])][-_KEPT:]
+    new = Failure(time.time(), event, cause[:_CAUSE_CHARACTERS])
+    is_first = all(each.cause != new.cause for each in recent(store_folder))
+    failures = [*kept(store_folder), new][-KEPT:]
     if os.path.isdir(store_folder):
         with suppress(OSError, JournalError):
             disk.replace(_path(store_folder), [msgspec.json.encode(failures)])
-    return all(each.cause != failures[-1].cause for each in earlier)
+    return is_first

@@ -45,6 +45,10 @@ At = Annotated[
     str | None, typer.Option(metavar="SEQ|TIME", help=f"As it was at this seq, or at {_TIME_HELP}.")
 ]
 Workspace = Annotated[str | None, typer.Option(metavar="PATH", help="Only this project.")]
+Project = Annotated[
+    str | None, typer.Option("--workspace", metavar="PATH", help="Default: the current folder.")
+]
+AllProjects = Annotated[bool, typer.Option("--all-projects", help="Of every project.")]
 Ticket = Annotated[str | None, typer.Option(metavar="ID", help="Only this ticket.")]
 Tool = Annotated[str | None, typer.Option(metavar="NAME", help="Only calls of this tool.")]
 Outcome = Annotated[

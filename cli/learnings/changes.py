@@ -8,7 +8,6 @@ import msgspec
 import typer
 
 from cli import access, options, terminal
-from cli.learnings.listing import Project
 from cli.learnings.printing import say_learning
 from projections.items import Item
 from projections.learnings import learnings
@@ -27,7 +26,7 @@ Files = Annotated[
 def add(
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What agents should know.")],
     store: options.Store = None,
-    workspace: Project = None,
+    workspace: options.Project = None,
     pin: Annotated[bool, typer.Option("--pin", help="Put it in every briefing.")] = False,
     rule: Annotated[bool, typer.Option("--rule", help="It is how you want work done.")] = False,
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
@@ -65,7 +64,7 @@ def correct(
         str | None, typer.Argument(metavar="[TEXT]", help="Without it, your editor opens.")
     ] = None,
     store: options.Store = None,
-    workspace: Project = None,
+    workspace: options.Project = None,
     files: Files = None,
     reason: options.Reason = None,
     keep_secrets: options.KeepSecrets = False,

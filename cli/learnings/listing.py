@@ -18,17 +18,13 @@ from server.stale import Staleness, in_checkout
 
 _CHECK_SECONDS = 60.0
 """A person who asked will wait longer for git than an agent in a call."""
-Project = Annotated[
-    str | None, typer.Option("--workspace", metavar="PATH", help="Default: the current folder.")
-]
-AllProjects = Annotated[bool, typer.Option("--all-projects", help="Of every project.")]
 
 
 def learnings(
     context: typer.Context,
     store: options.Store = None,
-    workspace: Project = None,
-    all_projects: AllProjects = False,
+    workspace: options.Project = None,
+    all_projects: options.AllProjects = False,
     words: Annotated[
         str, typer.Option("--search", metavar="WORDS", help="Only those that hold these words.")
     ] = "",

@@ -7,7 +7,6 @@ import typer
 
 from cli import access, options, terminal, textfile
 from cli.audit import output as files
-from cli.learnings.listing import Project
 from journal.facts.learnings import GLOBAL
 from journal.store import find_store
 from projections.learnings import learnings
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 
 def export(
     store: options.Store = None,
-    workspace: Project = None,
+    workspace: options.Project = None,
     everywhere: Annotated[
         bool, typer.Option("--global", help="The global learnings, and not a project's.")
     ] = False,

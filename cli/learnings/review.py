@@ -8,7 +8,7 @@ import typer
 
 from cli import access, options, terminal
 from cli.learnings import changes
-from cli.learnings.listing import Project, staleness_in
+from cli.learnings.listing import staleness_in
 from cli.learnings.printing import say_detail, say_learning
 from projections.learnings import learnings
 from projections.learnings.rows import Listed, listed
@@ -22,7 +22,7 @@ _QUESTION = "[k]eep, [c]orrect, [f]orget, [s]kip or [q]uit? "
 def confirm(
     id_: changes.Learning,
     store: options.Store = None,
-    workspace: Project = None,
+    workspace: options.Project = None,
     as_json: options.Json = False,
 ) -> None:
     """Vouch for a learning: cite it afresh from this checkout, and clear what is held against it.
@@ -40,7 +40,7 @@ def confirm(
 
 
 def review(
-    store: options.Store = None, workspace: Project = None, as_json: options.Json = False
+    store: options.Store = None, workspace: options.Project = None, as_json: options.Json = False
 ) -> None:
     """Go through proposed rules, others' pins, and stale, disputed or repeated learnings.
 
