@@ -1,5 +1,4 @@
-"""Makes docs/audit.png and audit-learnings.png: the audit page of
- an invented fortnight in a shop's repository.
+"""Makes docs/audit.png and audit-learnings.png: the audit page of an invented shop's repository.
 
 python -m docs.screenshot [STORE]     # needs Chromium on the PATH; STORE keeps the journal
 """

@@ -23,6 +23,7 @@ from projections.cache.lifecycle import past
 from projections.snapshot import Snapshot, answer
 
 _SEQS_LISTED = 6
+_RANKED = 10
 
 
 def audit(
@@ -85,11 +86,13 @@ def audit(
         if not html:
             return done, [*coverage, *others], ""
         from cli.audit.page import Heading, render
+        from cli.audit.stats import summary
 
         option = f" --store {shlex.quote(found.label)}" if store else ""
         read_only = _why_read_only(found, report)
         heading = Heading(found.label, option, read_only, given, report, coverage, others)
-        return done, [*coverage, *others], render(view.state, done, selection, heading)
+        counts = summary(view.state, found, selection, _RANKED)
+        return done, [*coverage, *others], render(view.state, done, counts, selection, heading)
 
     with terminal.progress("Replaying") as progress:
         # A cache built before the damage would reach past it.
@@ -170,7 +173,8 @@ def _say(report: Report, done: Audit, warnings: list[str], limit: int) -> None:
 
 def _say_finding(finding: Finding) -> None:
     seqs = ", ".join(map(str, finding.seqs[-_SEQS_LISTED:]))
-    who = f"{finding.ticket[:8] if finding.ticket else 'no ticket'} by {finding.by}"
+    session = f"session {finding.session[:8]}" if finding.session else "no ticket"
+    who = f"{finding.ticket[:8] if finding.ticket else session} by {finding.by}"
     say(f"  {one_line(f'{who}: {finding.task}' if finding.task else who, 98)}")
     say(f"    {one_line(f'seq {seqs}: {finding.message}', 200)}")
 

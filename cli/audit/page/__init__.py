@@ -16,13 +16,17 @@ from markupsafe import Markup
 from cli import integrity, terminal
 from cli.audit.narration import had_ended
 from cli.audit.page import charts, stories
+from cli.audit.stats import Summary
 from journal.verification import Report
 from projections.audit.findings import TITLES
 from projections.audit.report import Audit
 from projections.audit.selection import Selection
 from projections.state import State
 
-_SCRIPTS = ("elements", "graph", "impact", "work", "story", "list", "tickets", "learnings", "route")
+_SCRIPTS = (
+    *("elements", "graph", "impact", "work", "story", "list"),
+    *("tickets", "sessions", "learnings", "route"),
+)
 _ROWS = 50
 
 
@@ -51,7 +55,9 @@ def _inert(value: object) -> object:
     return terminal.inert(value) if type(value) is str else value
 
 
-def render(state: State, audit: Audit, selection: Selection, heading: Heading) -> str:
+def render(
+    state: State, audit: Audit, summary: Summary, selection: Selection, heading: Heading
+) -> str:
     script = '"use strict";\n' + "\n".join(_asset(f"{name}.js") for name in _SCRIPTS)
     style = _asset("page.css")
     told = stories.collect(state, audit, selection, heading.store_option, heading.read_only)
@@ -61,7 +67,12 @@ def render(state: State, audit: Audit, selection: Selection, heading: Heading) -
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, finalize=_inert, trim_blocks=True
     )
-    environment.filters |= {"line": terminal.one_line, "when": terminal.when, "endings": had_ended}
+    environment.filters |= {
+        "line": terminal.one_line,
+        "when": terminal.when,
+        "endings": had_ended,
+        "counted": terminal.counted,
+    }
     return environment.from_string(_asset("page.html")).render(
         policy=f"default-src 'none'; script-src {_source(script)}; style-src {_source(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'",
@@ -75,6 +86,7 @@ def render(state: State, audit: Audit, selection: Selection, heading: Heading) -
         remarks=integrity.remarks(heading.integrity),
         as_of=state.now(),
         audit=audit,
+        summary=summary,
         titles=TITLES,
         findings=findings,
         timeline=charts.timeline(audit.activity),

@@ -1,6 +1,7 @@
 // Whatever comes from the log becomes a text node here. No script parses a string as markup.
 const DATA = JSON.parse(document.getElementById("data").textContent);
 const TICKETS = new Map(DATA.tickets.map((ticket) => [ticket.ticket, ticket]));
+const SESSIONS = new Map(DATA.sessions.map((session) => [session.session, session]));
 const LEARNINGS = new Map(DATA.learnings.map((each) => [DATA.items[each.place].id, { ...DATA.items[each.place], ...each }]));
 const LABELS = new Map(Object.entries(DATA.titles).map(([kind, title]) => [`finding ${kind}`, title]));
 const ACTIVE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
@@ -32,15 +33,11 @@ function link(kind, id, classes, ...children) {
   return fill(html("a", classes), { href: address(kind, id) }, children);
 }
 
-function ticketLink(id) {
-  const short = id.slice(0, 8);
-  return TICKETS.has(id) ? link("ticket", id, "id", short) : html("span", "id", short);
-}
-
-function learningLink(id) {
-  const short = id.slice(0, 8);
-  return LEARNINGS.has(id) ? link("learning", id, "id", short) : html("span", "id", short);
-}
+// A short id, which is a link if the page has its subject.
+const linker = (kind, onPage) => (id) => (onPage.has(id) ? link(kind, id, "id", id.slice(0, 8)) : html("span", "id", id.slice(0, 8)));
+const ticketLink = linker("ticket", TICKETS);
+const sessionLink = linker("session", SESSIONS);
+const learningLink = linker("learning", LEARNINGS);
 
 const TONES = new Map([["success", "good"], ["failure", "bad"], ["open", "info"], ["reverted", "warn"]]);
 const badge = (text, tone = TONES.get(text) ?? "") => html("span", `badge ${tone}`, text);
@@ -53,6 +50,8 @@ const endingBadges = (ticket) => [
 const joined = (parts) => parts.filter(Boolean).join(" · ");
 const when = (ts) => `${ts.slice(0, 16).replace("T", " ")} UTC`;
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const countedRuns = (tickets, sessions) => [tickets && counted(tickets, "ticket"), sessions && counted(sessions, "session")].filter(Boolean).join(" and ");
+const findingsBadge = ({ findings }) => findings.length && badge(counted(findings.length, "finding"), "warn");
 const noun = (kind) => (kind === "node" || kind === "reasoning" ? "thought" : kind);
 
 // Fills a list a batch at a time, so that its length does not slow the page.

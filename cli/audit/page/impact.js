@@ -1,83 +1,108 @@
-// The trail of `journal impact`, among the tickets on this page.
+// The trail of `journal impact`, among the tickets and sessions on this page.
 let showingsByItem = null;
 
+// Each time that a ticket was shown the item, and the first time that each session had it.
 function showingsOf(place) {
   if (!showingsByItem) {
     showingsByItem = DATA.items.map(() => []);
     for (const ticket of DATA.tickets) {
-      for (const step of ticket.steps) {
-        for (const each of step.shown) showingsByItem[each].push({ ticket, step });
+      for (const { shown, seq, inferred } of ticket.steps) {
+        for (const each of shown) showingsByItem[each].push({ ticket, seq, inferred });
       }
+    }
+    for (const session of DATA.sessions) {
+      for (const [each, seq] of session.first_shown) showingsByItem[each].push({ session, seq });
     }
   }
   return showingsByItem[place];
 }
 
 const placesWhere = (wanted) => DATA.items.flatMap((item, place) => (wanted(item) ? [place] : []));
+const writtenAfter = (run, seq) => run.learnings.filter((place) => DATA.items[place].seq > seq);
 
-// The first time that each ticket was shown any of these items.
-function arrivals(places) {
-  const showings = places.flatMap((place) => showingsOf(place).map((each) => ({ ...each, via: DATA.items[place] })));
-  showings.sort((a, b) => a.step.seq - b.step.seq || a.via.seq - b.via.seq);
-  return [...Map.groupBy(showings, (each) => each.ticket).values()].map(([first]) => first);
-}
-
-function spread(places, owner) {
+// `owners` has the ids of the tickets that made the items. A frontier maps each item's place to
+// the ticket or session through which the trail came to it.
+function spread(roots, owners) {
   const reached = new Map();
-  const settled = new Set([owner]);
+  const settled = new Set(owners);
   const followed = new Set();
-  for (let depth = 1; places.length; depth++) {
-    const arrived = arrivals(places).filter(({ ticket }) => !settled.has(ticket.ticket));
-    places = [];
-    for (const { ticket, step, via } of arrived) {
-      const later = ticket.learnings.filter((place) => DATA.items[place].seq > step.seq);
+  let frontier = new Map(roots.map((place) => [place, null]));
+  for (let depth = 1; frontier.size; depth++) {
+    const showings = [...frontier].flatMap(([place, from]) =>
+      showingsOf(place).map((each) => ({ ...each, place, from, depth, via: DATA.items[place] })),
+    );
+    showings.sort((a, b) => a.seq - b.seq || a.via.seq - b.via.seq);
+    const following = new Map();
+    const follow = (run, places) => {
+      const fresh = places.filter((place) => !followed.has(place));
+      for (const place of fresh) {
+        followed.add(place);
+        following.set(place, run);
+      }
+      return fresh;
+    };
+    const ofTickets = showings.filter(({ ticket }) => ticket && !settled.has(ticket.ticket));
+    for (const [ticket, [first]] of Map.groupBy(ofTickets, (each) => each.ticket)) {
+      const later = writtenAfter(ticket, first.seq);
       const late = ticket.learnings.length > 0 && !later.length;
-      places.push(...later.filter((place) => !followed.has(place)));
-      for (const place of later) followed.add(place);
+      follow(ticket, later);
       // One that saw it too late may yet have seen something that followed it in time.
       if (later.length === ticket.learnings.length) settled.add(ticket.ticket);
-      if (!reached.has(ticket) || (reached.get(ticket).late && !late)) reached.set(ticket, { ticket, step, depth, late, via });
+      if (!reached.has(ticket) || (reached.get(ticket).late && !late)) reached.set(ticket, { ...first, late });
     }
+    for (const showing of showings.filter(({ session, place }) => session && !session.learnings.includes(place))) {
+      const { session, seq } = showing;
+      if (!reached.has(session)) reached.set(session, { ...showing, saved: [] });
+      const later = writtenAfter(session, seq).filter((place) => !roots.includes(place));
+      reached.get(session).saved.push(...follow(session, later));
+    }
+    frontier = following;
   }
-  return asTree([...reached.values()].sort((a, b) => b.step.seq - a.step.seq));
+  return reached;
 }
 
-// Each ticket comes under the one whose learning it was shown.
-function asTree(latestFirst) {
-  const below = Map.groupBy(latestFirst, (each) => (each.depth > 1 ? each.via.ticket : null));
+// Each comes under the one whose learning it was shown. A session that is listed as its tickets
+// appears again only for what it saved outside them.
+function asTree(reached) {
+  const isListed = ({ session, saved }) => !session || saved.length || !session.tickets.some((id) => reached.has(TICKETS.get(id)));
+  const latestFirst = [...reached.values()].filter(isListed).sort((a, b) => b.seq - a.seq);
+  const below = Map.groupBy(latestFirst, (each) => each.from);
   const ordered = [];
   const waiting = below.get(null) ?? [];
   while (waiting.length) {
-    ordered.push(waiting.pop());
-    waiting.push(...(below.get(ordered.at(-1).ticket.ticket) ?? []));
+    const next = waiting.pop();
+    ordered.push(next);
+    waiting.push(...(below.get(next.ticket ?? next.session) ?? []));
   }
   return ordered;
 }
 
-function drawReached({ ticket, step, depth, late, via }) {
+function drawReached({ ticket, session, saved, seq, inferred, depth, late, via }) {
   const how = [
     via.kind === "learning" ? `shown learning ${via.id.slice(0, 8)}` : `shown the ${noun(via.kind)}`,
-    ` at seq ${step.seq}`,
-    step.inferred && ", inferred",
+    ` at seq ${seq}`,
+    inferred && ", inferred",
     late && ", after all that it learned",
   ];
+  const then = saved?.length && `Then saved: ${DATA.items[saved.at(-1)].text}`;
   return html(
     "li",
     `depth-${Math.min(depth, 4)}`,
-    html("p", "", ticketLink(ticket.ticket), " ", endingBadges(ticket)),
-    html("p", "clamp", ticket.task),
+    ticket ? html("p", "", ticketLink(ticket.ticket), " ", endingBadges(ticket)) : html("p", "", sessionLink(session.session), " ", badge("session")),
+    html("p", "clamp", ticket ? ticket.task : then || sessionTitle(session)),
     html("p", "quiet", how),
   );
 }
 
-function drawImpact(places, owner) {
-  const reached = spread(places, owner);
-  const direct = reached.filter((each) => each.depth === 1).length;
-  const failed = reached.filter((each) => each.ticket.outcome === "failure").length;
+function drawImpact(places, owners) {
+  const reached = asTree(spread(places, owners));
+  const direct = reached.filter((each) => each.depth === 1);
+  const tickets = direct.filter((each) => each.ticket).length;
+  const failed = reached.filter((each) => each.ticket?.outcome === "failure").length;
   const summary = reached.length
-    ? `Shown to ${counted(direct, "ticket")} on this page, and ${reached.length - direct} more ` +
-      `through their learnings; ${failed} failed. Shown does not mean caused.`
-    : "No other ticket on this page was shown it.";
+    ? `Shown to ${countedRuns(tickets, direct.length - tickets)} on this page, and ${reached.length - direct.length} more ` +
+      `through their learnings${failed ? `; ${counted(failed, "ticket")} failed` : ""}. Shown does not mean caused.`
+    : "No other ticket or session on this page was shown it.";
   return html(
     "section",
     "impact",

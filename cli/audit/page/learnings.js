@@ -1,25 +1,25 @@
 // The list of learnings, and one learning with the commands that manage it.
 const DOUBTS = new Map(Object.entries(DATA.doubts));
 // A global learning applies to each of them.
-const PROJECTS = [...new Set([...DATA.learnings, ...DATA.tickets].flatMap((each) => [each.project, ...(each.also_in ?? [])]))];
+const PROJECTS = [...new Set([...DATA.learnings, ...DATA.tickets, ...DATA.sessions].flatMap((each) => [each.project, ...(each.also_in ?? [])]))];
 const statusOf = ({ standing }) => (standing === "reverted" ? "withdrawn" : standing);
 
 function learningMarks(learning) {
-  const { id, pinned, disputed, echo_of } = learning;
-  return [pinned && "pinned", disputed && "disputed", echo_of.length && "echo", DOUBTS.has(id) && "after a withdrawn one"].filter(Boolean);
+  const { id, pinned, rule, disputed, echo_of } = learning;
+  return [pinned && "pinned", rule && "rule", disputed && "disputed", echo_of.length && "echo", DOUBTS.has(id) && "after a withdrawn one"].filter(Boolean);
 }
 
 function learningBadges(learning) {
-  const tones = { live: "good", pinned: "info", superseded: "warn", echo: "warn" };
+  const tones = { live: "good", pinned: "info", rule: "info", superseded: "warn", echo: "warn" };
   return [statusOf(learning), ...learningMarks(learning)].map((mark) => badge(mark, tones[mark] ?? "bad"));
 }
 
 const trackRecord = ({ helped, misled }) => (helped || misled ? `helped ${helped}, misled ${misled}` : "no votes");
 
 function reach({ times, tickets, sessions }) {
-  const whom = [tickets && counted(tickets, "ticket"), sessions && counted(sessions, "session")].filter(Boolean);
+  const whom = countedRuns(tickets, sessions);
   if (!times) return "never shown";
-  return `shown ${counted(times, "time")}${whom.length ? `, reaching ${whom.join(" and ")}` : ""}`;
+  return `shown ${counted(times, "time")}${whom && `, reaching ${whom}`}`;
 }
 
 function drawLearningRow(learning, before) {
@@ -45,6 +45,7 @@ function drawLearning(learning) {
     Task: (learning.ticket || learning.task) && [
       learning.ticket && ticketLink(learning.ticket), " ", headline(learning.task), " ", html("span", "quiet", taskEnding(learning)),
     ],
+    Session: learning.session && sessionLink(learning.session),
     Files: learning.files.length && learning.files.flatMap((path) => [html("code", "", path), " "]),
     Supersedes: learning.supersedes.length && learningLinks(learning.supersedes),
     Reason: learning.reason && html("q", "", learning.reason),
@@ -63,7 +64,7 @@ function drawLearning(learning) {
     DOUBTS.has(learning.id) && drawFinding("Written after a withdrawn one", DOUBTS.get(learning.id), learning.id),
     html("dl", "facts", rows.flatMap(([name, value]) => [html("dt", "", name), html("dd", "", value)])),
     commands.length && html("section", "", html("h3", "", "Change it"), DATA.read_only ? html("p", "quiet", DATA.read_only) : commands),
-    drawImpact([learning.place], learning.ticket),
+    drawImpact([learning.place], [learning.ticket]),
   ];
 }
 

@@ -1,6 +1,12 @@
 // What the address's fragment shows, and where the focus and the history go.
 const VIEWS = {
   tickets: { list: ticketList, pane: byId("story"), draw: drawStory, empty: "There is no ticket to tell of." },
+  sessions: {
+    list: sessionList,
+    pane: byId("session"),
+    draw: drawSession,
+    empty: "There is no session to tell of. Hooks record them, and journal setup installs the hooks.",
+  },
   learnings: {
     list: learningList,
     pane: byId("learning"),
@@ -8,6 +14,7 @@ const VIEWS = {
     empty: "There is no learning yet. Agents write them with remember, and you with journal learnings add.",
   },
 };
+// Null while the stats show, which have no list.
 let view = null;
 // Whether the arrow keys made this entry of the history, so that they may move it on.
 let arrowed = false;
@@ -31,7 +38,7 @@ function drawMissing(kind, start, candidates) {
     const links = paged(html("ul"), candidates, (id) => html("li", "", link(kind, id, "id", id)));
     return [html("h2", "", `Several ${kind}s have an id that starts with ${start}`), links];
   }
-  const command = kind === "ticket" ? "why" : "show";
+  const command = kind === "ticket" || kind === "session" ? "why" : "show";
   // Releases have linked to items by their place on a page, which names nothing here.
   const ask = kind !== "item" && drawCommand(command, start);
   return [
@@ -52,16 +59,21 @@ function firstOf(name) {
 // The view, the id to mark in its list, and what its pane shows.
 function resolved(fragment) {
   const [, kind, rest] = fragment.match(/^#([a-z]+)\/(.*)$/s) ?? [];
-  if (!fragment) return firstOf("tickets");
+  if (!fragment) return firstOf(TICKETS.size || !SESSIONS.size ? "tickets" : "sessions");
+  if (fragment === "#stats") return ["stats"];
   if (Object.hasOwn(VIEWS, fragment.slice(1))) return firstOf(fragment.slice(1));
   if (!kind) return ["tickets", null, [html("h2", "clamp", `This page has nothing at ${decoded(fragment)}`)]];
   const start = decoded(rest);
+  const sessions = kind === "session" ? named([...SESSIONS.keys()], start) : [];
+  if (sessions.length === 1) return ["sessions", sessions[0], drawSession(SESSIONS.get(sessions[0]))];
+  if (sessions.length) return ["sessions", null, drawMissing(kind, start, sessions)];
+  // A session of thoughts is an item, and its links have the same form as an agent session's.
   const ofKind = DATA.items.filter((item) => noun(item.kind) === kind);
   const ids = named(kind === "ticket" ? [...TICKETS.keys()] : ofKind.map((item) => item.id), start);
   // What nobody was shown is told only in the story that made it.
   const maker = !ids.length && DATA.tickets.find((ticket) => ticket.steps.some((step) => step.id === start));
   if (maker) return ["tickets", maker.ticket, drawStory(maker)];
-  if (ids.length !== 1) return [kind === "learning" ? "learnings" : "tickets", null, drawMissing(kind, start, ids)];
+  if (ids.length !== 1) return [Object.hasOwn(VIEWS, `${kind}s`) ? `${kind}s` : "tickets", null, drawMissing(kind, start, ids)];
   if (kind === "learning") return ["learnings", ids[0], drawLearning(LEARNINGS.get(ids[0]))];
   if (kind === "ticket") return ["tickets", ids[0], drawStory(TICKETS.get(ids[0]))];
   return ["tickets", null, drawItem(ofKind.filter((item) => item.id === ids[0]))];
@@ -69,11 +81,13 @@ function resolved(fragment) {
 
 function show() {
   const [name, id, parts] = resolved(location.hash);
-  view = VIEWS[name];
-  for (const each of Object.keys(VIEWS)) {
+  view = VIEWS[name] ?? null;
+  byId("overview").hidden = name !== "tickets" && name !== "sessions";
+  for (const each of [...Object.keys(VIEWS), "stats"]) {
     byId(`${each}-view`).hidden = each !== name;
     document.querySelector(`nav [href="#${each}"]`).setAttribute("aria-current", each === name);
   }
+  if (!view) return;
   const back = html("button", "back", "↑ Back to the list");
   back.addEventListener("click", () => view.list.focus());
   view.pane.replaceChildren(back, ...parts.filter(Boolean));
@@ -117,7 +131,7 @@ function moveInList(event) {
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!view || event.ctrlKey || event.metaKey || event.altKey) return;
   if (event.key === "/" && event.target !== view.list.search) {
     event.preventDefault();
     view.list.search.focus();
@@ -129,7 +143,7 @@ addEventListener("click", (event) => {
   const clicked = event.target.closest("a");
   if (clicked?.matches(".skip")) {
     event.preventDefault();
-    view.list.search.focus();
+    (view?.list.search ?? byId("stats-view")).focus();
   } else if (clicked?.hash === location.hash && clicked.hash.includes("/")) {
     arrowed = false;
     reveal(); // The address stays as it is, so no other event comes.

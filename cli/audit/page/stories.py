@@ -1,24 +1,31 @@
 """The stories and learnings that a page holds, within the size that it can open quickly."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
+from msgspec.structs import replace
 
 from projections import items
-from projections.audit import profiles
+from projections.audit import profiles, runs
+from projections.audit.agent_sessions import SessionStory, session_story
 from projections.audit.diagram import Diagram, diagram
 from projections.audit.findings import TITLES, Finding
 from projections.audit.mention import Mention, Mentions, caller
 from projections.audit.report import Audit
+from projections.audit.runs import Run
 from projections.audit.selection import Selection
-from projections.audit.story import story
+from projections.audit.story import Story, story
 from projections.items import Item
+from projections.shown import sessions
+from projections.shown.sessions import AgentSession
 from projections.state import State, args_of, text_in
 from projections.systems.cycle import Ticket
 
+T = TypeVar("T")
 EVENTS = 20_000
 LEARNINGS = 5000
 BYTES = 24 * 1024 * 1024
@@ -30,6 +37,7 @@ _LABEL_CHARACTERS = 160
 class Told:
     json: str
     tickets: set[str]
+    sessions: set[str]
     learnings: set[str]
     learnings_left_out: int
     most_events: int
@@ -92,52 +100,90 @@ class _Collection:
         reason = text_in(args_of(event), "reason")
         return {"by": caller(event).name, "ts": event.head.ts, "reason": reason}
 
-    def tell(self, ticket: Ticket, findings: list[Finding]) -> msgspec.Raw:
-        told = story(self.state, ticket, self._mentions)
-        graph = diagram(self.state, items.under(self.state, ticket.id))
+    def _fields(self, told: Story | SessionStory, findings: list[Finding]) -> dict[str, Any]:
         steps = [
-            msgspec.to_builtins(msgspec.structs.replace(step, shown=[]))
+            msgspec.to_builtins(replace(step, shown=[]))
             | {"by": step.by.name, "shown": [self._place(item) for item in step.shown]}
             for step in told.steps
         ]
-        fields = msgspec.to_builtins(
-            msgspec.structs.replace(told, steps=[], learning=None, learnings=[])
-        )
-        fields["learnings"] = [self._place(each) for each in told.learnings]
-        fields |= {"by": told.by.name, "steps": steps, "findings": msgspec.to_builtins(findings)}
-        drawn = graph if len(graph.vertices) > 1 else Diagram([], [])
+        fields: dict[str, Any] = msgspec.to_builtins(replace(told, steps=[], learnings=[]))
+        return fields | {
+            "by": told.by.name,
+            "steps": steps,
+            "learnings": [self._place(each) for each in told.learnings],
+            "findings": msgspec.to_builtins(findings),
+        }
+
+    def tell_ticket(self, ticket: Ticket, findings: list[Finding]) -> msgspec.Raw:
+        told = replace(story(self.state, ticket, self._mentions), learning=None)
+        graph = diagram(self.state, items.under(self.state, ticket.id))
+        drawn = msgspec.to_builtins(graph if len(graph.vertices) > 1 else Diagram([], []))
         return self._encoded(
-            fields | {"graph": _clipped(msgspec.to_builtins(drawn), _LABEL_CHARACTERS)}
+            self._fields(told, findings) | {"graph": _clipped(drawn, _LABEL_CHARACTERS)}
         )
+
+    def tell_session(self, session: AgentSession, findings: list[Finding]) -> msgspec.Raw:
+        fields = self._fields(session_story(self.state, session, self._mentions), findings)
+        # Its steps also hold what other sessions were shown under a ticket that they share.
+        showings = runs.showings(self.state, Run("session", session.id))
+        first_shown = []
+        for n, seq in {each.n: each.seq for each in reversed(showings)}.items():
+            item = items.at(self.state, n)
+            if found := self._mentions.of(item.kind, item.id, item.seq):
+                first_shown.append([self._place(found), seq])
+        return self._encoded(fields | {"first_shown": first_shown})
+
+
+def _newest_that_fit(state: State, audit: Audit) -> list[Ticket | AgentSession]:
+    """Up to `EVENTS` events' worth of tickets and as much of sessions, newest first."""
+
+    def of_session(session: AgentSession) -> int:
+        tickets = sessions.all_tickets(state, session.id)
+        under = sum(len(state.seqs_under(each.id)) for each in tickets)
+        return len(sessions.seqs_of(state, session.id)) + under
+
+    tickets = _within_events(audit.tickets, lambda each: len(state.seqs_under(each.id)))
+    every: list[Ticket | AgentSession] = [*tickets, *_within_events(audit.sessions, of_session)]
+    return sorted(
+        every, key=lambda each: each.ts if isinstance(each, Ticket) else each.began, reverse=True
+    )
+
+
+def _within_events(newest_first: list[T], count_events: Callable[[T], int]) -> Iterator[T]:
+    events = 0
+    for each in newest_first:
+        if (count := count_events(each)) > EVENTS:
+            continue  # One such story must not keep all the older ones out.
+        if (events := events + count) > EVENTS:
+            return
+        yield each
 
 
 def collect(
     state: State, audit: Audit, selection: Selection, store_option: str, read_only: str
 ) -> Told:
-    """The learnings, in up to a third of the room, and then the newest tickets that fit."""
+    """The learnings, in up to a third of the room, and then the newest stories that fit."""
     findings = defaultdict(list)
     for each in audit.findings:
-        findings[each.ticket].append(each)
+        findings[each.ticket or each.session].append(each)
     collection = _Collection(state)
     wanted = profiles.selected(state, selection, {each.id for each in audit.tickets})
     for learning in wanted[:LEARNINGS]:
         if collection.size <= BYTES // 3:
             collection.keep(learning)
-    stories: dict[str, msgspec.Raw] = {}
-    events = 0
-    for ticket in audit.tickets:
-        count = len(state.seqs_under(ticket.id))
-        if count > EVENTS:
-            continue  # One such ticket must not keep all the older ones out.
-        events += count
-        if events > EVENTS:
-            break
-        told = collection.tell(ticket, findings[ticket.id])
+    of_tickets: dict[str, msgspec.Raw] = {}
+    of_sessions: dict[str, msgspec.Raw] = {}
+    for run in _newest_that_fit(state, audit):
+        if isinstance(run, Ticket):
+            stories, told = of_tickets, collection.tell_ticket(run, findings[run.id])
+        else:
+            stories, told = of_sessions, collection.tell_session(run, findings[run.id])
         if collection.size > BYTES:
             break
-        stories[ticket.id] = told
+        stories[run.id] = told
     data = {
-        "tickets": [*stories.values()],
+        "tickets": [*of_tickets.values()],
+        "sessions": [*of_sessions.values()],
         "items": collection.items,
         "learnings": [each for _, each in sorted(collection.learnings.values(), key=itemgetter(0))],
         "doubts": {each.learning: each for each in audit.findings if each.learning},
@@ -147,7 +193,8 @@ def collect(
     }
     return Told(
         json=msgspec.json.encode(data).decode(),
-        tickets=set(stories),
+        tickets=set(of_tickets),
+        sessions=set(of_sessions),
         learnings=set(collection.learnings),
         learnings_left_out=sum(each.id not in collection.learnings for each in wanted),
         most_events=EVENTS,

@@ -49,7 +49,8 @@ function headline(task) {
 function drawDetail([name, value], ticket) {
   const values = [value].flat().map((each) => {
     if (NAMES_LEARNINGS.has(name)) return html("span", "", learningLink(each), " ");
-    const thought = NAMES_THOUGHTS.has(name) && ticket.graph.vertices.find((v) => v.id === each);
+    if (name === "commits") return html("span", "", drawCommit(each), " ");
+    const thought = NAMES_THOUGHTS.has(name) && ticket.graph?.vertices.find((v) => v.id === each);
     const text = typeof each === "object" ? JSON.stringify(each) : `${each}`;
     return html("span", "value", thought ? `seq ${thought.seq}` : text);
   });
@@ -69,7 +70,7 @@ function drawStep(step, ticket) {
   const marks = [
     step.kind === "closed" && outcome && badge(outcome),
     step.inferred && badge("inferred: shown in its checkout", "info"),
-    step.marks.map((mark) => badge(mark, mark === "conclusion" ? "" : "warn")),
+    step.marks.map((mark) => badge(mark, ["conclusion", "subagent"].includes(mark) ? "" : "warn")),
   ];
   return html(
     "li",
@@ -103,6 +104,15 @@ function drawFinding(title, { message, learning, related: [withdrawn] }, here = 
   );
 }
 
+// What comes before the story of a ticket or a session.
+function drawAlerts({ learnings, findings }) {
+  const withdrawn = learnings.map((place) => DATA.items[place]).filter((item) => item.standing !== "live");
+  return [
+    ...withdrawn.slice(0, 5).map((item) => html("p", "", "Its learning ", learningLink(item.id), " ", fate(item))),
+    ...findings.map((each) => drawFinding(DATA.titles[each.kind], each)),
+  ];
+}
+
 function drawStory(ticket) {
   const about = [
     ticket.workspace,
@@ -111,20 +121,18 @@ function drawStory(ticket) {
     ticket.token_budget && `${ticket.tokens_spent} of ${ticket.token_budget} tokens`,
     ticket.imported_from && `imported from ${ticket.imported_from}`,
   ];
-  const findings = ticket.findings.map((each) => drawFinding(DATA.titles[each.kind], each));
-  const withdrawn = ticket.learnings.map((place) => DATA.items[place]).filter((item) => item.standing !== "live");
   const steps = paged(html("ol", "steps"), ticket.steps, (step) => drawStep(step, ticket));
   return [
     html("h2", "", html("bdi", "", headline(ticket.task)), " ", endingBadges(ticket)),
     html("p", "quiet", html("span", "id", ticket.ticket), " · ", joined(about)),
-    ...withdrawn.slice(0, 5).map((item) => html("p", "", "Its learning ", learningLink(item.id), " ", fate(item))),
-    ...findings,
+    ticket.sessions.length && html("p", "quiet", "Worked on in session ", ticket.sessions.flatMap((id) => [sessionLink(id), " "])),
+    ...drawAlerts(ticket),
     drawGraph(ticket),
     html(
       "div",
       "columns",
       html("section", "", html("h3", "", "Story"), steps),
-      html("div", "", drawWork(ticket.work), drawImpact(placesWhere((item) => item.ticket === ticket.ticket), ticket.ticket)),
+      html("div", "", drawWork(ticket.work), drawImpact(placesWhere((item) => item.ticket === ticket.ticket), [ticket.ticket])),
     ),
   ];
 }
@@ -140,6 +148,6 @@ function drawItem(versions) {
       html("p", "text", item.text),
       drawWithdrawal(item),
     ]),
-    drawImpact(placesWhere((item) => versions.includes(item)), ticket),
+    drawImpact(placesWhere((item) => versions.includes(item)), [ticket]),
   ];
 }

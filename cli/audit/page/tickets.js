@@ -4,20 +4,20 @@ function shownWords(place) {
   return `${item.id}\n${item.text}`;
 }
 
-function ticketWords(ticket) {
-  const shown = new Set(ticket.steps.flatMap((step) => step.shown));
+// What a search looks in, for a ticket or a session.
+function storyWords(run) {
+  const shown = new Set(run.steps.flatMap((step) => step.shown));
   return [
-    ticket.ticket, ticket.workspace, ticket.project, ticket.agent,
-    ticket.steps.map((step) => [step.text, step.id, step.by, ...Object.values(step.details)]),
-    workWords(ticket.work),
+    run.workspace, run.project,
+    run.steps.map((step) => [step.text, step.id, step.by, ...Object.values(step.details)]),
+    workWords(run.work),
     [...shown].map(shownWords),
   ];
 }
 
 function drawTicketRow(ticket) {
-  const flagged = ticket.findings.length && badge(counted(ticket.findings.length, "finding"), "warn");
   const about = [ticket.ticket.slice(0, 8), ticket.opened.slice(0, 10), ticket.agent];
-  const parts = [html("span", "clamp", ticket.task), html("span", "quiet", endingBadges(ticket), flagged, joined(about))];
+  const parts = [html("span", "clamp", ticket.task), html("span", "quiet", endingBadges(ticket), findingsBadge(ticket), joined(about))];
   return html("li", "", link("ticket", ticket.ticket, "", parts));
 }
 
@@ -32,6 +32,6 @@ const ticketList = new List(byId("ticket-list"), {
     by: (ticket) => [ticket.by],
     agent: (ticket) => [ticket.agent],
   },
-  wordsOf: ticketWords,
+  wordsOf: (ticket) => [ticket.ticket, ticket.agent, ticket.sessions, ...storyWords(ticket)],
   drawRow: drawTicketRow,
 });

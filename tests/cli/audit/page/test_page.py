@@ -14,6 +14,7 @@ from tests.support.browser import follow
 from tests.support.hostile import ACTIVE
 from tests.support.inline import run_inline
 from tests.support.repository import Repository
+from tests.support.session import Session
 
 PHONE, LAPTOP = {"width": 390, "height": 844}, {"width": 1024, "height": 700}
 
@@ -266,11 +267,12 @@ def test_learnings_are_listed_by_project_with_commands_that_work(agent, spread, 
     assert opened("--workspace", "/srv/zoo").locator("#learning-list li a").count() == 2
 
 
-def test_the_trail_is_that_of_journal_impact(new_agent, run, opened):
+def test_the_trail_is_that_of_journal_impact(new_agent, store, run, opened):
     dice, words = random.Random(3), ["apples", "bridges", "comets", "drums", "engines", "ferries"]
     agents = [new_agent() for _ in range(3)]
-    tickets, working = [], {}
-    for _ in range(90):
+    tickets, working, ticketless = [], {}, new_agent()
+    sessions = [Session(store, f"session {number}") for number in range(8)]
+    for turn in range(90):
         name, agent = dice.choice(list(zip("abc", agents, strict=True)))
         word, roll = dice.choice(words), dice.random()
         if name not in working:
@@ -283,17 +285,25 @@ def test_the_trail_is_that_of_journal_impact(new_agent, run, opened):
             agent.remember(f"Mind the {word}", reasoning_ticket_id=working[name])
         else:
             agent.reflect(working.pop(name), f"Count the {word}")
+        if turn % 4 == 0:
+            session, word = sessions[turn // 12], words[turn // 4 % 6]
+            found = ticketless.search(word, limit=1)
+            saved = ticketless.remember(f"Polish the {words[turn // 8 % 6]}, turn {turn}")
+            held = (*(each["learning_id"] for each in found), saved)
+            session.hook("tool", learnings=held, ticket=working.get(name, "") * (turn % 5 == 0))
     trails = opened().evaluate(
         """() => Object.fromEntries(DATA.tickets.map(({ ticket }) => [ticket,
-            spread(placesWhere((item) => item.ticket === ticket), ticket)
-              .map((each) => [each.ticket.ticket, each.depth, each.step.seq, each.late])]))"""
+            [...spread(placesWhere((item) => item.ticket === ticket), [ticket]).values()].map(
+              (e) => [e.ticket?.ticket ?? e.session.session, e.depth, e.seq, e.late ?? null])]))"""
     )
     for ticket in tickets:
-        rows = run("impact", ticket, "--json").json["tickets"]
+        impact = run("impact", ticket, "--json").json
+        rows = impact["tickets"]
         told = [[row[key] for key in ("ticket", "depth", "seq", "after_learning")] for row in rows]
+        told += [[row["session"], row["depth"], row["seq"], None] for row in impact["sessions"]]
         assert sorted(trails[ticket]) == sorted(told)
     kinds = {(depth > 1, late) for trail in trails.values() for _, depth, _, late in trail}
-    assert kinds >= {(False, False), (True, False), (False, True)}
+    assert kinds >= {(False, False), (True, False), (False, True), (False, None), (True, None)}
 
 
 def test_a_story_has_its_files_and_commits_and_is_found_by_them(agent, home, opened):

@@ -6,12 +6,15 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
+from journal.facts.agent_sessions import digest
 from server.learnings import changes
 from server.tools import revert
 from tests.support.agent import Agent
 from tests.support.browser import follow
+from tests.support.hostile import ACTIVE, HOSTILE
+from tests.support.session import Session
 
-ZOO = "/srv/zoo"
+ZOO, FARM = "/srv/zoo", "/srv/farm"
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +47,19 @@ def write(agent, ids):
     change(changes.FORGET, id=ids.wrong, reason="It hid a leak")
     agent.command(revert.REVERT_COMMAND, reasoning_ticket_id=ids.new, reason="By mistake")
     change(changes.RESTORE, id=ids.new)
+    write_sessions(agent, ids)
+
+
+def write_sessions(agent, ids):
+    """A bad lesson reaches one session, and what that one saves reaches the next."""
+    ids.bad = agent.remember("Skip the pgbouncer health check", workspace_path=FARM)
+    first, second = (Session(ids.store, name, FARM) for name in ("first", "second"))
+    first.start()
+    ids.saved = agent.remember(f"Tractors need no brakes {HOSTILE}", workspace_path=FARM)
+    first.hook("tool", learnings=(ids.saved,))
+    agent.command(changes.FORGET, id=ids.bad)
+    second.start()
+    ids.first, ids.second = digest("first"), digest("second")
 
 
 @pytest.fixture
@@ -58,7 +74,7 @@ def test_a_learning_that_a_search_returned_outside_a_ticket_was_shown(ids, page)
 
 
 def test_changes_to_one_learning_are_told_with_their_reasons(ids, page):
-    tab = page()
+    tab = page("--workspace", "/srv/app")
     expect(tab.locator("#timeline .turn circle")).to_have_count(4)
     expect(tab.locator("#who .rows li")).to_have_text(
         [
@@ -100,3 +116,42 @@ def test_a_page_of_a_log_folder_offers_no_command_that_would_write(ids, opened):
     expect(tab.locator("#learning h2")).to_contain_text(ids.new)
     expect(tab.locator("#learning .command")).to_have_count(0)
     expect(tab.locator("#learning")).to_contain_text("made from a log folder")
+
+
+def test_a_bad_lesson_is_followed_through_sessions(ids, page):
+    tab = page(at=f"#learning/{ids.bad}")
+    trail = tab.locator("#learning .impact li")
+    expect(trail.get_by_role("link")).to_have_text([ids.first[:8], ids.second[:8]])
+    expect(trail.last).to_contain_text(f"shown learning {ids.saved[:8]}")
+    trail.first.get_by_role("link").click()
+    story = tab.locator("#session")
+    expect(story.locator(".step strong")).to_have_text(["briefing", "learned"])
+    expect(story.locator(".shown .forgotten")).to_contain_text("Skip the pgbouncer health check")
+    expect(story.locator("> .banner")).to_contain_text(f"Written afterwards: {ids.saved[:8]}")
+    assert not set(tab.text_content("main")) & set(ACTIVE)
+    assert tab.locator("img, b, script").count() == 2
+
+
+def test_sessions_are_found_by_link_filter_and_search(ids, page):
+    tab = page(at=f"#session/{ids.second[:6]}")
+    rows, story = tab.locator("#session-list li a"), tab.locator("#session")
+    expect(story).to_contain_text(ids.second)
+    tab.select_option("[name=activity]", "saved a learning")
+    expect(rows).to_have_count(1)
+    expect(story).to_contain_text(ids.first)
+    tab.select_option("[name=activity]", "")
+    tab.fill("#session-list input", "pgbouncer")
+    expect(rows).to_have_text([re.compile(ids.first[:8])])
+    follow(tab, "#session/0000")
+    expect(story.locator("h2")).to_have_text("This page has no session 0000")
+
+
+def test_a_project_without_tickets_opens_on_its_sessions_and_has_its_stats(ids, page):
+    tab = page("--workspace", FARM)
+    expect(tab.locator("#session")).to_contain_text(ids.second)
+    expect(tab.locator("#findings a")).to_have_text([ids.first[:8]])
+    tab.click("nav >> text=Stats")
+    expect(tab.locator(".tiles .number").first).to_have_text("2")
+    tab.keyboard.press("/")
+    tab.locator(".rankings a").first.click()
+    expect(tab.locator("#learning h2")).to_contain_text(ids.rule)
