@@ -63,6 +63,7 @@ class Hook:
     def __init__(self) -> None:
         self._ending = threading.RLock()
         self._writing = threading.Event()
+        self._deadline = time.monotonic() + seconds()
         self._event = ""
         self._dialect: Dialect | None = None
         self._store: Store | None = None
@@ -85,9 +86,9 @@ class Hook:
         dialect = clients.speaker(payload, client)
         self._event, self._dialect = event, dialect
         trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
-        if trigger is None or payloads.wants_no_answer(event, payload):
+        if trigger is None or payloads.is_no_event(event, payload):
             return None
-        given = payloads.read(event, dialect.title, payload)
+        given = payloads.read(event, dialect, payload, self._deadline)
 
         from journal import known_logs
         from journal.store import find_store
@@ -135,9 +136,15 @@ def _notes(
     store: "Store", given: "HookInput", on_deciding: Callable[[], None], *, dry_run: bool
 ) -> tuple[str, str]:
     """What to tell the agent, and what to tell the user."""
+    from server.checkout.turns import Turns
     from server.hooks import quick_check
 
-    if not store.log.exists() or quick_check.is_silent(store, given):
+    if not store.log.exists():
+        return "", ""
+    turns = Turns(store.folder)
+    if given.session_id and (given.ran or given.edits) and not dry_run:
+        turns.mark(given.parent() or given.session(), ran=given.ran)
+    if not (given.edits or given.begins_a_turn(turns)) and quick_check.is_silent(store, given):
         return "", ""
 
     from server.hooks import command

@@ -43,9 +43,11 @@ def work_of(look: Look, ticket: Ticket | None) -> Code | None:
     git, opened = _git(look, limits.RECORD_SECONDS), code_in(look.state.event(ticket.opened).body)
     if git is None or opened is None:
         return None
+    from server import session_work
     from server.checkout import work
 
-    return work.closing(git, opened, secrets.looks_secret)
+    done = work.closing(git, opened, secrets.looks_secret)
+    return session_work.of_ticket(look, ticket, done) if done else None
 
 
 def paths_only(done: Code | None) -> Code | None:

@@ -1,10 +1,12 @@
 """From any client's payload to what a hook needs of it."""
 
+import math
 import os
 import re
 from functools import partial
 
-from cli.dialects.clients import Json
+from cli.dialects import edits
+from cli.dialects.clients import Dialect, Json
 from cli.dialects.tool_calls import ToolCall, local
 from server.checkout.files import path_in
 from server.hooks.input import HookInput
@@ -17,13 +19,17 @@ def text(payload: Json, *keys: str) -> str:
     return next((v for key in keys if isinstance(v := payload.get(key), str) and v), "")
 
 
-def wants_no_answer(event: str, payload: Json) -> bool:
-    """A turn that a hook has prolonged, or that the user broke off, is left to end."""
-    if event == "compact":
-        return payload.get("hook_event_name") == "PreCompress" and payload.get("trigger") == "auto"
+def is_no_event(event: str, payload: Json) -> bool:
     # In Copilot CLI's subagents, a prompt repeats the briefing, and an answer to `stop` is dropped.
     if event in ("prompt", "stop") and _is_copilots_subagent(payload):
         return True
+    # Gemini CLI announces a compaction before every request, whether or not one follows.
+    announced = payload.get("hook_event_name") == "PreCompress" and payload.get("trigger") == "auto"
+    return event == "compact" and announced
+
+
+def _wants_no_answer(event: str, payload: Json) -> bool:
+    """A turn that a hook has prolonged, or that the user broke off, is left to end."""
     prolonged = payload.get("stop_hook_active") or payload.get("loop_count")
     return event == "stop" and bool(prolonged or payload.get("status") in ("aborted", "error"))
 
@@ -33,7 +39,7 @@ def _is_copilots_subagent(payload: Json) -> bool:
     return "parent_agent_id" in payload and payload.get("agent_id") == payload.get("session_id")
 
 
-def read(event: str, client: str, payload: Json) -> HookInput:
+def read(event: str, dialect: Dialect, payload: Json, deadline: float = math.inf) -> HookInput:
     roots = _roots(payload)
     folder = local(text(payload, "cwd")) or (roots[0] if roots else os.getcwd())
     call = ToolCall(payload if event == "tool" else {})
@@ -42,9 +48,11 @@ def read(event: str, client: str, payload: Json) -> HookInput:
     holder = next((root for root in roots if files and _within(files[0], root)), None)
     parent = text(payload, "parent_agent_id") if _is_copilots_subagent(payload) else ""
     transcript = text(payload, "transcript_path")
+    writes = event == "tool" and edits.may_write(payload)
+    edited = edits.read(payload, folder) if writes else ()
     return HookInput(
         event=event,
-        client=client,
+        client=dialect.title,
         workspace_path=holder or _project_folder(folder),
         session_id=parent or text(payload, "conversation_id", "session_id", "sessionId"),
         agent_id=text(payload, "agent_id"),
@@ -57,6 +65,11 @@ def read(event: str, client: str, payload: Json) -> HookInput:
         learnings=call.learnings(),
         superseded=call.superseded(),
         was_typed=partial(_was_typed, transcript) if transcript else None,
+        edits=edited,
+        ran=writes and not edited,
+        sees_prompts=dialect.trigger("prompt", "") is not None,
+        quiet=_wants_no_answer(event, payload),
+        deadline=deadline,
     )
 
 

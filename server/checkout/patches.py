@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -62,6 +63,23 @@ def parse(output: bytes) -> list[Patch]:
             elif line.startswith((b"--- ", b"+++ ")) and line[4:] != b"/dev/null":
                 patch = named.get(unquoted(line[4:].removesuffix(b"\t"))[2:], Patch(""))
     return patches
+
+
+def reported(text: str) -> Hunk:
+    """A hunk that a tool reported. As with `OPTIONS`, a change of white space adds no line."""
+    hunk = Hunk(1)
+    lines = text.encode(errors="replace").split(b"\n")
+    hunk.removed = [line[1:] for line in lines if line[:1] == b"-"]
+    unmatched = Counter(b"".join(line.split()) for line in hunk.removed)
+    for line in lines:
+        if line[:1] == b"+":
+            bare = b"".join(line[1:].split())
+            unmatched[bare] -= 1
+            if unmatched[bare] < 0:
+                hunk.added.append(len(hunk.lines))
+        if line[:1] in (b"+", b" "):
+            hunk.lines.append(line[1:])
+    return hunk
 
 
 def _listed(line: bytes, commit: str | None) -> Patch:

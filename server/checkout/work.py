@@ -1,5 +1,7 @@
-"""What was changed under a ticket: one look when it opens, and one when it closes."""
+"""What was changed under a ticket or in a turn: one look when it opens, and one when it closes."""
 
+import math
+import os
 import re
 import time
 import zlib
@@ -8,11 +10,13 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+from msgspec.structs import replace
+
 from journal.code import fingerprints
 from journal.code.fingerprints import Fingerprint
 from journal.code.records import Code, FileChange
 from server.checkout import commits, files, merges, patches
-from server.checkout.git import Git
+from server.checkout.git import Git, decoded
 from server.checkout.patches import Hunk, Patch
 from server.checkout.status import Status, status
 
@@ -21,6 +25,7 @@ LINES = 5000
 COMMITS = 50
 _LONG_CHANGE, _BYTES_A_LINE = 50, 40
 _READ_LINES, _LINE_BYTES = 30_000, 1000
+_LINES_A_SECOND = 20_000  # What a slow machine screens and fingerprints.
 _SECRET_FILE = re.compile(
     r"(?:^|/)(?:\.env(?:\.[^/]*)?|\.netrc|\.npmrc|\.pgpass|\.pypirc|credentials|id_[a-z0-9]+)$"
     r"|\.(?:env|key|pem|tfvars)$"
@@ -48,8 +53,11 @@ class _File:
         return sum(len(hunk.added) for hunk in self.hunks)
 
 
-def opening(git: Git, is_secret: IsSecret) -> Code | None:
-    """The commit and branch, and what is changed already, which will not count as the ticket's."""
+def opening(git: Git, is_secret: IsSecret, *, in_a_hurry: bool = False) -> Code | None:
+    """The commit and branch, and what is changed already, which will not count as the ticket's.
+
+    `in_a_hurry` holds the fingerprinting to git's time limit too, for a hook.
+    """
     at = time.time()
     reflog = commits.entries_in_second(git, at)
     now = status(git)
@@ -60,13 +68,24 @@ def opening(git: Git, is_secret: IsSecret) -> Code | None:
     found = patches.uncommitted(git, now.commit, tracked, untracked)
     if found is None:
         return None
-    listed = _recorded(_by_file(found), {}, is_secret, lambda path: _stamp(git.folder, path))
+    listed = _recorded(_by_file(found), {}, is_secret, git if in_a_hurry else None)
+    listed = tuple(replace(each, stamp=_stamp(git.folder, each.path)) for each in listed)
     more = len(now.tracked) + len(now.untracked) - len(tracked) - len(untracked)
     return Code(now.commit, now.branch, at, reflog, uncommitted=listed, more=more)
 
 
-def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
-    """The commits made here since `opened`, and the files that they and the working tree change."""
+def closing(
+    git: Git,
+    opened: Code,
+    is_secret: IsSecret,
+    *,
+    until: float | None = None,
+    in_a_hurry: bool = False,
+) -> Code | None:
+    """The commits made here since `opened`, and the files that they and the working tree change.
+
+    With `until`, a commit that was made later is left out, and so is a file that was written later.
+    """
     now = status(git)
     made = commits.made_since(git, opened, now.commit) if now else None
     if now is None or made is None:
@@ -82,6 +101,9 @@ def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
         found = _still_changed(git, opened.commit, now, found)
     for path in before.keys() - found.keys() if now.commit == opened.commit else ():
         found[path] = _File(deleted=files.is_missing(git.folder, path))  # A change was undone.
+    if until:
+        found = {path: file for path, file in found.items() if _written(git.folder, path) <= until}
+        made.commits = [each for each in made.commits if made.times.get(each, 0) <= until]
     paths = by_priority({path: file.size for path, file in found.items() if not untouched(path)})
     kept = {path: found[path] for path in paths[:FILES]}
     before = _with_renamed(git.folder, before, kept)
@@ -89,10 +111,31 @@ def closing(git: Git, opened: Code, is_secret: IsSecret) -> Code | None:
         now.commit,
         now.branch,
         opened.at,
-        changed=_recorded(kept, before, is_secret, lambda path: ""),
+        changed=_recorded(kept, before, is_secret, git if in_a_hurry else None),
         more=len(paths[FILES:]) + len(untracked[FILES:]),
         commits=tuple(made.commits[-COMMITS:]),
     )
+
+
+def edited(git: Git, found: list[Patch], is_secret: IsSecret) -> Code:
+    """What an edit tool reported. A file that git ignores is left out, as it is from a look."""
+    at, changed = time.time(), _by_file(found)
+    options = ("-z", "--cached", "--others", "--exclude-standard")
+    listed = git.run("ls-files", *options, paths=patches.if_few(list(changed))) if changed else b""
+    if listed is None:  # Any of them may be ignored, and hold secrets.
+        return Code(at=at, changed=tuple(FileChange(path, lines=None) for path in changed)[:FILES])
+    seen = set(decoded(listed).split("\0"))
+    paths = by_priority({p: file.size for p, file in changed.items() if p in seen or file.deleted})
+    kept = {path: changed[path] for path in paths[:FILES]}
+    return Code(at=at, changed=_recorded(kept, {}, is_secret, git), more=len(paths[FILES:]))
+
+
+def _written(root: str, path: str) -> float:
+    """When a file last changed. For a deleted one, when the nearest folder above it did."""
+    while path and files.is_missing(root, path):
+        path = path.rpartition("/")[0]
+    found = files.info(root, path) if path else os.stat(root)
+    return found.st_mtime if found else math.inf
 
 
 def by_priority(lines: Mapping[str, int]) -> list[str]:
@@ -179,7 +222,7 @@ def _recorded(
     found: dict[str, _File],
     before: dict[str, FileChange],
     is_secret: IsSecret,
-    stamp: Callable[[str], str],
+    timed_by: Git | None,
 ) -> tuple[FileChange, ...]:
     listed, room, unread = [], LINES, _READ_LINES
     for path in by_priority({path: file.size for path, file in found.items()}):
@@ -187,13 +230,15 @@ def _recorded(
         earlier = before.get(path) or before.get(file.was or "") or FileChange(path)
         lines = None
         length = sum(len(hunk.lines) for hunk in file.hunks)
+        if timed_by:
+            unread = min(unread, int(timed_by.seconds_left * _LINES_A_SECOND))
         if earlier.lines is not None and length <= unread and not _SECRET_FILE.search(path):
             unread -= length
             prints = [each for hunk in file.hunks for each in _added(hunk, is_secret)]
             prints = _without(prints, _earlier(earlier, file))
             if len(prints) <= room:
                 lines, room = fingerprints.pack(prints), room - len(prints)
-        listed.append(FileChange(path, file.was, file.deleted, lines, stamp(path)))
+        listed.append(FileChange(path, file.was, file.deleted, lines))
     return tuple(sorted(listed, key=lambda each: each.path))
 
 

@@ -6,6 +6,7 @@ What cannot be journalled is not shown.
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import NamedTuple
 
 from journal.errors import JournalError
@@ -34,6 +35,7 @@ from server.callers import identity
 from server.hooks import choosing, wording
 from server.hooks.input import HookInput
 from server.hooks.wording import Note, Section
+from server.hooks.work import Recording, Worked
 from server.learnings import pins, rules
 from server.notices import Notices
 from server.pipeline import Pipeline, Settings
@@ -57,6 +59,7 @@ class _Chosen:
     as_of: int
     typed: list[Proposal]
     """The proposed rules whose quotes are in the session's transcript."""
+    worked: Worked | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +81,9 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
     """
     if not store.log.exists():
         return Said()
-    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, _observe)
+    recording = Recording(store, given)
+    observe = partial(_observe, recording)
+    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, observe)
     client = Client(f"{given.client} hook", given.session())
     settings = Settings(lock_seconds=_LOCK_SECONDS, on_locked=on_deciding)
     with closing(Pipeline(store, settings)) as pipeline:
@@ -86,6 +91,7 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
         request = admit(client, command, where, pipeline.screening())
         reply = pipeline.run(client, replace(request, input=given, quick=True))
     said = reply.or_raise(JournalError)
+    recording.finish()
     return Said(said["message"], said.get("to_user", ""))
 
 
@@ -97,24 +103,27 @@ def rehearse(store: Store, given: HookInput) -> None:
         place = identity.on(store).locate(given.workspace_path, view.state, quick=True)
         look = Look(view.state, Client(), place, store, view.searcher, input=given)
         with suppress(NothingToRecord):
-            _observe(look, InWorkspace(workspace_path=given.workspace_path))
+            _observe(None, look, InWorkspace(workspace_path=given.workspace_path))
 
     answer(store, choose)
 
 
-def _observe(look: Look, args: InWorkspace) -> _Chosen:
+def _observe(recording: Recording | None, look: Look, args: InWorkspace) -> _Chosen:
     state, given, session = look.state, look.input, look.client.actor
     due = _notices(state, session, given)
     chosen = _Chosen(given, _chosen_notes(look, due.texts), state.tip().seq, _typed_rules(look))
     speaks = due.texts or _news(state, session, chosen)
-    if not (speaks or due.facts or chosen.typed or _changes(state, session, given)):
+    # Last, so that looking at git takes only the time that the notes have left.
+    goes_on = given.event == "stop" and bool(speaks)
+    worked = recording.observe(look, turn_goes_on=goes_on) if recording else None
+    if not (speaks or worked or due.facts or chosen.typed or _changes(state, session, given)):
         raise NothingToRecord
-    return chosen
+    return replace(chosen, worked=worked)
 
 
 def _chosen_notes(look: Look, notices: Sequence[str]) -> list[Note]:
     state, given, session = look.state, look.input, look.client.actor
-    if given.event not in _CHOOSERS:
+    if given.event not in _CHOOSERS or given.quiet:
         return []
     first, sections = [], _CHOOSERS[given.event](look)
     in_turn = given.event in ("prompt", "tool")
@@ -201,18 +210,22 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     news = [n for n in _news(state, session, call.observed) if n.item not in due.corrections]
     typed = rules.verified(state, call.observed.typed, given.parent() or session)
     facts = [*_changes(state, session, given), *due.facts, *typed]
+    body: dict[str, object] = {}
+    if worked := call.observed.worked:
+        facts.append(worked.fact(call.place))
+        body |= worked.body
     to_say = _ToSay(news, due, wording.text(given.event, news, due.texts))
     if not (facts or to_say.text):
         raise NothingToRecord  # Another hook was quicker.
     if sessions.first_seq(state, session) is None:
         facts.insert(0, SessionBegan(session, call.place.project, given.parent() or None))
     if not to_say.text:
-        return Decision(facts, result=to_say)
+        return Decision(facts, body=body, result=to_say)
     own = sessions.open_ticket_of(state, session)
     parents = sessions.open_ticket_of(state, given.parent())
     likely = None if own else parents or sessions.likely_ticket(state, call.place.checkout)
     facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
-    body = {"tokens": wording.tokens(to_say.text)}
+    body["tokens"] = wording.tokens(to_say.text)
     return Decision(facts, ticket=own.id if own else None, body=body, result=to_say)
 
 

@@ -1,15 +1,27 @@
 """What a hook is told, in any client."""
 
+import math
 import os
 from collections.abc import Callable
 
 import msgspec
 
 from journal.facts.agent_sessions import digest
+from server.checkout.turns import Turns
+
+
+class Edit(msgspec.Struct, frozen=True):
+    """What an edit tool did to one file. Paths are absolute."""
+
+    path: str
+    hunks: tuple[str, ...]
+    """The lines of each begin with `+`, `-` or a space."""
+    was: str | None = None
+    deleted: bool = False
 
 
 class HookInput(msgspec.Struct, frozen=True, kw_only=True):
-    """Of all this, only the workspace, the client's name and our ids or digests are stored."""
+    """Of all this, only paths, the client's name, and ids, digests or fingerprints are stored."""
 
     event: str
     workspace_path: str
@@ -32,6 +44,20 @@ class HookInput(msgspec.Struct, frozen=True, kw_only=True):
     """The ids of those that it corrected."""
     was_typed: Callable[[str], bool] | None = None
     """Whether the user typed these words in this session, where its transcript can tell."""
+    edits: tuple[Edit, ...] = ()
+    ran: bool = False
+    """The tool may have changed files, and does not say how: it is a shell, or unknown."""
+    sees_prompts: bool = True
+    """The client has a hook for the start of a turn."""
+    quiet: bool = False
+    """It may record, and must say nothing."""
+    deadline: float = math.inf
+    """When the hook is cut off, by `time.monotonic`."""
+
+    def begins_a_turn(self, turns: Turns) -> bool:
+        """For a tool's hook, where no prompt has begun one."""
+        first_sign = self.event == "tool" and (self.ran or not self.sees_prompts)
+        return bool(first_sign and self.session_id) and not turns.is_open(digest(self.session_id))
 
     def session(self) -> str:
         """A subagent has a context, and so a session, of its own. Without an id, each is new."""

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 import journal
-from cli.dialects import payloads
+from cli.dialects import clients, payloads
 from cli.dialects.tool_calls import ToolCall
 from tests.support.agent import Agent
 from tests.support.calls import WORKSPACE
@@ -203,14 +203,16 @@ def test_in_a_window_of_several_projects_a_file_belongs_to_its_own(answer, proje
 
 def test_gemini_does_not_search_for_our_own_briefing():
     prompt = f"<hook_context>{PORT}</hook_context>\n\nHello"
-    assert payloads.read("prompt", "Gemini CLI", {"prompt": prompt}).prompt.strip() == "Hello"
+    assert payloads.read("prompt", clients.GEMINI, {"prompt": prompt}).prompt.strip() == "Hello"
 
 
 def test_a_subfolder_of_a_project_without_git_is_that_project(tmp_path, project, monkeypatch):
     (tmp_path / "plain/src").mkdir(parents=True)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     for cwd, workspace in ((tmp_path / "plain/src", tmp_path), (project, project)):
-        assert payloads.read("stop", "", {"cwd": str(cwd)}).workspace_path == str(workspace)
+        assert payloads.read("stop", clients.CODEX, {"cwd": str(cwd)}).workspace_path == str(
+            workspace
+        )
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,71 @@
+"""What an edit tool changed, from the patch that its client reports after applying it."""
+
+import os
+import re
+from typing import Any
+
+from cli.dialects.clients import Json
+from server.hooks.input import Edit
+
+_WRITES = re.compile("edit|write|replace|patch|create|delete|rename|move|shell|bash|terminal")
+_SECTION = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n?"
+_MOVE = r"\*\*\* Move to: (.+)\n?"
+_HUNK = r"(?m)^@@.*\n?"
+
+
+def may_write(payload: Json) -> bool:
+    """Whether the call ran a command, or is of a tool that changes files."""
+    arguments = _object(payload.get("tool_input"))
+    name = str(payload.get("tool_name", "")).lower()
+    return "command" in arguments or bool(_WRITES.search(name))
+
+
+def read(payload: Json, folder: str) -> tuple[Edit, ...]:
+    """Empty unless it is an edit that succeeded, in a shape that is known."""
+    arguments, result = _object(payload.get("tool_input")), payload.get("tool_response")
+    if payload.get("error") or _object(result).get("error"):
+        return ()
+    if payload.get("tool_name") == "apply_patch":
+        patch, applied = arguments.get("command"), "Success. Updated" in str(result)
+        return _codex(patch, folder) if isinstance(patch, str) and applied else ()
+    path = arguments.get("file_path")
+    hunks = _claude_code(_object(result)) or _gemini(_object(result))
+    return (Edit(_whole(folder, path), hunks),) if hunks and isinstance(path, str) else ()
+
+
+def _claude_code(result: Json) -> tuple[str, ...]:
+    if result.get("userModified"):  # The user changed the edit before accepting it.
+        return ()
+    if result.get("type") == "create" and isinstance(content := result.get("content"), str):
+        return ("+" + content.replace("\n", "\n+"),)
+    try:
+        return tuple("\n".join(hunk["lines"]) for hunk in result["structuredPatch"])
+    except (KeyError, TypeError):
+        return ()
+
+
+def _gemini(result: Json) -> tuple[str, ...]:
+    display = _object(result.get("returnDisplay"))
+    by_user = _object(display.get("diffStat")).get("user_added_lines")
+    diff = display.get("fileDiff")
+    return tuple(re.split(_HUNK, diff)[1:]) if isinstance(diff, str) and not by_user else ()
+
+
+def _codex(patch: str, folder: str) -> tuple[Edit, ...]:
+    parts = re.split(_SECTION, patch)
+    found = []
+    for verb, name, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        path, hunks = _whole(folder, name), tuple(re.split(_HUNK, body))
+        if moved := re.match(_MOVE, body):
+            found.append(Edit(_whole(folder, moved[1]), hunks, was=path))
+        else:
+            found.append(Edit(path, hunks, deleted=verb == "Delete"))
+    return tuple(found)
+
+
+def _whole(folder: str, path: str) -> str:
+    return os.path.normpath(os.path.join(folder, path.strip()))
+
+
+def _object(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
