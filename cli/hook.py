@@ -136,6 +136,7 @@ def _notes(
     store: "Store", given: "HookInput", on_deciding: Callable[[], None], *, dry_run: bool
 ) -> tuple[str, str]:
     """What to tell the agent, and what to tell the user."""
+    from server.checkout import turn_marks
     from server.checkout.turns import Turns
     from server.hooks import quick_check
 
@@ -143,7 +144,7 @@ def _notes(
         return "", ""
     turns = Turns(store.folder)
     if given.session_id and (given.ran or given.edits) and not dry_run:
-        turns.mark(given.parent() or given.session(), ran=given.ran)
+        turn_marks.mark(store.folder, given.parent() or given.session(), ran=given.ran)
     if not (given.edits or given.begins_a_turn(turns)) and quick_check.is_silent(store, given):
         return "", ""
 

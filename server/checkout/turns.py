@@ -14,6 +14,7 @@ import msgspec
 
 from journal import disk
 from journal.code.records import Code
+from server.checkout.turn_marks import turn_file
 
 _KEPT_SECONDS = 30 * 86_400
 
@@ -31,18 +32,11 @@ class Turn(msgspec.Struct, frozen=True):
 
 class Turns:
     def __init__(self, store_folder: Path) -> None:
-        self._folder = store_folder / "cache" / "turns"
+        self._store_folder = store_folder
+        self._folder = self._file("any").parent
 
     def is_open(self, session: str) -> bool:
         return os.path.exists(self._file(session))
-
-    def mark(self, session: str, *, ran: bool) -> None:
-        """Note the time of a call that wrote. Only a command makes the turn worth a look."""
-        with suppress(OSError):
-            if ran and self.is_open(session):
-                with disk.opened(self._marker(session), os.O_WRONLY | os.O_CREAT):
-                    pass
-            os.utime(self._marker(session))
 
     def unmark(self, session: str) -> None:
         with suppress(OSError):
@@ -81,7 +75,7 @@ class Turns:
                     each.unlink()
 
     def _file(self, session: str) -> Path:
-        return self._folder / f"{session}.json"
+        return Path(turn_file(self._store_folder, session, ".json"))
 
     def _marker(self, session: str) -> Path:
-        return self._folder / f"{session}.ran"
+        return Path(turn_file(self._store_folder, session, ".ran"))
