@@ -49,9 +49,14 @@ _EXITED = (
 _WRAPPING = r"(?m)^(?:</?untrusted_context>|Process Group PGID: .*|Output: ?)"
 _COLOURS = r"\x1b\[[0-9;]*[A-Za-z]"
 _COMPLAINT = (
-    r"(?i)(?<!\b0 )(?<!\bno )(?:(?:error|exception)\b|\b(?:fatal|failed|failure|panic(?:ked)?"
-    r"|cannot|can't|could not|unable to|denied|refused|not found|no such|timed out|err!)(?!\w))"
-    r"|^\S+\.\w+:\d+:\d+: |^E {3}"  # A compiler's or a linter's finding, and pytest's.
+    r"(?i)(?<!\b0 )(?<!\bno )(?:(?:error|exception)\b|\b(?:fatal|fail(?:ed|ure)?|panic(?:ked)?"
+    r"|cannot|can't|could(?: not|n't)|unable to|denied|refused|rejected|timed out|err!|aborted"
+    r"|not (?:found|permitted|allowed|supported)|no (?:such|space left|matches found|module named)"
+    r"|does not exist|already (?:exists|in use)|too many|out of memory|killed|exceeded"
+    r"|segmentation fault|core dumped|connection reset|broken pipe|undefined reference"
+    r"|(?:unknown|invalid|illegal|unrecognized) (?:flag|option|argument|command))(?!\w))"
+    # A compiler's or a linter's finding, Go's tests', and pytest's.
+    r"|^\S+\.\w+:\d+:\d+: |^\S+_test\.go:\d+: |^E {3}"
 )
 _UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 # Inside a reply's strings, quotation marks are escaped. So no stored text can match these.

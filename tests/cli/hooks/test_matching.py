@@ -111,6 +111,9 @@ def ran(output, project, command="pytest 2>&1 | tail"):
         ("A KeyError in the cart is a lost header", "KeyError: 7", False),
         ("EXPECTED values live in fixtures", "Error: EXPECTED 3", False),
         ("The session state is kept in git", "Error: could not lock the session state file", False),
+        ("A segmentation fault means an old libvips", "Segmentation fault (core dumped)", True),
+        ("Address already in use: stop the mock", "listen :80: bind: address already in use", True),
+        ("On `golden file differs`, use -update", "  a_test.go:9: golden file differs\nFAIL", True),
         ("数据库连接失败时先启动容器", "Error: 数据库连接失败", True),
     ],
 )
