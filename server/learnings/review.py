@@ -49,8 +49,8 @@ def _proposed_rule(state: State, learning: Item) -> Iterator[Doubt]:
     if not rules.is_proposed(state, learning):
         return
     quote = excerpt(state.text(learning.seq, "quote"), _CHARACTERS)
-    source = f"from your words “{quote}”" if quote else "with no quote"
-    yield Doubt("rule", f"an agent saved it as your rule, {source}. Keeping it makes it one")
+    source = f"quoting “{quote}”, which is unverified" if quote else "with no quote"
+    yield Doubt("rule", f"an agent proposed it as your rule, {source}. Keeping it makes it one")
     for proposal in rules.proposals(state, [learning.scope or ""]):
         for id_ in proposal.replaces if proposal.learning == learning else ():
             if older := learnings.find(state, id_):
