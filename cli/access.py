@@ -150,6 +150,7 @@ def report(reply: Reply, as_json: bool, sentence: str = "{message}") -> None:
 
 
 def rebuild(store: Store) -> None:
+    from projections.search.index import extracts
     from projections.search.index.committer import commit
 
     with closing(Cache(store)) as cache:
@@ -161,6 +162,7 @@ def rebuild(store: Store) -> None:
             return
         try:
             with terminal.progress("Indexing", items.count(state)) as progress:
+                extracts.refresh(state, cache.folder)
                 commit(
                     state, cache.folder, cache.key, anew=True, awaited_in=store, progress=progress
                 )
@@ -173,12 +175,16 @@ def rebuild(store: Store) -> None:
 
 def index_what_is_new(store: Store) -> None:
     """Else every search would analyse the new items again, and a hook would run out of time."""
+    from projections.search.index import extracts
     from projections.search.index.planning import is_due
 
-    # The import is durable by now, and a server commits whatever is left.
+    # The events are durable by now, and a server commits whatever is left.
     with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:
         state = cache.open()
-        if state and cache.folder and cache.key and is_due(state, 0):
+        if not (state and cache.folder and cache.key):
+            return
+        extracts.refresh(state, cache.folder)
+        if is_due(state, 0):
             from projections.search.index.committer import commit
 
             with terminal.progress("Indexing") as shown:

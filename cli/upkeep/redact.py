@@ -53,6 +53,8 @@ def redact(
         run.run(access.client(), reason)
     if not refused:
         follow_redaction(found)
+    if run.masked:
+        access.index_what_is_new(found)
     left = [] if refused else _names(found, remnants(found, secret))
     stuck = [place.seq for place in locations.places if place.stuck]
     if as_json:
