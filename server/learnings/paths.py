@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from journal import limits
-from server.callers import workspace
+from server.callers import folders, workspace
 from server.callers.workspace import Workspace
 from server.checkout.files import normal, path_in
 from server.refusal import Invalid, excerpt
@@ -38,10 +38,24 @@ def as_hints(place: Workspace, start: str, files: Sequence[str]) -> list[str]:
 
 
 def relative(place: Workspace, start: str, given: str) -> str | None:
-    """None for a path that is not inside the checkout. It need not exist."""
+    """None for a path that is in no checkout of this repository. It need not exist."""
     path = _LINE_NUMBERS.sub("", given)
     if not path.isprintable():
         return None
+    found = _in_this_checkout(place, start, path)
+    return _in_another_worktree(place.root, path if found is None else found) or found
+
+
+def _in_another_worktree(root: str, path: str) -> str | None:
+    """Agents make worktrees inside the checkout, and remove them. The file outlives that path."""
+    whole = os.path.realpath(os.path.join(root, os.path.expanduser(path)))
+    own, other = (folders.around(root), folders.around(whole)) if root else (None, None)
+    if own and other and own.git == other.git and own.checkout != other.checkout:
+        return path_in(other.checkout, whole)
+    return None
+
+
+def _in_this_checkout(place: Workspace, start: str, path: str) -> str | None:
     if _ABSOLUTE.match(path):
         return _from_absolute(place, path)
     path = path.replace("\\", "/")
