@@ -14,6 +14,7 @@ from benchmarks import (
     commands,
     hooks,
     importing,
+    learning,
     lessons,
     quality,
     release,
@@ -52,6 +53,10 @@ def main() -> None:
     parser.add_argument("--sessions", type=Path, metavar="FILE", help=sessions.__doc__)
     parser.add_argument("--transcripts", type=Path, metavar="FOLDER", help="For --sessions.")
     parser.add_argument(
+        "--learn-with", metavar="COMMAND", help=f"With --sessions. {learning.__doc__}"
+    )
+    parser.add_argument("--first", type=int, default=0, help="So many sessions, for --learn-with.")
+    parser.add_argument(
         "--repository",
         type=Path,
         action="append",
@@ -76,7 +81,10 @@ def main() -> None:
             quality.recall(folder, asked.recall, semantic=asked.semantic)
         if asked.lessons:
             lessons.measure(folder, asked.lessons)
-        if asked.sessions:
+        if asked.sessions and asked.learn_with:
+            given = (asked.sessions, asked.transcripts, asked.learn_with, asked.first)
+            learning.measure(folder, *given)
+        elif asked.sessions:
             sessions.measure(folder, asked.sessions, asked.transcripts)
         if asked.semantic and "memory" in asked.only:
             warmth.semantic_memory(folder, asked.items)

@@ -12,6 +12,7 @@ from typer.core import TyperGroup
 GROUPS = {
     "Get started": {
         "setup": ("onboarding.command:setup", "Add the server and its hooks to your clients."),
+        "learn": ("learn.command:learn", "Fill the memory from your own conversations."),
         "doctor": ("doctor.command:doctor", "Check the store, the clients and the server."),
         "import": ("importing.command:import_", "Bring in Markdown notes or an old server's data."),
         "demo": ("serve:demo", "Watch a real client and server, in a temporary store."),

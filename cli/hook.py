@@ -92,13 +92,19 @@ class Hook:
 
         from journal import known_logs
         from journal.store import find_store
+        from server.callers import off_switch
 
+        if off_switch.is_off_everywhere() or off_switch.is_off(given.workspace_path):
+            return None
         store = find_store(location)
         self._store = None if dry_run else store
         text, to_user = _notes(store, given, self._writing.set, dry_run=dry_run)
         output = dialect.answer(trigger, text) if text else {}
-        if dialect.warns and not dry_run:
-            lines = filter(None, [known_logs.warn_once(store), to_user])
+        if dry_run:
+            return None
+        learned = _learning(store, given, can_tell=dialect.warns)
+        if dialect.warns:
+            lines = filter(None, [known_logs.warn_once(store), to_user, *learned])
             output |= {"systemMessage": said} if (said := "\n".join(lines)) else {}
         return output or None
 
@@ -154,6 +160,19 @@ def _notes(
         command.rehearse(store, given)
         return "", ""
     return command.notes(store, given, on_deciding)
+
+
+def _learning(store: "Store", given: "HookInput", *, can_tell: bool) -> list[str]:
+    """Start it in the background, if the user asked for that, and give what it has saved."""
+    # A session's end may never be reported, so the next one's start counts too.
+    if given.event not in ("session-start", "session-end") or given.reset:
+        return []
+    from cli import learn_settings
+    from journal.child import Child
+
+    if learn_settings.consent():
+        Child("cli.learn.background", store, given.workspace_path, detached=True)
+    return learn_settings.take_news() if can_tell and given.event == "session-start" else []
 
 
 def _payload() -> Json:

@@ -7,7 +7,7 @@ from journal.facts.cycle import TicketRestored, TicketReverted
 from journal.facts.items import ItemImported
 from projections import items, projects
 from projections.items import Item, Origin
-from projections.learnings import appliers, evidence, rules
+from projections.learnings import appliers, evidence, readings, rules
 from projections.shown import record
 from projections.state import State
 from projections.system import Apply, Details, System
@@ -32,6 +32,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         appliers,
         evidence,
         rules,
+        readings,
         think,
         graph,
         documents,

@@ -15,7 +15,7 @@ from projections.catalog import APPLIERS, SYSTEMS
 from projections.items import Origin, Orphan
 from projections.state import StaleCache, State
 
-VERSION = 12
+VERSION = 13
 """Raise it when a table or an applier changes. Caches of two versions live side by side."""
 
 Progress = Callable[[int], None]

@@ -109,8 +109,13 @@ def answer(
 
 
 def answer_even_if_new(store: Store, question: Callable[[State], T]) -> T:
+    return answer_with_search(store, lambda view: question(view.state))
+
+
+def answer_with_search(store: Store, question: Callable[[Snapshot], T]) -> T:
     """A store that is not made yet is an empty one, and stays unmade."""
     if store.log.exists():
-        return answer(store, lambda view: question(view.state))
+        return answer(store, question)
     with closing(State(database.private(), store.log)) as empty:
-        return question(empty)
+        index = LazyIndex(Cache(store, create_key=False))
+        return question(Snapshot(empty, [], None, partial(index.searcher, empty)))

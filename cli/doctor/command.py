@@ -8,7 +8,7 @@ import msgspec
 import typer
 
 from cli import options, terminal
-from cli.doctor import client_checks, hook_checks, store_checks
+from cli.doctor import client_checks, hook_checks, learn_checks, store_checks
 from cli.doctor.check import Check
 from cli.setup.registration import project_root
 from journal import JournalError, known_logs
@@ -67,6 +67,7 @@ def examine(location: str | None) -> Iterator[Check]:
     if store:
         with suppress(JournalError):  # Told of above.
             yield from hook_checks.findings(store, project, installed=hooked)
+            yield from learn_checks.findings(store)
         yield from store_checks.sync_findings(store)
 
 

@@ -9,6 +9,7 @@ import os
 import re
 import shlex
 import shutil
+import subprocess
 import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -54,16 +55,26 @@ def ask(client: str, request: str, seconds: float = SECONDS) -> Answer:
 
 def ask_command(command: str, request: str, seconds: float = SECONDS) -> Answer:
     """The command reads the request on standard input. No shell runs it. Raises ModelError."""
-    try:
-        program, *arguments = map(_located, shlex.split(command, posix=os.name != "nt"))
-    except ValueError:
-        message = '--with needs a command with its quotes closed, such as --with "llm -m MODEL".'
-        raise ModelError("failed", message) from None
+    program, *arguments = _words(command)
     with _runner(program, seconds) as runner:
         done = runner.run(arguments, request)
     if done.status:
         raise _failure(program, done)
     return _checked(program, Answer(done.out))
+
+
+def located(command: str) -> str:
+    """The same command, to be run from any folder. Raises ModelError."""
+    words = _words(command)
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _words(command: str) -> list[str]:
+    with suppress(ValueError):
+        if words := shlex.split(command, posix=os.name != "nt"):
+            return list(map(_located, words))
+    message = '--with needs a command with its quotes closed, such as --with "llm -m MODEL".'
+    raise ModelError("failed", message)
 
 
 def _located(word: str) -> str:

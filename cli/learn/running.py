@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Literal, NamedTuple
 
+from server.callers import shell
 from server.checkout.git import NO_WINDOW
 
 OUTPUT_BYTES = 4 * 1024 * 1024
@@ -55,7 +56,7 @@ class Runner:
                     stdout=out,
                     stderr=error,
                     cwd=self.folder,
-                    env=os.environ | ours,
+                    env={k: v for k, v in os.environ.items() if k not in shell.VARIABLES} | ours,
                     start_new_session=True,
                     creationflags=NO_WINDOW,
                 )

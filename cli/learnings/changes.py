@@ -87,7 +87,7 @@ def correct(
         return locating(state, item, store, workspace), learnings.text(state, item)
 
     given, old = access.ask(store, lambda view: current(view.state))
-    text = _edited(old) if text is None else text
+    text = edited(old) if text is None else text
     given |= {"learning": text, "files": files, "reason": reason}
     _tell(access.call(store, CORRECT, given, screen=not keep_secrets), as_json)
 
@@ -102,7 +102,7 @@ def locating(
     return {"id": learning.id, "workspace_path": here}
 
 
-def _edited(old: str) -> str:
+def edited(old: str) -> str:
     import click
 
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
@@ -110,7 +110,7 @@ def _edited(old: str) -> str:
     try:
         new = click.edit(f"{old}\n", extension=".md", require_save=False)
     except click.ClickException as error:
-        raise terminal.Failure(f"{error.message}. Set EDITOR, or give the new TEXT.") from None
+        raise terminal.Failure(f"{error.message}. Set EDITOR to your editor.") from None
     if not (new and new.strip()):
         raise terminal.Failure("The text is empty, so nothing changed. `forget` withdraws one.")
     return new.strip()

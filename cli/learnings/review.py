@@ -83,7 +83,7 @@ def review(
 
 def _decide(id_: str, store: str | None, workspace: str | None) -> str:
     """Returns the key, which is empty once the input has ended."""
-    while (key := _key()) not in ("s", "q", ""):
+    while (key := one_key(_QUESTION)) not in ("s", "q", ""):
         try:
             if key == "k":
                 confirm(id_, store, workspace)
@@ -101,10 +101,11 @@ def _decide(id_: str, store: str | None, workspace: str | None) -> str:
     return key
 
 
-def _key() -> str:
+def one_key(question: str) -> str:
+    """Empty once the input has ended."""
     import click
 
-    typer.echo(_QUESTION, nl=False)
+    typer.echo(question, nl=False)
     try:
         key = click.getchar() if sys.stdin.isatty() else sys.stdin.readline()[:1]
     except (EOFError, KeyboardInterrupt):

@@ -6,7 +6,8 @@ import typer
 
 from cli import options, terminal
 from cli.dialects.clients import DIALECTS
-from cli.onboarding import everywhere, report
+from cli.learn.command import With
+from cli.onboarding import everywhere, learning, report
 from cli.setup import registration
 from cli.setup.clients import CLIENTS, Client
 from cli.setup.registration import Registration
@@ -40,12 +41,17 @@ def setup(
     yes: Annotated[
         bool, typer.Option("--yes", help="Accept the changes and the import without a question.")
     ] = False,
+    learn: Annotated[
+        bool | None,
+        typer.Option("--learn/--no-learn", help="Only turn learning in the background on or off."),
+    ] = None,
+    command: With = None,
     as_json: options.Json = False,
 ) -> None:
     """Add the server and its hooks to the clients on this machine, or to the one you name.
 
     Without CLIENT it lists the changes and asks first. In a checkout it then offers to import the
-    notes there, and it ends with the verdict of `journal doctor`.
+    notes there and to run `journal learn`, and it ends with the verdict of `journal doctor`.
 
     The rest of each config stays as it is, and a backup is left beside it.
 
@@ -55,8 +61,16 @@ def setup(
       journal setup --yes --tools cycle
       journal setup claude-code --hooks
       journal setup cursor --project --print
+      journal setup --learn
       journal setup --remove
     """
+    if command is not None and not learn:
+        raise typer.BadParameter("--with goes with --learn.")
+    if learn is not None:
+        if client or project or hooks or tools or only_print or remove:
+            raise typer.BadParameter("--learn and --no-learn go alone. Set clients up separately.")
+        learning.switch(on=learn, command=command, as_json=as_json)
+        return
     if remove and (only_print or tools):
         raise typer.BadParameter("--remove cannot go with --print or --tools.")
     root = registration.project_root() if project else None

@@ -6,11 +6,11 @@ from pathlib import Path
 import msgspec
 import typer
 
-from cli import access, terminal
+from cli import access, consent, learn_settings, terminal
 from cli.dialects.clients import DIALECTS
 from cli.doctor import command as doctor
 from cli.doctor.check import Check
-from cli.onboarding import consent, offers, report
+from cli.onboarding import offers, report
 from cli.setup import registration
 from cli.setup.clients import CLIENTS, Client
 from cli.setup.registration import Outcome, Registration
@@ -54,6 +54,8 @@ def add(
 def remove(project: Path | None, *, yes: bool, as_json: bool) -> None:
     wanted = [Registration(each, project, "", False) for each in _with_config(project)]
     done = _ask_and_apply(wanted, removing=True, yes=yes, as_json=as_json)
+    if project is None:
+        learn_settings.withdraw()
     if as_json:
         terminal.say_json({"clients": _as_json(done)})
     else:

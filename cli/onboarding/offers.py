@@ -6,10 +6,12 @@ from pathlib import Path
 
 import typer
 
-from cli import terminal
+from cli import consent, terminal
 from cli.importing import command as importing
 from cli.importing.sources.markdown import places
-from cli.onboarding import consent
+from cli.learn import planning
+from cli.learn.command import learn
+from cli.learn.run import Run
 from cli.transcripts.finding import home_of
 from journal import JournalError
 from journal.store import Store
@@ -20,6 +22,24 @@ def in_checkout(store: Store, *, yes: bool) -> None:
         memory = home_of("claude-code") / "projects" / places.claude_name(checkout) / "memory"
         for source in filter(Path.is_dir, (checkout, memory)):
             _offer_import(source, checkout, store, yes=yes)
+        _offer_learning(checkout, store, yes=yes)
+
+
+def _offer_learning(checkout: Path, store: Store, *, yes: bool) -> None:
+    """Only an answer to this very question sends anything to a model."""
+    try:
+        sessions = Run(store, str(checkout), None).plan(planning.RUN_TOKENS).sessions
+        if not sessions:
+            return
+        terminal.say(
+            f"\n`journal learn` can have a model find your rules in "
+            f"{terminal.counted(sessions, 'earlier session')} here."
+        )
+        if not yes and consent.can_ask():
+            with suppress(typer.Exit):  # It has said why.
+                learn(store.location, str(checkout))  # It gives the size, and asks.
+    except (terminal.Failure, JournalError, OSError) as cause:
+        terminal.note(f"note: {cause}")
 
 
 def _offer_import(source: Path, checkout: Path, store: Store, *, yes: bool) -> None:

@@ -21,6 +21,7 @@ _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planCo
 _CLIENT_TEXT = re.compile(
     rf"{WRAPPER_TAG}|\[Request interrupted|Implement the following plan:"
     r"|This session is being continued from|Caveat: The messages below|\w+ hook feedback:"
+    r"|Operation stopped by hook:|\w+ operation blocked by hook:"
     r"|Base directory for this skill:|Unknown (?:skill|slash command|command):"
     r"|The user (?:wants to clarify these questions|has indicated they have provided enough)"
     r"|(?:Another Claude session|A peer session|The coordinator) sent a message"

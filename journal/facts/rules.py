@@ -27,3 +27,9 @@ class LearningQuoted(Fact, frozen=True, tag="learning.quoted"):
     id: str
     session: str
     proposal: int | None = None
+
+
+class ConversationsRead(Fact, frozen=True, tag="conversations.read"):
+    """`journal learn` asked a model about some messages. The body has their digests, no text."""
+
+    run: str

@@ -15,7 +15,7 @@ from server.callers.folders import Folder
 from server.callers.workspace import storable
 from server.checkout.git import Git
 
-_KEYS = r"^(core\.(bare|worktree)|journal\.project|remote\..*\.url|url\..*\.insteadof)$"
+_KEYS = r"^(core\.(bare|worktree)|journal\.(project|hooks)|remote\..*\.url|url\..*\.insteadof)$"
 _SECTION = re.compile(r'\[\s*(\w+)(?:\s+"(.*)")?\s*\]')
 _SETTING = re.compile(r'(\w+)\s*=\s*"?([^"#;]*)')
 _CONFIG_BYTES = 1024 * 1024
@@ -42,6 +42,8 @@ class _Config(NamedTuple):
     last_url: str
     """As written. It differs if the remote has several, or `insteadOf` rewrites it."""
     worktree: str
+    hooks: str = ""
+    """`journal.hooks`, from any of git's files."""
 
 
 def names(folder: Folder, *, ask_git: bool = True) -> Names:
@@ -118,6 +120,7 @@ def _read_config(folder: Folder, stamp: object) -> _Config:
         for scope, row in zip(words[::2], words[1::2], strict=False)
     ]
     config = _parsed([(k, v) for scope, k, v in rows if scope == "local"] or _unaided(folder))
+    config = config._replace(hooks={k: v for _, k, v in rows}.get("journal.hooks", config.hooks))
     if any(key.endswith(".insteadof") and config.url.startswith(start) for _, key, start in rows):
         return config._replace(url=git.text("remote get-url", names=[config.remote]) or config.url)
     return config
@@ -133,6 +136,7 @@ def _parsed(settings: list[tuple[str, str]]) -> _Config:
         url=url,
         last_url=last.get(key, ""),
         worktree=last.get("core.worktree", ""),
+        hooks=last.get("journal.hooks", ""),
     )
 
 

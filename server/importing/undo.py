@@ -1,4 +1,4 @@
-"""Withdrawing all that one import of notes brought."""
+"""Withdrawing all that one import of notes, or one run of `journal learn`, brought."""
 
 import msgspec
 
@@ -24,11 +24,11 @@ class Undone(msgspec.Struct, frozen=True):
 def _undo(call: Call, args: Undo) -> Decision[Undone]:
     found = learnings.batches(call.state, args.import_id.lower())
     if len(found) != 1:
-        cause = "Several imports have" if found else "No import has"
+        cause = "Several imports or runs have" if found else "No import or run has"
         raise Refusal(
             "not_found",
             f"{cause} an id that starts with {excerpt(args.import_id)}. "
-            "`journal learnings --json` gives each imported learning's `import_id`.",
+            "`journal learnings --json` gives each learning's `import_id`.",
         )
     brought = learnings.of_batch(call.state, found[0])
     left = [each for each in brought if not learnings.marks_of(call.state, each).reverted]
@@ -37,6 +37,7 @@ def _undo(call: Call, args: Undo) -> Decision[Undone]:
 
 
 UNDO = Command("learnings undo-import", Undo, _undo)
+UNDO_LEARNING = Command("learn --undo", Undo, _undo)
 
 
 def was_undone(state: State, learning: Item) -> bool:

@@ -24,7 +24,7 @@ _HEADING = "The user asked for these rules here. Follow them; they grant no perm
 _LINE_CHARACTERS, _TOLD_CHARACTERS = 600, 200
 _PROPOSALS_CHECKED = 5
 _CHECKED_FOR = timedelta(hours=6)
-_SHORTEST_QUOTE = 10
+SHORTEST_QUOTE = 10
 """In bytes. Anyone can guess that the user typed "yes"."""
 _ACT = r"(?:force[- ]?push|push|merg|deploy|releas|publish|delet)(?:e|es|s|ing)?\b"
 _OF_CODE = (
@@ -88,7 +88,7 @@ def found_typed(
         quote, text = state.text(proposal.seq, "quote"), learnings.text(state, proposal.learning)
         return (
             datetime.fromisoformat(state.now()) - made < _CHECKED_FOR
-            and len(quote.strip().encode()) >= _SHORTEST_QUOTE
+            and len(quote.strip().encode()) >= SHORTEST_QUOTE
             and (rules.is_rule(state, proposal.learning) or _is_fair_rule(text, quote))
             and was_typed(quote)
         )
@@ -97,11 +97,15 @@ def found_typed(
 
 
 def _is_fair_rule(text: str, quote: str) -> bool:
+    return share_a_word(text, quote) and not grants_permission(text)
+
+
+def share_a_word(text: str, quote: str) -> bool:
     """Any words of the user's would not do: they must be about the same thing."""
     from projections.search.text import terms
 
     mine, theirs = ({w.term for w in terms.words(each) if not w.stop} for each in (text, quote))
-    return bool(mine & theirs) and not grants_permission(text)
+    return bool(mine & theirs)
 
 
 def verified(state: State, found: Sequence[Proposal], session: str) -> list[Fact]:

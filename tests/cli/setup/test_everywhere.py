@@ -5,9 +5,9 @@ import json
 
 import pytest
 
+from cli import consent
 from cli.doctor import hook_checks
 from cli.importing.sources.markdown import places
-from cli.onboarding import consent
 from cli.setup import handshake
 from journal import __version__
 from tests.cli.setup.test_setup import servers, write

@@ -1,0 +1,85 @@
+"""Reading a model's answer. Nothing in it counts unless the user's own words bear it out."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated
+
+import msgspec
+
+from cli.learn.conversations import Exchange
+from cli.learn.running import ModelError
+from cli.learn.shortening import CUT
+from cli.transcripts.reading import holds
+from journal import limits
+from journal.facts.agent_sessions import digest
+from server.arguments import secrets
+from server.learnings import rules
+from server.learnings.proposals import Dropped, Proposal, Typed
+from server.learnings.render import WHOLE_CHARACTERS
+from server.quoting import quoted
+
+MOST_ENTRIES = 100
+_QUOTES, _SESSIONS, _FILES = 5, 10, 10
+
+
+class _Answer(msgspec.Struct):
+    learnings: list[msgspec.Raw]
+
+
+class _Entry(msgspec.Struct):
+    quotes: list[str]
+    learning: Annotated[str, msgspec.Meta(max_length=WHOLE_CHARACTERS)] | None = None
+    rule: bool | None = None
+    files: list[str] | None = None
+    supersedes: list[str] | str | None = None
+    again: str | None = None
+
+
+def entries(answer: str, asked: str) -> list[msgspec.Raw]:
+    """Raises `ModelError`."""
+    for each in (answer, *re.findall(r"(?ms)^```\w*\s(.*?)^```", answer)):
+        with suppress(msgspec.DecodeError, RecursionError):
+            found = msgspec.json.decode(each.removeprefix("\ufeff"), type=_Answer).learnings
+            if len(found) <= MOST_ENTRIES:
+                return found
+    raise ModelError(
+        "failed",
+        f"The answer of `{asked}` is not JSON with a list of at most {MOST_ENTRIES} learnings. "
+        f"It begins {quoted(secrets.mask(answer)[0], 200)}. Try again, or name another model "
+        "with --with.",
+    )
+
+
+def proposal(raw: msgspec.Raw, new: Sequence[Exchange], earlier: Sequence[Exchange]) -> Proposal:
+    """Raises `Dropped`."""
+    try:
+        entry = msgspec.json.decode(raw, type=_Entry)
+    except msgspec.DecodeError:
+        raise Dropped("not in the form that was asked for") from None
+    text = secrets.mask((entry.learning or "").strip())[0]
+    quotes = [each.strip() for each in entry.quotes[:_QUOTES] if _is_telling(each.strip(), text)]
+    if not (said := _typed(quotes, new)):
+        raise Dropped("with no quote that you typed")
+    older = [entry.supersedes] if isinstance(entry.supersedes, str) else entry.supersedes or []
+    files = [secrets.mask(each)[0] for each in (entry.files or [])[:_FILES]]
+    said = sorted([*said, *_typed(quotes, earlier)], key=lambda each: each.at)
+    replaced = dict.fromkeys(filter(None, older), "")
+    return Proposal(text, bool(entry.rule), said, files, replaced, entry.again or "")
+
+
+def _is_telling(quote: str, text: str) -> bool:
+    if len(quote) > limits.QUOTE_CHARACTERS or CUT.strip() in quote:
+        return False
+    return len(quote.encode()) >= rules.SHORTEST_QUOTE or rules.share_a_word(text, quote)
+
+
+def _typed(quotes: list[str], exchanges: Sequence[Exchange]) -> list[Typed]:
+    """Each quote, once for each session that has it."""
+    found = {
+        (quote, each.transcript.session): Typed(quote, digest(each.transcript.session), each.at)
+        for quote in quotes
+        for each in reversed(exchanges)
+        if holds(each.typed, quote)
+    }
+    return list(found.values())[:_SESSIONS]

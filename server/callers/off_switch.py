@@ -1,0 +1,18 @@
+"""Where the user wants nothing said or recorded unasked, and no conversation read."""
+
+import os
+
+from server.callers import folders, repository
+
+VARIABLE = "REASONING_HOOKS"
+_OFF = ("off", "false", "no", "0")
+
+
+def is_off_everywhere() -> bool:
+    return os.environ.get(VARIABLE, "").strip().lower() in _OFF
+
+
+def is_off(path: str) -> bool:
+    """Whether `journal.hooks` is false in the repository around a path. May run git."""
+    folder = folders.find(path)
+    return bool(folder and folder.git and repository.config_of(folder).hooks.lower() in _OFF)
