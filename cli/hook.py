@@ -9,30 +9,32 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from cli import launch
 
 if TYPE_CHECKING:
-    from cli.dialects.clients import Dialect
+    from cli.dialects.clients import Dialect, Trigger
     from journal.store import Store
     from server.hooks.input import HookInput
 
 Json = dict[str, Any]
 SECONDS_VARIABLE = "REASONING_HOOK_SECONDS"
 _SECONDS = 2.0
+_BRIEFING_SECONDS = 6.0
+"""A dozen subagents may start at once, and none may go without its pins."""
 CUT_OFF = "It was cut off"
 _GRACE_SECONDS = 3.0
 """For a hook that is writing: to end it then would record what nobody saw."""
 _INPUT_BYTES = 32 * 1024 * 1024
 
 
-def seconds() -> float:
+def seconds(event: str = "") -> float:
     """How long a hook may take."""
     given = os.environ.get(SECONDS_VARIABLE, "")
-    return float(given) if given.replace(".", "", 1).isdecimal() else _SECONDS
+    usual = _BRIEFING_SECONDS if event.endswith("-start") else _SECONDS
+    return float(given) if given.replace(".", "", 1).isdecimal() else usual
 
 
 def intercept(arguments: list[str]) -> None:
@@ -63,7 +65,9 @@ class Hook:
     def __init__(self) -> None:
         self._ending = threading.RLock()
         self._writing = threading.Event()
-        self._deadline = time.monotonic() + seconds()
+        self._began = time.monotonic()
+        self._output: Json = {}
+        """What is on record as shown, and so is given whatever happens next."""
         self._event = ""
         self._dialect: Dialect | None = None
         self._store: Store | None = None
@@ -71,6 +75,7 @@ class Hook:
 
     def answer(self, arguments: list[str]) -> Json | None:
         from cli.dialects import clients, payloads
+        from server.callers import off_switch
 
         location, others = launch.split_store(arguments)
         client, others = launch.split_option("--client", others)
@@ -86,27 +91,55 @@ class Hook:
         dialect = clients.speaker(payload, client)
         self._event, self._dialect = event, dialect
         trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
-        if trigger is None or payloads.is_no_event(event, payload):
+        if (
+            trigger is None
+            or payloads.is_no_event(event, payload)
+            or off_switch.is_off_everywhere()
+        ):
             return None
-        given = payloads.read(event, dialect, payload, self._deadline)
+        given = payloads.read(event, dialect, payload, self._began + seconds(event))
+        if parts := _with_work(given, location, dry_run=dry_run):
+            self._answer_whole(dialect, trigger, parts, location, dry_run=dry_run)
+        return self._output or None
 
+    def _answer_whole(
+        self,
+        dialect: "Dialect",
+        trigger: "Trigger",
+        parts: "list[HookInput]",
+        location: str | None,
+        *,
+        dry_run: bool,
+    ) -> None:
         from journal import known_logs
         from journal.store import find_store
-        from server.callers import off_switch
+        from server.checkout.session_files import SessionFiles
+        from server.hooks import checkouts
 
-        if off_switch.is_off_everywhere() or off_switch.is_off(given.workspace_path):
-            return None
         store = find_store(location)
+        if not (parts := checkouts.switched_on(parts, SessionFiles(store.folder))):
+            return
         self._store = None if dry_run else store
-        text, to_user = _notes(store, given, self._writing.set, dry_run=dry_run)
-        output = dialect.answer(trigger, text) if text else {}
+        text, to_user = "", []
+        for part in parts if store.log.exists() else ():
+            from server.hooks import command, wording
+
+            if dry_run:
+                command.rehearse(store, part)
+                continue
+            room = wording.tokens(text + wording.naming_checkout(part.workspace_path))
+            part = part._replace(tokens_said=room if part.elsewhere else 0)
+            said = command.notes(store, part, self._writing.set)
+            to_user.append(said.to_user)
+            if said.to_agent:
+                text = f"{text}\n\n{said.to_agent}".lstrip()
+                self._output = dialect.answer(trigger, text)
         if dry_run:
-            return None
-        learned = _learning(store, given, can_tell=dialect.warns)
+            return
+        learned = _learning(store, parts[0], can_tell=dialect.warns)
         if dialect.warns:
-            lines = filter(None, [known_logs.warn_once(store), to_user, *learned])
-            output |= {"systemMessage": said} if (said := "\n".join(lines)) else {}
-        return output or None
+            lines = filter(None, [known_logs.warn_once(store), *to_user, *learned])
+            self._output |= {"systemMessage": told} if (told := "\n".join(lines)) else {}
 
     def end(self, output: Json | None) -> NoReturn:
         # As after any crash, the system frees the log's lock, and a torn write is set aside.
@@ -128,38 +161,36 @@ class Hook:
                 print(f"journal hook: {cause}", file=sys.stderr, flush=True)
             warning = f"journal hook {self._event}: {cause} Run `journal doctor`."
             warns = tell_user and first and self._dialect and self._dialect.warns
-            self.end({"systemMessage": warning} if warns else None)
+            self.end(self._output | ({"systemMessage": warning} if warns else {}))
 
     def give_up(self) -> None:
         if self._dialect is None:
             self.end(None)  # No input came, so nobody is listening.
+        time.sleep(seconds(self._event) - seconds())
         if self._writing.is_set():
             time.sleep(_GRACE_SECONDS)
-        self.fail(f"{CUT_OFF} after {seconds():g} seconds, and showed nothing.", tell_user=True)
+        shown = "only part of its notes" if self._output else "nothing"
+        cause = f"{CUT_OFF} after {seconds(self._event):g} seconds, and showed {shown}."
+        self.fail(cause, tell_user=True)
 
 
-def _notes(
-    store: "Store", given: "HookInput", on_deciding: Callable[[], None], *, dry_run: bool
-) -> tuple[str, str]:
-    """What to tell the agent, and what to tell the user."""
-    from server.checkout import turn_marks
-    from server.checkout.turns import Turns
-    from server.hooks import quick_check
+def _with_work(given: "HookInput", location: str | None, *, dry_run: bool) -> "list[HookInput]":
+    """Its input for each checkout, or none if all are known to have nothing to say or record."""
+    from journal.location import chosen
+    from server.checkout.session_files import SessionFiles
+    from server.hooks import checkouts, silence
 
-    if not store.log.exists():
-        return "", ""
-    turns = Turns(store.folder)
-    if given.session_id and (given.ran or given.edits) and not dry_run:
-        turn_marks.mark(store.folder, given.parent() or given.session(), ran=given.ran)
-    if not (given.edits or given.begins_a_turn(turns)) and quick_check.is_silent(store, given):
-        return "", ""
+    if "://" in (folder := chosen(location)):
+        from journal.store import find_store
 
-    from server.hooks import command
-
-    if dry_run:
-        command.rehearse(store, given)
-        return "", ""
-    return command.notes(store, given, on_deciding)
+        folder = str(find_store(folder).folder)
+    files = SessionFiles(os.path.expanduser(folder))
+    parts, has_work = checkouts.split(given, files), dry_run
+    for part in parts if not dry_run else ():
+        checkouts.mark_turn(part, files)
+        note = silence.read(files.path(part.session(), checkouts.root_of(part), "quiet"))
+        has_work = has_work or checkouts.begins_a_turn(part, files) or not note.answers(part)
+    return parts if has_work else []
 
 
 def _learning(store: "Store", given: "HookInput", *, can_tell: bool) -> list[str]:

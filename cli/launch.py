@@ -1,7 +1,6 @@
 """How to start this installation from elsewhere, and how to know such a command again."""
 
 import sys
-from pathlib import PureWindowsPath
 
 _MODULE = ["-I", "-m", "cli"]
 
@@ -13,6 +12,8 @@ def command(*arguments: str) -> list[str]:
 
 def arguments_of(words: list[str], subcommand: str) -> list[str] | None:
     """What follows the subcommand, if the words run it: as `command` does, or as a person would."""
+    from pathlib import PureWindowsPath  # A silent hook does not wait for it.
+
     for at, word in enumerate(words):
         if word == subcommand and at:
             by_name = PureWindowsPath(words[at - 1]).stem == "journal"

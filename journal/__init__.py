@@ -9,10 +9,23 @@ Every other name, in this package and in `projections`, `server` and `cli`, is i
         print(event.head.seq, event.head.tool, event.body.get("args"))
 """
 
-from journal.api import read, verify
-from journal.errors import JournalError, LogDamaged
-from journal.line import Event, Head
-from journal.verification import Report
-from journal.version import __version__
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from journal.api import read, verify
+    from journal.errors import JournalError, LogDamaged
+    from journal.line import Event, Head
+    from journal.verification import Report
+    from journal.version import __version__
 
 __all__ = ["Event", "Head", "JournalError", "LogDamaged", "Report", "__version__", "read", "verify"]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """They load at their first use, so that a hook does not wait for them."""
+        for module in ("version", "errors", "line", "verification", "api") * (name in __all__):
+            if found := getattr(import_module(f"journal.{module}"), name, None):
+                return found
+        raise AttributeError(f"module 'journal' has no attribute {name!r}")

@@ -7,10 +7,9 @@ from pathlib import Path
 
 from journal.errors import JournalError
 from journal.files.log import FileLog
+from journal.location import VARIABLE, chosen
 from journal.log import Log
 
-VARIABLE = "REASONING_STORAGE"
-DEFAULT = "~/.reasoning_storage"
 _DATABASE = re.compile("postgres(?:ql)?://", re.IGNORECASE)
 # Taken for a folder, one of these would put its password in a path and in every message.
 _OTHER_ADDRESS = re.compile(r"""^["'\s]*(?:[\w+.:-]{2,}://|postgres(?:ql)?:/)|(?:^|\s)password=""")
@@ -39,16 +38,15 @@ class Store:
 
 
 def find_store(location: str | os.PathLike[str] | None = None) -> Store:
-    """Touches nothing. The working directory is never a default: clients start servers in `/`,
-    and a cloned repository must not be able to plant memories."""
-    chosen = os.fspath(location or os.environ.get(VARIABLE) or DEFAULT)
-    if _DATABASE.match(chosen):
-        return _database(chosen)
-    if _OTHER_ADDRESS.search(chosen):
+    """Touches nothing."""
+    given = chosen(location)
+    if _DATABASE.match(given):
+        return _database(given)
+    if _OTHER_ADDRESS.search(given):
         raise JournalError(
             "A store is a folder, or a URL that starts with postgresql://.", "Pass one of those."
         )
-    root = Path(os.path.realpath(os.path.expanduser(chosen)))
+    root = Path(os.path.realpath(os.path.expanduser(given)))
     try:
         return Store(FileLog(root), root, str(root), str(root))
     except OSError as error:

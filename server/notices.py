@@ -1,7 +1,7 @@
 """Telling an agent, once, that a learning that it was shown has been withdrawn, or is back."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from journal.facts import Fact
@@ -42,8 +42,8 @@ def for_call(call: Call, named: str | None) -> Notices:
     return _due(state, audience, [client.actor] if len(held) < 2 else [])
 
 
-def for_session(state: State, session: str) -> Notices:
-    audience = withdrawals.of_session(state, session)
+def for_session(state: State, session: str, inherited: Sequence[Item] = ()) -> Notices:
+    audience = withdrawals.of_session(state, session, inherited)
     return _due(state, audience, {each.actor for each in audience.tickets})
 
 

@@ -17,6 +17,7 @@ from server.arguments import secrets
 from server.call import Look
 from server.checkout import work
 from server.checkout.git import Git
+from server.checkout.session_files import SessionFiles
 from server.checkout.turns import Turn, Turns
 from server.stale import screened
 
@@ -79,7 +80,7 @@ def of_ticket(look: Look, ticket: Ticket, done: Code) -> Code:
 
     A ticket with no session has no better evidence, and keeps all of it.
     """
-    state, turns = look.state, Turns(look.store.folder)
+    state, turns = look.state, Turns(SessionFiles(look.store.folder))
     tied = sessions.of_ticket(state, ticket.id)
     if not tied:
         return done
@@ -87,8 +88,9 @@ def of_ticket(look: Look, ticket: Ticket, done: Code) -> Code:
     for session in tied:
         records = recorded.records_of(state, session, ticket.opened)
         codes += [recorded.code_of(state, e) for e in records if e.checkout == ticket.checkout]
-        if (marked := turns.marked(session)) and marked[0].checkout == ticket.checkout:
-            codes.append(of_turn(state, marked[0], limits.RECORD_SECONDS, marked[1]) or Code())
+        for turn, last_call in turns.marked(session):
+            if turn.checkout == ticket.checkout:
+                codes.append(of_turn(state, turn, limits.RECORD_SECONDS, last_call) or Code())
     known = _Known(codes)
     found = ((file, known.about(file)) for file in done.changed)
     return replace(

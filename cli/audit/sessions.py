@@ -3,12 +3,12 @@
 from itertools import islice
 
 from cli import access, options, terminal
-from journal.facts.agent_sessions import digest
 from projections.audit.agent_sessions import Summary, summary
 from projections.shown import sessions as known
 from projections.shown.sessions import AgentSession
 from projections.snapshot import Snapshot
 from projections.state import State
+from server.hooks.input import digest
 
 
 def sessions(

@@ -5,13 +5,15 @@ import os
 import re
 from functools import partial
 
-from cli.dialects import edits
-from cli.dialects.clients import Dialect, Json
+from cli.dialects import edits, transcript_end
+from cli.dialects.clients import CODEX, Dialect, Json
 from cli.dialects.tool_calls import ToolCall, local
+from server.callers import folders
 from server.checkout.files import path_in
 from server.hooks.input import HookInput
 
-_OUR_OWN_WORDS = r"(?s)^<hook_context>.*?</hook_context>"
+_NOT_TYPED = r"(?s)^<(hook_context|task-notification)>.*?</\1>"
+"""Gemini CLI puts the briefing in front of the first prompt. A task's end counts as a prompt."""
 
 
 def text(payload: Json, *keys: str) -> str:
@@ -29,9 +31,14 @@ def is_no_event(event: str, payload: Json) -> bool:
 
 
 def _wants_no_answer(event: str, payload: Json) -> bool:
-    """A turn that a hook has prolonged, or that the user broke off, is left to end."""
+    """A turn is left to end if a hook prolonged it, the user broke it off, or a task still runs."""
     prolonged = payload.get("stop_hook_active") or payload.get("loop_count")
-    return event == "stop" and bool(prolonged or payload.get("status") in ("aborted", "error"))
+    tasks = payload.get("background_tasks")
+    waits = type(tasks) is list and any(
+        isinstance(each, dict) and each.get("status") == "running" for each in tasks
+    )
+    broken_off = payload.get("status") in ("aborted", "error")
+    return event == "stop" and bool(prolonged or waits or broken_off)
 
 
 def _is_copilots_subagent(payload: Json) -> bool:
@@ -42,23 +49,23 @@ def _is_copilots_subagent(payload: Json) -> bool:
 def read(event: str, dialect: Dialect, payload: Json, deadline: float = math.inf) -> HookInput:
     roots = _roots(payload)
     folder = local(text(payload, "cwd")) or (roots[0] if roots else os.getcwd())
-    call = ToolCall(payload if event == "tool" else {})
-    files = call.files(folder)
-    # A window may hold several projects.
-    holder = next((root for root in roots if files and _within(files[0], root)), None)
-    parent = text(payload, "parent_agent_id") if _is_copilots_subagent(payload) else ""
     transcript = text(payload, "transcript_path")
+    call = ToolCall(payload if event == "tool" else {}, _workdir(dialect, payload, transcript))
+    files = call.files(folder)
+    parent = text(payload, "parent_agent_id") if _is_copilots_subagent(payload) else ""
     writes = event == "tool" and edits.may_write(payload)
     edited = edits.read(payload, folder) if writes else ()
     return HookInput(
         event=event,
         client=dialect.title,
-        workspace_path=holder or _project_folder(folder),
+        workspace_path=_own_folder(folder, roots, files),
+        folders=tuple(call.folders(folder) if event == "tool" else roots),
         session_id=parent or text(payload, "conversation_id", "session_id", "sessionId"),
         agent_id=text(payload, "agent_id"),
         reset=event == "compact" or payload.get("source") in ("compact", "clear"),
-        # Gemini CLI puts the briefing in front of the first prompt.
-        prompt=re.sub(_OUR_OWN_WORDS, "", text(payload, "prompt")),
+        forked=event == "session-start" and payload.get("source") == "fork",
+        inherited=partial(transcript_end.learnings, transcript),
+        prompt=re.sub(_NOT_TYPED, "", text(payload, "prompt")),
         files=tuple(files),
         error=call.error(),
         ticket=call.ticket(),
@@ -79,23 +86,32 @@ def _was_typed(transcript: str, quote: str) -> bool:
     return reading.was_typed(transcript, quote)
 
 
+def _workdir(dialect: Dialect, payload: Json, transcript: str) -> str:
+    call_id = text(payload, "tool_use_id")
+    omitted = dialect is CODEX and payload.get("tool_name") == "Bash" and call_id
+    return transcript_end.workdir(transcript, call_id) if omitted else ""
+
+
 def _roots(payload: Json) -> list[str]:
+    """The folders that the user opened."""
     roots = payload.get("workspace_roots")
-    return [local(each) for each in roots if isinstance(each, str)] if type(roots) is list else []
+    roots = roots if type(roots) is list else [os.environ.get("CLAUDE_PROJECT_DIR")]
+    return [local(each) for each in roots if each and isinstance(each, str)]
 
 
-def _within(path: str, folder: str) -> bool:
-    return bool(path_in(os.path.normpath(folder), path, on_disk=False))
+def _own_folder(folder: str, roots: list[str], files: list[str]) -> str:
+    """A subfolder is the same project even without git to say so, and a scratch folder is none."""
 
+    def root_around(path: str) -> str:
+        holders = (
+            e for e in roots if path_in(os.path.normpath(e), path, on_disk=False) is not None
+        )
+        return max(holders, key=len, default="")
 
-def _project_folder(folder: str) -> str:
-    """An agent that steps into a subfolder is in the same project, even without git to say so."""
-    root = os.environ.get("CLAUDE_PROJECT_DIR", "")
-    if not (root and _within(folder, root)):
+    if len(roots) > 1 and files and root_around(files[0]):
+        return root_around(files[0])
+    found, root = folders.find(folder), root_around(folder)
+    is_above_root = found and root and path_in(found.checkout, root) is not None
+    if not roots or (found and found.git and not is_above_root):
         return folder
-    below = folder
-    while _within(below, root) and below != os.path.dirname(below):
-        if os.path.exists(os.path.join(below, ".git")):
-            return folder
-        below = os.path.dirname(below)
-    return root
+    return root or roots[0]

@@ -11,7 +11,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import dropwhile, groupby
+from itertools import dropwhile, groupby, islice
 from typing import Any
 
 from cli.dialects.clients import OUR_TOOLS, Json
@@ -24,6 +24,7 @@ _PATH_KEYS = (
     *("file_path", "filePath", "path", "absolute_path", "notebook_path", "target_file"),
     *("files", "filePaths", "paths", "include", "replacements"),
 )
+_FOLDER_KEYS = ("dir_path", "workdir", "working_directory", "cwd")
 _SEARCHES = re.compile("grep|glob|search|list|^ls$|delete", re.IGNORECASE)
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update) File|Move to): (.+)$", re.MULTILINE)
 _SEPARATORS = ";&|()\n"
@@ -65,8 +66,9 @@ _SUPERSEDED = r'"superseded":\[([^]]*)'
 
 
 class ToolCall:
-    def __init__(self, payload: Json) -> None:
-        self._payload = payload
+    def __init__(self, payload: Json, workdir: str = "") -> None:
+        """`workdir` is where the command ran, if the payload does not say."""
+        self._payload, self._workdir = payload, workdir
         self._name = str(payload.get("tool_name", ""))
         arguments = _unpacked(payload.get("tool_input"))
         self._arguments: Json = arguments if isinstance(arguments, dict) else {}
@@ -81,7 +83,7 @@ class ToolCall:
         if "patch" in self._name.lower():
             named = _PATCHED.findall(self._command or _text(self._arguments.get("input")))
         elif self._command:
-            named = list(_read_by(self._command, folder))
+            named = list(_read_by(self._command, self._working_folder(folder)))
         elif self._name.lower().startswith(("mcp", "journal-")) or _SEARCHES.search(self._name):
             named = []
         else:
@@ -89,6 +91,18 @@ class ToolCall:
         paths = ntpath if re.match("[A-Za-z]:", folder) else os.path
         whole = (paths.normpath(paths.join(folder, local(each.strip()))) for each in named)
         return list(dict.fromkeys(whole))[:_FILES]
+
+    def folders(self, folder: str) -> list[str]:
+        """Where its command ran and went to, or the workspace that a tool of ours was given."""
+        if self._name.endswith(OUR_TOOLS):
+            return [_text(self._arguments.get("workspace_path"))]
+        folder = self._working_folder(folder)
+        went = (each for each, _, _ in _in_folders(self._command, folder))
+        return list(dict.fromkeys([folder, *went]))[:_FILES]
+
+    def _working_folder(self, folder: str) -> str:
+        named = [_text(self._arguments.get(key)) for key in _FOLDER_KEYS]
+        return os.path.join(folder, local(next(filter(None, named), self._workdir)))
 
     def error(self) -> str:
         """The lines of a command's output that report an error.
@@ -207,13 +221,27 @@ def _words(command: str) -> Iterator[str]:
         yield from filter(None, lexer)
 
 
-def _read_by(command: str, folder: str) -> Iterator[str]:
-    """Codex has no tool for reading, and the others' agents often use the shell for it."""
+def _in_folders(command: str, folder: str) -> Iterator[tuple[str, str, list[str]]]:
+    """Each program, after the folder in which it works."""
+
+    def entered(name: str) -> str:
+        # Claude Code reports the folder in which the command ended, so `cd` may be done already.
+        target = os.path.join(folder, os.path.expanduser(name.replace("\0", "")))
+        return target if os.path.isdir(target) else folder
+
     for program, arguments in _programs(command):
-        if program == "cd" and arguments:
-            folder = os.path.join(folder, arguments[0])
-        elif program in _READERS:
-            yield from filter(os.path.isfile, (os.path.join(folder, each) for each in arguments))
+        if program in ("cd", "pushd") and arguments:
+            folder = entered(arguments[0])
+        goes = program in ("git", "make") and len(arguments) > 1 and arguments[0] == "-C"
+        yield entered(arguments[1]) if goes else folder, program, arguments
+
+
+def _read_by(command: str, start: str) -> Iterator[str]:
+    """Codex has no tool for reading, and the others' agents often use the shell for it."""
+    for folder, program, arguments in _in_folders(command, start):
+        for name in arguments if program in _READERS else ():
+            paths = (os.path.join(each, name) for each in (folder, start))
+            yield from islice(filter(os.path.isfile, paths), 1)
 
 
 def _only_views(command: str) -> bool:

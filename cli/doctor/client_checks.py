@@ -14,7 +14,8 @@ from cli.setup import clients, gemini_trust, handshake, hooks, registration
 from cli.setup.clients import CLAUDE_CODE, CLIENTS, GEMINI, NAME, Client
 from cli.setup.config import Config, Unsafe
 from journal import JournalError, __version__
-from journal.store import DEFAULT, Store, find_store
+from journal.location import DEFAULT
+from journal.store import Store, find_store
 
 
 @dataclass

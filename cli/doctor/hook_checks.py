@@ -12,7 +12,8 @@ from pathlib import Path
 from cli import hook, hook_failures, launch, terminal
 from cli.dialects.clients import Json
 from cli.doctor.check import Check
-from journal.store import VARIABLE, Store
+from journal.location import VARIABLE
+from journal.store import Store
 
 _SLOW = 0.75
 """Of the time that a hook is allowed."""
@@ -55,8 +56,8 @@ def _timing(store: Store, project: Path) -> Check:
             fix = _FIX if hook.CUT_OFF in complaint else "Fix that, and run this again."
             return Check("hooks", "problem", f"`journal hook {event}`: {complaint}", fix)
     listed = ", ".join(f"{event} {seconds:.2f} s" for event, seconds in took.items())
-    detail = f"{listed}; a hook gives up at {hook.seconds():g} s"
-    if max(took.values()) > _SLOW * hook.seconds():
+    detail = f"{listed}; a prompt's hook gives up at {hook.seconds():g} s"
+    if any(seconds > _SLOW * hook.seconds(event) for event, seconds in took.items()):
         return Check("hooks", "warning", detail, _FIX)
     return Check("hooks", "ok", detail)
 

@@ -12,8 +12,8 @@ from cli.learn.running import ModelError
 from cli.learn.shortening import CUT
 from cli.transcripts.reading import holds
 from journal import limits
-from journal.facts.agent_sessions import digest
 from server.arguments import secrets
+from server.hooks.input import digest
 from server.learnings import rules
 from server.learnings.proposals import Dropped, Proposal, Typed
 from server.learnings.render import WHOLE_CHARACTERS

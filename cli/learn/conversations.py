@@ -10,13 +10,13 @@ from typing import NamedTuple
 from cli.learn import shortening
 from cli.transcripts.finding import Transcript, find_all
 from cli.transcripts.reading import Reading
-from journal.facts.agent_sessions import digest
 from journal.line import timestamp
 from journal.store import Store
 from projections.learnings import readings
 from projections.state import State
 from server.callers import identity, off_switch
 from server.callers.workspace import Workspace
+from server.hooks.input import digest
 from server.refusal import Invalid
 
 

@@ -11,7 +11,8 @@ from cli import terminal
 from cli.setup import gemini_trust
 from cli.setup.clients import CLAUDE_CODE, CLIENTS, CODEX, GEMINI, Client, hooks_file
 from cli.setup.registration import Outcome, Registration, project_root
-from journal.store import DEFAULT, VARIABLE, find_store
+from journal.location import DEFAULT, VARIABLE
+from journal.store import find_store
 
 RULES = """\
 ## Reasoning journal

@@ -17,7 +17,8 @@ from cli.setup import clients, handshake, hooks
 from cli.setup.clients import NAME, Client
 from cli.setup.config import Config, Unsafe, dump
 from cli.terminal import Failure
-from journal.store import VARIABLE, Store, find_store
+from journal.location import VARIABLE
+from journal.store import Store, find_store
 from server.callers import workspace
 
 _PASSWORD = re.compile(r"://[^/@:]*:[^@]*@|[?&](?:ssl)?password=")

@@ -3,8 +3,6 @@
 `session` is a digest of the client's id for it. A subagent has a session of its own.
 """
 
-from hashlib import sha256
-
 from journal.facts.base import Fact
 
 
@@ -58,7 +56,3 @@ class SessionWorked(Fact, frozen=True, tag="agent_session.worked"):
     project: str
     checkout: str
     since: int | None = None
-
-
-def digest(client_id: str) -> str:
-    return sha256(client_id.encode(errors="replace")).hexdigest()[:16]

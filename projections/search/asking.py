@@ -8,6 +8,7 @@ from typing import NamedTuple
 from projections.search.bm25 import Corpus, Forms
 from projections.search.index import analysis
 from projections.search.text import chatter, languages, scripts, terms
+from projections.search.text.paths import file_term
 from projections.search.text.terms import Word
 
 TERMS, TERMS_OF_A_TASK = 32, 64
@@ -87,7 +88,7 @@ def as_task(text: str, files: Sequence[str] = ()) -> list[Asked]:
     for word, weight, minor, _ in _by_subject(text):
         weighed.append(Asked(word, 2 * weight if leading else weight, minor))
         leading -= bool(leading and not minor)
-    exact = [Asked(Word(term, term), 1.0) for term in map(analysis.file_term, files)]
+    exact = [Asked(Word(term, term), 1.0) for term in map(file_term, files)]
     named = [each._replace(word=_as_written(each.word)) for each in _words(" ".join(files))]
     return _once([*weighed, *(each._replace(of_files=True) for each in (*exact, *named))])
 

@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 from projections import catalog, items
 from projections.search import bm25, choosing
 from projections.search.bm25 import Corpus
-from projections.search.index import analysis
 from projections.search.results import Hit
 from projections.search.text import scripts, terms
+from projections.search.text.paths import definition_term, file_term, folder_terms, name_terms
 from projections.state import State
 
 _TEXTS_READ = 500
@@ -23,16 +23,13 @@ def file(state: State, path: str, corpus: Corpus) -> list[Hit]:
     """Learnings with this among their `files`, then those that mention it, then those that name
     something it defines, then its folders'."""
     given = PurePosixPath(path)
-    grades = {
-        n: _FOLDER
-        for above in given.parents
-        for n in corpus.holders(analysis.file_term(str(above)))
-    }
-    grades |= dict.fromkeys(corpus.holders(analysis.definition_term(str(given))), _DEFINED)
+    path = str(given)
+    grades = {n: _FOLDER for term in folder_terms(path) for n in corpus.holders(term)}
+    grades |= dict.fromkeys(corpus.holders(definition_term(path)), _DEFINED)
     grades |= dict.fromkeys(
         islice(_mentioning(state, given, corpus), choosing.CANDIDATES), _MENTIONED
     )
-    grades |= dict.fromkeys(corpus.holders(analysis.file_term(str(given))), _GIVEN)
+    grades |= dict.fromkeys(corpus.holders(file_term(path)), _GIVEN)
     return _best(state, grades)
 
 
@@ -70,10 +67,7 @@ def _best(state: State, grades: dict[int, float]) -> list[Hit]:
 
 def _mentioning(state: State, file: PurePosixPath, corpus: Corpus) -> Iterator[int]:
     """The learnings whose text names the file, newest first."""
-    words = terms.words(file.name)
-    # A CJK name has no term of its own, so its rarest character or pair stands for it.
-    wanted = words[:1] if file.name.isascii() else words
-    holders = min((corpus.holders(word.term) for word in wanted), key=len, default=[])
+    holders = min(map(corpus.holders, name_terms(file.name)), key=len, default=[])
     for n in reversed(holders[-_TEXTS_READ:]):
         text = catalog.searchable(state, items.at(state, n))
         if re.search(_mention(file, cjk=not text.isascii()), text):

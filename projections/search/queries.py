@@ -1,7 +1,7 @@
 """The searches that tools, hooks and commands make. Only those that need the index load numpy."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -137,6 +137,9 @@ class Searcher:
         found = self._among_learnings(projects, lambda of: naming.file(self.state, path, of))
         hits = [hit for hit in found.hits if not allowed or allowed(hit.item)]
         return replace(found, hits=choosing.weighed(hits, weigh)[:limit])
+
+    def terms_of_learnings(self, projects: tuple[str, ...]) -> Iterable[str]:
+        return extracts.Learnings(self.state, self.cache_folder, projects).terms()
 
     def reference(self, query: str) -> list[Hit]:
         """The documents and theories that match well enough to be named beside learnings."""

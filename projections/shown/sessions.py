@@ -49,7 +49,11 @@ def newest(
     sql = f"""{_SESSIONS} AND last_active >= coalesce(?, last_active)
               AND began <= coalesce(?, began) ORDER BY first DESC"""
     found = (AgentSession(*row) for row in state.run(sql, since, until))
-    return (each for each in found if projects is None or each.project in projects)
+    if projects is None:
+        return found
+    sql = "SELECT run FROM work_records WHERE project IN (SELECT value FROM json_each(?))"
+    worked_there = set(state.column(sql, json_list(projects)))
+    return (each for each in found if each.project in projects or each.id in worked_there)
 
 
 def starting_with(state: State, prefix: str) -> list[AgentSession]:
@@ -164,9 +168,3 @@ def in_context(state: State, session: str) -> set[int]:
     )
     written = f"SELECT n FROM items WHERE ticket IN ({marks(tickets)}) AND seq >= ?"
     return {*(each.n for each in seen.by(state, viewer)), *state.column(written, *tickets, since)}
-
-
-def was_briefed(state: State, session: str) -> bool:
-    """Whichever hook first speaks to a session, since its last reset, brings its pins and rules."""
-    viewer = Viewer(sessions=[session], since=last_reset(state, session))
-    return bool(seen.by(state, viewer, newest=1))

@@ -1,5 +1,6 @@
 """Who was shown a learning that has since been withdrawn, and has not been told so."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from projections import items
@@ -20,14 +21,16 @@ class Audience:
     tickets: list[Ticket]
     connection: Connection | None = None
     """None if the actor is an agent session."""
+    inherited: Sequence[Item] = ()
+    """The learnings that a fork has from its parent."""
 
     @property
     def names(self) -> tuple[str, ...]:
         return (self.actor, *(each.id for each in self.tickets))
 
 
-def of_session(state: State, session: str) -> Audience:
-    return Audience(session, sessions.tickets_of(state, session))
+def of_session(state: State, session: str, inherited: Sequence[Item] = ()) -> Audience:
+    return Audience(session, sessions.tickets_of(state, session), inherited=inherited)
 
 
 def owed(state: State, audience: Audience) -> list[Item]:
@@ -39,10 +42,13 @@ def owed(state: State, audience: Audience) -> list[Item]:
     first = client.first_seq if client else sessions.first_seq(state, audience.actor)
     starts = [each.opened for each in audience.tickets] + ([first] if first else [])
     withdrawn = list(items.select(state, _WITHDRAWN, min(starts))) if starts else []
+    inherited = [each for each in audience.inherited if not items.at(state, each.n).live]
+    withdrawn = list({each.n: each for each in (*withdrawn, *inherited)}.values())
     if not withdrawn:
         return []
     viewer, names = _viewer_and_names(state, audience)
     last_seen = {each.n: each.seq for each in withdrawn if each.ticket in names}
+    last_seen |= {each.n: each.seq for each in inherited}
     showings = seen.by(state, viewer, among=[each.n for each in withdrawn])
     last_seen |= {each.n: each.seq for each in showings}
     told = f"SELECT coalesce(max(seq), 0) FROM told WHERE n = ? AND audience IN ({marks(names)})"

@@ -2,8 +2,6 @@
 
 import os
 
-from server.callers import folders, repository
-
 VARIABLE = "REASONING_HOOKS"
 _OFF = ("off", "false", "no", "0")
 
@@ -14,5 +12,7 @@ def is_off_everywhere() -> bool:
 
 def is_off(path: str) -> bool:
     """Whether `journal.hooks` is false in the repository around a path. May run git."""
+    from server.callers import folders, repository  # A silent hook does not wait for these.
+
     folder = folders.find(path)
     return bool(folder and folder.git and repository.config_of(folder).hooks.lower() in _OFF)

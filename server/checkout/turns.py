@@ -1,29 +1,24 @@
-"""The turns that agent sessions are in the middle of.
+"""The turns that agent sessions are in the middle of, one for each checkout that they work in.
 
-Each has a file in the store's cache with the checkout as it was when the turn began, and a marker
-once it has run a shell command. A tool hook only touches the marker; git is asked at the turn's
-two ends. Deleting the files loses no more than those turns' shell changes.
+A turn has a file with the checkout as it was when the turn began, and a marker once it has run a
+shell command. A tool hook only touches the marker; git is asked at the turn's two ends.
 """
 
 import os
-import time
 from contextlib import suppress
-from pathlib import Path
 
 import msgspec
 
-from journal import disk
 from journal.code.records import Code
-from server.checkout.turn_marks import turn_file
-
-_KEPT_SECONDS = 30 * 86_400
+from server.checkout import session_files
+from server.checkout.session_files import SessionFiles
 
 
 class Turn(msgspec.Struct, frozen=True):
     session: str
     checkout: str
     root: bytes
-    """The checkout's folder. Empty if git cannot be asked there."""
+    """The checkout's folder."""
     since: int
     """The log's last seq when it began."""
     opened: Code | None
@@ -31,51 +26,31 @@ class Turn(msgspec.Struct, frozen=True):
 
 
 class Turns:
-    def __init__(self, store_folder: Path) -> None:
-        self._store_folder = store_folder
-        self._folder = self._file("any").parent
+    def __init__(self, files: SessionFiles) -> None:
+        self._files = files
 
-    def is_open(self, session: str) -> bool:
-        return os.path.exists(self._file(session))
+    def marked(self, session: str = "") -> list[tuple[Turn, float]]:
+        """The turns that ran a command, each with when its last call that could write ended.
 
-    def unmark(self, session: str) -> None:
-        with suppress(OSError):
-            self._marker(session).unlink()
+        The oldest comes first.
+        """
+        found = []
+        for marker in reversed(self._files.all("ran", session)):
+            with suppress(OSError, msgspec.DecodeError):
+                stored = session_files.read(marker.removesuffix("ran") + "turn")
+                found.append((msgspec.json.decode(stored, type=Turn), os.stat(marker).st_mtime))
+        return found
 
-    def marked(self, session: str) -> tuple[Turn, float] | None:
-        """Its turn if that ran a command, and when its last call that could write ended."""
-        with suppress(OSError, msgspec.DecodeError):
-            last = self._marker(session).stat().st_mtime
-            turn = msgspec.json.decode(self._file(session).read_bytes(), type=Turn)
-            return (turn, last) if turn.root and turn.session == session else None
-        return None
-
-    def oldest_marked(self, checkout: str) -> tuple[Turn, float] | None:
-        found = filter(None, (self.marked(each.stem) for each in self._folder.glob("*.ran")))
-        here = (each for each in found if each[0].checkout == checkout)
-        return min(here, key=lambda each: each[1], default=None)
+    def unmark(self, turn: Turn) -> None:
+        session_files.remove(self._path(turn, "ran"))
 
     def begin(self, turn: Turn) -> None:
-        self.unmark(turn.session)
-        with suppress(OSError):
-            disk.make_folder(self._folder)
-            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-            with disk.opened(self._file(turn.session), flags) as file:
-                disk.write(file, msgspec.json.encode(turn))
+        self.unmark(turn)
+        self._files.write(self._path(turn, "turn"), msgspec.json.encode(turn))
 
-    def end(self, session: str) -> None:
-        self.unmark(session)
-        with suppress(OSError):
-            self._file(session).unlink()
+    def end(self, session: str, root: str) -> None:
+        for kind in ("ran", "turn"):
+            session_files.remove(self._files.path(session, root, kind))
 
-    def remove_old(self) -> None:
-        for each in self._folder.glob("*"):
-            with suppress(OSError):
-                if time.time() - each.stat().st_mtime > _KEPT_SECONDS:
-                    each.unlink()
-
-    def _file(self, session: str) -> Path:
-        return Path(turn_file(self._store_folder, session, ".json"))
-
-    def _marker(self, session: str) -> Path:
-        return Path(turn_file(self._store_folder, session, ".ran"))
+    def _path(self, turn: Turn, kind: str) -> str:
+        return self._files.path(turn.session, os.fsdecode(turn.root), kind)

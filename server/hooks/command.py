@@ -6,7 +6,6 @@ What cannot be journalled is not shown.
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import NamedTuple
 
 from journal.errors import JournalError
@@ -27,13 +26,16 @@ from projections.learnings import learnings
 from projections.learnings.rules import Proposal
 from projections.search.results import Results
 from projections.shown import sessions, withdrawals
-from projections.state import State
+from projections.state import CACHE_FAULTS, State
 from projections.systems import cycle
 from server import ids, notices
 from server.call import Call, Client, Command, Decision, Look, NothingToRecord, View
 from server.callers import identity
+from server.checkout.session_files import SessionFiles
 from server.hooks import choosing, wording
+from server.hooks.forks import Fork
 from server.hooks.input import HookInput
+from server.hooks.next_time import NextTime, is_held
 from server.hooks.wording import Note, Section
 from server.hooks.work import Recording, Worked
 from server.learnings import pins, rules
@@ -42,7 +44,7 @@ from server.pipeline import Pipeline, Settings
 from server.request import admit
 from server.ticketing import InWorkspace
 
-_LOCK_SECONDS = 1.0
+_LOCK_SECONDS, _BRIEFINGS_LOCK_SECONDS = 1.0, 5.0
 _CHOOSERS = {
     "session-start": choosing.at_start,
     "subagent-start": choosing.at_start,
@@ -59,6 +61,8 @@ class _Chosen:
     as_of: int
     typed: list[Proposal]
     """The proposed rules whose quotes are in the session's transcript."""
+    inherited: list[Item]
+    """What a fork has from its parent."""
     worked: Worked | None = None
 
 
@@ -67,11 +71,46 @@ class _ToSay:
     news: list[Note]
     due: Notices
     text: str
+    inherited: list[Item]
 
 
 class Said(NamedTuple):
     to_agent: str = ""
     to_user: str = ""
+
+
+class _Run:
+    """One hook in one checkout, with what it keeps outside the log."""
+
+    def __init__(self, store: Store, given: HookInput, *, rehearsal: bool = False) -> None:
+        files = SessionFiles(store.folder)
+        self._recording = None if rehearsal else Recording(files, given)
+        self._fork = Fork(files, given)
+        self._next_time = NextTime(store, files, given)
+
+    def observe(self, look: Look, args: InWorkspace) -> _Chosen:
+        state, given, session = look.state, look.input, look.client.actor
+        inherited = self._fork.inherited(state)
+        due = _notices(state, session, given, inherited)
+        found, wanted = _chosen_notes(look, due.texts, inherited)
+        self._next_time.saw(look, wanted, inherited)
+        chosen = _Chosen(given, found, state.tip().seq, _typed_rules(look), inherited)
+        speaks = due.texts or _news(state, session, chosen)
+        # Last, so that looking at git takes only the time that the notes have left.
+        goes_on = given.event == "stop" and bool(speaks)
+        worked = self._recording.observe(look, turn_goes_on=goes_on) if self._recording else None
+        learned = due.facts or chosen.typed or inherited or _changes(state, session, given)
+        if not (speaks or worked or learned):
+            raise NothingToRecord
+        return replace(chosen, worked=worked)
+
+    def finish(self, state: State) -> None:
+        if self._recording:
+            self._recording.finish()
+        is_told = self._next_time.is_told(state)
+        if is_told:
+            self._fork.finish()
+        self._next_time.leave_note(state, owed=not is_told or self._fork.is_unread())
 
 
 def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lambda: None) -> Said:
@@ -81,17 +120,17 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
     """
     if not store.log.exists():
         return Said()
-    recording = Recording(store, given)
-    observe = partial(_observe, recording)
-    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, observe)
+    run = _Run(store, given)
+    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, run.observe)
     client = Client(f"{given.client} hook", given.session())
-    settings = Settings(lock_seconds=_LOCK_SECONDS, on_locked=on_deciding)
-    with closing(Pipeline(store, settings)) as pipeline:
+    wait = _BRIEFINGS_LOCK_SECONDS if given.event in wording.BRIEFINGS else _LOCK_SECONDS
+    with closing(Pipeline(store, Settings(lock_seconds=wait, on_locked=on_deciding))) as pipeline:
         where = {"workspace_path": given.workspace_path}
         request = admit(client, command, where, pipeline.screening())
         reply = pipeline.run(client, replace(request, input=given, quick=True))
-    said = reply.or_raise(JournalError)
-    recording.finish()
+        said = reply.or_raise(JournalError)
+        with suppress(JournalError, *CACHE_FAULTS):
+            pipeline.ask(run.finish)
     return Said(said["message"], said.get("to_user", ""))
 
 
@@ -103,40 +142,35 @@ def rehearse(store: Store, given: HookInput) -> None:
         place = identity.on(store).locate(given.workspace_path, view.state, quick=True)
         look = Look(view.state, Client(), place, store, view.searcher, input=given)
         with suppress(NothingToRecord):
-            _observe(None, look, InWorkspace(workspace_path=given.workspace_path))
+            run.observe(look, InWorkspace(workspace_path=given.workspace_path))
 
+    run = _Run(store, given._replace(forked=False), rehearsal=True)
     answer(store, choose)
 
 
-def _observe(recording: Recording | None, look: Look, args: InWorkspace) -> _Chosen:
-    state, given, session = look.state, look.input, look.client.actor
-    due = _notices(state, session, given)
-    chosen = _Chosen(given, _chosen_notes(look, due.texts), state.tip().seq, _typed_rules(look))
-    speaks = due.texts or _news(state, session, chosen)
-    # Last, so that looking at git takes only the time that the notes have left.
-    goes_on = given.event == "stop" and bool(speaks)
-    worked = recording.observe(look, turn_goes_on=goes_on) if recording else None
-    if not (speaks or worked or due.facts or chosen.typed or _changes(state, session, given)):
-        raise NothingToRecord
-    return replace(chosen, worked=worked)
-
-
-def _chosen_notes(look: Look, notices: Sequence[str]) -> list[Note]:
-    state, given, session = look.state, look.input, look.client.actor
+def _chosen_notes(
+    look: Look, notices: Sequence[str], inherited: list[Item]
+) -> tuple[list[Note], list[Item]]:
+    """What fits, and all that bears on the moment."""
+    state, given, scopes = look.state, look.input, look.place.projects
     if given.event not in _CHOOSERS or given.quiet:
-        return []
+        return [], []
     first, sections = [], _CHOOSERS[given.event](look)
-    in_turn = given.event in ("prompt", "tool")
-    missed = in_turn and given.session_id and not sessions.was_briefed(state, session)
-    if missed or given.event in wording.BRIEFINGS:
-        scopes = look.place.projects
-        briefed = rules.for_briefing(state, scopes)
-        first = wording.of_the_user(look, pins.of(state, scopes), briefed, notices)
+    wanted = [each for _, found in sections for each in found]
     # What the session has had takes no room from what it has not. A briefing is always the same.
-    had = {each.item.n for each in first}
-    had |= sessions.in_context(state, session) if in_turn else set()
+    had: set[int] = set()
+    in_turn = given.event in ("prompt", "tool")
+    if in_turn or given.elsewhere:
+        had = sessions.in_context(state, look.client.actor) | {each.n for each in inherited}
+    if given.event in wording.BRIEFINGS or (in_turn and given.session_id):
+        pinned, briefed = pins.of(state, scopes), rules.for_briefing(state, scopes)
+        wanted += [*pinned.shown, *briefed.shown]
+        pinned = replace(pinned, shown=[each for each in pinned.shown if each.n not in had])
+        briefed = replace(briefed, shown=[each for each in briefed.shown if each.n not in had])
+        first = wording.of_the_user(look, pinned, briefed, notices)
+    had |= {each.item.n for each in first}
     left = [Section(title, [e for e in found if e.n not in had]) for title, found in sections]
-    return [*first, *wording.fitted(look, left, first, notices)]
+    return [*first, *wording.fitted(look, left, first, notices)], wanted
 
 
 def _typed_rules(look: Look) -> list[Proposal]:
@@ -147,7 +181,7 @@ def _typed_rules(look: Look) -> list[Proposal]:
     return rules.found_typed(look.state, look.place.projects, given.was_typed)
 
 
-def _notices(state: State, session: str, given: HookInput) -> Notices:
+def _notices(state: State, session: str, given: HookInput, inherited: list[Item]) -> Notices:
     """Of withdrawn learnings. A stop would cost a turn, and the other two show nothing."""
     if given.event in ("stop", "compact", "session-end"):
         return Notices()
@@ -156,7 +190,7 @@ def _notices(state: State, session: str, given: HookInput) -> Notices:
     if own := tuple(each.id for each in owed if each.id in given.superseded):
         # It has just withdrawn these itself. Any others come with the next hook.
         return Notices(facts=(WithdrawalTold(own, (session,)),))
-    return notices.for_session(state, session)
+    return notices.for_session(state, session, inherited)
 
 
 def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
@@ -184,17 +218,13 @@ def _news(state: State, session: str, chosen: _Chosen) -> list[Note]:
     if chosen.given.event == "stop":
         return [each for each in notes if not _was_reminded(state, chosen.given, each.item)]
     held = sessions.in_context(state, session) if notes and not chosen.given.reset else set()
-    return [each for each in notes if held.isdisjoint(_with_its_text(state, each.item))]
+    return [each for each in notes if not is_held(state, each.item, held)]
 
 
 def _was_reminded(state: State, given: HookInput, ticket: Item) -> bool:
     """A client that names no session would be held up at every turn, so it is taken for any."""
     reminded = choosing.reminded(state, ticket)
     return given.session() in reminded if given.session_id else bool(reminded)
-
-
-def _with_its_text(state: State, item: Item) -> list[int]:
-    return learnings.with_its_text(state, item) if item.kind == "learning" else [item.n]
 
 
 def _stands(state: State, item: Item) -> bool:
@@ -206,7 +236,9 @@ def _stands(state: State, item: Item) -> bool:
 def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     """All is worked out again, because a client may run two hooks at once."""
     state, session, given = call.state, call.client.actor, call.observed.given
-    due = _notices(state, session, given)
+    due = _notices(state, session, given, call.observed.inherited)
+    held = sessions.in_context(state, session) if call.observed.inherited else set()
+    inherited = [each for each in call.observed.inherited if each.live and each.n not in held]
     news = [n for n in _news(state, session, call.observed) if n.item not in due.corrections]
     typed = rules.verified(state, call.observed.typed, given.parent() or session)
     facts = [*_changes(state, session, given), *due.facts, *typed]
@@ -214,18 +246,21 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     if worked := call.observed.worked:
         facts.append(worked.fact(call.place))
         body |= worked.body
-    to_say = _ToSay(news, due, wording.text(given.event, news, due.texts))
-    if not (facts or to_say.text):
+    text = wording.text(given.event, news, due.texts)
+    if news and given.elsewhere:
+        text = wording.naming_checkout(call.place.checkout_path) + text
+    to_say = _ToSay(news, due, text, inherited)
+    if not (facts or text or inherited):
         raise NothingToRecord  # Another hook was quicker.
     if sessions.first_seq(state, session) is None:
         facts.insert(0, SessionBegan(session, call.place.project, given.parent() or None))
-    if not to_say.text:
+    if not text:
         return Decision(facts, body=body, result=to_say)
     own = sessions.open_ticket_of(state, session)
     parents = sessions.open_ticket_of(state, given.parent())
     likely = None if own else parents or sessions.likely_ticket(state, call.place.checkout)
     facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
-    body["tokens"] = wording.tokens(to_say.text)
+    body["tokens"] = wording.tokens(text)
     return Decision(facts, ticket=own.id if own else None, body=body, result=to_say)
 
 
@@ -235,4 +270,5 @@ def _present(call: Call[_Chosen], args: InWorkspace, decision: Decision[_ToSay])
     to_user = "\n".join(rules.saved_notice(call.state, each) for each in saved)
     said = {"message": decision.result.text, "to_user": to_user}
     search = Results(as_of=call.observed.as_of) if news else None
-    return View(said, [*due.corrections, *(each.item for each in news)], search=search)
+    shown = [*decision.result.inherited, *due.corrections, *(each.item for each in news)]
+    return View(said, shown, search=search)

@@ -1,16 +1,17 @@
-"""What a hook is told, in any client."""
+"""What a hook is told, in any client. It loads little, so a silent hook can use it."""
 
-import math
 import os
 from collections.abc import Callable
-
-import msgspec
-
-from journal.facts.agent_sessions import digest
-from server.checkout.turns import Turns
+from hashlib import sha256
+from typing import NamedTuple
 
 
-class Edit(msgspec.Struct, frozen=True):
+def digest(client_id: str) -> str:
+    """What the log knows a session by."""
+    return sha256(client_id.encode(errors="replace")).hexdigest()[:16]
+
+
+class Edit(NamedTuple):
     """What an edit tool did to one file. Paths are absolute."""
 
     path: str
@@ -20,7 +21,7 @@ class Edit(msgspec.Struct, frozen=True):
     deleted: bool = False
 
 
-class HookInput(msgspec.Struct, frozen=True, kw_only=True):
+class HookInput(NamedTuple):
     """Of all this, only paths, the client's name, and ids, digests or fingerprints are stored."""
 
     event: str
@@ -29,8 +30,14 @@ class HookInput(msgspec.Struct, frozen=True, kw_only=True):
     session_id: str = ""
     agent_id: str = ""
     """Set inside a subagent."""
+    folders: tuple[str, ...] = ()
+    """Where else it works: the folders that a command went to, or the window's other roots."""
     reset: bool = False
     """The context has been compacted or cleared."""
+    forked: bool = False
+    """The session begins as a copy of another."""
+    inherited: Callable[[], list[str] | None] = lambda: None
+    """How the ids of the learnings in its transcript start. None while that is not written."""
     prompt: str = ""
     files: tuple[str, ...] = ()
     """The absolute paths that a tool has read or edited."""
@@ -51,13 +58,12 @@ class HookInput(msgspec.Struct, frozen=True, kw_only=True):
     """The client has a hook for the start of a turn."""
     quiet: bool = False
     """It may record, and must say nothing."""
-    deadline: float = math.inf
+    deadline: float = float("inf")
     """When the hook is cut off, by `time.monotonic`."""
-
-    def begins_a_turn(self, turns: Turns) -> bool:
-        """For a tool's hook, where no prompt has begun one."""
-        first_sign = self.event == "tool" and (self.ran or not self.sees_prompts)
-        return bool(first_sign and self.session_id) and not turns.is_open(digest(self.session_id))
+    elsewhere: bool = False
+    """`workspace_path` is not the session's own folder."""
+    tokens_said: int = 0
+    """What the same hook has said already, about other checkouts."""
 
     def session(self) -> str:
         """A subagent has a context, and so a session, of its own. Without an id, each is new."""

@@ -45,6 +45,15 @@ def tokens(said: str) -> int:
     return -(-len(said.encode()) // _BYTES_A_TOKEN)
 
 
+def _room(look: Look) -> int:
+    return TOKENS_WITH_PINS - int(look.input.tokens_said)
+
+
+def naming_checkout(path: str) -> str:
+    """What goes before the notes of a checkout that is not the session's own."""
+    return f"For work in {quoted(path, _TASK_CHARACTERS)}:\n"
+
+
 def of_the_user(look: Look, pins: Pins, briefed: Briefed, notices: Sequence[str]) -> list[Note]:
     """The pins and the rules. They have budgets of their own, and are not framed as notes."""
     state, stale, heading = look.state, look.stale.found, " ".join([*pins.notes, pins.heading])
@@ -53,7 +62,7 @@ def of_the_user(look: Look, pins: Pins, briefed: Briefed, notices: Sequence[str]
     lines = {each: rules.line(state, each, stale) for each in briefed.shown}
     while True:
         every = notes + [Note(briefed.heading, each, lines[each]) for each in briefed.shown]
-        if tokens(text("", every, notices)) <= TOKENS_WITH_PINS:
+        if not every or tokens(text("", every, notices)) <= _room(look):
             return every
         if briefed.shown:
             briefed = briefed.shorter()
@@ -66,11 +75,11 @@ def fitted(
 ) -> list[Note]:
     """The notes that fit after `first`, in order. Only the last of them can be cut."""
     event = look.input.event
-    budget = TOKENS[event]
+    budget = TOKENS[event] - look.input.tokens_said
     if event in BRIEFINGS:
         unpinned = [each for each in first if not render.is_pinned(look.state, each.item)]
         budget = min(budget - tokens(text(event, unpinned)), _NOTES_IN_A_BRIEFING)
-    budget = min(budget, TOKENS_WITH_PINS - tokens(text(event, first, notices)) - 1)
+    budget = min(budget, _room(look) - tokens(text(event, first, notices)) - 1)
     notes: list[Note] = []
     for heading, found in sections:
         title = heading if event == "stop" else f"{_FRAME}{heading}:"

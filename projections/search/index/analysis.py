@@ -7,12 +7,12 @@ from projections import catalog
 from projections.items import Item
 from projections.learnings import learnings
 from projections.search.text import languages, terms
+from projections.search.text.paths import definition_term, file_term
 from projections.state import State
 from projections.systems import work
 
 _TIMES_A_PATH_COUNTS = 3
 _OPENING_WORDS = 20
-_LONGEST_PATH = 200
 HINTED = "hint:"
 """The term of every learning that has a `hint_term`."""
 
@@ -59,16 +59,6 @@ def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:
         analysed.counts.update(map(file_term, files))
         analysed.spellings.update(word.spelling for word in words)
     return analysed
-
-
-def file_term(path: str) -> str:
-    """The term of the learnings that were given this very path."""
-    return f"file:{path.rstrip('/')[-_LONGEST_PATH:]}"
-
-
-def definition_term(path: str) -> str:
-    """The term of the learnings that name something which this file defines."""
-    return f"defines:{path[-_LONGEST_PATH:]}"
 
 
 def hint_term(term: str) -> str:

@@ -10,6 +10,7 @@ import heapq
 import os
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -130,6 +131,10 @@ class Learnings:
 
     def __contains__(self, n: int) -> bool:
         return n in self._lengths
+
+    def terms(self) -> Iterator[str]:
+        """Those of hidden learnings may be among them."""
+        return chain.from_iterable(each.pairs for each in self._extracts)
 
     def _counts(self, forms: Forms) -> dict[int, int]:
         """An item counts by the first of the forms that it holds."""

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from journal.facts.agent_sessions import digest
+from server.hooks.input import digest
 from tests.support.calls import WORKSPACE
 from tests.support.inline import run_inline
 from tests.support.session import Session

@@ -8,12 +8,13 @@ import pytest
 
 from cli import hook, hook_failures
 from journal import reader
-from journal.facts.agent_sessions import SessionAddressed, digest
+from journal.facts.agent_sessions import SessionAddressed
 from journal.facts.learnings import LearningRemembered
 from journal.facts.rules import LearningQuoted
 from journal.line import Draft, encode_body, frame, timestamp
 from journal.store import find_store
 from server.callers import workspace
+from server.hooks.input import digest
 from tests.support.calls import WORKSPACE
 from tests.support.hostile import ACTIVE, HOSTILE
 from tests.support.session import Session

@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -29,7 +30,9 @@ LATE = """
 import sys
 from cli import hook
 run = hook.Hook()
-hook._notes = lambda *args, **more: run.give_up()
+from server.hooks import command
+hook.time.sleep = lambda seconds: None
+command.notes = command.rehearse = lambda *args: run.give_up()
 run.answer(sys.argv[2:])
 """
 
@@ -51,7 +54,7 @@ def fire(store):
 @pytest.fixture
 def fails_open(store, monkeypatch):
     """The cause that a hook gives, which must show nothing and exit with 0. In this process."""
-    monkeypatch.setattr(hook, "os", Mock(_exit=sys.exit, environ={}))
+    monkeypatch.setattr(hook, "os", Mock(_exit=sys.exit, environ={}, path=os.path))
     monkeypatch.setattr(hook, "gc", Mock())
     monkeypatch.setattr("threading.Timer", Mock())
 
@@ -107,7 +110,7 @@ def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(
     fails_open, agent, store, monkeypatch
 ):
     agent.learn(POOL)
-    monkeypatch.setattr("server.hooks.command._LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("server.hooks.command._BRIEFINGS_LOCK_SECONDS", 0.05)
     with find_store(store).log.locked(1):
         assert "lock" in fails_open("hook", "session-start")
 
@@ -160,10 +163,13 @@ def test_the_doctor_finds_a_hook_that_cannot_finish_in_time(agent, store, projec
     assert (check.status, "journal replay" in check.fix) == ("problem", True)
 
 
-def test_a_read_with_nothing_to_say_does_not_load_the_pipeline(agent, store):
-    agent.learn(f"{POOL} in pool.py")
-    read = {"cwd": WORKSPACE, "tool_name": "Read", "tool_input": {"file_path": "other.py"}}
-    script = WATCHED.replace('"mcp"', '"server.pipeline"')
+@pytest.mark.parametrize("heavy", ["msgspec", "sqlite3", "subprocess"])
+def test_a_read_with_nothing_to_say_loads_little(agent, store, project, answer, heavy):
+    agent.remember(f"{POOL} in pool.py", workspace_path=str(project))
+    who = {"cwd": str(project), "session_id": "s"}
+    answer("prompt", who | {"prompt": "Hello"})
+    read = who | {"tool_name": "Read", "tool_input": {"file_path": "other.py"}}
+    script = WATCHED.replace("mcp", heavy)
     command = [sys.executable, "-I", "-c", script, "hook", "tool", "--store", str(store)]
     done = subprocess.run(command, input=json.dumps(read).encode(), capture_output=True)
     assert (done.returncode, done.stdout + done.stderr) == (0, b"")

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from journal.facts.agent_sessions import digest
+from server.hooks.input import digest
 from tests.support.inline import holding, run_inline
 from tests.support.repository import Repository
 

@@ -8,8 +8,9 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from cli import textfile
-from cli.importing.sources.markdown import blocks, document, places
+from cli.importing.sources.markdown import blocks, document, loading, places
 from cli.importing.sources.markdown.document import Document
+from cli.importing.sources.markdown.loading import Clients
 from cli.terminal import Failure
 
 FILE_BYTES = 1024 * 1024
@@ -22,8 +23,8 @@ class File:
     path: Path
     """With links resolved."""
     document: Document
-    loaded: bool = False
-    """A client loads it by itself."""
+    loaded: Clients = frozenset()
+    """The clients that load it by themselves."""
 
 
 @dataclass
@@ -37,11 +38,11 @@ class Collection:
     """Files with a pointer that was not followed, each with the cause."""
 
     def add(self, path: Path) -> None:
-        waiting = [(path, False)]
+        waiting = [(path, Clients())]
         while waiting:
             path, included = waiting.pop(0)
             real = Path(os.path.realpath(path))
-            loaded = included or places.is_loaded(path) or places.is_loaded(real)
+            loaded = included | loading.clients_of(path) | loading.clients_of(real)
             known = self.files.get(real)
             if known and known.loaded >= loaded:
                 continue
@@ -50,7 +51,7 @@ class Collection:
             except Failure as cause:
                 self.unread[path] = str(cause)
                 continue
-            file.loaded = loaded
+            file.loaded |= loaded
             self.files[real] = file
             waiting += [each for each in _pointers(file) if self._may_follow(real, each[0])]
 
@@ -91,27 +92,27 @@ def gather(named: Path, paths: list[Path]) -> Collection:
         found.add(path)
     # A file of any name is loaded if one of these includes it, or is a link to it.
     loaded = Collection(found.bounds)
-    if not all(file.loaded for file in found.files.values()):
-        for name in _ALWAYS_LOADED:
-            loaded.add(folder / name)
-    for path, file in found.files.items():
-        file.loaded |= path in loaded.files and loaded.files[path].loaded
+    for name in _ALWAYS_LOADED:
+        loaded.add(folder / name)
+    for path in found.files.keys() & loaded.files.keys():
+        found.files[path].loaded |= loaded.files[path].loaded
     return found
 
 
-def _pointers(file: File) -> Iterator[tuple[Path, bool]]:
+def _pointers(file: File) -> Iterator[tuple[Path, Clients]]:
     """Each `@file.md`, an index's links, and links between clients' files.
 
-    With each, whether it is loaded for being pointed to.
+    With each, the clients that load it for being pointed to.
     """
     prose, is_index = file.document.prose, file.path.name.lower() == places.INDEX
+    included_by = file.loaded & loading.FOLLOW_INCLUDES
     for token in blocks.tokens_of(prose) if "@" in prose or "](" in prose else ():
         target = linked(file.path, str(token.attrs.get("href", "")))
         if token.type == "text":
             for name in _INCLUDE.findall(token.content):
-                yield file.path.parent / os.path.expanduser(name), file.loaded
-        elif target and (is_index or (file.loaded and places.is_loaded(target))):
-            yield target, False
+                yield file.path.parent / os.path.expanduser(name), included_by
+        elif target and (is_index or (file.loaded and loading.is_loaded(target))):
+            yield target, Clients()
 
 
 def linked(source: Path, address: str) -> Path | None:

@@ -10,6 +10,7 @@ from cli.importing.sources.markdown import (
     exported,
     front_matter,
     grouping,
+    loading,
     outline,
     sections,
 )
@@ -33,10 +34,12 @@ class Document:
     prose: str = ""
     """What may point to other files."""
     for_every_project: bool = False
+    lines_loaded: int = 0
+    """If it is the index of Claude Code's memory."""
 
 
 def read(text: str) -> Document:
-    document = Document()
+    document = Document(lines_loaded=loading.lines_loaded(text))
     lines = textfile.lines(f"@{text}" if _LINK_AS_TEXT.fullmatch(text) else text)
     fields, taken = front_matter.split(lines)
     lines[:taken] = [""] * taken

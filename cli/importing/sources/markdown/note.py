@@ -20,6 +20,8 @@ class Note:
     """The text without the headings that were put before it."""
     date: str | None = None
     private: bool = False
+    loaded: frozenset[str] = frozenset()
+    """The clients that load it by themselves."""
 
 
 def joined(*contexts: str) -> str:

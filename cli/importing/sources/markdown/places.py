@@ -1,4 +1,4 @@
-"""Where agents' notes are kept: which files clients load, and which project a file is about."""
+"""Where agents' notes are kept: which files hold them, and which project a file is about."""
 
 import os
 import re
@@ -7,17 +7,12 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
+from cli.importing.sources.markdown import loading
 from cli.terminal import Failure
 
 INDEX = "memory.md"
 _SUFFIXES = (".md", ".mdc", ".markdown")
 _RULES_FILES = (".cursorrules", ".windsurfrules", ".clinerules", ".roorules")
-_LOADED = re.compile(
-    r"/(?:(?:claude|agents|gemini)(?:\.local|\.override)?|copilot-instructions)\.md$"
-    r"|\.instructions\.md$|\.mdc$|/\.(?:cursor|windsurf|cline|roo)rules(?:/|$)"
-    r"|/\.(?:claude|cursor|windsurf|cline|roo)/rules/|/\.kiro/steering/",
-    re.IGNORECASE,
-)
 _LESSONS = re.compile(r"(?:lessons(?:[-_]learned)?|learnings)\.md", re.IGNORECASE)
 _OTHERS_FILES = {".git", "node_modules", "vendor", "site-packages", "target", "dist", "build"}
 _NOT_NOTES = ("readme", "changelog", "license", "contributing")
@@ -28,11 +23,6 @@ _FOLDERS = 20_000
 
 def is_markdown(path: Path) -> bool:
     return path.suffix.lower() in _SUFFIXES or path.name in _RULES_FILES
-
-
-def is_loaded(path: Path) -> bool:
-    """Whether some client gives it to its model unasked, always or along with certain files."""
-    return bool(_LOADED.search(path.as_posix()))
 
 
 def repository_of(path: Path) -> Path | None:
@@ -49,7 +39,7 @@ def notes_in(folder: Path) -> tuple[list[Path], list[Path]]:
     known = [
         path
         for path in found
-        if is_loaded(path)
+        if loading.is_loaded(path)
         or path.parent in memories
         or path.name.lower() == INDEX
         or _LESSONS.fullmatch(path.name)
@@ -69,7 +59,7 @@ def _walk(top: Path) -> Iterator[Path]:
 
 
 def _unreadable(error: OSError) -> None:
-    if is_loaded(Path(error.filename, "any.md")):
+    if loading.is_loaded(Path(error.filename, "any.md")):
         raise error
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from cli.importing.sources.markdown import collection, places
+from cli.importing.sources.markdown import collection, loading, places
 from cli.importing.sources.markdown.collection import Collection, File
 from cli.importing.sources.markdown.note import Note, joined
 from projections.learnings.learnings import plain
@@ -19,8 +19,6 @@ from server.refusal import Invalid
 
 SOURCE = "Markdown"
 _INDEX_LINE = re.compile(r"[*_]*\[([^\]\n]+)\]\(([^)\n]+)\)(.{0,300})")
-# Claude Code loads no more of an index than this.
-_INDEX_LINES_LOADED = 200
 
 
 def read(staging: Staging, path: Path, workspace: str | None) -> bool:
@@ -55,18 +53,21 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
                 first_in if merged.private == first.private else name,
                 merged,
             )
+    in_use = loading.in_use()
     for name, note in by_text.values():
+        # It is pushed unless every client here loads it.
+        note = replace(note, quiet=note.quiet or bool(note.loaded and in_use <= note.loaded))
         _stage(staging, note, name, given, found.bounds)
     return True
 
 
 def _merged(first: Note, again: Note) -> Note:
     """A text that a tracked file holds is not private, and takes no context from a private one."""
-    quiet = first.quiet or again.quiet
+    quiet, loaded = first.quiet or again.quiet, first.loaded | again.loaded
     if first.private != again.private:
-        return replace(again if first.private else first, quiet=quiet)
+        return replace(again if first.private else first, quiet=quiet, loaded=loaded)
     contexts = dict.fromkeys(filter(None, (*first.context.split("; "), *again.context.split("; "))))
-    return replace(first, quiet=quiet, context="; ".join(contexts))
+    return replace(first, quiet=quiet, loaded=loaded, context="; ".join(contexts))
 
 
 def _stage(staging: Staging, note: Note, file: str, workspace: str, root: Path) -> None:
@@ -130,8 +131,9 @@ def _notes(file: File, name: str, summary: str) -> Iterator[Note]:
     is_index = file.path.name.lower() == places.INDEX
     folder = name.rpartition("/")[0]
     # A nested AGENTS.md is about its folder.
-    nested = places.is_loaded(Path("/", file.path.name)) and folder and "." not in folder
+    nested = loading.is_loaded(Path("/", file.path.name)) and folder and "." not in folder
     for note in file.document.notes:
-        quiet = note.quiet or file.loaded or (is_index and note.line <= _INDEX_LINES_LOADED)
+        in_index = is_index and note.line <= file.document.lines_loaded
+        loaded = file.loaded | loading.CLAUDE_CODE if in_index else file.loaded
         context = joined(f"in {folder}/" if nested else "", summary, note.context)
-        yield replace(note, quiet=quiet, context=context)
+        yield replace(note, loaded=loaded, context=context)

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from journal.facts.agent_sessions import digest
+from server.hooks.input import digest
 from server.learnings import changes
 from server.tools import revert
 from tests.support.agent import Agent

@@ -1,0 +1,68 @@
+"""Small files in the store's cache, each about one session in one checkout.
+
+It loads nothing, so a silent hook can use it. Losing a file costs time, or one turn's shell
+changes, and so no error is raised.
+"""
+
+import os
+import time
+from contextlib import suppress
+from zlib import crc32
+
+_KEPT_DAYS = {"quiet": 1}
+_OTHERS_KEPT_DAYS = 30
+
+
+class SessionFiles:
+    """`root` is a checkout's folder, and `kind` a file's suffix."""
+
+    def __init__(self, store_folder: "os.PathLike[str] | str") -> None:
+        self.folder = os.path.join(store_folder, "cache", "sessions")
+
+    def path(self, session: str, root: str, kind: str) -> str:
+        checkout = crc32(root.encode(errors="surrogatepass"))
+        return os.path.join(self.folder, f"{session}.{checkout:08x}.{kind}")
+
+    def all(self, kind: str, session: str = "") -> list[str]:
+        """The paths, the last written first."""
+        with suppress(OSError), os.scandir(self.folder) as entries:
+            own = (e for e in entries if e.name.startswith(session) and e.name.endswith(kind))
+            return [each.path for each in sorted(own, key=_written, reverse=True)]
+        return []
+
+    def write(self, path: str, data: bytes = b"") -> None:
+        """Whole or not at all. It is not synced."""
+        from pathlib import Path
+
+        from journal import disk
+
+        draft = Path(f"{path}.{os.urandom(8).hex()}")
+        with suppress(OSError):
+            disk.make_folder(draft.parent)
+            with disk.opened(draft, os.O_WRONLY | os.O_CREAT) as file:
+                disk.write(file, data)
+            os.replace(draft, path)
+
+    def remove_old(self) -> None:
+        with suppress(OSError), os.scandir(self.folder) as entries:
+            for each in entries:
+                days = _KEPT_DAYS.get(each.name.rpartition(".")[2], _OTHERS_KEPT_DAYS)
+                if time.time() - _written(each) > days * 86_400:
+                    remove(each.path)
+
+
+def read(path: str) -> bytes:
+    with suppress(OSError), open(path, "rb") as file:
+        return file.read()
+    return b""
+
+
+def remove(path: str) -> None:
+    with suppress(OSError):
+        os.unlink(path)
+
+
+def _written(entry: os.DirEntry[str]) -> float:
+    with suppress(OSError):
+        return entry.stat().st_mtime
+    return 0.0
