@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 from uuid import UUID, uuid4
 
@@ -189,7 +189,7 @@ class Pipeline:
             client.place = request.place
         if request.refusal:
             return None
-        searcher = partial(self.index.searcher, state)
+        searcher = cache(partial(self.index.searcher, state))
         look = Look(state, client, request.place, self.store, searcher, request.input)
         request.stale = look.stale.found
         with state.transaction():

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -36,6 +36,7 @@ class Searcher:
     index: Callable[[], "Index"]
     index_is_ready: bool
     meaning: "Meaning | None" = None
+    _read: dict[tuple[str, ...], extracts.Learnings] = field(default_factory=dict)
 
     def anything(self, query: str, scope: Scope, limit: int) -> Results:
         return self._top(self._rank(query, scope), limit)
@@ -139,7 +140,7 @@ class Searcher:
         return replace(found, hits=choosing.weighed(hits, weigh)[:limit])
 
     def terms_of_learnings(self, projects: tuple[str, ...]) -> Iterable[str]:
-        return extracts.Learnings(self.state, self.cache_folder, projects).terms()
+        return self._extract(projects).terms()
 
     def reference(self, query: str) -> list[Hit]:
         """The documents and theories that match well enough to be named beside learnings."""
@@ -157,6 +158,11 @@ class Searcher:
             return []
         return ranking.within(self.state, self.index(), Scope(kinds), search)
 
+    def _extract(self, projects: tuple[str, ...]) -> extracts.Learnings:
+        if projects not in self._read:
+            self._read[projects] = extracts.Learnings(self.state, self.cache_folder, projects)
+        return self._read[projects]
+
     def _among_learnings(
         self, projects: tuple[str, ...], search: Callable[[Corpus], list[Hit]]
     ) -> Results:
@@ -167,7 +173,7 @@ class Searcher:
             return Results(hits, len(hits), corpus.size, as_of=self.state.tip().seq)
 
         if not self.index_is_ready:
-            return found(extracts.Learnings(self.state, self.cache_folder, projects))
+            return found(self._extract(projects))
         from projections.search import ranking
 
         return ranking.within(self.state, self.index(), Scope(("learning",), projects), found)

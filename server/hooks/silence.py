@@ -8,6 +8,7 @@ hook runs.
 import json
 import os
 import re
+from array import array
 from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
@@ -70,7 +71,8 @@ def _changes_nothing(line: bytes) -> bool:
 
 
 def checksums(terms: Iterable[str]) -> bytes:
-    return b"".join([crc32(each.encode(errors="replace")).to_bytes(4) for each in terms])
+    lines = "\0".join(terms).encode(errors="replace")
+    return array("I", map(crc32, lines.split(b"\0"))).tobytes() if lines else b""
 
 
 def log_end(store_folder: "os.PathLike[str] | str") -> tuple[str, int] | None:
