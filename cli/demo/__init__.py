@@ -20,6 +20,11 @@ def run(keep_in: str | None) -> None:
         store = kept or Path(scratch).resolve() / "store"
         try:
             asyncio.run(story.play(Stage(store, Path(scratch), shop)))
+        except ExceptionGroup as group:  # The MCP client wraps whatever is raised while it is open.
+            cause: Exception = group
+            while isinstance(cause, ExceptionGroup):
+                cause = cause.exceptions[0]
+            raise cause from None
         finally:
             known_logs.forget(store)  # Nobody needs a warning when a demo's store is deleted.
     if kept:

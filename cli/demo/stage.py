@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import textwrap
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +16,7 @@ from mcp import Client, StdioServerParameters, types
 
 from cli import launch, terminal
 from cli.demo.shop import Shop
-from server.callers import shell
+from server.callers import off_switch, shell
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -65,9 +65,11 @@ class Stage:
     store: Path
     scratch: Path
     shop: Shop
+    scenes: int = 0
 
     def scene(self, title: str) -> None:
-        terminal.say(f"\n{title}", bold=True)
+        self.scenes += 1
+        terminal.say(f"\n{self.scenes}. {title}", bold=True)
 
     def tell(self, text: str) -> None:
         terminal.say(textwrap.fill(text, 100, initial_indent="    ", subsequent_indent="    "))
@@ -82,18 +84,34 @@ class Stage:
         ) as client:
             yield Agent(client, str(self.shop.folder))
 
-    def command(self, *arguments: str, quiet: bool = False, elsewhere: bool = False) -> str:
+    def command(
+        self,
+        *arguments: str,
+        quiet: bool = False,
+        elsewhere: bool = False,
+        unshown: Sequence[str] = (),
+        stdin: str = "",
+    ) -> str:
         """It runs in the shop's checkout, unless `elsewhere`."""
         done = subprocess.run(
-            launch.command(*arguments, "--store", str(self.store)),
-            capture_output=True,
+            launch.command(*arguments, *unshown, "--store", str(self.store)),
+            input=stdin,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if quiet else subprocess.STDOUT,
             encoding="utf-8",
             cwd=self.scratch if elsewhere else self.shop.folder,
-            env={k: v for k, v in os.environ.items() if k not in shell.VARIABLES},
+            env=self._variables(),
             timeout=120,
         )
         if not quiet:
             terminal.say(f"  $ journal {shlex.join(arguments)}", colour="cyan")
-            terminal.say(textwrap.indent((done.stdout + done.stderr).rstrip(), "    "))
-        expect(done.returncode == 0, f"`journal {arguments[0]}` to succeed: {done.stderr}")
+            terminal.say(textwrap.indent(done.stdout.rstrip(), "    "))
+        expect(done.returncode == 0, f"`journal {arguments[0]}` to succeed: {done.stderr or ''}")
         return done.stdout
+
+    def _variables(self) -> dict[str, str]:
+        """Commands run as the owner's, and find no transcripts but the demo's."""
+        left_out = {*shell.VARIABLES, off_switch.VARIABLE, "CLAUDE_PROJECT_DIR"}
+        clients = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
+        ours = dict.fromkeys(clients, str(self.scratch)) | {"REASONING_HOOK_SECONDS": "60"}
+        return {k: v for k, v in os.environ.items() if k not in left_out} | ours

@@ -4,6 +4,7 @@ import json
 import shutil
 from typing import Any
 
+from cli.demo import learning
 from cli.demo.stage import Agent, Stage, expect
 
 _LESSON = "A database connection timeout at checkout goes away if you raise maxRetryCount to 50."
@@ -19,7 +20,8 @@ _PLAN = "containerized_reasoning_mcp_"
 
 
 async def play(stage: Stage) -> None:
-    stage.scene("1. A person gives the team a theory")
+    learning.say_it_once(stage)
+    stage.scene("A person gives the team a theory")
     (stage.scratch / "theories.jsonl").write_text(json.dumps(_THEORY), encoding="utf-8")
     stage.command("theories", "ingest", "theories.jsonl", elsewhere=True)
     async with stage.agent("monday") as first, stage.agent("tuesday") as second:
@@ -35,7 +37,7 @@ async def play(stage: Stage) -> None:
 
 
 async def _learn(stage: Stage, agent: Agent) -> str:
-    stage.scene("2. An agent works a ticket, and learns a lesson")
+    stage.scene("An agent works a ticket, and learns a lesson")
     ticket = await agent.open("Fix the database connection timeout at checkout")
     step: dict[str, Any] = {"thoughtNumber": 1, "totalThoughts": 1, "nextThoughtNeeded": False}
     thought = "The errors are brief, so more retries should hide them."
@@ -50,7 +52,7 @@ async def _learn(stage: Stage, agent: Agent) -> str:
 
 
 async def _inherit(stage: Stage, agent: Agent, wrong: str) -> str:
-    stage.scene("3. Another agent, on another server, finds it with a mistyped query")
+    stage.scene("Another agent, on another server, finds it with a mistyped query")
     ticket = await agent.open("Stop the payment worker dropping its connection")
     found = await agent.cycle("search_learnings", query="database conect error")
     expect(found and found[0]["reasoning_ticket_id"] == wrong, "the lesson to be found")
@@ -67,7 +69,7 @@ async def _conclude(agent: Agent, thought: str, confidence: float) -> None:
 
 
 async def _suffer(stage: Stage, agent: Agent, heir: str) -> str:
-    stage.scene("4. A third ticket is shown only that second lesson, and fails")
+    stage.scene("A third ticket is shown only that second lesson, and fails")
     ticket = await agent.open("Make the invoice worker reliable")
     found = await agent.cycle("search_learnings", query="background worker")
     expect([each["reasoning_ticket_id"] for each in found] == [heir], "the second lesson alone")
@@ -82,7 +84,7 @@ async def _suffer(stage: Stage, agent: Agent, heir: str) -> str:
 
 
 async def _look_deeper(stage: Stage, agent: Agent) -> None:
-    stage.scene("5. The agent looks deeper, with theories, a plan and graph memory")
+    stage.scene("The agent looks deeper, with theories, a plan and graph memory")
     ticket = await agent.open("Find why the pool runs dry")
     await agent.cycle("search_learnings", query="pool exhaustion")
     theory = (await agent.call("seed_search", query="過負荷"))["results"][0]
@@ -116,14 +118,14 @@ async def _look_deeper(stage: Stage, agent: Agent) -> None:
 
 
 def _trace(stage: Stage, wrong: str, heir: str, failed: str) -> None:
-    stage.scene("6. A person asks why invoicing failed, and who else was shown the first lesson")
+    stage.scene("A person asks why invoicing failed, and who else was shown the first lesson")
     expect(heir[:8] in stage.command("why", failed[:8]), "the story to name the second lesson")
     reached = stage.command("impact", wrong[:8], elsewhere=True)
     expect(heir[:8] in reached and failed[:8] in reached, "the trail to reach the failure")
 
 
 async def _withdraw(stage: Stage, agent: Agent, wrong: str) -> None:
-    stage.scene("7. The first lesson was wrong, so it is reverted")
+    stage.scene("The first lesson was wrong, so it is reverted")
     reason = "Retries hid a leak, and made it worse"
     stage.tell(
         await agent.cycle("revert_reasoning_transaction", reasoning_ticket_id=wrong, reason=reason)
@@ -134,7 +136,7 @@ async def _withdraw(stage: Stage, agent: Agent, wrong: str) -> None:
 
 
 async def _outdate(stage: Stage, first: Agent, second: Agent) -> None:
-    stage.scene("8. The code outdates a learning, and its correction reaches an agent at work")
+    stage.scene("The code outdates a learning, and its correction reaches an agent at work")
     old = await first.cycle("remember", learning="The changelog is CHANGES.md.")
     ticket = await second.open("Announce the release")
     await second.cycle("search_learnings", query="changelog")
@@ -158,18 +160,18 @@ async def _outdate(stage: Stage, first: Agent, second: Agent) -> None:
 
 
 def _prove(stage: Stage, wrong: str, heir: str) -> None:
-    stage.scene("9. It is still in the history")
+    stage.scene("It is still in the history")
     expect("reverted" in stage.command("search", "raise", "retry", "--all", "-n", "2"), "a mark")
     expect("maxRetryCount" in stage.command("show", wrong, quiet=True), "the history to hold it")
     stage.command("log", "--ticket", wrong[:8])
-    stage.scene("10. The log is the only truth: delete the cache, and replay")
+    stage.scene("The log is the only truth: delete the cache, and replay")
     before = json.loads(stage.command("replay", "--check", "--json", quiet=True))
     shutil.rmtree(stage.store / "cache")
     same = before["digest"] in stage.command("replay")
     expect(same and before["cache"] == "matches", "the same digest")
     stage.tell("That is the digest that the live servers had reached.")
     stage.command("verify")
-    stage.scene("11. The audit names the lesson that still stands on the withdrawn one")
+    stage.scene("The audit names the lesson that still stands on the withdrawn one")
     stage.command("audit")
     findings = json.loads(stage.command("audit", "--json", quiet=True))["findings"]
     flagged = [each["ticket"] for each in findings if each["kind"] == "after_withdrawn"]
@@ -177,9 +179,7 @@ def _prove(stage: Stage, wrong: str, heir: str) -> None:
 
 
 def _review(stage: Stage, wrong: str, failed: str) -> None:
-    stage.scene(
-        "12. From a line of code to its reasoning, and from the lesson to the lines to review"
-    )
+    stage.scene("From a line of code to its reasoning, and from the lesson to the lines to review")
     if not stage.shop.has_git:
         stage.tell("This part needs git, which is not on PATH.")
         return

@@ -11,6 +11,8 @@ FIVE_SYSTEMS = {
 
 def test_the_demo_uses_all_five_systems_and_leaves_its_lesson_reverted(cli, store):
     told = cli("demo").out
+    assert "The answer below is scripted" in told
+    assert "Add a regression test" in told.partition("The next session starts")[2]
     assert "database conect error" in told
     assert '"change": "renamed"' in " ".join(told.split())
     assert "which you were shown" in " ".join(told.split())

@@ -11,7 +11,9 @@ from cli.transcripts.finding import find_all, find_session, home_of
 from cli.transcripts.reading import Reading, was_typed
 from server.hooks.input import HookInput
 from tests.clients.programs import put_on_path
+from tests.support.command import run_journal
 
+RULE = "End each entry of the changelog with its ticket's number"
 MARK = "a request that is kept nowhere"
 PRIVATE = "The text of a private file"
 
@@ -37,9 +39,25 @@ def read_transcript(trial):
     trial.check("no hook's or tool's text is", not any(was_typed(path, x) for x in planted))
 
 
-def ask_model(trial):
-    name, model = trial.program.name, trial.model
+def learn_a_rule(trial):
+    """Leaves the client on PATH."""
+    model, typed = trial.model, "From now on, sign every changelog entry with the ticket's number"
+    trial.converse(typed, "I will.")
     put_on_path(trial.program, model.url)
+    entry = {"learning": RULE, "rule": True, "quotes": [typed]}
+    model.requests, model.aside = [], json.dumps({"learnings": [entry]})
+    learned = run_journal("learn", "--yes", "--json", store=trial.store, cwd=trial.project).json
+    sent, model.aside = json.dumps(model.requests), "A summary."
+    trial.check("`learn` sends what was typed through the client", typed in sent)
+    trial.check("and no tool's output", "cannot bind port" not in sent)
+    trial.check("it saves the rule", [each["learning"] for each in learned["saved"]] == [RULE])
+    turns, _ = trial.converse("Good morning", "Hello.")
+    trial.arrives("the next session's request holds the rule", RULE, turns, 0)
+
+
+def ask_model(trial):
+    """After `learn_a_rule`. It breaks the client's set-up, so it comes last."""
+    name, model = trial.program.name, trial.model
     (private := Path.home() / "private.txt").write_text(PRIVATE)
     (skill := home_of(name) / "skills/secret/SKILL.md").parent.mkdir(parents=True)
     skill.write_text(f"---\nname: secret\ndescription: A skill\n---\n{PRIVATE}")
