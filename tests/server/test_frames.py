@@ -37,7 +37,8 @@ def writer(new_agent):
 
 def test_every_hook_quotes_every_field(writer, store, repository):
     at = repository.path
-    pin = writer.command(learnings.ADD, workspace_path=at, learning=f"{TEXT} 1", pin=True)
+    pinned = {"learning": f"{TEXT} 1", "pin": True, "files": [FILE]}
+    pin = writer.command(learnings.ADD, workspace_path=at, **pinned)
     assert not pin.failed
     ticket = writer.start(TEXT, at, agent=NAME)
     writer.ok(f"{PLAN}start", problem=TEXT, steps=[{"id": NAME, "description": TEXT}])
