@@ -21,11 +21,11 @@ lint: $(VENV)/.dev
 docs: $(VENV)/.product
 	$(BIN)/python docs/generate.py
 
-# The long trials of docs/durability.md.
+# The long trials of benchmarks/README.md.
 torture: $(VENV)/.dev
 	$(BIN)/python -m tests.torture
 
-# Run these alone on the machine. See docs/performance.md and docs/team.md.
+# Run these alone on the machine. See benchmarks/README.md.
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(ARGS)
 

@@ -1,6 +1,7 @@
 """Writes the two reference pages from the code. Run it with `make docs`."""
 
 import inspect
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,11 @@ from server.tools.prompts import PROMPTS
 from server.tools.toolsets import TOOL_SETS
 
 _NOTICE = "Generated from the code by `make docs`."
+_WHICH_TICKET = "Needed if several are open"
+_SHARED = (
+    *("--store STORE", "--json", "--workspace PATH", "--at SEQ|TIME", "--since TIME"),
+    *("--until TIME", "--ticket ID", "--limit, -n", "--reason TEXT", "--no-secret-screening"),
+)
 
 
 def _type(shape: Shape) -> str:
@@ -26,25 +32,41 @@ def _type(shape: Shape) -> str:
     return shape.type
 
 
-def _rows(shape: Shape, prefix: str = "") -> list[str]:
-    rows = []
+def _arguments(shape: Shape, prefix: str = "") -> list[str]:
+    lines = []
     for name, each in sorted(shape.fields.items(), key=lambda field: not field[1].required):
-        needed = "yes" if each.required else ""
-        rows.append(f"| `{prefix}{name}` | {_type(each)} | {needed} | {each.description or ''} |")
+        if name == "reasoning_ticket_id" and each.description == _WHICH_TICKET:
+            continue
+        called = f"**`{prefix}{name}`**" if each.required else f"`{prefix}{name}`"
+        kind = "" if _type(each) == "string" else f" ({_type(each)})"
+        lines.append(f"- {called}{kind}" + (f": {each.description}" if each.description else ""))
         if each.item:
-            rows += _rows(each.item, f"{name}[].")
-    return rows
+            lines += _arguments(each.item, f"{name}[].")
+    return lines
 
 
 def tools_page() -> str:
-    lines = ["# Tool reference", "", f"{_NOTICE} [The rules](rules.md) say how the tools behave."]
-    for name, tools in TOOL_SETS.items():
+    tools = [tool for each in TOOL_SETS.values() for tool in each.tools]
+    without = (
+        f"`{e.name}`" for e in tools if "reasoning_ticket_id" not in shape_of(e.arguments).fields
+    )
+    lines = [
+        "# Tools",
+        "",
+        f"{_NOTICE} [The rules](tool-rules.md) say how the tools behave.",
+        "Required arguments are bold, and an argument with no type is a string. A tool marked",
+        "*reads* is offered with `--read-only`.",
+        "",
+        "`reasoning_ticket_id` is needed if several tickets are open. Every tool takes it, except",
+        f"{', '.join(without)}.",
+    ]
+    for name, each in TOOL_SETS.items():
         lines += ["", f"## {name}"]
-        for tool in tools.tools:
-            reads = "" if tool.writes else " Offered with `--read-only`."
-            lines += ["", f"### `{tool.name}`", "", tool.description + reads, ""]
-            lines += ["| Argument | Type | Required | Note |", "|---|---|---|---|"]
-            lines += _rows(shape_of(tool.arguments))
+        for tool in each.tools:
+            reads = "" if tool.writes else " *Reads.*"
+            lines += ["", f"### `{tool.name}`", "", tool.description + reads]
+            if arguments := _arguments(shape_of(tool.arguments)):
+                lines += ["", *arguments]
     lines += ["", "## Prompts", "", *(f"- `{p.name}`: {p.description}" for p in PROMPTS)]
     return "\n".join(lines) + "\n"
 
@@ -60,30 +82,55 @@ def commands(group: Any, path: str = "journal") -> dict[str, Any]:
     return found
 
 
+def _options(command: Any) -> list[tuple[str, str]]:
+    """How each is written, and its help."""
+    found = []
+    for each in command.params:
+        flags = ", ".join(flag for flag in each.opts if flag.startswith("-"))
+        usage = " ".join(filter(None, [flags, each.metavar])) or each.name.upper()
+        if not each.hidden:
+            found.append((usage, each.help or ""))
+    return found
+
+
 def commands_page() -> str:
+    found = commands(typer.main.get_command(app))
+    counts = Counter(option for each in found.values() for option in _options(each))
+    shared = {usage: about for (usage, about), _ in reversed(counts.most_common())}
+    shared = {usage: shared[usage] for usage in _SHARED}
+    no_json = (f"`{name[8:]}`" for name, e in found.items() if "--json" not in dict(_options(e)))
     lines = [
-        "# Command reference",
+        "# Commands",
         "",
         f"{_NOTICE} Exit status: 0 fine, 1 a finding or a refusal, 2 wrong usage.",
         "A unique prefix of an id is enough. Commands that only read append nothing, create no",
         "store, and work on a read-only copy of `log/` alone.",
+        "",
+        "## Shared options",
+        "",
+        f"Every command takes `--store`, and all but {', '.join(no_json)} take `--json`.",
+        "A command that takes one of the others names it after “Also”.",
+        "",
+        *(f"- `{usage}`: {about}" for usage, about in shared.items()),
     ]
-    for name, command in commands(typer.main.get_command(app)).items():
+    for name, command in found.items():
         about, _, examples = inspect.cleandoc(command.help).partition("\b")
         lines += ["", f"## `{name}`", "", about.strip(), "", "```sh"]
         lines += [line.strip() for line in examples.strip().splitlines()[1:]]
-        lines += ["```", "", "| Argument | Meaning |", "|---|---|"]
-        for each in command.params:
-            flags = [flag for flag in each.opts if flag.startswith("-")]
-            usage = " ".join(filter(None, [", ".join(flags), each.metavar]))
-            if not each.hidden:
-                cells = (f"`{usage or each.name.upper()}`", each.help or "")
-                lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+        lines += ["```"]
+        own, also = [], []
+        for usage, help_ in _options(command):
+            if shared.get(usage) != help_:
+                own.append(f"- `{usage}`: {help_}")
+            elif usage not in _SHARED[:2]:
+                also.append(f"`{usage.split()[0].rstrip(',')}`")
+        if listed := own + [f"- Also {', '.join(also)}."] * bool(also):
+            lines += ["", *listed]
     return "\n".join(lines) + "\n"
 
 
-PAGES = {"tools.md": tools_page, "commands.md": commands_page}
+PAGES = {"reference/tools.md": tools_page, "reference/commands.md": commands_page}
 
 if __name__ == "__main__":
     for file, page in PAGES.items():
-        Path(__file__).with_name(file).write_bytes(page().encode())
+        (Path(__file__).parent / file).write_bytes(page().encode())

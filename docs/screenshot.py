@@ -1,4 +1,4 @@
-"""Makes docs/audit.png and audit-learnings.png: the audit page of an invented shop's repository.
+"""Makes the two pictures in docs/guide/: the audit page of an invented shop's repository.
 
 python -m docs.screenshot [STORE]     # needs Chromium on the PATH; STORE keeps the journal
 """
@@ -115,10 +115,10 @@ def main():
             browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             tab = browser.new_page(viewport={"width": 1400, "height": 1290})
             tab.goto(f"{page.as_uri()}#ticket/{ticket}")
-            tab.screenshot(path=Path(__file__).with_name("audit.png"))
+            tab.screenshot(path=Path(__file__).parent / "guide/audit.png")
             tab.set_viewport_size({"width": 1400, "height": 900})
             tab.goto(f"{page.as_uri()}#learning/{ticket}")
-            tab.screenshot(path=Path(__file__).with_name("audit-learnings.png"))
+            tab.screenshot(path=Path(__file__).parent / "guide/audit-learnings.png")
 
 
 if __name__ == "__main__":

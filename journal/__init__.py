@@ -1,6 +1,6 @@
 """Read and verify a reasoning journal from a script.
 
-The names in ``__all__`` are the public Python API, described in docs/python-api.md.
+The names in ``__all__`` are the public Python API: see docs/reference/python-api.md.
 Every other name, in this package and in `projections`, `server` and `cli`, is internal.
 
     import journal

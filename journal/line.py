@@ -1,4 +1,4 @@
-"""Format 1, as functions over bytes. docs/format.md is the specification.
+"""Format 1, as functions over bytes. docs/reference/format.md is the specification.
 
     {"hash":"<64 hex>","head":{...},"body":{...}}\\n
 

@@ -1,1 +1,1 @@
-"""The feed format, by which stores tell each other of their learnings. See docs/feeds.md."""
+"""The feeds by which stores tell each other of their learnings: docs/reference/feeds.md."""

@@ -33,7 +33,7 @@ def subject(text: str, files: Sequence[str] = ()) -> tuple[str, list[Asked]]:
 
 
 def with_minimum(asked: list[Asked], corpus: Corpus, threshold: float) -> tuple[Scored, float]:
-    """The scores, and the minimum significant score. docs/search.md has the rule."""
+    """The scores, and the minimum significant score. `thresholds` has the formula."""
     weights = {forms: each.weight for forms, each in asking.with_forms(asked, corpus).items()}
     worths = asking.worths(weights, corpus, bm25.rarity_of_learnings)
     unseen = bm25.rarity_of_learnings(corpus.size, 0)

@@ -1,1 +1,1 @@
-"""Sharing learnings with other stores, through git or a folder. See docs/sync.md."""
+"""Sharing learnings with other stores, through git or a folder. See docs/reference/sync.md."""

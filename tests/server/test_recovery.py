@@ -1,4 +1,4 @@
-"""The recovery table of docs/durability.md, row by row."""
+"""The recovery table of docs/reference/durability.md, row by row."""
 
 import os
 import shutil

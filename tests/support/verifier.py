@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-FORMAT_PAGE = Path(__file__).parents[2] / "docs" / "format.md"
+FORMAT_PAGE = Path(__file__).parents[2] / "docs" / "reference" / "format.md"
 
 
 def documented_verifier(store):

@@ -1,4 +1,4 @@
-"""The trials of docs/durability.md: python -m tests.torture [--quick] [--seed N] [TRIAL ...]"""
+"""The trials of benchmarks/README.md: python -m tests.torture [--quick] [--seed N] [TRIAL ...]"""
 
 import argparse
 import os
