@@ -12,6 +12,7 @@ from cli import hook as runner
 from cli import launch, options
 from cli.dialects.clients import (
     CLAUDE_CODE,
+    CODEX,
     COPILOT,
     CURSOR,
     DIALECTS,
@@ -26,6 +27,8 @@ from cli.setup.config import Config
 Keys = tuple[str | int, ...]
 # The hook gives up by itself long before. This is for a Python that never starts.
 _TIMEOUT_SECONDS = 10
+_CODEX_END_SECONDS = 3
+"""Codex allows no more at a session's end, and warns at every start of an entry that asks."""
 _UNGROUPED = (CURSOR, VSCODE, COPILOT)
 """These list an event's handlers directly, where the others group them by matcher."""
 
@@ -86,6 +89,8 @@ def _handler(dialect: Dialect, trigger: Trigger, store: str) -> dict[str, Any]:
     client = [] if dialect is CLAUDE_CODE else ["--client", named.client]
     command = _command(dialect, launch.command("hook", trigger.event, "--store", store, *client))
     timeout = _TIMEOUT_SECONDS * (1000 if dialect is GEMINI else 1)
+    if dialect is CODEX and trigger.event == "session-end":
+        timeout = _CODEX_END_SECONDS
     return ({} if dialect is CURSOR else {"type": "command"}) | command | {"timeout": timeout}
 
 

@@ -56,6 +56,12 @@ def test_each_client_gets_entries_in_its_own_shape(
     assert checks() == []
 
 
+def test_codex_is_not_asked_for_more_time_than_it_gives_a_sessions_end(run, home):
+    run("setup", "codex", "--hooks")
+    (entry,) = json.loads((home / FILES["codex"][0]).read_text())["hooks"]["SessionEnd"]
+    assert entry["hooks"][0]["timeout"] == 3
+
+
 def test_a_users_own_cursor_hooks_stay(run, home):
     path = home / ".cursor/hooks.json"
     path.parent.mkdir()
