@@ -5,12 +5,15 @@ import re
 from typing import Any
 
 from cli.dialects.clients import Json
+from cli.dialects.tool_calls import is_path
+from server.checkout import files
 from server.hooks.input import Edit
 
 _WRITES = re.compile("edit|write|replace|patch|create|delete|rename|move|shell|bash|terminal")
 _SECTION = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n?"
 _MOVE = r"\*\*\* Move to: (.+)\n?"
 _HUNK = r"(?m)^@@.*\n?"
+_CONTEXT_LINES = 3
 
 
 def may_write(payload: Json) -> bool:
@@ -22,12 +25,24 @@ def may_write(payload: Json) -> bool:
 
 def read(payload: Json, folder: str) -> tuple[Edit, ...]:
     """Empty unless it is an edit that succeeded, in a shape that is known."""
+    found = _reported(payload, folder)
+    paths = (path for each in found for path in (each.path, each.was) if path)
+    return found if any(map(_changes_anything, found)) and all(map(is_path, paths)) else ()
+
+
+def _changes_anything(edit: Edit) -> bool:
+    return bool(edit.deleted or edit.was or any(re.search("(?m)^[-+]", e) for e in edit.hunks))
+
+
+def _reported(payload: Json, folder: str) -> tuple[Edit, ...]:
     arguments, result = _object(payload.get("tool_input")), payload.get("tool_response")
     if payload.get("error") or _object(result).get("error"):
         return ()
     if payload.get("tool_name") == "apply_patch":
         patch, applied = arguments.get("command"), "Success. Updated" in str(result)
         return _codex(patch, folder) if isinstance(patch, str) and applied else ()
+    if _object(payload.get("tool_result")).get("result_type") == "success":
+        return _copilot(arguments, folder)
     path = arguments.get("file_path")
     hunks = _claude_code(_object(result)) or _gemini(_object(result))
     return (Edit(_whole(folder, path), hunks),) if hunks and isinstance(path, str) else ()
@@ -37,7 +52,7 @@ def _claude_code(result: Json) -> tuple[str, ...]:
     if result.get("userModified"):  # The user changed the edit before accepting it.
         return ()
     if result.get("type") == "create" and isinstance(content := result.get("content"), str):
-        return ("+" + content.replace("\n", "\n+"),)
+        return (_marked("+", content),)
     try:
         return tuple("\n".join(hunk["lines"]) for hunk in result["structuredPatch"])
     except (KeyError, TypeError):
@@ -61,6 +76,34 @@ def _codex(patch: str, folder: str) -> tuple[Edit, ...]:
         else:
             found.append(Edit(path, hunks, deleted=verb == "Delete"))
     return tuple(found)
+
+
+def _copilot(arguments: Json, folder: str) -> tuple[Edit, ...]:
+    """It reports no patch, so the tool's arguments are all there is."""
+    match arguments:
+        case {"path": str(name), "file_text": str(content)}:
+            return (Edit(_whole(folder, name), (_marked("+", content),)),)
+        case {"path": str(name), "old_str": str(old), "new_str": str(new)}:
+            hunk = _replaced(path := _whole(folder, name), old, new)
+            return (Edit(path, (hunk,)),) if hunk else ()
+    return ()
+
+
+def _replaced(path: str, old: str, new: str) -> str | None:
+    """`new` may begin and end within a line, so the file is read. None unless it has `new` once."""
+    content = (files.read(*os.path.split(path)) or b"").decode(errors="replace")
+    content, old, new = (each.replace("\r\n", "\n") for each in (content, old, new))
+    if not new or content.count(new) != 1:
+        return None
+    above, _, below = content.partition(new)
+    *before, start = above.split("\n")[-_CONTEXT_LINES - 1 :]
+    end, *after = below.split("\n")[: _CONTEXT_LINES + 1]
+    changed = [_marked("-", start + old + end), _marked("+", start + new + end)]
+    return "\n".join([*(f" {e}" for e in before), *changed, *(f" {e}" for e in after)])
+
+
+def _marked(sign: str, text: str) -> str:
+    return sign + text.replace("\n", f"\n{sign}")
 
 
 def _whole(folder: str, path: str) -> str:

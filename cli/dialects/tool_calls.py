@@ -90,7 +90,7 @@ class ToolCall:
             named = list(_paths(self._arguments))
         paths = ntpath if re.match("[A-Za-z]:", folder) else os.path
         whole = (paths.normpath(paths.join(folder, local(each.strip()))) for each in named)
-        return list(dict.fromkeys(whole))[:_FILES]
+        return list(dict.fromkeys(filter(is_path, whole)))[:_FILES]
 
     def folders(self, folder: str) -> list[str]:
         """Where its command ran and went to, or the workspace that a tool of ours was given."""
@@ -171,6 +171,14 @@ class ToolCall:
 def local(path: str) -> str:
     """On Windows, Cursor writes /c:/Users/me."""
     return re.sub("^/(?=[A-Za-z]:)", "", path)
+
+
+def is_path(text: str) -> bool:
+    """Whether the file system can be asked about it."""
+    try:
+        return b"\0" not in os.fsencode(text)
+    except UnicodeError:
+        return False
 
 
 def _unpacked(value: Any) -> Any:

@@ -9,6 +9,7 @@ import msgspec
 from journal.code import fingerprints
 from journal.code.records import Code, FileChange, code_in
 from projections.audit.runs import Run
+from projections.shown import sessions
 from projections.state import State, text_in
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
@@ -129,7 +130,7 @@ def incomplete_sessions(state: State, shown_at: Mapping[str, int]) -> list[str]:
 
 def unseen_among(state: State, tickets: Iterable[str]) -> list[str]:
     """Those that worked in a checkout and never closed, so that their changes are not on record."""
-    found = (cycle.need_ticket(state, id_) for id_ in tickets)
+    found = _untied(state, (cycle.need_ticket(state, id_) for id_ in tickets))
     return [each.id for each in found if not each.closed and work_of(state, Run("ticket", each.id))]
 
 
@@ -141,7 +142,13 @@ def unseen_at(state: State, checkout: str, committed: Sequence[float]) -> list[T
         start = int(_moment(state, ticket.opened))
         return any(start <= each <= end for each in committed)
 
-    return list(filter(was_at_work, cycle.never_closed_in(state, checkout))) if committed else []
+    found = cycle.never_closed_in(state, checkout) if committed else []
+    return _untied(state, filter(was_at_work, found))
+
+
+def _untied(state: State, tickets: Iterable[Ticket]) -> list[Ticket]:
+    """A tied ticket's work is on record as its session's, whether or not it closes."""
+    return [each for each in tickets if not sessions.tied_to(state, each.id)]
 
 
 def _moment(state: State, seq: int) -> float:

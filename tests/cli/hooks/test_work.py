@@ -121,7 +121,18 @@ def by_codex(client):
     client.tool("apply_patch", {"command": patch}, done, "--client=codex")
 
 
-@pytest.mark.parametrize("edit", [by_claude_code, by_gemini, by_codex])
+def copilots(client, tool, **arguments):
+    done = {"result_type": "success", "text_result_for_llm": "Done."}
+    client.hook("tool", "--client=copilot", tool_name=tool, tool_input=arguments, tool_result=done)
+
+
+def by_copilot(client):
+    """Its text begins within a line that it leaves as it was."""
+    client.repo.write({"worker.py": OLD + NEW})
+    copilots(client, "Edit", path="worker.py", old_str="get()\n", new_str=f"get()\n{NEW}")
+
+
+@pytest.mark.parametrize("edit", [by_claude_code, by_gemini, by_codex, by_copilot])
 def test_an_edit_is_its_sessions_at_once_and_for_certain(one, writers, edit):
     edit(one)
     assert writers("worker.py") == {6: ONE, 7: ONE}
@@ -131,6 +142,21 @@ def test_a_new_file_is_recorded_from_its_content(one, repo, writers):
     repo.write({"new.py": NEW})
     one.tool("Write", {"file_path": "new.py"}, {"type": "create", "content": NEW})
     assert writers("new.py") == {1: ONE, 2: ONE}
+
+
+def test_copilot_takes_a_new_file_and_the_whole_of_a_line_that_it_changed(one, repo, writers):
+    repo.write({"new.py": NEW, "worker.py": OLD.replace("get", "pop").replace("\n", "\r\n")})
+    copilots(one, "Write", path="new.py", file_text=NEW)
+    copilots(one, "Edit", path="worker.py", old_str="get", new_str="pop")
+    assert writers("new.py") == {1: ONE, 2: ONE}
+    assert writers("worker.py") == {5: ONE}
+
+
+def test_a_replacement_that_cannot_be_placed_falls_back_to_the_turn(one, repo, writers):
+    repo.write({"worker.py": OLD.replace("drain", "queue")})
+    copilots(one, "Edit", path="worker.py", old_str="drain", new_str="queue")
+    one.hook("stop")
+    assert writers("worker.py") == {4: f"{ONE}~"}
 
 
 def test_a_patch_may_move_and_delete_files(one, repo, run):
@@ -238,6 +264,8 @@ def test_an_edit_in_another_worktree_is_recorded(one, repo, writers):
         "Done",
         {"structuredPatch": 3},
         {"structuredPatch": [{"lines": [1]}]},
+        {"structuredPatch": [{"lines": []}]},
+        {"structuredPatch": [{"lines": ["no sign"]}]},
         {"structuredPatch": [{"lines": ["+other()"]}], "userModified": True},
         {"returnDisplay": {"fileDiff": "no hunk"}},
     ],
@@ -245,6 +273,14 @@ def test_an_edit_in_another_worktree_is_recorded(one, repo, writers):
 def test_an_edit_of_an_unknown_shape_falls_back_to_the_turn(one, repo, writers, response):
     repo.write({"worker.py": OLD + NEW})
     one.tool("Edit", {"file_path": "worker.py"}, response)
+    one.hook("stop")
+    assert writers("worker.py") == {6: f"{ONE}~", 7: f"{ONE}~"}
+
+
+@pytest.mark.parametrize("path", ["worker\0.py", "\ud800.py"], ids=["null", "surrogate"])
+def test_an_edit_of_an_impossible_path_falls_back_to_the_turn(one, repo, writers, path):
+    repo.write({"worker.py": OLD + NEW})
+    one.tool("Write", {"file_path": path}, {"type": "create", "content": NEW})
     one.hook("stop")
     assert writers("worker.py") == {6: f"{ONE}~", 7: f"{ONE}~"}
 
@@ -290,6 +326,18 @@ def test_a_tied_ticket_that_is_closed_late_claims_only_its_sessions_work(one, ag
     work = run("why", ticket, "--json").json["work"]
     assert {each["path"]: each["lines"] for each in work["files"]} == {"worker.py": 2, "made.py": 2}
     assert work["commits"] == []
+
+
+def test_a_tied_ticket_that_is_left_open_is_no_gap_in_the_record(one, agent, repo, run):
+    lesson = agent.remember("Give every task fifty attempts", workspace_path=repo.path)
+    one.open(agent)
+    one.edit("worker.py", OLD + NEW)
+    one.hook("session-end")
+    repo.commit({"worker.py": OLD + NEW + THEIRS})
+    assert run("blame", "worker.py", "--json").json["unrecorded"] == []
+    told = run("impact", lesson).out
+    assert "worker.py:6-7" in told
+    assert "not on record" not in told
 
 
 def test_a_ticket_closed_within_a_turn_has_what_its_commands_changed(one, agent, repo, run):
