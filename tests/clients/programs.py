@@ -29,6 +29,10 @@ def put_on_path(program, url):
     program.choose_model(Path.home(), url)
 
 
+def _marked(sign, text):
+    return "\n".join(sign + line for line in text.splitlines())
+
+
 class ClaudeCode:
     name, called = "claude-code", "claude"
     # The package's own launcher needs its install script, which npm does not run here.
@@ -45,12 +49,18 @@ class ClaudeCode:
         pass
 
     def command(self, url, prompt, *, resume):
-        allowed = ["--allowedTools", "Read,Bash,Agent,mcp__journal"]
+        allowed = ["--allowedTools", "Read,Edit,Write,Bash,Agent,mcp__journal"]
         shown = ["--output-format", "stream-json", "--verbose"]
         return [*self.start, "-p", prompt, *allowed, *shown, *["--continue"] * resume]
 
     def read(self, path):
         return Use("Read", {"file_path": str(path)})
+
+    def edit(self, path, old, new):
+        return Use("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
+
+    def create(self, path, text):
+        return Use("Write", {"file_path": str(path), "content": text})
 
     def run(self, command):
         return Use("Bash", {"command": command})
@@ -66,6 +76,7 @@ class ClaudeCode:
 class Codex:
     name = called = "codex"
     start = (_MODULES / ".bin/codex",)
+    model = ('model="stand-in"',)
 
     def choose_model(self, home, url):
         """Names no model, so the default one is used, with the tools that it brings."""
@@ -85,7 +96,7 @@ class Codex:
     def command(self, url, prompt, *, resume):
         provider = self.provider(url)
         settings = (
-            *('model="stand-in"', 'model_provider="local"', f"model_providers.local={provider}"),
+            *(*self.model, 'model_provider="local"', f"model_providers.local={provider}"),
             'sandbox_mode="danger-full-access"',
             # Or the script, which answers at once, may call a tool before the server is up.
             *("mcp_servers.journal.required=true", "mcp_servers.journal.startup_timeout_sec=60"),
@@ -98,11 +109,42 @@ class Codex:
     def read(self, path):
         return self.run(f"sed -n '1,200p' {path}")
 
+    def read_in(self, folder, name):
+        return Use("exec_command", {"cmd": f"cat {name}", "workdir": str(folder)})
+
     def run(self, command):
         return Use("exec_command", {"cmd": command})
 
     def call(self, tool, **arguments):
         return Use(tool, arguments, "mcp__journal")
+
+
+class CodexWithItsDefaultModel(Codex):
+    """Only a model that Codex knows gets the edit tool. Those call each tool from a script."""
+
+    model = ()
+
+    def read_in(self, folder, name):
+        return self._scripted("exec_command", super().read_in(folder, name).arguments)
+
+    def edit(self, path, old, new):
+        return self._patch(f"*** Update File: {path}", "@@", _marked("-", old), _marked("+", new))
+
+    def create(self, path, text):
+        return self._patch(f"*** Add File: {path}", _marked("+", text))
+
+    def _patch(self, *lines):
+        patch = "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+        return self._scripted("apply_patch", patch)
+
+    def run(self, command):
+        return self._scripted("exec_command", {"cmd": command})
+
+    def call(self, tool, **arguments):
+        return self._scripted(f"mcp__journal__{tool}", arguments)
+
+    def _scripted(self, tool, argument):
+        return Use("exec", {"input": f"text(await tools.{tool}({json.dumps(argument)}));"})
 
 
 class Gemini:
@@ -131,6 +173,13 @@ class Gemini:
     def read(self, path):
         return Use("read_file", {"file_path": str(path)})
 
+    def edit(self, path, old, new):
+        change = {"old_string": old, "new_string": new, "instruction": "Change it"}
+        return Use("replace", {"file_path": str(path), **change})
+
+    def create(self, path, text):
+        return Use("write_file", {"file_path": str(path), "content": text})
+
     def run(self, command):
         return Use("run_shell_command", {"command": command})
 
@@ -156,6 +205,12 @@ class Copilot:
 
     def read(self, path):
         return Use("view", {"path": str(path)})
+
+    def edit(self, path, old, new):
+        return Use("edit", {"path": str(path), "old_str": old, "new_str": new})
+
+    def create(self, path, text):
+        return Use("create", {"path": str(path), "file_text": text})
 
     def run(self, command):
         return Use("bash", {"command": command, "description": "A command"})

@@ -66,6 +66,13 @@ def _google(step):
 _STREAMS = {"/v1/messages": _anthropic, "/v1/responses": _openai, ":streamGenerateContent": _google}
 
 
+def _offers_tools(request):
+    """Codex puts a new model's tools among its messages."""
+    messages = request["input"] if isinstance(request.get("input"), list) else []
+    none = (None, [], [{"functionDeclarations": []}])
+    return any(each.get("tools") not in none for each in (request, *messages))
+
+
 class StandIn(ThreadingHTTPServer):
     """Answers each turn of a conversation with the script's next step: a `Use`, or text."""
 
@@ -84,7 +91,7 @@ class StandIn(ThreadingHTTPServer):
     def step_for(self, request):
         self.requests.append(request)
         # A request without tools is `journal learn`'s, or the client's own for a title or summary.
-        if request.get("tools") in (None, [], [{"functionDeclarations": []}]):
+        if not _offers_tools(request):
             return self.aside
         self.turns.append(json.dumps(request, ensure_ascii=False))
         return self.script.pop(0) if self.script else "Done."

@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 
 import journal
-from tests.clients import learning
-from tests.clients.programs import PROGRAMS
+from tests.clients import audit, learning
+from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
 from tests.support.command import run_journal
@@ -92,6 +92,7 @@ class Trial:
         self.arrives("the reminder of an open ticket", REMINDER, turns, 6)
         self.check("the turn then ends", len(turns) == 7)
         self.check("no hook is reported as an error", "hook-error" not in printed)
+        self.check("no hook's timeout is warned of", "hook timeout" not in printed)
 
     def record(self):
         events = list(journal.read(self.store))
@@ -118,6 +119,12 @@ class Trial:
         subagent = turns[2]
         self.check("a subagent's briefing", "Go on" not in subagent and RECENT[-1] in subagent)
 
+    def read_in_a_workdir(self, how):
+        """Codex's hook is not always told the folder in which a command ran."""
+        read = self.program.read_in(self.invoice.parent, self.invoice.name)
+        turns, _ = self.converse("Look", read, "Done.")
+        self.arrives(f"a file's learning, read in a workdir {how}", ON_FILE, turns, 1)
+
     def with_entries_of(self, other, *flags):
         """Copilot CLI also runs the hooks that were set up for another client."""
         run_journal("setup", "copilot", "--remove", cwd=self.project)
@@ -140,11 +147,18 @@ def main():
         if hasattr(trial.program, "delegate"):
             trial.compacted_and_delegated()
         if trial.program.name == "copilot":
+            audit.session_without_ticket(trial)
             trial.with_entries_of("vscode")
             trial.with_entries_of("claude-code", "--project")
         else:
             learning.read_transcript(trial)
-            learning.ask_model(trial)
+            learning.learn_a_rule(trial)
+            if trial.program.name == "codex":
+                trial.read_in_a_workdir("by a call")
+                trial.program = CodexWithItsDefaultModel()
+                trial.read_in_a_workdir("by a script")
+            audit.session_without_ticket(trial)
+            learning.ask_model(trial)  # Last, since it breaks the client's set-up.
     sys.exit(not trial.passed)
 
 

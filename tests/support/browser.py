@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -9,15 +10,21 @@ from playwright.sync_api import sync_playwright
 from tests.support.needs import unavailable
 
 
+@contextmanager
+def new_tab(home):
+    names = ("chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None) or unavailable("needs Chromium")
+    variables = os.environ | {"HOME": str(home)}
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, env=variables)
+        yield browser.new_page(offline=True)
+
+
 @pytest.fixture(scope="module")
 def tab(tmp_path_factory):
     """One for all the tests, as each new one starts a process."""
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None) or unavailable("needs Chromium")
-    home = {"HOME": str(tmp_path_factory.mktemp("browser"))}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, env=os.environ | home)
-        yield browser.new_page(offline=True)
+    with new_tab(tmp_path_factory.mktemp("browser")) as opened:
+        yield opened
 
 
 @pytest.fixture
