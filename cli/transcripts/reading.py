@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -122,7 +123,7 @@ def holds(text: str, quote: str) -> bool:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.translate(_STRAIGHT_QUOTES).lower().split())
+    return " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).lower().split())
 
 
 def _open(path: Path) -> BinaryIO:

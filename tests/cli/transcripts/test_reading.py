@@ -217,6 +217,11 @@ def test_a_quote_is_found_however_json_spells_it(text, tmp_path):
     assert was_typed(append(tmp_path / "a", prompt(text)), text.swapcase())
 
 
+def test_a_quote_is_found_whether_its_accents_are_composed_or_not():
+    assert holds("Run the cafe\u0301 tests", "the caf\u00e9 tests")
+    assert holds("Run the caf\u00e9 tests", "the cafe\u0301 tests")
+
+
 def test_a_quote_is_found_after_a_large_image(tmp_path):
     parts = [{"type": "image", "data": "x" * 6_000_000}, {"type": "text", "text": "like this"}]
     assert was_typed(append(tmp_path / "a", prompt("first"), prompt(parts)), "like this")
