@@ -255,6 +255,15 @@ def test_no_extract_keeps_a_masked_secret(agent, store, cli, monkeypatch, meanwh
     assert not [path for path in files if b"swordfish" in path.read_bytes()]
 
 
+@pytest.mark.parametrize("command", [("replay",), ("redact", "--yes")])
+def test_a_rebuild_leaves_the_extract_ready_for_the_next_hook(agent, store, cli, command):
+    agent.learn("The staging password is swordfishwharf")
+    fill(agent, 20, random.Random(6))
+    cli(*command, stdin="swordfishwharf\n")
+    (file,) = extract_files(store)
+    assert b"password" in file.read_bytes()
+
+
 def test_pushing_loads_neither_numpy_nor_whooshs_index(agent, store):
     agent.learn(MIGRATIONS)
     script = """

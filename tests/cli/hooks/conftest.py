@@ -5,6 +5,12 @@ import pytest
 
 from cli import hook
 from tests.support.project import project, run  # noqa: F401 - fixtures
+from tests.support.session import Session
+
+
+@pytest.fixture
+def session(store):
+    return Session(store)
 
 
 @pytest.fixture

@@ -14,11 +14,6 @@ LOCKED = "The database is locked when workers share one file"
 
 
 @pytest.fixture
-def session(store):
-    return Session(store)
-
-
-@pytest.fixture
 def repository(tmp_path):
     files = {"app/queue.py": "def next_job():\n    pass\n", "app/web.py": "next_job()\n"}
     return Repository(tmp_path / "shop", files)

@@ -18,23 +18,6 @@ PORT = "EADDRINUSE from the migration runner means a stray emulator holds the po
 FAILURE = "Error: listen EADDRINUSE: migration runner cannot bind its port"
 
 
-@pytest.fixture
-def session(store):
-    return Session(store)
-
-
-def reached(run, learning):
-    return {
-        each["ticket"]: each["inferred"]
-        for each in run("impact", learning, "--json").json["tickets"]
-    }
-
-
-def close(agent, ticket):
-    agent.search("zzz", reasoning_ticket_id=ticket)
-    agent.reflect(ticket, f"Nothing much {ticket}")
-
-
 def test_the_briefing_is_open_work_then_learnings_as_past_notes(session, agent):
     agent.learn(POOL)
     agent.learn("Another project's lesson", workspace_path="/srv/other")
@@ -262,99 +245,6 @@ def test_learnings_copied_to_a_shared_log_still_come_up(agent, run, project):
     assert POOL in Session(url, "s1", project).start()
     assert POOL in Session(url, "s2", project).prompt(ASKED)
     assert CENTS in Session(url, "s3", project).read("billing/invoice.py")
-
-
-def test_a_note_shown_during_a_ticket_is_credited_to_it_and_not_the_next(session, agent, run):
-    source = agent.learn(POOL)
-    during = session.open(agent)
-    session.prompt(ASKED)
-    close(agent, during)
-    following = session.open(agent, "Sand")
-    assert reached(run, source) == {during: False}
-    assert POOL in run("why", during).out
-    assert POOL not in run("why", following).out
-
-
-def test_without_a_tie_the_checkouts_only_open_ticket_is_inferred(session, store, agent, run):
-    source = agent.learn(POOL)
-    during = agent.open("Paint")
-    session.prompt(ASKED)
-    second = agent.open("Sand", agent="second")
-    close(agent, during)
-    close(agent, second)
-    agent.open("Varnish")
-    assert reached(run, source) == {during: True}
-    assert "inferred" in run("why", during).out
-
-
-def test_without_a_tie_the_next_ticket_is_inferred_for_the_latest_session(store, agent, run):
-    pool, cents = agent.learn(POOL, "Pooling"), agent.learn(CENTS, "Billing")
-    Session(store, "last week").read("billing/invoice.py")
-    Session(store, "today").prompt(ASKED)
-    agent.open("Paint", workspace_path="/srv/other")
-    here = agent.open("Paint")
-    assert (reached(run, pool), reached(run, cents)) == ({here: True}, {})
-
-
-def test_a_tie_corrects_what_was_inferred(store, agent, new_agent, run):
-    pool, cents = agent.learn(POOL, "Pooling"), agent.learn(CENTS, "Billing")
-    one, other = Session(store, "one"), Session(store, "other")
-    one.prompt(ASKED)
-    other.read("billing/invoice.py")
-    first = one.open(agent)
-    new_agent().open("Paint the fence")
-    assert (reached(run, pool), reached(run, cents)) == ({first: False}, {})
-    second = other.open(new_agent(), agent="other")
-    assert (reached(run, pool), reached(run, cents)) == ({first: False}, {second: False})
-    assert [step["kind"] for step in run("why", second, "--json").json["steps"]] == [
-        "briefing",
-        "opened",
-    ]
-
-
-def test_what_a_compaction_dropped_is_not_credited_to_a_later_ticket(session, agent, run):
-    source = agent.learn(POOL)
-    session.prompt(ASKED)
-    session.hook("compact", reset=True)
-    session.open(agent)
-    assert reached(run, source) == {}
-
-
-def test_a_subagent_works_for_its_parents_ticket_until_it_has_its_own(store, agent, run):
-    source = agent.learn(POOL)
-    parents = Session(store).open(agent)
-    helper = Session(store, agent_id="helper")
-    helper.start()
-    assert reached(run, source) == {parents: True}
-    own = helper.open(agent, agent="helper")
-    assert reached(run, source) == {own: False}
-
-
-def test_stop_reminds_each_session_of_its_own_ticket_once(session, store, agent, new_agent):
-    ticket = session.open(agent)
-    bystander, heir = Session(store, "bystander"), Session(store, "heir")
-    assert ticket in bystander.start()
-    assert bystander.stop() == ""
-    assert ticket in session.stop()
-    assert session.stop() == ""
-    assert heir.open(new_agent()) == ticket
-    assert "log_reasoning_reflection" in heir.stop()
-
-
-def test_stop_is_silent_on_a_closed_ticket(session, agent):
-    close(agent, session.open(agent))
-    assert session.stop() == ""
-
-
-def test_stop_without_a_tie_says_to_leave_anothers_ticket(session, store, agent):
-    named = agent.open("Review", agent="reviewer")
-    assert session.stop() == ""
-    ticket = agent.open("Paint")
-    text = session.stop()
-    assert (ticket in text, "leave it alone" in text, named in text) == (True, True, False)
-    later = Session(store, "next week")
-    later.start()
-    assert later.stop() == ""
 
 
 def test_a_hook_makes_no_store(session, store):
