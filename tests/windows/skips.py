@@ -32,7 +32,7 @@ NOT_APPLICABLE = {
 
 def pytest_ignore_collect(collection_path):
     """These drive Chromium, of which there is no build here."""
-    return collection_path.name.startswith("test_page") or None
+    return collection_path.name == "page" or None
 
 
 def pytest_collection_modifyitems(items):
