@@ -22,6 +22,7 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
     "config --get-all": (),
     "config --get-regexp": (),
     "config --list": (),
+    "diff-files": _NO_DRIVERS,
     "diff-index": _NO_DRIVERS,
     "diff-tree": _NO_DRIVERS,
     "for-each-ref": (),
@@ -38,7 +39,7 @@ _COMMANDS: dict[str, tuple[str, ...]] = {
     "symbolic-ref --quiet": (),
 }
 # These read working files, which git would pass through the filters that the config names.
-_READS_FILES = frozenset({"blame", "diff-index", "grep", "ls-files", "status"})
+_READS_FILES = frozenset({"blame", "diff-files", "diff-index", "grep", "ls-files", "status"})
 _ONLY_NAMES = frozenset({"-z", "-t", "--cached", "--others", "--exclude-standard"})
 _OUTPUT_BYTES = 32 * 1024 * 1024
 _SETTINGS = (

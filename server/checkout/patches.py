@@ -107,7 +107,7 @@ def uncommitted(
     if commit is None:
         untracked = [*tracked, *untracked]
     elif tracked:
-        output = git.run("diff-index", *OPTIONS, names=[commit], paths=if_few(tracked))
+        output = _against(git, commit, tracked)
         if output is None:
             return None
         listed = set(tracked)
@@ -118,6 +118,16 @@ def uncommitted(
             return None
         patches.append(_new_file(git.folder, path, lost))
     return [patch for patch in patches if not patch.deleted or patch.path in lost]
+
+
+def _against(git: Git, commit: str, paths: Sequence[str]) -> bytes | None:
+    """The patch of at least these files.
+
+    `diff-index` is given no path: one near the start of the index can take it quadratic time.
+    """
+    if git.run("diff-index", "--cached", "--name-only", "--no-renames", names=[commit]) == b"":
+        return git.run("diff-files", *OPTIONS, paths=if_few(paths))
+    return git.run("diff-index", *OPTIONS, names=[commit])
 
 
 def _removed(patch: Patch) -> Lines:

@@ -30,6 +30,7 @@ def look(folder):
     return [
         git.text("status", "--porcelain"),
         git.text("diff-index", "-p", names=["HEAD"]),
+        git.text("diff-files", "-p"),
         git.text("log", "-p"),
         git.text("blame", paths=["a.txt"]),
         git.text("grep", "-e", "two"),

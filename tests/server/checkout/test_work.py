@@ -49,6 +49,22 @@ def test_committed_staged_and_new_files_are_the_tickets_work(repo):
     assert [each.path for each in code.changed if each.deleted] == ["b.py"]
 
 
+@pytest.mark.parametrize("staged", [False, True])
+def test_diff_index_is_given_no_path_since_that_can_take_quadratic_time(repo, monkeypatch, staged):
+    opening, run, given_paths = opened(repo), Git.run, []
+
+    def watched(git, command, *options, **more):
+        given_paths.extend([command] if more.get("paths") else [])
+        return run(git, command, *options, **more)
+
+    monkeypatch.setattr(Git, "run", watched)
+    repo.write({"a.py": OLD + "changed()\n"})
+    if staged:
+        repo.git("add", "a.py")
+    assert written(closed(repo, opening)) == {"a.py": lines("changed()")}
+    assert "diff-index" not in given_paths
+
+
 @pytest.mark.parametrize("commits", [False, True])
 def test_what_was_already_changed_is_not_its_work(repo, commits):
     repo.write({"a.py": OLD + "earlier()\n", "b.py": "earlier()\n", "c.py": "earlier()\n"})
