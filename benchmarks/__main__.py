@@ -1,4 +1,4 @@
-"""The benchmarks of docs/performance.md. Run them alone on the machine."""
+"""The benchmarks of benchmarks/README.md. Run them alone on the machine."""
 
 import argparse
 import os
@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks import (
+    attribution,
     audit,
     blame,
     calls,
@@ -17,7 +18,6 @@ from benchmarks import (
     learning,
     lessons,
     quality,
-    release,
     sessions,
     staleness,
     sync,
@@ -31,7 +31,6 @@ _PARTS = {
     "first": warmth.first_searches,
     "hooks": hooks.processes,
     "rebuilds": commands.rebuilds,
-    "release": release.replays,
     "import": importing.imports,
     "memory": commands.memory,
     "audit": audit.investigations,
@@ -51,7 +50,16 @@ def main() -> None:
     )
     parser.add_argument("--lessons", type=Path, metavar="FILE", help=lessons.__doc__)
     parser.add_argument("--sessions", type=Path, metavar="FILE", help=sessions.__doc__)
-    parser.add_argument("--transcripts", type=Path, metavar="FOLDER", help="For --sessions.")
+    parser.add_argument("--attribution", type=Path, metavar="REPOSITORY", help=attribution.__doc__)
+    parser.add_argument(
+        "--checkpoints",
+        default="entire/checkpoints/v1",
+        metavar="REVISION",
+        help="For --attribution.",
+    )
+    parser.add_argument(
+        "--transcripts", type=Path, metavar="FOLDER", help="For --sessions and --attribution."
+    )
     parser.add_argument(
         "--learn-with", metavar="COMMAND", help=f"With --sessions. {learning.__doc__}"
     )
@@ -65,8 +73,8 @@ def main() -> None:
     )
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="Keep and reuse the stores.")
     asked = parser.parse_args()
-    if bool(asked.sessions) != bool(asked.transcripts):
-        parser.error("--sessions and --transcripts go together.")
+    if bool(asked.sessions or asked.attribution) != bool(asked.transcripts):
+        parser.error("--transcripts goes with --sessions or --attribution.")
     with tempfile.TemporaryDirectory(prefix="journal-bench-") as scratch:
         folder = (asked.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
@@ -77,6 +85,8 @@ def main() -> None:
         if asked.repository:
             staleness.accuracy(asked.repository)
             blame.accuracy(asked.repository)
+        if asked.attribution:
+            attribution.measure(folder, asked.attribution, asked.checkpoints, asked.transcripts)
         if asked.recall:
             quality.recall(folder, asked.recall, semantic=asked.semantic)
         if asked.lessons:

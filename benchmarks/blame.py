@@ -45,7 +45,7 @@ def _tally(clone: Path, commits: list[str], store: Path) -> Counter[str]:
     _squash(clone, commits[0], list(tickets))
     tally: Counter[str] = Counter()
     for path in paths:
-        for line, right in zip(_blamed(clone, path, store), truth[path], strict=False):
+        for line, right in zip(blamed(clone, path, store), truth[path], strict=False):
             if line["basis"] in ("trivial", "neighbours"):
                 continue
             if right is None:
@@ -88,7 +88,7 @@ def _commits_of_lines(clone: Path, path: str) -> list[str]:
     return re.findall(r"^([0-9a-f]{40}) \d+ \d+", output, re.MULTILINE)
 
 
-def _blamed(clone: Path, path: str, store: Path) -> list[dict]:
+def blamed(clone: Path, path: str, store: Path) -> list[dict]:
     if (clone / path).is_symlink():
         return []
     with chdir(clone), redirect_stdout(StringIO()) as printed:

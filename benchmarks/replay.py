@@ -123,23 +123,29 @@ class Replay:
             "transcript_path": str(session.transcript),
             "cwd": fields.get("cwd", str(self.project)),
         }
-        stdin = io.TextIOWrapper(io.BytesIO(json.dumps(payload).encode()))
-        arguments = [trigger.event, "--store", str(self.store), "--client", CLAUDE_CODE.client]
-        with (
-            patch.object(sys, "stdin", stdin),
-            patch.dict("os.environ", CLAUDE_PROJECT_DIR=str(self.project)),
-        ):
-            answer = hook.Hook().answer(arguments) or {}
+        answer = run_hook(self.store, self.project, payload)
         self.runs[trigger.event] += 1
         if text := answer.get("hookSpecificOutput", {}).get("additionalContext"):
             session.pushed.append(Push(trigger.event, text))
             session.context.append(text)
 
 
+def run_hook(store: Path, project: Path, payload: Json) -> Json:
+    """The real hook's answer, in this process."""
+    event = _TRIGGERS[payload["hook_event_name"]].event
+    stdin = io.TextIOWrapper(io.BytesIO(json.dumps(payload).encode()))
+    arguments = [event, "--store", str(store), "--client", CLAUDE_CODE.client]
+    with (
+        patch.object(sys, "stdin", stdin),
+        patch.dict("os.environ", CLAUDE_PROJECT_DIR=str(project)),
+    ):
+        return hook.Hook().answer(arguments) or {}
+
+
 def _steps(session: Session, project: str) -> Iterator[_Step]:
     parser, time, root, working = ClaudeCode(), "", "", False
     calls: dict[str, Json] = {}
-    for line in _lines(session.transcript):
+    for line in lines_in(session.transcript):
         message = parser.parse(line)
         if line.get("isSidechain") or not (message or line.get("uuid")):
             continue
@@ -183,7 +189,7 @@ def _finished(call: Json, result: Json, line: Json, root: str, project: str) -> 
     return _Hooked("PostToolUse", fields | {"tool_response": line.get("toolUseResult", output)})
 
 
-def _lines(transcript: Path) -> Iterator[Json]:
+def lines_in(transcript: Path) -> Iterator[Json]:
     with transcript.open("rb") as file:
         for line in file:
             with suppress(ValueError):
