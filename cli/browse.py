@@ -3,14 +3,17 @@
 from itertools import islice
 from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from cli import access, history, options, terminal
+from journal import limits
 from projections import catalog, items
 from projections.learnings import learnings
 from projections.search.results import Scope
 from projections.snapshot import Snapshot
 from projections.systems import cycle
+from server.quoting import quoted
 
 TicketOutcome = Annotated[
     str | None,
@@ -39,7 +42,15 @@ def show(
     if as_json:
         terminal.say_json(details)
         return
-    terminal.fields({key: value for key, value in details.items() if key != "events"})
+    is_learning = details.get("kind") == "learning"
+    quotes = msgspec.to_builtins(details.get("quotes", ())) if is_learning else ()
+    apart = ("events", "quotes", "learning_id") if is_learning else ("events",)
+    terminal.fields({key: value for key, value in details.items() if key not in apart})
+    if quotes:
+        terminal.say("\nWhat the user said", bold=True)
+        for each in quotes:
+            said = quoted(each["text"], limits.QUOTE_CHARACTERS)
+            terminal.say(f"  {each['at'][:10]}, session {each['session'][:8]}: {said}")
     if lines:
         terminal.say("\nHistory", bold=True)
         terminal.say("\n".join(lines))

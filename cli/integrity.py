@@ -117,7 +117,7 @@ def remarks(report: Report) -> list[str]:
         for each, what in sorted(told, key=lambda pair: pair[0].seq)
     ]
     if report.checkpoint is not None:
-        lines.append(f"The checkpoint of event {report.checkpoint} holds.")
+        lines.append(f"Every checkpoint holds. The newest is of event {report.checkpoint}.")
     return [*lines, *filter(None, [report.unproven])]
 
 

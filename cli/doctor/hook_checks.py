@@ -14,6 +14,7 @@ from cli.dialects.clients import Json
 from cli.doctor.check import Check
 from journal.location import VARIABLE
 from journal.store import Store
+from server.callers import off_switch
 
 _SLOW = 0.75
 """Of the time that a hook is allowed."""
@@ -26,7 +27,12 @@ _FIX = (
 
 def findings(store: Store, project: Path, *, installed: bool) -> Iterator[Check]:
     failures = hook_failures.recent(store.folder)
-    if (installed or failures) and store.log.exists():
+    if installed and off_switch.is_off_everywhere():
+        yield Check("hooks", "warning", f"{off_switch.VARIABLE} turns them off.", "Unset it.")
+    elif installed and off_switch.is_off(str(project)):
+        fix = "To turn them on: git config --unset journal.hooks"
+        yield Check("hooks", "warning", "They are turned off in this repository.", fix)
+    elif (installed or failures) and store.log.exists():
         yield _timing(store, project)
     if failures:
         counts = Counter(each.event for each in failures)

@@ -10,7 +10,7 @@ from projections.projects import is_path
 
 _SINGULAR = {"libraries": "library", "entities": "entity", "theories": "theory"}
 _FILES_NAMED = 10
-_MARKS = {"quiet": "never pushed", "private": "private", "replaces": "replaces an earlier wording"}
+_MARKS = {"quiet": "search only", "private": "private", "replaces": "replaces an earlier wording"}
 _QUIET = "of them, since clients load their files or they are no longer in force"
 _PRIVATE = (
     "from files that git does not track in the project. "
@@ -35,7 +35,7 @@ def tell(report: dict[str, Any], store: Store, *, dry_run: bool, store_named: bo
             "files": "\n".join(files[:_FILES_NAMED] + [f"and {more:,} more"] * (more > 0)),
             "into": store.label,
             "would add" if dry_run else "added": _counts(report["added"]) or "nothing",
-            "never pushed": f"{quiet:,} {_QUIET}" if quiet else "",
+            "search only": f"{quiet:,} {_QUIET}" if quiet else "",
             "private": f"{private:,} {_PRIVATE}" if private else "",
             "replacing": _counts({"learnings": replaced}) if replaced else "",
             "already here": _counts(report["already_here"]),

@@ -125,8 +125,10 @@ def _send(run: Run, plan: Plan, *, yes: bool, as_json: bool) -> None:
     if not plan.batches:
         return
     terminal.note(_size(plan, [run.request(each) for each in plan.batches]))
-    if consent.can_ask() and not consent.agrees("Send them?", yes=yes):
-        raise terminal.Failure("Nothing was sent. `journal learn --dry-run` shows what would be.")
+    if not (yes or _agrees_to_send()):
+        raise terminal.Failure(
+            "Nothing was sent. --dry-run shows what would be, and --yes sends it without asking."
+        )
 
     def progress(number: int, batch: Batch) -> None:
         first, last = batch.exchanges[0].at[:10], batch.exchanges[-1].at[:10]
@@ -140,6 +142,13 @@ def _send(run: Run, plan: Plan, *, yes: bool, as_json: bool) -> None:
     with suppress(Quit):
         run.read_all(plan, keep if yes else _review, progress)
     access.index_what_is_new(run.store)
+
+
+def _agrees_to_send() -> bool:
+    """Without a terminal the answer is a line of input, as the review's keys are."""
+    with suppress(typer.Abort):
+        return typer.confirm("Send them?", default=consent.can_ask())
+    return False
 
 
 def _say(proposal: Proposal) -> None:

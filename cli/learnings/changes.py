@@ -123,7 +123,7 @@ def _tell(reply: Reply, as_json: bool) -> None:
         return
     older = "".join(each[:8] for each in row["superseded"])
     where = "every project" if row.get("global") else terminal.one_line(row["workspace"], 200)
-    terminal.say(f"Corrected {older}. It is now:" if older else f"Added to {where}:")
+    terminal.say(f"Corrected {older}. It is now:" if older else f"Saved for {where}:")
     say_learning(msgspec.convert(row, Listed))
     for each in row["similar"]:
         terminal.say("\nIt is much like this one, which `journal learnings forget` withdraws:")

@@ -25,7 +25,7 @@ def say_learning(row: Listed, *, full: bool = False) -> None:
         else None,
         "private" if row.private else None,
         "global" if row.everywhere else None,
-        "never pushed" if row.quiet else None,
+        "search only" if row.quiet else None,
         TASK_ENDINGS.get(row.outcome or ""),
         *trust.phrases(row),
         _shown(row),

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cli import access, options, terminal
+from cli.audit import output
 from journal import limits
 from journal.redaction.find import SHORTEST, Secret
 from journal.store import Store, find_store
@@ -54,6 +55,7 @@ def redact(
     if not refused:
         follow_redaction(found)
     if run.masked:
+        output.default_page().unlink(missing_ok=True)  # It quotes the log, and nobody named it.
         access.index_what_is_new(found)
     left = [] if refused else _names(found, remnants(found, secret))
     stuck = [place.seq for place in locations.places if place.stuck]

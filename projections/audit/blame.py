@@ -13,6 +13,7 @@ from projections.audit.authorship import Basis, Credit
 from projections.audit.mention import Mention, caller, mention
 from projections.audit.runs import Run
 from projections.items import Item
+from projections.learnings import learnings
 from projections.shown import sessions
 from projections.shown.seen import HOOK
 from projections.state import State
@@ -165,7 +166,12 @@ def _author(state: State, run: Run, lines: Sequence[Line], by: str, opened: str)
         some = (credited(each) for each in lines if (run.id in credited(each)) == current)
         return sorted({id_ for ids in some for id_ in ids} - {run.id})
 
-    shown = (mention(state, each) for each in _shown(state, run))
+    def names_the_file(item: Item) -> bool:
+        return item.kind == "learning" and not paths.isdisjoint(learnings.files(state, item))
+
+    paths = {each.path for each in lines}
+    closest_first = sorted(_shown(state, run), key=names_the_file, reverse=True)
+    shown = (mention(state, each) for each in closest_first)
     return Author(
         by=by,
         opened=opened,

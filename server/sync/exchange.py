@@ -76,12 +76,14 @@ class Exchange:
         session, project = self._session, self._share.project
         with self._reporting():
             pins = session.ask(telling.pins, project)
+            rules = session.ask(telling.own_rules, project)
             try:
                 self._own.redo_redactions()
                 versions = self._fetch()
                 self._take_in(versions)
             finally:
                 self._share.unread += session.ask(telling.pin_changes, project, pins)
+                self._share.unread += session.ask(telling.lost_rules, rules)
             self._versions = versions
 
     def publish(self, *, watched: bool) -> Report:

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from journal.feeds.entries import Learning, Seal
 from journal.feeds.feed import Feed
+from projections import items
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings, rules, succession
 from projections.state import State, text_in
 from projections.systems import sync
 from server.sync.gate import Gate
@@ -51,12 +52,38 @@ def _lost(state: State, pin: Item) -> str:
     short, seq = pin.id[:8], learnings.hidden_at(state, pin)
     if seq is None:
         return f"A teammate unpinned learning {short}. `journal learnings pin {short}` undoes that."
-    newer = succession.correction(state, pin.id)
-    who = text_in(state.event(newer.seq if newer else seq).body, "writer") or "A teammate"
+    who, newer = _hidden_by(state, pin, seq)
     if newer is None:
         return f"{who} withdrew the pin {short}. `journal show {short}` says why."
     pinned = "is" if learnings.marks_of(state, newer).pinned else "is not"
     return f"{who} corrected the pin {short}. The correction, {newer.id[:8]}, {pinned} pinned."
+
+
+def own_rules(state: State, project: str) -> list[Item]:
+    return rules.of_reader(state, sync.scopes(state, project))
+
+
+def lost_rules(state: State, before: list[Item]) -> list[str]:
+    """Only its user can make a rule, so another writer's correction of one is not a rule here."""
+    notes = []
+    for rule in before:
+        if seq := learnings.hidden_at(state, items.at(state, rule.n)):
+            short, (who, newer) = rule.id[:8], _hidden_by(state, rule, seq)
+            if newer is None:
+                notes.append(f"{who} withdrew your rule {short}. `journal show {short}` says why.")
+            elif not rules.is_readers(state, newer):
+                notes.append(
+                    f"{who} corrected your rule {short}, so it has left your briefings. To make "
+                    f"the correction your rule: `journal learnings rule {newer.id[:8]}`."
+                )
+    return notes
+
+
+def _hidden_by(state: State, learning: Item, seq: int) -> tuple[str, Item | None]:
+    """The writer's name, and their correction if they made one."""
+    newer = succession.correction(state, learning.id)
+    who = text_in(state.event(newer.seq if newer else seq).body, "writer") or "A teammate"
+    return who, newer
 
 
 def wrongly_published(state: State, share: Share, feed: Feed) -> list[str]:

@@ -13,6 +13,7 @@ from cli.setup import handshake
 from journal import __version__
 from journal.store import find_store
 from tests.support.inline import SAMPLES, contents
+from tests.support.repository import Repository
 
 
 @pytest.fixture
@@ -34,6 +35,22 @@ def ailments(run, monkeypatch):
 def configure(path, **entry):
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps({"mcpServers": {"journal": entry}}))
+
+
+def test_hooks_that_a_variable_turns_off_are_found(ailments, run, agent, monkeypatch):
+    agent.learn("A lesson")
+    run("setup", "cursor", "--hooks")
+    monkeypatch.setenv("REASONING_HOOKS", "off")
+    assert "REASONING_HOOKS" in ailments(code=0)["hooks"]
+
+
+def test_hooks_that_a_repository_turns_off_are_found(ailments, run, agent, tmp_path, monkeypatch):
+    agent.learn("A lesson")
+    run("setup", "cursor", "--hooks")
+    repository = Repository(tmp_path / "shop", {"a.py": ""})
+    repository.git("config", "journal.hooks", "false")
+    monkeypatch.chdir(repository.folder)
+    assert "--unset journal.hooks" in ailments(code=0)["hooks"]
 
 
 def test_a_sound_installation_passes_every_check_and_is_not_changed(run, agent, store):

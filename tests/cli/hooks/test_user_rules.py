@@ -115,6 +115,7 @@ def test_the_user_replaces_a_rule_by_stating_another(say, store, run):
     assert briefed_rules(store) == ["Add two tests."]
     quotes = run("show", new, "--json").json["quotes"]
     assert [each["text"] for each in quotes] == [WORDS, "add two tests from now on"]
+    assert "“add two tests from now on”" in run("show", new).out.partition("What the user said")[2]
 
 
 def test_the_owner_adds_corrects_and_promotes_rules_which_are_private(agent, owner, run, store):

@@ -360,6 +360,17 @@ def test_blame_gives_what_the_run_saved_and_not_the_stop_reminder(one, agent, re
     assert "Jobs fail while the queue restarts" in run("blame", "worker.py").out
 
 
+def test_blame_lists_the_files_own_learning_before_the_briefing(one, agent, repo, run):
+    for topic in ("Branding", "Pricing", "Hiring", "Wording"):
+        agent.remember(f"{topic} needs a review", workspace_path=repo.path)
+    agent.remember("The queue loses jobs", workspace_path=repo.path, files=["worker.py"])
+    one.hook("session-start")
+    one.tool("Read", {"file_path": str(repo.folder / "worker.py")}, {})
+    one.edit("worker.py", OLD + NEW)
+    printed = run("blame", "worker.py").out
+    assert printed.index("The queue loses jobs") < printed.index("needs a review")
+
+
 def test_impact_lists_the_lines_written_after_a_session_was_shown_a_lesson(one, agent, repo, run):
     one.edit("before.py", THEIRS)
     lesson = agent.remember("Give every worker fifty attempts", workspace_path=repo.path)

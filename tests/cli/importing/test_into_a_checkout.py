@@ -27,7 +27,7 @@ def test_what_git_does_not_track_is_private_and_the_report_says_so(run, project,
     repository.write({"CLAUDE.local.md": "- ignored", "lessons.md": "- untracked"})
     planned = run("import", ".", "--dry-run").out
     assert "lessons.md, line 1, private" in planned
-    assert "CLAUDE.md, line 1, never pushed\n" in planned
+    assert "CLAUDE.md, line 1, search only\n" in planned
     assert "2 from files that git does not track" in run("import", ".").out
     assert private() == {"ignored", "untracked"}
 

@@ -140,7 +140,7 @@ def test_a_rule_is_said_again_and_then_changed_and_each_run_can_be_undone(said, 
 def test_what_was_skipped_or_forgotten_does_not_come_back(said, learn, model, run, monkeypatch):
     said.add("monday", TYPED, "staging is on port 8443")
     model.will_answer(RULE, FACT)
-    monkeypatch.setattr("sys.stdin", io.StringIO("s\nk\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\ns\nk\n"))
     assert "1 skipped" in run("learn", "--with", model.command).out
     [kept] = run("learnings", "--json").json
     run("learnings", "forget", kept["learning_id"])
@@ -148,10 +148,18 @@ def test_what_was_skipped_or_forgotten_does_not_come_back(said, learn, model, ru
     assert learn(RULE, FACT)["dropped"] == {"skipped or forgotten before": 2}
 
 
+@pytest.mark.parametrize("typed", ["", "\n", "n\n"])
+def test_without_a_terminal_nothing_is_sent_unless_agreed(said, model, run, monkeypatch, typed):
+    said.add("monday", TYPED)
+    monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+    assert "--yes" in run("learn", "--with", model.command, code=1).err
+    assert model.requests == []
+
+
 def test_a_review_that_is_broken_off_leaves_the_batch_unread(said, learn, model, run, monkeypatch):
     said.add("monday", TYPED, "staging is on port 8443")
     model.will_answer(RULE, FACT)
-    monkeypatch.setattr("sys.stdin", io.StringIO("k\n"))
+    monkeypatch.setattr("sys.stdin", io.StringIO("y\nk\n"))
     run("learn", "--with", model.command)
     assert texts(run) == [RULE["learning"]]
     learn(RULE, FACT)

@@ -98,3 +98,19 @@ def test_a_notice_names_the_teammate_who_withdrew(team):
     bob.person("forget", id=id_)
     bob.sync(), alice.sync()
     assert "was forgotten by “bob”" in alice.think("Next").text
+
+
+def test_the_owner_is_told_when_a_teammate_corrects_or_withdraws_their_rule(team):
+    alice, bob, id_ = team
+    bob.run("learnings", "rule", id_)
+    alice.person("correct", id=id_, learning=OTHER)
+    (newer,) = alice.listed()
+    alice.sync()
+    said = told(bob)
+    assert f"alice corrected your rule {id_[:8]}" in said
+    assert f"journal learnings rule {newer[:8]}" in said
+    bob.run("learnings", "rule", newer)
+    assert "your rule" not in told(bob)
+    alice.person("forget", id=newer)
+    alice.sync()
+    assert f"alice withdrew your rule {newer[:8]}" in told(bob)

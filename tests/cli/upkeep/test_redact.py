@@ -9,6 +9,7 @@ import pytest
 
 import journal
 from cli import launch
+from cli.audit import output
 from journal.postgres.sql import TABLE
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
@@ -64,6 +65,14 @@ def test_no_file_holds_the_secret_and_nothing_else_changes(leaked, agent, store,
     verified = run("verify", "--checkpoint", tmp_path / "checkpoint").out
     assert "redacted the text of events 1, 2, 3, 4, 5, 7" in verified
     assert run("replay", "--check", "--json").json["cache"] == "matches"
+
+
+def test_the_page_that_an_audit_opened_is_deleted(leaked, run, monkeypatch):
+    monkeypatch.setattr("webbrowser.open", lambda address: True)
+    run("audit", "--open")
+    assert output.default_page().exists()
+    run("redact", "--yes", stdin=SECRET)
+    assert not output.default_page().exists()
 
 
 def test_without_confirmation_it_only_shows_where(leaked, store, run):
