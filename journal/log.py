@@ -1,7 +1,7 @@
 """What any log offers. Nothing outside this package knows which kind it has."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 
 from journal.facts.log import LogRecovered
@@ -29,7 +29,7 @@ class Log(ABC):
         """Let go of any connection. The log can still be used, and connects again."""
 
     @abstractmethod
-    def lines(self, after: Position) -> Iterator[tuple[int, bytes]]:
+    def lines(self, after: Position) -> Generator[tuple[int, bytes], None, None]:
         """Each line after `after`, unchecked, with its place."""
 
     @abstractmethod

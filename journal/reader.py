@@ -1,7 +1,7 @@
 """Reading a log as a checked chain of events. Replay and verification share this one reader."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 
 from journal.errors import LogDamaged, TornTail
@@ -106,26 +106,27 @@ def _check_batch_ends(log: Log, first: Event, announcements: _Announcements) -> 
 def _chained(log: Log, after: Position, announcements: _Announcements) -> Iterator[Event]:
     last: Event | None = None
     seq, prev = after.seq, after.hash
-    lines = log.lines(after)
-    for place, line in lines:
-        try:
-            event, found = parse(line, place)
-            head = event.head
-            if (head.seq != seq + 1 or head.prev != prev) and not announcements.allow_gap(
-                last.position if last else after, event
-            ):
-                raise LogDamaged(break_in_chain(seq, head.seq), log.describe(place), seq + 1)
-            if found != head.sum and not announcements.allow_sum(event, found):
-                raise BadLine(diagnose(line) if b"\0" in line else BAD_SUM)
-        except BadLine as bad:
-            tip = last.position if last else after
-            # Without the lock, a line can be met while it is being written or set aside.
-            if is_torn(log, place, line, lines) or next(log.lines(tip), None) != (place, line):
-                cause = "the last write is unfinished"
-                raise TornTail(cause, log.describe(place), seq + 1) from None
-            raise LogDamaged(str(bad), log.describe(place), seq + 1) from None
-        yield event
-        last, seq, prev = event, head.seq, event.hash
+    # An error that is kept would keep the segment open, and Windows could not then repair it.
+    with closing(log.lines(after)) as lines:
+        for place, line in lines:
+            try:
+                event, found = parse(line, place)
+                head = event.head
+                if (head.seq != seq + 1 or head.prev != prev) and not announcements.allow_gap(
+                    last.position if last else after, event
+                ):
+                    raise LogDamaged(break_in_chain(seq, head.seq), log.describe(place), seq + 1)
+                if found != head.sum and not announcements.allow_sum(event, found):
+                    raise BadLine(diagnose(line) if b"\0" in line else BAD_SUM)
+            except BadLine as bad:
+                tip = last.position if last else after
+                # Without the lock, a line can be met while it is being written or set aside.
+                if is_torn(log, place, line, lines) or next(log.lines(tip), None) != (place, line):
+                    cause = "the last write is unfinished"
+                    raise TornTail(cause, log.describe(place), seq + 1) from None
+                raise LogDamaged(str(bad), log.describe(place), seq + 1) from None
+            yield event
+            last, seq, prev = event, head.seq, event.hash
 
 
 def break_in_chain(before: int, found: int) -> str:

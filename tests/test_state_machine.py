@@ -75,6 +75,7 @@ class Journal(RuleBasedStateMachine):
     def begin(self):
         self.open("a", "cache", True)
         self.open("b", "cache", True)
+        self.plan(1)  # Or few runs would get as far as a plan's step.
 
     @rule(lane=st.sampled_from("abc"), task=words, research=st.booleans())
     def open(self, lane, task, research):

@@ -4,7 +4,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -72,7 +72,7 @@ class FileLog(Log):
                 disk.make_folder(self.folder)
         self._seen = True
 
-    def lines(self, after: Position) -> Iterator[tuple[int, bytes]]:
+    def lines(self, after: Position) -> Generator[tuple[int, bytes], None, None]:
         first, offset = segments.unpack(after.place + after.size)
         with self._reading():
             for index, path in enumerate(self.paths()[first:], first):

@@ -1,7 +1,7 @@
 """The log as rows of (seq, line). A line's place is its seq."""
 
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -58,7 +58,7 @@ class PostgresLog(Log):
     def close(self) -> None:
         self._session.close()
 
-    def lines(self, after: Position) -> Iterator[tuple[int, bytes]]:
+    def lines(self, after: Position) -> Generator[tuple[int, bytes], None, None]:
         if self._tail and self._tail.first <= after.place + 1:
             return (each for each in self._tail.lines.items() if each[0] > after.place)
         return self._pages(after.place + 1, 1)
@@ -66,7 +66,7 @@ class PostgresLog(Log):
     def lines_backward(self) -> Iterator[tuple[int, bytes]]:
         return self._pages(_LAST_SEQ, -1)
 
-    def _pages(self, first: int, step: int) -> Iterator[tuple[int, bytes]]:
+    def _pages(self, first: int, step: int) -> Generator[tuple[int, bytes], None, None]:
         """No cursor stays open, so readers can nest, and can stop anywhere."""
         count = _FIRST_PAGE
         while True:

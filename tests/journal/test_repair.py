@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import sys
 
 import pytest
 
@@ -45,6 +46,16 @@ def fix(scribe):
     report = verify_log(scribe.log)
     assert (report.problem, report.events) == (None, agreed.salvaged + 2)
     return agreed
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="It lists open files through /proc.")
+def test_damage_that_was_found_leaves_no_segment_open(scribe):
+    spoil(scribe, 0, lambda lines: [lines[0], b"a note\n", *lines[1:]])
+    with pytest.raises(LogDamaged) as kept:
+        list(reader.events(scribe.log))
+    assert kept.value.seq == 2
+    open_now = {os.path.realpath(f"/proc/self/fd/{each}") for each in os.listdir("/proc/self/fd")}
+    assert os.path.realpath(scribe.log.paths()[0]) not in open_now
 
 
 def second(change):

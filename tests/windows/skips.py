@@ -23,6 +23,9 @@ NOT_APPLICABLE = {
         "test_nothing_outside_the_repository_is_read",
         "test_what_clients_load_is_quiet_and_the_rest_is_not",
     ),
+    "It needs the `journal` script, and the package is not installed here.": (
+        "test_the_installed_script_fails_open_too",
+    ),
     "It needs git.": ("test_the_demo_uses_all_five_systems_and_leaves_its_lesson_reverted",),
     "It needs the semantic extra.": (
         "test_with_a_missing_model_search_falls_back_to_words_and_says_so",
