@@ -60,6 +60,11 @@ def _tally(clone: Path, commits: list[str], store: Path) -> Counter[str]:
 def _replay(clone: Path, commits: list[str], store: Path) -> dict[str, str]:
     """The ticket of each new commit."""
     git(clone, "checkout", "--quiet", "-B", "replayed", commits[0])
+    # While a branch or the reflog has the real commits, making them again counts as a squash.
+    for ref in git(clone, "for-each-ref", "--format=%(refname)").split():
+        if ref != "refs/heads/replayed":
+            git(clone, "update-ref", "--no-deref", "-d", ref)
+    git(clone, "reflog", "expire", "--expire=now", "--all")
     tickets = {}
     with closing(Agent(store, clone)) as agent:
         for number, commit in enumerate(commits[1:]):
