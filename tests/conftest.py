@@ -19,6 +19,11 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest test goes first, so that the other cores do not wait for it at the end."""
+    items.sort(key=lambda item: item.name != "test_the_journal_agrees_with_the_model")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test can reach a real store, cache key or client config."""

@@ -196,7 +196,10 @@ def test_a_checkpoint_shows_a_removed_tail(agent, run, spread, store, tmp_path):
     first = run("checkpoint").out
     agent.search()
     kept.write_text(first + run("checkpoint").out, encoding="utf-16")
-    assert "event 13 holds" in run("verify", "--checkpoint", kept).out
+    assert (
+        "Every checkpoint holds. The newest is of event 13."
+        in run("verify", "--checkpoint", kept).out
+    )
     [segment] = (store / "log").iterdir()
     segment.write_bytes(b"".join(segment.read_bytes().splitlines(keepends=True)[:-1]))
     assert "Without a checkpoint" in run("verify").out
