@@ -138,26 +138,27 @@ def turning_points(state: State, learning: Item) -> list[int]:
     return sorted(filter(None, seqs))
 
 
-def is_private(
-    state: State, learning: Item, also: Callable[[Item], bool] = lambda learning: False
-) -> bool:
+def is_private(state: State, learning: Item, also: Callable[[Item], bool] | None = None) -> bool:
     """Whether it has the mark, or corrects or echoes a learning that is private.
 
     `also` picks those that count as marked. Sharing one ends the search there.
     """
-    waiting, seen = [learning], {learning.n}
-    while waiting:
-        marked = marks_of(state, each := waiting.pop())
-        if marked.shared:
-            continue
-        if marked.private or also(each):
-            return True
-        older = (find(state, id_) for id_ in succession.superseded(state, each.id))
-        for source in (*filter(None, older), *evidence.originals(state, each)):
-            if source.n not in seen:
-                seen.add(source.n)
-                waiting.append(source)
-    return False
+    # In one query, because a list asks this of each learning in a long chain of corrections.
+    sources = """
+        WITH RECURSIVE sources(n, id) AS (
+            VALUES (?, ?)
+            UNION SELECT older.n, older.id FROM sources LEFT JOIN learning_marks USING (n)
+                CROSS JOIN supersedes ON newer = sources.id
+                CROSS JOIN items AS older ON older.id = supersedes.older
+                WHERE shared IS NULL AND +older.kind = 'learning'
+            UNION SELECT items.n, items.id FROM sources LEFT JOIN learning_marks USING (n)
+                CROSS JOIN echoes ON echoes.n = sources.n CROSS JOIN items ON items.n = original
+                WHERE shared IS NULL)
+        SELECT n FROM sources LEFT JOIN learning_marks USING (n) WHERE shared IS NULL"""
+    if state.one(f"{sources} AND private", learning.n, learning.id):
+        return True
+    unshared = state.column(sources, learning.n, learning.id) if also else ()
+    return any(also and also(items.at(state, n)) for n in unshared)
 
 
 def may_push(state: State, learning: Item) -> bool:
