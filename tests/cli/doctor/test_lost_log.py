@@ -7,7 +7,9 @@ from contextlib import closing
 import pytest
 
 from journal import known_logs
+from journal.postgres.sql import TABLE
 from journal.store import find_store
+from tests.support import postgres
 from tests.support.agent import Agent
 from tests.support.inline import run_inline
 
@@ -20,8 +22,8 @@ def write(store, calls=1):
             agent.think()
 
 
-def warning(store):
-    return run_inline("learnings", "add", "A lesson", "--global", store=store).err
+def warning(store, code=0):
+    return run_inline("learnings", "add", "A lesson", "--global", store=store, code=code).err
 
 
 def store_check(store, *flags, code):
@@ -61,6 +63,16 @@ def test_a_command_warns_once_and_the_doctor_goes_on_reporting(store, lose):
     assert GONE in warning(store)
     assert GONE not in warning(store)
     assert "--accept-loss" in store_check(store, code=1)["mend"]
+
+
+@pytest.mark.parametrize(("statement", "code"), [("DROP TABLE", 1), ("TRUNCATE", 0)])
+def test_a_shared_log_that_was_emptied_is_noticed_too(statement, code):
+    database = postgres.database()
+    write(database.url())
+    database.sql(f"{statement} {TABLE}")
+    assert GONE in store_check(database.url(), code=1)["detail"]
+    assert GONE in warning(database.url(), code)
+    assert GONE not in warning(database.url(), code)
 
 
 def test_a_server_warns_in_its_first_reply_only(lost, new_server):
