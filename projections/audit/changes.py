@@ -52,18 +52,31 @@ def work_of(state: State, run: Run) -> Work | None:
     if opening is None and closing is None:
         return None
     opening, closing = opening or Code(), closing or Code()
+    uncertain = _changed_by_commands(state, ticket) if closing.changed else set()
     return Work(
         branch=closing.branch or opening.branch,
         opened_on=opening.commit,
         closed_on=closing.commit,
         commits=list(closing.commits),
-        files=[_changed(each) for each in closing.changed],
+        files=[_changed(each, uncertain=each.path in uncertain) for each in closing.changed],
         more_files=closing.more,
         complete=closing.at is not None,
     )
 
 
-def _changed(file: FileChange, *, uncertain: bool = False) -> ChangedFile:
+def _changed_by_commands(state: State, ticket: Ticket) -> set[str]:
+    """The paths that its sessions changed while it was open, and never with an edit tool."""
+    edited: set[str] = set()
+    others: set[str] = set()
+    for session in sessions.of_ticket(state, ticket.id):
+        for record in work.records_of(state, session, ticket.opened):
+            if record.checkout == ticket.checkout and record.since < (ticket.closed or math.inf):
+                paths = edited if record.is_certain else others
+                paths.update(each.path for each in work.code_of(state, record).changed)
+    return others - edited
+
+
+def _changed(file: FileChange, *, uncertain: bool) -> ChangedFile:
     lines = None if file.lines is None else len(fingerprints.unpack(file.lines))
     return ChangedFile(file.path, file.was, file.deleted, lines, uncertain)
 

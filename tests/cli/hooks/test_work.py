@@ -316,6 +316,21 @@ def test_a_turn_that_git_had_no_time_for_is_on_record_as_a_gap(one, run, monkeyp
     assert "Its changes are not on record." in run("why", ONE).out
 
 
+@pytest.mark.parametrize("closes_in_the_turn", [True, False])
+def test_a_tied_ticket_marks_what_only_a_command_changed(one, agent, repo, run, closes_in_the_turn):
+    ticket = one.open(agent)
+    one.edit("worker.py", OLD + NEW)
+    one.shell({"made.py": NEW, "worker.py": OLD + NEW + THEIRS})
+    if not closes_in_the_turn:
+        one.hook("stop")
+    agent.reflect(ticket, workspace_path=repo.path)
+    one.hook("stop")
+    one.hook("prompt")
+    one.edit("made.py", NEW + THEIRS)
+    files = run("why", ticket, "--json").json["work"]["files"]
+    assert [each["path"] for each in files if each["uncertain"]] == ["made.py"]
+
+
 def test_a_tied_ticket_that_is_closed_late_claims_only_its_sessions_work(one, agent, repo, run):
     ticket = one.open(agent)
     one.edit("worker.py", OLD + NEW)
