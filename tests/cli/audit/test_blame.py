@@ -181,9 +181,7 @@ def test_tickets_that_overlapped_in_a_checkout_are_all_candidates(
     assert "only a candidate" in run("blame", "worker.py:8").out
 
 
-def test_the_ticket_that_squashed_a_branch_does_not_hide_the_one_that_wrote_it(
-    repo, agent, work, run
-):
+def test_the_ticket_that_squashed_a_branch_does_not_take_its_lines(repo, agent, work, run):
     wrong = agent.learn(LESSON, workspace_path=repo.path)
     repo.git("switch", "--create", "fix")
     writer = work({"worker.py": OLD + RETRY}, "Make the background worker reliable")
@@ -191,12 +189,23 @@ def test_the_ticket_that_squashed_a_branch_does_not_hide_the_one_that_wrote_it(
     repo.git("switch", "main")
     merger = agent.start("Merge", repo.path)
     repo.git("merge", "--squash", "fix")
-    repo.commit()
+    repo.commit(message="Squashed")  # With the same message and second, it is the same commit.
     agent.reflect(merger, workspace_path=repo.path)
     named = run("blame", "worker.py:9", "--json").json["tickets"]
+    assert [(each["ticket"], each["repeated_by"]) for each in named] == [(writer, [])]
+    assert "worker.py:8-11" in run("impact", wrong).out
+
+
+def test_a_ticket_that_wrote_lines_again_does_not_hide_the_first_writer(repo, agent, work, run):
+    wrong = agent.learn(LESSON, workspace_path=repo.path)
+    writer = work({"worker.py": OLD + RETRY}, "Make the background worker reliable")
+    repo.git("restore", "worker.py")
+    repeater = work({"worker.py": OLD + RETRY}, "Paste it back")
+    repo.commit()
+    named = run("blame", "worker.py:9", "--json").json["tickets"]
     assert [(each["ticket"], each["repeated_by"]) for each in named] == [
-        (merger, []),
-        (writer, [merger]),
+        (repeater, []),
+        (writer, [repeater]),
     ]
     assert "worker.py:8-11" in run("impact", wrong).out
 
