@@ -144,7 +144,7 @@ def is_private(state: State, learning: Item, also: Callable[[Item], bool] | None
     `also` picks those that count as marked. Sharing one ends the search there.
     """
     # In one query, because a list asks this of each learning in a long chain of corrections.
-    sources = """
+    sql = """
         WITH RECURSIVE sources(n, id) AS (
             VALUES (?, ?)
             UNION SELECT older.n, older.id FROM sources LEFT JOIN learning_marks USING (n)
@@ -154,11 +154,11 @@ def is_private(state: State, learning: Item, also: Callable[[Item], bool] | None
             UNION SELECT items.n, items.id FROM sources LEFT JOIN learning_marks USING (n)
                 CROSS JOIN echoes ON echoes.n = sources.n CROSS JOIN items ON items.n = original
                 WHERE shared IS NULL)
-        SELECT n FROM sources LEFT JOIN learning_marks USING (n) WHERE shared IS NULL"""
-    if state.one(f"{sources} AND private", learning.n, learning.id):
-        return True
-    unshared = state.column(sources, learning.n, learning.id) if also else ()
-    return any(also and also(items.at(state, n)) for n in unshared)
+        SELECT n, private FROM sources LEFT JOIN learning_marks USING (n) WHERE shared IS NULL"""
+    if also is None:
+        return state.one(f"{sql} AND private", learning.n, learning.id) is not None
+    sources = state.run(sql, learning.n, learning.id).fetchall()
+    return any(private or also(items.at(state, n)) for n, private in sources)
 
 
 def may_push(state: State, learning: Item) -> bool:
