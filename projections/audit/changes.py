@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
+from msgspec.structs import replace
 
 from journal.code import fingerprints
 from journal.code.records import Code, FileChange, code_in
@@ -52,46 +53,54 @@ def work_of(state: State, run: Run) -> Work | None:
     if opening is None and closing is None:
         return None
     opening, closing = opening or Code(), closing or Code()
-    uncertain = _changed_by_commands(state, ticket) if closing.changed else set()
+    records = _of_its_sessions(state, ticket) if closing.changed else []
+    uncertain = _uncertain_paths(records, [work.code_of(state, each) for each in records])
     return Work(
         branch=closing.branch or opening.branch,
         opened_on=opening.commit,
         closed_on=closing.commit,
         commits=list(closing.commits),
-        files=[_changed(each, uncertain=each.path in uncertain) for each in closing.changed],
+        files=[_changed(each, uncertain) for each in closing.changed],
         more_files=closing.more,
         complete=closing.at is not None,
     )
 
 
-def _changed_by_commands(state: State, ticket: Ticket) -> set[str]:
-    """The paths that its sessions changed while it was open, and never with an edit tool."""
+def _of_its_sessions(state: State, ticket: Ticket) -> list[work.Record]:
+    """What they recorded in its checkout while it was open, and in the turn that closed it."""
+    return [
+        each
+        for session in sessions.of_ticket(state, ticket.id)
+        for each in work.records_of(state, session, ticket.opened)
+        if each.checkout == ticket.checkout and each.since < (ticket.closed or math.inf)
+    ]
+
+
+def _uncertain_paths(records: list[work.Record], codes: list[Code]) -> set[str]:
+    """Those that changed, and never through an edit tool."""
     edited: set[str] = set()
     others: set[str] = set()
-    for session in sessions.of_ticket(state, ticket.id):
-        for record in work.records_of(state, session, ticket.opened):
-            if record.checkout == ticket.checkout and record.since < (ticket.closed or math.inf):
-                paths = edited if record.is_certain else others
-                paths.update(each.path for each in work.code_of(state, record).changed)
+    for record, code in zip(records, codes, strict=True):
+        (edited if record.is_certain else others).update(each.path for each in code.changed)
     return others - edited
 
 
-def _changed(file: FileChange, *, uncertain: bool) -> ChangedFile:
+def _changed(file: FileChange, uncertain: set[str]) -> ChangedFile:
     lines = None if file.lines is None else len(fingerprints.unpack(file.lines))
-    return ChangedFile(file.path, file.was, file.deleted, lines, uncertain)
+    return ChangedFile(file.path, file.was, file.deleted, lines, file.path in uncertain)
 
 
 def _of_session(state: State, session: str) -> Work | None:
     records = work.records_of(state, session)
     codes = [work.code_of(state, each) for each in records]
+    uncertain = _uncertain_paths(records, codes)
     files: dict[str, ChangedFile] = {}
-    for record, code in zip(records, codes, strict=True):
+    for code in codes:
         for file in code.changed:
-            new = _changed(file, uncertain=not record.is_certain)
+            new = _changed(file, uncertain)
             if old := files.get(file.path):
                 lines = None if old.lines is None or new.lines is None else old.lines + new.lines
-                unsure = old.uncertain and new.uncertain
-                new = ChangedFile(file.path, new.was or old.was, new.deleted, lines, unsure)
+                new = replace(new, was=new.was or old.was, lines=lines)
             files[file.path] = new
     if not records:
         return None
