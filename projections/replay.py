@@ -15,7 +15,7 @@ from projections.catalog import APPLIERS, SYSTEMS
 from projections.items import Origin, Orphan
 from projections.state import StaleCache, State
 
-VERSION = 13
+VERSION = 14
 """Raise it when a table or an applier changes. Caches of two versions live side by side."""
 
 Progress = Callable[[int], None]
@@ -26,6 +26,7 @@ _DIGESTED = (
     f"SELECT {items.COLUMNS}, mark FROM items ORDER BY n",
     *(query for system in SYSTEMS for query in system.digested),
 )
+_ADD_EVENT = "INSERT INTO events VALUES (?, ?, ?, ?)"
 
 
 def create_tables(db: sqlite3.Connection) -> None:
@@ -38,19 +39,21 @@ def apply(state: State, events: Iterable[Event]) -> int:
     When the log turns out to be damaged or too new, the state stays whole as of the event before,
     and the caller may commit it.
     """
-    last, rows = None, []
+    last, count = None, 0
     try:
         for event in events:
             apply_facts(state, event, known_facts(event))
+            # At once, because the next event's appliers could see this one when they ran live.
+            state.db.execute(_ADD_EVENT, _row(event))
             last = event
-            rows.append(_row(event))
+            count += 1
     except StaleCache:
         raise
     except JournalError:
-        _mark(state, last, rows)
+        _move_tip(state, last)
         raise
-    _mark(state, last, rows)
-    return len(rows)
+    _move_tip(state, last)
+    return count
 
 
 def apply_facts(state: State, event: Event, facts: Iterable[Fact]) -> None:
@@ -67,7 +70,8 @@ def apply_facts(state: State, event: Event, facts: Iterable[Fact]) -> None:
 
 
 def mark(state: State, events: list[Event]) -> None:
-    _mark(state, events[-1], list(map(_row, events)))
+    state.db.executemany(_ADD_EVENT, map(_row, events))
+    _move_tip(state, events[-1])
 
 
 def _row(event: Event) -> tuple[int, int, int, str | None]:
@@ -84,9 +88,8 @@ def known_facts(event: Event) -> list[Fact]:
     return facts
 
 
-def _mark(state: State, last: Event | None, rows: list[tuple[int, int, int, str | None]]) -> None:
+def _move_tip(state: State, last: Event | None) -> None:
     if last is not None:
-        state.db.executemany("INSERT INTO events VALUES (?, ?, ?, ?)", rows)
         state.run(
             "INSERT OR REPLACE INTO checkpoint (rowid, seq, hash, place, size, ts, more)"
             " VALUES (1, ?, ?, ?, ?, ?, ?)",

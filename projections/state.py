@@ -84,7 +84,7 @@ class State:
         return int(self.value("SELECT count(*) FROM events"))
 
     def has_event(self, seq: int) -> bool:
-        return self.one("SELECT 1 FROM events WHERE seq = ?", seq) is not None
+        return seq in self.staged or self.one("SELECT 1 FROM events WHERE seq = ?", seq) is not None
 
     def event(self, seq: int) -> Event:
         if seq in self.staged:

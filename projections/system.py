@@ -41,7 +41,11 @@ class Kind:
 class System:
     schema: str = ""
     appliers: Mapping[type[Fact], Apply] = field(default_factory=dict)
-    """An applier looks up its subjects before it writes, so that an `Orphan` changes nothing."""
+    """An applier looks up its subjects before it writes, so that an `Orphan` changes nothing.
+
+    It takes the seq and the time from its `Origin`. The state's tip moves only after a batch, and
+    a replay's batches are not the live ones.
+    """
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     steps: Mapping[type[Fact], tuple[str, str]] = field(default_factory=dict)
     """How a story tells of a fact: the kind of step, and the argument that holds its text."""

@@ -13,7 +13,7 @@ from journal.errors import LogDamaged, TornTail, UpgradeNeeded, WriteFailed
 from journal.facts import Fact
 from journal.facts.log import LogRewound
 from journal.files import quarantine
-from journal.line import START, Draft, Position, encode_body, frame, framed, timestamp
+from journal.line import START, Draft, Event, Position, encode_body, frame, framed, timestamp
 from journal.redaction import mask
 from journal.store import Store
 from projections import replay
@@ -184,11 +184,8 @@ class Recorder:
 
     def stage(self, state: State, drafts: Sequence[Draft], now: datetime) -> None:
         """Apply a batch before it is appended, so that no event is stored that cannot be."""
-        events = frame(drafts, state.tip(), timestamp(now))
-        state.staged = {event.head.seq: event for event in events}
         self._last_draft = drafts[-1]
-        for event in events:
-            replay.apply_facts(state, event, replay.known_facts(event))
+        _apply_staged(state, frame(drafts, state.tip(), timestamp(now)))
 
     def amend(self, state: State, facts: Sequence[Fact], body: bytes | None = None) -> None:
         """Add facts to the last staged event, and give it this body."""
@@ -199,7 +196,13 @@ class Recorder:
         )
         (event,) = frame([draft], Position(head.seq - 1, head.prev), head.ts)
         state.staged[head.seq] = event
-        replay.apply_facts(state, event, facts)
+        if body and head.facts:
+            # The earlier facts were applied with the old body, which a replay will never see.
+            events = list(state.staged.values())
+            self.unstage(state)
+            _apply_staged(state, events)
+        else:
+            replay.apply_facts(state, event, facts)
 
     def unstage(self, state: State) -> None:
         if state.staged:
@@ -236,6 +239,12 @@ class Recorder:
 
     def close(self) -> None:
         self.cache.close()
+
+
+def _apply_staged(state: State, events: Sequence[Event]) -> None:
+    state.staged = {event.head.seq: event for event in events}
+    for event in events:
+        replay.apply_facts(state, event, replay.known_facts(event))
 
 
 def rehearse(state: State, rows: Iterable[Row]) -> None:

@@ -5,6 +5,8 @@ from functools import partial
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.invariants import replaying
+from tests.support import postgres
 from tests.support.agent import Agent
 from tests.support.command import run_journal
 from tests.support.wire import Wire
@@ -24,8 +26,34 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.name != "test_the_journal_agrees_with_the_model")
 
 
+def pytest_configure(config):
+    config.addinivalue_line(
+        "markers", "leaves_damage: the test ends with a store that is not expected to replay"
+    )
+
+
+@pytest.fixture(scope="session")
+def tests_folders(tmp_path_factory):
+    """Each test's own folder. The others hold stores that tests share, which are checked last."""
+    own = set()
+    yield own
+    for folder in set(tmp_path_factory.getbasetemp().iterdir()) - own:
+        if not folder.is_symlink():
+            replaying.check_stores(folder)
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
+def replay_gives_the_live_state(request, tmp_path, tests_folders):
+    """`home` asks for this first, so it ends last: with clients closed, and patches undone."""
+    tests_folders.add(tmp_path)
+    earlier_databases = len(postgres.MADE)
+    yield
+    if not request.node.get_closest_marker("leaves_damage"):
+        replaying.check_stores(tmp_path, postgres.MADE[earlier_databases:])
+
+
+@pytest.fixture(autouse=True)
+def home(replay_gives_the_live_state, tmp_path, monkeypatch):
     """No test can reach a real store, cache key or client config."""
     folder = tmp_path / "home"
     folder.mkdir()

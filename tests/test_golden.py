@@ -2,15 +2,25 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 import journal
+from journal import reader
 from journal.facts import KNOWN
+from journal.store import find_store
+from projections import replay
+from projections.cache import database
+from projections.state import State
+from projections.systems import incidents
 from tests.support.verifier import documented_verifier
 
 GOLDEN = sorted((Path(__file__).parents[1] / "fixtures" / "golden").iterdir())
+LOST_IN_A_REPAIR = {"format-1-imports-and-incidents": {35, 36, 37}}
+"""The events of a ticket whose opening the log's repair gave up."""
 
 
 def narrowed(value, like):
@@ -32,6 +42,27 @@ def test_a_golden_log_replays_to_its_answers_and_can_be_written_to(golden, store
         assert narrowed(agent.ok(call["tool"], **call["arguments"]), call["reply"]) == call["reply"]
     report = journal.verify(store)
     assert (report.ok, report.events) == (True, answers["replay"]["events"] + len(answers["calls"]))
+
+
+@pytest.mark.parametrize("golden", GOLDEN, ids=lambda path: path.name)
+def test_a_golden_log_replays_with_no_fact_skipped(golden):
+    with closing(State(database.private(), find_store(golden).log)) as state:
+        replay.apply(state, reader.events(state.log))
+        skipped = {seq for seq, _ in incidents.orphans(state)}
+    assert skipped == LOST_IN_A_REPAIR.get(golden.name, set())
+
+
+@pytest.mark.parametrize("golden", GOLDEN, ids=lambda path: path.name)
+def test_no_applier_reads_the_tip_which_depends_on_where_a_batch_began(golden):
+    def refuse_the_tip(action, table, *_):
+        is_the_tip = action == sqlite3.SQLITE_READ and table == "checkpoint"
+        return sqlite3.SQLITE_DENY if is_the_tip else sqlite3.SQLITE_OK
+
+    with closing(State(database.private(), find_store(golden).log)) as state:
+        state.db.set_authorizer(refuse_the_tip)
+        assert replay.apply(state, reader.events(state.log))
+        with pytest.raises(sqlite3.DatabaseError, match="prohibited"):
+            state.now()
 
 
 def test_the_golden_logs_hold_every_fact():

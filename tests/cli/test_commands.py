@@ -52,6 +52,7 @@ def test_replay_gives_the_live_digest_without_the_cache_and_on_a_copy(agent, cli
     assert contents(copy) == before
 
 
+@pytest.mark.leaves_damage
 def test_check_finds_a_cache_that_has_drifted(agent, cli):
     agent.learn("A lesson")
     agent.pipeline.recorder.current().run("UPDATE tickets SET outcome = 'failure'")

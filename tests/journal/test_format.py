@@ -32,6 +32,7 @@ def test_a_store_is_private_and_safe_to_keep_in_git(agent, store):
     assert "!/log/" in (store / ".gitignore").read_text()
 
 
+@pytest.mark.leaves_damage
 def test_changing_any_single_byte_fails_verification_and_names_the_place(agent, store):
     agent.think("é")
     agent.think("two")
@@ -61,6 +62,7 @@ def test_changing_any_single_byte_fails_verification_and_names_the_place(agent, 
     ],
     ids=["removed", "reordered", "repeated", "body", "head"],
 )
+@pytest.mark.leaves_damage
 def test_the_documented_verifier_agrees_with_ours(agent, store, edit):
     agent.learn("A lesson")
     assert documented_verifier(store).stdout.split() == ["3", journal.verify(store).head]
@@ -85,6 +87,7 @@ def test_the_specification_lists_every_fact_with_its_fields():
 
 
 @pytest.mark.parametrize("newer", [{"v": 2}, {"facts": [{"type": "future.happened"}]}])
+@pytest.mark.leaves_damage
 def test_a_newer_log_is_verified_listed_and_read_but_not_written(agent, store, cli, newer):
     agent.learn("An older lesson")
     *_, last = journal.read(store)

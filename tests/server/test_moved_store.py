@@ -26,6 +26,7 @@ def test_every_call_is_refused_and_nothing_is_made_until_the_store_is_back(agent
     assert agent.recall("one") == ["one"]
 
 
+@pytest.mark.leaves_damage
 def test_a_log_folder_that_leaves_alone_is_not_replaced_either(agent, store):
     agent.think()
     shutil.rmtree(store / "log")

@@ -132,7 +132,13 @@ def recorded(store):
     return tuple(fact["type"] for event in events for fact in event.facts)
 
 
-@pytest.mark.parametrize("name", TABLE)
+@pytest.mark.parametrize(
+    "name",
+    [
+        pytest.param(name, marks=[pytest.mark.leaves_damage] if row.refuses else [])
+        for name, row in TABLE.items()
+    ],
+)
 def test_what_is_found_at_a_start_is_dealt_with_by_the_table(new_agent, store, name):
     row, writer = TABLE[name], new_agent()
     for thought in ALL:

@@ -19,6 +19,8 @@ from tests.support.needs import unavailable
 PASSWORD = "Zq7-not-for-any-log"
 # A commit that the journal does not make synchronous is lost when this server is killed.
 CARELESS = {"fsync": "off", "synchronous_commit": "off", "wal_writer_delay": "10s"}
+MADE = []
+"""Every database that `database` has returned in this process."""
 
 
 def programs():
@@ -51,6 +53,11 @@ class Database:
         with self.connect() as connection:
             cursor = connection.execute(query, values or None)
             return cursor.fetchall() if cursor.description else None
+
+    def log_urls(self):
+        """One for each schema that holds a log."""
+        rows = self.sql("SELECT schemaname FROM pg_tables WHERE tablename = 'journal_events'")
+        return [f"{self.url()}?options=-csearch_path%3D{schema}" for (schema,) in rows]
 
 
 class Cluster:
@@ -126,7 +133,8 @@ def cluster():
 
 
 def database():
-    return cluster().database()
+    MADE.append(cluster().database())
+    return MADE[-1]
 
 
 @contextmanager

@@ -178,6 +178,7 @@ def test_filters_choose_the_tickets(agent, run):
     )
 
 
+@pytest.mark.leaves_damage
 def test_a_damaged_log_is_audited_up_to_the_damage(agent, run, spread, store, tmp_path):
     for _ in range(210):  # Past what a cache checks when it is opened.
         agent.ok("list_system_json")
@@ -191,6 +192,7 @@ def test_a_damaged_log_is_audited_up_to_the_damage(agent, run, spread, store, tm
     assert "No checkpoint is taken" in run("checkpoint", code=1).err
 
 
+@pytest.mark.leaves_damage
 def test_a_checkpoint_shows_a_removed_tail(agent, run, spread, store, tmp_path):
     kept = tmp_path / "checkpoints"
     first = run("checkpoint").out

@@ -73,6 +73,7 @@ def test_it_will_not_write_over_the_log(run, spread, store, tmp_path):
     run("verify")
 
 
+@pytest.mark.leaves_damage
 def test_a_damaged_log_is_exported_up_to_the_damage(run, spread, store):
     [segment] = (store / "log").iterdir()
     segment.write_bytes(segment.read_bytes().replace(b"Or a leak", b"Or a LEAK"))

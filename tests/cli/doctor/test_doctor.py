@@ -88,6 +88,7 @@ def test_a_server_that_never_answers_is_given_up_on(monkeypatch):
         handshake.shake([sys.executable, "-c", "import time; time.sleep(600)"], {})
 
 
+@pytest.mark.leaves_damage
 def test_damage_is_found(ailments, agent, store):
     agent.learn("A lesson")
     [segment] = (store / "log").iterdir()

@@ -66,6 +66,7 @@ def test_a_command_warns_once_and_the_doctor_goes_on_reporting(store, lose):
 
 
 @pytest.mark.parametrize(("statement", "code"), [("DROP TABLE", 1), ("TRUNCATE", 0)])
+@pytest.mark.leaves_damage
 def test_a_shared_log_that_was_emptied_is_noticed_too(statement, code):
     database = postgres.database()
     write(database.url())

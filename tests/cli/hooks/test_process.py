@@ -115,6 +115,7 @@ def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(
         assert "lock" in fails_open("hook", "session-start")
 
 
+@pytest.mark.leaves_damage
 def test_a_damaged_store_fails_open(fire, agent, store):
     agent.learn(POOL)
     [segment] = (store / "log").iterdir()

@@ -39,7 +39,9 @@ def test_repair_shows_its_plan_and_changes_nothing_until_confirmed(cli, damaged,
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
-@pytest.mark.parametrize(("typed", "code"), [(b"y\n", 0), (b"\n", 1)])
+@pytest.mark.parametrize(
+    ("typed", "code"), [(b"y\n", 0), pytest.param(b"\n", 1, marks=pytest.mark.leaves_damage)]
+)
 def test_repair_asks_on_a_terminal(damaged, store, typed, code):
     keyboard, terminal = os.openpty()
     try:
@@ -92,6 +94,7 @@ def test_a_backup_does_not_go_where_it_would_do_harm(cli, agent, store, tmp_path
         assert words in cli("backup", destination, code=1).err
 
 
+@pytest.mark.leaves_damage
 def test_a_database_can_be_backed_up_but_not_repaired(new_agent, tmp_path):
     database = postgres.database()
     agent = new_agent(database.url())

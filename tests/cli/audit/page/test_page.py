@@ -205,6 +205,7 @@ def test_a_page_of_later_tickets_says_who_withdrew_a_learning_and_why(new_agent,
         expect(tab.locator(place).first).to_contain_text(re.compile(r"by carol[^@]*It hid a leak"))
 
 
+@pytest.mark.leaves_damage
 def test_damage_is_told_once(spread, store, opened):
     [segment] = (store / "log").iterdir()
     segment.write_bytes(segment.read_bytes().replace(b"Or a leak", b"Or a LEAK"))
