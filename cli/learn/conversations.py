@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cli.learn import shortening
 from cli.transcripts.finding import Transcript, find_all
-from cli.transcripts.reading import Reading
+from cli.transcripts.reading import read
 from journal.line import timestamp
 from journal.store import Store
 from projections.learnings import readings
@@ -41,11 +41,11 @@ class AlreadyRead:
 
 
 def already_read(state: State) -> AlreadyRead:
-    read = AlreadyRead()
+    done = AlreadyRead()
     for _, each in readings.newest(state):
-        read.messages.update(each.messages)
-        read.sizes.update(each.transcripts.items())
-    return read
+        done.messages.update(each.messages)
+        done.sizes.update(each.transcripts.items())
+    return done
 
 
 def key_of(transcript: Transcript) -> str:
@@ -68,10 +68,10 @@ def of_project(state: State, store: Store, place: Workspace) -> list[Transcript]
 
 
 def exchanges(transcript: Transcript) -> Iterator[Exchange]:
-    """Raises as `Reading` does."""
+    """Raises as `read` does."""
     answer, is_off = "", cache(off_switch.is_off)
-    for message in Reading(transcript.path):
-        if not transcript.folder or is_off(message.folder):
+    for message in read(transcript.path).messages:
+        if not transcript.folder or message.scripted or is_off(message.folder):
             continue
         if message.who == "agent":
             answer = message.text

@@ -1,6 +1,7 @@
 """A message as it is sent to a model: on one line, with no secrets and few pasted lines."""
 
 import re
+import unicodedata
 from itertools import groupby
 
 from server.arguments import secrets
@@ -8,7 +9,10 @@ from server.arguments import secrets
 CUT = " […] "
 _TYPED_CHARACTERS, _ANSWER_CHARACTERS, _PASTED_CHARACTERS = 3000, 360, 200
 _PASTED_LINES = 4
-_FENCED = r"(?ms)^ *```.*?(?:^ *```|\Z)"
+_FENCED = r"(?ms)^ *(`{3,}+).*?(?:^ *\1|\Z)"
+_WITHOUT_SPACES = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff]{4}")
+"""Thai, Lao, Tibetan, Burmese, Khmer, Japanese and Chinese: a sentence is one long word."""
+_SHARE_OF_WORDS_IN_PROSE = 0.66
 _WORD = re.compile(r"[(\"'“*]*(?:[^\W\d_]+(?:['’/-][^\W\d_]+)?|`.+`|[-*]|\d+[.)])\W{0,3}")
 
 
@@ -23,16 +27,19 @@ def typed(text: str) -> str:
 
 
 def answer(text: str) -> str:
-    """Its start says what was done, and its end what was asked. Code may come from a file."""
+    """Shorten an agent's answer to its start and end, without code, which may come from a file."""
     return _ends(re.sub(_FENCED, CUT, secrets.mask(text)[0]), _ANSWER_CHARACTERS)
 
 
 def _is_prose(line: str) -> bool:
-    words = line[:400].split()
-    # Chinese and Japanese have no spaces, so that a sentence would count as one odd word.
-    if re.search("[\u3040-\u9fff]{4}", line):
+    start = line[:400]
+    if _WITHOUT_SPACES.search(start):
         return True
-    return sum(bool(_WORD.fullmatch(each)) for each in words) > 0.66 * len(words)
+    if not start.isascii():  # Hindi and its relatives write vowels as marks, which are no letters.
+        start = "".join(sign for sign in start if not unicodedata.category(sign).startswith("M"))
+    words = start.split()
+    ordinary = [word for word in words if _WORD.fullmatch(word)]
+    return len(ordinary) > _SHARE_OF_WORDS_IN_PROSE * len(words)
 
 
 def _ends(text: str, most: int) -> str:

@@ -10,7 +10,10 @@ from cli.transcripts.reading import origin
 # Below each client's own folder. Claude Code and Gemini CLI keep those of subagents deeper down.
 _PATTERNS = {
     "claude-code": ("projects/*/*.jsonl",),
-    "codex": ("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
+    "codex": (
+        *("sessions/**/rollout-*.jsonl", "archived_sessions/**/rollout-*.jsonl"),
+        *("sessions/**/rollout-*.jsonl.zst", "archived_sessions/**/rollout-*.jsonl.zst"),
+    ),
     "gemini": ("tmp/*/chats/session-*.jsonl",),
 }
 _CLAUDE_CODE = ("CLAUDE_CONFIG_DIR", ".claude")
@@ -24,6 +27,8 @@ class Transcript(NamedTuple):
     """Where the session began. Empty if the file does not say, or is in an unknown format."""
     size: int
     modified: float
+    remote: str = ""
+    """The URL of its repository's remote, if the header has it."""
 
 
 def find_all() -> list[Transcript]:
@@ -63,4 +68,6 @@ def _described(client: str, path: Path) -> Transcript | None:
         return None
     # A fork of Claude Code's can begin with lines that name its parent.
     session = path.stem if client == "claude-code" else head.session
-    return Transcript(client, path, session, head.folder, status.st_size, status.st_mtime)
+    return Transcript(
+        client, path, session, head.folder, status.st_size, status.st_mtime, head.remote
+    )

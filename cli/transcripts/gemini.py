@@ -1,13 +1,14 @@
 """Gemini CLI's transcripts, in which nothing marks the user's words.
 
 A stop hook's reason, a shell command's output and a summary all look like a prompt. So a line
-counts as typed only if it is in the input history that the terminal keeps in `logs.json`, or is
-the first prompt after a start without a terminal, which is the only one that `gemini -p` has.
+counts as typed only if it is in the input history that the terminal keeps in `logs.json`. Failing
+that, the first prompt after a start is a script's: it is the only one that `gemini -p` has.
 """
 
 import json
 import re
 from collections import deque
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -15,12 +16,14 @@ from cli.transcripts.messages import (
     Json,
     Message,
     Parser,
+    Trace,
+    Who,
     mapping,
     mappings,
     own_answers,
     string,
     texts,
-    without_command,
+    unless_bare_command,
 )
 
 _HISTORY_BYTES = 16 * 1024 * 1024
@@ -50,14 +53,16 @@ def folder_of(transcript: Path) -> str:
 class Gemini(Parser):
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.folder = folder_of(path)
+        self.move_to(folder_of(path))
         self._path = path
         self._started = False
         """The client has started, and no prompt has come since."""
         self._copying = False
         """After a summary, the messages that are kept are written again under new ids."""
         self._last_prompt = ""
-        self._recent: deque[tuple[str, str]] = deque(maxlen=200)
+        self._recent: deque[tuple[Who, str]] = deque(maxlen=200)
+        self._numbers: dict[str, int] = {}
+        """By a prompt's id, the number of its message."""
 
     def knows(self, line: Json) -> bool:
         bookkeeping = bool(line.keys() & {"projectHash", "$set", "$patch", "$rewindTo"})
@@ -70,27 +75,41 @@ class Gemini(Parser):
                 self.subagent |= line.get("kind") == "subagent"
             case {"$patch": _} | {"$set": {"messages": _}}:
                 self._copying = False
+            case {"$rewindTo": str(prompt)} if prompt in self._numbers:
+                self.take_back(self._numbers[prompt])
             case {"type": "user", "content": str() | list()}:
                 self.saw_prompt |= bool(texts(line["content"]))
-                return self._once(self.message("user", self._typed(line), line, line.get("id")))
+                self._numbers.setdefault(string(line.get("id")), self.given)
+                return self._once("user", self._typed(line), line, string(line.get("id")))
             case {"type": "gemini"} if not self._copying:
                 self._started = False
+                self.model = string(line.get("model")) or self.model
                 # The agent's text is written first, and again with each call's result.
-                if said := "\n".join(
-                    filter(None, map(_in_result, mappings(line.get("toolCalls"))))
-                ):
-                    return self._once(self.message("user", said, line, f"{line.get('id')}:user"))
+                in_results = map(_in_result, mappings(line.get("toolCalls")))
+                if typed := "\n".join(filter(None, in_results)):
+                    return self._once("user", typed, line, f"{line.get('id')}:user")
                 answer = "".join(texts(line.get("content")))
-                return self._once(self.message("agent", answer, line, line.get("id")))
+                return self._once("agent", answer, line, string(line.get("id")))
         return None
+
+    def traces(self, line: Json) -> Iterator[Trace]:
+        for call in mappings(line.get("toolCalls")):
+            match call:
+                case {"args": {"file_path": str(path)} | {"absolute_path": str(path)}}:
+                    yield Trace("file", path)
+                case {"args": {"command": str(command)}, "resultDisplay": str(output)}:
+                    yield Trace("command", command, output)
 
     def skip(self) -> None:
         self._started = False
 
-    def _once(self, message: Message | None) -> Message | None:
-        if message is None or (message.who, message.id) in self._recent:
+    def _once(self, who: Who, text: str, line: Json, id_: str) -> Message | None:
+        """The message, unless a recent line has given it already."""
+        if id_ and (who, id_) in self._recent:
             return None
-        self._recent.append((message.who, message.id))
+        message = self.message(who, text, line, id_)
+        if message:
+            self._recent.append((who, id_))
         return message
 
     def _typed(self, line: Json) -> str:
@@ -109,11 +128,18 @@ class Gemini(Parser):
         text = _prompt(shown)
         if not text or text.startswith(_CLIENT_TEXT):
             return ""
-        first, self._started = self._started and self.session not in sessions, False
+        at_a_terminal = self.session in sessions
+        is_first, self._started = self._started, False
         # A turn that a hook prolongs shows its prompt again, and sends the hook's reason.
         prolonged = text == self._last_prompt and not sent.startswith(text)
         self._last_prompt = text
-        return without_command(text) if first or (text in inputs and not prolonged) else ""
+        if is_first and not at_a_terminal:
+            self.scripted = True
+        elif text in inputs and not prolonged:
+            self.scripted = not at_a_terminal
+        else:
+            return ""
+        return unless_bare_command(text)
 
     @cached_property
     def _history(self) -> tuple[set[str], set[str]]:
@@ -123,8 +149,8 @@ class Gemini(Parser):
                 entries = mappings(json.loads(file.read(_HISTORY_BYTES)))
         except (OSError, ValueError, RecursionError):
             entries = []
-        inputs = {string(each.get("message")).strip() for each in entries}
-        return inputs, {string(each.get("sessionId")) for each in entries}
+        inputs = {string(entry.get("message")).strip() for entry in entries}
+        return inputs, {string(entry.get("sessionId")) for entry in entries}
 
 
 def _prompt(content: object) -> str:

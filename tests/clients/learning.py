@@ -8,9 +8,8 @@ from pathlib import Path
 import journal
 from cli.learn.models import ModelError, ask
 from cli.transcripts.finding import find_all, find_session, home_of
-from cli.transcripts.reading import Reading, was_typed
+from cli.transcripts.reading import read, typed_lately
 from server.hooks.input import HookInput
-from tests.clients.programs import put_on_path
 from tests.support.command import run_journal
 
 RULE = "End each entry of the changelog with its ticket's number"
@@ -24,31 +23,45 @@ def read_transcript(trial):
     found = find_all()
     folders = {each.folder for each in found}
     trial.check("its transcript is found, with its folder", folders == {str(trial.project)})
-    said = [message for each in found for message in Reading(each.path)]
+    said = [message for each in found for message in read(each.path).messages]
     typed = [each.text for each in said if each.who == "user"]
     prompts = [each for each in trial.prompts if not each.startswith("/")]
-    trial.check("the prompts are typed text, and nothing else is", typed == prompts)
-    trial.check("the agent's answer is read", "That is all." in [each.text for each in said])
+    trial.check("the prompts are read, and no other text as one", typed == prompts)
+    trial.check("the agent's answer is read", "It fails." in [each.text for each in said])
     stored = b"".join(event.line for event in journal.read(trial.store)).decode()
     given = {"event": "stop", "client": trial.program.name, "workspace_path": str(trial.project)}
     sessions = {HookInput(**given, session_id=each.session).session() for each in said}
     trial.check("its session is the one that hooks were given", all(map(stored.count, sessions)))
     path = find_session(said[0].session).path
-    trial.check("a quote is found", was_typed(path, "why does PGBOUNCER  lose"))
-    planted = ("Still open in the reasoning journal", "cannot bind port", "amounts are whole cents")
-    trial.check("no hook's or tool's text is", not any(was_typed(path, x) for x in planted))
+    trial.check("a script's prompts do not count as typed", not list(typed_lately(path)))
+
+
+def accept_a_rule(trial):
+    """The agent proposes a rule, and a hook looks for its quote in what was typed."""
+
+    def propose(words):
+        rule = {"learning": words, "rule": True, "quote": words}
+        return trial.program.call("remember", **rule, workspace_path=str(trial.project))
+
+    scripted, typed = "Always indent the ledger with tabs", "Always name the currency of a total"
+    trial.converse(scripted, propose(scripted), "Noted.")
+    trial.type_in(typed, propose(typed), "Noted.")
+    only_typed = list(typed_lately(find_all()[-1].path)) == [typed]
+    trial.check("a prompt at its terminal counts as typed, and nothing else there", only_typed)
+    listed = run_journal("learnings", "--json", store=trial.store, cwd=trial.project).json
+    rules = [each["learning"] for each in listed if each["rule"]]
+    trial.check("a typed rule is accepted, and a script's is not", rules == [typed])
 
 
 def learn_a_rule(trial):
-    """Leaves the client on PATH."""
     model, typed = trial.model, "From now on, sign every changelog entry with the ticket's number"
-    trial.converse(typed, "I will.")
-    put_on_path(trial.program, model.url)
+    trial.type_in(typed, "I will.")
     entry = {"learning": RULE, "rule": True, "quotes": [typed]}
     model.requests, model.aside = [], json.dumps({"learnings": [entry]})
     learned = run_journal("learn", "--yes", "--json", store=trial.store, cwd=trial.project).json
     sent, model.aside = json.dumps(model.requests), "A summary."
     trial.check("`learn` sends what was typed through the client", typed in sent)
+    trial.check("but no script's prompt", trial.prompts[0] not in sent)
     trial.check("and no tool's output", "cannot bind port" not in sent)
     trial.check("it saves the rule", [each["learning"] for each in learned["saved"]] == [RULE])
     turns, _ = trial.converse("Good morning", "Hello.")

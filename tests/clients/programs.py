@@ -48,6 +48,16 @@ class ClaudeCode:
     def prepare(self, home):
         pass
 
+    def at_a_terminal(self, prompt, folder):
+        """Answers the questions of a first start, as its user would have."""
+        file = Path.home() / ".claude.json"
+        config = json.loads(file.read_text()) if file.exists() else {}
+        config |= {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [_KEY]}}
+        config.setdefault("projects", {})[str(folder)] = {"hasTrustDialogAccepted": True}
+        file.write_text(json.dumps(config))
+        allowed = ["--permission-mode", "default", "--allowedTools", "mcp__journal"]
+        return [*self.start, prompt, *allowed]
+
     def command(self, url, prompt, *, resume):
         allowed = ["--allowedTools", "Read,Edit,Write,Bash,Agent,mcp__journal"]
         shown = ["--output-format", "stream-json", "--verbose"]
@@ -94,17 +104,26 @@ class Codex:
         pass
 
     def command(self, url, prompt, *, resume):
-        provider = self.provider(url)
+        provider = ('model_provider="local"', f"model_providers.local={self.provider(url)}")
+        flags = self._flags(*self.model, *provider)
+        return [*self.start, "exec", *["resume", "--last"] * resume, *flags, prompt]
+
+    def at_a_terminal(self, prompt, folder):
+        config, trust = Path.home() / ".codex/config.toml", f'[projects."{folder}"]'
+        if trust not in config.read_text():
+            config.write_text(f'{config.read_text()}\n{trust}\ntrust_level="trusted"\n')
+        return [*self.start, "--no-daemon", *self._flags(*self.model), prompt]
+
+    def _flags(self, *more):
         settings = (
-            *(*self.model, 'model_provider="local"', f"model_providers.local={provider}"),
+            *more,
             'sandbox_mode="danger-full-access"',
             # Or the script, which answers at once, may call a tool before the server is up.
             *("mcp_servers.journal.required=true", "mcp_servers.journal.startup_timeout_sec=60"),
         )
         flags = [word for each in settings for word in ("-c", each)]
         # A person trusts new hooks in /hooks, which a script cannot open.
-        flags.append("--dangerously-bypass-hook-trust")
-        return [*self.start, "exec", *["resume", "--last"] * resume, *flags, prompt]
+        return [*flags, "--dangerously-bypass-hook-trust"]
 
     def read(self, path):
         return self.run(f"sed -n '1,200p' {path}")
@@ -169,6 +188,9 @@ class Gemini:
     def command(self, url, prompt, *, resume):
         flags = ["--yolo", "--model", "gemini-2.5-flash", *["--resume", "latest"] * resume]
         return [*self.start, *flags, "-p", prompt]
+
+    def at_a_terminal(self, prompt, folder):
+        return [*self.start, "--yolo", "--model", "gemini-2.5-flash", "-i", prompt]
 
     def read(self, path):
         return Use("read_file", {"file_path": str(path)})

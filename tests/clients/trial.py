@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 
 import journal
-from tests.clients import audit, learning
-from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel
+from tests.clients import audit, learning, terminal
+from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel, put_on_path
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
 from tests.support.command import run_journal
@@ -61,6 +61,13 @@ class Trial:
         if done.returncode or self.model.script:
             sys.exit(f"{self.program.name} stopped early:\n{done.stdout}\n{done.stderr}")
         return self.model.turns, done.stdout + done.stderr
+
+    def type_in(self, prompt, *script, folder=None, model=None, flags=()):
+        """A new session at a terminal, with the settings that the user and the folder have."""
+        model, folder = model or self.model, folder or self.project
+        model.script, model.turns = list(script), []
+        command = [*self.program.at_a_terminal(prompt, folder), *flags]
+        terminal.run(command, {}, folder, lambda: not model.script)
 
     def check(self, claim, holds):
         print(f"{'ok' if holds else 'FAILED':7}{self.program.name:13}{claim}", flush=True)
@@ -152,6 +159,8 @@ def main():
             trial.with_entries_of("claude-code", "--project")
         else:
             learning.read_transcript(trial)
+            put_on_path(trial.program, model.url)
+            learning.accept_a_rule(trial)
             learning.learn_a_rule(trial)
             if trial.program.name == "codex":
                 trial.read_in_a_workdir("by a call")

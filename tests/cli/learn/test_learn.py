@@ -76,6 +76,8 @@ def test_each_clients_transcript_goes_to_it_with_only_typed_text(run, home, proj
     text = (FIXTURES / f"{client}.jsonl").read_text("utf-8")
     file.write_text(text.replace("/srv/shop", json.dumps(str(project))[1:-1]), "utf-8")
     (file.parents[1] / ".project_root").write_text(str(project))
+    history = [{"sessionId": "gemini-session", "message": "explain @a.md"}]
+    (file.parents[1] / "logs.json").write_text(json.dumps(history))
     [request] = run("learn", "--dry-run", "--json").json["requests"]
     assert (request["to"], "\nuser: " in request["text"]) == (client, True)
     assert "PLANTED" not in request["text"]

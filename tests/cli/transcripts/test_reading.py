@@ -11,22 +11,22 @@ from pathlib import Path
 
 import pytest
 
-from cli.transcripts import reading
+from cli.transcripts import lines, reading
 from cli.transcripts.finding import find_all, find_session
-from cli.transcripts.reading import Reading, UnknownFormat, holds, was_typed
+from cli.transcripts.reading import UnknownFormat, holds, read, typed_lately
 
 FIXTURES = Path(__file__).parents[3] / "fixtures/transcripts"
 FIRST = "Don’t push to main"
 TYPED = {
     "claude-code": [
         *(FIRST, "use make instead", "an older refusal", "and test it", "my own answer"),
-        *("keep commits small", "rename this", "in the middle of a turn"),
+        *("/ship keep commits small", "rename this", "in the middle of a turn"),
         "queued in an older release",
     ],
     "codex": [FIRST, "my own answer", "rename this", "sum this up", "in an older release"],
     "gemini": [
         *(FIRST, "my own answer", "use make instead", "in the middle of a turn"),
-        *("keep commits small", "explain @a.md"),
+        *("/ship keep commits small", "explain @a.md"),
     ],
 }
 each_client = pytest.mark.parametrize("client", TYPED)
@@ -37,9 +37,16 @@ def put(client, path):
     return Path(shutil.copy(FIXTURES / f"{client}.jsonl", path))
 
 
-def append(path, *lines):
+def at_a_terminal(client, path):
+    """Gemini CLI keeps what was typed at a terminal in a history of its own."""
+    history = [{"sessionId": "gemini-session", "message": text} for text in TYPED["gemini"]]
+    put(client, path).parent.with_name("logs.json").write_text(json.dumps(history))
+    return path
+
+
+def append(path, *content):
     with open(path, "ab") as file:
-        for line in lines:
+        for line in content:
             file.write(line if isinstance(line, bytes) else json.dumps(line).encode() + b"\n")
     return path
 
@@ -49,7 +56,11 @@ def prompt(content):
 
 
 def typed(path, start=0):
-    return [each.text for each in Reading(path, start) if each.who == "user"]
+    return [each.text for each in read(path, start).messages if each.who == "user"]
+
+
+def was_typed(path, quote):
+    return any(holds(text, quote) for text in typed_lately(path))
 
 
 @pytest.fixture
@@ -64,14 +75,14 @@ def test_only_what_the_user_typed_is_theirs(client, path):
 
 @each_client
 def test_an_answer_comes_once_and_without_reasoning(client, path):
-    answers = [each.text for each in Reading(put(client, path)) if each.who == "agent"]
+    answers = [each.text for each in read(put(client, path)).messages if each.who == "agent"]
     assert answers == ["Understood."]
 
 
 @each_client
 def test_a_message_says_when_and_where(client, path):
     put(client, path).parent.with_name(".project_root").write_text("/srv/shop")
-    message = next(iter(Reading(path)))
+    message = read(path).messages[0]
     assert message.time == datetime(2026, 3, 2, 9, tzinfo=UTC)
     assert message.session == f"{client.removesuffix('-code')}-session"
     assert message.folder == "/srv/shop"
@@ -79,9 +90,9 @@ def test_a_message_says_when_and_where(client, path):
 
 @each_client
 def test_a_fork_repeats_the_ids(client, path):
-    ids = [each.id for each in Reading(put(client, path))]
+    ids = [each.id for each in read(put(client, path)).messages]
     path.write_bytes(path.read_bytes().replace(b"-session", b"-fork"))
-    assert [each.id for each in Reading(path)] == ids
+    assert [each.id for each in read(path).messages] == ids
     assert len(set(ids)) == len(ids)
 
 
@@ -95,7 +106,7 @@ def test_a_fork_repeats_the_ids(client, path):
 )
 def test_a_subagents_transcript_has_no_messages(client, old, new, path):
     path.write_bytes(put(client, path).read_bytes().replace(old, new))
-    assert list(Reading(path)) == []
+    assert read(path).messages == []
 
 
 def test_geminis_input_history_tells_a_prompt_from_a_hooks_reason(path):
@@ -106,7 +117,7 @@ def test_geminis_input_history_tells_a_prompt_from_a_hooks_reason(path):
     path.parent.with_name("logs.json").write_text(json.dumps([{"message": "go on"}]))
     again = line("b", "PLANTED", displayContent=[{"text": "go on"}])
     append(path, line("a", "go on"), again, line("c", "PLANTED"), line("d", "go on"))
-    assert [each.id for each in Reading(path, start)] == ["a", "d"]
+    assert [each.id for each in read(path, start).messages] == ["a", "d"]
 
 
 def test_at_geminis_terminal_even_the_first_prompt_must_be_in_the_history(path):
@@ -122,19 +133,10 @@ def test_a_prompt_about_geminis_summaries_is_no_summary(path):
     assert typed(append(path, {"id": "a", "type": "user", "content": asked}), start) == [asked]
 
 
-@each_client
-def test_reading_goes_on_after_any_message(client, path):
-    whole = list(Reading(put(client, path)))
-    stream = Reading(path)
-    for count, _ in enumerate(stream, 1):
-        assert list(Reading(path, stream.position)) == whole[count:]
-    assert stream.position == path.stat().st_size
-
-
 def test_a_late_start_still_knows_the_session(path):
     later = {"type": "event_msg", "payload": {"type": "user_message", "message": "later"}}
     start = append(put("codex", path), *[{"filler": "x" * 400_000}] * 4).stat().st_size
-    assert [each.session for each in Reading(append(path, later), start)] == ["codex-session"]
+    assert [each.session for each in read(append(path, later), start).messages] == ["codex-session"]
 
 
 def test_a_late_start_is_no_start_of_gemini(path):
@@ -144,13 +146,8 @@ def test_a_late_start_is_no_start_of_gemini(path):
 
 def test_a_line_that_is_being_written_is_read_once_it_is_whole(path):
     line = json.dumps(prompt("later")).encode()
-    stream = Reading(append(put("claude-code", path), line[:30]))
-    list(stream)
-    assert typed(append(path, line[30:] + b"\n"), stream.position) == ["later"]
-
-
-def test_a_replaced_file_is_read_from_its_start(path):
-    assert typed(put("codex", path), 10**9) == TYPED["codex"]
+    assert typed(append(put("claude-code", path), line[:30])) == TYPED["claude-code"]
+    assert typed(append(path, line[30:] + b"\n")) == [*TYPED["claude-code"], "later"]
 
 
 @each_client
@@ -165,7 +162,7 @@ def test_half_a_character_does_not_lose_the_message(tmp_path):
 
 
 def test_a_giant_line_is_passed_over_in_bounded_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(reading, "LINE_BYTES", 100_000)
+    monkeypatch.setattr(lines, "LINE_BYTES", 100_000)
     path = append(tmp_path / "a", prompt("x" * 40_000_000), prompt("later"))
     tracemalloc.start()
     try:
@@ -187,29 +184,71 @@ def test_a_giant_line_is_passed_over_in_bounded_memory(tmp_path, monkeypatch):
         ("gemini", b"{", b"<"),
     ],
 )
-def test_a_changed_format_is_reported_and_stays_unread(client, old, new, path):
+def test_a_changed_format_is_reported(client, old, new, path):
     changed = put(client, path).read_bytes().replace(old, new)
     path.write_bytes(changed.replace(b"user_message", b"unused"))
-    stream = Reading(path)
     with pytest.raises(UnknownFormat, match="upgrade"):
-        list(stream)
-    assert stream.position == 0
+        read(path)
 
 
-@pytest.mark.parametrize("lines", [[], [{"type": "summary"}], [prompt("/exit")]])
-def test_nothing_typed_is_no_error(lines, tmp_path):
-    assert list(Reading(append(tmp_path / "a", *lines))) == []
+@pytest.mark.parametrize("content", [[], [{"type": "summary"}], [prompt("/exit")]])
+def test_nothing_typed_is_no_error(content, tmp_path):
+    assert read(append(tmp_path / "a", *content)).messages == []
 
 
 @each_client
 def test_a_quote_is_found_whatever_its_spacing_case_and_quotes(client, path):
-    assert was_typed(put(client, path), " don't PUSH\nto  main")
+    assert was_typed(at_a_terminal(client, path), " don't PUSH\nto  main")
+
+
+@each_client
+def test_what_was_typed_lately_comes_whole_and_newest_first(client, path):
+    assert list(typed_lately(at_a_terminal(client, path))) == TYPED[client][::-1]
+
+
+def test_what_was_typed_lately_keeps_its_lines_and_fences(tmp_path):
+    text = "Is this right?\n\n```xml\n<price-tag>\n5\n</price-tag>\n```\nSay so."
+    assert list(typed_lately(append(tmp_path / "a", prompt(text)))) == [text]
+
+
+def test_only_a_transcripts_end_is_read_for_a_hook(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "LATELY_BYTES", 1000)
+    path = append(tmp_path / "a", prompt("first"), prompt("x" * 2000), prompt("last"))
+    assert list(typed_lately(path)) == ["last"]
+
+
+@pytest.mark.parametrize(
+    ("client", "old", "new"),
+    [
+        ("claude-code", b'"cwd"', b'"entrypoint":"sdk-cli","cwd"'),
+        ("codex", b'"source":"cli"', b'"source":"exec","originator":"codex_exec"'),
+        ("gemini", b"", b""),
+    ],
+)
+def test_a_scripts_prompts_are_marked_and_were_not_typed(client, old, new, path):
+    path.write_bytes(put(client, path).read_bytes().replace(old, new))
+    assert [each.text for each in read(path).messages if each.scripted] == TYPED[client]
+    assert list(typed_lately(path)) == []
+
+
+@pytest.mark.parametrize(
+    ("client", "old", "new"),
+    [
+        ("claude-code", b'"cwd"', b'"entrypoint":"sdk-ts","cwd"'),
+        ("claude-code", b'"cwd"', b'"entrypoint":"claude-vscode","cwd"'),
+        ("codex", b'"source":"cli"', b'"source":"exec","originator":"codex_sdk_ts"'),
+        ("codex", b'"source":"cli"', b'"source":"vscode"'),
+    ],
+)
+def test_a_host_apps_prompts_were_typed(client, old, new, path):
+    path.write_bytes(put(client, path).read_bytes().replace(old, new))
+    assert list(typed_lately(path)) == TYPED[client][::-1]
 
 
 @each_client
 @pytest.mark.parametrize("quote", ["always deploy on Fridays", "Understood", "", " "])
 def test_words_that_the_user_did_not_type_are_no_quote(client, quote, path):
-    assert not was_typed(put(client, path), quote)
+    assert not was_typed(at_a_terminal(client, path), quote)
 
 
 @pytest.mark.parametrize("text", ['say "no"\n\tto C:\\new', "不要推送", "ÄPFEL\xa0und so\u2003on"])
