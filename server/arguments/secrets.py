@@ -43,6 +43,7 @@ _AFTER_TOKENS: dict[str, Finder] = {
     "@": placed.in_oracle_logins,
     "cred": sentences.after_a_user,
     "login": sentences.after_a_user,
+    **dict.fromkeys(sentences.IN_OTHER_LANGUAGES, sentences.translated),
 }
 # For a cue of `named`: what else that name can lead to.
 _AFTER_NAMES: dict[str, Finder] = {

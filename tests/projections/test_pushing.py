@@ -236,7 +236,7 @@ def test_a_hook_that_is_cut_off_keeps_its_progress(agent, store, monkeypatch):
 
 @pytest.mark.parametrize("meanwhile", [False, True])
 def test_no_extract_keeps_a_masked_secret(agent, store, cli, monkeypatch, meanwhile):
-    agent.learn("The staging password is swordfishwharf")
+    agent.learn("The staging password, swordfishwharf, is weak")
     fill(agent, 20, random.Random(6))
     analyse = analysis.analyse_item
 
@@ -257,7 +257,7 @@ def test_no_extract_keeps_a_masked_secret(agent, store, cli, monkeypatch, meanwh
 
 @pytest.mark.parametrize("command", [("replay",), ("redact", "--yes")])
 def test_a_rebuild_leaves_the_extract_ready_for_the_next_hook(agent, store, cli, command):
-    agent.learn("The staging password is swordfishwharf")
+    agent.learn("The staging password, swordfishwharf, is weak")
     fill(agent, 20, random.Random(6))
     cli(*command, stdin="swordfishwharf\n")
     (file,) = extract_files(store)

@@ -19,6 +19,8 @@ from server.arguments.credentials.values import (
     is_placeholder,
     is_plain_password,
     is_random,
+    is_unusual_word,
+    looks_like_password,
     starts_of,
     words_of,
 )
@@ -31,6 +33,8 @@ has_cue = re.compile("|".join(CUES)).search
 class _Name(Enum):
     PASSWORD = "password"
     SECRET = "secret"
+    PW = "pw"
+    """Short for a password, and also a common name for a variable."""
     MAYBE = "maybe"
     """Such as `token` or `row_key`, which have everyday meanings too."""
 
@@ -73,7 +77,7 @@ _SECRET = re.compile(
     r"|license|subscription|shared|client|app) ?key|(?:api|access|auth|refresh|bearer|bot|session"
     r"|private|security) ?token|(?:amz|goog) signature)$"
 )
-_MAYBE = re.compile(r"(?:token|\w key|(?:^| )(?:pass|pwd?|auth))$")
+_MAYBE = re.compile(r"(?:token|\w key|(?:^| )(?:pass|auth))$")
 # As in DB_PASSWORD_OLD, unless the last word says that this is only about a secret.
 _MAYBE_QUALIFIED = re.compile(
     r"(?:PASSWORD|SECRET|TOKEN|API_?KEY)_(?!\w*(?:ID|NAME|FILE|PATH|DIR|HASH|SHA|DIGEST|URL|URI|ARN"
@@ -220,10 +224,16 @@ def _with_spaces(text: str, start: int, written: str, before: str) -> str | None
 
 
 def _is_bare_word(found: re.Match[str], value: str, written: str, before: str) -> bool:
-    """An ordinary word as the value of a flag, or of a setting in YAML."""
+    """An ordinary word as the value of a flag, or of a setting in YAML or an INI file."""
     text, link, end = found.string, found[found.lastgroup or ""], found.end() + len(value)
     if link == " " and written.startswith("-"):
         placed = ends_clause(text, end)
+    elif link == " =":
+        is_a_statement = "." in written or re.search(r"(?:,|\b(?:let|var|const)) $|\$$", before)
+        is_last = ends_clause(text, end) and not re.match(
+            r";| (?:if|or|and not)\b", text[end : end + 9]
+        )
+        return is_last and not is_a_statement and is_unusual_word(value)
     elif link != ":" or found.end() == found.end("assigned"):
         return False
     elif written.isupper() and "_" in written:
@@ -253,6 +263,8 @@ def _classify(written: str, before: str) -> _Name | None:
         return _Name.SECRET if written.lower().endswith("words") else _Name.PASSWORD
     if _SECRET.search(words):
         return _Name.SECRET
+    if re.search(r"(?:^| )pwd?$", words):
+        return _Name.PW
     in_query = before in ("?", "&") and words in ("key", "sig", "signature")
     maybe = in_query or _MAYBE.search(words) or _MAYBE_QUALIFIED.search(written)
     return _Name.MAYBE if maybe else None
@@ -282,8 +294,11 @@ def _matched(always: re.Pattern[str], text: str, start: int, end: int) -> str:
 def _is_secret(name: _Name, value: str, literal: bool) -> bool:
     if name is _Name.PASSWORD and literal:
         return is_chosen(value)
-    if name is _Name.MAYBE:
-        secret = is_random(value, 12) and not re.search(r"^[0-9.]++$|[(){}\[\],;?]", value)
+    if name in (_Name.PW, _Name.MAYBE):
+        chosen = name is _Name.PW and looks_like_password(value) and "/" not in value
+        secret = (chosen or is_random(value, 12)) and not re.search(
+            r"^[0-9.]++$|[(){}\[\],;?]", value
+        )
     else:
         sure = literal or name is _Name.PASSWORD or _ONE_CASE.fullmatch(value)
         secret = is_random(value) or bool(sure and is_mixed(value))
@@ -311,4 +326,4 @@ def _is_token_like(value: str) -> bool:
 def _kind(written: str, name: _Name, value: str) -> str:
     if re.search(r"(?i)secret_?access_?key$|accountkey$", written) and len(value) >= 40:
         return "cloud_secret"
-    return "password" if name is _Name.PASSWORD else "secret"
+    return "password" if name in (_Name.PASSWORD, _Name.PW) else "secret"

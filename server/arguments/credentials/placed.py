@@ -27,13 +27,17 @@ _DRIVERS = (
 )
 _ORACLE = (
     r"(?:(?P<tool>\b(?i:sqlplus|sqlldr|expdp|impdp|rman target|conn(?:ect)?)(?: -\w++){0,4}+ )"
-    r"""["']?|(?<![^\s"'`=(]))[A-Za-z]\w{1,29}+/(?P<value>[^\s"'`@/]{4,512}+)"""
+    r"""["']?|(?<![^\s"'`=(]))(?P<user>[A-Za-z]\w{1,29}+)/(?P<value>[^\s"'`@/]{4,512}+)"""
     r"@(?P<host>(?://)?[A-Za-z][\w.:-]{0,80}+|(?://)?[0-9]++(?:\.[0-9]++){3})"
 )
 # What follows the @ in owner/repository@revision.
 _REVISION = re.compile(
     r"v[0-9]|[0-9a-f]{7}|sha[0-9]|(?:main|master|latest|next|beta|canary|stable|develop|dev|HEAD"
     r"|trunk|releases?|feat(?:ure)?|fix|refs|workspace|npm)\b"
+)
+_ORACLES_USERS = ("scott", "system", "sys", "sysdba", "dba", "hr", "admin", "root")
+_DATABASE_HOST = re.compile(
+    r"(?i)//|.*:152[0-9]|(?:orcl|xe(?:pdb1)?|(?:local)?host|[\w-]*db[0-9]*)\b"
 )
 _USER_AND_PASSWORD = (
     r"""(?i:auth|credentials?)["']?(?: ?[=:] ?)?\(\s{0,40}+(?:"[^"\n]{0,80}+"|'[^'\n]{0,80}+'"""
@@ -100,11 +104,12 @@ def in_driver_addresses(text: str) -> Iterator[Span]:
 
 
 def in_oracle_logins(text: str) -> Iterator[Span]:
-    """user/password@host. A plain word needs Oracle's name, tool, port or service beside it."""
+    """user/password@host. A plain word needs some other sign of a database beside it."""
     for found in re.finditer(_ORACLE, text, re.ASCII) if "/" in text else ():
         value, host = found["value"][:JUDGED], found["host"]
         said = found["tool"] or "oracle" in text[max(0, found.start() - 60) : found.start()].lower()
-        if said or re.search(r"(?i)^//|:152[0-9]|^(?:orcl|xe(?:pdb1)?$)", host):
+        known_user = found["user"].lower() in _ORACLES_USERS and not _REVISION.match(host)
+        if said or known_user or _DATABASE_HOST.match(host):
             secret = is_chosen(value)
         else:
             secret = looks_like_password(value) and not _REVISION.match(host)

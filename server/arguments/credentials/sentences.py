@@ -1,7 +1,7 @@
 """Credentials that a sentence gives, as in "The password for staging is …".
 
-Most sentences with the word are only about passwords, so the value has to look like one, or be
-set apart by quotes.
+Most sentences with the word are only about passwords, so the value has to look like one, be set
+apart by quotes, or be no word that is said of passwords.
 """
 
 import re
@@ -16,6 +16,7 @@ from server.arguments.credentials.values import (
     is_placeholder,
     is_plain_password,
     is_random,
+    is_unusual_word,
     looks_like_password,
     starts_of,
 )
@@ -47,6 +48,17 @@ _OTHER = (
     r"(?i)(?:secret|token|(?:(?<=api)|(?<=access)|(?<=secret)|(?<=signing)|(?<=license)) key)"
     rf"{_SUBJECT}{_LINK} {{1,4}}+(?={_VALUE})"
 )
+IN_OTHER_LANGUAGES = (
+    *("passwort", "kennwort", "wachtwoord", "contraseña", "mot de passe", "senha", "lösenord"),
+    *("passord", "salasana", "hasło", "heslo", "şifre", "пароль", "密码", "密碼", "パスワード"),
+    "비밀번호",
+)
+_TRANSLATED = (
+    rf"(?i)(?:{'|'.join(IN_OTHER_LANGUAGES)})(?:et)?"
+    r"(?:(?: [^\s,;]{1,60}(?<![.!?])){0,5}? (?:ist|lautet|war|is|es|est|é|är|er|on|to|je|—|-):? "
+    r"""|["']? ?[:=：是为為は는] ?| )"""
+    rf"(?={_VALUE})"
+)
 _SETS = re.compile(r"(?i)\b(?:(?:re)?set(?:ting)?|(?:chang|rotat|updat)(?:ed?|ing))\b")
 _LOGS_IN = re.compile(r"(?i)\bas \S++,? (?:with|using) (?:the )?$")
 
@@ -54,6 +66,12 @@ _LOGS_IN = re.compile(r"(?i)\bas \S++,? (?:with|using) (?:the )?$")
 def passwords(text: str) -> Iterator[Span]:
     starts = starts_of(text, "passw", "passphrase", "pw", "pass ")
     return iter(sorted([*_after_the_word(text, starts), *_before_the_word(text)]) if starts else ())
+
+
+def translated(text: str) -> Iterator[Span]:
+    """As in "Das Passwort ist …". We lack these languages' adjectives, so no plain word counts."""
+    for found in re.finditer(_TRANSLATED, text):
+        yield from _password(found)
 
 
 def after_a_user(text: str) -> Iterator[Span]:
@@ -84,11 +102,24 @@ def _after_the_word(text: str, starts: list[int]) -> Iterator[Span]:
         if _is_linked(found) and (about or link not in (":", " =")):  # Those are a name's.
             spoken = link not in (" -", "'s") and "pw" not in found[0][:2].lower()
             quoted = not found["bare"] and about in (None, "for", "of")
-            yield from _password(found, plain=spoken and quoted, digits=spoken)
+            stated = bool(spoken and found["bare"]) and about in (None, "for", "of")
+            if stated and _states_a_word(found):
+                start, value = _value(found)
+                yield start, start + len(value), "password"
+            else:
+                yield from _password(found, plain=spoken and quoted, digits=spoken)
     for found in _matches(_DIRECT, text, starts):
         logs_in = bool(_LOGS_IN.search(_before(found)))
         if found[0][:2].lower() != "pw" and (logs_in or not _is_compound(found)):
             yield from _password(found, plain=logs_in or not found["bare"], digits=logs_in)
+
+
+def _states_a_word(found: re.Match[str]) -> bool:
+    """Whether the sentence is like "The password is swordfish", and not "… is mandatory"."""
+    start, value = _value(found)
+    has_verb = re.fullmatch(r" (?:is|was)(?: now| still| just)?:?|.* to", found["link"])
+    is_last = ends_clause(found.string, start + len(value))
+    return bool(has_verb) and is_last and is_unusual_word(value[:JUDGED])
 
 
 def _before_the_word(text: str) -> Iterator[Span]:

@@ -63,6 +63,20 @@ _SAID_OF_PASSWORDS = (
     r"|bool|integer|unicode|void|never|self|this|that|they|will|must|take|need|work|fail|mismatch"
     r"|present|absent|okay|done|good|fine|public|private|sent|shown|known|lost|stale|gone)s?"
 )
+# What else can end "the password is …", or be a variable in `password = …`.
+_ADJECTIVE_OR_VARIABLE = (
+    r"(?i)\w+(?:al|ic|ous|ful|[ae]nt|ary|ar|ate|ete|est|where|ness|ize|[dktsvzl]en|own|ought|ier)"
+    r"|(?:un|non|mis|over|under|any|some|every|case-|user-|hard-|read-|write-|auto|re-)[\w-]*"
+    r"|\w+-(?:proof|free|safe|wide|side|time|use|text|case)"
+    r"|(?:short|long|weak|strong|simpl|saf|old|new|bett|larg|small|bigg)er|simple|unique|complex"
+    r"|enough|secure|static|always|already|inside|outside|within|behind|before|after|beyond|below"
+    r"|above|around|itself|theirs|neither|either|broken|rewritten|corrupt|garbage|bogus|binary"
+    r"|(?:upper|lower)case|inline|online|offline|subject|longer|except|though|because|indeed|rather"
+    r"|answer|result|response|request|attempt|output|buffer|source|payload|stored|match|suffix"
+    r"|prefix|digest|choice|header|second|fallback|kwargs|problem|reason|culprit|target|legacy"
+)
+_USUAL_DEFAULTS = ("admin", "root", "guest", "tiger")
+_SHORTEST_WORD = 6
 # Letters with digits that a sentence uses for a measure, a ticket, a standard or a version.
 _MEASURE_OR_ID = (
     r"[0-9][0-9.,+-]*+(?:[a-z]{1,2}|-?(?:bit|byte|char|digit|word|day|hour|min|sec|month)[a-z-]*+"
@@ -183,6 +197,15 @@ def is_plain_password(value: str) -> bool:
     if not word or any(re.fullmatch(_SAID_OF_PASSWORDS, each) for each in words_of(word[1])):
         return False
     return is_chosen(value)
+
+
+def is_unusual_word(value: str) -> bool:
+    """Whether a word is a password, in a place where prose has an adjective or code a variable."""
+    if value in _USUAL_DEFAULTS:
+        return True
+    if len(value) < _SHORTEST_WORD or re.search("[a-z][A-Z]", value):
+        return False
+    return is_plain_password(value) and not re.fullmatch(_ADJECTIVE_OR_VARIABLE, value)
 
 
 def ends_clause(text: str, at: int) -> bool:

@@ -71,6 +71,13 @@ NAMED = [
     'The password is "§".',
     "The password for `admin` is “§”, as before.",
     "storePassword '§'",
+    "the password is §",
+    "The password for staging is §, as before.",
+    "I changed the password to §.",
+    "password = §",
+    "[client]\ndb_password = §\nuser = app",
+    "scott/§@host",
+    "app/§@ordersdb",
 ]
 ONLY_WHEN_RANDOM = [
     "client_secret: §",
@@ -175,9 +182,21 @@ def test_a_password_in_braces_is_masked_whole(frame, inner):
         "The credentials are admin / §",
         "Connect as scott/§@host",
         "user%5Bpassword%5D=§&lang=en",
+        "pw: §",
+        "user=bob pwd=§",
+        "das Passwort ist §",
+        "Das Datenbankpasswort für den Test lautet §.",
+        "Kennwort: §",
+        "La contraseña de pruebas es §",
+        "Le mot de passe est §",
+        "Пароль: §",
+        "密码是§。",
+        "パスワードは§です",
     ],
 )
-@pytest.mark.parametrize("value", ["Summer" + "2024!", "hunter" + "2", "Tr0ub4" + "dor&3", X])
+@pytest.mark.parametrize(
+    "value", ["Summer" + "2024!", "hunter" + "2", "Tr0ub4" + "dor&3", X[:11], X]
+)
 def test_a_value_that_looks_like_a_password_is_masked_in_a_sentence(frame, value):
     shows(frame, value)
 
@@ -323,6 +342,14 @@ docker build . --secret id=npmrc,src=.npmrc
 uses: actions/checkout@v4, owner/log4j2@main, img/logo22@2x.png, scott/password@host
 auth=("user", "pass"), auth=(user, password), password%3D%24PW, UID={{name}};PWD={{given}};
 The login page/step2 fails. The token for page 2 is missing. Login tests/test_v2.py passes.
+The password is mandatory. The password is optional, and the password is case-sensitive.
+The password is visible in logs. The password is written to disk. The password is unique.
+Das Passwort ist falsch. Das Passwort ist SHA-256-gehasht. La contraseña es obligatoria.
+password = response
+user, password = splitter
+self.password = supplied
+pw: str, pwd: /home/me/app2, pw = getpwnam(user), pw=pw2
+torvalds/linux@mybranch, admin/panel@main, me/tool@feature-x
 secretName: tls-cert-2024, token_url: https://auth.example/oauth2/token
 """.splitlines()
 
