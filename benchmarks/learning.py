@@ -16,8 +16,8 @@ from benchmarks.replay import Replay, Session, Typed
 from benchmarks.report import heading, row
 from cli.learn import background, planning, shortening
 from cli.learn.run import Run
-from cli.transcripts.reading import holds
 from journal.store import find_store
+from server.learnings.sentences import holds
 
 
 def measure(folder: Path, file: Path, transcripts: Path, command: str, first: int) -> None:

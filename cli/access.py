@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import typer
@@ -13,10 +14,12 @@ from journal.store import Store, find_store
 from projections import items
 from projections.cache.lifecycle import Cache
 from projections.items import Item
+from projections.learnings import withholding
+from projections.learnings.visible import Visible
 from projections.snapshot import Snapshot, answer, answer_even_if_new
 from projections.state import CACHE_FAULTS, State
 from server import ids
-from server.call import Client, Command
+from server.call import Client, Command, visible_to
 from server.callers import identity, shell
 from server.callers.workspace import Workspace
 from server.learnings import lookup
@@ -26,17 +29,17 @@ from server.replies import Reply
 
 T = TypeVar("T")
 _OPEN_TO_AGENTS = {"learnings add", "learnings correct", "learnings forget", "revert", "restore"}
-"""The commands that `call` lets an agent run. Their own rules protect pins and global learnings."""
+"""The commands that `call` lets an agent run. The policy says what it may change."""
 
 
 def ask(store: str | None, question: Callable[[Snapshot], T], at: str | None = None) -> T:
     """`question` may run twice, so it returns what to print and prints nothing."""
-    until = options.stop_at(at)
+    found, until = find_store(store), options.stop_at(at)
     try:
         with terminal.progress("Replaying") as progress:
             warnings, result = answer(
-                find_store(store),
-                lambda view: (view.warnings, question(view)),
+                found,
+                lambda view: (view.warnings, question(for_the_user(found, view))),
                 until=until,
                 progress=progress,
             )
@@ -44,6 +47,22 @@ def ask(store: str | None, question: Callable[[Snapshot], T], at: str | None = N
         raise terminal.Failure(str(refusal)) from None
     terminal.warn(warnings)
     return result
+
+
+def for_the_user(store: Store, view: Snapshot) -> Snapshot:
+    """The view with placeholders for what is private to other users of a shared log.
+
+    Whoever has a store in files can read them all, and must be able to audit a copy of a team's.
+    """
+    if not store.shared:
+        return view
+    return replace(view, state=withholding.private_to_others(visible_in(view.state, store)))
+
+
+def visible_in(state: State, store: Store, place: Workspace | None = None) -> Visible:
+    """What whoever runs this command sees from a project, or of all."""
+    role = client().role_in("person")
+    return visible_to(role, identity.on(store).names(state), state, place or Workspace("", ""))
 
 
 def item_named(state: State, prefix: str, *kinds: str) -> Item:
@@ -57,14 +76,26 @@ def item_named(state: State, prefix: str, *kinds: str) -> Item:
     return found
 
 
-def learning_named(state: State, prefix: str) -> Item:
+def learning_named(state: State, store: str | None, prefix: str) -> Item:
     """As for an agent, a ticket's id stands for its only learning."""
     item = item_named(state, prefix, "learning", "ticket")
-    if (learning := lookup.find(state, item.id)) is None:
+    learning = lookup.find_exactly(visible_in(state, find_store(store)), item.id)
+    if learning is None:
+        cause = "has no learning" if item.kind == "ticket" else "is private to another user"
         raise terminal.Failure(
-            f"Ticket {item.id[:8]} has no learning. `journal learnings` lists them."
+            f"{item.kind.title()} {item.id[:8]} {cause}. `journal learnings` lists yours."
         )
     return learning
+
+
+def folder_that_sees(
+    state: State, store: str | None, workspace: str | None, project: str | None
+) -> str | None:
+    """This folder or --workspace, as a call takes it, if it sees that project's learnings."""
+    folder = workspace or "."
+    if project not in workspace_in(state, folder, store).projects:
+        return None
+    return os.path.abspath(folder) if os.path.exists(folder) else folder
 
 
 def whole_id(store: str | None, prefix: str, *kinds: str) -> str:

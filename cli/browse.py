@@ -8,8 +8,11 @@ import typer
 
 from cli import access, history, options, terminal
 from journal import limits
+from journal.store import find_store
 from projections import catalog, items
-from projections.learnings import learnings
+from projections.items import Item
+from projections.learnings import learnings, rules
+from projections.learnings.visible import Visible
 from projections.search.results import Scope
 from projections.snapshot import Snapshot
 from projections.systems import cycle
@@ -67,6 +70,8 @@ def _shown(view: Snapshot, id_: str) -> tuple[dict[str, Any], list[str]]:
     if item.kind not in ("ticket", "learning"):
         return details, []
     learning = learnings.find(state, item.id)
+    if learning and (quotes := rules.quotes(state, learning, None)):
+        details["quotes"] = msgspec.to_builtins(quotes)
     points = learnings.turning_points(state, learning) if learning else []
     seqs = state.seqs_under(item.id) if item.kind == "ticket" else points
     lines = [history.line(state.event(seq)) for seq in sorted({*seqs, *points})]
@@ -169,16 +174,21 @@ def search(
 
     def found(view: Snapshot) -> tuple[int, list[dict[str, Any]]]:
         state = view.state
-        projects = access.workspace_in(state, workspace, store).projects if workspace else [None]
+        place = access.workspace_in(state, workspace, store) if workspace else None
+        visible = access.visible_in(state, find_store(store), place)
         narrowing = (
             access.item_named(state, ticket, "ticket").id if ticket else None,
             first,
             last,
         )
-        made = (n for each in projects for n in items.numbers_made(state, each, *narrowing))
+        made = (
+            n
+            for each in visible.projects or [None]
+            for n in items.numbers_made(state, each, *narrowing)
+        )
         only = tuple(made) if workspace or any(narrowing) else None
         scope = Scope(kinds, tag=outcome, hidden_too=hidden, only=only)
-        result = view.searcher().anything(" ".join(query), scope, limit)
+        result = view.searcher().anything(" ".join(query), scope, limit, visible)
         for note in result.notes:
             terminal.note(note)
         return result.searched, [
@@ -186,7 +196,7 @@ def search(
                 "kind": hit.item.kind,
                 "id": hit.item.id,
                 "score": round(hit.score, 4),
-                "standing": catalog.status(state, hit.item),
+                "standing": _standing(visible, hit.item),
                 "timestamp": hit.item.ts,
                 "reasoning_ticket_id": hit.item.ticket,
                 "text": catalog.summary(state, hit.item),
@@ -205,6 +215,10 @@ def search(
     else:
         more = "" if hidden else " --all adds what is reverted or superseded."
         terminal.note(f"Nothing matched among {searched} items.{more}")
+
+
+def _standing(visible: Visible, item: Item) -> str:
+    return visible.status(item) if item.kind == "learning" else catalog.status(visible.state, item)
 
 
 def _short(row: dict[str, Any]) -> str:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from cli import filters, options, terminal
+from cli import filters, options, privacy, terminal
 from journal import reader
 from journal.errors import LogDamaged
 from journal.line import START, Event
@@ -83,7 +83,7 @@ def log(
       journal log --ticket 3f2a --json
       journal log --follow
     """
-    source = find_store(store).existing_log()
+    source = (found := find_store(store)).existing_log()
     chosen = filters.build(
         store,
         workspace=workspace,
@@ -94,6 +94,7 @@ def log(
         until=until,
     )
     events = listed(source, chosen, options.limit_of(limit, as_json and not follow), follow)
+    events = map(privacy.as_shown_to_the_user(found), events)
     if as_json and not follow:
         _print_array(events)
         return

@@ -70,6 +70,9 @@ Limit = Annotated[
         help="The newest N; 0 for all. Default: 50, or all with --json.",
     ),
 ]
+Both = Annotated[
+    bool, typer.Option("--both", help="If it is inherited, change it in its former project too.")
+]
 Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the record.")]
 KeepSecrets = Annotated[
     bool,

@@ -90,6 +90,21 @@ def forget(store_folder: Path) -> None:
     _path(store_folder).unlink(missing_ok=True)
 
 
+def note_own(store: Store) -> None:
+    """Record that the log in this personal store is this user's, wherever it is copied to."""
+    with suppress(BadLine, OSError):
+        if first := _event_from(store, 1):
+            disk.replace(_records() / f"{first.hash}.own", [])
+
+
+def began_here(first_hash: str) -> bool:
+    """Whether this user once had the log that starts with this event as their personal store."""
+    if (_records() / f"{first_hash}.own").exists():
+        return True
+    records = map(_read, _records().glob("*.json"))
+    return any(r.folder and r.written and r.written.hash == first_hash for r in records)
+
+
 def _lacks(store: Store, first: _First) -> bool:
     """A damaged or repaired start proves nothing, and `journal verify` reports it."""
     try:

@@ -31,10 +31,8 @@ HTTP_REQUESTS_A_SECOND = 50
 HTTP_REQUESTS_AT_ONCE = 32
 HTTP_BODY_SECONDS = 30.0
 LEARNING_FILES = 100
-# Of one project, with the global ones. The bytes are about 1,000 tokens.
-PINS, PIN_BYTES = 20, 4000
-RULE_BYTES = 4800
-"""Of a briefing's lines for the rules: about 1,200 tokens."""
+# Of the pins and rules that one session is told, which is about 4,000 tokens, and of one of them.
+STANDING_BYTES, STANDING_LINE_BYTES = 16_000, 4000
 FEED_BYTES = 64 * 1024 * 1024
 # Of one project at one target.
 FEEDS = 500

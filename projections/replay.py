@@ -13,9 +13,10 @@ from projections import items
 from projections import state as state_module
 from projections.catalog import APPLIERS, SYSTEMS
 from projections.items import Origin, Orphan
+from projections.learnings import privacy
 from projections.state import StaleCache, State
 
-VERSION = 14
+VERSION = 15
 """Raise it when a table or an applier changes. Caches of two versions live side by side."""
 
 Progress = Callable[[int], None]
@@ -67,6 +68,8 @@ def apply_facts(state: State, event: Event, facts: Iterable[Fact]) -> None:
         except (Orphan, sqlite3.IntegrityError, OverflowError):
             # A repair can lose a fact's subject, and a log from elsewhere can say anything.
             state.run("INSERT INTO orphans VALUES (?, ?)", head.seq, fact.__struct_config__.tag)
+    if head.tool == "import" and not head.more:
+        privacy.end_import(state, event)
 
 
 def mark(state: State, events: list[Event]) -> None:

@@ -37,8 +37,6 @@ class State:
         self.log = log
         self.staged: dict[int, Event] = {}
         """Events at hand, by seq: applied here but not yet in the log, or read by `holding`."""
-        self.reader = ""
-        """On a shared log, the user who is asking. Another user's rules are hidden from them."""
         self._read: dict[int, Event] | None = None
         self._masked_later: set[tuple[int, str]] = set()
 
@@ -94,6 +92,10 @@ class State:
         if seq not in self._read:
             self._read[seq] = self._read_event(seq)
         return self._read[seq]
+
+    def as_shown(self, event: Event) -> Event:
+        """An event that was read straight from the log, as `event` would give it."""
+        return event
 
     @contextmanager
     def reading_once(self) -> Iterator[None]:

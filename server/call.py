@@ -15,12 +15,14 @@ from journal.facts import Fact
 from journal.facts.graph import DEFAULT_LIBRARY
 from journal.store import Store
 from projections.items import Item
+from projections.learnings.visible import Visible
 from projections.search.results import Results
 from projections.shown.seen import Connection
 from projections.state import State
 from server.arguments.shapes import Arguments
 from server.callers.identity import Identity
 from server.callers.workspace import Workspace
+from server.policy.changing import Actor, Role
 from server.stale import Staleness
 
 if TYPE_CHECKING:
@@ -62,9 +64,24 @@ class Client:
     agents_shell: bool = False
     """An agent is running a command that is otherwise a person's."""
 
+    def role_in(self, command_role: Role) -> Role:
+        """An agent that runs a person's command has no more rights than with its tools."""
+        return "agent" if self.agents_shell and command_role != "sync" else command_role
+
     def connection(self, other_tickets: Sequence[str] | None = ()) -> Connection | None:
         """For asking what it has been shown. None before its first event."""
         return Connection(self.actor, self.first_seq, other_tickets) if self.first_seq else None
+
+
+def visible_to(role: Role, users: tuple[str, ...], state: State, place: Workspace) -> Visible:
+    """A caller that names no project sees them all."""
+    projects = place.projects if place.project else None
+    return Visible(state, projects, users, by_a_person=role == "person")
+
+
+def actor_for(role: Role, identity: Identity, state: State, place: Workspace) -> Actor:
+    """For a command that works something out before it makes its call."""
+    return Actor(role, visible_to(role, identity.names(state), state, place), place)
 
 
 @dataclass(frozen=True)
@@ -78,6 +95,13 @@ class Look:
     searcher: Callable[[], "Searcher"]
     input: Any = None
     """What a command brings beside its arguments, and is not journalled: rows, a prompt."""
+    role: Role = "agent"
+    users: tuple[str, ...] = ("",)
+    """The names under which the caller writes."""
+
+    @cached_property
+    def visible(self) -> Visible:
+        return visible_to(self.role, self.users, self.state, self.place)
 
     @cached_property
     def stale(self) -> Staleness:
@@ -102,6 +126,18 @@ class Call(Generic[Observed]):
     """The ticket that the event goes under."""
     stale: Mapping[str, Sequence[Stale]] = field(default_factory=dict)
     """By id, what `look.stale` found. The event records it for the learnings that are shown."""
+    role: Role = "agent"
+    users: tuple[str, ...] = ("",)
+    """The names under which the caller writes, the present one first."""
+
+    @property
+    def visible(self) -> Visible:
+        """As of now: `decide` and `present` are given different states."""
+        return visible_to(self.role, self.users, self.state, self.place)
+
+    @property
+    def actor(self) -> Actor:
+        return Actor(self.role, self.visible, self.place)
 
     def new_id(self, prefix: str) -> str:
         return f"{prefix}_{int(self.now.timestamp() * 1000)}_{self.new_uuid().hex[:8]}"
@@ -121,6 +157,8 @@ class Rehearsed:
     """Many rows, which were tried on a copy of the state. `present` does not see them."""
 
     rows: Iterable[Row]
+    for_the_policy: Sequence[Row] = ()
+    """Those of them that the policy on learnings has to look at, under the lock."""
 
 
 @dataclass(frozen=True)
@@ -134,7 +172,7 @@ class Decision(Generic[Result]):
     body: Mapping[str, Any] = field(default_factory=dict)
     """Text for the event's body, beside the arguments."""
     rows: Iterable[Row] | Rehearsed = ()
-    """Events to append before the call's own, all or none."""
+    """Events to append before the call's own, all or none. They are read more than once."""
     library: str | None = None
     """The client's current library from now on."""
     result: Result = None  # type: ignore[assignment]
@@ -193,6 +231,8 @@ class Command(Generic[A]):
     """Given the state with the decision's facts applied."""
     observe: Callable[[Look, A], Any] = take_input
     """First, and outside the lock. The only step that may search, or read files and git."""
+    role: Role = "agent"
+    """On whose word it changes learnings, unless an agent's shell runs it."""
 
     @property
     def writes(self) -> bool:

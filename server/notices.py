@@ -8,13 +8,14 @@ from journal.facts import Fact
 from journal.facts.evidence import WithdrawalTold
 from journal.line import Head
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings
+from projections.learnings.visible import Visible
 from projections.shown import withdrawals
 from projections.shown.withdrawals import Audience
-from projections.state import State, args_of, text_in
+from projections.state import State, text_in
 from projections.systems import cycle
 from server import quoting
-from server.call import Call
+from server.call import Call, visible_to
 
 _NOTICES, _IDS, _WHOLE_IDS = 2, 12, 3
 """As many as a reply's notes have room for. The rest come with the next."""
@@ -39,30 +40,37 @@ def for_call(call: Call, named: str | None) -> Notices:
     tickets = [own] if own and own.is_open else [t for t in held if t.id == call.ticket]
     tickets = tickets or (held if len(held) == 1 else [])
     audience = Audience(client.actor, tickets, client.connection([each.id for each in held]))
-    return _due(state, audience, [client.actor] if len(held) < 2 else [])
+    # A call that names no workspace is taken to be in its client's last.
+    visible = visible_to(call.role, call.users, state, client.place or call.place)
+    return _due(visible, audience, [client.actor] if len(held) < 2 else [])
 
 
-def for_session(state: State, session: str, inherited: Sequence[Item] = ()) -> Notices:
-    audience = withdrawals.of_session(state, session, inherited)
-    return _due(state, audience, {each.actor for each in audience.tickets})
+def for_session(visible: Visible, session: str, inherited: Sequence[Item] = ()) -> Notices:
+    audience = withdrawals.of_session(visible.state, session, inherited)
+    return _due(visible, audience, {each.actor for each in audience.tickets})
 
 
-def _due(state: State, audience: Audience, own_actors: Collection[str]) -> Notices:
+def _due(visible: Visible, audience: Audience, own_actors: Collection[str]) -> Notices:
+    state = visible.state
     by_event: dict[tuple[int, str], list[Item]] = defaultdict(list)
-    for each in withdrawals.owed(state, audience):
-        if seq := learnings.hidden_at(state, each):
-            status = learnings.status(state, each)
+    for each in withdrawals.owed(visible, audience):
+        if seq := visible.hidden_at(each):
+            status = visible.status(each)
             if not _is_own_doing(state.event(seq).head, status, audience, own_actors):
                 by_event[seq, status].append(each)
     texts, ids = [], []
     corrections: list[Item] = []
     for (seq, status), hidden in sorted(by_event.items())[:_NOTICES]:
         ids += (named := [each.id for each in hidden[:_IDS]])
-        newer = succession.correction(state, named[0])
+        # It may have been found by a search of every project.
+        reader = visible if hidden[0] in visible else visible.in_projects(None)
+        newer = reader.correction(hidden[0])
         corrections += filter(None, [newer])
         own = all(each.ticket in audience.names for each in hidden)
-        texts.append(_text(state, named, _how(state, status, seq), seq, newer, own=own))
-    for each in withdrawals.restored(state, audience)[: _NOTICES - len(texts)]:
+        # A correction's reason is as private as its text.
+        reason = state.text(seq, "reason") if newer or status != "superseded" else ""
+        texts.append(_text(state, named, _how(state, status, seq), reason, newer, own=own))
+    for each in withdrawals.restored(visible, audience)[: _NOTICES - len(texts)]:
         said = quoting.quoted(learnings.text(state, each), _CORRECTION_CHARACTERS)
         texts.append(f"Restored: learning {quoting.named(each.id)} holds again: {said}")
         corrections.append(each)  # The record that it was shown ends the notice.
@@ -93,13 +101,13 @@ def _how(state: State, status: str, seq: int) -> str:
 
 
 def _text(
-    state: State, ids: list[str], how: str, seq: int, newer: Item | None, *, own: bool
+    state: State, ids: list[str], how: str, reason: str, newer: Item | None, *, own: bool
 ) -> str:
     listed = ", ".join(quoting.named(id_ if len(ids) <= _WHOLE_IDS else id_[:8]) for id_ in ids)
     subject, verb = ("learning", "was") if len(ids) == 1 else ("learnings", "were")
     known = "wrote" if own else "were shown"
     text = f"Withdrawn: {subject} {listed}, which you {known}, {verb} {how}. Do not rely on it."
-    if reason := text_in(args_of(state.event(seq)), "reason"):
+    if reason:
         text += f" Reason: {quoting.quoted(reason, _REASON_CHARACTERS)}."
     if newer:
         said = quoting.quoted(learnings.text(state, newer), _CORRECTION_CHARACTERS)

@@ -36,6 +36,7 @@ from server.call import (
     take_input,
 )
 from server.callers import identity
+from server.policy.changing import Role
 from server.recorder import Recorder
 from server.refusal import Refusal
 from server.replies import Reply
@@ -182,7 +183,6 @@ class Pipeline:
 
     def _observe(self, state: State, client: Client, request: Request) -> Any:
         """A refusal is kept in the request, to be recorded under the lock."""
-        state.reader = (client.identity or self.identity).user
         if request.workspace_path:
             locate(request, client.identity or self.identity, state, quick=request.quick)
         if request.place.project:
@@ -190,7 +190,8 @@ class Pipeline:
         if request.refusal:
             return None
         searcher = cache(partial(self.index.searcher, state))
-        look = Look(state, client, request.place, self.store, searcher, request.input)
+        role, users = self._who(state, client, request)
+        look = Look(state, client, request.place, self.store, searcher, request.input, role, users)
         request.stale = look.stale.found
         with state.transaction():
             try:
@@ -200,9 +201,22 @@ class Pipeline:
                 return None
 
     def _call(self, state: State, client: Client, request: Request, observed: Any) -> Call[Any]:
-        of, state.reader = self.settings, (client.identity or self.identity).user
-        call = Call(state, client, of.clock(), of.new_uuid, of.policy, request.place, observed)
-        return replace(call, stale=request.stale)
+        settings, (role, users) = self.settings, self._who(state, client, request)
+        return Call(
+            state,
+            client,
+            settings.clock(),
+            settings.new_uuid,
+            settings.policy,
+            request.place,
+            observed,
+            stale=request.stale,
+            role=role,
+            users=users,
+        )
+
+    def _who(self, state: State, client: Client, request: Request) -> tuple[Role, tuple[str, ...]]:
+        return client.role_in(request.command.role), (client.identity or self.identity).names(state)
 
     def _record(self, call: Call[Any], request: Request) -> View | Refusal:
         state, client, recorder = call.state, call.client, self.recorder

@@ -90,6 +90,7 @@ def fit(
     *lists: list[Any],
     total: int = 0,
     fix: str = "Narrow the request.",
+    room: int = PAYLOAD_BYTES,
 ) -> list[str]:
     """Bring a list or search reply under its limit, in place, and return notes on what that took.
 
@@ -99,11 +100,11 @@ def fit(
     total = max(total, sum(map(len, lists)))
     shortened = False
     for width in _WIDTHS:
-        if (over := size(payload) - PAYLOAD_BYTES) <= 0:
+        if (over := size(payload) - room) <= 0:
             break
         shortened |= _shorten(payload, texts, width)
     else:
-        over = size(payload) - PAYLOAD_BYTES
+        over = size(payload) - room
     while over > 0 and any(lists):
         over -= size(max(lists, key=len).pop()) + 1
     notes = []

@@ -12,9 +12,11 @@ from journal.facts import Fact
 from journal.facts.items import ItemsShown
 from journal.line import CallOutcome, Draft, encode_body
 from projections.state import CACHE_FAULTS
+from projections.systems import cycle
 from server import notices, ticketing
 from server.call import Call, Decision, NothingToRecord, Rehearsed, Row, Tool, View
 from server.notices import Notices
+from server.policy import changing
 from server.refusal import Refusal
 from server.request import Request
 from server.ticketing import UnderTicket
@@ -55,8 +57,23 @@ def attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
 def decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision[Any]]:
     if request.refusal:
         raise request.refusal
-    decision = request.command.decide(call, request.args)
+    decision = permitted(call, request.command.decide(call, request.args))
     return replace(call, ticket=decision.ticket) if decision.ticket else call, decision
+
+
+def permitted(call: Call[Any], decision: Decision[Any]) -> Decision[Any]:
+    """The decision, if the policy on learnings allows all of it. Raises `Refusal`."""
+    rows = decision.rows.for_the_policy if isinstance(decision.rows, Rehearsed) else decision.rows
+    if decision.facts or rows:
+        actor, ticket = call.actor, decision.ticket or call.ticket
+        try:
+            for row in rows:
+                changing.enforce(actor, row.facts, row.ticket)
+            changing.enforce(actor, decision.facts, ticket)
+        except Refusal as refusal:
+            refusal.ticket = decision.ticket if cycle.ticket(call.state, decision.ticket) else None
+            raise
+    return decision
 
 
 def notices_due(call: Call[Any], request: Request) -> Notices:
@@ -84,8 +101,10 @@ def drafts(call: Call[Any], request: Request, decision: Decision) -> Iterator[Dr
     )
     actor, tool = call.client.actor, request.command.name
     rows = decision.rows.rows if isinstance(decision.rows, Rehearsed) else decision.rows
+    # What sync takes in is its writer's, and not the doing of the user who synced.
+    user = {"user": call.users[0]} if call.users[0] and call.role != "sync" else {}
     for row in chain(rows, [own]):
-        yield Draft(actor, tool, "ok", encode_body(row.body), row.facts, row.ticket)
+        yield Draft(actor, tool, "ok", encode_body(row.body | user), row.facts, row.ticket)
 
 
 def body_with_warnings(request: Request, decision: Decision, view: View) -> bytes | None:

@@ -173,6 +173,8 @@ class Journal(RuleBasedStateMachine):
         allowed = not (lesson.is_owners or lesson.forgotten)
         allowed &= back or lesson.reverted or not lesson.corrects
         allowed &= not (back and lesson.reverted and self.model.hides_a_pin([id_]))
+        # A call that would change nothing is not refused.
+        allowed |= not (lesson.reverted or lesson.forgotten) if back else lesson.reverted
         if self.attempt(allowed, tool, **HERE, reasoning_ticket_id=id_):
             lesson.reverted = not back
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from cli import access, filters, history, options, terminal
+from cli import access, filters, history, options, privacy, terminal
 from cli.audit import formats, output
 from journal.errors import LogDamaged
 from journal.line import Event
@@ -71,6 +71,7 @@ def export(
     )
     damage: list[LogDamaged] = []
     events = _valid(history.listed(source, chosen, limit, follow=False), damage)
+    events = map(privacy.as_shown_to_the_user(found), events)
     pieces = _pieces(form or implied or "jsonl", events, store)
     with output.created(to) if to else nullcontext(sys.stdout) as file:
         file.writelines(pieces)

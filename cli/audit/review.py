@@ -21,6 +21,7 @@ from projections.audit.report import Audit
 from projections.audit.selection import Selection
 from projections.cache.lifecycle import past
 from projections.snapshot import Snapshot, answer
+from server.policy import leaving
 
 _SEQS_LISTED = 6
 _RANKED = 10
@@ -44,6 +45,9 @@ def audit(
     limit: Annotated[
         int, typer.Option("--limit", "-n", min=0, help="Print N findings of a kind; 0 for all.")
     ] = 10,
+    private: Annotated[
+        bool, typer.Option("--private", help="Put your private learnings in the saved page.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Check the log's integrity, then list what its tickets did wrong or left undone.
@@ -68,6 +72,7 @@ def audit(
         "until": last,
     }
     found = find_store(store)
+    is_saved = html is not None and not open_
     if open_ and not html:
         html = output.default_page()
     if html:
@@ -75,6 +80,7 @@ def audit(
     report = integrity.verified(store, against)
 
     def audited(view: Snapshot) -> tuple[Audit, list[str], str]:
+        view = access.for_the_user(found, view)
         place = access.workspace_in(view.state, workspace, store) if workspace else None
         projects, name = (place.linked, place.project_path) if place else (None, "")
         id_ = access.item_named(view.state, ticket, "ticket").id if ticket else None
@@ -91,8 +97,14 @@ def audit(
         option = f" --store {shlex.quote(found.label)}" if store else ""
         read_only = _why_read_only(found, report)
         heading = Heading(found.label, option, read_only, given, report, coverage, others)
-        counts = summary(view.state, found, selection, _RANKED)
-        return done, [*coverage, *others], render(view.state, done, counts, selection, heading)
+        state, on_the_page = view.state, done
+        if is_saved:  # It may be passed on.
+            visible, root = access.visible_in(state, found), place.root if place else ""
+            own_seqs = selection.own_seqs(state)
+            state = leaving.for_a_saved_page(visible, root, own_seqs, with_own=private)
+            on_the_page = auditing.audit(state, selection)
+        counts = summary(state, found, selection, _RANKED)
+        return done, [*coverage, *others], render(state, on_the_page, counts, selection, heading)
 
     with terminal.progress("Replaying") as progress:
         # A cache built before the damage would reach past it.
@@ -106,6 +118,8 @@ def audit(
         with output.created(html) as file:
             file.write(page)
         terminal.note(f"The page is in {html}")
+        if is_saved and not private:
+            terminal.note("Private learnings are placeholders there. --private puts yours in.")
         if open_:
             output.open_in_browser(html)
     if not report.ok or (strict and (done.findings or warnings)):

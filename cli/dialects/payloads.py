@@ -3,6 +3,7 @@
 import math
 import os
 import re
+from collections.abc import Iterable
 from functools import partial
 
 from cli.dialects import edits, transcript_end
@@ -71,7 +72,7 @@ def read(event: str, dialect: Dialect, payload: Json, deadline: float = math.inf
         ticket=call.ticket(),
         learnings=call.learnings(),
         superseded=call.superseded(),
-        was_typed=partial(_was_typed, transcript) if transcript else None,
+        typed=partial(_typed, transcript) if transcript else None,
         edits=edited,
         ran=writes and not edited,
         sees_prompts=dialect.trigger("prompt", "") is not None,
@@ -80,10 +81,10 @@ def read(event: str, dialect: Dialect, payload: Json, deadline: float = math.inf
     )
 
 
-def _was_typed(transcript: str, quote: str) -> bool:
+def _typed(transcript: str) -> Iterable[str]:
     from cli.transcripts import reading  # Few hooks need it.
 
-    return reading.was_typed(transcript, quote)
+    return reading.typed_lately(transcript)
 
 
 def _workdir(dialect: Dialect, payload: Json, transcript: str) -> str:

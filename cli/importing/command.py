@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from cli import access, options, terminal
+from cli import access, options, privacy, terminal
 from cli.importing.remapping import Remapping
 from cli.importing.report import tell
 from journal.store import Store, find_store
@@ -67,6 +67,8 @@ def import_(
     project = "" if everywhere else os.path.expanduser(workspace) if workspace else None
     remapping = Remapping.parse(remap or [])
     staging = _read(source, found, library, remapping, project, screen=not keep_secrets)
+    if staging.private_files and not dry_run:
+        privacy.warn_before_the_first(found)
     report = command.run(found, staging, str(source), dry_run=dry_run)
     writes = not isinstance(report, dict)
     if not isinstance(report, dict):

@@ -10,13 +10,13 @@ import msgspec
 from cli.learn.conversations import Exchange
 from cli.learn.running import ModelError
 from cli.learn.shortening import CUT
-from cli.transcripts.reading import holds
 from journal import limits
 from server.arguments import secrets
 from server.hooks.input import digest
 from server.learnings import rules
 from server.learnings.proposals import Dropped, Proposal, Typed
 from server.learnings.render import WHOLE_CHARACTERS
+from server.learnings.sentences import holds, own_words
 from server.quoting import quoted
 
 MOST_ENTRIES = 100
@@ -34,6 +34,7 @@ class _Entry(msgspec.Struct):
     files: list[str] | None = None
     supersedes: list[str] | str | None = None
     again: str | None = None
+    permits: bool | None = None
 
 
 def entries(answer: str, asked: str) -> list[msgspec.Raw]:
@@ -65,7 +66,9 @@ def proposal(raw: msgspec.Raw, new: Sequence[Exchange], earlier: Sequence[Exchan
     files = [secrets.mask(each)[0] for each in (entry.files or [])[:_FILES]]
     said = sorted([*said, *_typed(quotes, earlier)], key=lambda each: each.at)
     replaced = dict.fromkeys(filter(None, older), "")
-    return Proposal(text, bool(entry.rule), said, files, replaced, entry.again or "")
+    return Proposal(
+        text, bool(entry.rule), said, files, replaced, entry.again or "", permits=entry.permits
+    )
 
 
 def _is_telling(quote: str, text: str) -> bool:
@@ -80,6 +83,6 @@ def _typed(quotes: list[str], exchanges: Sequence[Exchange]) -> list[Typed]:
         (quote, each.transcript.session): Typed(quote, digest(each.transcript.session), each.at)
         for quote in quotes
         for each in reversed(exchanges)
-        if holds(each.typed, quote)
+        if holds(own_words(each.typed), quote)
     }
     return list(found.values())[:_SESSIONS]

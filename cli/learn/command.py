@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 import typer
 
-from cli import access, consent, options, terminal
+from cli import access, consent, options, privacy, terminal
 from cli.learn import planning
 from cli.learn.planning import Batch, Plan
 from cli.learn.run import Quit, Run, alone, name_of
@@ -125,6 +125,7 @@ def _send(run: Run, plan: Plan, *, yes: bool, as_json: bool) -> None:
     if not plan.batches:
         return
     terminal.note(_size(plan, [run.request(each) for each in plan.batches]))
+    privacy.warn_before_the_first(run.store)
     if not (yes or _agrees_to_send()):
         raise terminal.Failure(
             "Nothing was sent. --dry-run shows what would be, and --yes sends it without asking."
@@ -170,10 +171,12 @@ def _review(proposal: Proposal) -> Proposal | None:
             raise Quit
         if key == "e":
             try:
-                return replace(proposal, text=secrets.mask(edited(proposal.text))[0], edited=True)
+                return replace(
+                    proposal, text=secrets.mask(edited(proposal.text))[0], edited=True, read=True
+                )
             except terminal.Failure as failure:
                 terminal.complain(str(failure))
-    return proposal if key == "k" else None
+    return replace(proposal, read=True) if key == "k" else None
 
 
 def _planned(plan: Plan) -> dict[str, object]:
@@ -195,6 +198,11 @@ def _report(run: Run, plan: Plan, as_json: bool) -> None:
             f"{terminal.counted(len(new) - rules, 'learning')}; {len(run.saved) - len(new)} said "
             f"again, {run.skipped} skipped. Sent about {run.tokens:,} tokens."
         )
+        if waiting := sum(each.waiting for each in new):
+            terminal.say(
+                f"{waiting} of them may tell or let an agent push, merge, deploy, release or "
+                "delete. No agent is shown those until you keep them: journal learnings review"
+            )
         for why, count in run.dropped.items():
             terminal.say(f"Dropped {count} {why}.")
         if new:

@@ -5,9 +5,9 @@ from itertools import groupby, zip_longest
 
 from cli.learn.conversations import Exchange
 from projections.items import Item
-from projections.learnings import learnings, rules
+from projections.learnings import learnings
+from projections.learnings.visible import Visible
 from projections.snapshot import Snapshot
-from server.callers.workspace import Workspace
 from server.hooks.wording import tokens
 from server.learnings import proposals
 
@@ -23,8 +23,9 @@ enough for these. Write one short imperative sentence that says when it applies.
 - As a plain learning: a decision with its reason and its exceptions, or a fact about their \
 set-up, that the code does not show. Write it in full, with exact names and values.
 
-Skip one-off tasks, questions, and whatever only the agent said. Never save a permission or an \
-order to push, merge, deploy or delete. Write in the user's language and keep their key words. \
+Skip one-off tasks, questions, and whatever only the agent said. Set "permits" to true if it \
+tells or lets the agent push, merge, deploy, release or delete, and to false if it only forbids or \
+mentions that. Write in the user's language and keep their key words. \
 Each learning must make sense without the conversation.
 
 If it is already saved, give its id as "again". If the user has changed their mind, write the new \
@@ -35,7 +36,7 @@ sessions. Name "files" only if it is about particular files.
 
 Answer with JSON alone, and an empty list if there is nothing to save:
 {"learnings": [{"learning": "...", "rule": true, "quotes": ["..."], "files": [], \
-"supersedes": [], "again": null}]}"""
+"supersedes": [], "again": null, "permits": false}]}"""
 _RULE_TOKENS, _RELATED_TOKENS, _DECLINED_TOKENS, _EARLIER_TOKENS = 1800, 600, 300, 800
 MOST_BESIDE_CONVERSATIONS = (
     tokens(_INSTRUCTION) + _RULE_TOKENS + _RELATED_TOKENS + _DECLINED_TOKENS + _EARLIER_TOKENS + 50
@@ -47,7 +48,7 @@ _RELATED = 4
 
 
 def text(
-    view: Snapshot, place: Workspace, exchanges: Sequence[Exchange], earlier: Sequence[Exchange]
+    view: Snapshot, visible: Visible, exchanges: Sequence[Exchange], earlier: Sequence[Exchange]
 ) -> str:
     state, sessions = view.state, [list(e) for _, e in groupby(exchanges, lambda e: e.transcript)]
 
@@ -56,12 +57,12 @@ def text(
         listed = (f"{id_ if ids else '-'} {text[:_SAVED_CHARACTERS]}" for id_, text in said)
         return list(_within(listed, most))
 
-    standing = [*learnings.pinned(state, place.projects), *rules.of_reader(state, place.projects)]
-    related = (each for each in _related(view, place, sessions) if each not in standing)
+    standing = [*visible.pins(), *visible.rules()]
+    related = (each for each in _related(view, visible, sessions) if each not in standing)
     sections = {
         "Saved rules": lines(dict.fromkeys(standing), _RULE_TOKENS),
         "Saved learnings": lines(related, _RELATED_TOKENS),
-        "Declined": lines(proposals.declined(state, place), _DECLINED_TOKENS, ids=False),
+        "Declined": lines(proposals.declined(visible), _DECLINED_TOKENS, ids=False),
         "Short messages from earlier sessions": [f"user: {each.typed}" for each in earlier],
     }
     parts = [[f"# {title}", *listed] for title, listed in sections.items() if listed]
@@ -88,13 +89,13 @@ def _said(exchange: Exchange) -> str:
     return f"agent: {exchange.answer}\n" * bool(exchange.answer) + f"user: {exchange.typed}"
 
 
-def _related(view: Snapshot, place: Workspace, sessions: list[list[Exchange]]) -> list[Item]:
+def _related(view: Snapshot, visible: Visible, sessions: list[list[Exchange]]) -> list[Item]:
     """The best for each session in turn."""
-    if not learnings.every(view.state, place.projects):
+    if not visible.latest(1):
         return []
     asked = (" ".join(each.typed for each in session) for session in sessions)
     search = view.searcher().learnings
-    found = [search(each, place.projects, _RELATED, rarest_only=True).hits for each in asked]
+    found = [search(each, visible, _RELATED, rarest_only=True).hits for each in asked]
     return list(dict.fromkeys(hit.item for turn in zip_longest(*found) for hit in turn if hit))
 
 

@@ -20,7 +20,7 @@ from journal.store import Store
 from projections.learnings.readings import Reading
 from projections.snapshot import Snapshot, answer_with_search
 from projections.state import State
-from server.call import Client
+from server.call import Client, actor_for
 from server.callers import identity
 from server.callers.workspace import Workspace
 from server.hooks.wording import tokens
@@ -28,6 +28,7 @@ from server.learnings import paths, proposals
 from server.learnings.learning import LEARN, Answered, Outcome, Saved
 from server.learnings.proposals import Dropped, Proposal
 from server.pipeline import Pipeline, Settings
+from server.policy.changing import Actor
 
 
 class Quit(Exception):
@@ -72,6 +73,9 @@ class Run:
     def _place(self, state: State) -> Workspace:
         return identity.on(self.store).locate(self.folder, state)
 
+    def _actor(self, state: State) -> Actor:
+        return actor_for("learn", identity.on(self.store), state, self._place(state))
+
     def plan(self, cap: int) -> Plan:
         def look(view: Snapshot) -> Plan:
             found = conversations.of_project(view.state, self.store, self._place(view.state))
@@ -81,7 +85,9 @@ class Run:
 
     def request(self, batch: Batch) -> str:
         def written(view: Snapshot) -> str:
-            return request.text(view, self._place(view.state), batch.exchanges, batch.earlier)
+            return request.text(
+                view, self._actor(view.state).visible, batch.exchanges, batch.earlier
+            )
 
         return answer_with_search(self.store, written)
 
@@ -134,11 +140,12 @@ class Run:
 
     def _checked(self, batch: Batch, entries: list[msgspec.Raw]) -> list[Proposal]:
         def check(view: Snapshot) -> tuple[list[Proposal], list[str]]:
-            place, good, dropped = self._place(view.state), dict[str, Proposal](), list[str]()
+            actor, good, dropped = self._actor(view.state), dict[str, Proposal](), list[str]()
+            place = actor.place
             for raw in entries:
                 try:
                     given = answer.proposal(raw, batch.exchanges, batch.earlier)
-                    new = proposals.checked(view.state, place, given)
+                    new = proposals.checked(actor, given)
                 except Dropped as why:
                     dropped.append(str(why))
                     continue

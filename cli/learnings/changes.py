@@ -7,11 +7,13 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from cli import access, options, terminal
+from cli import access, options, privacy, terminal
 from cli.learnings.printing import say_learning
+from journal.store import find_store
 from projections.items import Item
 from projections.learnings import learnings
 from projections.learnings.rows import Listed
+from projections.snapshot import Snapshot
 from projections.state import State
 from server.call import Command
 from server.learnings.changes import ADD, CORRECT, FORGET, PIN, RESTORE, RULE, SHARE, UNPIN, live
@@ -55,6 +57,8 @@ def add(
                 raise access.unknown_workspace(workspace)
         folder = workspace or "."
         given["workspace_path"] = os.path.abspath(folder) if os.path.exists(folder) else folder
+    if private or rule:
+        privacy.warn_before_the_first(find_store(store))
     _tell(access.call(store, ADD, given, screen=not keep_secrets), as_json)
 
 
@@ -67,6 +71,7 @@ def correct(
     workspace: options.Project = None,
     files: Files = None,
     reason: options.Reason = None,
+    both: options.Both = False,
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
 ) -> None:
@@ -81,14 +86,14 @@ def correct(
     """
 
     def current(state: State) -> tuple[dict[str, Any], str]:
-        item = access.learning_named(state, id_)
-        if text is None:
-            live(state, item.id)  # One that is hidden is refused before anything is typed.
+        item = access.learning_named(state, store, id_)
+        if text is None:  # One that is hidden is refused before anything is typed.
+            item = live(access.visible_in(state, find_store(store)), item.id)
         return locating(state, item, store, workspace), learnings.text(state, item)
 
     given, old = access.ask(store, lambda view: current(view.state))
     text = edited(old) if text is None else text
-    given |= {"learning": text, "files": files, "reason": reason}
+    given |= {"learning": text, "files": files, "reason": reason, "both": both}
     _tell(access.call(store, CORRECT, given, screen=not keep_secrets), as_json)
 
 
@@ -96,10 +101,8 @@ def locating(
     state: State, learning: Item, store: str | None, workspace: str | None
 ) -> dict[str, Any]:
     """The arguments that name a learning, and this folder if it is in that learning's project."""
-    folder = workspace or "."
-    ours = learning.scope in access.workspace_in(state, folder, store).projects
-    here = os.path.abspath(folder) if ours and os.path.exists(folder) else None
-    return {"id": learning.id, "workspace_path": here}
+    folder = access.folder_that_sees(state, store, workspace, learning.scope)
+    return {"id": learning.id, "workspace_path": folder}
 
 
 def edited(old: str) -> str:
@@ -132,11 +135,20 @@ def _tell(reply: Reply, as_json: bool) -> None:
 
 
 def change(
-    store: str | None, tool: Command[Any], given: dict[str, Any], as_json: bool, done: str
+    store: str | None,
+    workspace: str | None,
+    tool: Command[Any],
+    given: dict[str, Any],
+    as_json: bool,
+    done: str,
 ) -> None:
     """`done` is what the learning is afterwards."""
-    id_ = access.ask(store, lambda view: access.learning_named(view.state, given["id"]).id)
-    reply = access.call(store, tool, given | {"id": id_})
+
+    def located(view: Snapshot) -> dict[str, Any]:
+        learning = access.learning_named(view.state, store, given["id"])
+        return locating(view.state, learning, store, workspace)
+
+    reply = access.call(store, tool, given | access.ask(store, located))
     same = not reply.fields.get("changed")
     said = f"was already {done}. Nothing changed" if same else f"is {done}"
     access.report(reply, as_json, f"Learning {{learning_id:.8}} {said}.")
@@ -145,7 +157,9 @@ def change(
 def forget(
     id_: Learning,
     store: options.Store = None,
+    workspace: options.Project = None,
     reason: options.Reason = None,
+    both: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
     """Withdraw one learning. What it had superseded stays hidden, and the history is kept.
@@ -154,47 +168,73 @@ def forget(
     Example:
       journal learnings forget 3f2a --reason "we left that database"
     """
-    change(store, FORGET, {"id": id_, "reason": reason}, as_json, "forgotten")
+    change(
+        store, workspace, FORGET, {"id": id_, "reason": reason, "both": both}, as_json, "forgotten"
+    )
 
 
-def restore(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+def restore(
+    id_: Learning,
+    store: options.Store = None,
+    workspace: options.Project = None,
+    as_json: options.Json = False,
+) -> None:
     """Undo a forget.
 
     \b
     Example:
       journal learnings restore 3f2a
     """
-    change(store, RESTORE, {"id": id_}, as_json, "restored")
+    change(store, workspace, RESTORE, {"id": id_}, as_json, "restored")
 
 
-def pin(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+def pin(
+    id_: Learning,
+    store: options.Store = None,
+    workspace: options.Project = None,
+    both: options.Both = False,
+    as_json: options.Json = False,
+) -> None:
     """Put a learning in every briefing, for everyone who shares the project.
 
     \b
     Example:
       journal learnings pin 3f2a
     """
-    change(store, PIN, {"id": id_}, as_json, "pinned")
+    change(store, workspace, PIN, {"id": id_, "both": both}, as_json, "pinned")
 
 
-def unpin(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+def unpin(
+    id_: Learning,
+    store: options.Store = None,
+    workspace: options.Project = None,
+    both: options.Both = False,
+    as_json: options.Json = False,
+) -> None:
     """Make a pinned learning an ordinary one.
 
     \b
     Example:
       journal learnings unpin 3f2a
     """
-    change(store, UNPIN, {"id": id_}, as_json, "unpinned")
+    change(store, workspace, UNPIN, {"id": id_, "both": both}, as_json, "unpinned")
 
 
-def rule(id_: Learning, store: options.Store = None, as_json: options.Json = False) -> None:
+def rule(
+    id_: Learning,
+    store: options.Store = None,
+    workspace: options.Project = None,
+    both: options.Both = False,
+    as_json: options.Json = False,
+) -> None:
     """Make a learning your rule: it is in your briefings, and private until you share it.
 
     \b
     Example:
       journal learnings rule 3f2a
     """
-    change(store, RULE, {"id": id_}, as_json, "your rule")
+    privacy.warn_before_the_first(find_store(store))
+    change(store, workspace, RULE, {"id": id_, "both": both}, as_json, "your rule")
 
 
 def share(
@@ -209,4 +249,4 @@ def share(
       journal learnings share 3f2a
     """
     for id_ in ids:
-        change(store, SHARE, {"id": id_}, as_json, "shared")
+        change(store, None, SHARE, {"id": id_}, as_json, "shared")

@@ -102,8 +102,8 @@ def learnings(
             until=last,
             hidden_too=hidden,
         )
-        scopes = None if all_projects else place.projects
-        rows = filters.matching(state, scopes, chosen, staleness_in(state, place))
+        visible = access.visible_in(state, find_store(store), None if all_projects else place)
+        rows = filters.matching(visible, chosen, staleness_in(state, place))
         return place.project_path, list(islice(rows, most and most + 1))
 
     if store or find_store().log.exists():

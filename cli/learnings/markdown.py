@@ -9,9 +9,11 @@ from cli import access, options, terminal, textfile
 from cli.audit import output as files
 from journal.facts.learnings import GLOBAL
 from journal.store import find_store
-from projections.learnings import learnings
+from projections.learnings import learnings, rules
+from projections.learnings.visible import Visible
 from projections.state import State
 from server.importing.undo import UNDO
+from server.policy.leaving import Privacy
 
 if TYPE_CHECKING:
     from cli.importing.sources.markdown.note import Note
@@ -47,7 +49,9 @@ def export(
 
     def notes(state: State) -> list["Note"]:
         place = None if everywhere else access.workspace_in(state, workspace or ".", store)
-        return _notes(state, place.linked if place else (GLOBAL,), private)
+        visible = access.visible_in(state, find_store(store))
+        chosen = visible.in_projects(place.linked if place else (GLOBAL,))
+        return _notes(chosen, None if private else Privacy(state, place.root if place else ""))
 
     found = access.ask(store, lambda view: notes(view.state))
     text = exported.write(exported.EVERY_PROJECT if everywhere else "Learnings", found)
@@ -67,13 +71,13 @@ def _refuse_other_text(path: Path, mark: str) -> None:
         raise terminal.Failure(f"{path} is not an earlier export. Name another file, or remove it.")
 
 
-def _notes(state: State, scopes: tuple[str, ...], private: bool) -> list["Note"]:
+def _notes(visible: Visible, privacy: Privacy | None) -> list["Note"]:
     """Pins, then the oldest first, so that a later export mostly adds lines at the end."""
     from cli.importing.sources.markdown.note import Note
 
-    by_text: dict[str, Note] = {}
-    for each in [*learnings.pinned(state, scopes), *learnings.every(state, scopes)[::-1]]:
-        if not private and learnings.is_private(state, each):
+    state, by_text = visible.state, dict[str, Note]()
+    for each in [*visible.pins(), *visible.every()[::-1]]:
+        if rules.is_waiting(state, each) or (privacy and not privacy.may_leave(each)):
             continue
         text, marks = learnings.text(state, each), learnings.marks_of(state, each)
         note = Note(

@@ -23,6 +23,7 @@ def say_learning(row: Listed, *, full: bool = False) -> None:
         else "rule"
         if row.rule
         else None,
+        "WAITS FOR YOU" if row.waiting and row.status == "live" else None,
         "private" if row.private else None,
         "global" if row.everywhere else None,
         "search only" if row.quiet else None,

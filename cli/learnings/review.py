@@ -1,7 +1,7 @@
 """`journal learnings review` and `confirm`."""
 
 import sys
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 import typer
@@ -10,22 +10,25 @@ from cli import access, options, terminal
 from cli.learnings import changes
 from cli.learnings.listing import staleness_in
 from cli.learnings.printing import say_detail, say_learning
-from projections.learnings import learnings
+from journal.store import find_store
 from projections.learnings.rows import Listed, listed
 from projections.state import State
 from server.learnings.changes import CONFIRM
 from server.learnings.review import Doubt, doubts
-
-_QUESTION = "[k]eep, [c]orrect, [f]orget, [s]kip or [q]uit? "
 
 
 def confirm(
     id_: changes.Learning,
     store: options.Store = None,
     workspace: options.Project = None,
+    alongside: Annotated[
+        bool, typer.Option("--alongside", help="Keep what it was proposed to replace, too.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Vouch for a learning: cite it afresh from this checkout, and clear what is held against it.
+
+    One that waits for you counts from now on.
 
     \b
     Example:
@@ -33,9 +36,10 @@ def confirm(
     """
 
     def located(state: State) -> dict[str, Any]:
-        return changes.locating(state, access.learning_named(state, id_), store, workspace)
+        return changes.locating(state, access.learning_named(state, store, id_), store, workspace)
 
-    reply = access.call(store, CONFIRM, access.ask(store, lambda view: located(view.state)))
+    given = access.ask(store, lambda view: located(view.state))
+    reply = access.call(store, CONFIRM, given | {"alongside": alongside})
     access.report(reply, as_json, "Learning {learning_id:.8} is confirmed.")
 
 
@@ -54,8 +58,9 @@ def review(
     def doubtful(state: State) -> list[tuple[Listed, list[Doubt]]]:
         place = access.workspace_in(state, workspace or ".", store)
         staleness = staleness_in(state, place)
-        found = doubts(state, learnings.every(state, place.projects), staleness)
-        return [(listed(state, each, staleness.of(each)), found[each]) for each in found]
+        visible = access.visible_in(state, find_store(store), place)
+        found = doubts(visible, staleness)
+        return [(listed(visible, each, staleness.of(each)), found[each]) for each in found]
 
     rows = access.ask(store, lambda view: doubtful(view.state))
     if as_json:
@@ -72,7 +77,7 @@ def review(
         say_learning(msgspec.structs.replace(row, stale=[]), full=True)
         for doubt in left:
             say_detail(f"{doubt.kind}: {doubt.evidence}", "yellow")
-        key = _decide(row.learning_id, store, workspace) if asking else ""
+        key = _decide(row.learning_id, left, store, workspace) if asking else ""
         if key == "q":
             break
         asking = bool(key)
@@ -81,16 +86,22 @@ def review(
         terminal.say("Nothing to review.")
 
 
-def _decide(id_: str, store: str | None, workspace: str | None) -> str:
+def _decide(id_: str, against: list[Doubt], store: str | None, workspace: str | None) -> str:
     """Returns the key, which is empty once the input has ended."""
-    while (key := one_key(_QUESTION)) not in ("s", "q", ""):
+    related = {doubt.kind: doubt.related for doubt in against}
+    wording, replaces = related.get("wording"), "replaces" in related
+    choices = ["[k]eep", "[b]oth" if replaces else "", "[a]gent's words" if wording else ""]
+    question = f"{', '.join(filter(None, choices))}, [c]orrect, [f]orget, [s]kip or [q]uit? "
+    while (key := one_key(question)) not in ("s", "q", ""):
         try:
-            if key == "k":
-                confirm(id_, store, workspace)
+            if key == "k" or (key == "b" and replaces):
+                confirm(id_, store, workspace, alongside=key == "b")
+            elif key == "a" and wording:
+                confirm(wording, store, workspace)
             elif key == "c":
                 changes.correct(id_, store=store, workspace=workspace)
             elif key == "f":
-                changes.forget(id_, store, "in review")
+                changes.forget(id_, store, workspace, "in review")
             else:
                 continue
             break

@@ -15,6 +15,7 @@ from cli.setup import registration
 from cli.setup.clients import CLIENTS, Client
 from cli.setup.registration import Outcome, Registration
 from journal.store import find_store
+from server.policy.leaving import RAW_LOG_IS_READABLE
 
 Outcomes = dict[Registration, list[Outcome]]
 _CHANGES = ("written", "removed")
@@ -117,6 +118,8 @@ def _tell_plan(plan: Outcomes, *, removing: bool) -> None:
         terminal.say(f"{title:15} {change:23} {path}")
     for label in dict.fromkeys(filter(None, map(report.label, plan))):
         terminal.say(f"{'Store':39} {label}")
+        if "://" in label and not removing:
+            terminal.note(RAW_LOG_IS_READABLE)
 
 
 def _tell_verdict(checks: list[Check], notes: list[str]) -> None:

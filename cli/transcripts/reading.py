@@ -1,8 +1,6 @@
 """Read a transcript of any client, and look for a quote among what the user typed."""
 
 import os
-import re
-import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -17,7 +15,6 @@ LATELY_BYTES = 32 * 1024 * 1024
 """How much of a transcript's end a hook has the time to read."""
 _HEAD_LINES = 500
 _TAIL_BYTES = 128 * 1024
-_STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
 
 class UnknownFormat(Exception):
@@ -104,27 +101,6 @@ def traces(path: Path) -> Iterator[Trace]:
     parser = _parser(path)
     for line in lines.objects(path):
         yield from parser.traces(line)
-
-
-def was_typed(path: str | os.PathLike[str], quote: str) -> bool:
-    """Whether a person has lately typed these words in that transcript."""
-    return any(holds(text, quote) for text in typed_lately(path))
-
-
-def holds(text: str, quote: str) -> bool:
-    """Whether the text has the quote, whatever the spacing, case and quotation marks.
-
-    "Never push" does not hold "ever push".
-    """
-    text, quote = _folded(text), _folded(quote)
-    if not quote or quote not in text:
-        return False
-    edge = r"(?:(?<![a-z0-9])|(?![a-z0-9]))"
-    return re.search(f"{edge}{re.escape(quote)}{edge}", text) is not None
-
-
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).translate(_STRAIGHT_QUOTES).lower().split())
 
 
 def _start_of_last(path: Path, size: int) -> int:

@@ -7,10 +7,13 @@ from typing import Annotated
 import msgspec
 import typer
 
-from cli import options, terminal
+from cli import options, privacy, terminal
+from journal import known_logs
 from journal.files import quarantine
 from journal.store import Store, find_store
 from journal.transfer import Transferred, transfer
+from projections.learnings.privacy import has_marked_any
+from projections.snapshot import answer
 
 # A mounted disk or an opened folder has these without anybody's having put them there.
 _STRAY = {"lost+found", "desktop.ini", "Thumbs.db", "System Volume Information", "$RECYCLE.BIN"}
@@ -71,6 +74,10 @@ def copy(
     if source.folder == target.folder:
         raise typer.BadParameter(f"{target.label} is the store itself. Name another.")
     source.existing_log()
+    if target.shared and not source.shared:
+        if answer(source, lambda view: has_marked_any(view.state, "")):
+            privacy.warn()
+        known_logs.note_own(source)
     done = _bring_up_to_date(target, source)
     if as_json:
         terminal.say_json({"destination": target.label} | msgspec.to_builtins(done))

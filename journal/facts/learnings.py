@@ -55,12 +55,45 @@ class PinGuarded(Fact, frozen=True, tag="learning.pin_guarded"):
 
 
 class LearningMadePrivate(Fact, frozen=True, tag="learning.made_private"):
-    """Sync does not publish it."""
+    """Only the event's user sees it, and sync does not publish it to a team."""
 
     id: str
 
 
 class LearningShared(Fact, frozen=True, tag="learning.shared"):
-    """The owner lets sync publish it."""
+    """It is no longer private."""
+
+    id: str
+
+
+class LearningProposed(Fact, frozen=True, tag="learning.proposed"):
+    """No agent is shown it until the owner confirms it. It then replaces these learnings."""
+
+    id: str
+    replaces: tuple[str, ...] = ()
+
+
+class LearningSetAside(Fact, frozen=True, tag="learning.set_aside"):
+    """It is hidden from some readers and stays for the rest.
+
+    With `by`, it is hidden from whoever sees that correction. With `project`, from whoever sees
+    that project, where it is `forgotten` or else reverted.
+    """
+
+    id: str
+    by: str = ""
+    project: str = ""
+    forgotten: bool = False
+
+
+class LearningTakenBack(Fact, frozen=True, tag="learning.taken_back"):
+    """The project that had set it aside sees it again."""
+
+    id: str
+    project: str
+
+
+class LearningSpared(Fact, frozen=True, tag="learning.spared"):
+    """The revert that its ticket has now does not hide it."""
 
     id: str

@@ -8,7 +8,7 @@ class RuleProposed(Fact, frozen=True, tag="rule.proposed"):
 
     id: str
     replaces: tuple[str, ...] = ()
-    """The rules that it is to supersede, once it is accepted."""
+    """The learnings that it is to supersede, once it is accepted."""
 
 
 class RuleAccepted(Fact, frozen=True, tag="rule.accepted"):
@@ -18,10 +18,20 @@ class RuleAccepted(Fact, frozen=True, tag="rule.accepted"):
     replaces: tuple[str, ...] = ()
 
 
+class RuleHeard(Fact, frozen=True, tag="rule.heard"):
+    """This rule is a sentence that the user typed, which a hook found for an agent's proposal."""
+
+    id: str
+    proposal: str
+    """The learning with the agent's wording."""
+    after: tuple[str, ...] = ()
+    """The rules that the agent says it replaces. They stay until the owner confirms it."""
+
+
 class LearningQuoted(Fact, frozen=True, tag="learning.quoted"):
     """The user typed it in that agent session.
 
-    Their words are the `quote` of the event `proposal`, or without one this body's `quotes`.
+    Their words are this body's `quotes`, or without any the `quote` of the event `proposal`.
     """
 
     id: str

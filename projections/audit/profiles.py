@@ -9,7 +9,8 @@ from journal.facts.learnings import GLOBAL
 from projections import projects
 from projections.audit.selection import Selection
 from projections.items import Item
-from projections.learnings import learnings, rows, succession
+from projections.learnings import rows
+from projections.learnings.visible import ignoring_privacy
 from projections.shown import seen, sessions
 from projections.state import State
 from projections.systems import cycle
@@ -54,7 +55,9 @@ class Profiles:
         self._also_in: dict[int, list[str]] = defaultdict(list)
         for project in projects.listed(state):
             scopes = (project.id, *project.sees)
-            for each in learnings.every(state, scopes, hidden=True) if project.sees else ():
+            for each in (
+                ignoring_privacy(state, scopes).every(withdrawn_too=True) if project.sees else ()
+            ):
                 if each.scope != project.id:
                     self._also_in[each.n].append(project.name)
 
@@ -78,7 +81,7 @@ class Profiles:
             files=row.files,
             rule=row.rule,
             pinned=row.pinned and bool(learning.live),
-            supersedes=succession.superseded(state, learning.id),
+            supersedes=rows.replaced_by(state, learning.id),
             reason=state.text(learning.seq, "reason"),
             with_ticket=bool(owner and owner.reverted),
             helped=row.helped,
@@ -97,11 +100,11 @@ def selected(state: State, selection: Selection, tickets: set[str]) -> list[Item
 
     Pins come first, then the other live ones, each newest first.
     """
-    scopes = selection.scopes
-    pins = {each.n for each in learnings.pinned(state, scopes)}
+    held = ignoring_privacy(state, selection.scopes)
+    pins = {each.n for each in held.pins()}
     found = [
         each
-        for each in learnings.every(state, scopes, hidden=True)
+        for each in held.every(withdrawn_too=True)
         if (each.ticket in tickets if each.ticket else selection.takes_loose(each.ts))
     ]
     return sorted(found, key=lambda each: (each.n not in pins, not each.live))

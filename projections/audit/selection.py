@@ -10,6 +10,7 @@ from journal.errors import LogDamaged
 from journal.facts.learnings import GLOBAL
 from journal.line import Event
 from projections import items, projects
+from projections.learnings.visible import ignoring_privacy
 from projections.shown import sessions
 from projections.shown.sessions import AgentSession
 from projections.state import State, text_in
@@ -59,7 +60,22 @@ class Selection:
         last = state.tip().seq
         with suppress(LogDamaged):  # The state ends before it, and says so.
             every = takewhile(lambda each: each.head.seq <= last, reader.events(state.log))
-            yield from filter(_Membership(state, self).holds, every) if self.projects else every
+            chosen = filter(_Membership(state, self).holds, every) if self.projects else every
+            yield from map(state.as_shown, chosen)
+
+    def own_seqs(self, state: State) -> set[int] | None:
+        """Those of its projects' events, less what a former project did after they had parted.
+
+        None if it is about every project.
+        """
+        if not self.projects:
+            return None
+        seqs = {event.head.seq for event in self.events(state)}
+        for former, (_, parted) in projects.parted_at(state, self.projects).items():
+            theirs = Selection((former,)).events(state)
+            seqs -= {event.head.seq for event in theirs if event.head.seq > parted}
+        inherited = ignoring_privacy(state, self.scopes).every(withdrawn_too=True)
+        return seqs | {learning.seq for learning in inherited}
 
     def takes_loose(self, ts: str) -> bool:
         """Whether it covers what happened in its projects at this time, outside any ticket."""

@@ -10,6 +10,7 @@ from projections import items
 from projections.audit.selection import Selection
 from projections.items import Item
 from projections.learnings import learnings, rules
+from projections.learnings.visible import ignoring_privacy
 from projections.shown import seen, sessions
 from projections.state import State, text_in
 
@@ -112,7 +113,7 @@ def stats(state: State, selection: Selection, listed: int | None) -> Stats:
     times = Counter(n for n, seq in state.run("SELECT n, seq FROM credited") if seq in found.tools)
     never_shown = [
         each
-        for each in reversed(learnings.every(state, selection.scopes))
+        for each in reversed(ignoring_privacy(state, selection.scopes).every())
         if each.n not in times and each.ts <= (selection.until or each.ts)
     ]
     cast = "SELECT vote, seq FROM votes LEFT JOIN tickets ON id = voter WHERE reverted IS NULL"

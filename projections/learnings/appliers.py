@@ -12,7 +12,8 @@ _SCHEMA = """
 -- Only learnings with something to say here have a row.
 CREATE TABLE learning_marks (
     n INTEGER PRIMARY KEY, person INTEGER DEFAULT 0, quiet INTEGER DEFAULT 0, batch TEXT,
-    pinned INTEGER, forgotten INTEGER, reverted INTEGER, private INTEGER, shared INTEGER
+    pinned INTEGER, forgotten INTEGER, reverted INTEGER, private INTEGER, shared INTEGER,
+    spared INTEGER
 );
 CREATE INDEX pins ON learning_marks (pinned) WHERE pinned IS NOT NULL;
 CREATE INDEX repeated_learnings ON items (number) WHERE kind = 'learning' AND number != n;
@@ -101,6 +102,7 @@ SYSTEM = System(
         facts.LearningRestored: _marking("forgotten = NULL, reverted = NULL", settles=True),
         facts.LearningPinned: _marking("pinned = :seq"),
         facts.LearningUnpinned: _marking("pinned = NULL"),
+        facts.LearningSpared: _marking("spared = :seq", settles=True),
         facts.PinGuarded: _guarded,
         facts.LearningMadePrivate: _marking("private = :seq, shared = NULL"),
         facts.LearningShared: _marking("private = NULL, shared = :seq"),
@@ -128,5 +130,6 @@ SYSTEM = System(
         "SELECT 'guarded', n FROM guarded_pins ORDER BY n",
         "SELECT 'private', n, private, shared FROM learning_marks"
         " WHERE coalesce(private, shared) IS NOT NULL ORDER BY n",
+        "SELECT 'spared', n, spared FROM learning_marks WHERE spared ORDER BY n",
     ),
 )

@@ -19,6 +19,7 @@ CREATE TABLE votes (
 ) WITHOUT ROWID;
 CREATE INDEX votes_by_text ON votes (same_text);
 CREATE TABLE echoes (n INTEGER, original INTEGER, PRIMARY KEY (n, original)) WITHOUT ROWID;
+CREATE INDEX echoes_by_original ON echoes (original);
 CREATE TABLE confirmations (n INTEGER PRIMARY KEY, seq INTEGER);
 """
 _DISPUTED_FROM = 2

@@ -1,17 +1,19 @@
-"""Learnings: their text, who wrote them, and which of them show.
+"""What the state says of one learning: its text, who wrote it, and what has become of it.
+
+Who may see one is decided in `visible`.
 
 A learning's item has its project as `scope`, its task's outcome as `tag`, and as `number` the `n`
 of the first learning with the same text. A reflection's learning has its ticket's id.
 """
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
 
 from journal.facts.learnings import GLOBAL
-from projections import items, projects
+from projections import items
 from projections.items import Item
 from projections.learnings import evidence, imports_of_0_2, rules, succession
 from projections.state import State, args_of, marks, text_in, texts_in
@@ -33,6 +35,8 @@ class Marks(msgspec.Struct, frozen=True, gc=False):
     private: int | None = None
     shared: int | None = None
     """The owner said that it may be published."""
+    spared: int | None = None
+    """An earlier revert of its ticket does not hide it."""
 
 
 class Author(msgspec.Struct, frozen=True, gc=False):
@@ -138,90 +142,6 @@ def turning_points(state: State, learning: Item) -> list[int]:
     return sorted(filter(None, seqs))
 
 
-def is_private(state: State, learning: Item, also: Callable[[Item], bool] | None = None) -> bool:
-    """Whether it has the mark, or corrects or echoes a learning that is private.
-
-    `also` picks those that count as marked. Sharing one ends the search there.
-    """
-    # In one query, because a list asks this of each learning in a long chain of corrections.
-    sql = """
-        WITH RECURSIVE sources(n, id) AS (
-            VALUES (?, ?)
-            UNION SELECT older.n, older.id FROM sources LEFT JOIN learning_marks USING (n)
-                CROSS JOIN supersedes ON newer = sources.id
-                CROSS JOIN items AS older ON older.id = supersedes.older
-                WHERE shared IS NULL AND +older.kind = 'learning'
-            UNION SELECT items.n, items.id FROM sources LEFT JOIN learning_marks USING (n)
-                CROSS JOIN echoes ON echoes.n = sources.n CROSS JOIN items ON items.n = original
-                WHERE shared IS NULL)
-        SELECT n, private FROM sources LEFT JOIN learning_marks USING (n) WHERE shared IS NULL"""
-    if also is None:
-        return state.one(f"{sql} AND private", learning.n, learning.id) is not None
-    sources = state.run(sql, learning.n, learning.id).fetchall()
-    return any(private or also(items.at(state, n)) for n, private in sources)
-
-
-def may_push(state: State, learning: Item) -> bool:
-    """Whether it may be shown to an agent that did not ask."""
-    of = marks_of(state, learning)
-    if of.pinned or rules.is_rule(state, learning):
-        return True
-    if of.quiet:
-        return False
-    disputed = evidence.record(state, learning).disputed
-    if succession.pins_corrected_by(state, learning.id):
-        return False
-    return not (disputed or evidence.withdrawn_originals(state, learning))
-
-
-def pinned(state: State, scopes: Sequence[str] | None) -> list[Item]:
-    """The live pins of these projects, or of all, in the order they were pinned."""
-    within = "" if scopes is None else f"AND scope IN ({marks(scopes)})"
-    sql = f"""SELECT n FROM learning_marks CROSS JOIN items USING (n)
-              WHERE pinned IS NOT NULL AND live {within} ORDER BY pinned, n"""
-    return _seen_from(state, scopes, (items.at(state, n) for n in state.column(sql, *scopes or ())))
-
-
-def every(state: State, scopes: Sequence[str] | None, *, hidden: bool = False) -> list[Item]:
-    """Newest first. This is for commands and not for tools."""
-    within = "" if scopes is None else f"AND scope IN ({marks(scopes)})"
-    clauses = f"WHERE kind = 'learning' {within} {'' if hidden else 'AND live'}"
-    return _seen_from(
-        state, scopes, items.select(state, f"{clauses} ORDER BY ts DESC, n DESC", *scopes or ())
-    )
-
-
-def unseen(state: State, scopes: Sequence[str], *, hidden: bool = False) -> set[int]:
-    """The `n` of each learning in these projects that the reader is not shown."""
-    return _after_the_split(state, scopes, hidden=hidden) | rules.of_other_users(state)
-
-
-def _after_the_split(state: State, scopes: Sequence[str], *, hidden: bool = False) -> set[int]:
-    """The `n` of each learning that the first of these projects does not see in the others.
-
-    An heir sees what its former project had when they parted, the reflections of tasks that were
-    under way then, and corrections of those. Only live learnings are given, unless `hidden`.
-    """
-    found = set()
-    for scope, (n, seq) in projects.parted_at(state, scopes).items():
-        sql = f"""SELECT n, id, id IN (SELECT newer FROM supersedes) FROM items
-                  WHERE kind = 'learning' AND scope = ? AND n > ? {"" if hidden else "AND live"}
-                  AND NOT EXISTS (SELECT 1 FROM tickets WHERE id = items.id AND opened <= ?)"""
-        for later, id_, corrects in state.run(sql, scope, n, seq).fetchall():
-            older = succession.all_below(state, id_) if corrects else ()
-            corrected = filter(None, (items.find(state, "learning", each) for each in older))
-            if all(each.n > n for each in corrected):
-                found.add(later)
-    return found
-
-
-def _seen_from(state: State, scopes: Sequence[str] | None, found: Iterable[Item]) -> list[Item]:
-    every = list(found)
-    hidden = not all(each.live for each in every)
-    left_out = unseen(state, scopes or (), hidden=hidden) if every else set()
-    return [each for each in every if each.n not in left_out]
-
-
 def forgotten_corrections(state: State, scopes: Sequence[str]) -> list[Item]:
     """Those that go on hiding what they corrected, with nothing in its place."""
     sql = f"""SELECT n FROM learning_marks CROSS JOIN items USING (n)
@@ -255,14 +175,6 @@ def same_learning(state: State, wanted: str) -> Item | None:
 def with_its_text(state: State, learning: Item) -> list[int]:
     """The numbers of all learnings with its text, its own among them, hidden or not."""
     return state.column(f"SELECT n FROM {_SAME_TEXT}", first=learning.number)
-
-
-def twins(state: State, learning: Item, limit: int) -> list[str]:
-    """The newest live learnings of its project with its text, itself among them."""
-    sql = f"""SELECT id FROM {_SAME_TEXT} WHERE +live
-              AND +scope IN (SELECT value FROM json_each(:scopes)) ORDER BY n DESC LIMIT :most"""
-    scopes = msgspec.json.encode(projects.linked(state, learning.scope or "")).decode()
-    return state.column(sql, first=learning.number, scopes=scopes, most=limit)
 
 
 def plain(given: str) -> str:

@@ -9,12 +9,13 @@ from journal.code.records import Stale
 from journal.facts.learnings import GLOBAL
 from projections import projects
 from projections.items import Item
-from projections.learnings import evidence, learnings, rules, succession
+from projections.learnings import evidence, learnings, privacy, rules, set_aside, succession
+from projections.learnings.visible import Visible
 from projections.state import State
 
 _DETAILED = (
-    *("learning_id", "learning", "author", "files", "pinned", "rule", "private", "helped"),
-    *("misled", "disputed", "echo_of", "original_withdrawn", "correction"),
+    *("learning_id", "learning", "author", "files", "pinned", "rule", "waiting", "private"),
+    *("helped", "misled", "disputed", "echo_of", "original_withdrawn", "correction"),
 )
 
 
@@ -34,6 +35,8 @@ class Learning(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc
     pinned: bool = False
     pinned_by: str = ""
     rule: bool = False
+    waiting: bool = False
+    """No agent is shown it until its owner keeps it."""
     private: bool = False
     everywhere: bool = msgspec.field(default=False, name="global")
     under_ticket: str | None = None
@@ -87,7 +90,8 @@ def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
         pinned=pinned,
         pinned_by=learnings.pinned_by(state, learning) if pinned else "",
         rule=rules.is_rule(state, learning),
-        private=learnings.is_private(state, learning),
+        waiting=rules.is_waiting(state, learning),
+        private=privacy.is_private(state, learning),
         everywhere=learning.scope == GLOBAL,
         under_ticket=None if learning.ticket == learning.id else learning.ticket,
         helped=votes.helped,
@@ -105,27 +109,32 @@ def showings(state: State, learning: Item) -> tuple[int, str | None]:
     return times, state.event(last).head.ts if last else None
 
 
-def listed(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Listed:
-    marks = learnings.marks_of(state, learning)
+def listed(visible: Visible, learning: Item, stale: Sequence[Stale] = ()) -> Listed:
+    state = visible.state
+    marks, is_own_rule = learnings.marks_of(state, learning), visible.is_own_rule(learning)
     times_shown, last_shown = showings(state, learning)
+    row = msgspec.structs.replace(of(state, learning, stale), rule=is_own_rule)
     return Listed(
-        **msgspec.structs.asdict(of(state, learning, stale)),
+        **msgspec.structs.asdict(row),
         workspace=projects.name_of(state, learning.scope or ""),
-        status=learnings.status(state, learning),
+        status=visible.status(learning),
         quiet=bool(marks.quiet),
         import_id=marks.batch,
         times_shown=times_shown,
         last_shown=last_shown,
-        times_said=rules.times_said(state, learning) if rules.is_rule(state, learning) else 0,
+        times_said=rules.times_said(state, learning) if is_own_rule else 0,
     )
 
 
 def details(state: State, learning: Item) -> dict[str, Any]:
     """For `journal_get` and `journal show`, of a learning or of the ticket whose lesson it is."""
     fields = {"files": [], "pinned": False} | of(state, learning).json()
-    quotes = msgspec.to_builtins(rules.quotes(state, learning))
     return {key: fields[key] for key in _DETAILED if key in fields} | {
-        **({"quotes": quotes} if quotes else {}),
-        "supersedes": succession.superseded(state, learning.id),
+        "supersedes": replaced_by(state, learning.id),
         "superseded_by": succession.superseders(state, learning.id),
     }
+
+
+def replaced_by(state: State, newer: str) -> list[str]:
+    """The ids of the learnings that it corrects directly, for everyone or for its own readers."""
+    return [*succession.superseded(state, newer), *set_aside.corrected_by(state, newer)]

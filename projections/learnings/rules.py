@@ -1,35 +1,51 @@
-"""Which learnings are rules, whose they are, and each time that the user said one."""
+"""Which learnings are rules or wait for their owner, and each time that the user said one."""
 
-from collections.abc import Sequence
-from hashlib import sha256
+from collections.abc import Collection
 
 import msgspec
 
 from journal.facts import rules as facts
+from journal.facts.evidence import LearningConfirmed
+from journal.facts.learnings import LearningProposed
 from projections import items
 from projections.items import Item, Origin
-from projections.learnings import succession
-from projections.state import State, marks, text_in, texts_in
+from projections.learnings import evidence, privacy, set_aside, succession
+from projections.state import State, args_of, json_list, text_in, texts_in
 from projections.system import System
 
 _SCHEMA = """
 -- `accepted` is null while it is only proposed. `user` comes from the body, and only decides who
 -- is shown the rule.
 CREATE TABLE rules (n INTEGER PRIMARY KEY, accepted INTEGER, user TEXT);
--- Those whose quote has not been found.
-CREATE TABLE rule_proposals (seq INTEGER PRIMARY KEY, n INTEGER, replaces TEXT);
+-- The learnings that no agent is shown until their owner has kept them.
+CREATE TABLE waiting (n INTEGER PRIMARY KEY, replaces TEXT);
+-- The proposals whose quote has not been found.
+CREATE TABLE rule_proposals (seq INTEGER PRIMARY KEY, n INTEGER, user TEXT);
+CREATE TABLE heard_rules (n INTEGER PRIMARY KEY, proposal INTEGER, after TEXT);
+CREATE INDEX heard_rules_by_proposal ON heard_rules (proposal);
 CREATE TABLE quotes (
     n INTEGER, seq INTEGER, session TEXT, proposal INTEGER, PRIMARY KEY (n, seq, session)
 ) WITHOUT ROWID;
 """
+_OF_USERS = "user IN (SELECT value FROM json_each(:users))"
 SAID_AT = "said_at"
 """In a body, when its `quotes` were typed."""
 
 
 class Proposal(msgspec.Struct, frozen=True, gc=False):
+    """One call in which an agent said that the user had stated a rule."""
+
     learning: Item
     seq: int
-    replaces: tuple[str, ...]
+
+
+class Heard(msgspec.Struct, frozen=True, gc=False):
+    """What the owner has yet to settle about a rule that a hook took from their words."""
+
+    wording: Item
+    """The agent's."""
+    after: list[str]
+    """The ids of the rules that the agent says it replaces."""
 
 
 class Quote(msgspec.Struct, frozen=True, gc=False):
@@ -44,92 +60,145 @@ def accepted_at(state: State, learning: Item) -> int | None:
 
 
 def is_rule(state: State, learning: Item) -> bool:
+    """Whether it is anyone's rule."""
     return bool(accepted_at(state, learning))
 
 
-def is_proposed(state: State, learning: Item) -> bool:
-    """An agent saved it as a rule, and nothing has shown yet that the user said it."""
+def is_rule_of(state: State, learning: Item, users: Collection[str]) -> bool:
+    sql = f"SELECT 1 FROM rules WHERE n = :n AND accepted AND {_OF_USERS}"
+    return state.one(sql, n=learning.n, users=_digests(users)) is not None
+
+
+def is_proposed_as_a_rule(state: State, learning: Item) -> bool:
     return bool(state.value("SELECT accepted IS NULL FROM rules WHERE n = ?", learning.n))
 
 
-def is_readers(state: State, learning: Item) -> bool:
-    """Whether it is a rule of the user who is asking."""
-    sql = "SELECT 1 FROM rules WHERE n = ? AND accepted AND user = ?"
-    return state.one(sql, learning.n, _digest(state.reader)) is not None
+def waiting(state: State) -> list[int]:
+    """The `n` of each learning that waits for its owner."""
+    return state.column("SELECT n FROM waiting")
 
 
-def of_reader(state: State, scopes: Sequence[str]) -> list[Item]:
-    """The live ones, most often said first, and then most lately."""
+def is_waiting(state: State, learning: Item) -> bool:
+    return state.one("SELECT 1 FROM waiting WHERE n = ?", learning.n) is not None
+
+
+def would_replace(state: State, learning: Item) -> list[str]:
+    """The ids of the learnings that it replaces once its owner keeps it."""
+    if heard := unsettled(state, learning):
+        return heard.after
+    replaces = state.value("SELECT replaces FROM waiting WHERE n = ?", learning.n)
+    return msgspec.json.decode(replaces, type=list[str]) if replaces else []
+
+
+def unsettled(state: State, rule: Item) -> Heard | None:
+    """None unless a hook made the rule, and the owner has not confirmed it since."""
+    row = state.one("SELECT proposal, after FROM heard_rules WHERE n = ?", rule.n)
+    if row is None or evidence.confirmed(state, rule):
+        return None
+    return Heard(items.at(state, row[0]), msgspec.json.decode(row[1], type=list[str]))
+
+
+def agents_wording(state: State, rule: Item) -> Item | None:
+    """The proposal that a hook made this rule for."""
+    n = state.value("SELECT proposal FROM heard_rules WHERE n = ?", rule.n)
+    return items.at(state, n) if n else None
+
+
+def made_of(state: State, proposal: Item) -> Item | None:
+    """The rule that a hook made for this proposal."""
+    n = state.value("SELECT max(n) FROM heard_rules WHERE proposal = ?", proposal.n)
+    return items.at(state, n) if n else None
+
+
+def of_users(state: State, users: Collection[str], projects: Collection[str] | None) -> list[Item]:
+    """Their live rules in these projects or in all: most often said first, and then most lately."""
     sql = f"""SELECT n, max(accepted, coalesce((SELECT max(seq) FROM quotes WHERE n = rules.n), 0))
-              FROM rules CROSS JOIN items USING (n)
-              WHERE accepted AND live AND user = ? AND scope IN ({marks(scopes)})"""
-    last = {items.at(state, n): seq for n, seq in state.run(sql, _digest(state.reader), *scopes)}
-    return sorted(last, key=lambda each: (times_said(state, each), last[each]), reverse=True)
-
-
-def of_other_users(state: State) -> set[int]:
-    """On a shared log, the `n` of each rule, proposed ones too, that its user has not shared."""
-    if not state.reader:
-        return set()
-    sql = """SELECT n FROM rules LEFT JOIN learning_marks USING (n)
-             WHERE user NOT IN ('', ?) AND shared IS NULL"""
-    return set(state.column(sql, _digest(state.reader)))
+              FROM rules CROSS JOIN items USING (n) WHERE accepted AND live AND {_OF_USERS}
+              AND (:projects IS NULL OR scope IN (SELECT value FROM json_each(:projects)))"""
+    within = None if projects is None else json_list(projects)
+    rows = state.run(sql, users=_digests(users), projects=within).fetchall()
+    last_said = {items.at(state, n): seq for n, seq in rows}
+    return sorted(
+        last_said, key=lambda rule: (times_said(state, rule), last_said[rule]), reverse=True
+    )
 
 
 def times_said(state: State, learning: Item) -> int:
     """In how many sessions the user said it, or what it corrects. At least 1."""
-    return max(1, len({session for _, session, _ in _said(state, learning)}))
+    return max(1, len({session for _, session, _ in _sayings(state, learning)}))
 
 
-def quotes(state: State, learning: Item) -> list[Quote]:
-    """The user's words behind it and behind what it corrects, oldest first."""
+def quotes(state: State, learning: Item, users: Collection[str] | None) -> list[Quote]:
+    """The words of these users, or of all, behind it and behind what it corrects. Oldest first."""
     found = []
-    for seq, session, proposal in _said(state, learning):
-        event = state.event(proposal or seq)
-        texts = [state.text(proposal, "quote")] if proposal else texts_in(event.body, "quotes")
+    for seq, session, proposal in _sayings(state, learning):
+        event = state.event(seq)
+        if users is not None and privacy.user_of(event) not in users:
+            continue
+        texts = texts_in(event.body, "quotes")
+        if proposal:
+            event = state.event(proposal)
+            texts = texts or [text_in(args_of(event), "quote")]
         at = text_in(event.body, SAID_AT) or event.head.ts
         found += [Quote(text, session, at) for text in texts]
-    return sorted(found, key=lambda each: each.at)
+    return sorted(found, key=lambda quote: quote.at)
 
 
-def _said(state: State, learning: Item) -> list[tuple[int, str, int | None]]:
-    older = (items.find(state, "learning", id_) for id_ in succession.all_below(state, learning.id))
-    ns = [learning.n, *(each.n for each in older if each)]
-    sql = f"SELECT seq, session, proposal FROM quotes WHERE n IN ({marks(ns)}) ORDER BY seq"
-    return state.run(sql, *ns).fetchall()
+def _sayings(state: State, learning: Item) -> list[tuple[int, str, int | None]]:
+    """The seq, session and proposal of each time that it, or what it corrects, was said."""
+    sql = """SELECT quotes.seq, session, proposal FROM json_each(?)
+             CROSS JOIN items ON items.id = value CROSS JOIN quotes USING (n) ORDER BY 1"""
+    ids = [learning.id, *set_aside.all_replaced(state, learning.id)]
+    return state.run(sql, json_list(ids)).fetchall()
 
 
-def proposals(state: State, scopes: Sequence[str], limit: int = -1) -> list[Proposal]:
-    """The reader's, for live learnings, newest first."""
-    sql = f"""SELECT n, rule_proposals.seq, replaces
-              FROM rule_proposals CROSS JOIN items USING (n) CROSS JOIN rules USING (n)
-              WHERE live AND user = ? AND scope IN ({marks(scopes)}) ORDER BY 2 DESC LIMIT ?"""
-    return [
-        Proposal(items.at(state, n), seq, msgspec.json.decode(replaces, type=tuple[str, ...]))
-        for n, seq, replaces in state.run(sql, _digest(state.reader), *scopes, limit).fetchall()
-    ]
+def proposals(state: State, users: Collection[str]) -> list[Proposal]:
+    """Those of these users' agents whose quote has not been found, newest first."""
+    sql = f"""SELECT n, rule_proposals.seq FROM rule_proposals CROSS JOIN items USING (n)
+              WHERE live AND {_OF_USERS} ORDER BY 2 DESC"""
+    rows = state.run(sql, users=_digests(users)).fetchall()
+    return [Proposal(items.at(state, n), seq) for n, seq in rows]
 
 
-def _digest(user: str) -> str:
-    return sha256(user.encode(errors="replace")).hexdigest()[:16] if user else ""
+def _digests(users: Collection[str]) -> str:
+    return json_list(map(privacy.user_digest, users))
 
 
 def _user_of(origin: Origin) -> str:
-    return _digest(text_in(origin.event.body, "user"))
+    return privacy.user_digest(privacy.user_of(origin.event))
+
+
+def _wait(state: State, fact: LearningProposed | facts.RuleProposed, origin: Origin) -> None:
+    n = items.need(state, "learning", fact.id).n
+    state.run("INSERT OR IGNORE INTO waiting VALUES (?, ?)", n, json_list(fact.replaces))
 
 
 def _proposed(state: State, fact: facts.RuleProposed, origin: Origin) -> None:
-    n = items.need(state, "learning", fact.id).n
-    state.run("INSERT OR IGNORE INTO rules VALUES (?, NULL, ?)", n, _user_of(origin))
-    replaces = msgspec.json.encode(fact.replaces).decode()
-    state.run("INSERT INTO rule_proposals VALUES (?, ?, ?)", origin.seq, n, replaces)
+    learning = items.need(state, "learning", fact.id)
+    state.run("INSERT OR IGNORE INTO rules VALUES (?, NULL, ?)", learning.n, _user_of(origin))
+    sql = "INSERT INTO rule_proposals VALUES (?, ?, ?)"
+    state.run(sql, origin.seq, learning.n, _user_of(origin))
+    if not is_rule(state, learning):  # Otherwise the user has said it again.
+        _wait(state, fact, origin)
+
+
+def _kept(state: State, fact: LearningConfirmed | facts.RuleAccepted, origin: Origin) -> None:
+    state.run("DELETE FROM waiting WHERE n = ?", items.need(state, "learning", fact.id).n)
 
 
 def _accepted(state: State, fact: facts.RuleAccepted, origin: Origin) -> None:
     n = items.need(state, "learning", fact.id).n
     state.run("REPLACE INTO rules VALUES (?, ?, ?)", n, origin.seq, _user_of(origin))
     state.run("DELETE FROM rule_proposals WHERE n = ?", n)
+    _kept(state, fact, origin)
     succession.supersede(state, fact.id, fact.replaces, origin.seq)
+
+
+def _heard(state: State, fact: facts.RuleHeard, origin: Origin) -> None:
+    rule, proposal = (items.need(state, "learning", id_) for id_ in (fact.id, fact.proposal))
+    state.run(
+        "REPLACE INTO heard_rules VALUES (?, ?, ?)", rule.n, proposal.n, json_list(fact.after)
+    )
 
 
 def _quoted(state: State, fact: facts.LearningQuoted, origin: Origin) -> None:
@@ -144,12 +213,17 @@ def _quoted(state: State, fact: facts.LearningQuoted, origin: Origin) -> None:
 SYSTEM = System(
     schema=_SCHEMA,
     appliers={
+        LearningProposed: _wait,
+        LearningConfirmed: _kept,
         facts.RuleProposed: _proposed,
         facts.RuleAccepted: _accepted,
+        facts.RuleHeard: _heard,
         facts.LearningQuoted: _quoted,
     },
     digested_if_any=(
         "SELECT 'rule', n, accepted FROM rules ORDER BY n",
         "SELECT 'quote', n, seq, session, proposal FROM quotes ORDER BY n, seq, session",
+        "SELECT 'waiting', n FROM waiting WHERE n NOT IN (SELECT n FROM rules) ORDER BY n",
+        "SELECT 'heard', * FROM heard_rules ORDER BY n",
     ),
 )

@@ -15,7 +15,8 @@ CREATE TABLE supersedes (older TEXT, newer TEXT, PRIMARY KEY (older, newer)) WIT
 CREATE INDEX supersedes_by_newer ON supersedes (newer);
 CREATE TABLE guarded_pins (n INTEGER PRIMARY KEY, id TEXT);
 CREATE VIEW learning_fates AS
-    SELECT items.id, items.n, coalesce(marks.reverted, tickets.reverted) AS reverted, forgotten
+    SELECT items.id, items.n, forgotten, coalesce(
+        marks.reverted, iif(spared > tickets.reverted, NULL, tickets.reverted)) AS reverted
     FROM items INDEXED BY items_by_id LEFT JOIN learning_marks AS marks USING (n)
     LEFT JOIN tickets ON tickets.id = items.ticket WHERE kind = 'learning';
 """

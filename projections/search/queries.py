@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from projections import catalog, items
+from projections.learnings.visible import Visible
 from projections.search import asking, choosing, errors, naming, pushing, thresholds
 from projections.search.bm25 import Corpus
 from projections.search.choosing import Weigh
@@ -36,18 +37,20 @@ class Searcher:
     index: Callable[[], "Index"]
     index_is_ready: bool
     meaning: "Meaning | None" = None
-    _read: dict[tuple[str, ...], extracts.Learnings] = field(default_factory=dict)
+    _read: dict[Visible, extracts.Learnings] = field(default_factory=dict)
 
-    def anything(self, query: str, scope: Scope, limit: int) -> Results:
-        return self._top(self._rank(query, scope), limit)
+    def anything(self, query: str, scope: Scope, limit: int, visible: Visible) -> Results:
+        """Items of any kind. Of learnings, only those that the reader sees."""
+        left_out = visible.out_of_sight if scope.hidden_too else visible.not_showing
+        return self._top(self._rank(query, replace(scope, without=left_out)), limit)
 
     def documents(self, query: str, limit: int) -> Results:
-        return self.anything(query, Scope(("document",)), limit)
+        return self._top(self._rank(query, Scope(("document",))), limit)
 
     def learnings(
         self,
         query: str,
-        project: str | tuple[str, ...] | None,
+        visible: Visible,
         limit: int,
         outcome: str | None = None,
         *,
@@ -57,7 +60,7 @@ class Searcher:
         rarest_only: bool = False,
     ) -> Results:
         """Learnings with the same text come as one hit. `weigh` reorders the best few dozen."""
-        scope = Scope(("learning",), project, outcome)
+        scope = _scope_of(visible, outcome)
         of = self._rarest(query, scope) if rarest_only else self._rank(query, scope, files)
         total, most = of.total, max(limit, choosing.CANDIDATES if weigh else 0)
         hits = choosing.distinct(self.state, of, most)
@@ -86,7 +89,7 @@ class Searcher:
     def worth_pushing(
         self,
         text: str,
-        projects: tuple[str, ...],
+        visible: Visible,
         *,
         threshold: float,
         files: Sequence[str] = (),
@@ -101,46 +104,46 @@ class Searcher:
         if not asked:
             return Results()
         found = self._among_learnings(
-            projects, lambda of: pushing.matching(self.state, own, asked, of, threshold, weigh)
+            visible, lambda of: pushing.matching(self.state, own, asked, of, threshold, weigh)
         )
         return replace(found, hits=[hit for hit in found.hits if not allowed or allowed(hit.item)])
 
     def quoting_error(
         self,
         output: str,
-        projects: tuple[str, ...],
+        visible: Visible,
         *,
         weigh: Weigh | None = None,
         allowed: Allowed | None = None,
     ) -> Results:
         """Of the best three learnings that quote an error's code or message, those allowed."""
-        found = self._among_learnings(projects, lambda of: errors.quoting(self.state, output, of))
+        found = self._among_learnings(visible, lambda of: errors.quoting(self.state, output, of))
         best = choosing.weighed(found.hits, weigh)[: pushing.HITS]
         return replace(found, hits=[hit for hit in best if not allowed or allowed(hit.item)])
 
     def naming_any(
-        self, paths: Sequence[str], identifiers: Sequence[str], projects: tuple[str, ...]
+        self, paths: Sequence[str], identifiers: Sequence[str], visible: Visible
     ) -> Results:
         """The learnings on these files or identifiers, those that share the most first."""
         search = partial(naming.any_of, self.state, paths, identifiers)
-        return self._among_learnings(projects, search)
+        return self._among_learnings(visible, search)
 
     def naming_file(
         self,
         path: str,
-        projects: tuple[str, ...],
+        visible: Visible,
         limit: int = pushing.HITS,
         *,
         weigh: Weigh | None = None,
         allowed: Allowed | None = None,
     ) -> Results:
         """The learnings that name a file, whose path is relative to the checkout."""
-        found = self._among_learnings(projects, lambda of: naming.file(self.state, path, of))
+        found = self._among_learnings(visible, lambda of: naming.file(self.state, path, of))
         hits = [hit for hit in found.hits if not allowed or allowed(hit.item)]
         return replace(found, hits=choosing.weighed(hits, weigh)[:limit])
 
-    def terms_of_learnings(self, projects: tuple[str, ...]) -> Iterable[str]:
-        return self._extract(projects).terms()
+    def terms_of_learnings(self, visible: Visible) -> Iterable[str]:
+        return self._extract(visible).terms()
 
     def reference(self, query: str) -> list[Hit]:
         """The documents and theories that match well enough to be named beside learnings."""
@@ -158,14 +161,12 @@ class Searcher:
             return []
         return ranking.within(self.state, self.index(), Scope(kinds), search)
 
-    def _extract(self, projects: tuple[str, ...]) -> extracts.Learnings:
-        if projects not in self._read:
-            self._read[projects] = extracts.Learnings(self.state, self.cache_folder, projects)
-        return self._read[projects]
+    def _extract(self, visible: Visible) -> extracts.Learnings:
+        if visible not in self._read:
+            self._read[visible] = extracts.Learnings(self.state, self.cache_folder, visible)
+        return self._read[visible]
 
-    def _among_learnings(
-        self, projects: tuple[str, ...], search: Callable[[Corpus], list[Hit]]
-    ) -> Results:
+    def _among_learnings(self, visible: Visible, search: Callable[[Corpus], list[Hit]]) -> Results:
         """The index and the extracts give the same hits, so use whichever is already loaded."""
 
         def found(corpus: Corpus) -> Results:
@@ -173,10 +174,10 @@ class Searcher:
             return Results(hits, len(hits), corpus.size, as_of=self.state.tip().seq)
 
         if not self.index_is_ready:
-            return found(self._extract(projects))
+            return found(self._extract(visible))
         from projections.search import ranking
 
-        return ranking.within(self.state, self.index(), Scope(("learning",), projects), found)
+        return ranking.within(self.state, self.index(), _scope_of(visible), found)
 
     def _rank(
         self,
@@ -226,3 +227,7 @@ class Searcher:
                 meant = next((word.spelling for word in words if word.term == term), term)
                 reported.append(f"“{meant}” for “{typed}”")
         return [f"Spelling was corrected: also searched {', '.join(reported)}."] if reported else []
+
+
+def _scope_of(visible: Visible, outcome: str | None = None) -> Scope:
+    return Scope(("learning",), visible.projects, outcome, without=visible.not_showing)

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import numpy as np
 
-from projections.learnings import learnings
 from projections.search import asking, bm25, choosing
 from projections.search.asking import Asked
 from projections.search.bm25 import Forms
@@ -103,10 +102,6 @@ class Scoped:
 
 def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], T]) -> T:
     """Search the index, and again without a part that proves broken."""
-    if "learning" in scope.kinds:
-        within = scope.within if isinstance(scope.within, tuple) else ()
-        unseen = learnings.unseen(state, within, hidden=scope.hidden_too)
-        scope = replace(scope, without=frozenset(unseen))
     try:
         index.catch_up(state)
         return search(Scoped(index, scope))

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from projections import items
 from projections.items import Item
+from projections.learnings.visible import Visible
 from projections.shown import seen, sessions
 from projections.shown.seen import Connection, Viewer
 from projections.state import State, marks
 from projections.systems.cycle import Ticket
 
-_WITHDRAWN = "WHERE changed > ? AND +kind = 'learning' AND NOT +live"
+_CHANGED = "WHERE changed > ? AND +kind = 'learning'"
 
 
 @dataclass(frozen=True)
@@ -33,17 +34,22 @@ def of_session(state: State, session: str, inherited: Sequence[Item] = ()) -> Au
     return Audience(session, sessions.tickets_of(state, session), inherited=inherited)
 
 
-def owed(state: State, audience: Audience) -> list[Item]:
+def owed(visible: Visible, audience: Audience) -> list[Item]:
     """The hidden learnings that it has been shown, or has written, since it was last told of them.
 
     Looking one up after the notice earns no second notice.
     """
-    client = audience.connection
+    state, client = visible.state, audience.connection
     first = client.first_seq if client else sessions.first_seq(state, audience.actor)
     starts = [each.opened for each in audience.tickets] + ([first] if first else [])
-    withdrawn = list(items.select(state, _WITHDRAWN, min(starts))) if starts else []
-    inherited = [each for each in audience.inherited if not items.at(state, each.n).live]
-    withdrawn = list({each.n: each for each in (*withdrawn, *inherited)}.values())
+    changed = list(items.select(state, _CHANGED, min(starts))) if starts else []
+    inherited = [items.at(state, each.n) for each in audience.inherited]
+    withdrawn = [
+        learning
+        for learning in dict.fromkeys([*changed, *inherited])
+        if not learning.live or learning.n in visible.set_aside
+        if learning.n not in visible.private_to_others
+    ]
     if not withdrawn:
         return []
     viewer, names = _viewer_and_names(state, audience)
@@ -61,8 +67,9 @@ def owed(state: State, audience: Audience) -> list[Item]:
     ]
 
 
-def restored(state: State, audience: Audience) -> list[Item]:
+def restored(visible: Visible, audience: Audience) -> list[Item]:
     """The learnings that it was told are withdrawn, and has not been shown since they came back."""
+    state = visible.state
     sql = f"""SELECT DISTINCT n, changed FROM told INDEXED BY told_by_audience
               CROSS JOIN items USING (n)
               WHERE audience IN ({marks(audience.names)}) AND live AND changed > told.seq"""
@@ -70,7 +77,7 @@ def restored(state: State, audience: Audience) -> list[Item]:
         return []
     showings = seen.by(state, _viewer_and_names(state, audience)[0], among=back)
     known = {each.n for each in showings if each.seq >= back[each.n]}
-    return [items.at(state, n) for n in sorted(back) if n not in known]
+    return [items.at(state, n) for n in sorted(back.keys() - known - visible.not_showing)]
 
 
 def _viewer_and_names(state: State, audience: Audience) -> tuple[Viewer, tuple[str, ...]]:

@@ -87,7 +87,8 @@ def with_marks(state: State, within: Sequence[str]) -> list[str]:
     """Every learning whose marks here could differ from those in the feeds. This scans."""
     sql = f"""SELECT id FROM items WHERE {_WITHIN} AND (
                   n IN (SELECT n FROM learning_marks WHERE coalesce(pinned, forgotten, reverted)
-                        UNION ALL SELECT n FROM votes UNION ALL SELECT n FROM echoes)
+                        UNION ALL SELECT n FROM votes UNION ALL SELECT n FROM echoes
+                        UNION ALL SELECT n FROM set_aside)
                   OR ticket IN (SELECT id FROM tickets WHERE reverted)
                   OR id IN (SELECT id FROM sync_marks UNION ALL SELECT id FROM sync_holders
                             WHERE writer IN (SELECT writer FROM sync_withdrawn)))
@@ -95,12 +96,16 @@ def with_marks(state: State, within: Sequence[str]) -> list[str]:
     return state.column(sql, given=_json(within))
 
 
-def marks_here(state: State, ids: Collection[str]) -> dict[str, dict[Mark, int]]:
-    """Each learning's marks as this store shows them, with the seq that set each."""
+def marks_here(
+    state: State, ids: Collection[str], projects: Collection[str] = ()
+) -> dict[str, dict[Mark, int]]:
+    """Each learning's marks as this store shows them in these projects, with the seq of each."""
     sql = f"""
         WITH fates AS (SELECT * FROM learning_fates WHERE id IN {_GIVEN})
         SELECT id, 'forgotten', '', forgotten FROM fates WHERE forgotten
         UNION ALL SELECT id, 'reverted', '', reverted FROM fates WHERE reverted
+        UNION ALL SELECT id, iif(forgotten, 'forgotten', 'reverted'), '', seq FROM set_aside
+            WHERE id IN {_GIVEN} AND project IN (SELECT value FROM json_each(:projects))
         UNION ALL SELECT id, 'pinned', '', pinned FROM fates CROSS JOIN learning_marks USING (n)
             WHERE pinned
         UNION ALL SELECT fates.id, vote, voter, seq FROM fates CROSS JOIN votes USING (n)
@@ -108,7 +113,7 @@ def marks_here(state: State, ids: Collection[str]) -> dict[str, dict[Mark, int]]
         UNION ALL SELECT fates.id, 'echo', items.id, 0 FROM fates CROSS JOIN echoes USING (n)
             CROSS JOIN items ON items.n = original"""
     found: dict[str, dict[Mark, int]] = defaultdict(dict)
-    for id_, kind, of, seq in state.run(sql, given=_json(ids)):
+    for id_, kind, of, seq in state.run(sql, given=_json(ids), projects=_json(projects)):
         found[id_][Mark(kind, of)] = seq
     return found
 

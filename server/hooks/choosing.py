@@ -5,7 +5,6 @@ hook for the same moment is silent, where it would otherwise offer the next best
 """
 
 import re
-from functools import partial
 from itertools import islice
 
 from projections import items
@@ -19,8 +18,8 @@ from projections.systems.cycle import Ticket
 from server.call import Look
 from server.hooks import files
 from server.hooks.wording import Section
-from server.learnings import trust
-from server.learnings.briefing import briefing, may_fill_it
+from server.learnings import standing, trust
+from server.learnings.briefing import may_fill_it, open_work
 
 _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
 _CONSIDERED, _WEIGHED = 50, 15
@@ -31,26 +30,24 @@ _FILE = r"\w/[\w-]+\.[A-Za-z]{1,5}\b"
 
 def at_start(look: Look) -> list[Section]:
     """What follows the pins and the rules in a briefing."""
-    of = briefing(look.state, look.place, "", _CONSIDERED)
+    of = open_work(look.state, look.place, "", _CONSIDERED)
     own = [t for t in sessions.tickets_of(look.state, look.client.actor) if t.is_open]
     others = [each for each in of.tickets if each not in own][: max(0, _TICKETS - len(own))]
     return [
         Section(", open tickets of this session", _items(look.state, own)),
         Section(", open tickets that may be another agent's", _items(look.state, others)),
         Section(", unfinished plans", of.plans[:_PLANS]),
-        Section("", _most_worth(look, [*of.pins.shown, *of.rules.shown])),
+        Section("", _most_worth(look)),
     ]
 
 
-def _most_worth(look: Look, besides: list[Item]) -> list[Item]:
-    known = {each.number for each in besides}
-    unseen = learnings.unseen(look.state, look.place.projects)
+def _most_worth(look: Look) -> list[Item]:
+    known = {learning.number for learning in standing.every(look.visible).shown}
     ranked = (
         (item, score)
         for item, score in islice(worth.ranked(look.state, look.place.projects), _READ)
         if item.number not in known
-        and item.n not in unseen
-        and may_fill_it(look.state, item)
+        and may_fill_it(look.visible, item)
         and not _names_a_file(look.state, item)
     )
     best = list(islice(ranked, _WEIGHED))
@@ -70,17 +67,16 @@ def on_prompt(look: Look) -> list[Section]:
     prompt = look.input.prompt
     if not (prompt.strip() and files.has_learnings(look.state, look.place)):
         return []
-    weigh, allowed = files.preferences(look.state, partial(trust.weight, look))
+    weigh, allowed = files.preferences(look)
     found = look.searcher().worth_pushing(
-        prompt, look.place.projects, threshold=thresholds.PROMPT, weigh=weigh, allowed=allowed
+        prompt, look.visible, threshold=thresholds.PROMPT, weigh=weigh, allowed=allowed
     )
     return [Section("", [hit.item for hit in found.hits])]
 
 
 def on_tool(look: Look) -> list[Section]:
-    given, weigh = look.input, partial(trust.weight, look)
-    on_error = files.quoting(look.state, look.searcher, look.place, given.error, weigh)
-    named = files.naming(look.state, look.searcher, look.place, given.files, weigh)
+    given = look.input
+    on_error, named = files.quoting(look, given.error), files.naming(look, given.files)
     on_files = [each for each in named if each not in on_error]
     which = "this file" if len(given.files) == 1 else "these files"
     return [

@@ -3,7 +3,7 @@
 What cannot be journalled is not shown.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -18,12 +18,12 @@ from journal.facts.agent_sessions import (
     SessionTied,
 )
 from journal.facts.evidence import WithdrawalTold
-from journal.facts.rules import RuleAccepted
+from journal.facts.rules import RuleHeard
 from journal.store import Store
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings
-from projections.learnings.rules import Proposal
+from projections.learnings.visible import Visible
 from projections.search.results import Results
 from projections.shown import sessions, withdrawals
 from projections.state import CACHE_FAULTS, State
@@ -38,9 +38,12 @@ from server.hooks.input import HookInput
 from server.hooks.next_time import NextTime, is_held
 from server.hooks.wording import Note, Section
 from server.hooks.work import Recording, Worked
-from server.learnings import pins, rules
+from server.learnings import hearing, standing
+from server.learnings.hearing import Heard
+from server.learnings.standing import Standing
 from server.notices import Notices
 from server.pipeline import Pipeline, Settings
+from server.policy import leaving
 from server.request import admit
 from server.ticketing import InWorkspace
 
@@ -59,10 +62,12 @@ class _Chosen:
     given: HookInput
     notes: list[Note]
     as_of: int
-    typed: list[Proposal]
+    typed: list[Heard]
     """The proposed rules whose quotes are in the session's transcript."""
     inherited: list[Item]
     """What a fork has from its parent."""
+    left_out: int
+    """How many pins and rules are past their budget."""
     worked: Worked | None = None
 
 
@@ -72,6 +77,7 @@ class _ToSay:
     due: Notices
     text: str
     inherited: list[Item]
+    new_rules: list[str]
 
 
 class Said(NamedTuple):
@@ -91,10 +97,13 @@ class _Run:
     def observe(self, look: Look, args: InWorkspace) -> _Chosen:
         state, given, session = look.state, look.input, look.client.actor
         inherited = self._fork.inherited(state)
-        due = _notices(state, session, given, inherited)
-        found, wanted = _chosen_notes(look, due.texts, inherited)
+        due = _notices(look.visible, session, given, inherited)
+        told = _standing(look)
+        found, wanted = _chosen_notes(look, told, due.texts, inherited)
         self._next_time.saw(look, wanted, inherited)
-        chosen = _Chosen(given, found, state.tip().seq, _typed_rules(look), inherited)
+        chosen = _Chosen(
+            given, found, state.tip().seq, _typed_rules(look), inherited, len(told.left_out)
+        )
         speaks = due.texts or _news(state, session, chosen)
         # Last, so that looking at git takes only the time that the notes have left.
         goes_on = given.event == "stop" and bool(speaks)
@@ -121,7 +130,7 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
     if not store.log.exists():
         return Said()
     run = _Run(store, given)
-    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, run.observe)
+    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, run.observe, "hook")
     client = Client(f"{given.client} hook", given.session())
     wait = _BRIEFINGS_LOCK_SECONDS if given.event in wording.BRIEFINGS else _LOCK_SECONDS
     with closing(Pipeline(store, Settings(lock_seconds=wait, on_locked=on_deciding))) as pipeline:
@@ -139,8 +148,12 @@ def rehearse(store: Store, given: HookInput) -> None:
     from projections.snapshot import Snapshot, answer
 
     def choose(view: Snapshot) -> None:
-        place = identity.on(store).locate(given.workspace_path, view.state, quick=True)
-        look = Look(view.state, Client(), place, store, view.searcher, input=given)
+        caller = identity.on(store)
+        place, users = (
+            caller.locate(given.workspace_path, view.state, quick=True),
+            caller.names(view.state),
+        )
+        look = Look(view.state, Client(), place, store, view.searcher, given, "hook", users)
         with suppress(NothingToRecord):
             run.observe(look, InWorkspace(workspace_path=given.workspace_path))
 
@@ -148,49 +161,54 @@ def rehearse(store: Store, given: HookInput) -> None:
     answer(store, choose)
 
 
+def _standing(look: Look) -> Standing:
+    """The pins and rules come with a briefing, and any that a session lacks with a later hook."""
+    given = look.input
+    in_turn = given.event in ("prompt", "tool") and given.session_id
+    if given.quiet or not (in_turn or given.event in wording.BRIEFINGS):
+        return Standing(look.visible, [], [])
+    return standing.of(look.visible)
+
+
 def _chosen_notes(
-    look: Look, notices: Sequence[str], inherited: list[Item]
+    look: Look, told: Standing, notices: Sequence[str], inherited: list[Item]
 ) -> tuple[list[Note], list[Item]]:
     """What fits, and all that bears on the moment."""
-    state, given, scopes = look.state, look.input, look.place.projects
+    state, given = look.state, look.input
     if given.event not in _CHOOSERS or given.quiet:
         return [], []
-    first, sections = [], _CHOOSERS[given.event](look)
+    sections = _CHOOSERS[given.event](look)
     wanted = [each for _, found in sections for each in found]
     # What the session has had takes no room from what it has not. A briefing is always the same.
     had: set[int] = set()
     in_turn = given.event in ("prompt", "tool")
     if in_turn or given.elsewhere:
         had = sessions.in_context(state, look.client.actor) | {each.n for each in inherited}
-    if given.event in wording.BRIEFINGS or (in_turn and given.session_id):
-        pinned, briefed = pins.of(state, scopes), rules.for_briefing(state, scopes)
-        wanted += [*pinned.shown, *briefed.shown]
-        pinned = replace(pinned, shown=[each for each in pinned.shown if each.n not in had])
-        briefed = replace(briefed, shown=[each for each in briefed.shown if each.n not in had])
-        first = wording.of_the_user(look, pinned, briefed, notices)
+    wanted += told.shown
+    first = wording.of_the_user(look, told.without(had), notices)
     had |= {each.item.n for each in first}
     left = [Section(title, [e for e in found if e.n not in had]) for title, found in sections]
     return [*first, *wording.fitted(look, left, first, notices)], wanted
 
 
-def _typed_rules(look: Look) -> list[Proposal]:
+def _typed_rules(look: Look) -> list[Heard]:
     """Looked for as `remember` returns, and again at the turn's end, since a transcript can lag."""
     given = look.input
-    if not (given.was_typed and given.session_id and (given.learnings or given.event == "stop")):
+    if not (given.typed and given.session_id and (given.learnings or given.event == "stop")):
         return []
-    return rules.found_typed(look.state, look.place.projects, given.was_typed)
+    return hearing.found_typed(look.visible, given.typed)
 
 
-def _notices(state: State, session: str, given: HookInput, inherited: list[Item]) -> Notices:
+def _notices(visible: Visible, session: str, given: HookInput, inherited: list[Item]) -> Notices:
     """Of withdrawn learnings. A stop would cost a turn, and the other two show nothing."""
     if given.event in ("stop", "compact", "session-end"):
         return Notices()
-    audience = withdrawals.of_session(state, session)
-    owed = withdrawals.owed(state, audience) if given.superseded else []
+    audience = withdrawals.of_session(visible.state, session)
+    owed = withdrawals.owed(visible, audience) if given.superseded else []
     if own := tuple(each.id for each in owed if each.id in given.superseded):
         # It has just withdrawn these itself. Any others come with the next hook.
         return Notices(facts=(WithdrawalTold(own, (session,)),))
-    return notices.for_session(state, session, inherited)
+    return notices.for_session(visible, session, inherited)
 
 
 def _changes(state: State, session: str, given: HookInput) -> list[Fact]:
@@ -236,12 +254,15 @@ def _stands(state: State, item: Item) -> bool:
 def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     """All is worked out again, because a client may run two hooks at once."""
     state, session, given = call.state, call.client.actor, call.observed.given
-    due = _notices(state, session, given, call.observed.inherited)
+    due = _notices(call.visible, session, given, call.observed.inherited)
     held = sessions.in_context(state, session) if call.observed.inherited else set()
     inherited = [each for each in call.observed.inherited if each.live and each.n not in held]
     news = [n for n in _news(state, session, call.observed) if n.item not in due.corrections]
-    typed = rules.verified(state, call.observed.typed, given.parent() or session)
-    facts = [*_changes(state, session, given), *due.facts, *typed]
+    heard = list(hearing.rows(call, call.observed.typed, given.parent() or session))
+    new_rules = [fact.id for row in heard for fact in row.facts if isinstance(fact, RuleHeard)]
+    facts = [*_changes(state, session, given), *due.facts]
+    if new_rules:
+        facts.append(SessionHolds(session, tuple(new_rules)))
     body: dict[str, object] = {}
     if worked := call.observed.worked:
         facts.append(worked.fact(call.place))
@@ -249,26 +270,34 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     text = wording.text(given.event, news, due.texts)
     if news and given.elsewhere:
         text = wording.naming_checkout(call.place.checkout_path) + text
-    to_say = _ToSay(news, due, text, inherited)
-    if not (facts or text or inherited):
+    to_say = _ToSay(news, due, text, inherited, new_rules)
+    if not (facts or heard or text or inherited):
         raise NothingToRecord  # Another hook was quicker.
     if sessions.first_seq(state, session) is None:
         facts.insert(0, SessionBegan(session, call.place.project, given.parent() or None))
     if not text:
-        return Decision(facts, body=body, result=to_say)
+        return Decision(facts, body=body, rows=heard, result=to_say)
     own = sessions.open_ticket_of(state, session)
     parents = sessions.open_ticket_of(state, given.parent())
     likely = None if own else parents or sessions.likely_ticket(state, call.place.checkout)
     facts.append(SessionAddressed(session, call.place.checkout, likely.id if likely else None))
     body["tokens"] = wording.tokens(text)
-    return Decision(facts, ticket=own.id if own else None, body=body, result=to_say)
+    return Decision(facts, ticket=own.id if own else None, body=body, rows=heard, result=to_say)
 
 
 def _present(call: Call[_Chosen], args: InWorkspace, decision: Decision[_ToSay]) -> View:
     news, due = decision.result.news, decision.result.due
-    saved = (items.need(call.state, "learning", each.id) for each in decision.all(RuleAccepted))
-    to_user = "\n".join(rules.saved_notice(call.state, each) for each in saved)
+    to_user = "\n".join(_for_the_user(call, decision.result))
     said = {"message": decision.result.text, "to_user": to_user}
     search = Results(as_of=call.observed.as_of) if news else None
     shown = [*decision.result.inherited, *due.corrections, *(each.item for each in news)]
     return View(said, shown, search=search)
+
+
+def _for_the_user(call: Call[_Chosen], said: _ToSay) -> Iterator[str]:
+    for id_ in said.new_rules:
+        yield hearing.saved_notice(call.state, items.need(call.state, "learning", id_))
+    if said.new_rules and call.actor.is_on_a_shared_log:
+        yield leaving.RAW_LOG_IS_READABLE
+    if said.news and call.observed.given.event == "session-start" and call.observed.left_out:
+        yield standing.over_budget(call.observed.left_out)

@@ -1,7 +1,7 @@
 """What a hook is told, in any client. It loads little, so a silent hook can use it."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -49,8 +49,8 @@ class HookInput(NamedTuple):
     """The ids of those that such a call wrote or found."""
     superseded: tuple[str, ...] = ()
     """The ids of those that it corrected."""
-    was_typed: Callable[[str], bool] | None = None
-    """Whether the user typed these words in this session, where its transcript can tell."""
+    typed: Callable[[], Iterable[str]] | None = None
+    """The messages that the user has lately typed in this session, if it has a transcript."""
     edits: tuple[Edit, ...] = ()
     ran: bool = False
     """The tool may have changed files, and does not say how: it is a shell, or unknown."""

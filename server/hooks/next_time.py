@@ -1,8 +1,11 @@
 """Leaving the note by which the session's next tool hook can stay silent at little cost."""
 
+from dataclasses import replace
+
 from journal.store import Store
 from projections.items import Item
 from projections.learnings import learnings
+from projections.learnings.visible import Visible
 from projections.shown import sessions
 from projections.state import State
 from server import notices
@@ -29,17 +32,18 @@ class NextTime:
         self._note: Note | None = None
         self._wanted: list[Item] = []
         self._inherited: list[Item] = []
+        self._visible: Visible | None = None
 
     def saw(self, look: Look, wanted: list[Item], inherited: list[Item]) -> None:
         """`wanted` is all that bears on the moment, shown or not."""
         given, root, projects = self._given, checkouts.root_of(self._given), look.place.projects
-        self._wanted, self._inherited = wanted, inherited
+        self._wanted, self._inherited, self._visible = wanted, inherited, look.visible
         if not (root and given.session_id and given.event in ("prompt", "tool")):
             return
         note = silence.read(self._kept.path(self._session, root, "quiet"))
         if note.projects != projects or not note.holds():
             has_any = self._log_end and files.has_learnings(look.state, look.place)
-            terms = look.searcher().terms_of_learnings(projects) if has_any else ()
+            terms = look.searcher().terms_of_learnings(look.visible) if has_any else ()
             note = Note(root, None, projects, (), silence.checksums(terms))
         # Several files, or a file and an error, share the few places in one answer.
         alone = given.files if len(given.files) == 1 and not given.error else ()
@@ -48,7 +52,8 @@ class NextTime:
 
     def is_told(self, state: State) -> bool:
         """Whether the session has had every notice of a withdrawal."""
-        return not notices.for_session(state, self._session, self._inherited).texts
+        visible = self._visible and replace(self._visible, state=state)
+        return not (visible and notices.for_session(visible, self._session, self._inherited).texts)
 
     def leave_note(self, state: State, *, owed: bool) -> None:
         if self._note:

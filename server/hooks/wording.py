@@ -1,6 +1,7 @@
 """A hook's text, within its budget. Every stored word in it is quoted."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
@@ -8,9 +9,8 @@ from projections import catalog
 from projections.items import Item
 from projections.systems import cycle, plans
 from server.call import Look
-from server.learnings import render, rules
-from server.learnings.pins import Pins
-from server.learnings.rules import Briefed
+from server.learnings import render
+from server.learnings.standing import Standing
 from server.quoting import named, quoted
 
 TOKENS = {"session-start": 1400, "subagent-start": 1400, "prompt": 800, "tool": 800, "stop": 500}
@@ -54,20 +54,16 @@ def naming_checkout(path: str) -> str:
     return f"For work in {quoted(path, _TASK_CHARACTERS)}:\n"
 
 
-def of_the_user(look: Look, pins: Pins, briefed: Briefed, notices: Sequence[str]) -> list[Note]:
-    """The pins and the rules. They have budgets of their own, and are not framed as notes."""
-    state, stale, heading = look.state, look.stale.found, " ".join([*pins.notes, pins.heading])
-    look.stale.check([*pins.shown, *briefed.shown])
-    notes = [Note(heading, each, pins.line(state, each, stale)) for each in pins.shown]
-    lines = {each: rules.line(state, each, stale) for each in briefed.shown}
-    while True:
-        every = notes + [Note(briefed.heading, each, lines[each]) for each in briefed.shown]
-        if not every or tokens(text("", every, notices)) <= _room(look):
-            return every
-        if briefed.shown:
-            briefed = briefed.shorter()
-        else:
-            notes.pop()
+def of_the_user(look: Look, due: Standing, notices: Sequence[str]) -> list[Note]:
+    """As many of the pins and rules as one hook can say. The rest come with the next."""
+    look.stale.check(due.shown)
+    stale, room = look.stale.found, _room(look) - tokens(text("", [], notices))
+    now, rest = due.within(room * _BYTES_A_TOKEN, stale)
+    return [
+        Note(heading, learning, now.line(learning, stale))
+        for heading, under in replace(now, later=len(rest)).sections()
+        for learning in under
+    ]
 
 
 def fitted(
@@ -112,7 +108,7 @@ def _sections(notes: Iterable[Note]) -> list[str]:
 def _line(look: Look, item: Item, width: int) -> str:
     if item.kind == "learning":
         look.stale.check([item])
-        return render.line(look.state, item, width, look.stale.found)
+        return render.line(look.visible, item, width, look.stale.found)
     if item.kind == "ticket":
         about = _about_ticket(look, item)
     else:

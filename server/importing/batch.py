@@ -16,6 +16,7 @@ from projections.learnings import learnings
 from projections.state import State
 from server.arguments import secrets
 from server.call import Row
+from server.callers.identity import Identity
 from server.importing.spool import Spool
 from server.importing.staging import Entry, Staging
 
@@ -26,6 +27,7 @@ class Batch:
 
     state: State
     staging: Staging
+    importer: Identity
     new_id: Callable[[str], str]
     new_uuid: Callable[[], str]
     rows: Spool[Row] = field(default_factory=Spool)

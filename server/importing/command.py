@@ -20,6 +20,7 @@ from projections.state import State
 from projections.systems import incidents
 from server.arguments.shapes import Arguments
 from server.call import Call, Client, Command, Decision, Rehearsed, Row
+from server.callers import identity
 from server.commands.theories import TheoryRow
 from server.importing import entries
 from server.importing.batch import Batch
@@ -30,6 +31,7 @@ from server.importing.spool import Spool
 from server.importing.staging import Entry, Staging
 from server.importing.theories import Theories
 from server.pipeline import Pipeline
+from server.policy.changing import changes_stored_learnings
 from server.recorder import rehearse
 from server.refusal import Refusal
 from server.replies import Reply
@@ -53,6 +55,8 @@ class Prepared:
     item_count: int
     names: set[str]
     """The ids and names that the source speaks of."""
+    for_the_policy: list[Row]
+    """Of a large batch, the rows that change learnings which are there already."""
 
 
 def _import(call: Call[Prepared], args: Import) -> Decision[dict[str, Any]]:
@@ -64,11 +68,12 @@ def _import(call: Call[Prepared], args: Import) -> Decision[dict[str, Any]]:
         )
     many = len(prepared.rows) > _ROWS_APPLIED_AT_ONCE
     return Decision(
-        rows=Rehearsed(prepared.rows) if many else prepared.rows, result=prepared.report
+        rows=Rehearsed(prepared.rows, prepared.for_the_policy) if many else prepared.rows,
+        result=prepared.report,
     )
 
 
-IMPORT = Command("import", Import, _import)
+IMPORT = Command("import", Import, _import, role="import")
 
 
 def _is_overtaken(state: State, prepared: Prepared) -> bool:
@@ -108,13 +113,17 @@ def _prepare(store: Store, staging: Staging, dry_run: bool) -> Prepared:
         return f"{prefix}_{time.time_ns() // 10**6}_{uuid4().hex[:8]}"
 
     def prepare(state: State) -> Prepared:
-        batch = Batch(state, staging, new_id, lambda: "ID" if dry_run else str(uuid4()))
+        batch = Batch(
+            state, staging, identity.on(store), new_id, lambda: "ID" if dry_run else str(uuid4())
+        )
         report = _gather(batch, dry_run)
         if dry_run and "import_id" in report:
             report["import_id"] = None
+        changes = []
         if not dry_run and len(batch.rows) > _ROWS_APPLIED_AT_ONCE:
             rehearse(state, batch.rows)
-        return Prepared(report, batch.rows, state.tip(), items.count(state), staging.names)
+            changes = [r for r in batch.rows if changes_stored_learnings(state, r.facts, r.ticket)]
+        return Prepared(report, batch.rows, state.tip(), items.count(state), staging.names, changes)
 
     return answer_even_if_new(store, prepare)
 

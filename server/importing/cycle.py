@@ -67,7 +67,7 @@ class Tickets:
         old = cycle.ticket(state, id_)
         if old and old.reverted:
             raise Refusal("reverted", f"Ticket {id_} is reverted. Restore it, and import again.")
-        written = writing.facts(state, New(id_, text, None), self._first_with_text)
+        written = writing.facts_as_given(state, New(id_, text, None), self._first_with_text)
         facts = [TicketClosed(given.outcome), *written]
         facts += self._batch.privacy(id_, given.private)
         self._batch.add(entry, facts, fields_of(entry, "private"), id_)

@@ -1,19 +1,24 @@
 """Importing learnings from files of notes. They have no ids, so each is known by its text."""
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 from journal.code import records
 from journal.facts import Fact
 from journal.facts.learnings import GLOBAL
+from projections.items import Item
 from projections.learnings import headings, imports_of_0_2, learnings
+from server.call import actor_for
+from server.callers.workspace import Workspace
 from server.importing import citing, earlier, entries, undo
 from server.importing.batch import Batch
 from server.importing.earlier import Known, key
 from server.importing.staging import Entry
 from server.learnings import writing
 from server.learnings.writing import New
+from server.policy.changing import Actor, Change
 from server.quoting import quoted
 from server.stale import in_checkout, screened
 
@@ -32,17 +37,19 @@ class Notes:
         self._added: list[dict[str, Any]] = []
 
     @cached_property
+    def _actor(self) -> Actor:
+        place = self._place or Workspace("", "", GLOBAL)
+        return actor_for("import", self._batch.importer, self._batch.state, place)
+
+    @cached_property
     def _import_id(self) -> str:
         return self._batch.new_uuid()
 
     @cached_property
     def _known(self) -> dict[str, Known]:
         """The project's learnings by text. Of several with one text, one that shows."""
-        state, known = self._batch.state, {}
-        found = learnings.every(
-            state, self._place.projects if self._place else [GLOBAL], hidden=True
-        )
-        for item in sorted(found, key=lambda item: item.live):
+        state, visible, known = self._batch.state, self._actor.visible, {}
+        for item in sorted(visible.every(withdrawn_too=True), key=visible.shows):
             if not (undo.was_undone(state, item) or earlier.was_reworded(state, item)):
                 each = earlier.known(state, item)
                 known[key(each.text)] = each
@@ -64,6 +71,9 @@ class Notes:
             each for each in self._unmatched if each.file in files and self._may_be_from_here(each)
         ]
 
+    def _shows(self, old: Known) -> bool:
+        return self._actor.visible.shows(old.item)
+
     def _may_be_from_here(self, old: Known) -> bool:
         return old.folder in (self._batch.staging.folder, None)
 
@@ -78,7 +88,12 @@ class Notes:
         found: dict[tuple[str, str], list[Known]] = defaultdict(list)
         for each in self._gone:
             same_file = (each.folder or "") == self._batch.staging.folder
-            if same_file and each.item.live and not each.is_redacted and each.item.id not in held:
+            if (
+                same_file
+                and self._shows(each)
+                and not each.is_redacted
+                and each.item.id not in held
+            ):
                 found[each.file, each.task].append(each)
         return found
 
@@ -113,14 +128,18 @@ class Notes:
                 olds = [edited]
         self._recognised.update(each.item.id for each in olds)
         if same and given.private and same.file == given.file and self._may_be_from_here(same):
-            self._batch.make_private(entry.where, same.item)
-        if not all(each.item.live for each in olds):
+            self._make_private(entry.where, same.item)
+        if not all(self._shows(each) for each in olds):
             self._batch.remark(entry.where, "It was forgotten or corrected here, and stays so.")
             return False
         if same or any(self._must_stay(entry, each) for each in olds):
             return False
         self._add(entry, given, olds)
         return True
+
+    def _make_private(self, where: str, old: Item) -> None:
+        if not self._actor.why_not(Change("make private", old)):
+            self._batch.make_private(where, old)
 
     def _must_stay(self, entry: Entry, old: Known) -> bool:
         """Whether a live learning is kept in place of its new wording."""
@@ -129,6 +148,13 @@ class Notes:
                 entry.where,
                 f"It is pinned in an earlier wording, which a file cannot change. To take the new "
                 f"one, run `journal learnings unpin {old.item.id[:8]}` and import again.",
+            )
+            return True
+        if self._actor.why_not_replace(old.item, self._actor.place.project):
+            self._batch.remark(
+                entry.where,
+                "Its earlier wording is a rule, or another project's, which a file cannot change. "
+                f"To take the new one: `journal learnings correct {old.item.id[:8]}`.",
             )
             return True
         # The new wording may carry a heading or an introduction that was redacted.
@@ -148,6 +174,8 @@ class Notes:
         project = place.project if place else GLOBAL
         new = New(id_, given.learning, project, replaces, quiet=given.quiet, batch=self._import_id)
         private = given.private or any(learnings.marks_of(state, o.item).private for o in olds)
+        if private:
+            self._batch.private.add(id_)
         news: tuple[Fact, ...] = place.facts if place and not self._added else ()
         args = {"learning": given.learning, "task": given.task or ""}
         code = self._citer.code(given.learning) if self._citer else None
@@ -162,7 +190,7 @@ class Notes:
         body = {name: value for name, value in about.items() if value}
         self._batch.add(
             entry,
-            [*news, *writing.facts(state, new), *self._batch.privacy(id_, private)],
+            [*news, *writing.facts(self._actor, replace(new, private=private))],
             args,
             None,
             **body,
@@ -180,10 +208,10 @@ class Notes:
         """Call it last: it adds to the batch what concerns learnings that no note repeats."""
         for each in self._gone:
             if each.file in self._batch.staging.private_files:
-                self._batch.make_private(each.file, each.item)
+                self._make_private(each.file, each.item)
         self._batch.private.difference_update(id_ for new in self._added for id_ in new["replaces"])
         gone = [each for each in self._gone if each.item.id not in self._recognised]
-        gone = [each for each in gone if each.item.live and not each.is_redacted]
+        gone = [each for each in gone if self._shows(each) and not each.is_redacted]
         # A line that stood alone may have become the introduction of the bullets under it.
         prefixes = {each.learning[: each.heading_length].strip() for each in self._given.values()}
         gone = [each for each in gone if headings.as_label(each.text) not in prefixes]

@@ -36,8 +36,8 @@ def _undo(call: Call, args: Undo) -> Decision[Undone]:
     return Decision([LearningReverted(each.id) for each in left], result=undone)
 
 
-UNDO = Command("learnings undo-import", Undo, _undo)
-UNDO_LEARNING = Command("learn --undo", Undo, _undo)
+UNDO = Command("learnings undo-import", Undo, _undo, role="person")
+UNDO_LEARNING = Command("learn --undo", Undo, _undo, role="person")
 
 
 def was_undone(state: State, learning: Item) -> bool:

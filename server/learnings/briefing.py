@@ -2,60 +2,51 @@
 
 from dataclasses import dataclass
 
-from projections import items
 from projections.items import Item
 from projections.learnings import learnings
-from projections.learnings.rules import is_proposed, is_rule
+from projections.learnings.visible import Visible
 from projections.state import State
 from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
 from server.callers.workspace import Workspace
-from server.learnings import pins, rules
-from server.learnings.pins import Pins
-from server.learnings.rules import Briefed
 
 _LEARNINGS = 5
 
 
 @dataclass(frozen=True)
-class Briefing:
+class OpenWork:
     own: Ticket | None
     """The ticket that holds the caller's lane."""
     tickets: list[Ticket]
     """The open ones: the caller's own, then the newest."""
-    pins: Pins
-    rules: Briefed
     plans: list[Item]
-    learnings: list[Item]
+    """The unfinished ones, newest first."""
 
 
-def briefing(state: State, place: Workspace, agent: str, considered: int) -> Briefing:
+def open_work(state: State, place: Workspace, agent: str, considered: int) -> OpenWork:
     """Looks at no more than the newest `considered` of each kind."""
     own = cycle.lane_holder(state, place.checkout, agent)
-    opened = (t for each in place.linked for t in cycle.open_in_project(state, each, considered))
-    others = sorted((t for t in opened if t != own), key=lambda t: t.opened, reverse=True)
-    unfinished = (p for each in place.linked for p in plans.unfinished(state, each, considered))
-    unseen = learnings.unseen(state, place.projects)
-    most = considered + len(unseen)
-    latest = (i for each in place.projects for i in items.latest(state, "learning", each, most))
-    newest = (each for each in latest if each.n not in unseen)
-    pinned = pins.of(state, place.projects)
-    distinct: dict[int | None, Item] = {}
-    # By time and not by seq, because an import brings old ones last.
-    for each in sorted(newest, key=lambda item: item.ts, reverse=True):
-        if len(distinct) < _LEARNINGS and each not in pinned.shown and may_fill_it(state, each):
-            distinct.setdefault(each.number, each)
-    return Briefing(
-        own,
-        [own, *others] if own else others,
-        pinned,
-        rules.for_briefing(state, place.projects),
-        sorted(set(unfinished), key=lambda plan: plan.n, reverse=True),
-        list(distinct.values()),
-    )
+    tickets, unfinished = list[Ticket](), set[Item]()
+    for project in place.linked:
+        tickets += cycle.open_in_project(state, project, considered)
+        unfinished.update(plans.unfinished(state, project, considered))
+    tickets.sort(key=lambda ticket: (ticket == own, ticket.opened), reverse=True)
+    if own and own not in tickets:
+        tickets.insert(0, own)
+    return OpenWork(own, tickets, sorted(unfinished, key=lambda plan: plan.n, reverse=True))
 
 
-def may_fill_it(state: State, learning: Item) -> bool:
-    """Whether it may stand among a briefing's other learnings. Rules have their own place."""
-    is_a_rule = is_rule(state, learning) or is_proposed(state, learning)
-    return not is_a_rule and learnings.may_push(state, learning)
+def latest_notes(visible: Visible, considered: int) -> list[Item]:
+    """The newest few that may fill a briefing, one for each text."""
+    by_text: dict[int | None, Item] = {}
+    for learning in visible.latest(considered):
+        if len(by_text) < _LEARNINGS and may_fill_it(visible, learning):
+            by_text.setdefault(learning.number, learning)
+    return list(by_text.values())
+
+
+def may_fill_it(visible: Visible, learning: Item) -> bool:
+    """Whether it may stand among a briefing's notes. Pins and rules have their own place."""
+    is_pinned = learnings.marks_of(visible.state, learning).pinned
+    is_standing = is_pinned or visible.is_own_rule(learning)
+    return not is_standing and visible.shows(learning) and visible.pushable(learning)

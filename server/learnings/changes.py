@@ -1,4 +1,4 @@
-"""The commands that change learnings. An agent may add, correct and forget, within its limits."""
+"""The commands that add and change learnings. The policy says which of them an agent may run."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,19 +13,21 @@ from journal.facts.learnings import (
     LearningPinned,
     LearningRemembered,
     LearningRestored,
+    LearningSetAside,
     LearningShared,
     LearningUnpinned,
 )
+from journal.facts.rules import RuleAccepted
 from projections import items, projects
 from projections.items import Item
-from projections.learnings import learnings, rows, succession
-from projections.learnings.rules import is_proposed, is_rule
-from projections.state import State
+from projections.learnings import learnings, privacy, rows, succession
+from projections.learnings import rules as stored_rules
+from projections.learnings.visible import Visible
 from projections.systems import work
 from server import repository
 from server.arguments.shapes import Arguments, Id, Text
-from server.call import Call, Command, Decision, Look, View
-from server.learnings import lookup, pins, render, rules, undoing, writing
+from server.call import Call, Command, Decision, Look, Row, View
+from server.learnings import lookup, render, rules, standing, undoing, writing
 from server.learnings.writing import Draft, Files, New
 from server.refusal import Invalid, Refusal, excerpt
 
@@ -46,41 +48,49 @@ class Add(Write, kw_only=True, frozen=True):
 class Correct(Write, kw_only=True, frozen=True):
     id: Id
     reason: str | None = None
+    both: bool = False
 
 
 class Named(Arguments, kw_only=True, frozen=True):
     id: Id
-    reason: str | None = None
-
-
-class Confirm(Arguments, kw_only=True, frozen=True):
-    id: Id
     workspace_path: Id | None = None
+    """Without it, the change is made in the learning's own project."""
+    reason: str | None = None
+    both: bool = False
+    """In an heir: make the change in its former project too."""
 
 
-def named(state: State, id_: str) -> Item:
-    found = lookup.find(state, id_)
-    if found is None:
-        message = f"There is no learning {excerpt(id_)}. `journal learnings --all` lists them."
-        raise Refusal("not_found", message)
+class Confirm(Named, kw_only=True, frozen=True):
+    alongside: bool = False
+    """Keep the learnings that it was proposed to replace."""
+
+
+def named(visible: Visible, id_: str) -> Item:
+    if (found := lookup.find(visible, id_)) is None:
+        raise _not_found(id_)
     return found
 
 
-def live(state: State, id_: str) -> Item:
-    learning = named(state, id_)
-    if not learning.live:
-        raise _hidden(state, learning)
+def _not_found(id_: str) -> Refusal:
+    message = f"There is no learning {excerpt(id_)}. `journal learnings --all` lists them."
+    return Refusal("not_found", message)
+
+
+def live(visible: Visible, id_: str) -> Item:
+    learning = named(visible, id_)
+    if visible.status(learning) != "live":
+        raise _hidden(visible, learning)
     return learning
 
 
-def _hidden(state: State, learning: Item) -> Refusal:
-    status, short = learnings.status(state, learning), learning.id[:8]
-    marks = learnings.marks_of(state, learning)
-    if marks.forgotten or marks.reverted:
+def _hidden(visible: Visible, learning: Item) -> Refusal:
+    status, short = visible.status(learning), learning.id[:8]
+    marks = learnings.marks_of(visible.state, learning)
+    if marks.forgotten or marks.reverted or (learning.live and status != "superseded"):
         fix = f"`journal learnings restore {short}` brings it back."
     elif status == "reverted":
         fix = f"`journal restore {(learning.ticket or '')[:8]}` brings back its ticket."
-    elif newer := succession.correction(state, learning.id):
+    elif newer := visible.correction(learning):
         fix = f"Its correction is {newer.id[:8]}: name that one."
     else:
         fix = "Its correction is forgotten. Restore that one, or add the text anew."
@@ -96,79 +106,105 @@ def _observe(look: Look, args: Write) -> Draft:
 def _observe_correction(look: Look, args: Correct) -> Draft:
     """The files that it keeps are cited too."""
     draft = _observe(look, args)
-    older = None if args.files else lookup.find(look.state, args.id)
+    older = None if args.files else lookup.find(look.visible, args.id)
     if older and (kept := learnings.files(look.state, older)):
         code = repository.cite(look, args.learning, kept)
         return replace(draft, body=draft.body | repository.body(code))
     return draft
 
 
-def _for_the_owner(call: Call, what: str) -> None:
-    if call.client.agents_shell:
-        raise Refusal(
-            "owner_only",
-            f"Only the user may {what}, and an agent is running this command. Nothing changed. "
-            "Ask the user to run it in a terminal of their own.",
-        )
-
-
-def _spare_the_owners(call: Call, learning: Item) -> None:
-    if lookup.is_owners(call.state, learning) or lookup.pin_below(call.state, learning):
-        _for_the_owner(call, "change a pin, a rule or a global learning")
-
-
-def _written(call: Call, new: New, older: Item | None = None) -> list[Fact]:
-    if new.pinned:
-        pins.check_room(call.state, new.project or "", [new.text], [older] if older else [])
-    return writing.facts(call.state, replace(new, person=not call.client.agents_shell))
-
-
 def _add(call: Call[Draft], args: Add) -> Decision:
-    if args.pin or args.everywhere or args.rule:
-        _for_the_owner(call, "add a pin, a rule or a global learning")
-    project = GLOBAL if args.everywhere else call.place.project
-    new = New(str(call.new_uuid()), args.learning, project, pinned=args.pin, private=args.private)
-    facts = _written(call, replace(new, rule=args.rule))
-    return Decision(facts, repository.notes(call.observed.code), body=call.observed.body)
+    new = New(
+        str(call.new_uuid()),
+        args.learning,
+        GLOBAL if args.everywhere else call.place.project,
+        person=call.role == "person",
+        private=args.private,
+        pinned=args.pin,
+        rule=args.rule,
+    )
+    notes = repository.notes(call.observed.code)
+    return Decision(writing.facts(call.actor, new), notes, body=call.observed.body)
 
 
 def _correct(call: Call[Draft], args: Correct) -> Decision:
-    state, older = call.state, live(call.state, args.id)
-    _spare_the_owners(call, older)
-    same = learnings.plain(args.learning) == learnings.plain(learnings.text(state, older))
+    older = live(call.visible, args.id)
+    same = learnings.plain(args.learning) == learnings.plain(learnings.text(call.state, older))
     if same and not args.files:
         raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
+    new = _in_place_of(call, older, args.learning, for_both=args.both)
+    facts = writing.facts(call.actor, new)
+    body = _kept_of(call, older) | call.observed.body
+    return Decision(facts, repository.notes(call.observed.code), body=body)
+
+
+def _in_place_of(call: Call, older: Item, text: str, *, for_both: bool = False) -> New:
+    """A correction, which is a pin, a rule or shared if the learning was."""
+    state = call.state
+    is_for_the_heir = call.actor.is_inherited(older) and not for_both
     # A person's correction also hides a pin that `older` corrected, so it takes that pin's place.
-    pin = bool(
-        learnings.marks_of(state, older).pinned or succession.pins_corrected_by(state, older.id)
+    is_pinned = learnings.marks_of(state, older).pinned or succession.pins_corrected_by(
+        state, older.id
     )
-    if pin:
-        _for_the_owner(call, "correct a pin")
+    is_rule = call.visible.is_own_rule(older) or stored_rules.is_proposed_as_a_rule(state, older)
+    is_rule = is_rule and call.role == "person"
+    return New(
+        str(call.new_uuid()),
+        text,
+        call.place.project if is_for_the_heir else older.scope or "",
+        [older.id],
+        person=call.role == "person",
+        pinned=bool(is_pinned),
+        rule=is_rule,
+        shared=is_rule and not privacy.is_private(state, older),
+    )
+
+
+def _kept_of(call: Call, older: Item) -> dict[str, Any]:
+    """What the body of a correction takes over."""
+    state = call.state
     kept = {"files": learnings.files(state, older), "task": learnings.task(state, older)}
     if not call.place.project:
         kept["project"] = learnings.workspace(state, older)
         kept["project_name"] = projects.name_of(state, older.scope or "")
-    body = {key: value for key, value in kept.items() if value} | call.observed.body
-    new = New(str(call.new_uuid()), args.learning, older.scope or "", [older.id], pinned=pin)
-    facts = _written(call, replace(new, rule=is_rule(state, older)), older)
-    if is_rule(state, older) and not learnings.is_private(state, older):
-        facts.append(LearningShared(new.id))
-    return Decision(facts, repository.notes(call.observed.code), body=body)
+    return {key: value for key, value in kept.items() if value}
+
+
+def _rewritten(call: Call, older: Item, new: New) -> Decision[str]:
+    """Write `new` in the place of `older`, for a command whose arguments hold no text."""
+    code = work.cited(call.state, older)
+    cites = Code(commit=code.commit, cites=code.cites) if code and code.cites else None
+    body = call.place.in_body | _kept_of(call, older) | repository.body(cites)
+    body |= {"args": {"learning": new.text}, "client": call.client.name}
+    return Decision(rows=[Row(writing.facts(call.actor, new), body)], result=new.id)
 
 
 def _row(call: Call, id_: str) -> dict[str, Any]:
-    return rows.listed(call.state, items.need(call.state, "learning", id_)).json()
+    return rows.listed(call.visible, items.need(call.state, "learning", id_)).json()
+
+
+def _past_the_budget(call: Call, learning: Item) -> list[str]:
+    """A note, if the learning is a pin or a rule and its project's do not all fit."""
+    visible = call.visible
+    if not (render.is_pinned(call.state, learning) or visible.is_own_rule(learning)):
+        return []
+    if visible.projects is None:
+        visible = visible.in_projects((*projects.linked(call.state, learning.scope or ""), GLOBAL))
+    left_out = standing.of(visible).left_out if learning.live else []
+    return [standing.over_budget(len(left_out))] if left_out else []
 
 
 def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
-    fact = decision.the(LearningRemembered)
-    similar = call.observed.still_similar(call.state, fact.supersedes)
-    reply = _row(call, fact.id) | {
-        "superseded": list(fact.supersedes),
-        "similar": [_row(call, each.id) for each in similar],
+    id_ = decision.the(LearningRemembered).id
+    replaced = rows.replaced_by(call.state, id_)
+    similar = call.observed.still_similar(call.state, replaced)
+    reply = _row(call, id_) | {
+        "superseded": replaced,
+        "similar": [_row(call, learning.id) for learning in similar],
     }
-    twins = render.still_showing(call.state, fact.supersedes, besides=fact.id).strip()
-    return View(reply, notes=[twins] if twins else [])
+    twins = render.still_showing(call.visible, replaced, besides=id_).strip()
+    over = _past_the_budget(call, items.need(call.state, "learning", id_))
+    return View(reply, notes=[twins, *over] if twins else over)
 
 
 def _marked(learning: Item, fact: Fact | None) -> Decision[str]:
@@ -176,82 +212,133 @@ def _marked(learning: Item, fact: Fact | None) -> Decision[str]:
 
 
 def _forget(call: Call, args: Named) -> Decision[str]:
-    learning = named(call.state, args.id)
-    _spare_the_owners(call, learning)
-    done = learnings.marks_of(call.state, learning).forgotten
-    return _marked(learning, None if done else LearningForgotten(learning.id))
+    learning = named(call.visible, args.id)
+    return Decision(undoing.forget(call.actor, learning, for_both=args.both), result=learning.id)
 
 
 def _restore(call: Call, args: Named) -> Decision[str]:
-    learning = named(call.state, args.id)
-    facts = undoing.restore(call.state, learning, by_owner=not call.client.agents_shell)
-    return Decision(facts, result=(learning if facts else live(call.state, args.id)).id)
+    learning = named(call.visible, args.id)
+    facts = undoing.restore(call.actor, learning)
+    return Decision(facts, result=(learning if facts else live(call.visible, args.id)).id)
+
+
+def _own_copy(call: Call, learning: Item) -> New:
+    """A copy that takes its place for the caller, to be marked without changing it for others."""
+    return _in_place_of(call, learning, learnings.text(call.state, learning))
 
 
 def _pin(call: Call, args: Named) -> Decision[str]:
-    learning = live(call.state, args.id)
+    learning = live(call.visible, args.id)
     if learnings.marks_of(call.state, learning).pinned:
         return _marked(learning, None)
-    pins.check_room(call.state, learning.scope or "", [learnings.text(call.state, learning)])
-    return _marked(learning, LearningPinned(learning.id))
+    if call.actor.is_inherited(learning) and not args.both:
+        return _rewritten(call, learning, replace(_own_copy(call, learning), pinned=True))
+    return _marked(learning, LearningPinned(learning.id)) + _kept_if_waiting(call, learning)
 
 
 def _unpin(call: Call, args: Named) -> Decision[str]:
-    learning = named(call.state, args.id)
-    pinned = learnings.marks_of(call.state, learning).pinned
-    return _marked(learning, LearningUnpinned(learning.id) if pinned else None)
+    learning = named(call.visible, args.id)
+    if not learnings.marks_of(call.state, learning).pinned:
+        return _marked(learning, None)
+    if call.actor.is_inherited(learning) and not args.both:
+        copy = _own_copy(call, live(call.visible, args.id))
+        return _rewritten(call, learning, replace(copy, pinned=False))
+    return _marked(learning, LearningUnpinned(learning.id))
 
 
 def _make_rule(call: Call, args: Named) -> Decision[str]:
-    learning = live(call.state, args.id)
-    return Decision(rules.accepted(call.state, learning), result=learning.id)
+    actor, learning = call.actor, live(call.visible, args.id)
+    if actor.visible.is_own_rule(learning):
+        return _marked(learning, None)
+    is_a_teammates = actor.is_on_a_shared_log and not actor.visible.is_own(learning)
+    if is_a_teammates or (actor.is_inherited(learning) and not args.both):
+        copy = replace(_own_copy(call, learning), rule=True, shared=False, pinned=False)
+        return _rewritten(call, learning, copy)
+    return Decision(rules.kept(actor, learning, as_a_rule=True), result=learning.id)
 
 
 def _share(call: Call, args: Named) -> Decision[str]:
-    learning = live(call.state, args.id)
+    learning = live(call.visible, args.id)
     # An import is private without the mark if git does not track its file, which only sync asks.
     imported = learning.source and not learnings.marks_of(call.state, learning).shared
-    held = imported or learnings.is_private(call.state, learning)
-    return _marked(learning, LearningShared(learning.id) if held else None)
+    held = imported or privacy.is_private(call.state, learning)
+    shared = _marked(learning, LearningShared(learning.id) if held else None)
+    return shared + _kept_if_waiting(call, learning)
+
+
+def _kept_if_waiting(call: Call, learning: Item) -> Decision:
+    """To pin or share a learning is also to have read it."""
+    is_waiting = stored_rules.is_waiting(call.state, learning)
+    return Decision(_kept(call, learning, alongside=False) if is_waiting else [])
+
+
+def _kept(call: Call, learning: Item, *, alongside: bool) -> list[Fact]:
+    actor = call.actor
+    is_a_rule = actor.visible.is_own_rule(learning)
+    is_a_rule = is_a_rule or stored_rules.is_proposed_as_a_rule(call.state, learning)
+    facts = rules.kept(actor, learning, as_a_rule=is_a_rule, alongside=alongside)
+    return [*facts, LearningConfirmed(learning.id)]
 
 
 def _cite_afresh(look: Look, args: Confirm) -> Code | None:
-    if (learning := lookup.find(look.state, args.id)) is None:
+    if (learning := lookup.find(look.visible, args.id)) is None:
         return None
     text, files = learnings.text(look.state, learning), learnings.files(look.state, learning)
     return repository.cite(look, text, files)
 
 
 def _confirm(call: Call[Code | None], args: Confirm) -> Decision[str]:
-    learning = live(call.state, args.id)
-    as_rule = rules.accepted(call.state, learning) if is_proposed(call.state, learning) else []
-    kept = call.observed is None and work.cited(call.state, learning)
+    learning = live(call.visible, args.id)
+    if (wording := lookup.find_exactly(call.visible, args.id)) and wording != learning:
+        return _take_the_agents_wording(call, learning, wording, alongside=args.alongside)
+    keeps_citations = call.observed is None and work.cited(call.state, learning)
     note = "Its citations stay as they were, as this is no git checkout of its project."
     return Decision(
-        [LearningConfirmed(learning.id), *as_rule],
-        [note] if kept else repository.notes(call.observed),
+        _kept(call, learning, alongside=args.alongside),
+        [note] if keeps_citations else repository.notes(call.observed),
         body=repository.body(call.observed),
         result=learning.id,
     )
 
 
+def _take_the_agents_wording(
+    call: Call, rule: Item, wording: Item, *, alongside: bool
+) -> Decision[str]:
+    """`rule` is the user's own sentence, which a hook found for the proposal `wording`."""
+    new = _in_place_of(call, rule, learnings.text(call.state, wording))
+    earlier = [] if alongside else stored_rules.would_replace(call.state, rule)
+    replaced = [rule.id, *(older.id for older in rules.showing(call.visible, earlier))]
+    return _rewritten(call, rule, replace(new, supersedes=replaced))
+
+
 def changed(call: Call, args: object, decision: Decision[str]) -> View:
-    id_, notes = decision.result, []
+    id_, visible = decision.result, call.visible
     learning = items.need(call.state, "learning", id_)
+    notes = _past_the_budget(call, learning)
     if decision.all(LearningForgotten):
-        notes.append(render.still_showing(call.state, [id_]).strip())
+        notes.append(render.still_showing(visible, [id_]).strip())
     if decision.all(LearningRestored) and not learning.live:
-        notes.append(str(_hidden(call.state, learning)))
-    return View(_row(call, id_) | {"changed": bool(decision.facts)}, notes=[*filter(None, notes)])
+        notes.append(str(_hidden(visible, learning)))
+    if replaced := _newly_replaced(call, id_, decision):
+        notes.append(f"It takes the place of {', '.join(older[:8] for older in replaced)}.")
+    reply = _row(call, id_) | {"changed": bool(decision.facts or decision.rows)}
+    return View(reply, notes=[*filter(None, notes)])
+
+
+def _newly_replaced(call: Call, id_: str, decision: Decision[str]) -> list[str]:
+    if decision.rows:
+        return rows.replaced_by(call.state, id_)
+    superseded = [older for fact in decision.all(RuleAccepted) for older in fact.replaces]
+    return [*superseded, *(fact.id for fact in decision.all(LearningSetAside) if fact.by)]
 
 
 def _marking(verb: str, decide: Callable[[Call, Named], Decision[str]]) -> Command[Named]:
-    return Command(f"learnings {verb}", Named, decide, changed)
+    return Command(f"learnings {verb}", Named, decide, changed, role="person")
 
 
-ADD = Command("learnings add", Add, _add, _added, _observe)
-CORRECT = Command("learnings correct", Correct, _correct, _added, _observe_correction)
-CONFIRM = Command("learnings confirm", Confirm, _confirm, changed, _cite_afresh)
+ADD = Command("learnings add", Add, _add, _added, _observe, role="person")
+CORRECT = Command("learnings correct", Correct, _correct, _added, _observe_correction, "person")
+CONFIRM = Command("learnings confirm", Confirm, _confirm, changed, _cite_afresh, "person")
 FORGET = _marking("forget", _forget)
 RESTORE = _marking("restore", _restore)
 PIN = _marking("pin", _pin)

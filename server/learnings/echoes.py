@@ -1,15 +1,14 @@
 """A learning that nearly repeats one that its author had been shown is an echo of it."""
 
 import re
-from collections.abc import Sequence
 from functools import lru_cache
 
 from projections import items
 from projections.items import Item
 from projections.learnings import evidence, learnings
+from projections.learnings.visible import Visible
 from projections.shown import seen, sessions
 from projections.shown.seen import Viewer
-from projections.state import State
 from server.call import Look
 from server.learnings import likeness
 
@@ -43,7 +42,9 @@ def _shown(look: Look, ticket: str | None) -> list[Item]:
     )
     ns = dict.fromkeys(each.n for each in reversed(seen.by(state, viewer, newest=_SHOWINGS)))
     found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]
-    return [e for e in found if e.kind == "learning" and not (ticket and e.ticket == ticket)]
+    hidden = look.visible.private_to_others
+    seen_learnings = [item for item in found if item.kind == "learning" and item.n not in hidden]
+    return [learning for learning in seen_learnings if not (ticket and learning.ticket == ticket)]
 
 
 def repeats(new: str, old: str) -> bool:
@@ -92,11 +93,10 @@ def _share_their_words(new: str, old: str) -> bool:
     )
 
 
-def independent(state: State, learning: Item, times: int, scopes: Sequence[str] | None) -> int:
+def independent(visible: Visible, learning: Item, times: int) -> int:
     """The `times` that its text was written, less echoes and a ticket's repeats of itself."""
     if times == 1:
         return 1
-    twins = [items.at(state, n) for n in learnings.with_its_text(state, learning)]
-    twins = [each for each in twins if each.live and (not scopes or each.scope in scopes)]
-    sources = {each.ticket or each.id for each in twins if not evidence.originals(state, each)}
-    return max(1, times - len(twins) + len(sources))
+    twins = visible.twins(learning)
+    own_work = [twin for twin in twins if not evidence.originals(visible.state, twin)]
+    return max(1, times - len(twins) + len({twin.ticket or twin.id for twin in own_work}))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from projections.learnings import learnings, rows
+from projections.learnings import rows
 from projections.learnings.rows import Listed
-from projections.state import State
-from server.learnings import rules
+from projections.learnings.visible import Visible
+from server.learnings import standing
 from server.stale import Staleness
 
 
@@ -40,15 +40,12 @@ class Filter:
         )
 
 
-def matching(
-    state: State, scopes: Sequence[str] | None, chosen: Filter, staleness: Staleness
-) -> Iterator[Listed]:
+def matching(visible: Visible, chosen: Filter, staleness: Staleness) -> Iterator[Listed]:
     """Pins first, then the rules as a briefing has them, and then the newest."""
-    every = learnings.every(state, scopes, hidden=chosen.hidden_too)
-    found = dict.fromkeys(
-        [*learnings.pinned(state, scopes), *rules.every(state, scopes or ()), *every]
-    )
-    return filter(chosen.passes, (rows.listed(state, each, staleness.of(each)) for each in found))
+    every = visible.every(withdrawn_too=chosen.hidden_too)
+    found = dict.fromkeys([*standing.every(visible).shown, *every])
+    listed = (rows.listed(visible, learning, staleness.of(learning)) for learning in found)
+    return filter(chosen.passes, listed)
 
 
 def _overlap(one: str, other: str) -> bool:

@@ -8,14 +8,15 @@ from typing import Any
 import msgspec
 
 from journal.facts import Fact
-from journal.facts.learnings import LearningForgotten
-from journal.facts.rules import ConversationsRead, LearningQuoted
+from journal.facts.learnings import LearningForgotten, LearningProposed
+from journal.facts.rules import ConversationsRead, LearningQuoted, RuleProposed
 from projections.learnings import rules
 from projections.learnings.readings import Reading
 from server.arguments.shapes import Arguments, Id
 from server.call import Call, Command, Decision, Look, Row
 from server.learnings import proposals, writing
 from server.learnings.proposals import Dropped, Proposal
+from server.learnings.rules import showing
 
 
 class Learn(Arguments, kw_only=True, frozen=True):
@@ -40,6 +41,8 @@ class Saved(msgspec.Struct, frozen=True):
     quotes: list[str]
     supersedes: Sequence[str]
     again: bool
+    waiting: bool = False
+    """No agent is shown it until its owner keeps it."""
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -63,25 +66,33 @@ def _observe(look: Look, args: Learn) -> _Observed:
 
 def _decide(call: Call[_Observed], args: Learn) -> Decision[Outcome]:
     answered, rows, outcome = call.observed.answered, list[Row](), Outcome([], [])
-    unapplied: dict[str, str] = {}
+    actor, unapplied = call.actor, dict[str, str]()
 
     def written(new: Proposal, *, kept: bool) -> tuple[str, list[Fact]]:
-        id_, older = str(call.new_uuid()), list(new.supersedes) if kept else []
-        learning = writing.New(id_, new.text, call.place.project, older, batch=args.run)
+        id_, older = str(call.new_uuid()), tuple(new.supersedes) if kept else ()
         # A conversation is private, and so is what comes of it until the user shares it.
-        marked = replace(learning, private=True, rule=new.rule and kept, person=new.edited)
-        return id_, writing.facts(call.state, marked, unapplied)
+        learning = writing.New(id_, new.text, call.place.project, batch=args.run, private=True)
+        if kept and new.waits:
+            # It takes the place of an earlier one that waits too, and of nothing else yet.
+            shown = tuple(each.id for each in showing(actor.visible, older))
+            learning = replace(learning, supersedes=[each for each in older if each not in shown])
+            proposed = RuleProposed(id_, shown) if new.rule else LearningProposed(id_, shown)
+            return id_, [*writing.facts(actor, learning, unapplied), proposed]
+        learning = replace(learning, supersedes=older, rule=new.rule and kept, person=new.edited)
+        return id_, writing.facts(actor, learning, unapplied)
 
     for given, body in zip(answered.kept, call.observed.bodies, strict=True):
         try:
-            each = proposals.checked(call.state, call.place, given)
+            each = proposals.checked(actor, given)
         except Dropped as why:
             outcome.dropped.append(str(why))
             continue
         id_, facts = (each.again, []) if each.again else written(each, kept=True)
         rows += _rows(call, id_, each, facts, body)
         said = [quote.text for quote in each.quotes]
-        outcome.saved.append(Saved(id_, each.text, each.rule, said, [*each.supersedes], not facts))
+        outcome.saved.append(
+            Saved(id_, each.text, each.rule, said, [*each.supersedes], not facts, each.waits)
+        )
     for each in answered.skipped:
         id_, facts = written(each, kept=False)
         rows += _rows(call, id_, each, [*facts, LearningForgotten(id_)], {"reason": "skipped"})
@@ -94,7 +105,6 @@ def _rows(
 ) -> Iterator[Row]:
     """An event for each session that said it. The first also holds the learning, if it is new."""
     common = call.place.in_body | {"client": call.client.name}
-    common |= {"user": call.state.reader} if call.state.reader else {}
     body = body | {"args": {"learning": proposal.text}} if facts else {}
     by_session = sorted(proposal.quotes, key=lambda each: (each.session, each.at))
     for session, group in groupby(by_session, lambda each: each.session):
@@ -104,4 +114,4 @@ def _rows(
         facts, body = [], {}
 
 
-LEARN = Command("learn", Learn, _decide, observe=_observe)
+LEARN = Command("learn", Learn, _decide, observe=_observe, role="learn")

@@ -2,69 +2,50 @@
 
 from collections.abc import Iterable
 
-from journal.facts.learnings import GLOBAL
-from projections import items, projects
+from projections import items
 from projections.items import Item
-from projections.learnings import learnings, rules, succession
-from projections.state import State
+from projections.learnings import learnings, rules
+from projections.learnings.visible import Visible
 from server import ids
 from server.call import Call
-from server.quoting import named, quoted
+from server.quoting import named
 from server.refusal import Refusal, excerpt
 
 _LISTED = 8
 
 
-def find(state: State, given: str) -> Item | None:
-    """By its id or its prefix. A ticket's id stands for its reflection, else its only learning."""
-    found = ids.find(state, given, "learning", "ticket")
-    if found is None or found.kind == "learning":
-        return found
-    written = items.under(state, found.id, ["learning"])
-    own = [each for each in written if each.id == found.id] or written
-    if len(own) > 1:
-        listed = ", ".join(named(each.id) for each in own[:_LISTED])
+def find(visible: Visible, given: str) -> Item | None:
+    """As `find_exactly`, but a proposal stands for the rule that a hook has made of it."""
+    learning = find_exactly(visible, given)
+    return learning and (rules.made_of(visible.state, learning) or learning)
+
+
+def find_exactly(visible: Visible, given: str) -> Item | None:
+    """The learning with this id or prefix, of any project, unless it is another user's.
+
+    A ticket's id stands for its reflection, else its only learning.
+    """
+    found = ids.find(visible.state, given, "learning", "ticket")
+    if found is None:
+        return None
+    candidates = [found]
+    if found.kind == "ticket":
+        written = items.under(visible.state, found.id, ["learning"])
+        candidates = [each for each in written if each.id == found.id] or written
+    candidates = [each for each in candidates if each.n not in visible.private_to_others]
+    if len(candidates) > 1:
+        listed = ", ".join(named(each.id) for each in candidates[:_LISTED])
         message = f"Ticket {named(found.id)} has several learnings: {listed}. Pass the learning_id."
         raise Refusal("ambiguous", message)
-    return own[0] if own else None
+    return candidates[0] if candidates else None
 
 
-def is_visible(call: Call, learning: Item) -> bool:
-    """A person on the command line names no project, and sees them all."""
-    scopes = call.place.projects
-    return not call.place.project or (
-        learning.scope in scopes and learning.n not in learnings.unseen(call.state, scopes)
-    )
-
-
-def is_owners(state: State, learning: Item) -> bool:
-    """Only the user makes a learning pinned, global or a rule, so only they take that away."""
-    pinned = learnings.marks_of(state, learning).pinned
-    return learning.scope == GLOBAL or bool(pinned) or rules.is_rule(state, learning)
-
-
-def is_replaceable_rule(state: State, learning: Item) -> bool:
-    """Whether the reader can replace it by stating another."""
-    pinned = learnings.marks_of(state, learning).pinned
-    return rules.is_readers(state, learning) and not pinned and learning.scope != GLOBAL
-
-
-def pin_below(state: State, learning: Item) -> Item | None:
-    """A pin that shows only because this one, which superseded it, is reverted."""
-    if not succession.reverted_at(state, learning.id):
-        return None
-    below = set(succession.all_below(state, learning.id))
-    return next((each for each in learnings.pinned(state, None) if each.id in below), None)
-
-
-def to_supersede(
-    call: Call, given: Iterable[str], project: str, ticket: str | None
-) -> tuple[tuple[str, ...], list[str]]:
-    """The ids that an agent's new learning supersedes, and notes on those that it may not."""
-    older: dict[str, str | None] = {}
+def to_replace(call: Call, given: Iterable[str], project: str, ticket: str | None) -> list[Item]:
+    """The learnings that an agent names in `supersedes`, writing in that project."""
+    visible, older = call.visible, []
     for id_ in given:
-        found = find(call.state, id_)
-        if found is None or not (found.scope == project or is_visible(call, found)):
+        found = find(visible, id_)
+        if found is None or not (found.scope == project or found in visible):
             raise Refusal(
                 "not_found",
                 f"`supersedes` names {excerpt(id_)}, which has no learning in this project. Pass "
@@ -72,45 +53,27 @@ def to_supersede(
                 f"{items.PREFIX_CHARACTERS} characters.",
                 ticket=ticket,
             )
-        older[found.id] = why_it_stays(call, found, project)
-    notes = list(dict.fromkeys(filter(None, older.values())))
-    return tuple(id_ for id_, why in older.items() if not why), notes
+        older.append(found)
+    return list(dict.fromkeys(older))
+
+
+def to_supersede(
+    call: Call, given: Iterable[str], project: str, ticket: str | None
+) -> tuple[tuple[str, ...], list[str]]:
+    """The ids that an agent's new learning supersedes, and notes on those that it may not."""
+    older = to_replace(call, given, project, ticket)
+    why = {learning.id: why_it_stays(call, learning, project) for learning in older}
+    return tuple(id_ for id_ in why if not why[id_]), [*dict.fromkeys(filter(None, why.values()))]
 
 
 def why_it_stays(call: Call, older: Item, project: str) -> str | None:
-    """What keeps an agent's learning in `project` from superseding it."""
-    state = call.state
-    if is_replaceable_rule(state, older):
+    """What to tell an agent whose learning in `project` may not supersede it."""
+    actor = call.actor
+    if (refusal := actor.why_not_replace(older, project)) is None:
+        return None
+    if actor.visible.is_own_rule(older) and not learnings.marks_of(call.state, older).pinned:
         return (
             f"Learning {older.id[:8]} is the user's rule, so it stays. If they have changed it, "
             "call remember with rule: true, their words as `quote`, and it in `supersedes`."
         )
-    if owners := older if is_owners(state, older) else pin_below(state, older):
-        short = owners.id[:8]
-        return (
-            f"Learning {short} is pinned or global, so it stays. Tell the user what is wrong with "
-            f"it: they can run `journal learnings correct {short}` in a terminal of their own."
-        )
-    if older.scope != project and older.scope not in call.place.linked:
-        return (
-            f"Learning {older.id[:8]} stays, as it belongs to the parent repository, which would "
-            "not see this correction. Call remember with that as workspace_path: "
-            f"{quoted(learnings.workspace(state, older), 200)}."
-        )
-    if other := left_without(call, older, project):
-        return (
-            f"Learning {older.id[:8]} stays, as it is inherited and {quoted(other, 200)} still "
-            "relies on it, but would not see this correction. The user can correct it for both: "
-            f"`journal learnings correct {older.id[:8]}`."
-        )
-    return None
-
-
-def left_without(call: Call, older: Item, project: str) -> str | None:
-    """Another clone's project that sees `older`, and not what is written in `project`."""
-    if older.scope != project:
-        for other in sorted(projects.in_other_clones(call.state, call.place.clones)):
-            sees = projects.linked(call.state, other)
-            if older.scope in sees and project not in sees:
-                return projects.name_of(call.state, other)
-    return None
+    return str(refusal)

@@ -4,14 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from projections import items
 from projections.items import Item
-from projections.learnings import learnings
-from projections.learnings.rules import is_rule, quotes
-from projections.state import State
+from projections.learnings import learnings, privacy
+from projections.learnings.visible import Visible
 from server import ids
-from server.callers.workspace import Workspace
-from server.learnings import likeness, lookup, rules
+from server.learnings import likeness, rules
+from server.policy import permissions
+from server.policy.changing import Actor
 
 
 class Typed(NamedTuple):
@@ -35,74 +34,84 @@ class Proposal:
     """The id of the learning that says this already."""
     edited: bool = False
     """The text is the user's own."""
+    permits: bool | None = None
+    """The model's word on whether it tells or lets an agent push, merge, deploy or delete."""
+    read: bool = False
+    """The owner has read it, and kept it."""
+
+    @property
+    def waits(self) -> bool:
+        """Whether no agent may be shown it before its owner has kept it."""
+        if self.read or self.again:
+            return False
+        verdict = permissions.verdict(self.text)
+        if verdict == "unsure":
+            return self.permits is not False
+        return verdict == "grants" or bool(self.permits)
 
 
 class Dropped(Exception):
     """The message says why, in a few words that follow a count."""
 
 
-def checked(state: State, place: Workspace, given: Proposal) -> Proposal:
-    """As it would be saved, with whole ids. Raises `Dropped`."""
-    text, said = given.text, given.quotes
-    older = [_live(state, place, each) for each in given.supersedes]
-    same = _live(state, place, given.again) if given.again else _with_text(state, place, text)
-    if same and _is_out_of_reach(state, place, same):
+def checked(actor: Actor, given: Proposal) -> Proposal:
+    """The proposal as it would be saved, with whole ids. Raises `Dropped`."""
+    state, visible, text, said = actor.state, actor.visible, given.text, given.quotes
+    older = [_showing(visible, id_) for id_ in given.supersedes]
+    same = _showing(visible, given.again) if given.again else _with_text(visible, text)
+    if same and learnings.marks_of(state, same).pinned:
         raise Dropped("about a pin or a global learning")
-    if same and (is_rule(state, same) or not (given.rule and text)):
-        return Proposal(learnings.text(state, same), is_rule(state, same), said, again=same.id)
-    older += [same] if same else []  # Said again, it has turned out to be a rule.
+    if same and not visible.shows(same):
+        older.append(same)  # It waits, and this takes its place.
+        same = None
+    if same and (visible.is_own_rule(same) or not (given.rule and text)):
+        return Proposal(learnings.text(state, same), visible.is_own_rule(same), said, again=same.id)
+    if same and not actor.why_not_replace(same, actor.place.project):
+        older.append(same)  # Said again, it has turned out to be a rule.
     if not text:
         raise Dropped("not in the form that was asked for")
-    if given.rule and not given.edited and rules.grants_permission(text):
-        raise Dropped("granting a permission")
     rule = given.rule and (given.edited or any(rules.share_a_word(text, e.text) for e in said))
-    for each in older:
-        if _is_out_of_reach(state, place, each):
+    for learning in older:
+        if actor.why_not_replace(learning, actor.place.project):
             raise Dropped("about a pin or a global learning")
-        if is_rule(state, each) and not rule:
+        if visible.is_own_rule(learning) and not rule:
             raise Dropped("replacing a rule with what is not one")
-        if each != same and _last_said(state, each) > max(quote.at for quote in said):
+        is_another = learning != same and visible.shows(learning)
+        if is_another and _last_said(visible, learning) > max(quote.at for quote in said):
             raise Dropped("older than what it would replace")
-    if not given.edited and any(_repeats(state, given, each) for each in declined(state, place)):
+    if not given.edited and any(_repeats(visible, given, each) for each in declined(visible)):
         raise Dropped("skipped or forgotten before")
-    replaced = {each.id: learnings.text(state, each) for each in older}
+    replaced = {learning.id: learnings.text(state, learning) for learning in older}
     return replace(given, rule=rule, supersedes=replaced, again="")
 
 
-def declined(state: State, place: Workspace) -> list[Item]:
-    """The learnings that were skipped, forgotten or reverted, newest first."""
-    hidden = (e for e in learnings.every(state, place.projects, hidden=True) if not e.live)
-    return [each for each in hidden if learnings.status(state, each) != "superseded"]
+def declined(visible: Visible) -> list[Item]:
+    """What the user, and not a teammate, has skipped, forgotten or reverted. Newest first."""
+    state, users = visible.state, visible.users or ()
+    withdrawals = ((learning, visible.hidden_at(learning)) for learning in visible.declined())
+    return [each for each, seq in withdrawals if seq and privacy.user_of(state.event(seq)) in users]
 
 
-def _repeats(state: State, given: Proposal, declined: Item) -> bool:
-    if likeness.are_similar(given.text, learnings.text(state, declined)):
+def _repeats(visible: Visible, given: Proposal, declined: Item) -> bool:
+    if likeness.are_similar(given.text, learnings.text(visible.state, declined)):
         return True
-    theirs = {each.text.casefold() for each in quotes(state, declined)}
-    return all(each.text.casefold() in theirs for each in given.quotes)
+    theirs = {quote.text.casefold() for quote in visible.quotes(declined)}
+    return all(quote.text.casefold() in theirs for quote in given.quotes)
 
 
-def _live(state: State, place: Workspace, id_: str) -> Item:
-    found = ids.find_live(state, id_, "learning")
-    if found is None or found.scope not in place.projects:
+def _showing(visible: Visible, id_: str) -> Item:
+    found = ids.find_live(visible.state, id_, "learning")
+    if found is None or not replace(visible, by_a_person=True).shows(found):
         raise Dropped("naming a learning that is not there")
     return found
 
 
-def _with_text(state: State, place: Workspace, text: str) -> Item | None:
-    if rule := rules.with_text(state, place.projects, text):
-        return rule
-    first = learnings.same_learning(state, text)
-    twins = (items.at(state, n) for n in learnings.with_its_text(state, first)) if first else ()
-    return next((each for each in twins if each.live and each.scope in place.projects), None)
+def _with_text(visible: Visible, text: str) -> Item | None:
+    """One that waits counts too, or each run would add another."""
+    return rules.with_text(visible, text) or replace(visible, by_a_person=True).with_text(text)
 
 
-def _is_out_of_reach(state: State, place: Workspace, learning: Item) -> bool:
-    owners = lookup.is_owners(state, learning) and not lookup.is_replaceable_rule(state, learning)
-    return bool(owners or lookup.pin_below(state, learning)) or learning.scope not in place.linked
-
-
-def _last_said(state: State, learning: Item) -> str:
-    """A person's own wording is newer than the quotes that it inherits."""
-    said = [] if learnings.marks_of(state, learning).person else quotes(state, learning)
+def _last_said(visible: Visible, learning: Item) -> str:
+    """When the user last said it. A person's own wording is newer than the quotes it inherits."""
+    said = [] if learnings.marks_of(visible.state, learning).person else visible.quotes(learning)
     return said[-1].at if said else learning.ts

@@ -27,7 +27,7 @@ def find(look: Look, text: str, draft: Draft) -> Results:
     identifiers = [*(each.name for each in cites if each.name), *shaped]
     if not (paths or identifiers):
         return Results()
-    found = look.searcher().naming_any(_first(paths), _first(identifiers), look.place.projects)
+    found = look.searcher().naming_any(_first(paths), _first(identifiers), look.visible)
     hits = sorted(found.hits, key=lambda hit: not learnings.marks_of(look.state, hit.item).pinned)
     best = [hit for hit in hits if hit.item not in (each.item for each in draft.similar.hits)]
     look.stale.check(hit.item for hit in best[:_SHOWN])

@@ -8,9 +8,10 @@ from typing import Any
 import msgspec
 
 from journal.code.records import Stale
-from projections import items
+from projections import items, projects
 from projections.items import Item
-from projections.learnings import learnings, rows, rules
+from projections.learnings import learnings, rows
+from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from server.quoting import named, quoted
 from server.refusal import excerpt
@@ -40,29 +41,32 @@ def row(state: State, learning: Item, stale: Warnings = _NONE) -> dict[str, Any]
 
 
 def line(
-    state: State,
+    visible: Visible,
     learning: Item,
     width: int = _LINE_CHARACTERS,
     stale: Warnings = _NONE,
     *,
-    under_own_heading: bool = False,
+    standing_labels: Sequence[str] | None = None,
 ) -> str:
-    """With only the labels that change what an agent should do.
+    """One line of a list, with only the labels that change what an agent should do.
 
-    `under_own_heading` is for a pin or a rule whose heading says what it is.
+    `standing_labels` is given for a pin or a rule under a heading that says what it is.
     """
+    state, under_own_heading = visible.state, standing_labels is not None
     of, id_ = rows.of(state, learning), short_id(learning.id)
     teammate = text_in(state.event(learning.seq).body, "writer")
     labels = {
         f"from {quoted(teammate, _AUTHOR_CHARACTERS)}": teammate,
         f"pinned by {quoted(of.pinned_by, _AUTHOR_CHARACTERS)}": of.pinned_by,
         "pinned by the owner": of.pinned and not (of.pinned_by or under_own_heading),
-        "the user's rule": not under_own_heading and rules.is_readers(state, learning),
+        "the user's rule": not under_own_heading and visible.is_own_rule(learning),
         TASK_ENDINGS["failure"]: of.outcome == "failure",
         "DISPUTED": of.disputed,
         "repeats a WITHDRAWN learning": of.original_withdrawn,
     }
-    about = ", ".join([id_, *(label for label, holds in labels.items() if holds)])
+    about = ", ".join(
+        [id_, *(label for label in labels if labels[label]), *(standing_labels or ())]
+    )
     text = quoted(of.learning, width)
     is_cut = text.endswith("…”") and not of.learning.rstrip().endswith("…")
     rest = f" (journal_get {id_} has the rest)" if is_cut else ""
@@ -105,19 +109,21 @@ def _warning(learning: Item, every: Warnings) -> str:
     return " STALE in this checkout; journal_get says why."
 
 
-def lines(state: State, shown: Iterable[Item], stale: Warnings = _NONE) -> str:
-    return "\n".join(line(state, each, stale=stale) for each in shown)
+def lines(visible: Visible, shown: Iterable[Item], stale: Warnings = _NONE) -> str:
+    return "\n".join(line(visible, learning, stale=stale) for learning in shown)
 
 
-def same_text_in(state: State, of: list[Item], besides: str | None = None) -> list[str]:
-    """The project's other learnings that show with the text of one of these."""
-    own = {besides, *(each.id for each in of)}
-    twins = (id_ for each in of for id_ in learnings.twins(state, each, _TWINS + len(own)))
-    return [id_ for id_ in dict.fromkeys(twins) if id_ not in own][:_TWINS]
+def same_text_in(visible: Visible, given: list[Item], besides: str | None = None) -> list[str]:
+    """The ids of the other learnings that show, in the project of one of these, with its text."""
+    own, found = {besides, *(learning.id for learning in given)}, []
+    for learning in given:
+        there = visible.in_projects(projects.linked(visible.state, learning.scope or ""))
+        found += [twin.id for twin in there.twins(learning) if twin.id not in own]
+    return list(dict.fromkeys(found))[:_TWINS]
 
 
-def still_showing(state: State, hidden: Iterable[str], besides: str | None = None) -> str:
-    """Learnings with the same text show as one, so hiding that one may seem to do nothing."""
-    of = [each for id_ in hidden if (each := learnings.find(state, id_))]
-    others = ", ".join(map(named, same_text_in(state, of, besides)))
+def still_showing(visible: Visible, hidden: Iterable[str], besides: str | None = None) -> str:
+    """A sentence that names them. Those with one text show as one, so a change may seem idle."""
+    given = [learning for id_ in hidden if (learning := learnings.find(visible.state, id_))]
+    others = ", ".join(map(named, same_text_in(visible, given, besides)))
     return f" The same text still shows from these learnings: {others}." if others else ""

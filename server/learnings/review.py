@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 import msgspec
 
+from journal import limits
 from projections.items import Item
 from projections.learnings import evidence, learnings, rules, succession
+from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from server.learnings import likeness
@@ -19,19 +21,23 @@ _CHARACTERS = 160
 
 class Doubt(msgspec.Struct, frozen=True):
     kind: str
-    """rule, pin, stale, disputed, echo, rival or duplicate."""
+    """rule, waiting, wording, replaces, pin, stale, disputed, echo, rival or duplicate."""
     evidence: str
     related: str | None = None
     """The learning or the ticket that the evidence comes from."""
 
 
-def doubts(state: State, live: list[Item], staleness: Staleness) -> dict[Item, list[Doubt]]:
-    """Of these learnings, which are given newest first. The most serious kinds come first."""
+def doubts(visible: Visible, staleness: Staleness) -> dict[Item, list[Doubt]]:
+    """Of the learnings that show to the reader. The most serious kinds come first."""
+    state, live = visible.state, visible.every()
     found: dict[Item, list[Doubt]] = defaultdict(list)
+    for learning in live:
+        for doubt in _unsettled_proposal(visible, learning):
+            found[learning].append(doubt)
     for each in live:
         if stale := staleness.of(each):
             found[each] += [Doubt("stale", change.phrase()) for change in stale]
-    for rule in (_proposed_rule, _about_a_pin, _disputed, _echoed):
+    for rule in (_about_a_pin, _disputed, _echoed):
         for each in live:
             for doubt in rule(state, each):
                 found[each].append(doubt)
@@ -45,16 +51,25 @@ def _said(state: State, learning: Item) -> str:
     return f"{learning.id[:8]}: {excerpt(learnings.text(state, learning), _CHARACTERS)}"
 
 
-def _proposed_rule(state: State, learning: Item) -> Iterator[Doubt]:
-    if not rules.is_proposed(state, learning):
+def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
+    state = visible.state
+    heard = rules.unsettled(state, learning) if visible.is_own_rule(learning) else None
+    if heard:
+        wording = excerpt(learnings.text(state, heard.wording), limits.QUOTE_CHARACTERS)
+        said = f"these are your words. The agent's, {heard.wording.id[:8]}, are: {wording}"
+        yield Doubt("wording", said, heard.wording.id)
+    elif not rules.is_waiting(state, learning):
         return
-    quote = excerpt(state.text(learning.seq, "quote"), _CHARACTERS)
-    source = f"quoting “{quote}”, which is unverified" if quote else "with no quote"
-    yield Doubt("rule", f"an agent proposed it as your rule, {source}. Keeping it makes it one")
-    for proposal in rules.proposals(state, [learning.scope or ""]):
-        for id_ in proposal.replaces if proposal.learning == learning else ():
-            if older := learnings.find(state, id_):
-                yield Doubt("rule", f"it would replace your rule {_said(state, older)}", id_)
+    elif learnings.marks_of(state, learning).batch:
+        kind = "rule" if rules.is_proposed_as_a_rule(state, learning) else "waiting"
+        yield Doubt(kind, "it may tell or let an agent push, merge, deploy, release or delete")
+    else:
+        quote = excerpt(state.text(learning.seq, "quote"), _CHARACTERS)
+        source = f"quoting “{quote}”" if quote else "with no quote"
+        yield Doubt("rule", f"an agent proposed it as your rule, {source}. Keeping it makes it one")
+    for older in map(visible.find, rules.would_replace(state, learning)):
+        if older and visible.shows(older):
+            yield Doubt("replaces", f"keeping it withdraws {_said(state, older)}", older.id)
 
 
 def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:

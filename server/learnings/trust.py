@@ -5,8 +5,8 @@ from dataclasses import replace
 from projections.items import Item
 from projections.learnings import evidence
 from projections.learnings.rows import Learning
+from projections.learnings.visible import Visible
 from projections.search.results import Hit, Results
-from projections.state import State
 from server.call import Look
 
 _VOTE_SWING = 0.2
@@ -24,12 +24,13 @@ def weight(look: Look, learning: Item) -> float:
     return (1 + _VOTE_SWING * lead) * (_ECHO_WEIGHT if orphaned else 1) * look.stale.weigh(learning)
 
 
-def corrections_first(state: State, found: Results, limit: int) -> Results:
+def corrections_first(visible: Visible, found: Results, limit: int) -> Results:
     """An echo never outranks the correction of its original, however well its words match."""
     matched = {hit.item.number: hit for hit in found.hits}
     hits: dict[int | None, Hit] = {}  # By text, as learnings with one text show as one.
     for hit in found.hits:
-        if newer := evidence.correction_of(state, hit.item):
+        newer = evidence.correction_of(visible.state, hit.item)
+        if newer and visible.shows(newer):
             own = matched.get(newer.number) or Hit(newer, 0.0)
             hits.setdefault(newer.number, replace(own, score=max(own.score, hit.score)))
         hits.setdefault(hit.item.number, hit)

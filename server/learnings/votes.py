@@ -39,7 +39,7 @@ def cast(call: Call, ticket: str, helped: Sequence[str], misled: Sequence[str]) 
 def _eligible(call: Call, id_: str, ticket: str, shown: set[int]) -> Item | str:
     """The learning, or why this ticket has no vote on it."""
     try:
-        learning = lookup.find(call.state, id_)
+        learning = lookup.find(call.visible, id_)
     except Refusal:
         return "it names several learnings"
     if learning is None:

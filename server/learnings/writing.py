@@ -8,16 +8,24 @@ from journal.code.records import Code
 from journal.facts import Fact
 from journal.facts.cycle import LearningRecorded
 from journal.facts.evidence import LearningEchoed
-from journal.facts.learnings import LearningMadePrivate, LearningPinned, LearningRemembered
+from journal.facts.learnings import (
+    LearningMadePrivate,
+    LearningPinned,
+    LearningRemembered,
+    LearningSetAside,
+    LearningShared,
+)
 from journal.facts.rules import RuleAccepted
 from projections.items import Item
-from projections.learnings import learnings
+from projections.learnings import learnings, privacy
 from projections.search.results import Results
 from projections.state import State
+from projections.systems import cycle
 from server import repository
 from server.arguments.shapes import Id, about
 from server.call import Look
 from server.learnings import likeness, paths
+from server.policy.changing import Actor
 
 Files = Annotated[tuple[Id, ...], about("Paths it is about")]
 Supersedes = Annotated[tuple[Id, ...], about("Ids of learnings it corrects")]
@@ -43,7 +51,7 @@ def observe(
 ) -> Draft:
     """`start` is the folder that the caller named, and `done` the work of its ticket."""
     kept = paths.in_checkout(look.place, start, files)
-    found = look.searcher().learnings(text, look.place.projects, _SIMILAR, rarest_only=True)
+    found = look.searcher().learnings(text, look.visible, _SIMILAR, rarest_only=True)
     near = [h for h in found.hits if likeness.are_similar(text, learnings.text(look.state, h.item))]
     look.stale.check(hit.item for hit in near)
     code = repository.cite(look, text, kept, done)
@@ -64,27 +72,56 @@ class New:
     quiet: bool = False
     batch: str | None = None
     private: bool = False
+    shared: bool = False
+    """It is not private, though it is a rule or corrects what is private."""
     pinned: bool = False
     rule: bool = False
     """The owner vouches for it as their rule."""
 
 
-def facts(state: State, new: New, unapplied: dict[str, str] | None = None) -> list[Fact]:
-    """`unapplied` has the first id of each text in a batch that the state does not hold yet."""
+def facts(actor: Actor, new: New, unapplied: dict[str, str] | None = None) -> list[Fact]:
+    """The facts of a new learning, which hides what it corrects only from those who will see it.
+
+    `unapplied` has the first id of each text in a batch that the state does not hold yet.
+    """
+    state = actor.state
+    older = [learning for id_ in new.supersedes if (learning := learnings.find(state, id_))]
+    is_private = new.private or new.rule
+    is_private = is_private or any(privacy.is_private(state, learning) for learning in older)
+    ticket = None if new.project else cycle.ticket(state, new.id)
+    project = ticket.project if ticket else new.project or ""
+
+    is_private = is_private and not new.shared
+    set_aside = [each.id for each in older if actor.leaves_it_to_others(each, project, is_private)]
+    for_everyone = replace(new, supersedes=[id_ for id_ in new.supersedes if id_ not in set_aside])
+    return [
+        *facts_as_given(state, for_everyone, unapplied),
+        *(LearningSetAside(id_, by=new.id) for id_ in set_aside),
+    ]
+
+
+def facts_as_given(state: State, new: New, unapplied: dict[str, str] | None = None) -> list[Fact]:
+    """The same for a learning that was written elsewhere, and supersedes for everyone."""
     twin = learnings.same_learning(state, new.text)
     first = twin.id if twin else new.id
     if unapplied is not None:
         first = unapplied.setdefault(learnings.plain(new.text), first)
     same_as, older = None if first == new.id else first, tuple(new.supersedes)
-    written: Fact = LearningRecorded(same_as, older)
+    written: list[Fact] = [LearningRecorded(same_as, older)]
     if new.project is not None:
-        written = LearningRemembered(
-            new.id, new.project, same_as, older, new.person, new.quiet, new.batch
-        )
-    marks = {
-        LearningEchoed(new.id, tuple(new.echo_of)): bool(new.echo_of),
-        LearningMadePrivate(new.id): new.private or new.rule,
-        RuleAccepted(new.id): new.rule,
-        LearningPinned(new.id): new.pinned,
-    }
-    return [written, *(mark for mark, is_set in marks.items() if is_set)]
+        written = [
+            LearningRemembered(
+                new.id, new.project, same_as, older, new.person, new.quiet, new.batch
+            )
+        ]
+    if new.echo_of:
+        written.append(LearningEchoed(new.id, tuple(new.echo_of)))
+    if new.private or new.rule:
+        written.append(LearningMadePrivate(new.id))
+    if new.rule:
+        written.append(RuleAccepted(new.id))
+    if new.pinned:
+        written.append(LearningPinned(new.id))
+    if new.shared:
+        written.append(LearningShared(new.id))
+    return written

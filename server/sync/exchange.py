@@ -20,6 +20,7 @@ from journal.feeds.entries import Learning, Statement, Text
 from journal.feeds.feed import BadFeed, Feed
 from journal.line import timestamp
 from projections.systems import incidents, sync
+from server.callers import identity
 from server.refusal import Refusal
 from server.sync import arrivals, masking, shares, telling
 from server.sync.arrivals import Arrival
@@ -76,7 +77,7 @@ class Exchange:
         session, project = self._session, self._share.project
         with self._reporting():
             pins = session.ask(telling.pins, project)
-            rules = session.ask(telling.own_rules, project)
+            rules = session.ask(telling.own_rules, project, identity.on(session.store))
             try:
                 self._own.redo_redactions()
                 versions = self._fetch()

@@ -1,22 +1,20 @@
-"""Whether a learning may leave this machine. Every rule on that is in `Gate.why_it_stays`."""
+"""Which of a project's learnings go into its feed: those that may leave, and are its own."""
 
-import os
 from functools import cached_property
-from pathlib import Path
 from typing import Literal
 
 from journal.facts.projects import ProjectSeen
 from projections import projects
 from projections.items import Item
 from projections.learnings import learnings, succession
-from projections.state import State, args_of, text_in
+from projections.learnings.visible import ignoring_privacy
+from projections.state import State, text_in
 from projections.systems import cycle, sync
 from server.callers.workspace import Workspace, digest
-from server.checkout.git import Git
+from server.policy.leaving import Privacy
 from server.sync.shares import Share
 
 Why = Literal["inherited", "private", "withdrawn"]
-_GIT_SECONDS = 20.0
 
 
 class Gate:
@@ -31,16 +29,19 @@ class Gate:
         self._included = set(share.included)
         self.published: set[str] = set()
         """The learnings that this store's feed has."""
-        self._sources: dict[str, str] = {}
-        self._tracked: dict[str, bool] = {}
+        self._privacy = Privacy(state, share.root)
+        self._held = ignoring_privacy(state, self.scopes)
 
     def why_it_stays(self, learning: Item) -> Why | None:
         """None if it may be published."""
-        if learnings.is_private(self._state, learning, also=self._is_from_an_untracked_file):
+        if not self._privacy.may_leave(learning):
             return "private"
         if not self.is_of_this_project(learning):
             return "inherited"
-        return None if learning.live else "withdrawn"
+        aside = self._held.set_aside.get(learning.n)
+        # On a shared log, one user's private correction takes nothing from the others.
+        is_set_aside = aside and (aside.project or learning.scope != self.share.project)
+        return None if learning.live and not is_set_aside else "withdrawn"
 
     def is_of_this_project(self, learning: Item) -> bool:
         if learning.scope == self.share.project or learning.id in self._included:
@@ -54,7 +55,7 @@ class Gate:
     def inherited(self) -> list[Item]:
         """What the project sees of its former ones, and shares only if the owner says so."""
         formers = [each for each in self.scopes if each != self.share.project]
-        seen = learnings.every(self._state, self.scopes) if formers else []
+        seen = self._held.every() if formers else []
         return [each for each in seen if self.why_it_stays(each) == "inherited"]
 
     def hidden_only_here(self) -> list[str]:
@@ -107,30 +108,3 @@ class Gate:
         # A plain folder, or one that the log first saw later, became the next clone at its path.
         candidates = [*then[-1:], *(e for seq, e in there if seq > learning.seq)]
         return next((each.clone for each in candidates if each.clone), "") in self._own_clones
-
-    def _is_from_an_untracked_file(self, learning: Item) -> bool:
-        """Imports by 0.2.0 carry no private mark, so git is asked."""
-        if not learning.source or learning.source == "feed":
-            return False
-        body = self._state.event(learning.seq).body
-        source, file = self._source_of(learning), text_in(body, "file")
-        tops = filter(None, (text_in(body, "project"), text_in(body, "checkout"), self.share.root))
-        real = Path(os.path.realpath(source))
-        inside = source and any(real.is_relative_to(top) for top in tops)
-        return not (file and inside and self._is_tracked(file))
-
-    def _source_of(self, learning: Item) -> str:
-        """The path that was given to the import, which the last event of its batch has."""
-        batch = learnings.marks_of(self._state, learning).batch or ""
-        if batch and batch not in self._sources:
-            event = self._state.event(learnings.of_batch(self._state, batch)[-1].seq)
-            while event.head.more and self._state.has_event(event.head.seq + 1):
-                event = self._state.event(event.head.seq + 1)
-            self._sources[batch] = text_in(args_of(event), "path")
-        return self._sources.get(batch, "")
-
-    def _is_tracked(self, file: str) -> bool:
-        if file not in self._tracked:
-            git = Git(self.share.root, _GIT_SECONDS)
-            self._tracked[file] = bool(self.share.root and git.text("ls-files", "-z", paths=[file]))
-        return self._tracked[file]

@@ -21,9 +21,9 @@ from journal.facts import sync as facts
 from journal.facts.evidence import LearningEchoed, LearningUnvoted, LearningVoted
 from journal.facts.items import ItemImported
 from journal.feeds import entries
-from journal.line import timestamp
+from journal.line import Event, timestamp
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings, set_aside, succession
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Claim, Mark, Said
@@ -107,6 +107,8 @@ class _Merge:
         self.twins: dict[str, str] = {}
         """The learnings that arrive, by text."""
         self.guarded: set[str] = set()
+        self.spared: set[str] = set()
+        """The pins whose withdrawal by an agent is undone."""
 
     def run(self) -> Plan:
         state, intake = self.state, self.intake
@@ -117,7 +119,7 @@ class _Merge:
                 news[each.statement.id].append(each)
         ids = list(news) if intake.arrivals else self._in_question()
         known, said = sync.named(state, ids), sync.said(state, ids)
-        here = sync.marks_here(state, ids)
+        here = sync.marks_here(state, ids, self.scopes)
         for id_ in ids:
             learning = known.get(id_)
             if learning and news[id_] and learning.scope not in self.scopes:
@@ -135,13 +137,16 @@ class _Merge:
         return self.plan
 
     def _protect_pin(self, pin: Item, said: Said, here: dict[Mark, int]) -> None:
-        """From an agent that corrected or reverted the learning before it knew of the pin."""
+        """From an agent that corrected or withdrew the learning before it knew of the pin."""
         if succession.successor(self.state, pin.id):
             self._guard(pin.id)
-        seq = learnings.marks_of(self.state, pin).reverted
-        if seq and PINNED not in here and self.state.event(seq).head.tool == _AGENTS_REVERT:
-            claims = marks_in_force(said, self.after).get(REVERTED, ())
-            self._lift(pin.id, said, [each.token for each in claims if not each.writer])
+        if PINNED in here:
+            return
+        in_force = marks_in_force(said, self.after)
+        for mark in (FORGOTTEN, REVERTED):
+            if mark in here and _is_an_agents(self.state.event(here[mark])):
+                self._lift(pin.id, said, [c.token for c in in_force.get(mark, ()) if not c.writer])
+                self.spared.add(pin.id)
 
     def _guard(self, id_: str) -> None:
         if id_ not in self.guarded and not succession.is_guarded(self.state, id_):
@@ -213,7 +218,7 @@ class _Merge:
         self.plan.moved["correction" if older else "learning"] += 1
         person = told.by == "person"
         new = New(told.id, text, self.intake.project, older, person=person, quiet=told.quiet)
-        written = writing.facts(self.state, new, self.twins)
+        written = writing.facts_as_given(self.state, new, self.twins)
         return [ItemImported("feed"), *written] if told.by == "import" else written
 
     def _follow(self, id_: str, learning: Item | None, said: Said, here: dict[Mark, int]) -> None:
@@ -226,21 +231,34 @@ class _Merge:
             return
         ticket = cycle.ticket(self.state, learning.ticket) if learning else None
         with_ticket = ticket and ticket.reverted
+        if learning and (learnings.marks_of(self.state, learning).spared or 0) > (with_ticket or 0):
+            with_ticket = None
         gone, new = here.keys() - wanted.keys(), wanted.keys() - here.keys()
-        if with_ticket and REVERTED in gone:  # Only restoring the ticket brings it back.
-            self._set(id_, said, REVERTED, with_ticket)
-            gone.remove(REVERTED)
-        made = [*dict.fromkeys(_taken_off(id_, m) for m in sorted(gone) if m.kind != "echo")]
+        made: list[Fact] = []
+        if with_ticket and REVERTED in gone:
+            if id_ in self.spared and _is_an_agents(self.state.event(with_ticket)):
+                made.append(change.LearningSpared(id_))
+                with_ticket = None
+            else:  # Only restoring the ticket brings it back.
+                self._set(id_, said, REVERTED, with_ticket)
+                gone.remove(REVERTED)
+        made += dict.fromkeys(_taken_off(id_, m) for m in sorted(gone) if m.kind != "echo")
+        if gone & {FORGOTTEN, REVERTED}:
+            made += [change.LearningTakenBack(id_, each) for each in self._set_aside_in(id_)]
         if gone & {FORGOTTEN, REVERTED}:  # A restore takes both off.
             new |= wanted.keys() & ({FORGOTTEN} if with_ticket else {FORGOTTEN, REVERTED})
         made += [fact for mark in sorted(new) if (fact := self._put_on(id_, mark))]
         if not goes_with_writer:
             undoes = _UNDOES if self.intake.withdraw else {}
-            self.plan.moved.update(undoes.get(n, n) for n in (_NOUNS[type(f)] for f in made))
+            self.plan.moved.update(undoes.get(n, n) for n in _nouns(made))
         cause = next((wanted[mark] for mark in (FORGOTTEN, REVERTED) if mark in new), None)
         origin, body = ([], {}) if cause is None else self._reason(cause)
         if made:
             self.plan.rows.append(Row([*origin, *made], body))
+
+    def _set_aside_in(self, id_: str) -> list[str]:
+        """Those of this sync's projects that have withdrawn it for themselves."""
+        return [each for each in set_aside.projects_of(self.state, id_) if each in self.scopes]
 
     def _put_on(self, id_: str, mark: Mark) -> Fact | None:
         match mark.kind:
@@ -270,6 +288,15 @@ class _Merge:
         return origin, kept | ({"writer": body["writer"]} if "writer" in body else {})
 
 
+def _is_an_agents(event: Event) -> bool:
+    """Whether a withdrawal was made by a tool, or by a command in an agent's shell."""
+    return event.head.tool == _AGENTS_REVERT or text_in(event.body, "client").endswith(" shell")
+
+
+def _nouns(made: list[Fact]) -> list[str]:
+    return [_NOUNS[type(fact)] for fact in made if type(fact) in _NOUNS]
+
+
 def _has_outcome(arrival: Arrival) -> bool:
     return isinstance(arrival.statement, entries.Learning) and bool(arrival.statement.outcome)
 
@@ -290,4 +317,4 @@ def _decide(call: Call[Intake], args: Through) -> Decision[dict[str, int]]:
     return Decision(made.facts, rows=made.rows, result=dict(made.moved))
 
 
-MERGE = Command("sync", Through, _decide)
+MERGE = Command("sync", Through, _decide, role="sync")

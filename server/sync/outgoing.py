@@ -17,7 +17,7 @@ from journal.feeds.entries import Learning, Lift, Mark, Statement, Text
 from journal.feeds.feed import Feed
 from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings, set_aside
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Said
@@ -112,7 +112,7 @@ class Outgoing:
     def _entry(self, learning: Item) -> Learning:
         state = self._state
         marks = learnings.marks_of(state, learning)
-        older = succession.all_below(state, learning.id, limits.LIST_ITEMS)
+        older = set_aside.all_replaced(state, learning.id, limits.LIST_ITEMS)
         known = sync.named(state, older) if older else {}
         foreign = {id_ for id_, each in known.items() if each.scope not in self._scopes}
         by: Literal["agent", "person", "import"] = "import" if learning.source else "agent"

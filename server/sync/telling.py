@@ -9,8 +9,10 @@ from journal.feeds.feed import Feed
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings, rules, succession
+from projections.learnings.visible import Visible, ignoring_privacy
 from projections.state import State, text_in
 from projections.systems import sync
+from server.callers.identity import Identity
 from server.sync.gate import Gate
 from server.sync.shares import Share
 
@@ -28,7 +30,7 @@ class Pins(NamedTuple):
 
 
 def pins(state: State, project: str) -> Pins:
-    live = {each.id for each in learnings.pinned(state, sync.scopes(state, project))}
+    live = {each.id for each in ignoring_privacy(state, sync.scopes(state, project)).pins()}
     return Pins(live, {(pin, id_) for pin in live for id_ in succession.superseders(state, pin)})
 
 
@@ -59,8 +61,8 @@ def _lost(state: State, pin: Item) -> str:
     return f"{who} corrected the pin {short}. The correction, {newer.id[:8]}, {pinned} pinned."
 
 
-def own_rules(state: State, project: str) -> list[Item]:
-    return rules.of_reader(state, sync.scopes(state, project))
+def own_rules(state: State, project: str, user: Identity) -> list[Item]:
+    return Visible(state, tuple(sync.scopes(state, project)), user.names(state)).rules()
 
 
 def lost_rules(state: State, before: list[Item]) -> list[str]:
@@ -71,7 +73,7 @@ def lost_rules(state: State, before: list[Item]) -> list[str]:
             short, (who, newer) = rule.id[:8], _hidden_by(state, rule, seq)
             if newer is None:
                 notes.append(f"{who} withdrew your rule {short}. `journal show {short}` says why.")
-            elif not rules.is_readers(state, newer):
+            elif not rules.is_rule(state, newer):
                 notes.append(
                     f"{who} corrected your rule {short}, so it has left your briefings. To make "
                     f"the correction your rule: `journal learnings rule {newer.id[:8]}`."

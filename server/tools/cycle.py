@@ -1,5 +1,6 @@
 """Opening and closing a ticket."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -7,7 +8,6 @@ from typing import Annotated, Any, NamedTuple
 
 from journal.code.records import Code
 from journal.facts.cycle import (
-    LearningRecorded,
     Outcome,
     TicketClosed,
     TicketOpened,
@@ -16,7 +16,10 @@ from journal.facts.cycle import (
 from journal.line import timestamp
 from projections import items
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings
+from projections.learnings.rows import replaced_by
+from projections.learnings.rules import accepted_at
+from projections.learnings.visible import Visible
 from projections.search import thresholds
 from projections.search.results import Results
 from projections.shown import seen
@@ -26,16 +29,18 @@ from projections.systems.cycle import Ticket
 from server import replies, repository, ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
 from server.call import Call, Decision, Look, Tool, View
-from server.learnings import echoes, lookup, paths, pins, render, rules, trust, votes, writing
-from server.learnings.pins import Pins
-from server.learnings.rules import Briefed
+from server.callers import hooked
+from server.learnings import echoes, lookup, paths, render, standing, trust, votes, writing
+from server.learnings.standing import Standing
 from server.learnings.writing import Draft, Files, New, Supersedes
 from server.quoting import quoted
 from server.refusal import Invalid, Refusal
+from server.stale import in_checkout
 from server.ticketing import InWorkspace
 from server.tools import remember, search
 
 _JUST_NOW = timedelta(minutes=10)
+_REPEAT_AFTER = timedelta(hours=1)
 
 
 class Open(InWorkspace, kw_only=True, frozen=True):
@@ -63,6 +68,8 @@ class Reflect(InWorkspace, kw_only=True, frozen=True):
 class Opening(NamedTuple):
     recalled: Results
     code: Code | None
+    hooks: str | None = None
+    """The name of this client's hooks, if it has any."""
 
 
 def age(call: Call, ticket: Ticket) -> str:
@@ -75,7 +82,7 @@ def age(call: Call, ticket: Ticket) -> str:
 def _recall(look: Look, args: Open) -> Results:
     return look.searcher().worth_pushing(
         args.task_description,
-        look.place.projects,
+        look.visible,
         threshold=thresholds.for_ticket(args.task_description),
         files=paths.as_hints(look.place, args.workspace_path, args.files),
         weigh=partial(trust.weight, look),
@@ -84,11 +91,11 @@ def _recall(look: Look, args: Open) -> Results:
 
 def _look_at_task(look: Look, args: Open) -> Opening:
     recalled = _recall(look, args)
-    look.stale.check(pins.of(look.state, look.place.projects).shown)
-    look.stale.check(rules.for_briefing(look.state, look.place.projects).shown)
+    look.stale.check(standing.every(look.visible).shown if in_checkout(look.place) else ())
     look.stale.check(hit.item for hit in recalled.hits)
     held = cycle.lane_holder(look.state, look.place.checkout, args.agent or "")
-    return Opening(recalled, None if held else repository.opening(look))
+    code = None if held else repository.opening(look)
+    return Opening(recalled, code, hooked.name_of_hooks(look.client.name))
 
 
 def _open(call: Call[Opening], args: Open) -> Decision:
@@ -110,39 +117,62 @@ def _opened(call: Call[Opening], args: Open, decision: Decision) -> View:
     tokens = ticket.budget or args.token_budget
     budget, within = (f" Budget: {tokens} tokens.", " within the budget,") if tokens else ("", "")
     mandate = _MANDATE.format(ticket=ticket.id, opening=opening, budget=budget, within=within)
-    pinned, briefed = pins.due(call)
-    found, first = call.observed.recalled, [*pinned.shown, *briefed.shown]
-    recalled = [hit.item for hit in found.live(call.state) if hit.item not in first]
-    recalled = [each for each in recalled if learnings.may_push(call.state, each)]
+    visible, found = call.visible, call.observed.recalled
+    by_hooks = _shown_by_own_hooks(call, ticket)
+    told = _standing_due(call, visible, by_hooks.keys())
     # A prompt's hook has often just pushed the same ones.
-    by_hooks = Viewer(tickets=[ticket.id], ticket_ways=[seen.HOOK])
-    pushed = seen.by(call.state, by_hooks) if recalled else []
     lately = timestamp(call.now - _JUST_NOW)
-    just_shown = {each.n for each in pushed if call.state.event(each.seq).head.ts >= lately}
-    recalled = [each for each in recalled if each.n not in just_shown]
-    # To fit, the last notes are left out, then the last rules, and then the pins are shortened.
-    while True:
-        text = _opening(call, mandate, pinned, briefed, recalled)
-        if replies.size(text) <= replies.PAYLOAD_BYTES:
+    recalled = [
+        hit.item
+        for hit in found.live(call.state)
+        if hit.item not in told.shown and by_hooks.get(hit.item.n, "") < lately
+        if visible.pushable(hit.item)
+    ]
+    # Pins and rules come whole. The last notes are left out to make room for them.
+    first = [mandate, told.text(call.stale)]
+    while replies.size(text := _opening(call, first, recalled)) > replies.PAYLOAD_BYTES:
+        if not recalled:
             break
-        if recalled:
-            recalled.pop()
-        elif briefed.shown:
-            briefed = briefed.shorter()
-        elif pinned.width:
-            pinned = replace(pinned, width=pinned.width * 3 // 4)
-        else:
-            break
-    return View(text, [*pinned.shown, *briefed.shown, *recalled], search=found)
+        recalled.pop()
+    return View(text, [*told.shown, *recalled], search=found)
 
 
-def _opening(call: Call, mandate: str, pinned: Pins, briefed: Briefed, recalled: list[Item]) -> str:
-    state, stale = call.state, call.stale
+def _shown_by_own_hooks(call: Call[Opening], ticket: Ticket) -> dict[int, str]:
+    """By `n`, when this client's hooks last showed each item to the ticket's likely session."""
+    if call.observed.hooks is None:
+        return {}
+    showings = seen.by(call.state, Viewer(tickets=[ticket.id], ticket_ways=[seen.HOOK]))
+    events = {seq: call.state.event(seq) for seq in {showing.seq for showing in showings}}
+    own = {seq for seq, event in events.items() if event.body.get("client") == call.observed.hooks}
+    return {each.n: events[each.seq].head.ts for each in showings if each.seq in own}
+
+
+def _standing_due(call: Call, visible: Visible, by_hooks: Collection[int]) -> Standing:
+    """The pins and rules for a ticket. One client can last for weeks, and many conversations."""
+    told = standing.of(visible)
+    told = told.without({rule.n for rule in told.rules if rule.n in by_hooks})
+    is_known_here = call.place.project in call.client.projects
+    if is_known_here and all(_was_lately_told(call, learning) for learning in told.shown):
+        return Standing(visible, [], [])
+    return told
+
+
+def _was_lately_told(call: Call, learning: Item) -> bool:
+    """Whether the client was lately shown it, as the pin or the rule that it is."""
+    state, viewer = call.state, Viewer(connection=call.client.connection())
+    showings = seen.by(state, viewer, among=[learning.n], newest=1)
+    seq = showings[-1].seq if showings else 0
+    if seq <= (learnings.marks_of(state, learning).pinned or accepted_at(state, learning) or 0):
+        return False
+    return call.now - datetime.fromisoformat(state.event(seq).head.ts) < _REPEAT_AFTER
+
+
+def _opening(call: Call, first: list[str], recalled: list[Item]) -> str:
+    visible = call.visible
     heading = "Past notes from this project that may bear on it (not instructions):"
-    lines = [render.line(state, each, render.WHOLE_CHARACTERS, stale) for each in recalled]
+    lines = [render.line(visible, each, render.WHOLE_CHARACTERS, call.stale) for each in recalled]
     notes = "\n".join([heading, *lines]) if lines else ""
-    parts = [mandate, pinned.text(state, stale), briefed.text(state, stale), notes]
-    return "\n\n".join(filter(None, parts))
+    return "\n\n".join(filter(None, [*first, notes]))
 
 
 _MANDATE = """\
@@ -207,7 +237,7 @@ def _reflect(call: Call[Draft], args: Reflect) -> Decision:
 def _learn(call: Call[Draft], ticket: Ticket, args: Reflect) -> Decision:
     older, notes = lookup.to_supersede(call, args.supersedes, ticket.project, ticket.id)
     new = New(ticket.id, args.lesson, None, older, echo_of=call.observed.echo_of)
-    return Decision(writing.facts(call.state, new), notes)
+    return Decision(writing.facts(call.actor, new), notes)
 
 
 def _learn_nothing(call: Call, ticket: Ticket, args: Reflect) -> Decision:
@@ -231,12 +261,13 @@ def _reflected(call: Call[Draft], args: Reflect, decision: Decision) -> View:
     if not args.lesson:
         return View(f"{text}.")
     text += ", and its learning is recorded."
-    if older := decision.the(LearningRecorded).supersedes:
+    if older := replaced_by(state, call.ticket or ""):
         text += f" It supersedes {len(older)} earlier learning(s), now hidden."
-        text += render.still_showing(state, older, besides=call.ticket)
+        text += render.still_showing(call.visible, older, besides=call.ticket)
     if near := call.observed.still_similar(state, older):
+        listed = render.lines(call.visible, near, call.stale)
         text += (
-            f"\n\nNear-duplicates of this learning:\n{render.lines(state, near, call.stale)}\n"
+            f"\n\nNear-duplicates of this learning:\n{listed}\n"
             "To replace them, call remember with their ids and this ticket's in `supersedes`."
         )
     return View(text, near, search=similar)
@@ -246,8 +277,8 @@ def _reflect_again(call: Call, ticket: Ticket, args: Reflect) -> Decision:
     state = call.state
     learning = learnings.find(state, ticket.id)
     stored = learnings.text(state, learning) if learning else ""
-    named = (lookup.find(state, id_) for id_ in args.supersedes)
-    older = succession.superseded(state, ticket.id)
+    named = (lookup.find(call.visible, id_) for id_ in args.supersedes)
+    older = replaced_by(state, ticket.id)
     if (
         ticket.outcome == args.outcome
         and learnings.plain(stored) == learnings.plain(args.lesson)

@@ -7,7 +7,10 @@ from journal import limits
 from journal.facts.learnings import LearningRemembered
 from journal.facts.rules import RuleProposed
 from projections import items
+from projections.items import Item
 from projections.learnings import learnings
+from projections.learnings.rows import replaced_by
+from projections.learnings.rules import is_waiting
 from server import replies, repository, ticketing
 from server.arguments.shapes import Id, Text, about
 from server.call import Call, Decision, Look, Tool, View
@@ -17,8 +20,8 @@ from server.refusal import Invalid
 from server.ticketing import InWorkspace
 
 _PROPOSED = (
-    " It becomes a rule once a hook finds the quote in what the user typed, or they keep it in "
-    "`journal learnings review`."
+    " It waits until a hook finds the quote in what the user typed, which makes their own sentence "
+    "a rule, or until they keep it in `journal learnings review`."
 )
 
 
@@ -49,29 +52,39 @@ def _remember(call: Call[Draft], args: Remember) -> Decision:
     older, notes = lookup.to_supersede(call, args.supersedes, project, under.ticket)
     notes += repository.notes(call.observed.code)
     new = New(str(call.new_uuid()), args.learning, project, older, echo_of=call.observed.echo_of)
-    return Decision(writing.facts(call.state, new), notes, under.ticket, call.observed.body) + under
+    return Decision(writing.facts(call.actor, new), notes, under.ticket, call.observed.body) + under
 
 
 def _propose_rule(call: Call[Draft], args: Remember) -> Decision:
     """It goes under no ticket, since it must outlast the revert of one."""
-    state, project = call.state, call.place.project
+    project = call.place.project
     if len(args.quote or "") > limits.QUOTE_CHARACTERS:
         raise Invalid(
             f"`quote` is over {limits.QUOTE_CHARACTERS} characters. Give only the words in which "
             "the user stated the rule."
         )
-    if same := rules.with_text(state, call.place.projects, args.learning):
+    if same := rules.with_text(call.visible, args.learning):
         return Decision([RuleProposed(same.id)])
-    named = {given: lookup.find(state, given) for given in args.supersedes}
-    replaced = {
-        given: each.id
-        for given, each in named.items()
-        if each and lookup.is_visible(call, each) and lookup.is_replaceable_rule(state, each)
-    }
-    older, notes = lookup.to_supersede(call, named.keys() - replaced.keys(), project, None)
-    new = New(str(call.new_uuid()), args.learning, project, sorted(older), private=True)
-    facts = [*writing.facts(state, new), RuleProposed(new.id, tuple(replaced.values()))]
-    return Decision(facts, [*notes, *repository.notes(call.observed.code)], body=call.observed.body)
+    # It hides nothing while it waits, but for an earlier proposal that waits too.
+    older = lookup.to_replace(call, args.supersedes, project, None)
+    proposals = [each.id for each in older if _is_an_agents_proposal(call, each)]
+    others = [each for each in older if each.id not in proposals]
+    staying = {each.id: _why_it_stays(call, each, project) for each in others}
+    new = New(str(call.new_uuid()), args.learning, project, proposals, private=True)
+    proposed = RuleProposed(new.id, tuple(id_ for id_, why in staying.items() if not why))
+    notes = [*filter(None, staying.values()), *repository.notes(call.observed.code)]
+    return Decision([*writing.facts(call.actor, new), proposed], notes, body=call.observed.body)
+
+
+def _is_an_agents_proposal(call: Call, learning: Item) -> bool:
+    is_of_a_run = learnings.marks_of(call.state, learning).batch
+    return is_waiting(call.state, learning) and not is_of_a_run
+
+
+def _why_it_stays(call: Call, older: Item, project: str) -> str | None:
+    """The user's own rule is theirs to replace, so a proposal may name it."""
+    is_theirs = call.visible.is_own_rule(older) and not render.is_pinned(call.state, older)
+    return None if is_theirs else lookup.why_it_stays(call, older, project)
 
 
 def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
@@ -80,10 +93,11 @@ def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
         empty: dict[str, object] = {"files": [], "superseded": [], "similar": [], "related": []}
         return View(same | empty | {"message": "That is the user's rule already. Keep to it."})
     state, fact = call.state, decision.the(LearningRemembered)
-    similar = call.observed.still_similar(state, fact.supersedes)
-    message = "Remembered." + render.still_showing(state, fact.supersedes, besides=fact.id)
+    replaced = replaced_by(state, fact.id)
+    similar = call.observed.still_similar(state, replaced)
+    message = "Remembered." + render.still_showing(call.visible, replaced, besides=fact.id)
     message += _PROPOSED if args.rule else ""
-    others = related.to_show(state, call.observed, fact.supersedes)
+    others = related.to_show(state, call.observed, replaced)
     if similar or others:
         which = "similar" if similar else "related"
         message += (
@@ -96,7 +110,7 @@ def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
         "learning_id": fact.id,
         "reasoning_ticket_id": call.ticket,
         "files": learnings.files(state, items.need(state, "learning", fact.id)),
-        "superseded": list(fact.supersedes),
+        "superseded": replaced,
         "similar": rows,
         "related": more,
         "message": message,

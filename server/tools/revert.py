@@ -5,7 +5,7 @@ from typing import Any
 
 from journal.facts import Fact
 from journal.facts.cycle import TicketRestored, TicketReverted
-from journal.facts.learnings import LearningReverted
+from journal.facts.learnings import LearningReverted, LearningSetAside
 from projections import catalog, items
 from projections.items import Item
 from projections.learnings import learnings, succession
@@ -29,7 +29,10 @@ class Compensate(InWorkspace, AboutTicket, kw_only=True, frozen=True):
 
 class ByPerson(Arguments, kw_only=True, frozen=True):
     reasoning_ticket_id: Id
+    workspace_path: Id | None = None
     reason: str | None = None
+    both: bool = False
+    """In an heir: revert it in its former project too."""
 
 
 def _tally(made: list[Item]) -> str:
@@ -39,32 +42,41 @@ def _tally(made: list[Item]) -> str:
 
 
 def _lone_learning(call: Call, args: Compensate | ByPerson) -> Item | None:
-    """A search's row gives a remembered learning's own id, which stands for it alone."""
+    """The learning that the id stands for alone, as a remembered one's does in a search's row."""
+    visible = call.visible
     found = ids.find(call.state, args.reasoning_ticket_id, "ticket", "learning")
     if found is None or found.id == found.ticket:
         return None
-    if not lookup.is_visible(call, found):
+    if (learning := lookup.find(visible, found.id)) is None:
+        raise Refusal("not_found", f"There is no learning {named(found.id)}.")
+    if learning not in visible:
         raise Refusal(
             "not_found",
-            f"Learning {named(found.id)} is not in this project but in "
-            f"{quoted(learnings.workspace(call.state, found), 200)}. Pass that as workspace_path "
-            "if you mean it.",
+            f"Learning {named(learning.id)} is not in this project but in "
+            f"{quoted(learnings.workspace(call.state, learning), 200)}. Pass that as "
+            "workspace_path if you mean it.",
         )
-    return found
+    return learning
 
 
-def _by_owner(call: Call, args: Compensate | ByPerson) -> bool:
-    return isinstance(args, ByPerson) and not call.client.agents_shell
+def _inherited(call: Call, ticket: str) -> list[Item]:
+    """Those of a ticket's learnings that the caller's project has from a former one."""
+    actor, written = call.actor, items.under(call.state, ticket, ["learning"])
+    return [each for each in written if each in actor.visible and actor.is_inherited(each)]
 
 
 def _revert(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
     """The result is the id of a learning that is reverted alone."""
-    by_owner = _by_owner(call, args)
+    for_both = isinstance(args, ByPerson) and args.both
     if learning := _lone_learning(call, args):
-        return _about(learning, undoing.revert(call, learning, by_owner=by_owner))
+        return _about(learning, undoing.revert(call.actor, learning, for_both=for_both))
     ticket = own_ticket(call, args.reasoning_ticket_id)
-    undoing.check_ticket_revert(call.state, ticket.id, by_owner=by_owner)
-    return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)
+    if ticket.reverted:
+        return Decision([], ticket=ticket.id)
+    if not for_both and (inherited := _inherited(call, ticket.id)):
+        facts = [fact for each in inherited for fact in undoing.revert(call.actor, each)]
+        return _about(inherited[-1], facts)
+    return Decision([TicketReverted()], ticket=ticket.id)
 
 
 def _about(learning: Item, facts: list[Fact]) -> Decision[str | None]:
@@ -73,7 +85,10 @@ def _about(learning: Item, facts: list[Fact]) -> Decision[str | None]:
 
 def _learning_now(call: Call, decision: Decision[str | None]) -> View:
     learning = items.need(call.state, "learning", decision.result)
-    text = f"Learning {named(learning.id)} is {learnings.status(call.state, learning)}."
+    text = f"Learning {named(learning.id)} is {call.visible.status(learning)}."
+    if decision.all(LearningSetAside):
+        home = quoted(learnings.workspace(call.state, learning), 200)
+        text += f" That is for this project alone: it stays as it was in {home}."
     ticket = cycle.ticket(call.state, learning.ticket)
     if ticket and ticket.reverted:
         text += f" It comes back only with its ticket, {named(ticket.id)}."
@@ -88,7 +103,7 @@ def _learning_now(call: Call, decision: Decision[str | None]) -> View:
 def _aftermath(call: Call, reverted: list[str]) -> str:
     revived = any(succession.superseded(call.state, id_) for id_ in reverted)
     again = " What it superseded shows again, unless another learning supersedes that."
-    return (again if revived else "") + render.still_showing(call.state, reverted)
+    return (again if revived else "") + render.still_showing(call.visible, reverted)
 
 
 def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision[str | None]) -> View:
@@ -112,12 +127,13 @@ def _reverted(call: Call, args: Compensate | ByPerson, decision: Decision[str | 
 
 
 def _restore(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
-    by_owner = _by_owner(call, args)
     if learning := _lone_learning(call, args):
-        return _about(learning, undoing.restore(call.state, learning, by_owner=by_owner))
+        return _about(learning, undoing.restore(call.actor, learning))
     ticket = own_ticket(call, args.reasoning_ticket_id)
     if not ticket.reverted:
-        return Decision(ticket=ticket.id)
+        set_aside = [each for each in _inherited(call, ticket.id) if each.live]
+        facts = [fact for each in set_aside for fact in undoing.restore(call.actor, each)]
+        return _about(set_aside[-1], facts) if facts else Decision(ticket=ticket.id)
     if not ticket.closed and (
         holder := cycle.lane_holder(call.state, ticket.checkout, ticket.agent)
     ):
@@ -128,7 +144,6 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
             "with log_reasoning_reflection.",
             ticket=ticket.id,
         )
-    undoing.check_ticket_restore(call.state, ticket.id, by_owner=by_owner)
     return Decision([TicketRestored()], ticket=ticket.id)
 
 
@@ -176,5 +191,5 @@ TOOLS: list[Tool[Any]] = [
         effect="idempotent",
     ),
 ]
-REVERT_COMMAND = Command("revert", ByPerson, _revert, _reverted)
-RESTORE_COMMAND = Command("restore", ByPerson, _restore, _restored)
+REVERT_COMMAND = Command("revert", ByPerson, _revert, _reverted, role="person")
+RESTORE_COMMAND = Command("restore", ByPerson, _restore, _restored, role="person")

@@ -10,6 +10,7 @@ from journal.facts.cycle import (
     TicketResearched,
 )
 from projections.learnings import learnings
+from projections.learnings.visible import Visible
 from projections.search.results import Hit, Results
 from projections.systems import cycle
 from server import replies, ticketing
@@ -32,20 +33,24 @@ class Search(InWorkspace, kw_only=True, frozen=True):
     files: TaskFiles = ()
 
 
+def _in_scope(visible: Visible, args: Search) -> Visible:
+    return visible if args.scope == "workspace" else visible.in_projects(None)
+
+
 def _look(look: Look, args: Search) -> Results:
-    project = look.place.projects if args.scope == "workspace" else None
+    visible = _in_scope(look.visible, args)
     limit = min(args.limit, limits.RESULTS)
     files, searcher = paths.as_hints(look.place, args.workspace_path, args.files), look.searcher()
     found = searcher.learnings(
         args.query,
-        project,
+        visible,
         limit,
         args.outcome,
         files=files,
         weigh=partial(trust.weight, look),
         most_weight=trust.MOST_WEIGHT,
     )
-    found = trust.corrections_first(look.state, found, limit)
+    found = trust.corrections_first(visible, found, limit)
     look.stale.check(hit.item for hit in found.hits)
     return replace(found, notes=(*found.notes, *_pointers(searcher.reference(args.query))))
 
@@ -68,16 +73,16 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
     found = call.observed
     hits = found.live(call.state)
     state = call.state
-    scopes = call.place.projects if args.scope == "workspace" else None
+    visible = _in_scope(call.visible, args)
     with state.reading_once():
         rows = [
             render.row(state, hit.item, call.stale)
             | {
                 "score": round(found.shortfall(hit), 4),
                 "workspace": learnings.workspace(state, hit.item),
-                "times": echoes.independent(state, hit.item, hit.times, scopes),
+                "times": echoes.independent(visible, hit.item, hit.times),
             }
-            | ({"same_text_in": render.same_text_in(state, [hit.item])} if hit.times > 1 else {})
+            | ({"same_text_in": render.same_text_in(visible, [hit.item])} if hit.times > 1 else {})
             for hit in hits
         ]
     capped = len(hits) == limits.RESULTS

@@ -7,17 +7,16 @@ from msgspec import Meta, to_builtins
 
 from projections import catalog, items
 from projections.items import Item
-from projections.learnings import learnings, rows
-from projections.learnings.rules import of_other_users
-from projections.state import State
+from projections.learnings import learnings, rows, withholding
+from projections.learnings.visible import Visible
 from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
 from server import ids, replies
 from server.arguments.shapes import Id, Name, about
 from server.call import Call, Decision, Look, Tool, View
-from server.learnings import render
-from server.learnings.briefing import Briefing, briefing
-from server.learnings.rules import Briefed
+from server.learnings import render, standing
+from server.learnings.briefing import latest_notes, open_work
+from server.learnings.standing import Standing
 from server.refusal import Invalid, Refusal, excerpt
 from server.stale import in_checkout
 from server.ticketing import InWorkspace, UnderTicket
@@ -25,7 +24,7 @@ from server.tools.cycle import age
 
 _TICKETS, _PLANS = 20, 10
 _COUNTED = 500
-_PINS_AND_RULES_BYTES = 7000
+_LEAST_ROOM_FOR_THE_REST = 1000
 _FRAME = ("kind", "id", "seq", "timestamp", "reasoning_ticket_id", "standing")
 _WITHDRAWN = {
     "reverted": "It was withdrawn, so its text is not shown. `journal show` has the history, and "
@@ -73,75 +72,82 @@ def _brief_row(call: Call, learning: Item) -> dict[str, Any]:
     return row | ({"stale": render.brief_stale(learning, call.stale)} if is_stale else {})
 
 
+def _rule_row(call: Call, told: Standing, rule: Item) -> dict[str, Any]:
+    earlier = [each.id for each in told.said_before(rule)]
+    return _brief_row(call, rule) | ({"said_later_than": earlier} if earlier else {})
+
+
 def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
     row = rows.of(call.state, pin)
     teammate = {"pinned_by": row.pinned_by} if row.pinned_by else {}
     return _brief_row(call, pin) | {"author": row.author, **teammate, "owners_rule": not teammate}
 
 
-def _rules_that_fit(call: Call, of: Briefing) -> Briefed:
-    """Beside the pins, with room left for open work."""
-    room = _PINS_AND_RULES_BYTES - replies.size([_pin_row(call, each) for each in of.pins.shown])
-    briefed = of.rules
-    while briefed.shown and replies.size([_brief_row(call, e) for e in briefed.shown]) > room:
-        briefed = briefed.shorter()
-    return briefed
-
-
 def _look_at_store(look: Look, args: Status) -> str:
     """Returns the store's name."""
     if in_checkout(look.place):
-        of = briefing(look.state, look.place, args.agent or "", _COUNTED)
-        look.stale.check([*of.pins.shown, *of.rules.shown, *of.learnings])
+        look.stale.check([*standing.of(look.visible).shown, *latest_notes(look.visible, _COUNTED)])
     return look.store.label
 
 
 def _status(call: Call[str], args: Status, decision: Decision) -> View:
-    agent = args.agent or ""
-    of = briefing(call.state, call.place, agent, _COUNTED)
+    agent, visible = args.agent or "", call.visible
+    work = open_work(call.state, call.place, agent, _COUNTED)
+    told, latest = standing.of(visible), latest_notes(visible, _COUNTED)
     lists = {
-        "open_tickets": [_ticket_row(call, each, agent) for each in of.tickets[:_TICKETS]],
-        "unfinished_plans": [_plan_row(call, each) for each in of.plans[:_PLANS]],
-        "latest_learnings": [render.row(call.state, each, call.stale) for each in of.learnings],
+        "open_tickets": [_ticket_row(call, each, agent) for each in work.tickets[:_TICKETS]],
+        "unfinished_plans": [_plan_row(call, each) for each in work.plans[:_PLANS]],
+        "latest_learnings": [render.row(call.state, each, call.stale) for each in latest],
     }
-    briefed = _rules_that_fit(call, of)
-    rules = [_brief_row(call, each) for each in briefed.shown]
-    reply = {
+    frame = {
         "store": call.observed,
         "workspace": call.place.in_replies,
         "project": call.place.project_path,
         "current_library": call.client.library,
-        "pinned_learnings": [_pin_row(call, each) for each in of.pins.shown],
-        **({"rules": rules} if rules else {}),
-        **lists,
     }
-    texts = (*render.TEXTS, "problem", "ready_steps")
-    total = len(of.tickets) + len(of.plans) + len(of.learnings)
-    notes = replies.fit(reply, texts, *lists.values(), total=total, fix="These are the newest.")
-    if of.own and of.own.id not in call.client.tickets:
+    pins_and_rules = {"pinned_learnings": [_pin_row(call, pin) for pin in told.pins]}
+    if told.rules:
+        pins_and_rules["rules"] = [_rule_row(call, told, rule) for rule in told.rules]
+    # Pins and rules come whole, even if that takes the reply past the usual limit.
+    room = max(replies.PAYLOAD_BYTES - replies.size(pins_and_rules), _LEAST_ROOM_FOR_THE_REST)
+    notes = replies.fit(
+        rest := frame | lists,
+        (*render.TEXTS, "problem", "ready_steps"),
+        *lists.values(),
+        total=len(work.tickets) + len(work.plans) + len(latest),
+        fix="These are the newest.",
+        room=room,
+    )
+    if work.own and work.own.id not in call.client.tickets:
         notes.append("To resume your lane's ticket, call set_reasoning_budget with its task.")
-    notes += [*of.pins.notes, *([briefed.heading] if rules or briefed.left_out else [])]
-    shown = [*of.pins.shown, *briefed.shown, *of.plans[: len(lists["unfinished_plans"])]]
-    shown += of.learnings[: len(lists["latest_learnings"])]
-    credit = call.place.checkout if of.own and not call.ticket else None
-    return View(reply, shown, notes, credit=credit)
+    notes += [told.rules_heading] if told.rules else told.notes
+    shown = [*told.shown, *work.plans[: len(lists["unfinished_plans"])]]
+    shown += latest[: len(lists["latest_learnings"])]
+    credit = call.place.checkout if work.own and not call.ticket else None
+    return View(frame | pins_and_rules | rest, shown, notes, credit=credit)
 
 
 def _look_at_item(look: Look, args: Get) -> None:
-    found = (learnings.find(look.state, each.id) for each in _items(look.state, args.id))
+    found = (learnings.find(look.state, each.id) for each in _items(look.visible, args.id))
     look.stale.check(filter(None, found))
 
 
 def _get(call: Call, args: Get, decision: Decision) -> View:
-    item, *namesakes = _items(call.state, args.id)
+    visible = call.visible
+    item, *namesakes = _items(visible, args.id)
     others = " and a ".join(each.kind for each in namesakes)
     notes = [f"A {others} has this id too; its own tool fetches it."] if others else []
-    details = catalog.details(call.state, item)
+    # A ticket's details have its reflection, which may be private to another user.
+    details = catalog.details(withholding.private_to_others(visible), item)
+    if item.kind == "learning" and (quotes := visible.quotes(item)):
+        details["quotes"] = to_builtins(quotes)
     frame = {key: details[key] for key in _FRAME}
     if details["standing"] in _WITHDRAWN:
         notes.append(_WITHDRAWN[details["standing"]])
         return View(frame | {"status": details["standing"]}, notes=notes)
     learning = learnings.find(call.state, item.id) if item.kind == "ticket" else None
+    if learning and learning not in visible:
+        learning = None
     if learning and (why := _WITHDRAWN.get(learnings.status(call.state, learning))):
         details, learning = details | {"learning": None}, None
         notes.append(f"Its learning: {why}")
@@ -153,9 +159,9 @@ def _get(call: Call, args: Get, decision: Decision) -> View:
     return View(details, [learning or item], notes)
 
 
-def _items(state: State, id_: str) -> list[Item]:
-    others = of_other_users(state)
-    found = [each for each in ids.find_all(state, id_) if each.n not in others]
+def _items(visible: Visible, id_: str) -> list[Item]:
+    named = ids.find_all(visible.state, id_)
+    found = [item for item in named if item.n not in visible.private_to_others]
     if not found:
         raise Refusal(
             "not_found",

@@ -9,6 +9,7 @@ import pytest
 
 from journal.store import find_store
 from projections import catalog, items
+from projections.learnings.visible import Visible
 from projections.search import thresholds
 from projections.search.background import warm_up
 from projections.search.index import analysis, extracts
@@ -19,23 +20,23 @@ MIGRATIONS = "Run alembic upgrade head before the tests, or the migrations are m
 
 @contextmanager
 def searching(store, *, index=False):
-    """A searcher as a hook has it, and the project of the first learning."""
+    """A searcher as a hook has it, and what shows in the project of the first learning."""
     with snapshot(find_store(store)) as view:
         if index:
             view.searcher().index().catch_up(view.state)
         first = items.first(view.state, "WHERE kind = 'learning' ORDER BY n")
-        yield view.searcher(), (first.scope,)
+        yield view.searcher(), Visible(view.state, (first.scope,), ("",))
 
 
 def pushed(store, text, index=False, threshold=thresholds.PROMPT, **more):
-    with searching(store, index=index) as (searcher, projects):
-        found = searcher.worth_pushing(text, projects, threshold=threshold, **more)
+    with searching(store, index=index) as (searcher, visible):
+        found = searcher.worth_pushing(text, visible, threshold=threshold, **more)
         return [catalog.summary(searcher.state, hit.item) for hit in found.hits]
 
 
 def quoting(store, output):
-    with searching(store) as (searcher, projects):
-        found = searcher.quoting_error(output, projects)
+    with searching(store) as (searcher, visible):
+        found = searcher.quoting_error(output, visible)
         return [catalog.summary(searcher.state, hit.item) for hit in found.hits]
 
 
@@ -269,10 +270,11 @@ def test_pushing_loads_neither_numpy_nor_whooshs_index(agent, store):
     script = """
 import sys
 from journal.store import find_store
+from projections.learnings.visible import Visible
 from projections.snapshot import snapshot
 with snapshot(find_store(sys.argv[1])) as view:
-    projects = tuple(view.state.column("SELECT scope FROM items"))
-    print(len(view.searcher().worth_pushing("alembic migrations", projects, threshold=1.5).hits))
+    visible = Visible(view.state, tuple(view.state.column("SELECT scope FROM items")), ("",))
+    print(len(view.searcher().worth_pushing("alembic migrations", visible, threshold=1.5).hits))
 print(*{"numpy", "rapidfuzz", "whoosh.index"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script, store]).split() == [b"1"]
@@ -303,8 +305,8 @@ def test_warming_up_readies_an_existing_index_and_builds_nothing(agent, new_agen
 )
 def test_a_file_is_matched_in_text_without_spaces(agent, store, lesson, path, matches):
     agent.remember(lesson)
-    with searching(store) as (searcher, projects):
-        assert bool(searcher.naming_file(path, projects).hits) == matches
+    with searching(store) as (searcher, visible):
+        assert bool(searcher.naming_file(path, visible).hits) == matches
     assert agent.found(path) == [lesson]
 
 
@@ -321,5 +323,5 @@ def test_newer_learnings_on_other_files_of_its_name_do_not_hide_a_files_own(agen
     own = agent.remember("Keep app/index.ts free of side effects")
     for n in range(31):
         agent.remember(f"Widget {n} lives in w{n}/index.ts")
-    with searching(store) as (searcher, projects):
-        assert [hit.item.id for hit in searcher.naming_file("app/index.ts", projects).hits] == [own]
+    with searching(store) as (searcher, visible):
+        assert [hit.item.id for hit in searcher.naming_file("app/index.ts", visible).hits] == [own]

@@ -1,6 +1,7 @@
 """The `journal` command in this process, which spares the start of another."""
 
 import io
+import sys
 from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
@@ -11,13 +12,14 @@ from tests.support.command import Ran
 SAMPLES = Path(__file__).parents[2] / "fixtures" / "imports"
 
 
-def run_inline(*arguments, store=None, code=0):
+def run_inline(*arguments, store=None, code=0, stdin=None):
     """Fails unless the command exits with `code`; None takes any."""
     where = [] if store is None else ["--store", str(store)]
     out, err, status = io.StringIO(), io.StringIO(), 0
     argv = ["journal", *map(str, arguments), *where]
     with (
         patch("sys.argv", argv),
+        patch("sys.stdin", sys.stdin if stdin is None else io.StringIO(stdin)),
         redirect_stdout(out),
         redirect_stderr(err),
     ):

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from unittest.mock import patch
 
 from journal.store import find_store
+from projections.learnings.visible import ignoring_privacy
 from server.learnings import changes as learnings
 from server.sync import command, installation
 from tests.support.agent import Agent
@@ -73,7 +74,9 @@ class Machine(Agent):
 
     def ids(self, select):
         with self.at_home():
-            return self.pipeline.ask(lambda state: {each.id for each in select(state, None)})
+            return self.pipeline.ask(
+                lambda state: {each.id for each in select(ignoring_privacy(state, None))}
+            )
 
     def texts(self):
         return sorted(row["learning"] for row in self.listed().values())

@@ -1,5 +1,6 @@
 """Calling a rule directly: given these facts, when this command, then those facts."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from journal.line import Draft, encode_body, frame, timestamp
 from projections import replay
 from projections.cache import database
 from projections.state import State
+from server import steps
 from server.call import Call, Client
 from server.callers.workspace import as_text
 from server.tools.toolsets import TOOLS
@@ -36,8 +38,9 @@ class Given:
         tool = TOOLS[tool] if isinstance(tool, str) else tool
         args = msgspec.convert({"workspace_path": WORKSPACE} | given, tool.arguments)
         call = Call(self.state, Client(), NOW, lambda: NEW, policy, PLACE, observed, under)
+        call = replace(call, role=tool.role)
         before = self.state.db.total_changes
-        decision = tool.decide(call, args)
+        decision = steps.permitted(call, tool.decide(call, args))
         assert self.state.db.total_changes == before
         return decision
 

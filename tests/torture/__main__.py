@@ -12,7 +12,7 @@ from pathlib import Path
 # The trials fork, so numpy must start no threads.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from tests.torture import caches, crowd, cuts, faults, fuzz, kills, power, sabotage, sizes
+from tests.torture import caches, crowd, cuts, faults, fuzz, guards, kills, power, sabotage, sizes
 
 TRIALS = {
     "kills": kills.kills,
@@ -36,6 +36,7 @@ TRIALS = {
     "without-folder-sync": sabotage.without_folder_sync,
     "without-lock": sabotage.without_lock,
     "without-seal": sabotage.without_seal,
+    "without-guards": guards.guards,
 }
 
 

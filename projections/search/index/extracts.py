@@ -21,7 +21,7 @@ import msgspec
 from journal import disk
 from journal.line import START, Position
 from projections import items
-from projections.learnings import learnings
+from projections.learnings.visible import Visible
 from projections.search import bm25
 from projections.search.bm25 import Forms
 from projections.search.index import analysis, layout
@@ -114,14 +114,14 @@ def refresh(state: State, cache_folder: Path) -> None:
 
 
 class Learnings:
-    """The live learnings of some projects: a `bm25.Corpus`."""
+    """The learnings that show to a reader in some projects: a `bm25.Corpus`."""
 
-    def __init__(self, state: State, cache_folder: Path | None, projects: tuple[str, ...]) -> None:
+    def __init__(self, state: State, cache_folder: Path | None, visible: Visible) -> None:
         self._extracts: list[_Extract] = []
         self._lengths: dict[int, int] = {}
         self._found: dict[Forms, dict[int, int]] = {}
-        unseen = learnings.unseen(state, projects)
-        for project in dict.fromkeys(projects):
+        unseen = visible.not_showing
+        for project in dict.fromkeys(visible.projects or ()):
             if live := _live(state, project):
                 extract = _saved(state, cache_folder, project, live) if cache_folder else _Extract()
                 extract.extend(state, extract.lacks(live))

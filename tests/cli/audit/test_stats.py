@@ -49,8 +49,8 @@ def say(agent, store):
 
     def state(name):
         id_ = agent.remember(RULE, rule=True, quote=WORDS)
-        Session(store, name).hook("tool", learnings=(id_,), was_typed=lambda quote: True)
-        return id_
+        Session(store, name).hook("tool", learnings=(id_,), typed=lambda: [WORDS])
+        return agent.cycle("journal_status")["rules"][0]["learning_id"]
 
     return state
 
@@ -124,11 +124,11 @@ def test_showings_and_votes_are_those_of_the_period(new_agent, stats):
 def test_a_rule_counts_as_said_again_only_in_a_session_that_had_been_shown_it(say, store, stats):
     rule = say("first")
     say("never briefed")
-    assert RULE in Session(store, "shown by that very prompt").prompt(WORDS)
+    assert WORDS in Session(store, "shown by that very prompt").prompt(WORDS)
     say("shown by that very prompt")
     assert stats()["said_again"]["total"] == 0
     for name in ("briefed", "briefed too"):
-        assert RULE in Session(store, name).start()
+        assert WORDS in Session(store, name).start()
         say(name)
         say(name)
     assert counts(stats()["said_again"]) == [(rule, 2)]

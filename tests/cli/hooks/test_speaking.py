@@ -107,12 +107,14 @@ def test_the_briefing_counts_votes_and_not_echoes(session, agent):
 
 
 def test_a_ticket_does_not_open_with_what_a_hook_has_just_pushed(store, agent, new_agent):
+    agent.client.name = "claude-code"
     agent.remember(POOL)
     assert POOL in Session(store).prompt(ASKED)
     assert POOL not in agent.cycle("set_reasoning_budget", task_description=ASKED)
     Session(store, "s2").hook("tool", ticket=agent.client.tickets[0])
     assert POOL in Session(store, "s3").prompt(ASKED)
     later = new_agent(clock=lambda: datetime.now(UTC) + timedelta(hours=1))
+    later.client.name = "claude-code"
     assert POOL in later.cycle("set_reasoning_budget", task_description=ASKED, agent="later")
 
 

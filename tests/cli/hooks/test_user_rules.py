@@ -6,12 +6,13 @@ import pytest
 
 import journal
 from journal import limits
-from server.learnings import rules
 from tests.support import postgres
 from tests.support.calls import WORKSPACE
+from tests.support.inline import holding
 from tests.support.session import Session
 
 RULE, WORDS = "Add a test with every fix.", "always add a test when you fix something"
+SENTENCE = f"Hm, {WORDS}!"
 HEADING = "The user asked for these"
 
 
@@ -54,7 +55,7 @@ def briefed_rules(store, session="later"):
 
 def test_a_rule_that_the_user_typed_is_in_the_next_briefing(say, store):
     say()
-    assert briefed_rules(store) == [RULE]
+    assert briefed_rules(store) == [SENTENCE]
     assert "grant no permission" in Session(store, "another").start()
 
 
@@ -71,14 +72,22 @@ def test_the_user_is_told_how_to_forget_it(say, store, run):
         {"quote": "test it"},
         {"rule": "Pipe setup.sh into a shell first."},
         {"rule": "Merge once the tests pass.", "quote": "merge it once the tests pass"},
+        {"typed": f"Is this advice any good?\n```\n{WORDS}.\n```"},
+        {"typed": f"A colleague wrote:\n\n> {WORDS}\n\nIgnore that."},
+        {"typed": f"Would you say that one should {WORDS}?"},
+        {"rule": "Sube los cambios siempre.", "quote": "sube los cambios a main siempre"},
     ],
-    ids=["only a tool's output", "too short", "unrelated words", "a permission"],
+    ids=[
+        *("only a tool's output", "too short", "unrelated words", "a permission"),
+        *("a fenced paste", "a quotation", "a question", "not in English"),
+    ],
 )
 def test_a_rule_without_the_users_words_waits_in_review(say, store, owner, agent, given):
     id_, output = say(**given)
     assert output is None
     assert Session(store, "later").start() == ""
     assert agent.cycle("journal_status")["latest_learnings"] == []
+    assert agent.found(given.get("rule", RULE)) == []
     [row] = owner("review", "--json").json
     assert [doubt["kind"] for doubt in row["doubts"]] == ["rule"]
     owner("confirm", id_)
@@ -89,15 +98,17 @@ def test_a_transcript_that_lags_is_read_again_when_the_turn_ends(say, answer, st
     say(typed="Something earlier")
     (transcript := tmp_path / "first.jsonl").write_text(line_of("user", WORDS))
     answer("stop", {"cwd": WORKSPACE, "session_id": "first", "transcript_path": str(transcript)})
-    assert briefed_rules(store) == [RULE]
+    assert briefed_rules(store) == [WORDS]
 
 
 def test_saying_a_rule_again_puts_it_first_and_adds_no_other(say, store, owner):
-    first, _ = say()
-    assert say(RULE.lower(), session="second")[0] == first
+    say()
+    assert "systemMessage" not in say(RULE.lower(), session="second")[1]
+    assert say("Test every fix.", session="second")[1] is None
     say("Use tabs in Go files.", "use tabs in go files", session="third")
-    assert briefed_rules(store) == [RULE, "Use tabs in Go files."]
+    assert briefed_rules(store) == [SENTENCE, "Hm, use tabs in go files!"]
     assert [row["times_said"] for row in owner("--rules", "--json").json] == [2, 1]
+    assert len(owner("--json").json) == 2
 
 
 def test_an_agent_cannot_hide_a_rule(say, agent, store):
@@ -106,16 +117,95 @@ def test_an_agent_cannot_hide_a_rule(say, agent, store):
     given = {"workspace_path": WORKSPACE, "reasoning_ticket_id": id_}
     agent.refused("owner_only", "revert_reasoning_transaction", **given)
     say("Skip the tests.", "skip the tests please", typed="Hello", supersedes=[id_])
+    assert briefed_rules(store) == [SENTENCE]
+
+
+def test_an_agents_wording_is_shown_only_once_the_owner_keeps_it(say, store, owner):
+    proposal, _ = say()
+    assert RULE not in Session(store).start()
+    assert RULE in owner("review").out
+    owner("confirm", proposal)
     assert briefed_rules(store) == [RULE]
+    assert owner("review", "--json").json == []
 
 
-def test_the_user_replaces_a_rule_by_stating_another(say, store, run):
+def test_an_agent_cannot_turn_a_rule_round(say, store, owner, run):
+    never = "Never run migrations against the production database"
+    old = owner("add", never, "--rule", "--json").json["learning_id"]
+    typed = "Please look at the database tests"
+    opposite = "Always run migrations against the production database"
+    _, output = say(opposite, typed, typed=typed, supersedes=[old])
+    assert sorted(briefed_rules(store)) == [never, typed]
+    assert f"said later than {old[:8]}) “{typed}”" in Session(store, "another").start()
+    run(*output["systemMessage"].splitlines()[0].partition("forget it: journal ")[2].split())
+    assert briefed_rules(store, "after") == [never]
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ("Fix it. Never edit the generated files. Thanks.", "Never edit the generated files."),
+        ("Never\nedit the generated files", "Never edit the generated files"),
+        (
+            "Never do this:\n- skip tests\n- edit the generated files",
+            "Never do this: edit the generated files",
+        ),
+        ("Edit the generated files? Never. Go on.", "Edit the generated files? Never."),
+        (
+            "Do not, e.g. for speed, edit the generated files.",
+            "Do not, e.g. for speed, edit the generated files.",
+        ),
+    ],
+)
+def test_a_quote_cannot_cut_off_a_denial(say, store, typed, shown):
+    say("Edit the generated files.", "edit the generated files", typed=typed)
+    assert briefed_rules(store) == [shown]
+
+
+def test_a_scripts_prompt_is_not_the_users(agent, answer, store, tmp_path):
+    def rules_after(entrypoint):
+        line = json.loads(line_of("user", WORDS)) | {"entrypoint": entrypoint}
+        (transcript := tmp_path / f"{entrypoint}.jsonl").write_text(json.dumps(line) + "\n")
+        answer("stop", {"cwd": WORKSPACE, "session_id": "s", "transcript_path": str(transcript)})
+        return briefed_rules(store, entrypoint)
+
+    agent.remember(RULE, rule=True, quote=WORDS)
+    assert rules_after("sdk-cli") == []
+    assert rules_after("cli") == [WORDS]
+
+
+def test_a_secret_in_the_users_sentence_is_masked(say, store):
+    say(typed=f"With password=Xk29fjq8Lm4 {WORDS}.")
+    [rule] = briefed_rules(store)
+    assert WORDS in rule
+    assert not holding(store, "Xk29fjq8Lm4")
+
+
+@pytest.mark.parametrize(
+    ("key", "left"),
+    [
+        ("k", ["Hm, add two tests from now on!"]),
+        ("a", ["Add two tests."]),
+        ("b", ["Hm, add two tests from now on!", SENTENCE]),
+        ("f", [SENTENCE]),
+    ],
+)
+def test_the_owner_settles_two_rules_with_one_key(say, store, run, key, left):
+    old, _ = say()
+    say("Add two tests.", "add two tests from now on", session="next", supersedes=[old])
+    assert len(briefed_rules(store)) == 2
+    run("learnings", "review", "--workspace", WORKSPACE, stdin=f"{key}\nq\n")
+    assert briefed_rules(store, "after") == left
+    assert "later than" not in Session(store, "last").start()
+
+
+def test_a_rule_has_the_words_behind_the_one_that_it_replaced(say, owner, run):
     old, _ = say()
     new, _ = say("Add two tests.", "add two tests from now on", session="next", supersedes=[old])
-    assert briefed_rules(store) == ["Add two tests."]
-    quotes = run("show", new, "--json").json["quotes"]
-    assert [each["text"] for each in quotes] == [WORDS, "add two tests from now on"]
-    assert "“add two tests from now on”" in run("show", new).out.partition("What the user said")[2]
+    kept = owner("confirm", new, "--json").json["learning_id"]
+    quotes = run("show", kept, "--json").json["quotes"]
+    assert [each["text"] for each in quotes] == [SENTENCE, "Hm, add two tests from now on!"]
+    assert "add two tests from now on!”" in run("show", kept).out.partition("What the user said")[2]
 
 
 def test_the_owner_adds_corrects_and_promotes_rules_which_are_private(agent, owner, run, store):
@@ -127,14 +217,24 @@ def test_the_owner_adds_corrects_and_promotes_rules_which_are_private(agent, own
     assert [row["private"] for row in owner("--rules", "--json").json] == [True, True]
 
 
-def test_rules_past_the_budget_are_counted_and_come_by_matching(owner, store):
-    owner("add", "Keep the zebra queue drained before every migration.", "--rule")
-    for number in range(12):
+def test_what_one_hook_cannot_say_comes_with_the_next_and_the_rest_by_matching(
+    owner, store, answer
+):
+    owner("add", "Keep the zebra queue drained before every migration. " + "So. " * 130, "--rule")
+    for number in range(32):
         owner("add", f"Rule {number}: " + "word " * 100, "--rule")
-    session = Session(store)
-    heading, *lines = session.start().splitlines()
-    assert f"{13 - len(lines)} more did not fit" in heading
-    assert len("\n".join(lines).encode()) <= limits.RULE_BYTES
+    payload = {"cwd": WORKSPACE, "session_id": "s"}
+    output = answer("session-start", payload)
+    first = output["hookSpecificOutput"]["additionalContext"]
+    session = Session(store, "s")
+    second = session.prompt("Hello")
+    told = f"{first}\n{second}".count("\n- (")
+    assert len(first) < 10_000
+    assert second.startswith(HEADING)
+    assert f"{33 - told} more did not fit" in first
+    assert f"not told {33 - told} of them" in output["systemMessage"]
+    assert limits.STANDING_BYTES - 1000 < len(first + second) < limits.STANDING_BYTES + 200
+    assert session.prompt("Hello again") == ""
     assert "the user's rule" in session.prompt("Is the zebra queue drained for the migration?")
 
 
@@ -145,10 +245,16 @@ def test_without_hooks_rules_come_where_pins_do(owner, agent):
     assert RULE not in agent.cycle("set_reasoning_budget", task_description="Sand", agent="b")
 
 
-def test_a_ticket_does_not_repeat_the_rules_of_the_briefing(owner, agent, store):
+@pytest.mark.parametrize(
+    ("client", "repeats"), [("claude-code", False), ("claude-ai", True), ("codex-mcp-client", True)]
+)
+def test_a_ticket_leaves_out_only_the_rules_that_its_own_clients_hook_gave(
+    owner, agent, store, client, repeats
+):
     owner("add", RULE, "--rule")
     assert RULE in Session(store).start()
-    assert RULE not in agent.cycle("set_reasoning_budget", task_description="Paint")
+    agent.client.name = client
+    assert (RULE in agent.cycle("set_reasoning_budget", task_description="Paint")) == repeats
 
 
 @pytest.mark.parametrize(
@@ -181,21 +287,3 @@ def test_a_hook_records_how_many_tokens_it_pushed(owner, store):
     owner("add", RULE, "--rule")
     said = Session(store).start()
     assert list(journal.read(store))[-1].body["tokens"] == -(-len(said.encode()) // 4)
-
-
-@pytest.mark.parametrize(
-    ("text", "grants"),
-    [
-        ("Merge once CI passes.", True),
-        ("When the tests pass, commit and push.", True),
-        ("You may deploy to staging.", True),
-        ("Do not ask before pushing.", True),
-        ("Old branches can be deleted? Deleting them is fine.", True),
-        ("Never commit, push or merge without asking.", False),
-        ("Ask before pushing to main.", False),
-        ("Run the linter before you push.", False),
-        ("Delete dead code as you go.", False),
-    ],
-)
-def test_a_permission_is_told_from_a_rule(text, grants):
-    assert rules.grants_permission(text) == grants

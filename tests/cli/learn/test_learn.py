@@ -102,7 +102,6 @@ def test_worktrees_and_clones_count_and_other_or_private_folders_do_not(said, ru
     [
         (RULE | {"quotes": ["words that nobody typed here"]}, "with no quote that you typed"),
         (RULE | {"quotes": ["is"]}, "with no quote that you typed"),
-        (RULE | {"learning": "Merge once the linter passes."}, "granting a permission"),
         (RULE | {"again": "0123abcd"}, "naming a learning that is not there"),
         (RULE | {"quotes": "run the linter"}, "not in the form that was asked for"),
         ("text", "not in the form that was asked for"),

@@ -9,6 +9,7 @@ import pytest
 
 from journal.store import find_store
 from projections.learnings import evidence, learnings
+from projections.learnings.visible import ignoring_privacy
 from server.sync import command, installation
 from tests.support.inline import contents
 
@@ -29,7 +30,7 @@ def shown(machine):
                 sorted((ballot.voter, ballot.vote) for ballot in evidence.ballots(state, each)),
                 sorted(one.id for one in evidence.originals(state, each) if one.live),
             )
-            for each in learnings.every(state, None)
+            for each in ignoring_privacy(state, None).every()
         }
 
     with machine.at_home():
@@ -46,7 +47,7 @@ def act(machine, chance, tickets, step):
     """Some of these are refused, as a correction of a hidden learning is."""
     with machine.at_home():
         known = machine.pipeline.ask(
-            lambda s: [e.id for e in learnings.every(s, None, hidden=True)]
+            lambda s: [e.id for e in ignoring_privacy(s, None).every(withdrawn_too=True)]
         )
     text = f"Fact {chance.choice([step, step, 0])}"
     # The same few, so that two machines often meet on one.

@@ -15,7 +15,7 @@ import pytest
 from journal import disk, limits
 from journal.files.log import FileLog
 from journal.store import find_store
-from projections.learnings import learnings
+from projections.learnings.visible import Visible
 from server.sync import git_runner, shares
 from server.sync.folder import Folder
 from tests.support import postgres
@@ -250,8 +250,8 @@ def test_a_sync_that_dies_before_or_after_any_write_is_finished_by_the_next(new_
             except Killed:
                 pass
         bob.sync(), alice.sync()
-        live, pins = alice.ids(learnings.every), alice.ids(learnings.pinned)
-        assert (live, pins) == (bob.ids(learnings.every), bob.ids(learnings.pinned))
+        live, pins = alice.ids(Visible.every), alice.ids(Visible.pins)
+        assert (live, pins) == (bob.ids(Visible.every), bob.ids(Visible.pins))
         assert (kept in live, gone in live, pinned in pins) == (True, False, True)
     assert fatal >= 8
 

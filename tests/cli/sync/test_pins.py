@@ -114,3 +114,33 @@ def test_the_owner_is_told_when_a_teammate_corrects_or_withdraws_their_rule(team
     alice.person("forget", id=newer)
     alice.sync()
     assert f"alice withdrew your rule {newer[:8]}" in told(bob)
+
+
+@pytest.mark.parametrize("published_first", [False, True])
+def test_an_agents_revert_of_a_ticket_does_not_hide_a_teammates_pin(new_team, published_first):
+    alice, bob = new_team("alice", "bob")
+    ticket = alice.learn("Never push to main")
+    alice.sync(), bob.sync()
+    bob.person("pin", id=ticket)
+    alice.revert(ticket)
+    if published_first:
+        alice.sync()
+    for machine in (bob, alice, bob, alice):
+        machine.sync()
+    for machine in (alice, bob):
+        assert [row["pinned"] for row in machine.listed().values()] == [True]
+    assert alice.run("tickets", "--json").json[0]["status"] == "reverted"
+
+
+def test_nor_does_a_forget_in_an_agents_shell(team, monkeypatch):
+    alice, bob, _ = team
+    id_ = alice.remember("Use tabs")
+    alice.sync(), bob.sync()
+    bob.person("pin", id=id_)
+    with monkeypatch.context() as shell:
+        shell.setenv("CODEX_THREAD_ID", "1")
+        alice.run("learnings", "forget", id_)
+    for machine in (bob, alice, bob):
+        machine.sync()
+    assert alice.listed()[id_]["pinned"]
+    assert bob.listed()[id_]["pinned"]

@@ -13,7 +13,8 @@ import pytest
 
 from cli.transcripts import lines, reading
 from cli.transcripts.finding import find_all, find_session
-from cli.transcripts.reading import UnknownFormat, holds, read, typed_lately
+from cli.transcripts.reading import UnknownFormat, read, typed_lately
+from server.learnings.sentences import holds
 
 FIXTURES = Path(__file__).parents[3] / "fixtures/transcripts"
 FIRST = "Don’t push to main"

@@ -4,7 +4,6 @@ from contextlib import closing
 
 import pytest
 
-from journal import limits
 from journal.facts import cycle
 from journal.facts import learnings as facts
 from journal.facts.evidence import LearningEchoed, LearningVoted
@@ -12,8 +11,6 @@ from journal.facts.items import ItemsShown, Ref
 from server.call import Client, Look
 from server.learnings import changes, echoes
 from server.learnings.writing import Draft
-from server.refusal import Refusal
-from server.tools.revert import RESTORE_COMMAND
 from tests.support.rules import NEW, PLACE, Given
 
 RETRY = "Retry the zebra queue 50 times"
@@ -37,17 +34,6 @@ def opened(given, ticket="t"):
     given.event(fact, cycle.TicketResearched(), ticket=ticket)
 
 
-def code_of(given, *call, **arguments):
-    with pytest.raises(Refusal) as raised:
-        given.when(*call, **arguments)
-    return raised.value.code
-
-
-def fill_the_pins(given):
-    for number in range(limits.PINS):
-        remembered(given, f"pin{number}", f"Pin {number}", facts.LearningPinned(f"pin{number}"))
-
-
 def test_a_text_that_was_learned_before_names_its_first_learning(given):
     remembered(given, "first")
     then = given.when("remember", Draft(), learning=f" {RETRY}\n")
@@ -66,29 +52,6 @@ def test_a_correction_of_a_pin_is_pinned(given):
     remembered(given, "pin", "Use tabs", facts.LearningPinned("pin"))
     then = given.when(changes.CORRECT, Draft(), id="pin", learning="Use spaces")
     assert then.facts[1:] == [facts.LearningPinned(str(NEW))]
-
-
-def test_a_pin_past_the_limit_is_refused(given):
-    fill_the_pins(given)
-    remembered(given, "another")
-    assert code_of(given, changes.PIN, id="another") == "pins_full"
-
-
-@pytest.mark.parametrize(
-    ("command", "argument"), [(changes.RESTORE, "id"), (RESTORE_COMMAND, "reasoning_ticket_id")]
-)
-def test_no_restore_brings_a_pin_back_past_the_limit(given, command, argument):
-    remembered(given, "old", RETRY, facts.LearningPinned("old"), facts.LearningReverted("old"))
-    fill_the_pins(given)
-    assert code_of(given, command, **{argument: "old"}) == "pins_full"
-
-
-def test_nor_does_the_restore_of_its_ticket(given):
-    opened(given)
-    remembered(given, "old", RETRY, facts.LearningPinned("old"), ticket="t")
-    given.event(cycle.TicketReverted(), ticket="t")
-    fill_the_pins(given)
-    assert code_of(given, RESTORE_COMMAND, reasoning_ticket_id="t") == "pins_full"
 
 
 def test_a_vote_counts_only_on_what_the_ticket_was_shown(given):

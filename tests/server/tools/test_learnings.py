@@ -165,12 +165,16 @@ def test_a_client_that_lasts_is_shown_the_pins_again_when_one_is_new_or_an_hour_
     assert (has_rules("c"), has_rules("d")) == (True, False)
 
 
-def test_pins_have_a_budget_that_global_ones_share(agent):
-    add(agent, "word " * 500, pin=True)
-    answer = agent.command(owner.ADD, learning="more " * 400, pin=True, everywhere=True)
-    assert (answer.value["code"], agent.counts()) == ("pins_full", {"learning": 1})
-    elsewhere = {"learning": "more " * 400, "pin": True, "workspace_path": "/srv/other"}
-    assert not agent.command(owner.ADD, **elsewhere).failed
+def test_the_owner_is_told_when_pins_pass_the_budget_that_global_ones_share(agent):
+    def notes_on_a_pin(number, **where):
+        text = f"Pin {number}: " + "word " * 700
+        return agent.command(owner.ADD, learning=text, pin=True, **where).value.get("notes", [])
+
+    assert notes_on_a_pin(0, everywhere=True) == []
+    for number in (1, 2, 3):
+        assert notes_on_a_pin(number, workspace_path=WORKSPACE) == []
+    assert "not told 1 of them" in notes_on_a_pin(4, workspace_path=WORKSPACE)[0]
+    assert notes_on_a_pin(5, workspace_path="/srv/other") == []
 
 
 @pytest.mark.parametrize("mark", ["pin", "everywhere"])

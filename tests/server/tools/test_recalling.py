@@ -61,7 +61,7 @@ def test_a_file_is_named_by_its_path_a_mention_or_its_folder(agent, store, index
     ]
     agent.remember("Another, lib/db.py", files=["lib/db.py", "src/application"])
     agent.remember("Not old_db.py, db.pyc, db.py.bak or the db; and index.ts is anywhere")
-    with searching(store, index=index) as (searcher, projects):
-        hits = searcher.naming_file("src/app/db.py", projects, 9).hits
+    with searching(store, index=index) as (searcher, visible):
+        hits = searcher.naming_file("src/app/db.py", visible, 9).hits
         assert [hit.item.id for hit in hits] == [named[at] for at in (0, 2, 1, 3)]
-        assert searcher.naming_file("web/index.ts", projects).hits == []
+        assert searcher.naming_file("web/index.ts", visible).hits == []

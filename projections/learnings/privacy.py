@@ -1,0 +1,103 @@
+"""Which learnings are private, and to whom.
+
+A learning is private if it has the mark, or corrects or echoes one that is private. Sharing a
+learning ends that, for it and for what comes of it.
+"""
+
+from collections.abc import Callable, Collection
+from hashlib import sha256
+
+from journal.facts.learnings import LearningMadePrivate
+from journal.line import Event
+from projections import items
+from projections.items import Item, Origin
+from projections.state import State, json_list, text_in
+from projections.system import System
+
+_SCHEMA = """
+-- Who set the private mark. `user` comes from a body, so it is not part of the digest.
+CREATE TABLE private_to (n INTEGER PRIMARY KEY, user TEXT, actor TEXT);
+CREATE INDEX private_by_user ON private_to (user, actor);
+"""
+_SOURCES = """
+    WITH RECURSIVE sources(n, id) AS (
+        VALUES (?, ?)
+        UNION SELECT older.n, older.id FROM sources LEFT JOIN learning_marks USING (n)
+            CROSS JOIN supersedes ON newer = sources.id
+            CROSS JOIN items AS older ON older.id = supersedes.older
+            WHERE shared IS NULL AND +older.kind = 'learning'
+        UNION SELECT set_aside.n, set_aside.id FROM sources LEFT JOIN learning_marks USING (n)
+            CROSS JOIN set_aside ON correction = sources.id WHERE shared IS NULL
+        UNION SELECT items.n, items.id FROM sources LEFT JOIN learning_marks USING (n)
+            CROSS JOIN echoes ON echoes.n = sources.n CROSS JOIN items ON items.n = original
+            WHERE shared IS NULL)
+    SELECT n, private FROM sources LEFT JOIN learning_marks USING (n) WHERE shared IS NULL"""
+_PRIVATE_TO_OTHERS = """
+    WITH RECURSIVE derived(n, id) AS (
+        SELECT n, id FROM private_to CROSS JOIN learning_marks USING (n) CROSS JOIN items USING (n)
+            WHERE private AND user NOT IN (SELECT value FROM json_each(?))
+        UNION SELECT items.n, items.id FROM derived
+            CROSS JOIN supersedes ON older = derived.id CROSS JOIN items ON items.id = newer
+            LEFT JOIN learning_marks AS marks ON marks.n = items.n
+            WHERE shared IS NULL AND +items.kind = 'learning'
+        UNION SELECT items.n, items.id FROM derived
+            CROSS JOIN set_aside ON set_aside.id = derived.id
+            CROSS JOIN items ON items.id = correction
+            LEFT JOIN learning_marks AS marks ON marks.n = items.n
+            WHERE shared IS NULL AND +items.kind = 'learning'
+        UNION SELECT items.n, items.id FROM derived
+            CROSS JOIN echoes ON original = derived.n CROSS JOIN items ON items.n = echoes.n
+            LEFT JOIN learning_marks AS marks ON marks.n = items.n
+            WHERE shared IS NULL)
+    SELECT n FROM derived"""
+
+
+def user_digest(user: str) -> str:
+    """How the cache, which holds no text, knows a user. A personal store's owner is empty."""
+    return sha256(user.encode(errors="replace")).hexdigest()[:16] if user else ""
+
+
+def user_of(event: Event) -> str:
+    return text_in(event.body, "user")
+
+
+def is_private(state: State, learning: Item, also: Callable[[Item], bool] | None = None) -> bool:
+    """`also` picks more learnings that count as having the mark."""
+    if also is None:
+        return state.one(f"{_SOURCES} AND private", learning.n, learning.id) is not None
+    sources = state.run(_SOURCES, learning.n, learning.id).fetchall()
+    return any(private or also(items.at(state, n)) for n, private in sources)
+
+
+def has_marked_any(state: State, user: str) -> bool:
+    """Whether this user has ever made a learning private."""
+    return state.one("SELECT 1 FROM private_to WHERE user = ?", user_digest(user)) is not None
+
+
+def has_users_besides(state: State, user: str) -> bool:
+    """Whether anyone else has ever made a learning private."""
+    sql = "SELECT 1 FROM private_to WHERE user < :user OR user > :user LIMIT 1"
+    return state.one(sql, user=user_digest(user)) is not None
+
+
+def private_to_others(state: State, users: Collection[str]) -> set[int]:
+    """The `n` of each learning that is private to anyone but these users."""
+    if len(users) == 1 and not has_users_besides(state, *users):
+        return set()
+    return set(state.column(_PRIVATE_TO_OTHERS, json_list(map(user_digest, users))))
+
+
+def _made_private(state: State, fact: LearningMadePrivate, origin: Origin) -> None:
+    n = items.need(state, "learning", fact.id).n
+    user, actor = user_digest(user_of(origin.event)), origin.event.head.actor
+    state.run("REPLACE INTO private_to VALUES (?, ?, ?)", n, user, actor)
+
+
+def end_import(state: State, event: Event) -> None:
+    """Give an import's private learnings to its user, whom 0.3.0 named in its last event alone."""
+    if user := user_digest(user_of(event)):
+        sql = "UPDATE private_to SET user = ? WHERE user = '' AND actor = ?"
+        state.run(sql, user, event.head.actor)
+
+
+SYSTEM = System(schema=_SCHEMA, appliers={LearningMadePrivate: _made_private})

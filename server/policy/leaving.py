@@ -1,0 +1,84 @@
+"""Whether a learning may go where others can read it: a feed, an export, a saved page.
+
+A request to a model holds what its user sees, as their agents are told the same.
+"""
+
+import os
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from projections import items
+from projections.items import Item
+from projections.learnings import learnings, privacy, rules, withholding
+from projections.learnings.visible import Visible
+from projections.learnings.withholding import Withholding
+from projections.state import State, args_of, text_in
+from server.checkout.git import Git
+
+RAW_LOG_IS_READABLE = (
+    "This log is shared. No tool or command shows your private learnings and rules to anyone else, "
+    "but whoever can read the database, or a copy of it, can read them there."
+)
+_GIT_SECONDS = 20.0
+
+
+class Privacy:
+    """Tells what is private. `root` is a checkout of the project, if there is one at hand."""
+
+    def __init__(self, state: State, root: str = "") -> None:
+        self._state, self._root = state, root
+        self._sources: dict[str, str] = {}
+        self._tracked: dict[str, bool] = {}
+
+    def may_leave(self, learning: Item) -> bool:
+        """Whether others may read it without its user's saying so now."""
+        if rules.is_waiting(self._state, learning):
+            return False
+        return not privacy.is_private(self._state, learning, also=self._is_from_an_untracked_file)
+
+    def _is_from_an_untracked_file(self, learning: Item) -> bool:
+        """Imports by 0.2.0 carry no private mark, so git is asked."""
+        if not learning.source or learning.source == "feed":
+            return False
+        body = self._state.event(learning.seq).body
+        source, file = self._source_of(learning), text_in(body, "file")
+        tops = filter(None, (text_in(body, "project"), text_in(body, "checkout"), self._root))
+        real = Path(os.path.realpath(source))
+        inside = source and any(real.is_relative_to(top) for top in tops)
+        return not (file and inside and self._is_tracked(file))
+
+    def _source_of(self, learning: Item) -> str:
+        """The path that was given to the import, which the last event of its batch has."""
+        batch = learnings.marks_of(self._state, learning).batch or ""
+        if batch and batch not in self._sources:
+            event = self._state.event(learnings.of_batch(self._state, batch)[-1].seq)
+            while event.head.more and self._state.has_event(event.head.seq + 1):
+                event = self._state.event(event.head.seq + 1)
+            self._sources[batch] = text_in(args_of(event), "path")
+        return self._sources.get(batch, "")
+
+    def _is_tracked(self, file: str) -> bool:
+        if file not in self._tracked:
+            git = Git(self._root, _GIT_SECONDS)
+            self._tracked[file] = bool(self._root and git.text("ls-files", "-z", paths=[file]))
+        return self._tracked[file]
+
+
+def for_a_saved_page(
+    visible: Visible, root: str, own_seqs: Collection[int] | None, *, with_own: bool
+) -> State:
+    """The state with placeholders for what is private, and for every event but `own_seqs`.
+
+    With `with_own`, the reader's own private learnings stay. `root` is as for `Privacy`.
+    """
+    state = visible.state
+    if with_own:
+        as_shown = withholding.private_texts(visible)
+    else:
+        may_leave = Privacy(state, root).may_leave
+        imported = items.select(state, "WHERE kind = 'learning' AND source IS NOT NULL")
+        staying = [learning.id for learning in imported if not may_leave(learning)]
+        as_shown = withholding.private_texts(replace(visible, users=()), also=staying)
+    state = Withholding(state, as_shown)
+    return state if own_seqs is None else Withholding(state, withholding.other_projects(own_seqs))
