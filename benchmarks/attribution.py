@@ -125,7 +125,7 @@ def _replay(clone: Path, store: Path, edits: list[_Edit]) -> Counter[str]:
             "tool_input": edit.arguments | {"file_path": str(file)},
             "tool_response": edit.result,
         }
-        with patch("server.checkout.work.time") as clock:
+        with patch("server.checkout.changed_files.time") as clock:
             clock.time.return_value = datetime.fromisoformat(edit.time).timestamp()
             run_hook(store, clone, payload)
         played[digest(edit.session)] += 1

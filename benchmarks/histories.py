@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from journal.store import find_store
-from server.call import Client
-from server.pipeline import Pipeline
+from server.pipeline.call import Client
+from server.pipeline.pipeline import Pipeline
 from server.tools.toolsets import Menu
 
 _IDENTITY = ("-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0")

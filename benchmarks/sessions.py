@@ -19,7 +19,7 @@ from benchmarks.report import heading, p95, row
 from journal import limits
 from server.hooks.wording import tokens
 from server.learnings.render import WHOLE_CHARACTERS
-from server.quoting import quoted
+from server.text.quoting import quoted
 
 Lesson = dict[str, Any]
 _QUOTED = "“([^”]*)”"

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from cli import launch
 
 if TYPE_CHECKING:
-    from cli.dialects.clients import Dialect, Trigger
     from journal.store import Store
+    from server.clients.dialects import Dialect, Trigger
     from server.hooks.input import HookInput
 
 Json = dict[str, Any]
@@ -24,7 +24,6 @@ SECONDS_VARIABLE = "REASONING_HOOK_SECONDS"
 _SECONDS = 2.0
 _BRIEFING_SECONDS = 6.0
 """A dozen subagents may start at once, and none may go without its pins."""
-CUT_OFF = "It was cut off"
 _GRACE_SECONDS = 3.0
 """For a hook that is writing: to end it then would record what nobody saw."""
 _INPUT_BYTES = 32 * 1024 * 1024
@@ -74,21 +73,22 @@ class Hook:
         """Set once a failure would be the store's, and worth keeping for the doctor."""
 
     def answer(self, arguments: list[str]) -> Json | None:
-        from cli.dialects import clients, payloads
+        from cli.dialects import payloads
         from server.callers import off_switch
+        from server.clients import dialects
 
         location, others = launch.split_store(arguments)
         client, others = launch.split_option("--client", others)
         events = [each for each in others if each != "--dry-run"]
-        if events not in ([each] for each in clients.EVENTS) or (
-            client and client not in clients.DIALECTS
+        if events not in ([each] for each in dialects.EVENTS) or (
+            client and client not in dialects.DIALECTS
         ):
             raise ValueError(
-                f"Usage: journal hook {'|'.join(clients.EVENTS)} [--store STORE] "
-                f"[--client {'|'.join(clients.DIALECTS)}]"
+                f"Usage: journal hook {'|'.join(dialects.EVENTS)} [--store STORE] "
+                f"[--client {'|'.join(dialects.DIALECTS)}]"
             )
         event, payload, dry_run = events[0], _payload(), others != events
-        dialect = clients.speaker(payload, client)
+        dialect = dialects.speaker(payload, client)
         self._event, self._dialect = event, dialect
         trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
         if (
@@ -155,7 +155,7 @@ class Hook:
             first = False
             with suppress(Exception):
                 if self._store:
-                    from cli import hook_failures
+                    from server.hooks import hook_failures
 
                     first = hook_failures.record(self._store.folder, self._event, cause)
                 print(f"journal hook: {cause}", file=sys.stderr, flush=True)
@@ -169,6 +169,8 @@ class Hook:
         time.sleep(seconds(self._event) - seconds())
         if self._writing.is_set():
             time.sleep(_GRACE_SECONDS)
+        from server.hooks.hook_failures import CUT_OFF
+
         shown = "only part of its notes" if self._output else "nothing"
         cause = f"{CUT_OFF} after {seconds(self._event):g} seconds, and showed {shown}."
         self.fail(cause, tell_user=True)

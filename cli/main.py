@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from cli import terminal
 from cli.commands import Commands
+from cli.common import terminal
 from journal import JournalError, __version__
 
 app = typer.Typer(

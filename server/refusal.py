@@ -1,6 +1,10 @@
-"""A call that is not carried out."""
+"""A call or a command that is not carried out."""
 
 from journal.line import CallOutcome
+
+
+class Failure(Exception):
+    """Ends a command before any call, with exit status 1. The message has the cause and the fix."""
 
 
 class Refusal(Exception):

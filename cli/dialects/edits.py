@@ -4,9 +4,9 @@ import os
 import re
 from typing import Any
 
-from cli.dialects.clients import Json
 from cli.dialects.tool_calls import is_path
 from server.checkout import files
+from server.clients.dialects import Json
 from server.hooks.input import Edit
 
 _WRITES = re.compile("edit|write|replace|patch|create|delete|rename|move|shell|bash|terminal")

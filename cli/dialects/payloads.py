@@ -7,10 +7,10 @@ from collections.abc import Iterable
 from functools import partial
 
 from cli.dialects import edits, transcript_end
-from cli.dialects.clients import CODEX, Dialect, Json
 from cli.dialects.tool_calls import ToolCall, local
 from server.callers import folders
 from server.checkout.files import path_in
+from server.clients.dialects import CODEX, Dialect, Json
 from server.hooks.input import HookInput
 
 _NOT_TYPED = r"(?s)^<(hook_context|task-notification)>.*?</\1>"

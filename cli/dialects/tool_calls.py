@@ -14,7 +14,7 @@ from functools import partial
 from itertools import dropwhile, groupby, islice
 from typing import Any
 
-from cli.dialects.clients import OUR_TOOLS, Json
+from server.clients.dialects import OUR_TOOLS, Json
 
 _FILES = 20
 _COMMAND_CHARACTERS = 4000

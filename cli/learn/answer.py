@@ -17,7 +17,7 @@ from server.learnings import rules
 from server.learnings.proposals import Dropped, Proposal, Typed
 from server.learnings.render import WHOLE_CHARACTERS
 from server.learnings.sentences import holds, own_words
-from server.quoting import quoted
+from server.text.quoting import quoted
 
 MOST_ENTRIES = 100
 _QUOTES, _SESSIONS, _FILES = 5, 10, 10

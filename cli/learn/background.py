@@ -5,7 +5,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from itertools import takewhile
 
-from cli import learn_settings, terminal
+from cli import learn_settings
+from cli.common import terminal
 from cli.learn import run
 from cli.learn.planning import Plan
 from journal import child
@@ -14,7 +15,7 @@ from projections.learnings import readings
 from projections.learnings.readings import Reading
 from projections.snapshot import answer_even_if_new
 from projections.state import State
-from server.quoting import quoted
+from server.text.quoting import quoted
 
 ENOUGH_SESSIONS, ENOUGH_TOKENS = 5, 8000
 """Either will do. Any fewer, and most of a request would be the instruction and the rules."""

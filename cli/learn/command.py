@@ -9,13 +9,13 @@ from typing import Annotated
 import msgspec
 import typer
 
-from cli import access, consent, options, privacy, terminal
+from cli.common import access, consent, options, privacy, terminal
 from cli.learn import planning
 from cli.learn.planning import Batch, Plan
 from cli.learn.run import Quit, Run, alone, name_of
-from cli.learnings.changes import edited
-from cli.learnings.printing import say_detail
-from cli.learnings.review import one_key
+from cli.memory.learnings.changes import edited
+from cli.memory.learnings.printing import say_detail
+from cli.memory.learnings.review import one_key
 from journal.store import find_store
 from server.arguments import secrets
 from server.callers import off_switch

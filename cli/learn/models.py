@@ -20,7 +20,7 @@ from typing import NamedTuple
 from cli.learn.running import Done, ModelError, Runner
 from cli.transcripts.finding import home_of
 from cli.transcripts.messages import Json, mapping, mappings, string
-from server.quoting import quoted
+from server.text.quoting import quoted
 
 SECONDS = 300.0
 _SYSTEM_PROMPT = "Do what the request asks, in one reply. You have no tools."

@@ -11,7 +11,8 @@ from uuid import uuid4
 import msgspec
 from filelock import FileLock, Timeout
 
-from cli import learn_settings, terminal
+from cli import learn_settings
+from cli.common import terminal
 from cli.learn import answer, conversations, models, planning, request
 from cli.learn.planning import Batch, Plan
 from cli.learn.running import ModelError
@@ -20,14 +21,14 @@ from journal.store import Store
 from projections.learnings.readings import Reading
 from projections.snapshot import Snapshot, answer_with_search
 from projections.state import State
-from server.call import Client, actor_for
 from server.callers import identity
 from server.callers.workspace import Workspace
 from server.hooks.wording import tokens
 from server.learnings import paths, proposals
 from server.learnings.learning import LEARN, Answered, Outcome, Saved
 from server.learnings.proposals import Dropped, Proposal
-from server.pipeline import Pipeline, Settings
+from server.pipeline.call import Client, actor_for
+from server.pipeline.pipeline import Pipeline, Settings
 from server.policy.changing import Actor
 
 

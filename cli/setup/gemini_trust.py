@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from cli.setup.clients import GEMINI
 from cli.setup.config import Config, Unsafe
+from server.clients.configs import GEMINI
 
 FIX = "Start Gemini CLI there and trust the folder when it asks, or with /permissions."
 

@@ -9,7 +9,8 @@ from contextlib import suppress
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
-from cli import launch, terminal
+from cli import launch
+from cli.common import terminal
 from journal import __version__
 
 _SECONDS = 30

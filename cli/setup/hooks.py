@@ -9,8 +9,10 @@ from typing import Annotated, Any
 import typer
 
 from cli import hook as runner
-from cli import launch, options
-from cli.dialects.clients import (
+from cli import launch
+from cli.common import options
+from cli.setup.config import Config
+from server.clients.dialects import (
     CLAUDE_CODE,
     CODEX,
     COPILOT,
@@ -22,7 +24,6 @@ from cli.dialects.clients import (
     Dialect,
     Trigger,
 )
-from cli.setup.config import Config
 
 Keys = tuple[str | int, ...]
 # The hook gives up by itself long before. This is for a Python that never starts.

@@ -12,14 +12,15 @@ from typing import Any, Literal
 import msgspec
 
 from cli import launch
-from cli.dialects.clients import DIALECTS, Dialect
-from cli.setup import clients, handshake, hooks
-from cli.setup.clients import NAME, Client
+from cli.common.terminal import Failure
+from cli.setup import handshake, hooks
 from cli.setup.config import Config, Unsafe, dump
-from cli.terminal import Failure
 from journal.location import VARIABLE
 from journal.store import Store, find_store
 from server.callers import workspace
+from server.clients import configs
+from server.clients.configs import NAME, Client
+from server.clients.dialects import DIALECTS, Dialect
 
 _PASSWORD = re.compile(r"://[^/@:]*:[^@]*@|[?&](?:ssl)?password=")
 
@@ -35,8 +36,8 @@ class Outcome(msgspec.Struct, kw_only=True):
 
 def store_in(entry: Any) -> str | None:
     """The store that an entry of ours names, if it names one."""
-    arguments = launch.arguments_of(clients.command_in(entry), "serve") or []
-    return launch.split_store(arguments)[0] or clients.environment_in(entry).get(VARIABLE)
+    arguments = launch.arguments_of(configs.command_in(entry), "serve") or []
+    return launch.split_store(arguments)[0] or configs.environment_in(entry).get(VARIABLE)
 
 
 def project_root() -> Path:
@@ -72,7 +73,7 @@ def _present_store(client: Client, project: Path | None) -> str | None:
         with suppress(Unsafe):
             entry = Config(path).get(client.key, NAME)
             # A project's entry may have come with a clone, which must not choose the store.
-            is_ours = path in personal or clients.command_in(entry)[:1] == launch.command()[:1]
+            is_ours = path in personal or configs.command_in(entry)[:1] == launch.command()[:1]
             if is_ours and (location := store_in(entry)):
                 return location
     return None
@@ -143,14 +144,14 @@ class Registration:
         return Outcome(path=str(path), holds="server", action="printed", snippet=snippet)
 
     def _hooks(self) -> Outcome:
-        path = clients.hooks_file(self.client, self.project)
+        path = configs.hooks_file(self.client, self.project)
         snippet = dump(path, hooks.snippet(DIALECTS[self.client.name], self.location))
         return Outcome(path=str(path), holds="hooks", action="printed", snippet=snippet)
 
     def _arguments(self, config: Config) -> list[str] | None:
         """Those of our entry, or None without one."""
         entry = config.get(self.client.key, NAME)
-        arguments = launch.arguments_of(clients.command_in(entry), "serve")
+        arguments = launch.arguments_of(configs.command_in(entry), "serve")
         if entry is not None and arguments is None:
             raise Unsafe(f"Its server “{NAME}” is remote, or another program. Rename that one.")
         return arguments

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from journal.facts.projects import KnownBy, ProjectInherited, ProjectSeen
 from projections import projects
 from projections.state import State
-from server.callers import folders, projects_of_0_1, remotes, repository, settling, workspace
+from server.callers import folders, git_names, projects_of_0_1, remotes, settling, workspace
 from server.callers.folders import Folder
 from server.callers.workspace import Workspace, digest, storable
 from server.refusal import Invalid
@@ -91,7 +91,7 @@ class Locator:
         place = self._place(
             shown, storable(folder.checkout), seen, formers, main, was=settled.former
         )
-        above = repository.parent(folder) if mark else None
+        above = git_names.parent(folder) if mark else None
         return replace(
             place,
             root=folder.checkout,
@@ -102,9 +102,9 @@ class Locator:
 
     def _strongest_name(self, folder: Folder, before: ProjectSeen | None) -> tuple[str, KnownBy]:
         """Empty if it has none, or if what the log last saw of this clone is to stand."""
-        names = repository.names(folder, ask_git=not (self.quick and before))
+        names = git_names.names(folder, ask_git=not (self.quick and before))
         if self.quick and before and not _stands(before, names):
-            names = repository.names(folder)
+            names = git_names.names(folder)
         if names.given or names.remote:
             return (names.given, "name") if names.given else (names.remote, "remote")
         if before and names.remote_missing:
@@ -113,14 +113,14 @@ class Locator:
         needless = before.by == "commit" if before else not projects.any_commit(self.state)
         if self.quick and needless:
             return "", "path"
-        return repository.commit_name(
+        return git_names.commit_name(
             names, _RECHECK_SECONDS if before else _HISTORY_SECONDS
         ), "commit"
 
     def _left_by_other_clones(self, folder: Folder, name: str, by: KnownBy) -> Iterator[str]:
         """Projects that this repository was known as elsewhere. Asked once for each clone."""
         if by == "remote" and projects.any_unclaimed_commit(self.state):
-            yield digest(repository.commit_name(repository.names(folder), _HISTORY_SECONDS))
+            yield digest(git_names.commit_name(git_names.names(folder), _HISTORY_SECONDS))
         yield from projects_of_0_1.at_other_paths(self.state, name, by)
 
     def _text(self, main: str, checkout: str) -> Workspace:
@@ -204,6 +204,6 @@ class Locator:
         return digest(text, self.owner), digest(text)
 
 
-def _stands(seen: ProjectSeen, names: repository.Names) -> bool:
+def _stands(seen: ProjectSeen, names: git_names.Names) -> bool:
     name = names.given or names.remote
     return digest(name) == seen.project if name else seen.by in ("commit", "path")

@@ -12,7 +12,7 @@ def is_off_everywhere() -> bool:
 
 def is_off(path: str) -> bool:
     """Whether `journal.hooks` is false in the repository around a path. May run git."""
-    from server.callers import folders, repository  # A silent hook does not wait for these.
+    from server.callers import folders, git_names  # A silent hook does not wait for these.
 
     folder = folders.find(path)
-    return bool(folder and folder.git and repository.config_of(folder).hooks.lower() in _OFF)
+    return bool(folder and folder.git and git_names.config_of(folder).hooks.lower() in _OFF)

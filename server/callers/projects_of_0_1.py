@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from journal.facts.projects import KnownBy
 from projections import projects
 from projections.state import State
-from server.callers import folders, remotes, repository, workspace
+from server.callers import folders, git_names, remotes, workspace
 from server.callers.folders import Folder
 from server.callers.workspace import WINDOWS_PATH, Workspace, digest, storable
 
@@ -31,7 +31,7 @@ def of_missing_subfolder(given: str) -> list[str]:
 
 def on_a_shared_log(folder: Folder) -> str:
     """There, a project was its given name or its last remote's URL, as written."""
-    config = repository.config_of(folder)
+    config = git_names.config_of(folder)
     if given := storable(config.given):
         return digest(remotes.host_and_path(given) or given.lower())
     url = storable(config.last_url)
@@ -54,7 +54,7 @@ def _name_at(path: str, by: KnownBy) -> str:
     folder = None if remotes.on_the_network(path) else folders.find(path)
     if not folder or folder.checkout != path or not folders.clone_mark(folder):
         return ""
-    names = repository.names(folder, ask_git=False)
+    names = git_names.names(folder, ask_git=False)
     if names.given or names.remote or by != "commit":
         return names.given or names.remote
-    return repository.commit_name(names, _FIRST_COMMIT_SECONDS)
+    return git_names.commit_name(names, _FIRST_COMMIT_SECONDS)

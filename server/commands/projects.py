@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from journal.facts.projects import ProjectInherited, ProjectsLinked, ProjectsUnlinked
 from projections import projects
 from server.arguments.shapes import Arguments
-from server.call import Call, Command, Decision, Row, View
 from server.callers.workspace import Workspace
+from server.pipeline.call import Call, Command, Decision, Row, View
 from server.refusal import Refusal
 
 Places = Sequence[Workspace]

@@ -3,7 +3,7 @@
     purge quarantine -> announce -> swap in the masked lines -> rebuild and purge the caches
 
 The secret is needed for the first two steps only. After them any writer can finish the rest, from
-the announcement alone: see `server.recorder`.
+the announcement alone: see `server.pipeline.recorder`.
 """
 
 import os
@@ -25,8 +25,8 @@ from journal.redaction.find import Occurrence, Secret, announcement, context
 from journal.redaction.mask import announced_by
 from journal.store import Store
 from server.arguments.shapes import Arguments
-from server.call import Call, Client, Command, Decision, Look
-from server.pipeline import Pipeline
+from server.pipeline.call import Call, Client, Command, Decision, Look
+from server.pipeline.pipeline import Pipeline
 
 _ANNOUNCEMENT_BYTES = limits.LINE_BYTES // 4
 _BLOCK = 8 * 1024 * 1024

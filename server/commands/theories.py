@@ -17,7 +17,7 @@ from server.arguments import secrets
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening, StoredNames
 from server.arguments.shapes import Arguments, Id, Name, Text
-from server.call import Call, Command, Decision, Row
+from server.pipeline.call import Call, Command, Decision, Row
 from server.refusal import Invalid, Refusal, excerpt
 from server.tools.theories import GivenLink, as_links, changeable
 

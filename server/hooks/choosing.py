@@ -15,11 +15,11 @@ from projections.shown import seen, sessions
 from projections.state import State
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
-from server.call import Look
 from server.hooks import files
 from server.hooks.wording import Section
 from server.learnings import standing, trust
 from server.learnings.briefing import may_fill_it, open_work
+from server.pipeline.call import Look
 
 _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
 _CONSIDERED, _WEIGHED = 50, 15

@@ -28,24 +28,24 @@ from projections.search.results import Results
 from projections.shown import sessions, withdrawals
 from projections.state import CACHE_FAULTS, State
 from projections.systems import cycle
-from server import ids, notices
-from server.call import Call, Client, Command, Decision, Look, NothingToRecord, View
 from server.callers import identity
 from server.checkout.session_files import SessionFiles
 from server.hooks import choosing, wording
 from server.hooks.forks import Fork
 from server.hooks.input import HookInput
 from server.hooks.next_time import NextTime, is_held
+from server.hooks.recording import Recording, Worked
 from server.hooks.wording import Note, Section
-from server.hooks.work import Recording, Worked
 from server.learnings import hearing, standing
 from server.learnings.hearing import Heard
 from server.learnings.standing import Standing
-from server.notices import Notices
-from server.pipeline import Pipeline, Settings
+from server.pipeline import ids, notices
+from server.pipeline.call import Call, Client, Command, Decision, Look, NothingToRecord, View
+from server.pipeline.notices import Notices
+from server.pipeline.pipeline import Pipeline, Settings
+from server.pipeline.request import admit
+from server.pipeline.ticketing import InWorkspace
 from server.policy import leaving
-from server.request import admit
-from server.ticketing import InWorkspace
 
 _LOCK_SECONDS, _BRIEFINGS_LOCK_SECONDS = 1.0, 5.0
 _CHOOSERS = {

@@ -7,10 +7,10 @@ from itertools import zip_longest
 from projections import items
 from projections.items import Item
 from projections.state import State
-from server.call import Look
 from server.callers.workspace import Workspace
 from server.checkout.files import path_in
 from server.learnings import trust
+from server.pipeline.call import Look
 
 MOST = 3
 

@@ -8,12 +8,12 @@ from projections.learnings import learnings
 from projections.learnings.visible import Visible
 from projections.shown import sessions
 from projections.state import State
-from server import notices
-from server.call import Look
 from server.checkout.session_files import SessionFiles
 from server.hooks import checkouts, files, silence
 from server.hooks.input import HookInput
 from server.hooks.silence import Note
+from server.pipeline import notices
+from server.pipeline.call import Look
 
 _SETTLED_FILES = 200
 

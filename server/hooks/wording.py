@@ -8,10 +8,10 @@ from typing import NamedTuple
 from projections import catalog
 from projections.items import Item
 from projections.systems import cycle, plans
-from server.call import Look
 from server.learnings import render
 from server.learnings.standing import Standing
-from server.quoting import named, quoted
+from server.pipeline.call import Look
+from server.text.quoting import named, quoted
 
 TOKENS = {"session-start": 1400, "subagent-start": 1400, "prompt": 800, "tool": 800, "stop": 500}
 """The most that each hook says, beside pins, notices and a missed briefing's rules."""

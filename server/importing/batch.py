@@ -15,10 +15,10 @@ from projections.items import Item
 from projections.learnings import learnings
 from projections.state import State
 from server.arguments import secrets
-from server.call import Row
 from server.callers.identity import Identity
 from server.importing.spool import Spool
 from server.importing.staging import Entry, Staging
+from server.pipeline.call import Row
 
 
 @dataclass

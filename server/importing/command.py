@@ -19,7 +19,6 @@ from projections.snapshot import answer_even_if_new
 from projections.state import State
 from projections.systems import incidents
 from server.arguments.shapes import Arguments
-from server.call import Call, Client, Command, Decision, Rehearsed, Row
 from server.callers import identity
 from server.commands.theories import TheoryRow
 from server.importing import entries
@@ -30,11 +29,12 @@ from server.importing.notes import Notes
 from server.importing.spool import Spool
 from server.importing.staging import Entry, Staging
 from server.importing.theories import Theories
-from server.pipeline import Pipeline
+from server.pipeline.call import Call, Client, Command, Decision, Rehearsed, Row
+from server.pipeline.pipeline import Pipeline
+from server.pipeline.recorder import rehearse
+from server.pipeline.replies import Reply
 from server.policy.changing import changes_stored_learnings
-from server.recorder import rehearse
 from server.refusal import Refusal
-from server.replies import Reply
 
 _PLACES_NAMED = 3
 _ROWS_APPLIED_AT_ONCE = 2000

@@ -10,7 +10,6 @@ from journal.facts import Fact
 from journal.facts.learnings import GLOBAL
 from projections.items import Item
 from projections.learnings import headings, imports_of_0_2, learnings
-from server.call import actor_for
 from server.callers.workspace import Workspace
 from server.importing import citing, earlier, entries, undo
 from server.importing.batch import Batch
@@ -18,9 +17,10 @@ from server.importing.earlier import Known, key
 from server.importing.staging import Entry
 from server.learnings import writing
 from server.learnings.writing import New
+from server.pipeline.call import actor_for
+from server.pipeline.stale import in_checkout, screened
 from server.policy.changing import Actor, Change
-from server.quoting import quoted
-from server.stale import in_checkout, screened
+from server.text.quoting import quoted
 
 _NAMED = 10
 _QUOTED = 70

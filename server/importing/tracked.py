@@ -5,7 +5,7 @@ from pathlib import Path
 
 from server.callers.workspace import Workspace
 from server.checkout.git import Git
-from server.stale import in_checkout
+from server.pipeline.stale import in_checkout
 
 _SECONDS = 10.0
 

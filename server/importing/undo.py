@@ -7,7 +7,7 @@ from projections.items import Item
 from projections.learnings import learnings, succession
 from projections.state import State
 from server.arguments.shapes import Arguments, Id
-from server.call import Call, Command, Decision
+from server.pipeline.call import Call, Command, Decision
 from server.refusal import Refusal, excerpt
 
 

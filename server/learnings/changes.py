@@ -24,11 +24,10 @@ from projections.learnings import learnings, privacy, rows, succession
 from projections.learnings import rules as stored_rules
 from projections.learnings.visible import Visible
 from projections.systems import work
-from server import repository
 from server.arguments.shapes import Arguments, Id, Text
-from server.call import Call, Command, Decision, Look, Row, View
-from server.learnings import lookup, render, rules, standing, undoing, writing
+from server.learnings import citing, lookup, render, rules, standing, undoing, writing
 from server.learnings.writing import Draft, Files, New
+from server.pipeline.call import Call, Command, Decision, Look, Row, View
 from server.refusal import Invalid, Refusal, excerpt
 
 
@@ -108,8 +107,8 @@ def _observe_correction(look: Look, args: Correct) -> Draft:
     draft = _observe(look, args)
     older = None if args.files else lookup.find(look.visible, args.id)
     if older and (kept := learnings.files(look.state, older)):
-        code = repository.cite(look, args.learning, kept)
-        return replace(draft, body=draft.body | repository.body(code))
+        code = citing.cite(look, args.learning, kept)
+        return replace(draft, body=draft.body | citing.body(code))
     return draft
 
 
@@ -123,7 +122,7 @@ def _add(call: Call[Draft], args: Add) -> Decision:
         pinned=args.pin,
         rule=args.rule,
     )
-    notes = repository.notes(call.observed.code)
+    notes = citing.notes(call.observed.code)
     return Decision(writing.facts(call.actor, new), notes, body=call.observed.body)
 
 
@@ -135,7 +134,7 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
     new = _in_place_of(call, older, args.learning, for_both=args.both)
     facts = writing.facts(call.actor, new)
     body = _kept_of(call, older) | call.observed.body
-    return Decision(facts, repository.notes(call.observed.code), body=body)
+    return Decision(facts, citing.notes(call.observed.code), body=body)
 
 
 def _in_place_of(call: Call, older: Item, text: str, *, for_both: bool = False) -> New:
@@ -174,7 +173,7 @@ def _rewritten(call: Call, older: Item, new: New) -> Decision[str]:
     """Write `new` in the place of `older`, for a command whose arguments hold no text."""
     code = work.cited(call.state, older)
     cites = Code(commit=code.commit, cites=code.cites) if code and code.cites else None
-    body = call.place.in_body | _kept_of(call, older) | repository.body(cites)
+    body = call.place.in_body | _kept_of(call, older) | citing.body(cites)
     body |= {"args": {"learning": new.text}, "client": call.client.name}
     return Decision(rows=[Row(writing.facts(call.actor, new), body)], result=new.id)
 
@@ -284,7 +283,7 @@ def _cite_afresh(look: Look, args: Confirm) -> Code | None:
     if (learning := lookup.find(look.visible, args.id)) is None:
         return None
     text, files = learnings.text(look.state, learning), learnings.files(look.state, learning)
-    return repository.cite(look, text, files)
+    return citing.cite(look, text, files)
 
 
 def _confirm(call: Call[Code | None], args: Confirm) -> Decision[str]:
@@ -295,8 +294,8 @@ def _confirm(call: Call[Code | None], args: Confirm) -> Decision[str]:
     note = "Its citations stay as they were, as this is no git checkout of its project."
     return Decision(
         _kept(call, learning, alongside=args.alongside),
-        [note] if keeps_citations else repository.notes(call.observed),
-        body=repository.body(call.observed),
+        [note] if keeps_citations else citing.notes(call.observed),
+        body=citing.body(call.observed),
         result=learning.id,
     )
 

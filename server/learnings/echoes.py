@@ -9,8 +9,8 @@ from projections.learnings import evidence, learnings
 from projections.learnings.visible import Visible
 from projections.shown import seen, sessions
 from projections.shown.seen import Viewer
-from server.call import Look
 from server.learnings import likeness
+from server.pipeline.call import Look
 
 _SHOWINGS, _CONSIDERED, _ORIGINALS = 300, 100, 10
 _SHARE_OF_THE_SHORTER, _SHARE_OF_BOTH = 0.8, 0.4

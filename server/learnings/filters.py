@@ -7,7 +7,7 @@ from projections.learnings import rows
 from projections.learnings.rows import Listed
 from projections.learnings.visible import Visible
 from server.learnings import standing
-from server.stale import Staleness
+from server.pipeline.stale import Staleness
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -20,9 +20,9 @@ from projections.learnings.rules import Proposal
 from projections.learnings.visible import Visible
 from projections.state import State
 from server.arguments import secrets
-from server.call import Call, Row
 from server.learnings import rules, writing
-from server.quoting import quoted
+from server.pipeline.call import Call, Row
+from server.text.quoting import quoted
 
 _PROPOSALS_CHECKED = 5
 _CHECKED_FOR = timedelta(hours=6)

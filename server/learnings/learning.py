@@ -13,10 +13,10 @@ from journal.facts.rules import ConversationsRead, LearningQuoted, RuleProposed
 from projections.learnings import rules
 from projections.learnings.readings import Reading
 from server.arguments.shapes import Arguments, Id
-from server.call import Call, Command, Decision, Look, Row
 from server.learnings import proposals, writing
 from server.learnings.proposals import Dropped, Proposal
 from server.learnings.rules import showing
+from server.pipeline.call import Call, Command, Decision, Look, Row
 
 
 class Learn(Arguments, kw_only=True, frozen=True):

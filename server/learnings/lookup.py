@@ -6,10 +6,10 @@ from projections import items
 from projections.items import Item
 from projections.learnings import learnings, rules
 from projections.learnings.visible import Visible
-from server import ids
-from server.call import Call
-from server.quoting import named
+from server.pipeline import ids
+from server.pipeline.call import Call
 from server.refusal import Refusal, excerpt
+from server.text.quoting import named
 
 _LISTED = 8
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from projections.items import Item
 from projections.learnings import learnings, privacy
 from projections.learnings.visible import Visible
-from server import ids
 from server.learnings import likeness, rules
+from server.pipeline import ids
 from server.policy import permissions
 from server.policy.changing import Actor
 

@@ -8,9 +8,9 @@ from projections.items import Item
 from projections.learnings import learnings
 from projections.search.results import Results
 from projections.state import State
-from server.call import Look
 from server.checkout import names
 from server.learnings.writing import Draft
+from server.pipeline.call import Look
 
 _SHOWN = 3
 _NAMES = 20

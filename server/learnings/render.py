@@ -13,8 +13,8 @@ from projections.items import Item
 from projections.learnings import learnings, rows
 from projections.learnings.visible import Visible
 from projections.state import State, text_in
-from server.quoting import named, quoted
 from server.refusal import excerpt
+from server.text.quoting import named, quoted
 
 TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
 """The fields of a row that may be shortened to fit a reply."""

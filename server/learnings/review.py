@@ -12,8 +12,8 @@ from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from server.learnings import likeness
+from server.pipeline.stale import Staleness
 from server.refusal import excerpt
-from server.stale import Staleness
 
 _BALLOTS = 3
 _CHARACTERS = 160

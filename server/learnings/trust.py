@@ -7,7 +7,7 @@ from projections.learnings import evidence
 from projections.learnings.rows import Learning
 from projections.learnings.visible import Visible
 from projections.search.results import Hit, Results
-from server.call import Look
+from server.pipeline.call import Look
 
 _VOTE_SWING = 0.2
 """The most that votes move a score, up or down."""

@@ -6,10 +6,10 @@ from journal.facts.evidence import LearningVoted, Vote
 from projections.items import Item
 from projections.learnings import learnings
 from projections.shown import seen
-from server.call import Call, Decision
 from server.learnings import lookup
-from server.quoting import quoted
+from server.pipeline.call import Call, Decision
 from server.refusal import Refusal
+from server.text.quoting import quoted
 
 _NAMED = 5
 

@@ -21,10 +21,9 @@ from projections.learnings import learnings, privacy
 from projections.search.results import Results
 from projections.state import State
 from projections.systems import cycle
-from server import repository
 from server.arguments.shapes import Id, about
-from server.call import Look
-from server.learnings import likeness, paths
+from server.learnings import citing, likeness, paths
+from server.pipeline.call import Look
 from server.policy.changing import Actor
 
 Files = Annotated[tuple[Id, ...], about("Paths it is about")]
@@ -54,8 +53,8 @@ def observe(
     found = look.searcher().learnings(text, look.visible, _SIMILAR, rarest_only=True)
     near = [h for h in found.hits if likeness.are_similar(text, learnings.text(look.state, h.item))]
     look.stale.check(hit.item for hit in near)
-    code = repository.cite(look, text, kept, done)
-    body = ({"files": kept} if kept else {}) | repository.body(code)
+    code = citing.cite(look, text, kept, done)
+    body = ({"files": kept} if kept else {}) | citing.body(code)
     return Draft(replace(found, hits=near), body, code)
 
 

@@ -22,8 +22,8 @@ from projections.learnings.visible import Visible
 from projections.state import State
 from projections.systems import cycle
 from server.callers.workspace import Workspace
-from server.quoting import named, quoted
 from server.refusal import Refusal
+from server.text.quoting import named, quoted
 
 Role = Literal["person", "learn", "import", "hook", "agent", "sync"]
 """On whose word a change is made. Sync has its own rules, in `server.sync.merging`."""

@@ -13,8 +13,8 @@ from projections import projects
 from projections.learnings import learnings
 from projections.state import State
 from server.arguments.shapes import Arguments, Id
-from server.call import Call, Command, Decision
 from server.callers.workspace import Workspace
+from server.pipeline.call import Call, Command, Decision
 from server.sync import git, installation, merging, shares
 from server.sync.exchange import Exchange, Report
 from server.sync.gate import Gate

@@ -23,7 +23,7 @@ from projections.learnings import learnings
 from projections.state import State, text_in
 from projections.systems import sync
 from server.arguments.shapes import Arguments
-from server.call import Call, Command, Decision, Look
+from server.pipeline.call import Call, Command, Decision, Look
 from server.refusal import Refusal
 from server.sync import arrivals
 from server.sync.arrivals import Arrival

@@ -28,9 +28,9 @@ from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Claim, Mark, Said
 from server.arguments.shapes import Arguments
-from server.call import Call, Command, Decision, Row
 from server.learnings import writing
 from server.learnings.writing import New
+from server.pipeline.call import Call, Command, Decision, Row
 from server.sync.arrivals import Arrival
 
 FORGOTTEN, REVERTED, PINNED = Mark("forgotten"), Mark("reverted"), Mark("pinned")

@@ -21,7 +21,7 @@ from projections.learnings import learnings, set_aside
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Said
-from server.stale import screened
+from server.pipeline.stale import screened
 from server.sync.gate import Gate
 
 _NOUNS = {

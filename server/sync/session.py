@@ -13,9 +13,9 @@ from journal.store import Store
 from projections.snapshot import answer_even_if_new
 from projections.state import State
 from projections.systems import incidents, sync
-from server.call import Client, Command
 from server.commands import redact
-from server.pipeline import Pipeline
+from server.pipeline.call import Client, Command
+from server.pipeline.pipeline import Pipeline
 from server.sync import installation, masking, merging
 from server.sync.installation import SyncError
 from server.sync.merging import Intake

@@ -26,18 +26,18 @@ from projections.shown import seen
 from projections.shown.seen import Viewer
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
-from server import replies, repository, ticketing
 from server.arguments.shapes import Count, Id, Name, Text, about
-from server.call import Call, Decision, Look, Tool, View
 from server.callers import hooked
-from server.learnings import echoes, lookup, paths, render, standing, trust, votes, writing
+from server.learnings import citing, echoes, lookup, paths, render, standing, trust, votes, writing
 from server.learnings.standing import Standing
 from server.learnings.writing import Draft, Files, New, Supersedes
-from server.quoting import quoted
+from server.pipeline import replies, ticketing
+from server.pipeline.call import Call, Decision, Look, Tool, View
+from server.pipeline.stale import in_checkout
+from server.pipeline.ticketing import InWorkspace
 from server.refusal import Invalid, Refusal
-from server.stale import in_checkout
-from server.ticketing import InWorkspace
-from server.tools import remember, search
+from server.text.quoting import quoted
+from server.tools import remember, search, ticket_work
 
 _JUST_NOW = timedelta(minutes=10)
 _REPEAT_AFTER = timedelta(hours=1)
@@ -94,7 +94,7 @@ def _look_at_task(look: Look, args: Open) -> Opening:
     look.stale.check(standing.every(look.visible).shown if in_checkout(look.place) else ())
     look.stale.check(hit.item for hit in recalled.hits)
     held = cycle.lane_holder(look.state, look.place.checkout, args.agent or "")
-    code = None if held else repository.opening(look)
+    code = None if held else ticket_work.opening(look)
     return Opening(recalled, code, hooked.name_of_hooks(look.client.name))
 
 
@@ -103,7 +103,7 @@ def _open(call: Call[Opening], args: Open) -> Decision:
     holder = cycle.lane_holder(call.state, call.place.checkout, agent)
     if holder is None:
         opened = TicketOpened(call.place.project, call.place.checkout, agent, args.token_budget)
-        body = repository.body(call.observed.code)
+        body = citing.body(call.observed.code)
         return Decision([opened], ticket=str(call.new_uuid()), body=body)
     if learnings.plain(cycle.task(call.state, holder)) != learnings.plain(args.task_description):
         raise _frozen(call, holder)
@@ -211,9 +211,9 @@ def _frozen(call: Call, holder: Ticket) -> Refusal:
 
 def _look_at_lesson(look: Look, args: Reflect) -> Draft:
     ticket = ticketing.likely_in_project(look, args.reasoning_ticket_id)
-    done = repository.work_of(look, ticket)
+    done = ticket_work.work_of(look, ticket)
     if not args.lesson:
-        return Draft(body=repository.body(done), code=done)
+        return Draft(body=citing.body(done), code=done)
     draft = writing.observe(look, args.workspace_path, args.lesson, args.files, done)
     if args.supersedes or ticket is None:
         return draft
@@ -230,7 +230,7 @@ def _reflect(call: Call[Draft], args: Reflect) -> Decision:
     if args.outcome != "abandoned":
         breach = ticketing.research_first(call, ticket, excused=args.outcome == "failure")
     voted = votes.cast(call, ticket.id, args.helped, args.misled)
-    closed = Decision([TicketClosed(args.outcome)]) + repository.closed_with(call.observed.code)
+    closed = Decision([TicketClosed(args.outcome)]) + ticket_work.closed_with(call.observed.code)
     return Decision(ticket=ticket.id, body=call.observed.body) + breach + closed + learned + voted
 
 

@@ -9,11 +9,11 @@ from projections import items
 from projections.items import Item
 from projections.search.results import Results
 from projections.systems import documents
-from server import replies
 from server.arguments.shapes import Slug, Text, about
-from server.call import Call, Decision, Look, Tool, View
+from server.pipeline import replies
+from server.pipeline.call import Call, Decision, Look, Tool, View
+from server.pipeline.ticketing import Attached
 from server.refusal import Refusal
-from server.ticketing import Attached
 
 _FOUND, _LISTED = 20, 200
 _TEXTS = ("query", "domain", "description", "tags")

@@ -12,12 +12,12 @@ from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
 from projections.systems import graph
-from server import ids, replies, ticketing
 from server.arguments.shapes import Count, Id, Name, Slug, Text, about
-from server.call import Call, Client, Decision, Look, Tool, View
-from server.quoting import named
+from server.pipeline import ids, replies, ticketing
+from server.pipeline.call import Call, Client, Decision, Look, Tool, View
+from server.pipeline.ticketing import Attached
 from server.refusal import excerpt
-from server.ticketing import Attached
+from server.text.quoting import named
 from server.tools import libraries
 from server.tools.think import Think
 

@@ -5,11 +5,11 @@ from typing import Any
 from journal.facts.graph import LibraryCreated
 from projections.systems import graph
 from projections.systems.graph import Library
-from server import replies
 from server.arguments.shapes import Slug
-from server.call import Call, Decision, Tool, View
+from server.pipeline import replies
+from server.pipeline.call import Call, Decision, Tool, View
+from server.pipeline.ticketing import Attached
 from server.refusal import Refusal
-from server.ticketing import Attached
 
 
 class Named(Attached, kw_only=True, frozen=True):

@@ -19,12 +19,12 @@ from projections.items import Item
 from projections.state import State
 from projections.systems import plans
 from projections.systems.plans import Plan, Step
-from server import ids, replies, ticketing
 from server.arguments.shapes import Arguments, Id, Name, Text, about
-from server.call import Call, Decision, Tool, View
-from server.quoting import named
+from server.pipeline import ids, replies, ticketing
+from server.pipeline.call import Call, Decision, Tool, View
+from server.pipeline.ticketing import Attached
 from server.refusal import Refusal, excerpt
-from server.ticketing import Attached
+from server.text.quoting import named
 
 _PREFIX = "containerized_reasoning_mcp_"
 _SHARED_BYTES = 5000

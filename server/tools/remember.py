@@ -11,13 +11,14 @@ from projections.items import Item
 from projections.learnings import learnings
 from projections.learnings.rows import replaced_by
 from projections.learnings.rules import is_waiting
-from server import replies, repository, ticketing
 from server.arguments.shapes import Id, Text, about
-from server.call import Call, Decision, Look, Tool, View
-from server.learnings import echoes, lookup, related, render, rules, writing
+from server.learnings import citing, echoes, lookup, related, render, rules, writing
 from server.learnings.writing import Draft, Files, New, Supersedes
+from server.pipeline import replies, ticketing
+from server.pipeline.call import Call, Decision, Look, Tool, View
+from server.pipeline.ticketing import InWorkspace
 from server.refusal import Invalid
-from server.ticketing import InWorkspace
+from server.tools import ticket_work
 
 _PROPOSED = (
     " It waits until a hook finds the quote in what the user typed, which makes their own sentence "
@@ -36,7 +37,7 @@ class Remember(InWorkspace, kw_only=True, frozen=True):
 
 def _observe(look: Look, args: Remember) -> Draft:
     ticket = ticketing.likely_in_project(look, args.reasoning_ticket_id)
-    changed = None if args.files else repository.paths_only(repository.work_of(look, ticket))
+    changed = None if args.files else ticket_work.paths_only(ticket_work.work_of(look, ticket))
     draft = writing.observe(look, args.workspace_path, args.learning, args.files, changed)
     draft = replace(draft, related=related.find(look, args.learning, draft))
     if args.supersedes or args.rule:
@@ -50,7 +51,7 @@ def _remember(call: Call[Draft], args: Remember) -> Decision:
         return _propose_rule(call, args)
     under, project = ticketing.attach_in_project(call, args.reasoning_ticket_id), call.place.project
     older, notes = lookup.to_supersede(call, args.supersedes, project, under.ticket)
-    notes += repository.notes(call.observed.code)
+    notes += citing.notes(call.observed.code)
     new = New(str(call.new_uuid()), args.learning, project, older, echo_of=call.observed.echo_of)
     return Decision(writing.facts(call.actor, new), notes, under.ticket, call.observed.body) + under
 
@@ -72,7 +73,7 @@ def _propose_rule(call: Call[Draft], args: Remember) -> Decision:
     staying = {each.id: _why_it_stays(call, each, project) for each in others}
     new = New(str(call.new_uuid()), args.learning, project, proposals, private=True)
     proposed = RuleProposed(new.id, tuple(id_ for id_, why in staying.items() if not why))
-    notes = [*filter(None, staying.values()), *repository.notes(call.observed.code)]
+    notes = [*filter(None, staying.values()), *citing.notes(call.observed.code)]
     return Decision([*writing.facts(call.actor, new), proposed], notes, body=call.observed.body)
 
 

@@ -11,13 +11,13 @@ from projections.items import Item
 from projections.learnings import learnings, succession
 from projections.shown import seen
 from projections.systems import cycle
-from server import ids
 from server.arguments.shapes import Arguments, Id
-from server.call import Call, Command, Decision, Tool, View
 from server.learnings import lookup, render, undoing
-from server.quoting import named, quoted
+from server.pipeline import ids
+from server.pipeline.call import Call, Command, Decision, Tool, View
+from server.pipeline.ticketing import AboutTicket, InWorkspace, own_ticket
 from server.refusal import Refusal, excerpt
-from server.ticketing import AboutTicket, InWorkspace, own_ticket
+from server.text.quoting import named, quoted
 
 _NAMED = 10
 

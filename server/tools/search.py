@@ -13,13 +13,13 @@ from projections.learnings import learnings
 from projections.learnings.visible import Visible
 from projections.search.results import Hit, Results
 from projections.systems import cycle
-from server import replies, ticketing
 from server.arguments.shapes import Count, Id, Text, about
-from server.call import Call, Decision, Look, Tool, View
 from server.learnings import echoes, paths, render, trust
-from server.quoting import quoted
+from server.pipeline import replies, ticketing
+from server.pipeline.call import Call, Decision, Look, Tool, View
+from server.pipeline.ticketing import InWorkspace
 from server.refusal import excerpt
-from server.ticketing import InWorkspace
+from server.text.quoting import quoted
 
 TaskFiles = Annotated[tuple[Id, ...], about("Paths the task touches")]
 

@@ -11,15 +11,15 @@ from projections.learnings import learnings, rows, withholding
 from projections.learnings.visible import Visible
 from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
-from server import ids, replies
 from server.arguments.shapes import Id, Name, about
-from server.call import Call, Decision, Look, Tool, View
 from server.learnings import render, standing
 from server.learnings.briefing import latest_notes, open_work
 from server.learnings.standing import Standing
+from server.pipeline import ids, replies
+from server.pipeline.call import Call, Decision, Look, Tool, View
+from server.pipeline.stale import in_checkout
+from server.pipeline.ticketing import InWorkspace, UnderTicket
 from server.refusal import Invalid, Refusal, excerpt
-from server.stale import in_checkout
-from server.ticketing import InWorkspace, UnderTicket
 from server.tools.cycle import age
 
 _TICKETS, _PLANS = 20, 10

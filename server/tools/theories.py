@@ -10,11 +10,11 @@ from projections.items import Item
 from projections.search.results import Results
 from projections.state import State
 from projections.systems import theories
-from server import ids, replies
 from server.arguments.shapes import Arguments, Count, Id, Name, Text, about
-from server.call import Call, Decision, Look, Tool, View
+from server.pipeline import ids, replies
+from server.pipeline.call import Call, Decision, Look, Tool, View
+from server.pipeline.ticketing import Attached
 from server.refusal import Invalid, Refusal, excerpt
-from server.ticketing import Attached
 
 _SNIPPET_CHARACTERS = 160
 

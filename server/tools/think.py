@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from msgspec import field
 
 from journal.facts.think import ConcernRaised, ThoughtRecorded
-from server import ticketing
 from server.arguments.shapes import Count, Text, about
-from server.call import Call, Decision, Tool, View
-from server.ticketing import Attached
+from server.pipeline import ticketing
+from server.pipeline.call import Call, Decision, Tool, View
+from server.pipeline.ticketing import Attached
 
 
 class Think(Attached, kw_only=True, frozen=True):

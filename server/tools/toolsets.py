@@ -8,10 +8,10 @@ from typing import Any
 from server.arguments import secrets
 from server.arguments.screening import Screening, well_formed
 from server.arguments.shapes import Arguments, schema, shape_of
-from server.call import Client, Tool, ToolSet
+from server.pipeline.call import Client, Tool, ToolSet
+from server.pipeline.request import Request, admit
+from server.pipeline.ticketing import UnderTicket
 from server.refusal import Invalid, excerpt
-from server.request import Request, admit
-from server.ticketing import UnderTicket
 from server.tools import (
     cycle,
     documents,

@@ -9,8 +9,8 @@ from cachetools import LRUCache
 
 from journal import limits
 from journal.errors import JournalError
-from server.call import Client
 from server.callers import identity
+from server.pipeline.call import Client
 from server.transports.tokens import Token, Tokens
 
 _log = logging.getLogger("journal")

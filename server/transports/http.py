@@ -21,7 +21,7 @@ from starlette.routing import Route
 
 from journal import limits
 from journal.errors import JournalError
-from server.pipeline import Pipeline
+from server.pipeline.pipeline import Pipeline
 from server.tools.toolsets import Menu
 from server.transports import app, connections, middleware
 from server.transports.auth import Accounts

@@ -18,8 +18,8 @@ from mcp.shared.message import ServerMessageMetadata, SessionMessage
 from pydantic import ValidationError
 
 from journal import child
-from server.call import Client
-from server.pipeline import Pipeline
+from server.pipeline.call import Client
+from server.pipeline.pipeline import Pipeline
 from server.tools.toolsets import Menu
 from server.transports import app, jsonrpc
 from server.transports.jsonrpc import Batch, Message, Rejection

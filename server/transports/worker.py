@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from projections.search.background import warm_up
-from server.call import Client
-from server.pipeline import Pipeline
-from server.replies import Reply
+from server.pipeline.call import Client
+from server.pipeline.pipeline import Pipeline
+from server.pipeline.replies import Reply
 from server.tools.toolsets import Menu
 
 _WARM_AFTER_SECONDS = 0.2

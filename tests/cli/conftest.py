@@ -1,7 +1,7 @@
 import pytest
 from typer.testing import CliRunner
 
-from cli import terminal
+from cli.common import terminal
 from cli.main import app
 from journal import JournalError
 from tests.support.command import Ran

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from cli import textfile
+from server.text import textfile
 from tests.support.inline import run_inline
 
 ROWS = [

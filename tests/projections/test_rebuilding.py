@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 import journal
-from cli.doctor import store_checks
+from cli.get_started.doctor import store_checks
 from journal import limits
 from journal.files.log import FileLog
 from journal.files.work_lock import work_lock

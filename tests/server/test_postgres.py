@@ -18,7 +18,7 @@ from journal.postgres import address, sql
 from journal.postgres.log import PostgresLog
 from journal.store import find_store
 from projections import replay
-from server.pipeline import Pipeline
+from server.pipeline.pipeline import Pipeline
 from tests.support import postgres
 from tests.support.command import run_journal
 from tests.support.relay import Relay

@@ -5,7 +5,7 @@ import unicodedata
 
 import pytest
 
-from server.quoting import escaped, quoted
+from server.text.quoting import escaped, quoted
 
 
 @pytest.mark.parametrize(

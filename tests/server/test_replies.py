@@ -1,6 +1,6 @@
 import json
 
-from server import replies
+from server.pipeline import replies
 from tests.support.calls import PLAN, WORKSPACE, step
 
 

@@ -2,9 +2,9 @@
 
 from journal.store import find_store
 from projections import replay
-from server.call import Client
 from server.commands import theories
-from server.pipeline import Pipeline, Settings
+from server.pipeline.call import Client
+from server.pipeline.pipeline import Pipeline, Settings
 from server.tools.toolsets import Menu
 from tests.support.calls import Answer, Calls
 

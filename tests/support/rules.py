@@ -10,9 +10,9 @@ from journal.line import Draft, encode_body, frame, timestamp
 from projections import replay
 from projections.cache import database
 from projections.state import State
-from server import steps
-from server.call import Call, Client
 from server.callers.workspace import as_text
+from server.pipeline import steps
+from server.pipeline.call import Call, Client
 from server.tools.toolsets import TOOLS
 from tests.support.calls import WORKSPACE
 

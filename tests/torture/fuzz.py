@@ -11,8 +11,8 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 import journal
+from cli.common.terminal import Failure
 from cli.main import app
-from cli.terminal import Failure
 from journal import reader
 from journal.files.log import FileLog
 from journal.repair.rewrite import plan, repair

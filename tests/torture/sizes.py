@@ -8,10 +8,10 @@ from contextlib import closing
 from functools import reduce
 
 import journal
-from cli import textfile
-from cli.terminal import Failure
+from cli.common.terminal import Failure
 from journal import limits
 from server.arguments import secrets
+from server.text import textfile
 from server.transports import jsonrpc
 from tests.support.agent import Agent
 from tests.support.calls import PLAN, step

@@ -5,8 +5,8 @@ import pytest
 from journal.facts.cycle import TicketClosed, TicketOpened
 from journal.facts.items import ItemImported
 from server.arguments.shapes import Arguments
-from server.call import Command, Decision, Row
 from server.callers.identity import Identity
+from server.pipeline.call import Command, Decision, Row
 from tests.support.calls import PLAN
 
 

@@ -351,7 +351,9 @@ def test_impact_finds_two_lines_among_200_generated_files(repo, agent, run):
     assert found["incomplete"] == []
 
 
-@pytest.mark.parametrize("limit", ["server.checkout.work.FILES", "journal.limits.RECORD_SECONDS"])
+@pytest.mark.parametrize(
+    "limit", ["server.checkout.changed_files.FILES", "journal.limits.RECORD_SECONDS"]
+)
 def test_impact_names_a_ticket_whose_record_has_a_gap(repo, agent, run, monkeypatch, limit):
     wrong = agent.learn(LESSON, workspace_path=repo.path)
     ticket = agent.start("Make the background worker reliable", repo.path)

@@ -6,7 +6,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from cli import hook, hook_failures
 from journal import reader
 from journal.facts.agent_sessions import SessionAddressed
 from journal.facts.learnings import LearningRemembered
@@ -14,6 +13,7 @@ from journal.facts.rules import LearningQuoted
 from journal.line import Draft, encode_body, frame, timestamp
 from journal.store import find_store
 from server.callers import workspace
+from server.hooks import hook_failures
 from server.hooks.input import digest
 from tests.support.calls import WORKSPACE
 from tests.support.hostile import ACTIVE, HOSTILE
@@ -148,9 +148,9 @@ def test_cut_offs_are_counted_as_far_back_as_their_record_goes(
 ):
     agent.remember(POOL)
     old = time.time() - 10 * DAY
-    failure = {"at": old, "event": "prompt", "cause": hook.CUT_OFF}
+    failure = {"at": old, "event": "prompt", "cause": hook_failures.CUT_OFF}
     (store / "cache" / "hook-failures.json").write_text(json.dumps([failure]))
-    hook_failures.record(store, "tool", f"{hook.CUT_OFF} after 2 seconds")
+    hook_failures.record(store, "tool", f"{hook_failures.CUT_OFF} after 2 seconds")
     hook_failures.record(store, "tool", "The store is damaged")
     assert stats("--since", "30d")["hooks_cut_off"] == {"count": 2, "since": None}
     assert stats("--until", "20d")["hooks_cut_off"] == {"count": 0, "since": None}

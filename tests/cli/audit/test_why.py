@@ -4,8 +4,8 @@ import sqlite3
 import pytest
 
 from projections import items
-from server.call import Command, View
 from server.commands import theories
+from server.pipeline.call import Command, View
 from server.tools.cycle import InWorkspace
 from tests.support.calls import PLAN, WORKSPACE
 from tests.support.hostile import ACTIVE

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from cli import launch
-from cli.doctor import client_checks, store_checks
+from cli.get_started.doctor import client_checks, store_checks
 from cli.setup import handshake
 from journal import __version__
 from journal.store import find_store

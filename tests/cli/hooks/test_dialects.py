@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 import journal
-from cli.dialects import clients, payloads
+from cli.dialects import payloads
 from cli.dialects.tool_calls import ToolCall
+from server.clients import dialects
 from tests.support.agent import Agent
 from tests.support.calls import WORKSPACE
 
@@ -203,14 +204,14 @@ def test_in_a_window_of_several_projects_a_file_belongs_to_its_own(answer, proje
 
 def test_gemini_does_not_search_for_our_own_briefing():
     prompt = f"<hook_context>{PORT}</hook_context>\n\nHello"
-    assert payloads.read("prompt", clients.GEMINI, {"prompt": prompt}).prompt.strip() == "Hello"
+    assert payloads.read("prompt", dialects.GEMINI, {"prompt": prompt}).prompt.strip() == "Hello"
 
 
 def test_a_subfolder_of_a_project_without_git_is_that_project(tmp_path, project, monkeypatch):
     (tmp_path / "plain/src").mkdir(parents=True)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     for cwd, workspace in ((tmp_path / "plain/src", tmp_path), (project, project)):
-        assert payloads.read("stop", clients.CODEX, {"cwd": str(cwd)}).workspace_path == str(
+        assert payloads.read("stop", dialects.CODEX, {"cwd": str(cwd)}).workspace_path == str(
             workspace
         )
 

@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from cli import launch
-from cli.dialects.clients import DIALECTS
-from cli.doctor import client_checks
+from cli.get_started.doctor import client_checks
 from cli.setup import hooks
 from cli.setup.config import Config
+from server.clients.dialects import DIALECTS
 
 FILES = {
     "codex": (".codex/hooks.json", ".codex/hooks.json"),

@@ -11,9 +11,10 @@ from unittest.mock import Mock
 import pytest
 
 import journal
-from cli import hook, hook_failures, launch
-from cli.doctor import hook_checks
+from cli import hook, launch
+from cli.get_started.doctor import hook_checks
 from journal.store import find_store
+from server.hooks import hook_failures
 from tests.support.calls import WORKSPACE
 from tests.support.inline import contents, run_inline
 
@@ -144,7 +145,7 @@ def test_a_deadline_that_passes_during_the_write_does_not_lose_the_note(agent, s
     script = """
 import sys, threading
 from cli import hook
-from server.recorder import Recorder
+from server.pipeline.recorder import Recorder
 run, commit, hook._GRACE_SECONDS = hook.Hook(), Recorder.commit, 120
 def late(*args):
     commit(*args)

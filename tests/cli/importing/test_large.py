@@ -11,8 +11,8 @@ from journal.errors import LockBusy
 from journal.files import log as file_log
 from journal.files.lock import FairLock
 from projections import replay
-from server import recorder
 from server.importing import command, spool
+from server.pipeline import recorder
 from tests.support import postgres
 from tests.support.inline import run_inline
 

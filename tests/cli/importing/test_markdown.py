@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from cli.importing.sources.markdown.places import claude_name
+from server.importing.sources.markdown.places import claude_name
 from tests.support import postgres
 from tests.support.inline import SAMPLES, contents
 from tests.support.repository import Repository

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cli.importing.sources.markdown import blocks, document, exported
-from cli.importing.sources.markdown.note import Note
+from server.importing.sources.markdown import blocks, document, exported
+from server.importing.sources.markdown.note import Note
 from tests.support.inline import SAMPLES
 
 LESSONS = (SAMPLES / "markdown/lessons.md").read_text(encoding="utf-8")

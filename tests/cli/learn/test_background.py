@@ -8,9 +8,9 @@ import time
 import pytest
 
 from cli import hook, launch, learn_settings
+from cli.common.terminal import Failure
 from cli.learn import background
 from cli.learn.run import alone
-from cli.terminal import Failure
 from journal.store import find_store
 
 RULE = {"learning": "Keep commits small.", "rule": True, "quotes": ["keep commits small"]}

@@ -5,11 +5,11 @@ import json
 
 import pytest
 
-from cli import consent
-from cli.doctor import hook_checks
-from cli.importing.sources.markdown import places
+from cli.common import consent
+from cli.get_started.doctor import hook_checks
 from cli.setup import handshake
 from journal import __version__
+from server.importing.sources.markdown import places
 from tests.cli.setup.test_setup import servers, write
 from tests.support.inline import contents
 

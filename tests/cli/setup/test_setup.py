@@ -10,7 +10,7 @@ import pytest
 
 from cli import launch
 from cli.setup import config, jsonc
-from cli.setup.clients import CLIENTS
+from server.clients.configs import CLIENTS
 from tests.support.inline import SAMPLES, contents, run_inline
 
 CLINE = "settings/cline_mcp_settings.json"

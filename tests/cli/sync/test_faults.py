@@ -85,7 +85,7 @@ def test_a_folder_that_is_away_is_not_made_again_and_shows_in_status_and_doctor(
     status = alice.run("sync", "status").out
     assert "Waiting to be published: 1 learning" in status
     assert "Mount it" in status
-    with patch("cli.doctor.client_checks.findings", return_value=[]):
+    with patch("cli.get_started.doctor.client_checks.findings", return_value=[]):
         checks = alice.run("doctor", "--json", code=1).json["checks"]
     assert [each["check"] for each in checks if each["status"] == "problem"] == ["sync"]
     away.rename(folder)
@@ -155,7 +155,7 @@ def test_a_feed_is_a_witness_to_a_removed_tail_for_its_writer_and_for_a_teammate
     assert alice.texts() == ["Cut off", "Kept", "Written since"]
     alice.run("verify")
 
-    with patch("cli.upkeep.redact._secret", return_value="Cut off"):
+    with patch("cli.undo.redact._secret", return_value="Cut off"):
         alice.run("redact", "--yes")
     assert "does not reach the feed" in alice.sync().notes[0]
     assert alice.sync().notes == []
@@ -207,7 +207,7 @@ def test_a_store_on_postgresql_syncs_too(new_team, folder):
     bob.run("learnings", "add", "From the database", "--workspace", bob.workspace)
     alice.remember("The login is plum-otter-77")
     alice.sync(), bob.sync()
-    with patch("cli.upkeep.redact._secret", return_value="plum-otter-77"):
+    with patch("cli.undo.redact._secret", return_value="plum-otter-77"):
         alice.run("redact", "--yes")
     alice.sync(), bob.sync()
     assert alice.texts() == bob.texts() == ["From the database", "The login is *************"]

@@ -143,7 +143,7 @@ def test_secrets_are_screened_on_the_way_out_and_a_reason_is_redacted_offline_to
     alice.person("forget", id=id_, reason="The login is plum-otter-77")
     alice.sync(), bob.sync()
     assert TOKEN.encode() not in alice.feed_in(folder).read_bytes()
-    with patch("cli.upkeep.redact._secret", return_value="plum-otter-77"):
+    with patch("cli.undo.redact._secret", return_value="plum-otter-77"):
         alice.run("redact", "--yes")
     away = folder.rename(folder.with_name("away"))
     alice.sync(fails=True)

@@ -8,14 +8,14 @@ from pathlib import Path
 import pytest
 
 from cli import launch
-from cli.doctor import store_checks
+from cli.get_started.doctor import store_checks
 from journal import disk
 from journal.redaction.find import Secret
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
-from server.call import Client
 from server.commands import redact
-from server.pipeline import Pipeline
+from server.pipeline.call import Client
+from server.pipeline.pipeline import Pipeline
 from tests.support import postgres
 from tests.support.command import Ran
 

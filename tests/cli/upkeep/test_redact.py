@@ -9,7 +9,7 @@ import pytest
 
 import journal
 from cli import launch
-from cli.audit import output
+from cli.common import output
 from journal.postgres.sql import TABLE
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
@@ -158,7 +158,7 @@ def test_what_is_written_after_the_survey_is_masked_too(leaked, agent, store, ru
     def confirm():
         return not agent.think(f"Again {SECRET}").failed
 
-    monkeypatch.setattr("cli.upkeep.redact._confirmed", confirm)
+    monkeypatch.setattr("cli.undo.redact._confirmed", confirm)
     run("redact", stdin=SECRET)
     assert holders(store) == set()
 

@@ -262,7 +262,7 @@ def git_runs(monkeypatch):
             commands.append(command)
             return super().run(command, *options, **more)
 
-    monkeypatch.setattr("server.callers.repository.Git", Counted)
+    monkeypatch.setattr("server.callers.git_names.Git", Counted)
     return commands
 
 
@@ -270,7 +270,7 @@ def test_a_usual_repository_runs_git_once_and_is_recorded_once(
     agent, store, new_repository, monkeypatch, git_runs
 ):
     shop = new_repository("shop", APP)
-    monkeypatch.setattr("server.callers.repository._KEPT_SECONDS", float("inf"))
+    monkeypatch.setattr("server.callers.git_names._KEPT_SECONDS", float("inf"))
     for _ in range(3):
         known(agent, shop)
     assert len(git_runs) == 1

@@ -4,7 +4,7 @@ import pytest
 
 from journal.code import fingerprints
 from server.arguments.secrets import looks_secret
-from server.checkout import work
+from server.checkout import changed_files
 from server.checkout.git import Git
 from tests.support.repository import Repository
 
@@ -17,11 +17,11 @@ def repo(tmp_path):
 
 
 def opened(repo):
-    return work.opening(Git(repo.folder, 30), looks_secret)
+    return changed_files.opening(Git(repo.folder, 30), looks_secret)
 
 
 def closed(repo, opening):
-    return work.closing(Git(repo.folder, 30), opening, looks_secret)
+    return changed_files.closing(Git(repo.folder, 30), opening, looks_secret)
 
 
 def written(code):
@@ -76,7 +76,7 @@ def test_what_was_already_changed_is_not_its_work(repo, commits):
 
 
 def test_a_crowd_of_earlier_files_is_not_its_work(repo, monkeypatch):
-    monkeypatch.setattr(work, "FILES", 2)
+    monkeypatch.setattr(changed_files, "FILES", 2)
     repo.write({f"junk/{n}.py": "earlier()\n" for n in range(5)})
     opening = opened(repo)
     repo.write({"z.py": "later()\n"})
@@ -154,8 +154,8 @@ def test_a_line_that_looks_like_a_secret_leaves_no_trace(repo, secret):
 
 
 def test_past_the_limits_the_largest_files_lose_their_lines(repo, monkeypatch):
-    monkeypatch.setattr(work, "LINES", 5)
-    monkeypatch.setattr(work, "FILES", 2)
+    monkeypatch.setattr(changed_files, "LINES", 5)
+    monkeypatch.setattr(changed_files, "FILES", 2)
     opening = opened(repo)
     repo.write({"a.lock": OLD * 2, "big.lock": OLD, "c.py": "mine()\n"})
     code = closed(repo, opening)
@@ -166,7 +166,7 @@ def test_past_the_limits_the_largest_files_lose_their_lines(repo, monkeypatch):
 @pytest.mark.parametrize("how", ["commit", "write"])
 @pytest.mark.parametrize("limit", ["FILES", "LINES"])
 def test_many_small_generated_files_do_not_crowd_out_other_work(repo, monkeypatch, how, limit):
-    monkeypatch.setattr(work, limit, 20)
+    monkeypatch.setattr(changed_files, limit, 20)
     opening = opened(repo)
     generated = {f"src/gen/m{n}/model.py": f"model({n})\n" for n in range(30)}
     getattr(repo, how)(generated | {"src/z.py": "mine()\nmine_too()\n"})

@@ -13,11 +13,11 @@ import pytest
 
 from journal.facts.learnings import LearningForgotten
 from projections.learnings.readings import Reading
-from server.call import Command, Decision
 from server.callers.identity import Identity
 from server.learnings import changes
 from server.learnings.learning import LEARN, Answered
 from server.learnings.proposals import Proposal, Typed
+from server.pipeline.call import Command, Decision
 from server.policy import changing
 from server.tools.revert import RESTORE_COMMAND, REVERT_COMMAND
 from tests.support.agent import Agent

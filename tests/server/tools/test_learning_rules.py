@@ -8,9 +8,9 @@ from journal.facts import cycle
 from journal.facts import learnings as facts
 from journal.facts.evidence import LearningEchoed, LearningVoted
 from journal.facts.items import ItemsShown, Ref
-from server.call import Client, Look
 from server.learnings import changes, echoes
 from server.learnings.writing import Draft
+from server.pipeline.call import Client, Look
 from tests.support.rules import NEW, PLACE, Given
 
 RETRY = "Retry the zebra queue 50 times"

@@ -1,0 +1,50 @@
+"""An event as a line for a terminal, or as JSON."""
+
+from typing import Any
+
+from cli.common import terminal
+from journal.line import Event
+
+_GISTS = (
+    "learning", "task_description", "query", "thought", "concern", "problem", "summary",
+    "finalAnswer", "goal", "title", "name", "library_name", "theory_id", "id", "reason", "file",
+    "outcome", "reasoning_ticket_id",
+)  # fmt: skip
+
+
+def record(event: Event) -> dict[str, Any]:
+    """An event as JSON values."""
+    head = event.head
+    return {
+        "seq": head.seq,
+        "ts": head.ts,
+        "hash": event.hash,
+        "actor": head.actor,
+        "tool": head.tool,
+        "outcome": head.outcome,
+        "ticket": head.ticket,
+        "facts": event.facts,
+        "body": event.body,
+    }
+
+
+def gist(event: Event) -> str:
+    """The text that says most about an event."""
+    body = event.body
+    args = found if isinstance(found := body.get("args"), dict) else {}
+    given = [args.get(key) for key in _GISTS]
+    if event.head.tool.startswith("learnings ") and "id" in args and "learning" not in args:
+        given = [f"{str(args['id'])[:8]} {args.get('reason') or ''}"]
+    tags = " ".join(str(fact.get("type")) for fact in event.facts)
+    return next((text for text in (body.get("error"), *given) if isinstance(text, str)), tags)
+
+
+def line(event: Event) -> str:
+    head = event.head
+    tool = head.tool.replace("containerized_reasoning_mcp_", "…")
+    columns = (
+        f"{terminal.when(head.ts)}  {tool:<29} {head.outcome:<7} {(head.ticket or '-')[:8]:<8}"
+    )
+    user = event.body.get("user")
+    who = f"{terminal.one_line(user, 24)}: " if isinstance(user, str) else ""
+    return f"{head.seq:>6}  {columns}  {who}{terminal.one_line(gist(event), 70)}".replace("\n", " ")

@@ -1,0 +1,1 @@
+"""A story played by a real client against a real server."""

@@ -1,0 +1,33 @@
+"""`journal setup --learn` and `--no-learn`."""
+
+from cli import learn_settings
+from cli.common import access, terminal
+from cli.learn import background, models
+from cli.learn.running import ModelError
+
+
+def switch(*, on: bool, command: str | None, as_json: bool) -> None:
+    if on:
+        access.owner_only("setup --learn")
+        try:
+            located = None if command is None else models.located(command)
+        except ModelError as error:
+            raise terminal.Failure(str(error)) from None
+        learn_settings.give(learn_settings.Consent(located))
+    else:
+        learn_settings.withdraw()
+    if as_json:
+        terminal.say_json({"learn": on, "with": command, "tokens_a_day": learn_settings.DAY_TOKENS})
+    elif on:
+        to = f"`{command}`" if command else "the client that you typed it in, under your login"
+        terminal.paragraph(
+            f"Learning in the background is on. Once {background.ENOUGH_SESSIONS} sessions of a "
+            "project are new, or a few long ones, what you typed there, a little of the agent's "
+            f"answers and the project's saved learnings are sent to {to}. Secrets are masked, and "
+            f"at most {learn_settings.DAY_TOKENS:,} tokens are sent a day. The hooks start it, "
+            "and the next session says what was saved."
+        )
+        terminal.say("To see what would be sent: journal learn --dry-run")
+        terminal.say("To turn it off: journal setup --no-learn")
+    else:
+        terminal.say("Learning in the background is off.")

@@ -1,0 +1,59 @@
+"""What set-up offers in a checkout, so that the journal does not start empty."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+import typer
+
+from cli.common import consent, terminal
+from cli.get_started.importing import command as importing
+from cli.learn import planning
+from cli.learn.command import learn
+from cli.learn.run import Run
+from cli.transcripts.finding import home_of
+from journal import JournalError
+from journal.store import Store
+from server.importing.sources.markdown import places
+
+
+def in_checkout(store: Store, *, yes: bool) -> None:
+    if checkout := places.repository_of(Path.cwd()):
+        memory = home_of("claude-code") / "projects" / places.claude_name(checkout) / "memory"
+        for source in filter(Path.is_dir, (checkout, memory)):
+            _offer_import(source, checkout, store, yes=yes)
+        _offer_learning(checkout, store, yes=yes)
+
+
+def _offer_learning(checkout: Path, store: Store, *, yes: bool) -> None:
+    """Only an answer to this very question sends anything to a model."""
+    try:
+        sessions = Run(store, str(checkout), None).plan(planning.RUN_TOKENS).sessions
+        if not sessions:
+            return
+        terminal.say(
+            f"\n`journal learn` can have a model find your rules in "
+            f"{terminal.counted(sessions, 'earlier session')} here."
+        )
+        if not yes and consent.can_ask():
+            with suppress(typer.Exit):  # It has said why.
+                learn(store.location, str(checkout))  # It gives the size, and asks.
+    except (terminal.Failure, JournalError, OSError) as cause:
+        terminal.note(f"note: {cause}")
+
+
+def _offer_import(source: Path, checkout: Path, store: Store, *, yes: bool) -> None:
+    """A failed import does not fail set-up: the clients work without it."""
+    try:
+        files = places.notes_in(source)[0]
+        if not (files and (count := importing.count_new(source, checkout, store))):
+            return
+        names = terminal.one_line(", ".join(each.relative_to(source).as_posix() for each in files))
+        terminal.say(f"\n{source} has {terminal.counted(count, 'note')} to import, in {names}.")
+        if not consent.agrees("Import them?", yes=yes):
+            terminal.say(f"To do it later: journal import {shlex.quote(str(source))}")
+            return
+        with suppress(typer.Exit):  # The import has listed what it left behind.
+            importing.import_(source, store.location, workspace=str(checkout))
+    except (terminal.Failure, JournalError, OSError) as cause:
+        terminal.note(f"note: Nothing was imported from {source}. {cause}")

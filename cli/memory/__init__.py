@@ -1,0 +1,1 @@
+"""The commands under “Memory” in `journal --help`."""

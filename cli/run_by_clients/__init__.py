@@ -1,0 +1,1 @@
+"""The commands under “Run by clients” in `journal --help`."""

@@ -1,0 +1,163 @@
+"""What the sync commands say."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+
+from cli.common import terminal
+from server.callers.workspace import Workspace
+from server.sync.exchange import Leaving, Report
+from server.sync.shares import Share
+from server.sync.status import Shared, Status
+
+_NOTHING_SHARED = "No project is shared. In a checkout, run `journal sync add origin`."
+OWN_KEY = (
+    "That is this installation's own key, which is always trusted. For another machine's, run "
+    "`journal sync key` there."
+)
+_ORDER = ("learning", "correction", "withdrawal", "restore", "pin", "unpin", "vote", "echo")
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    nouns = [noun for noun in dict.fromkeys([*_ORDER, *counts]) if counts.get(noun)]
+    said = (terminal.counted(counts[noun], noun).replace("echos", "echoes") for noun in nouns)
+    return ", ".join(said) or "nothing"
+
+
+def reports(found: Sequence[Report], dry_run: bool) -> None:
+    if not found:
+        terminal.say(_NOTHING_SHARED)
+    sent, took = ("Would publish", "Would take in") if dry_run else ("Published", "Took in")
+    for each in found:
+        terminal.say(f"{each.project}, through {each.target}", bold=True)
+        terminal.say(f"  {sent} {tally(each.published)}. {took} {tally(each.taken)}.")
+        for leaving in each.texts:
+            _text(leaving)
+        if each.private:
+            ids = ", ".join(id_[:8] for id_ in each.private)
+            terminal.paragraph(f"Private, until `journal learnings share ID`: {ids}.", "  ")
+        _unknown(each.unknown_writers)
+        for note in each.notes:
+            terminal.paragraph(note, "  ")
+        for problem in each.problems:
+            terminal.complain(problem)
+
+
+def _text(leaving: Leaving) -> None:
+    """Whole, and indented so that no line of it can pose as the command's own."""
+    text = leaving.text
+    cited = dict.fromkeys(path for each in text.cites for path in (each.path, *each.also))
+    parts = {
+        "": text.learning,
+        "task: ": text.task,
+        "reason: ": text.reason,
+        "files: ": ", ".join(text.files),
+        "cites: ": ", ".join(cited),
+    }
+    terminal.say(f"    {leaving.id[:8]}")
+    for label, value in parts.items():
+        for line in terminal.inert(label + value).splitlines() if value else ():
+            terminal.say(f"      {line}")
+
+
+def inherited(by_origin: Mapping[str, Sequence[str]], chosen: bool) -> None:
+    terminal.say("This project also sees learnings that were written elsewhere:")
+    for origin, ids in by_origin.items():
+        terminal.say(
+            f"  {terminal.counted(len(ids), 'learning')} of {terminal.one_line(origin, 200)}"
+        )
+    if not chosen:
+        terminal.say("They stay here, unless you add the target again with --inherited.")
+
+
+def _unknown(keys: Sequence[str]) -> None:
+    if keys:
+        terminal.say(f"  Nothing is taken from {terminal.counted(len(keys), 'unknown writer')}.")
+        terminal.say("  Ask each teammate for their key, and if it is one of these:")
+    for key in keys:
+        terminal.say(f"    journal sync trust NAME {key}")
+
+
+def consent(share: Share, leaving: Mapping[str, int]) -> None:
+    terminal.say(f"{share.name}, through {share.address.label}", bold=True)
+    terminal.paragraph(
+        f"What will leave this machine: {tally(leaving)} so far, and each later learning, with its "
+        "task, files, citations, corrections, withdrawals and their reasons, pins and votes; and "
+        "the length and last hash of the log. Private learnings, thoughts, searches and other "
+        "projects stay here. `journal sync --dry-run` prints the texts."
+    )
+    terminal.paragraph("It is not encrypted: whoever can read the target can read all this.")
+
+
+def next_steps(key: str, auto: bool) -> None:
+    when = "A running server syncs it, as does" if auto else "Nothing is sent until you run"
+    terminal.say(f"Shared. {when} `journal sync`. Each other machine must run:")
+    terminal.say(f"  journal sync trust NAME {key}")
+
+
+def unnamed(place: Workspace) -> str:
+    how = "its path" if place.known_by == "path" else "its first commit, as it has no remote"
+    return (
+        f"This project is known by {how}, and another machine may know it otherwise. To be sure, "
+        "name it alike on each (`git config journal.project NAME`), and add the target again."
+    )
+
+
+def in_a_checkout(checkout: str) -> str:
+    return (
+        f"The target is a folder in the checkout {checkout}, so feeds are files there, and one "
+        "that is committed is beyond a redaction's reach. To share through git, remove this target "
+        "and add a remote's name or a bare repository."
+    )
+
+
+def removed(shares: Sequence[Share]) -> None:
+    for each in shares:
+        terminal.say(f"{each.name} is no longer shared through {each.address.label}.")
+        if each.own:
+            git = each.address.kind == "git"
+            where = (
+                f"the ref refs/journal/{each.project}/{each.own}"
+                if git
+                else f"{each.project}.{each.own}.jsonl"
+            )
+            terminal.say(f"What was published stays there, until you delete {where}.")
+            terminal.say("A redaction no longer reaches it.")
+
+
+def untrusted(name: str, changes: Mapping[str, int], withdrawn: bool) -> None:
+    if withdrawn and not changes:
+        terminal.say("There is nothing of theirs to withdraw.")
+    elif withdrawn:
+        terminal.say(f"All that came from them is undone here: {tally(changes)}.")
+    elif changes:
+        terminal.say(f"What came from them stays: {tally(changes)}. To withdraw it, run:")
+        terminal.say(f"  journal sync untrust {shlex.quote(name)} --withdraw")
+
+
+def status(found: Status) -> None:
+    terminal.say(f"Your key: {found.key or 'none yet; `journal sync key` makes one'}")
+    terminal.say(f"You trust: {', '.join(sorted(found.trusted)) or 'nobody yet'}")
+    if not found.targets:
+        terminal.say(_NOTHING_SHARED)
+    for each in found.targets:
+        _target(each)
+
+
+def _target(shared: Shared) -> None:
+    how = f"{shared.kind}, auto" if shared.auto else shared.kind
+    terminal.say()
+    terminal.say(f"{shared.project}, through {shared.target} ({how})", bold=True)
+    synced = terminal.when(shared.synced) if shared.synced else "never"
+    terminal.say(f"Last synced: {synced}. Waiting to be published: {tally(shared.waiting)}.")
+    rows = [
+        [each.name or each.key or None, each.learnings, each.state, each.feed[:8]]
+        for each in (*shared.writers, *shared.unknown_writers)
+    ]
+    if rows:
+        terminal.table(["WRITER", "LEARNINGS", "STATE", "FEED"], rows)
+    if any(each.state == "unknown" for each in shared.unknown_writers):
+        terminal.say("If an unknown key is a teammate's: journal sync trust NAME KEY")
+    for note in shared.notes:
+        terminal.paragraph(note)
+    for problem in shared.problems:
+        terminal.say(f"The last sync failed: {problem}", colour="red")

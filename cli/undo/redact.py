@@ -1,0 +1,147 @@
+"""`journal redact`."""
+
+import getpass
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.common import access, options, output, terminal
+from journal import limits
+from journal.redaction.find import SHORTEST, Secret
+from journal.store import Store, find_store
+from server.commands.redact import Locations, Redaction, remnants, search
+
+_LISTED = 20
+_SHARED = (
+    "If it was published, your feed holds it until you run `journal sync`, and teammates' copies "
+    "until they do. If it came from a teammate, they must redact it too."
+)
+
+
+def redact(
+    store: options.Store = None,
+    reason: options.Reason = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Mask it without asking.")] = False,
+    as_json: options.Json = False,
+) -> None:
+    """Mask a leaked secret in every event, keeping the chain whole.
+
+    The secret is read from a hidden prompt, or from standard input; never pass it as an argument.
+    Servers may keep running. This cannot be undone.
+
+    \b
+    Examples:
+      journal redact --reason "staging password"
+      journal redact --yes < leaked-key.pem
+    """
+    from server.sync.command import follow_redaction
+
+    access.owner_only("redact")
+    found = find_store(store)
+    found.existing_log()
+    secret = Secret(_secret())
+    with terminal.progress("Searching") as progress:
+        locations = search(found, secret, progress)
+    if not as_json:
+        _show(found, locations)
+    run = Redaction(found, secret, locations)
+    refused = locations.maskable and not (yes or (not as_json and _confirmed()))
+    if not refused and (locations.maskable or locations.unsettled):
+        run.run(access.client(), reason)
+    if not refused:
+        follow_redaction(found)
+    if run.masked:
+        output.default_page().unlink(missing_ok=True)  # It quotes the log, and nobody named it.
+        access.index_what_is_new(found)
+    left = [] if refused else _names(found, remnants(found, secret))
+    stuck = [place.seq for place in locations.places if place.stuck]
+    if as_json:
+        before = {"found": locations.places, "quarantine": _names(found, locations.quarantined)}
+        after = {"masked": run.masked, "deleted": _names(found, run.deleted), "remaining": left}
+        terminal.say_json({**before, **after, "unmaskable": stuck})
+    elif run.masked or run.deleted:
+        events = terminal.counted(len(run.masked), "event")
+        files = terminal.counted(len(run.deleted), "file")
+        terminal.say(f"Masked in {events}; {files} deleted from quarantine.", colour="green")
+    elif locations.maskable and not refused:
+        terminal.say("Another run has masked it meanwhile.")
+    if refused:
+        raise terminal.Failure("Nothing was changed. Pass --yes, or confirm at a terminal.")
+    _warn(found, bool(run.masked or run.deleted), stuck, left)
+
+
+def _secret() -> str:
+    if sys.stdin.isatty():
+        try:
+            given = getpass.getpass("The secret (not shown): ").encode(errors="surrogatepass")
+        except (EOFError, KeyboardInterrupt):
+            raise typer.Abort from None
+    else:
+        given = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
+    if len(given) > limits.TEXT_BYTES:
+        raise terminal.Failure("The secret is over 256 KiB, which no stored text is. Give less.")
+    try:
+        text = given.decode(json.detect_encoding(given)).strip()
+    except UnicodeDecodeError:
+        raise terminal.Failure("The secret is not UTF-8 text, so no event holds it.") from None
+    if len(text.replace("*", "")) < SHORTEST:
+        raise terminal.Failure(
+            f"The secret needs at least {SHORTEST} characters besides *, or ordinary text would be "
+            "masked with it. Give it with the text around it, at the prompt or on standard input."
+        )
+    return text
+
+
+def _names(store: Store, paths: list[Path]) -> list[str]:
+    return [path.relative_to(store.folder).as_posix() for path in paths]
+
+
+def _show(store: Store, locations: Locations) -> None:
+    if locations.places:
+        terminal.say(f"The secret is in {terminal.counted(len(locations.places), 'event')}:")
+        rows = [
+            [each.seq, each.tool, ", ".join([*each.fields, *each.stuck]), each.context or None]
+            for each in locations.places[:_LISTED]
+        ]
+        terminal.table(["SEQ", "TOOL", "WHERE", "ONCE MASKED"], rows)
+        if len(locations.places) > _LISTED:
+            terminal.say(f"and {len(locations.places) - _LISTED} more; --json lists them all.")
+    else:
+        terminal.say("No event holds the secret.")
+    if locations.torn:
+        terminal.say("An unfinished write at the end of the log holds it, and is to be dropped.")
+    for name in _names(store, locations.quarantined):
+        terminal.say(f"{name} holds it, and is to be deleted.")
+
+
+def _confirmed() -> bool:
+    return sys.stdin.isatty() and typer.confirm("Mask it? This cannot be undone")
+
+
+def _warn(store: Store, changed: bool, stuck: list[int], left: list[str]) -> None:
+    from server.sync import shares
+
+    if changed:
+        history = ", this store's git history" if (store.folder / ".git").exists() else ""
+        terminal.warn(
+            [f"Backups, copies, exports{history} and agents' transcripts still hold it. Rotate it."]
+        )
+        if shares.listed(store):
+            terminal.warn([_SHARED])
+    if stuck:
+        terminal.complain(
+            f"It cannot be masked in {terminal.counted(len(stuck), 'event')}, from seq {stuck[0]}, "
+            "where it is part of the structure: a head's names and ids are covered by the chain. "
+            "Rotate the secret."
+        )
+    if left:
+        terminal.complain(
+            f"These files in {store.folder} still hold it, or cannot be read: "
+            f"{', '.join(left[:_LISTED])}. "
+            "The journal needs none of them: delete them, unless they are your own."
+        )
+    if stuck or left:
+        raise typer.Exit(1)

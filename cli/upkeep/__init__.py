@@ -1,1 +1,0 @@
-"""Repair, backup and redaction."""

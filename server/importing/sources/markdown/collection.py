@@ -1,0 +1,121 @@
+"""The files of one import: those named, and those that they point to within bounds."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from urllib.parse import unquote
+
+from server.importing.sources.markdown import blocks, document, loading, places
+from server.importing.sources.markdown.document import Document
+from server.importing.sources.markdown.loading import Clients
+from server.refusal import Failure
+from server.text import textfile
+
+FILE_BYTES = 1024 * 1024
+_INCLUDE = re.compile(r"(?<![^\s(])@(\S+\.(?:mdc?|markdown))\b", re.IGNORECASE)
+_ALWAYS_LOADED = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
+
+
+@dataclass
+class File:
+    path: Path
+    """With links resolved."""
+    document: Document
+    loaded: Clients = frozenset()
+    """The clients that load it by themselves."""
+
+
+@dataclass
+class Collection:
+    bounds: Path
+    """The repository, or without one the folder that was named or holds what was named."""
+    files: dict[Path, File] = field(default_factory=dict)
+    unread: dict[Path, str] = field(default_factory=dict)
+    """Files that were to be imported, each with the cause."""
+    unfollowed: dict[tuple[Path, str], None] = field(default_factory=dict)
+    """Files with a pointer that was not followed, each with the cause."""
+
+    def add(self, path: Path) -> None:
+        waiting = [(path, Clients())]
+        while waiting:
+            path, included = waiting.pop(0)
+            real = Path(os.path.realpath(path))
+            loaded = included | loading.clients_of(path) | loading.clients_of(real)
+            known = self.files.get(real)
+            if known and known.loaded >= loaded:
+                continue
+            try:
+                file = known or File(real, self._read(path, real))
+            except Failure as cause:
+                self.unread[path] = str(cause)
+                continue
+            file.loaded |= loaded
+            self.files[real] = file
+            waiting += [each for each in _pointers(file) if self._may_follow(real, each[0])]
+
+    def _read(self, path: Path, real: Path) -> Document:
+        if not real.is_relative_to(self.bounds):
+            raise Failure(f"It links to {real}, outside {self.bounds}. To import that, name it.")
+        if not places.is_markdown(real):
+            raise Failure(f"It links to {real}, which is not Markdown.")
+        if not os.path.isfile(real):
+            raise Failure(f"{path} cannot be read: No such file. Check the path.")
+        if real.stat().st_size > FILE_BYTES:
+            raise Failure(
+                "It is over the limit of 1 MiB for Markdown. Split it into smaller files."
+            )
+        text = textfile.read_text(real)
+        if "\0" in text.rstrip("\0"):
+            raise Failure("It holds NUL bytes, so it is not text. Save it as UTF-8.")
+        return document.read(text)
+
+    def _may_follow(self, source: Path, target: Path) -> bool:
+        real = Path(os.path.realpath(target))
+        if not real.is_relative_to(self.bounds):
+            cause = f"It points outside {self.bounds}, which was not read. Import that by name."
+        elif not os.path.isfile(real):
+            cause = "It points to a file that does not exist."
+        else:
+            return True
+        self.unfollowed[source, cause] = None
+        return False
+
+
+def gather(named: Path, paths: list[Path]) -> Collection:
+    named.lstat()  # A typo in the path is no matter of the file's content.
+    repository = places.repository_of(named)
+    folder = repository or (named if named.is_dir() else named.parent)
+    found = Collection(Path(os.path.realpath(folder)))
+    for path in paths:
+        found.add(path)
+    # A file of any name is loaded if one of these includes it, or is a link to it.
+    loaded = Collection(found.bounds)
+    for name in _ALWAYS_LOADED:
+        loaded.add(folder / name)
+    for path in found.files.keys() & loaded.files.keys():
+        found.files[path].loaded |= loaded.files[path].loaded
+    return found
+
+
+def _pointers(file: File) -> Iterator[tuple[Path, Clients]]:
+    """Each `@file.md`, an index's links, and links between clients' files.
+
+    With each, the clients that load it for being pointed to.
+    """
+    prose, is_index = file.document.prose, file.path.name.lower() == places.INDEX
+    included_by = file.loaded & loading.FOLLOW_INCLUDES
+    for token in blocks.tokens_of(prose) if "@" in prose or "](" in prose else ():
+        target = linked(file.path, str(token.attrs.get("href", "")))
+        if token.type == "text":
+            for name in _INCLUDE.findall(token.content):
+                yield file.path.parent / os.path.expanduser(name), included_by
+        elif target and (is_index or (file.loaded and loading.is_loaded(target))):
+            yield target, Clients()
+
+
+def linked(source: Path, address: str) -> Path | None:
+    name = unquote(address.partition("#")[0])
+    is_file = "://" not in name and "\0" not in name and places.is_markdown(Path(name))
+    return source.parent / name if is_file else None

@@ -1,0 +1,29 @@
+"""Stored text on its way to a person, where none of it may act on a terminal or an editor."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+# Control characters, and those that reorder or break lines unseen.
+_ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
+
+
+def inert(text: str) -> str:
+    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def one_line(text: str, width: int = 100) -> str:
+    line = inert(" ".join(text[: 8 * width].split()))
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def as_json(value: Any, *, indent: int | None = 2) -> str:
+    """`value` may hold structs."""
+    if indent:
+        # The standard encoder is several times slower when it indents, but takes lone surrogates.
+        with suppress(UnicodeError):
+            return inert(msgspec.json.format(msgspec.json.encode(value), indent=indent).decode())
+    return inert(json.dumps(value, ensure_ascii=False, indent=indent, default=msgspec.to_builtins))
