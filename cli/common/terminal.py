@@ -11,8 +11,10 @@ import typer
 
 from server.refusal import Failure as Failure
 from server.text.display import as_json as as_json
+from server.text.display import counted as counted
 from server.text.display import inert as inert
 from server.text.display import one_line as one_line
+from server.text.display import when as when
 
 _QUIET_SECONDS = 0.5
 
@@ -75,14 +77,6 @@ def fields(values: dict[str, Any]) -> None:
         if not isinstance(value, str) and len(text) > 80:
             text = as_json(value)
         say(f"{one_line(key).ljust(width)}  " + text.replace("\n", "\n" + " " * (width + 2)))
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
-
-
-def when(ts: str) -> str:
-    return " ".join([*ts[:19].replace("T", " ").split(), "UTC"]) if ts else ""
 
 
 @contextmanager

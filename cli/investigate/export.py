@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 
 from cli.common import access, options, output, privacy, terminal
-from cli.investigate import filters, formats, history
+from cli.investigate import filters, history
 from journal.errors import LogDamaged
 from journal.line import Event
 from journal.store import find_store
 from projections.audit.diagram import Diagram, diagram, made_by
 from projections.snapshot import Snapshot
+from server.audit import formats
 
 _FORMATS = ("jsonl", "csv", "markdown", "mermaid")
 _BY_SUFFIX = {".csv": "csv", ".md": "markdown", ".mmd": "mermaid"}

@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from cli.common import options, privacy, terminal
-from cli.common.events import line, record
 from cli.investigate import filters
 from journal import reader
 from journal.errors import LogDamaged
 from journal.line import START, Event
 from journal.log import Log
 from journal.store import find_store
+from server.text.events import line, record
 
 _FOLLOW_SECONDS = 0.2
 

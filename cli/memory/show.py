@@ -5,11 +5,12 @@ from typing import Annotated, Any
 import msgspec
 import typer
 
-from cli.common import access, events, options, terminal
+from cli.common import access, options, terminal
 from journal import limits
 from projections import catalog, items
 from projections.learnings import learnings, rules
 from projections.snapshot import Snapshot
+from server.text import events
 from server.text.quoting import quoted
 
 

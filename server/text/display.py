@@ -20,6 +20,15 @@ def one_line(text: str, width: int = 100) -> str:
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def when(ts: str) -> str:
+    """An event's time to the second, with its zone."""
+    return " ".join([*ts[:19].replace("T", " ").split(), "UTC"]) if ts else ""
+
+
 def as_json(value: Any, *, indent: int | None = 2) -> str:
     """`value` may hold structs."""
     if indent:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from cli.common import terminal
 from journal.line import Event
+from server.text import display
 
 _GISTS = (
     "learning", "task_description", "query", "thought", "concern", "problem", "summary",
@@ -42,9 +42,7 @@ def gist(event: Event) -> str:
 def line(event: Event) -> str:
     head = event.head
     tool = head.tool.replace("containerized_reasoning_mcp_", "…")
-    columns = (
-        f"{terminal.when(head.ts)}  {tool:<29} {head.outcome:<7} {(head.ticket or '-')[:8]:<8}"
-    )
+    columns = f"{display.when(head.ts)}  {tool:<29} {head.outcome:<7} {(head.ticket or '-')[:8]:<8}"
     user = event.body.get("user")
-    who = f"{terminal.one_line(user, 24)}: " if isinstance(user, str) else ""
-    return f"{head.seq:>6}  {columns}  {who}{terminal.one_line(gist(event), 70)}".replace("\n", " ")
+    who = f"{display.one_line(user, 24)}: " if isinstance(user, str) else ""
+    return f"{head.seq:>6}  {columns}  {who}{display.one_line(gist(event), 70)}".replace("\n", " ")

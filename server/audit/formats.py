@@ -7,10 +7,10 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from cli.common import terminal
-from cli.common.events import gist, record
 from journal.line import Event
 from projections.audit.diagram import Diagram
+from server.text import display
+from server.text.events import gist, record
 
 _COLUMNS = (
     "seq", "ts", "actor", "client", "user", "tool", "outcome", "ticket", "text", "facts", "body",
@@ -32,7 +32,7 @@ _LABEL_CHARACTERS = 80
 
 def json_lines(events: Iterable[Event]) -> Iterator[str]:
     for event in events:
-        yield terminal.as_json(record(event), indent=None) + "\n"
+        yield display.as_json(record(event), indent=None) + "\n"
 
 
 def spreadsheet(events: Iterable[Event]) -> Iterator[str]:
@@ -51,12 +51,12 @@ def _csv_row(cells: Iterable[str]) -> str:
 
 
 def _cell(value: Any) -> str:
-    text = "" if value is None else terminal.inert(_text(value))
+    text = "" if value is None else display.inert(_text(value))
     return f"'{text}" if _FORMULA.match(unicodedata.normalize("NFKC", text)) else text
 
 
 def _text(value: Any) -> str:
-    return value if isinstance(value, str) else terminal.as_json(value, indent=None)
+    return value if isinstance(value, str) else display.as_json(value, indent=None)
 
 
 def markdown(events: Iterable[Event]) -> Iterator[str]:
@@ -72,7 +72,7 @@ def markdown(events: Iterable[Event]) -> Iterator[str]:
         texts = {**(args if isinstance(args, dict) else {}), "error": body.get("error")}
         texts["facts"] = event.facts or None
         lines = (f"{key}: {_text(value)}" for key, value in texts.items() if value is not None)
-        if block := terminal.inert("\n".join(line.replace("\n", "\n  ") for line in lines)):
+        if block := display.inert("\n".join(line.replace("\n", "\n  ") for line in lines)):
             fence = _fence(block, 3)
             yield f"\n{fence}text\n{block}\n{fence}\n"
 
@@ -82,7 +82,7 @@ def _fence(text: str, shortest: int) -> str:
 
 
 def _span(text: str) -> str:
-    line = terminal.one_line(text, 200) or "-"
+    line = display.one_line(text, 200) or "-"
     fence, space = _fence(line, 1), " " if "`" in line else ""
     return f"{fence}{space}{line}{space}{fence}"
 
@@ -104,5 +104,5 @@ def mermaid(graph: Diagram) -> Iterator[str]:
 
 
 def _label(text: str) -> str:
-    line = terminal.one_line(text, _LABEL_CHARACTERS)
+    line = display.one_line(text, _LABEL_CHARACTERS)
     return _NOT_PLAIN.sub(lambda found: f"#{ord(found[0])};", line)
