@@ -1,30 +1,36 @@
 """`journal audit`."""
 
 import shlex
-from collections import Counter
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from cli.common import access, options, output, terminal
 from cli.common.terminal import counted, one_line, say
-from cli.investigate.narration import had_ended
+from cli.investigate import filters
 from cli.maintain import integrity
-from journal.files.log import FileLog
-from journal.store import Store, find_store
+from journal.store import find_store
 from journal.verification import Report
-from projections.audit import report as auditing
 from projections.audit.calibration import Calibration
 from projections.audit.findings import TITLES, Finding
 from projections.audit.report import Audit
+from projections.audit.report import audit as audit_of
 from projections.audit.selection import Selection
 from projections.cache.lifecycle import past
 from projections.snapshot import Snapshot, answer
+from projections.state import State
 from server.policy import leaving
 
 _SEQS_LISTED = 6
-_RANKED = 10
+
+
+class _Result(NamedTuple):
+    audit: Audit
+    warnings: list[str]
+    page: str
 
 
 def audit(
@@ -62,78 +68,77 @@ def audit(
       journal audit --workspace . --since 7d --html audit.html
     """
     outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
-    first = options.time_of(since) if since else None
-    last = options.time_of(until, end=True) if until else None
-    given = {
-        "workspace": workspace,
-        "ticket": ticket,
-        "outcome": outcome,
-        "since": first,
-        "until": last,
-    }
-    found = find_store(store)
-    is_saved = html is not None and not open_
+    period, journal = filters.period(since, until), find_store(store)
+    is_for_others = html is not None and not open_
     if open_ and not html:
         html = output.default_page()
     if html:
-        output.check(found, html)
+        output.check(journal, html)
     report = integrity.verified(store, against)
+    coverage = _coverage(report)
 
-    def audited(view: Snapshot) -> tuple[Audit, list[str], str]:
-        view = access.for_the_user(found, view)
-        place = access.workspace_in(view.state, workspace, store) if workspace else None
-        projects, name = (place.linked, place.project_path) if place else (None, "")
-        id_ = access.item_named(view.state, ticket, "ticket").id if ticket else None
-        selection = Selection(projects, id_, outcome, first, last, name)
-        done = auditing.audit(view.state, selection)
-        coverage = _coverage(report)
+    def examine(view: Snapshot) -> _Result:
+        state = access.for_the_user(journal, view).state
+        selection = replace(
+            filters.selection(state, store, workspace, period),
+            ticket=access.item_named(state, ticket, "ticket").id if ticket else None,
+            outcome=outcome,
+        )
+        audited = audit_of(state, selection)
         # The replay stops at the damage that the report has named already.
-        others = [each for each in view.warnings if not (coverage and f"{report.problem}" in each)]
+        others = [text for text in view.warnings if not (coverage and str(report.problem) in text)]
         if not html:
-            return done, [*coverage, *others], ""
-        from cli.investigate.page import Heading, render
-        from cli.memory.stats import summary
+            return _Result(audited, coverage + others, "")
+        from server.audit import page
 
-        option = f" --store {shlex.quote(found.label)}" if store else ""
-        read_only = _why_read_only(found, report)
-        heading = Heading(found.label, option, read_only, given, report, coverage, others)
-        state, on_the_page = view.state, done
-        if is_saved:  # It may be passed on.
-            visible, root = access.visible_in(state, found), place.root if place else ""
-            own_seqs = selection.own_seqs(state)
-            state = leaving.for_a_saved_page(visible, root, own_seqs, with_own=private)
-            on_the_page = auditing.audit(state, selection)
-        counts = summary(state, found, selection, _RANKED)
-        return done, [*coverage, *others], render(state, on_the_page, counts, selection, heading)
+        heading = page.Heading(
+            store_option=f" --store {shlex.quote(journal.label)}" if store else "",
+            filters={"workspace": workspace, "ticket": ticket, "outcome": outcome}
+            | period._asdict(),
+            integrity=report,
+            remarks=integrity.remarks(report),
+            coverage=coverage,
+            warnings=others,
+        )
+        on_the_page = audited
+        if is_for_others:
+            state = _for_others(state, store, workspace, selection, with_private=private)
+            on_the_page = audit_of(state, selection)
+        text = page.render(state, journal, on_the_page, selection, heading)
+        return _Result(audited, coverage + others, text)
 
     with terminal.progress("Replaying") as progress:
         # A cache built before the damage would reach past it.
         valid = None if report.ok else past(report.last)
-        done, warnings, page = answer(found, audited, until=valid, progress=progress)
+        result = answer(journal, examine, until=valid, progress=progress)
     if as_json:
-        terminal.say_json(_as_json(report, done, warnings))
+        terminal.say_json(_as_json(report, result.audit, result.warnings))
     else:
-        _say(report, done, warnings, limit)
+        _say(report, result.audit, result.warnings, limit)
     if html:
         with output.created(html) as file:
-            file.write(page)
+            file.write(result.page)
         terminal.note(f"The page is in {html}")
-        if is_saved and not private:
+        if is_for_others and not private:
             terminal.note("Private learnings are placeholders there. --private puts yours in.")
         if open_:
             output.open_in_browser(html)
-    if not report.ok or (strict and (done.findings or warnings)):
+    if not report.ok or (strict and (result.audit.findings or result.warnings)):
         raise typer.Exit(1)
 
 
-def _why_read_only(store: Store, report: Report) -> str:
-    """Why a command that writes would fail on this store, if it would."""
-    if isinstance(store.log, FileLog) and store.log.bare:
-        return (
-            "This page was made from a log folder, which can only be read. To change a learning, "
-            "run journal learnings on the store that the log came from."
-        )
-    return "Nothing can be changed until journal repair has fixed the log." if report.where else ""
+def _for_others(
+    state: State,
+    store: str | None,
+    workspace: str | None,
+    selection: Selection,
+    *,
+    with_private: bool,
+) -> State:
+    """The state with placeholders for what a page that is passed on must not hold."""
+    root = access.workspace_in(state, workspace, store).root if workspace else ""
+    visible = access.visible_in(state, find_store(store))
+    return leaving.for_a_saved_page(visible, root, selection.own_seqs(state), with_own=with_private)
 
 
 def _coverage(report: Report) -> list[str]:
@@ -142,65 +147,85 @@ def _coverage(report: Report) -> list[str]:
     return [f"This audit covers the events up to seq {report.last}, where the damage begins."]
 
 
-def _as_json(report: Report, done: Audit, warnings: list[str]) -> dict[str, Any]:
+def _as_json(report: Report, audited: Audit, warnings: list[str]) -> dict[str, Any]:
     return {
         "integrity": report,
         "warnings": warnings,
-        "tickets": done.counts,
-        "reverted": done.reverted,
-        "participants": done.activity.participants,
-        "interventions": done.activity.turns,
-        "findings": done.findings,
-        "calibration": done.calibration,
+        "tickets": audited.counts,
+        "reverted": audited.reverted,
+        "participants": audited.activity.participants,
+        "interventions": audited.activity.turns,
+        "findings": audited.findings,
+        "calibration": audited.calibration,
     }
 
 
-def _say(report: Report, done: Audit, warnings: list[str], limit: int) -> None:
+def _say(report: Report, audited: Audit, warnings: list[str], limit: int) -> None:
     integrity.say_report(report)
     for warning in warnings:
         terminal.paragraph(warning)
-    counts = done.counts
+    _say_tickets(audited)
+    _say_participants(audited)
+    _say_findings(audited.findings, limit)
+    _say_calibration(audited.calibration)
+    say(f"\n{counted(len(audited.findings), 'finding')}.")
+
+
+def _say_tickets(audited: Audit) -> None:
+    counts = audited.counts
     total, imported = counts.pop("total"), counts.pop("imported")
-    endings = ", ".join(f"{count} {name}" for name, count in counts.items() if count)
-    if done.reverted:
-        endings += f" ({had_ended(done.reverted)})"
-    say(f"\n{counted(total, 'ticket')}{': ' if endings else ''}{endings}.")
+    sentence = counted(total, "ticket")
+    if total:
+        sentence += ": " + ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    if audited.reverted:
+        sentence += f" ({audited.reverted_in_words})"
+    say(f"\n{sentence}.")
     if imported:
         say(f"{imported} of them came by import, and are not judged.")
-    if people := done.activity.participants:
-        terminal.table(
-            ["USER", "CLIENT", "EVENTS", "TICKETS", "REFUSED", "REVERTS", "LEARNINGS CHANGED"],
-            [
-                [p.user, p.client, p.events, p.tickets, p.refused, p.reverts, p.learnings_changed]
-                for p in people
-            ],
-        )
-    for kind, count in Counter(each.kind for each in done.findings).items():
-        say(f"\n{TITLES[kind]} ({count})", bold=True)
-        for finding in [each for each in done.findings if each.kind == kind][: limit or None]:
+
+
+def _say_participants(audited: Audit) -> None:
+    headings = ["USER", "CLIENT", "EVENTS", "TICKETS", "REFUSED", "REVERTS", "LEARNINGS CHANGED"]
+    rows = [
+        [who.user, who.client, who.events, who.tickets, who.refused, who.reverts,
+         who.learnings_changed]
+        for who in audited.activity.participants
+    ]  # fmt: skip
+    if rows:
+        terminal.table(headings, rows)
+
+
+def _say_findings(findings: list[Finding], limit: int) -> None:
+    by_kind = defaultdict(list)
+    for finding in findings:
+        by_kind[finding.kind].append(finding)
+    for kind, of_the_kind in by_kind.items():
+        say(f"\n{TITLES[kind]} ({len(of_the_kind)})", bold=True)
+        listed = of_the_kind[: limit or None]
+        for finding in listed:
             _say_finding(finding)
-        if limit and count > limit:
-            say(f"  and {count - limit} older; --limit 0 lists them all.")
-    _say_calibration(done.calibration)
-    say(f"\n{counted(len(done.findings), 'finding')}.")
+        if older := len(of_the_kind) - len(listed):
+            say(f"  and {older} older; --limit 0 lists them all.")
 
 
 def _say_finding(finding: Finding) -> None:
+    if finding.ticket:
+        run = finding.ticket[:8]
+    else:
+        run = f"session {finding.session[:8]}" if finding.session else "no ticket"
+    task = f": {finding.task}" if finding.task else ""
     seqs = ", ".join(map(str, finding.seqs[-_SEQS_LISTED:]))
-    session = f"session {finding.session[:8]}" if finding.session else "no ticket"
-    who = f"{finding.ticket[:8] if finding.ticket else session} by {finding.by}"
-    say(f"  {one_line(f'{who}: {finding.task}' if finding.task else who, 98)}")
+    say(f"  {one_line(f'{run} by {finding.by}{task}', 98)}")
     say(f"    {one_line(f'seq {seqs}: {finding.message}', 200)}")
 
 
-def _say_calibration(of: Calibration) -> None:
-    if not of.tickets:
+def _say_calibration(calibration: Calibration) -> None:
+    if not calibration.tickets:
         return
-    say(f"\nStated confidence against outcomes (Brier score {of.brier})", bold=True)
-    terminal.table(
-        ["CONFIDENCE", "TICKETS", "STATED", "SUCCEEDED"],
-        [
-            [f"{b.low:.1f} to {b.high:.1f}", b.tickets, f"{b.confidence:.0%}", f"{b.succeeded:.0%}"]
-            for b in of.bands
-        ],
-    )
+    say(f"\nStated confidence against outcomes (Brier score {calibration.brier})", bold=True)
+    rows = [
+        [f"{band.low:.1f} to {band.high:.1f}", band.tickets, f"{band.confidence:.0%}",
+         f"{band.succeeded:.0%}"]
+        for band in calibration.bands
+    ]  # fmt: skip
+    terminal.table(["CONFIDENCE", "TICKETS", "STATED", "SUCCEEDED"], rows)

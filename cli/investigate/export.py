@@ -13,11 +13,11 @@ from cli.investigate import filters, history
 from journal.errors import LogDamaged
 from journal.line import Event
 from journal.store import find_store
-from projections.audit.diagram import Diagram, diagram, made_by
-from projections.snapshot import Snapshot
+from projections.audit.diagram import diagram, made_by
 from server.audit import formats
 
-_FORMATS = ("jsonl", "csv", "markdown", "mermaid")
+_WRITERS = {"jsonl": formats.json_lines, "csv": formats.spreadsheet, "markdown": formats.markdown}
+_FORMATS = (*_WRITERS, "mermaid")
 _BY_SUFFIX = {".csv": "csv", ".md": "markdown", ".mmd": "mermaid"}
 _MERMAID_ARROWS = 500
 
@@ -56,47 +56,37 @@ def export(
     form = options.choice("--format", form, *_FORMATS)
     if as_json and form not in (None, "jsonl"):
         raise typer.BadParameter(f"--json cannot go with --format {form}.")
-    implied = _BY_SUFFIX.get(to.suffix.lower()) if to and not as_json else None
-    found = find_store(store)
-    source = found.existing_log()
+    if to and not (form or as_json):
+        form = _BY_SUFFIX.get(to.suffix.lower())
+    journal = find_store(store)
+    source, period = journal.existing_log(), filters.period(since, until)
     if to:
-        output.check(found, to)
-    chosen = filters.build(
-        store,
-        workspace=workspace,
-        ticket=ticket,
-        tool=tool,
-        outcome=outcome,
-        since=since,
-        until=until,
+        output.check(journal, to)
+    chosen = filters.of_events(
+        store, workspace=workspace, ticket=ticket, tool=tool, outcome=outcome, within=period
     )
     damage: list[LogDamaged] = []
-    events = _valid(history.listed(source, chosen, limit, follow=False), damage)
-    events = map(privacy.as_shown_to_the_user(found), events)
-    pieces = _pieces(form or implied or "jsonl", events, store)
+    events = _up_to_the_damage(history.listed(source, chosen, limit, follow=False), damage)
+    events = map(privacy.as_shown_to_the_user(journal), events)
+    pieces = _graph(events, store) if form == "mermaid" else _WRITERS[form or "jsonl"](events)
     with output.created(to) if to else nullcontext(sys.stdout) as file:
         file.writelines(pieces)
     if damage:
         raise terminal.Failure(f"{damage[0]} The export ends before the damage.")
 
 
-def _valid(events: Iterable[Event], damage: list[LogDamaged]) -> Iterator[Event]:
+def _up_to_the_damage(events: Iterable[Event], damage: list[LogDamaged]) -> Iterator[Event]:
+    """End quietly where the log is damaged, and put the error in `damage`."""
     try:
         yield from events
-    except LogDamaged as found:
-        damage.append(found)
+    except LogDamaged as error:
+        damage.append(error)
 
 
-def _pieces(form: str, events: Iterable[Event], store: str | None) -> Iterator[str]:
-    if form != "mermaid":
-        writers = {"csv": formats.spreadsheet, "markdown": formats.markdown}
-        return writers.get(form, formats.json_lines)(events)
+def _graph(events: Iterable[Event], store: str | None) -> Iterator[str]:
+    """The thoughts that these events made, in Mermaid."""
     seqs = [event.head.seq for event in events]
-
-    def drawn(view: Snapshot) -> Diagram:
-        return diagram(view.state, made_by(view.state, seqs))
-
-    graph = access.ask(store, drawn)
+    graph = access.ask(store, lambda view: diagram(view.state, made_by(view.state, seqs)))
     if not graph.vertices:
         terminal.note("These events hold no thought, so the graph is empty.")
     if len(graph.arrows) > _MERMAID_ARROWS:

@@ -12,9 +12,10 @@ from cli.common import options, privacy, terminal
 from cli.investigate import filters
 from journal import reader
 from journal.errors import LogDamaged
-from journal.line import START, Event
+from journal.line import START, Event, Position
 from journal.log import Log
 from journal.store import find_store
+from server.audit.event_filter import EventFilter
 from server.text.events import line, record
 
 _FOLLOW_SECONDS = 0.2
@@ -42,18 +43,13 @@ def log(
       journal log --ticket 3f2a --json
       journal log --follow
     """
-    source = (found := find_store(store)).existing_log()
-    chosen = filters.build(
-        store,
-        workspace=workspace,
-        ticket=ticket,
-        tool=tool,
-        outcome=outcome,
-        since=since,
-        until=until,
+    journal = find_store(store)
+    source, period = journal.existing_log(), filters.period(since, until)
+    chosen = filters.of_events(
+        store, workspace=workspace, ticket=ticket, tool=tool, outcome=outcome, within=period
     )
     events = listed(source, chosen, options.limit_of(limit, as_json and not follow), follow)
-    events = map(privacy.as_shown_to_the_user(found), events)
+    events = map(privacy.as_shown_to_the_user(journal), events)
     if as_json and not follow:
         _print_array(events)
         return
@@ -73,22 +69,27 @@ def _print_array(events: Iterable[Event]) -> None:
         typer.echo("\n]")
 
 
-def listed(source: Log, chosen: filters.Filter, limit: int | None, follow: bool) -> Iterator[Event]:
-    seen = START
-    if limit:
-        # Damage near the end is named by the forward read below, after the events before it.
-        with suppress(LogDamaged):
-            found = list(islice(filter(chosen.passes, reader.newest_first(source)), limit + 1))
-            if len(found) > limit:
-                terminal.note(f"The newest {limit} events; --limit 0 lists them all.")
-                seen = found[-1].position
-    for round_ in count():
-        for event in reader.whole_events(source, seen):
-            seen = event.position
+def listed(source: Log, chosen: EventFilter, limit: int | None, follow: bool) -> Iterator[Event]:
+    """The newest `limit` chosen events, oldest first, and with `follow` those yet to come."""
+    position = _before_the_newest(source, chosen, limit) if limit else START
+    for attempt in count():
+        for event in reader.whole_events(source, position):
+            position = event.position
             if chosen.passes(event):
                 yield event
-        if round_ == 0 and (unknown := chosen.unknown_tool()):
+        if attempt == 0 and (unknown := chosen.unknown_tool()):
             terminal.note(unknown)
         if not follow:
             return
         time.sleep(_FOLLOW_SECONDS)
+
+
+def _before_the_newest(source: Log, chosen: EventFilter, limit: int) -> Position:
+    """Where to read on from, to meet the newest `limit` chosen events."""
+    # Damage near the end is named by the forward read, after the events before it.
+    with suppress(LogDamaged):
+        newest = list(islice(filter(chosen.passes, reader.newest_first(source)), limit + 1))
+        if len(newest) > limit:
+            terminal.note(f"The newest {limit} events; --limit 0 lists them all.")
+            return newest[-1].position
+    return START

@@ -1,25 +1,28 @@
-"""A story and an impact, as text for a terminal.
+"""A ticket's or a session's story, as text for a terminal.
 
 An agent's text is put on one line, or indented under its step, so that it cannot pose as ours.
 """
 
 import textwrap
-from collections import defaultdict
 from typing import Any
 
 from cli.common import terminal
 from cli.common.terminal import counted, one_line, say
 from projections.audit.agent_sessions import SessionStory
-from projections.audit.impact import Impact, Reached, ReachedSession
 from projections.audit.mention import Mention
 from projections.audit.story import Step, Story
 
-_WIDTH = 100
+WIDTH = 100
 _MARGIN = " " * 18
 _TEXT_CHARACTERS = 400
-_DEEPEST_INDENT = 8
 _COLOURS = {"refused": "yellow", "reverted": "red", "restored": "green"}
 _NAMES_ITS_TOOL = ("search", "read", "call", "refused", "briefing")
+_MAY_BE_ANOTHERS = ("reverted", "restored")
+
+
+def listing(*parts: str | None) -> str:
+    """The parts that are not empty, with commas between them."""
+    return ", ".join(part for part in parts if part)
 
 
 def noun(kind: str) -> str:
@@ -30,37 +33,40 @@ def short(kind: str, id_: str) -> str:
     return id_[:8] if kind in ("ticket", "learning") else id_
 
 
-def had_ended(reverted: dict[str, int]) -> str:
-    return "had been: " + ", ".join(f"{count} {name}" for name, count in sorted(reverted.items()))
-
-
 def _label(item: Mention) -> str:
-    tag = f"its task: {item.tag}" if item.tag and item.kind == "learning" else item.tag
-    about = [tag, item.imported_from and f"imported from {item.imported_from}"]
-    said = ", ".join(filter(None, about))
-    return f"{noun(item.kind)} {short(item.kind, item.id)}" + (f" ({said})" if said else "")
+    about = listing(
+        f"its task: {item.tag}" if item.tag and item.kind == "learning" else item.tag,
+        f"imported from {item.imported_from}" if item.imported_from else None,
+    )
+    label = f"{noun(item.kind)} {short(item.kind, item.id)}"
+    return f"{label} ({about})" if about else label
 
 
 def _fate(item: Mention) -> str:
+    """What has become of it, as in `live` or `SUPERSEDED by 3f2a9c01 at seq 12`."""
     if item.status == "live":
-        return ""
-    newer = item.superseded_by
-    by = f" by {newer[:8]}" if newer and newer != item.id else ""
-    word = "WITHDRAWN" if item.status == "reverted" else item.status.upper()
-    return f"since {word}{by}" + (f" at seq {item.since}" if item.since else "")
+        return "live"
+    fate = "WITHDRAWN" if item.status == "reverted" else item.status.upper()
+    if item.superseded_by and item.superseded_by != item.id:
+        fate += f" by {item.superseded_by[:8]}"
+    if item.since:
+        fate += f" at seq {item.since}"
+    return fate
 
 
 def _say_text(text: str, margin: str, full: bool = False) -> None:
-    room = _WIDTH - len(margin)
-    lines = text.split("\n") if full else [one_line(text, _TEXT_CHARACTERS)]
-    for line in lines if text else ():
-        say("\n".join(margin + row for row in textwrap.wrap(terminal.inert(line), room)))
+    if not text:
+        return
+    for line in text.split("\n") if full else [one_line(text, _TEXT_CHARACTERS)]:
+        rows = textwrap.wrap(terminal.inert(line), WIDTH - len(margin))
+        say("\n".join(margin + row for row in rows))
 
 
 def say_mention(lead: str, item: Mention, margin: str, full: bool = False) -> None:
-    fate = _fate(item)
-    heading = one_line(f"{_label(item)}, {fate}" if fate else _label(item), 200)
-    say(f"{lead}{heading}", colour="red" if fate else None)
+    if item.status == "live":
+        say(lead + one_line(_label(item), 200))
+    else:
+        say(lead + one_line(f"{_label(item)}, since {_fate(item)}", 200), colour="red")
     _say_text(item.text, margin, full)
 
 
@@ -72,19 +78,19 @@ def say_story(story: Story, *, full: bool) -> None:
             "workspace": story.workspace,
             "opened": f"{terminal.when(story.opened)} by {story.by.name}",
             "agent": story.agent,
-            "session": ", ".join(each[:8] for each in story.sessions),
+            "session": ", ".join(session[:8] for session in story.sessions),
             "imported from": story.imported_from,
-            "status": ", ".join(filter(None, [story.status, story.outcome])),
+            "status": listing(story.status, story.outcome),
             "tokens": budget,
         }
     )
     say()
     for step in story.steps:
-        _say_step(step, story.opened, story.by.name, full)
+        _say_step(step, story.opened, names_its_caller=step.by.name != story.by.name, full=full)
     say()
     for learning in story.learnings:
         which = "" if learning.id == story.ticket else f" {one_line(learning.id[:8])}"
-        say(f"Its learning{which} is {_fate(learning).removeprefix('since ') or 'live'}.")
+        say(f"Its learning{which} is {_fate(learning)}.")
     if not story.learnings:
         say("It has no learning.")
     if story.shown_to:
@@ -99,42 +105,38 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
             "workspace": story.workspace,
             "began": f"{terminal.when(story.began)} in {story.by.name}",
             "last active": terminal.when(story.last_active),
-            "tickets": ", ".join(each[:8] for each in story.tickets),
+            "tickets": ", ".join(ticket[:8] for ticket in story.tickets),
             "subagents": story.subagents or None,
             "transcript": transcript,
         }
     )
     say()
     for step in story.steps:
-        # Its hooks and its MCP connection give one client two names.
-        _say_step(step, story.began, step.by.name if _is_own(step) else "", full)
+        # Its hooks and its MCP connection give one client two names, so names cannot be compared.
+        _say_step(step, story.began, names_its_caller=step.kind in _MAY_BE_ANOTHERS, full=full)
     say()
-    for each in story.learnings:
-        fate = _fate(each).removeprefix("since ") or "live"
-        say(f"Its learning {one_line(each.id[:8])} is {fate}.")
+    for learning in story.learnings:
+        say(f"Its learning {one_line(learning.id[:8])} is {_fate(learning)}.")
     if not story.learnings:
         say("It saved no learning.")
     if story.shown_to:
         say(f"Other tickets and sessions that were shown what it saved: {story.shown_to}.")
 
 
-def _is_own(step: Step) -> bool:
-    return step.kind not in ("reverted", "restored")
-
-
-def _say_step(step: Step, began: str, opener: str, full: bool) -> None:
+def _say_step(step: Step, began: str, *, names_its_caller: bool, full: bool) -> None:
     details = dict(step.details)
-    about = [
-        terminal.when(step.ts)[11 if step.ts[:10] == began[:10] else 0 :],
+    outcome = details.pop("outcome", None) if step.kind == "closed" else None
+    about = listing(
+        _time(step.ts, began),
         step.tool if step.kind in _NAMES_ITS_TOOL else step.id,
-        details.pop("outcome", None) if step.kind == "closed" else None,
+        str(outcome or ""),
         details.pop("code", None),
-        f"by {step.by.name}" if step.by.name != opener else None,
+        f"by {step.by.name}" if names_its_caller else None,
         "inferred: shown in its checkout" if step.inferred else None,
         *step.marks,
-    ]
-    heading = one_line(", ".join(str(each) for each in about if each), 200)
-    say(f"{step.seq:>6}  {step.kind:<10}{heading}", bold=True, colour=_COLOURS.get(step.kind))
+    )
+    heading = f"{step.seq:>6}  {step.kind:<10}{one_line(about, 200)}"
+    say(heading, bold=True, colour=_COLOURS.get(step.kind))
     _say_text(step.text, _MARGIN, full)
     for key, value in details.items():
         _say_text(f"{key.replace('_', ' ')}: {_plain(value)}", _MARGIN, full)
@@ -144,108 +146,10 @@ def _say_step(step: Step, began: str, opener: str, full: bool) -> None:
         say(f"{'shown':>15}   nothing")
 
 
+def _time(ts: str, began: str) -> str:
+    """Without the date, on the day that the story began."""
+    return terminal.when(ts).removeprefix(f"{began[:10]} ")
+
+
 def _plain(value: Any) -> str:
     return "; ".join(map(str, value)) if isinstance(value, list) else str(value)
-
-
-def say_impact(impact: Impact) -> None:
-    say_mention("", impact.item, "  ")
-    say()
-    listed: list[Reached | ReachedSession] = [*impact.tickets[: impact.described]]
-    # A session that is listed as its tickets appears again only for what it saved outside them.
-    agents = [each for each in impact.sessions if each.learnings or not each.tickets]
-    listed += [each for each in agents if each.by is not None]
-    ids = {_id_of(each) for each in listed}
-    below = defaultdict(list)
-    for each in sorted(listed, key=lambda each: (each.depth, each.seq)):
-        source = each.via_ticket or each.via_session
-        below[source if source in ids else None].append(each)
-    waiting = below[None][::-1]
-    while waiting:
-        each = waiting.pop()
-        if isinstance(each, Reached):
-            _say_reached(each, impact)
-        else:
-            _say_reached_session(each, impact)
-        waiting += below[_id_of(each)][::-1]
-    if listed:
-        say()
-    for sentence in _summary(impact):
-        terminal.paragraph(sentence)
-    if len(listed) < impact.total + len(agents):
-        nearest = "tickets and sessions" if agents else "tickets"
-        terminal.note(f"The nearest {len(listed)} {nearest}; --limit 0 lists them all.")
-
-
-def _id_of(each: Reached | ReachedSession) -> str:
-    return each.ticket if isinstance(each, Reached) else each.session
-
-
-def _margin(depth: int) -> str:
-    return "    " * (min(depth, _DEEPEST_INDENT) - 1)
-
-
-def _arrival(each: Reached | ReachedSession, impact: Impact) -> str:
-    what = "it" if each.via == impact.item.id else each.via
-    return f"shown {what if each.depth == 1 else each.via[:8]} at seq {each.seq}"
-
-
-def _say_reached_session(each: ReachedSession, impact: Impact) -> None:
-    margin = _margin(each.depth)
-    of = f" of ticket {each.tickets[0][:8]}" if each.tickets else ""
-    heading = f"{each.session[:8]} session{of}, by {each.by}, {_arrival(each, impact)}"
-    say(f"{margin}{one_line(heading, 200)}", bold=True)
-    if each.learning is not None:
-        learned = f"learning {each.learnings[-1][:8]}: {each.learning}"
-        say(f"{margin}  {one_line(learned, _WIDTH - len(margin) - 2)}")
-
-
-def _say_reached(each: Reached, impact: Impact) -> None:
-    margin = _margin(each.depth)
-    about = [
-        ", ".join(filter(None, [each.outcome, each.status if each.status != "closed" else None])),
-        f"by {each.by}",
-        _arrival(each, impact),
-        "inferred" if each.inferred else None,
-        "only after writing its learning" if each.after_learning else None,
-    ]
-    heading = one_line(f"{each.ticket[:8]} {', '.join(filter(None, about))}", 200)
-    say(f"{margin}{heading}", bold=True, colour="red" if each.outcome == "failure" else None)
-    room = _WIDTH - len(margin)
-    say(f"{margin}  {one_line(f'task: {each.task}', room - 2)}")
-    if each.learning is not None:
-        learned = f"learning ({each.learning_status}): {each.learning}"
-        say(f"{margin}  {one_line(learned, room - 2)}")
-
-
-def _summary(impact: Impact) -> list[str]:
-    sentences = []
-    if impact.total:
-        endings = ", ".join(f"{count} {name}" for name, count in sorted(impact.endings.items()))
-        sentences.append(
-            f"Shown to {counted(impact.direct, 'ticket')}, and {impact.total - impact.direct} more "
-            f"through their learnings: {endings}."
-        )
-    if depths := [each.depth for each in impact.sessions if not each.tickets]:
-        sentences.append(
-            f"Shown to {counted(depths.count(1), 'session')} outside a ticket, and "
-            f"{len(depths) - depths.count(1)} more through their learnings."
-        )
-    sentences.append(
-        f"Still live: {counted(impact.live_learnings, 'learning')} written after that. "
-        "The log says what was shown, not what it caused."
-        if sentences
-        else "No other ticket or session was shown it."
-    )
-    if impact.namesakes:
-        kinds = " and a ".join(map(noun, impact.namesakes))
-        sentences.append(f"The id also names a {kinds}, which this answer covers too.")
-    if loose := impact.outside_tickets:
-        seqs = ", ".join(map(str, loose[-10:]))
-        sentences.append(f"Outside any ticket: {counted(len(loose), 'call')}, last at seq {seqs}.")
-    if twins := impact.same_text:
-        ids = ", ".join(each[:8] for each in twins[:10])
-        sentences.append(
-            f"The same text is live in {counted(len(twins), 'other learning')}: {ids}."
-        )
-    return sentences

@@ -3,6 +3,7 @@
 from itertools import islice
 
 from cli.common import access, options, terminal
+from cli.investigate import filters
 from projections.audit.agent_sessions import Summary, summary
 from projections.shown import sessions as known
 from projections.shown.sessions import AgentSession
@@ -26,40 +27,46 @@ def sessions(
     Examples:
       journal sessions --workspace . --since 7d
     """
-    first = options.time_of(since) if since else None
-    last = options.time_of(until, end=True) if until else None
-    most = options.limit_of(limit, as_json)
+    period, most = filters.period(since, until), options.limit_of(limit, as_json)
 
     def listed(view: Snapshot) -> list[Summary]:
-        projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
-        chosen = known.newest(view.state, projects, first, last)
-        return [summary(view.state, each) for each in islice(chosen, most)]
+        projects = filters.selection(view.state, store, workspace, period).projects
+        newest = known.newest(view.state, projects, period.since, period.until)
+        return [summary(view.state, session) for session in islice(newest, most)]
 
     rows = access.ask(store, listed, at)
     if as_json:
         terminal.say_json(rows)
     elif rows:
         headings = ["SESSION", "BEGAN", "CLIENT", "SHOWN", "SAVED", "FILES", "TICKETS", "PROJECT"]
-        terminal.table(headings, [_row(each) for each in rows])
+        terminal.table(headings, [_row(session) for session in rows])
         if len(rows) == most:
             terminal.note(f"The newest {most} sessions; --limit 0 lists them all.")
     else:
         terminal.note("No session matches. Hooks record them: `journal setup CLIENT --hooks`.")
 
 
-def _row(each: Summary) -> list[object]:
-    counts = (each.items_shown, each.learnings_saved, each.files_changed, len(each.tickets))
-    return [each.session[:8], terminal.when(each.began), each.by.name, *counts, each.project]
+def _row(session: Summary) -> list[object]:
+    return [
+        session.session[:8],
+        terminal.when(session.began),
+        session.by.name,
+        session.items_shown,
+        session.learnings_saved,
+        session.files_changed,
+        len(session.tickets),
+        session.project,
+    ]
 
 
-def named(state: State, given: str) -> list[AgentSession]:
-    """By the start of our id, or by the client's own."""
-    return known.starting_with(state, digest(given)) or known.starting_with(state, given.lower())
+def named(state: State, name: str) -> list[AgentSession]:
+    """The session that its client calls so, or else those whose id here starts so."""
+    return known.starting_with(state, digest(name)) or known.starting_with(state, name.lower())
 
 
 def transcript(session: str) -> str | None:
     """Its file, if a client still keeps it on this machine."""
     from cli.transcripts import finding
 
-    found = [each for each in finding.find_all() if digest(each.session) == session]
-    return str(found[-1].path) if found else None
+    files = [file for file in finding.find_all() if digest(file.session) == session]
+    return str(files[-1].path) if files else None

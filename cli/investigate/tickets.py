@@ -1,11 +1,13 @@
 """`journal tickets`."""
 
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
 
 import typer
 
 from cli.common import access, options, terminal
+from cli.investigate import filters
 from projections import catalog, items
 from projections.snapshot import Snapshot
 from projections.systems import cycle
@@ -33,35 +35,30 @@ def tickets(
     """
     status = options.choice("--status", status, "open", "closed", "reverted")
     outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
-    first = options.time_of(since) if since else None
-    last = options.time_of(until, end=True) if until else None
-    most = options.limit_of(limit, as_json)
+    period, most = filters.period(since, until), options.limit_of(limit, as_json)
 
     def listed(view: Snapshot) -> list[dict[str, Any]]:
-        projects = access.workspace_in(view.state, workspace, store).linked if workspace else None
+        state = view.state
+        selection = replace(filters.selection(state, store, workspace, period), outcome=outcome)
         chosen = (
-            each
-            for each in cycle.newest_tickets(view.state)
-            if (projects is None or each.project in projects)
-            and status in (None, each.status)
-            and outcome in (None, each.outcome)
-            and (first or each.ts) <= each.ts <= (last or each.ts)
+            ticket
+            for ticket in cycle.newest_tickets(state)
+            if selection.takes(ticket) and status in (None, ticket.status)
         )
-        found = (items.need(view.state, "ticket", each.id) for each in islice(chosen, most))
-        return [catalog.details(view.state, item) for item in found]
+        newest = [items.need(state, "ticket", ticket.id) for ticket in islice(chosen, most)]
+        return [catalog.details(state, item) for item in newest]
 
     rows = access.ask(store, listed, at)
     if as_json:
         terminal.say_json(rows)
     elif rows:
-        terminal.table(
-            ["TICKET", "OPENED", "STATUS", "OUTCOME", "TASK"],
-            [
-                [r["id"][:8], terminal.when(r["timestamp"]), r["status"], r["outcome"], r["task"]]
-                for r in rows
-            ],
-        )
+        terminal.table(["TICKET", "OPENED", "STATUS", "OUTCOME", "TASK"], list(map(_row, rows)))
         if len(rows) == most:
             terminal.note(f"The newest {most} tickets; --limit 0 lists them all.")
     else:
         terminal.note("No ticket matches.")
+
+
+def _row(ticket: dict[str, Any]) -> list[object]:
+    opened = terminal.when(ticket["timestamp"])
+    return [ticket["id"][:8], opened, ticket["status"], ticket["outcome"], ticket["task"]]

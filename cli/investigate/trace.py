@@ -1,37 +1,36 @@
 """`journal why`, `impact` and `diff`."""
 
-from collections import Counter
 from typing import Annotated
 
 import typer
 from msgspec.structs import asdict
 
 from cli.common import access, options, terminal
-from cli.investigate import narration, sessions
+from cli.investigate import narration, sessions, trail
 from cli.investigate.code import narration as code_narration
 from cli.investigate.code.command import why_commit
-from cli.investigate.code.review import Review, review
+from journal.store import find_store
 from projections.audit import difference
 from projections.audit.agent_sessions import SessionStory, session_story
-from projections.audit.changes import Touched, incomplete_sessions, touched_by, unseen_among
 from projections.audit.difference import Change, Moment
 from projections.audit.impact import Impact
-from projections.audit.impact import impact as trace_impact
+from projections.audit.impact import impact as impact_of
 from projections.audit.story import Story, story
 from projections.shown.sessions import AgentSession, starting_with, writer_of
 from projections.snapshot import Snapshot
 from projections.state import State
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
-from projections.systems.work import incomplete_among
+from server.audit import as_json as json_of
+from server.audit import review
+from server.audit.review import Aftermath
 from server.pipeline import ids
 
-Gaps = tuple[list[str], list[str], list[str]]
-_DESCRIBED_IN_JSON = 1000
+_DESCRIBED, _DESCRIBED_IN_JSON = 50, 1000
 
 
 def why(
-    ticket: Annotated[
+    id_: Annotated[
         str | None,
         typer.Argument(
             metavar="ID",
@@ -55,45 +54,51 @@ def why(
       journal why 3f2a --store ./copy-of-the-store --json
       journal why --commit HEAD~2
     """
-    if ticket is None and commit is not None:
+    if id_ is None and commit is not None:
         why_commit(commit, store, at, as_json)
-        return
-    if ticket is None or commit is not None:
+    elif id_ is None or commit is not None:
         raise typer.BadParameter("Give either an ID or --commit REV.")
-
-    def told(view: Snapshot) -> Story | SessionStory:
-        run = _run_named(view.state, ticket)
-        return story(view.state, run) if isinstance(run, Ticket) else session_story(view.state, run)
-
-    found = access.ask(store, told, at)
-    if isinstance(found, Story):
-        if as_json:
-            terminal.say_json(found)
-        else:
-            narration.say_story(found, full=full)
-    elif as_json:
-        terminal.say_json(asdict(found) | {"transcript": sessions.transcript(found.session)})
     else:
-        narration.say_session(found, sessions.transcript(found.session), full=full)
-    if not as_json:
-        code_narration.say_work(found.work, full=full)
+        _tell(access.ask(store, lambda view: _story(view.state, id_), at), full, as_json)
 
 
-def _run_named(state: State, given: str) -> Ticket | AgentSession:
-    """A learning stands for whoever wrote it."""
-    item = ids.find(state, given, "ticket", "learning", shortest=1)
-    agents = sessions.named(state, given)
-    if len(found := [each.id for each in (item, *agents) if each]) > 1:
-        raise terminal.Failure(f"Several ids start so: {', '.join(found)}. Give more of it.")
-    if agents:
-        return agents[0]
+def _story(state: State, id_: str) -> Story | SessionStory:
+    run = _run_named(state, id_)
+    return story(state, run) if isinstance(run, Ticket) else session_story(state, run)
+
+
+def _tell(story: Story | SessionStory, full: bool, as_json: bool) -> None:
+    if isinstance(story, Story):
+        if as_json:
+            terminal.say_json(story)
+            return
+        narration.say_story(story, full=full)
+    else:
+        transcript = sessions.transcript(story.session)
+        if as_json:
+            terminal.say_json(asdict(story) | {"transcript": transcript})
+            return
+        narration.say_session(story, transcript, full=full)
+    code_narration.say_work(story.work, full=full)
+
+
+def _run_named(state: State, prefix: str) -> Ticket | AgentSession:
+    """The ticket or session whose id starts so, or which wrote the learning whose id does."""
+    item = ids.find(state, prefix, "ticket", "learning", shortest=1)
+    agent_sessions = sessions.named(state, prefix)
+    matches = [match.id for match in (item, *agent_sessions) if match]
+    if len(matches) > 1:
+        raise terminal.Failure(f"Several ids start so: {', '.join(matches)}. Give more of it.")
+    if agent_sessions:
+        return agent_sessions[0]
     if item is None:
         raise terminal.Failure(
-            f"No ticket, session or learning has an id that starts with {given!r}. "
+            f"No ticket, session or learning has an id that starts with {prefix!r}. "
             "`journal tickets`, `journal sessions` and `journal search` list ids."
         )
-    if owner := item.id if item.kind == "ticket" else item.ticket:
-        return cycle.need_ticket(state, owner)
+    ticket = item.id if item.kind == "ticket" else item.ticket
+    if ticket:
+        return cycle.need_ticket(state, ticket)
     if writer := writer_of(state, item.n):
         return starting_with(state, writer)[0]
     short = item.id[:8]
@@ -133,38 +138,19 @@ def impact(
       journal impact 3f2a
       journal impact retry-storms --json
     """
-    most = (_DESCRIBED_IN_JSON if as_json else 50) if limit is None else limit or None
+    if limit is None:
+        limit = _DESCRIBED_IN_JSON if as_json else _DESCRIBED
 
-    def traced(view: Snapshot) -> "tuple[Impact, list[Touched], Gaps, Review | None]":
-        found = trace_impact(view.state, access.item_named(view.state, id_), most)
-        reached = {each.ticket: each.seq for each in found.tickets}
-        agents = {each.session: each.seq for each in found.sessions}
-        touched = touched_by(view.state, reached | agents)
-        gaps = (
-            unseen_among(view.state, reached),
-            incomplete_among(view.state, reached),
-            incomplete_sessions(view.state, agents),
-        )
-        if not touched:
-            return found, touched, gaps, None
-        return found, touched, gaps, review(view.state, store, touched)
+    def trace(view: Snapshot) -> tuple[Impact, Aftermath]:
+        reached = impact_of(view.state, access.item_named(view.state, id_), limit or None)
+        return reached, review.aftermath(view.state, find_store(store), reached)
 
-    found, touched, (unseen, incomplete, incomplete_agents), to_review = access.ask(
-        store, traced, at
-    )
+    reached, aftermath = access.ask(store, trace, at)
     if as_json:
-        code = {
-            "files": touched,
-            "unrecorded": unseen,
-            "incomplete": incomplete,
-            "incomplete_sessions": incomplete_agents,
-            "review": to_review,
-        }
-        terminal.say_json(asdict(found) | code)
+        terminal.say_json(json_of.impact(reached, aftermath))
     else:
-        narration.say_impact(found)
-        code_narration.say_reach(touched, to_review, every=most is None)
-        code_narration.say_gaps(unseen, incomplete + incomplete_agents)
+        trail.say_impact(reached)
+        code_narration.say_aftermath(aftermath, every_file=limit == 0)
 
 
 def diff(
@@ -191,17 +177,18 @@ def diff(
     if as_json:
         terminal.say_json({"from": earlier.seq, "to": last, "changes": listed})
         return
-    tally = Counter("added" if each.before is None else "changed" for each in changes)
+    added = sum(change.before is None for change in changes)
     terminal.say(
-        f"From seq {earlier.seq} to {last}: {tally['added']} added, {tally['changed']} changed."
+        f"From seq {earlier.seq} to {last}: {added} added, {len(changes) - added} changed."
     )
     if listed:
-        terminal.table(["", "KIND", "ID", "STATE", "TEXT"], [_row(each) for each in listed])
+        terminal.table(["", "KIND", "ID", "STATE", "TEXT"], [_row(change) for change in listed])
     if len(listed) < len(changes):
         terminal.note(f"The newest {most} items; --limit 0 lists them all.")
 
 
 def _since(earlier: Moment, view: Snapshot) -> tuple[int, list[Change]]:
+    """The seq of the later point, and what has changed by then."""
     last = view.state.tip().seq
     if last < earlier.seq:
         raise typer.BadParameter(f"A (seq {earlier.seq}) comes after B (seq {last}). Swap them.")

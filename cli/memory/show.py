@@ -9,7 +9,7 @@ from cli.common import access, options, terminal
 from journal import limits
 from projections import catalog, items
 from projections.learnings import learnings, rules
-from projections.snapshot import Snapshot
+from projections.state import State
 from server.text import events
 from server.text.quoting import quoted
 
@@ -27,38 +27,43 @@ def show(
       journal show 3f2a
       journal show 42 --json
     """
-    details, lines = access.ask(store, lambda view: _shown(view, id_), at)
+    details, history = access.ask(store, lambda view: _look_up(view.state, id_), at)
     if as_json:
         terminal.say_json(details)
         return
     is_learning = details.get("kind") == "learning"
-    quotes = msgspec.to_builtins(details.get("quotes", ())) if is_learning else ()
-    apart = ("events", "quotes", "learning_id") if is_learning else ("events",)
-    terminal.fields({key: value for key, value in details.items() if key not in apart})
-    if quotes:
+    told_apart = ("events", "quotes", "learning_id") if is_learning else ("events",)
+    terminal.fields({key: value for key, value in details.items() if key not in told_apart})
+    if is_learning and "quotes" in details:
         terminal.say("\nWhat the user said", bold=True)
-        for each in quotes:
-            said = quoted(each["text"], limits.QUOTE_CHARACTERS)
-            terminal.say(f"  {each['at'][:10]}, session {each['session'][:8]}: {said}")
-    if lines:
+        for quote in details["quotes"]:
+            words = quoted(quote["text"], limits.QUOTE_CHARACTERS)
+            terminal.say(f"  {quote['at'][:10]}, session {quote['session'][:8]}: {words}")
+    if history:
         terminal.say("\nHistory", bold=True)
-        terminal.say("\n".join(lines))
+        terminal.say("\n".join(history))
 
 
-def _shown(view: Snapshot, id_: str) -> tuple[dict[str, Any], list[str]]:
-    state = view.state
-    # Eight digits are the start of a ticket's id as lists print it, long before they are a seq.
-    is_seq = id_.isdecimal() and len(id_) < 8 and state.has_event(int(id_))
-    if is_seq and not any(item.id == id_ for item in items.matching(state, id_)):
+def _look_up(state: State, id_: str) -> tuple[dict[str, Any], list[str]]:
+    """The fields of an item or an event, and a line for each event of the item's history."""
+    if _is_a_seq(state, id_):
         return events.record(state.event(int(id_))), []
     item = access.item_named(state, id_)
     details = catalog.details(state, item)
     if item.kind not in ("ticket", "learning"):
         return details, []
-    learning = learnings.find(state, item.id)
-    if learning and (quotes := rules.quotes(state, learning, None)):
-        details["quotes"] = msgspec.to_builtins(quotes)
-    points = learnings.turning_points(state, learning) if learning else []
-    seqs = state.seqs_under(item.id) if item.kind == "ticket" else points
-    lines = [events.line(state.event(seq)) for seq in sorted({*seqs, *points})]
-    return details | {"events": seqs}, lines
+    turning_points = []
+    if learning := learnings.find(state, item.id):
+        turning_points = learnings.turning_points(state, learning)
+        if quotes := rules.quotes(state, learning, None):
+            details["quotes"] = msgspec.to_builtins(quotes)
+    seqs = state.seqs_under(item.id) if item.kind == "ticket" else turning_points
+    history = [events.line(state.event(seq)) for seq in sorted({*seqs, *turning_points})]
+    return details | {"events": seqs}, history
+
+
+def _is_a_seq(state: State, id_: str) -> bool:
+    """Eight digits are the start of a ticket's id as lists print it, long before they are a seq."""
+    if not (id_.isdecimal() and len(id_) < 8 and state.has_event(int(id_))):
+        return False
+    return not any(item.id == id_ for item in items.matching(state, id_))

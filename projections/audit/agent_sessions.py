@@ -8,19 +8,17 @@ from msgspec.structs import asdict, replace
 from journal.code.records import Code, code_in
 from journal.facts import decode_fact
 from journal.facts.agent_sessions import SessionReset
-from journal.line import Event
 from projections import items, projects
 from projections.audit import runs, story
 from projections.audit.changes import Work, work_of
-from projections.audit.mention import Caller, Mention, Mentions, caller, mention
-from projections.audit.runs import Run
+from projections.audit.mention import Caller, Mention, Mentions, caller, client_of, mention
 from projections.audit.story import Step
 from projections.shown import sessions
 from projections.shown.seen import OWN_CALL
 from projections.shown.sessions import AgentSession
 from projections.state import State, text_in
 from projections.systems import work
-from projections.systems.work import Record
+from projections.systems.work import Record, Run
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
@@ -46,12 +44,6 @@ class SessionStory(Summary, frozen=True, kw_only=True):
     work: Work | None
     steps: list[Step]
     """Those of its tickets too. Its own kinds are `found`, `reset`, `edited` and `ran`."""
-
-
-def client_of(event: Event) -> Caller:
-    """The client whose hook made the event."""
-    by = caller(event)
-    return replace(by, client=by.client and by.client.removesuffix(" hook"))
 
 
 def summary(state: State, session: AgentSession) -> Summary:

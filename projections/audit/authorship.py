@@ -1,5 +1,6 @@
 """Which ticket or session wrote each line of a file, by its content."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -15,10 +16,11 @@ from projections.shown import sessions
 from projections.state import State
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
-from projections.systems.work import Record
+from projections.systems.work import Record, Run
 
 _NAMES = 50
 _RUN_ELSEWHERE = 3
+"""How many lines in a row must match a record of a file that has another name, and is gone."""
 _OPEN_TICKETS = 50
 
 Basis = Literal["content", "text", "neighbours", "trivial", "none"]
@@ -38,21 +40,27 @@ class Credit(NamedTuple):
     basis: Basis
     """`content` is the line and what is around it, and `text` the line alone. A trivial line goes
     with its `neighbours` if they agree."""
-    tickets: tuple[str, ...] = ()
-    """Several are candidates: they were open in one checkout at the same time."""
-    earlier: tuple[str, ...] = ()
-    """They wrote the same before. The later ticket may only have merged or restored it."""
-    sessions: tuple[str, ...] = ()
-    """Several are candidates: they ran shell commands in one checkout at the same time."""
-    earlier_sessions: tuple[str, ...] = ()
+    writers: tuple[Run, ...] = ()
+    """Several of one kind are candidates: they were at work in one checkout at the same time."""
+    earlier: tuple[Run, ...] = ()
+    """They wrote the same before. The later run may only have merged or restored it."""
     uncertain: bool = False
     """No edit tool of these sessions wrote it. It appeared in a turn that ran a shell command."""
 
 
 class Change(NamedTuple):
+    """What one record says of one file."""
+
     record: Record
-    opened_at: float
+    began_at: float
     file: FileChange
+
+
+class _Claim(NamedTuple):
+    """A record that has a line, and how well it fits."""
+
+    evidence: Evidence
+    record: Record
 
 
 class Authorship:
@@ -64,99 +72,109 @@ class Authorship:
         self._state, self.projects, self._exists = state, projects, exists
         self._code = cache(partial(work.code_of, state))
         self._tickets_of = cache(partial(sessions.all_tickets, state))
-        self._beside = cache(self._unfinished_beside)
+        self._open_beside = cache(self._open_tickets_at_work)
 
     def changes(self, names: Sequence[str]) -> list[Change]:
-        """To a file under these names, or under those that it was renamed from."""
-        names = [each.encode(errors="backslashreplace").decode() for each in names]  # As stored.
-        found, waiting, seen = [], list(dict.fromkeys(names)), set(names)
-        for name in waiting:
+        """The changes to a file under these names, or under those that it was renamed from."""
+        stored = [name.encode(errors="backslashreplace").decode() for name in names]
+        changes, every_name = [], list(dict.fromkeys(stored))
+        for name in every_name:  # It grows as renames are found.
             for change in self._changes([work.key(name)]):
-                if change.file.path == name:
-                    found.append(change)
-                    if (was := change.file.was) and was not in seen and len(seen) < _NAMES:
-                        seen.add(was)
-                        waiting.append(was)
-        return found
+                if change.file.path != name:
+                    continue
+                changes.append(change)
+                was = change.file.was
+                if was and was not in every_name and len(every_name) < _NAMES:
+                    every_name.append(was)
+        return changes
 
-    def makers(self, commit: str) -> list[Record]:
-        """Those that saw a commit with this very id being made."""
+    def makers(self, commit: str) -> list[Run]:
+        """The runs that saw a commit with this very id being made."""
         records = work.records_with(self._state, [work.key(commit)], self.projects)
-        return [each for each in records if commit in self._code(each).commits]
+        return [record.run for record in records if commit in self._code(record).commits]
 
     def credits(self, source: Source) -> list[Credit]:
         """One for each line."""
         matcher = Matcher(source.lines)
-        claims: dict[int, list[tuple[Evidence, Record]]] = defaultdict(list)
-        own = self.changes(source.names)
-        for change in own:
-            for index, evidence in _match(matcher, source, change).items():
-                claims[index].append((evidence, change.record))
-        names = {change.file.path for change in own}
-        claimed = set(claims)
-        for change in self._changes(matcher.texts) if len(claimed) < len(matcher.indexes) else ():
-            if change.file.path not in names and not self._exists(change.file.path):
-                for index, evidence in _match(matcher, source, change).items():
-                    if index not in claimed and evidence.run >= _RUN_ELSEWHERE:
-                        claims[index].append((evidence, change.record))
+        claims = self._claims(source, matcher)
         credits = [Credit("trivial")] * len(source.lines)
         for index in matcher.indexes:
             credits[index] = self._credit(claims[index])
         for above, below in pairwise(matcher.indexes):
             upper, lower = credits[above], credits[below]
-            agree = (upper.tickets, upper.sessions) == (lower.tickets, lower.sessions)
-            for index in range(above + 1, below) if agree and upper.basis != "none" else ():
+            if upper.basis == "none" or upper.writers != lower.writers:
+                continue
+            for index in range(above + 1, below):
                 if source.committed[index] == source.committed[above]:
                     credits[index] = upper._replace(basis="neighbours")
         return credits
+
+    def _claims(self, source: Source, matcher: Matcher) -> dict[int, list[_Claim]]:
+        """By line. What no record of this file has is sought in those of files that are gone."""
+        claims: dict[int, list[_Claim]] = defaultdict(list)
+        own = self.changes(source.names)
+        for change in own:
+            for index, evidence in _match(matcher, source, change).items():
+                claims[index].append(_Claim(evidence, change.record))
+        claimed = set(claims)
+        if len(claimed) == len(matcher.indexes):
+            return claims
+        names = {change.file.path for change in own}
+        for change in self._changes(matcher.texts):
+            if change.file.path in names or self._exists(change.file.path):
+                continue
+            for index, evidence in _match(matcher, source, change).items():
+                if index not in claimed and evidence.run >= _RUN_ELSEWHERE:
+                    claims[index].append(_Claim(evidence, change.record))
+        return claims
 
     def _changes(self, keys: list[int]) -> Iterator[Change]:
         for record in work.records_with(self._state, keys, self.projects):
             code = self._code(record)
             yield from (Change(record, code.at or 0, file) for file in code.changed)
 
-    def _credit(self, claims: list[tuple[Evidence, Record]]) -> Credit:
+    def _credit(self, claims: list[_Claim]) -> Credit:
+        """The best fit wins, and of equal ones the latest, with whoever was at work meanwhile."""
         if not claims:
             return Credit("none")
-        evidence, best = max(claims, key=lambda each: (each[0].weight, each[1].seq))
+        evidence, best = max(claims, key=lambda claim: (claim.evidence.weight, claim.record.seq))
         rivals = [record for _, record in claims if record == best or _overlap(best, record)]
-        if edits := [each for each in rivals if each.is_certain]:
-            # The others only saw the line appear.
-            edit = max(edits, key=lambda each: each.seq)
-            writers = {edit.run}
-            tickets = {each.id for each in self._tickets_of(edit.run) if _was_open(each, edit)}
+        edits = [record for record in rivals if record.is_certain]
+        if edits:  # The others only saw the line appear.
+            writers = self._editors(max(edits, key=lambda edit: edit.seq))
         else:
-            writers = {each.run for each in rivals if not each.by_ticket}
-            tickets = {each.run for each in rivals if each.by_ticket}
-            tickets.update(self._beside(best))
-        as_good = [r for fit, r in claims if fit.weight == evidence.weight and r not in rivals]
+            writers = {record.run for record in rivals}.union(self._open_beside(best))
+        as_good = [record for fit, record in claims if fit.weight == evidence.weight]
+        earlier = {record.run for record in as_good if record not in rivals}
         return Credit(
             "text" if evidence.is_slight else "content",
-            tuple(sorted(tickets)),
-            tuple(sorted({each.run for each in as_good if each.by_ticket} - tickets)),
             tuple(sorted(writers)),
-            tuple(sorted({each.run for each in as_good if not each.by_ticket} - writers)),
-            uncertain=bool(writers and not edits),
+            tuple(sorted(earlier - writers)),
+            uncertain=not edits and any(run.kind == "session" for run in writers),
         )
 
-    def _unfinished_beside(self, record: Record) -> list[str]:
-        """An open ticket has recorded no lines, but may have written some if it was at work."""
+    def _editors(self, edit: Record) -> set[Run]:
+        """The session that made an edit, and those of its tickets that were open."""
+        tickets = [ticket for ticket in self._tickets_of(edit.run.id) if _was_open(ticket, edit)]
+        return {edit.run, *(Run("ticket", ticket.id) for ticket in tickets)}
+
+    def _open_tickets_at_work(self, record: Record) -> list[Run]:
+        """An open ticket has recorded no lines, but may have written some during this work."""
         state = self._state
-        others = cycle.open_in_checkout(state, record.checkout or "", _OPEN_TICKETS)
         return [
-            each.id
-            for each in others
-            if each.opened < record.seq
+            Run("ticket", ticket.id)
+            for ticket in cycle.open_in_checkout(state, record.checkout or "", _OPEN_TICKETS)
+            if ticket.opened < record.seq
             and (
-                record.run in sessions.of_ticket(state, each.id)
-                or state.seqs_under(each.id)[-1] > record.since
+                record.run.id in sessions.of_ticket(state, ticket.id)
+                or state.seqs_under(ticket.id)[-1] > record.since
             )
         ]
 
 
 def _match(matcher: Matcher, source: Source, change: Change) -> dict[int, Evidence]:
-    """A line that was committed before the work began is not part of it. Rebases only delay."""
-    since = max(int(change.opened_at), 1)
+    """The lines that fit a change, less those committed before it began. Rebases only delay."""
+    since = max(int(change.began_at), 1)
     recorded = fingerprints.unpack(change.file.lines)
     return matcher.match(recorded, lambda index: source.committed[index] >= since)
 
@@ -166,5 +184,5 @@ def _overlap(a: Record, b: Record) -> bool:
 
 
 def _was_open(ticket: Ticket, edit: Record) -> bool:
-    end = ticket.closed or ticket.reverted or float("inf")
+    end = ticket.closed or ticket.reverted or math.inf
     return ticket.opened < edit.seq < end

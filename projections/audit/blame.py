@@ -4,14 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from msgspec.structs import asdict
 
 from projections import items
 from projections.audit import runs
-from projections.audit.agent_sessions import client_of
 from projections.audit.authorship import Basis, Credit
-from projections.audit.mention import Mention, caller, mention
-from projections.audit.runs import Run
+from projections.audit.mention import Mention, mention
+from projections.audit.runs import Opening
 from projections.items import Item
 from projections.learnings import learnings
 from projections.shown import sessions
@@ -19,67 +17,62 @@ from projections.shown.seen import HOOK
 from projections.state import State
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
-from projections.systems.work import Record
+from projections.systems.work import Run
 
 
 class Line(msgspec.Struct, frozen=True, gc=False):
+    """One line of a file. The fields from `basis` on are those of its `Credit`."""
+
     path: str
     number: int
     text: str
     commit: str | None
     """None if it is not committed."""
     basis: Basis
-    tickets: tuple[str, ...]
-    earlier: tuple[str, ...]
-    sessions: tuple[str, ...]
-    earlier_sessions: tuple[str, ...]
+    writers: tuple[Run, ...]
+    earlier: tuple[Run, ...]
     uncertain: bool
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        """All who wrote it, now or before."""
+        return self.writers + self.earlier
 
 
 class Author(msgspec.Struct, frozen=True, kw_only=True):
-    by: str
-    opened: str
+    run: Run
+    opening: Opening
+    ticket: Ticket | None
+    """If the run is one."""
+    sessions: list[str]
+    """The sessions that worked under that ticket."""
     lines: dict[str, list[int]]
     """Those that it is a candidate for, by file. Empty if it changed the file and none is found."""
+    uncertain: dict[str, list[int]]
+    """Those of a session's `lines` that no edit tool wrote."""
     shares_with: list[str]
-    """The other candidates for any of those."""
+    """The other candidates of its kind for any of its lines."""
     repeated_by: list[str]
-    """Later runs that wrote, merged or restored the same lines."""
+    """Later runs of its kind that wrote, merged or restored the same lines."""
     shown: list[Mention]
     """Before its work ended. What has since been withdrawn comes first."""
     learnings: list[Mention]
     """Those that it wrote."""
 
 
-class TicketAuthor(Author, frozen=True, kw_only=True):
-    ticket: str
-    task: str
-    status: str
-    outcome: str | None
-    sessions: list[str]
-    """Those that worked under it."""
-
-
-class SessionAuthor(Author, frozen=True, kw_only=True):
-    session: str
-    uncertain: dict[str, list[int]]
-    """Those of `lines` that no edit tool wrote."""
-
-
 class Blame(msgspec.Struct, frozen=True, kw_only=True):
     lines: list[Line]
-    total: int
-    tickets: list[TicketAuthor]
-    """Those with lines first, and newest first. There may be fewer than `total`."""
-    withdrawn: list[str]
-    """Of all the tickets, those that were reverted, or shown something since withdrawn."""
-    unrecorded: list[str]
-    """Tickets that changed the file with no record of the lines, or never closed here."""
-    sessions: list[SessionAuthor]
-    """As `tickets`. One whose lines were all written under its tickets is left to those."""
-    total_sessions: int
-    withdrawn_sessions: list[str]
-    unrecorded_sessions: list[str]
+    runs: list[Run]
+    """Tickets, then sessions. Of each, those with lines come first, and then the newest.
+
+    A session whose lines were all written under its tickets is left to those.
+    """
+    authors: list[Author]
+    """The first of `runs` of each kind, up to a limit."""
+    withdrawn: list[Run]
+    """Those of `runs` that were reverted, or shown something that has since been withdrawn."""
+    unrecorded: list[Run]
+    """Those that changed the file with no record of the lines, or never closed here."""
 
 
 def line(path: str, index: int, text: bytes, commit: str | None, credit: Credit) -> Line:
@@ -90,115 +83,103 @@ def line(path: str, index: int, text: bytes, commit: str | None, credit: Credit)
 def blame(
     state: State,
     lines: list[Line],
-    others: Iterable[Record],
+    others: Iterable[Run],
     unrecorded: Iterable[Run],
     limit: int | None,
 ) -> Blame:
-    """The runs of `others` are listed even if they have none of the lines."""
-    own: dict[Run, list[Line]] = defaultdict(list)
-    for each in lines:
-        for id_ in (*each.tickets, *each.earlier):
-            own[Run("ticket", id_)].append(each)
-        for id_ in (*each.sessions, *each.earlier_sessions):
-            own[Run("session", id_)].append(each)
-    named = {*own, *map(runs.of_record, others)}
-    tickets = sorted(
-        (cycle.need_ticket(state, each.id) for each in named if each.kind == "ticket"),
-        key=lambda each: (Run("ticket", each.id) not in own, -each.opened),
-    )
-    agents = sorted(
-        (
-            each
-            for each in named
-            if each.kind == "session" and not _covered(state, each, own, named)
-        ),
-        key=lambda each: (each not in own, -(sessions.first_seq(state, each.id) or 0)),
-    )
-    gaps = list(dict.fromkeys(unrecorded)) if any(each.basis == "none" for each in lines) else []
+    """Who is behind these lines. `others` are listed even if they have none of them."""
+    lines_of: dict[Run, list[Line]] = defaultdict(list)
+    for line in lines:
+        for run in line.runs:
+            lines_of[run].append(line)
+    named = {*lines_of, *others}
+
+    def place(run: Run) -> tuple[bool, bool, int]:
+        return run.kind != "ticket", run not in lines_of, -runs.first_seq(state, run)
+
+    listed = [
+        run
+        for run in sorted(named, key=place)
+        if not _is_told_by_its_tickets(state, run, lines_of.get(run, []), named)
+    ]
+    described = [Run(kind, id_) for kind in runs.KINDS for id_ in runs.ids_of(kind, listed)[:limit]]
+    has_unknown_lines = any(line.basis == "none" for line in lines)
     return Blame(
         lines=lines,
-        total=len(tickets),
-        tickets=[_ticket(state, e, own.get(Run("ticket", e.id), [])) for e in tickets[:limit]],
-        withdrawn=[
-            e.id for e in tickets if e.reverted or _saw_withdrawn(state, Run("ticket", e.id))
-        ],
-        unrecorded=[each.id for each in gaps if each.kind == "ticket"],
-        sessions=[_session(state, each, own.get(each, [])) for each in agents[:limit]],
-        total_sessions=len(agents),
-        withdrawn_sessions=[each.id for each in agents if _saw_withdrawn(state, each)],
-        unrecorded_sessions=[each.id for each in gaps if each.kind == "session"],
+        runs=listed,
+        authors=[_author(state, run, lines_of.get(run, [])) for run in described],
+        withdrawn=[run for run in listed if _stood_on_the_withdrawn(state, run)],
+        unrecorded=list(dict.fromkeys(unrecorded)) if has_unknown_lines else [],
     )
 
 
-def _covered(state: State, session: Run, own: dict[Run, list[Line]], named: set[Run]) -> bool:
-    """Whether its tickets already say all that it would."""
-    tied = {e.id for e in sessions.all_tickets(state, session.id) if Run("ticket", e.id) in named}
-    lines = own.get(session, [])
-    return bool(tied) and all(tied.intersection(each.tickets + each.earlier) for each in lines)
+def _is_told_by_its_tickets(state: State, run: Run, lines: list[Line], named: set[Run]) -> bool:
+    """Whether it is a session whose every line is also credited to one of its tickets."""
+    if run.kind == "ticket":
+        return False
+    tickets = {Run("ticket", ticket.id) for ticket in sessions.all_tickets(state, run.id)} & named
+    return bool(tickets) and all(tickets.intersection(line.runs) for line in lines)
+
+
+def _ticket_of(state: State, run: Run) -> Ticket | None:
+    return cycle.need_ticket(state, run.id) if run.kind == "ticket" else None
 
 
 def _shown(state: State, run: Run) -> list[Item]:
-    """A hook's reminder of an open ticket is left out: it says nothing about the code."""
-    if run.kind == "ticket":
-        end = cycle.need_ticket(state, run.id).closed
+    """What it was shown before its work ended.
+
+    A hook's reminder of an open ticket is left out: it says nothing about the code.
+    """
+    if ticket := _ticket_of(state, run):
+        end = ticket.closed
     else:
-        end = max((each.seq for each in work.records_of(state, run.id)), default=None)
-    found = ((items.at(state, each.n), each.way) for each in runs.showings(state, run, end))
-    return list(dict.fromkeys(item for item, way in found if (item.kind, way) != ("ticket", HOOK)))
+        end = max((record.seq for record in work.records_of(state, run.id)), default=None)
+    shown = []
+    for showing in runs.showings(state, run, end):
+        item = items.at(state, showing.n)
+        if (item.kind, showing.way) != ("ticket", HOOK):
+            shown.append(item)
+    return list(dict.fromkeys(shown))
 
 
-def _saw_withdrawn(state: State, run: Run) -> bool:
-    return not all(each.live for each in _shown(state, run))
+def _stood_on_the_withdrawn(state: State, run: Run) -> bool:
+    ticket = _ticket_of(state, run)
+    return bool(ticket and ticket.reverted) or not all(item.live for item in _shown(state, run))
 
 
 def _numbers(lines: Iterable[Line]) -> dict[str, list[int]]:
     numbers = defaultdict(list)
-    for each in lines:
-        numbers[each.path].append(each.number)
+    for line in lines:
+        numbers[line.path].append(line.number)
     return dict(numbers)
 
 
-def _author(state: State, run: Run, lines: Sequence[Line], by: str, opened: str) -> Author:
-    def credited(line: Line) -> tuple[str, ...]:
-        return line.tickets if run.kind == "ticket" else line.sessions
+def _other_writers(run: Run, lines: Iterable[Line]) -> list[str]:
+    """The ids of the other runs of its kind that are credited with any of these lines."""
+    writers = {writer for line in lines for writer in line.writers} - {run}
+    return sorted(runs.ids_of(run.kind, writers))
 
-    def others(*, current: bool) -> list[str]:
-        some = (credited(each) for each in lines if (run.id in credited(each)) == current)
-        return sorted({id_ for ids in some for id_ in ids} - {run.id})
+
+def _author(state: State, run: Run, lines: Sequence[Line]) -> Author:
+    paths = {line.path for line in lines}
 
     def names_the_file(item: Item) -> bool:
         return item.kind == "learning" and not paths.isdisjoint(learnings.files(state, item))
 
-    paths = {each.path for each in lines}
     closest_first = sorted(_shown(state, run), key=names_the_file, reverse=True)
-    shown = (mention(state, each) for each in closest_first)
+    shown = [mention(state, item) for item in closest_first]
+    ticket = _ticket_of(state, run)
+    held = [line for line in lines if run in line.writers]
+    taken_over = [line for line in lines if run not in line.writers]
     return Author(
-        by=by,
-        opened=opened,
+        run=run,
+        opening=runs.opening(state, run),
+        ticket=ticket,
+        sessions=sessions.of_ticket(state, run.id) if ticket else [],
         lines=_numbers(lines),
-        shares_with=others(current=True),
-        repeated_by=others(current=False),
-        shown=sorted(shown, key=lambda each: each.status == "live"),
-        learnings=[mention(state, each) for each in runs.learnings(state, run)],
-    )
-
-
-def _ticket(state: State, ticket: Ticket, lines: Sequence[Line]) -> TicketAuthor:
-    by = caller(state.event(ticket.opened)).name
-    return TicketAuthor(
-        **asdict(_author(state, Run("ticket", ticket.id), lines, by, ticket.ts)),
-        ticket=ticket.id,
-        task=cycle.task(state, ticket),
-        status=ticket.status,
-        outcome=ticket.outcome,
-        sessions=sessions.of_ticket(state, ticket.id),
-    )
-
-
-def _session(state: State, run: Run, lines: Sequence[Line]) -> SessionAuthor:
-    first = state.event(sessions.first_seq(state, run.id) or 0)
-    return SessionAuthor(
-        **asdict(_author(state, run, lines, client_of(first).name, first.head.ts)),
-        session=run.id,
-        uncertain=_numbers(each for each in lines if each.uncertain and run.id in each.sessions),
+        uncertain={} if ticket else _numbers(line for line in held if line.uncertain),
+        shares_with=_other_writers(run, held),
+        repeated_by=_other_writers(run, taken_over),
+        shown=sorted(shown, key=lambda item: item.status == "live"),
+        learnings=[mention(state, learning) for learning in runs.learnings(state, run)],
     )

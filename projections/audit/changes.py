@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from journal.code import fingerprints
 from journal.code.records import Code, FileChange, code_in
-from projections.audit.runs import Run
+from projections.audit import runs
 from projections.shown import sessions
 from projections.state import State, text_in
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
+from projections.systems.work import Record, Run
 
 _COMMITTED_WITHIN = 24 * 3600
 
@@ -43,46 +44,63 @@ class Work(msgspec.Struct, frozen=True, kw_only=True):
     """False while it is open, or if its changes could not be seen when it closed."""
 
 
+class Touched(msgspec.Struct, kw_only=True):
+    """A file, and the runs that changed it."""
+
+    project: str
+    workspace: str
+    path: str
+    runs: list[Run] = []
+    unrecorded: bool = False
+    """One of them has no record of its lines there."""
+
+
 def work_of(state: State, run: Run) -> Work | None:
     """None if its repository was never seen."""
     if run.kind == "session":
         return _of_session(state, run.id)
-    ticket = cycle.need_ticket(state, run.id)
+    return _of_ticket(state, cycle.need_ticket(state, run.id))
+
+
+def _of_ticket(state: State, ticket: Ticket) -> Work | None:
     opening = code_in(state.event(ticket.opened).body)
     closing = code_in(state.event(ticket.closed).body) if ticket.closed else None
     if opening is None and closing is None:
         return None
     opening, closing = opening or Code(), closing or Code()
     records = _of_its_sessions(state, ticket) if closing.changed else []
-    uncertain = _uncertain_paths(records, [work.code_of(state, each) for each in records])
+    uncertain = _uncertain_paths(records, [work.code_of(state, record) for record in records])
     return Work(
         branch=closing.branch or opening.branch,
         opened_on=opening.commit,
         closed_on=closing.commit,
         commits=list(closing.commits),
-        files=[_changed(each, uncertain) for each in closing.changed],
+        files=[_changed(file, uncertain) for file in closing.changed],
         more_files=closing.more,
         complete=closing.at is not None,
     )
 
 
-def _of_its_sessions(state: State, ticket: Ticket) -> list[work.Record]:
+def _of_its_sessions(state: State, ticket: Ticket) -> list[Record]:
     """What they recorded in its checkout while it was open, and in the turn that closed it."""
     return [
-        each
+        record
         for session in sessions.of_ticket(state, ticket.id)
-        for each in work.records_of(state, session, ticket.opened)
-        if each.checkout == ticket.checkout and each.since < (ticket.closed or math.inf)
+        for record in work.records_of(state, session, ticket.opened)
+        if record.checkout == ticket.checkout and record.since < (ticket.closed or math.inf)
     ]
 
 
-def _uncertain_paths(records: list[work.Record], codes: list[Code]) -> set[str]:
-    """Those that changed, and never through an edit tool."""
+def _uncertain_paths(records: list[Record], codes: list[Code]) -> set[str]:
+    """The files that changed, and never through an edit tool."""
     edited: set[str] = set()
-    others: set[str] = set()
+    changed: set[str] = set()
     for record, code in zip(records, codes, strict=True):
-        (edited if record.is_certain else others).update(each.path for each in code.changed)
-    return others - edited
+        paths = {file.path for file in code.changed}
+        changed |= paths
+        if record.is_certain:
+            edited |= paths
+    return changed - edited
 
 
 def _changed(file: FileChange, uncertain: set[str]) -> ChangedFile:
@@ -92,7 +110,9 @@ def _changed(file: FileChange, uncertain: set[str]) -> ChangedFile:
 
 def _of_session(state: State, session: str) -> Work | None:
     records = work.records_of(state, session)
-    codes = [work.code_of(state, each) for each in records]
+    if not records:
+        return None
+    codes = [work.code_of(state, record) for record in records]
     uncertain = _uncertain_paths(records, codes)
     files: dict[str, ChangedFile] = {}
     for code in codes:
@@ -102,75 +122,75 @@ def _of_session(state: State, session: str) -> Work | None:
                 lines = None if old.lines is None or new.lines is None else old.lines + new.lines
                 new = replace(new, was=new.was or old.was, lines=lines)
             files[file.path] = new
-    if not records:
-        return None
     return Work(
-        branch=next((each.branch for each in reversed(codes) if each.branch), None),
+        branch=next((code.branch for code in reversed(codes) if code.branch), None),
         opened_on=None,
         closed_on=None,
-        commits=list(dict.fromkeys(commit for each in codes for commit in each.commits)),
+        commits=list(dict.fromkeys(commit for code in codes for commit in code.commits)),
         files=[files[path] for path in sorted(files)],
-        more_files=sum(each.more for each in codes),
-        complete=all(each.at is not None for each in codes),
+        more_files=sum(code.more for code in codes),
+        complete=all(code.at is not None for code in codes),
     )
 
 
-class Touched(msgspec.Struct, kw_only=True):
-    """A file, and the tickets and sessions that changed it."""
-
-    project: str
-    workspace: str
-    path: str
-    tickets: list[str] = []
-    sessions: list[str] = []
-    unrecorded: bool = False
-    """One of them has no record of its lines there."""
-
-
-def touched_by(state: State, shown_at: Mapping[str, int]) -> list[Touched]:
-    """By these runs, after these seqs. The first one's files come first."""
-    found: dict[tuple[str, str], Touched] = {}
+def touched_by(state: State, shown_at: Mapping[Run, int]) -> list[Touched]:
+    """The files that these runs changed after these seqs. The first run's come first."""
+    files: dict[tuple[str, str], Touched] = {}
     for record in work.records_after(state, shown_at):
         body = state.event(record.seq).body
+        workspace = text_in(body, "project")
         for file in (code_in(body) or Code()).changed:
-            new = Touched(
-                project=record.project, workspace=text_in(body, "project"), path=file.path
-            )
-            each = found.setdefault((record.project, file.path), new)
-            listed = each.tickets if record.by_ticket else each.sessions
-            if record.run not in listed[-1:]:
-                listed.append(record.run)
-            each.unrecorded |= file.lines is None
-    return list(found.values())
+            new = Touched(project=record.project, workspace=workspace, path=file.path)
+            touched = files.setdefault((record.project, file.path), new)
+            if record.run not in touched.runs[-1:]:
+                touched.runs.append(record.run)
+            touched.unrecorded |= file.lines is None
+    return list(files.values())
 
 
-def incomplete_sessions(state: State, shown_at: Mapping[str, int]) -> list[str]:
-    """Those with a turn after these seqs whose changes are not all on record."""
-    codes = ((each.run, work.code_of(state, each)) for each in work.records_after(state, shown_at))
-    return list(dict.fromkeys(run for run, code in codes if code.at is None or code.more))
+def incomplete_among(state: State, shown_at: Mapping[Run, int]) -> list[Run]:
+    """Those of these runs whose changes after these seqs are not all on record."""
+    tickets = [run for run in shown_at if run.kind == "ticket"]
+    incomplete = [run for run in tickets if _closed_with_a_gap(state, run.id)]
+    of_sessions = {run: seq for run, seq in shown_at.items() if run.kind == "session"}
+    for record in work.records_after(state, of_sessions):
+        if _has_a_gap(work.code_of(state, record)):
+            incomplete.append(record.run)
+    return list(dict.fromkeys(incomplete))
 
 
-def unseen_among(state: State, tickets: Iterable[str]) -> list[str]:
-    """Those that worked in a checkout and never closed, so that their changes are not on record."""
-    found = _untied(state, (cycle.need_ticket(state, id_) for id_ in tickets))
-    return [each.id for each in found if not each.closed and work_of(state, Run("ticket", each.id))]
+def _closed_with_a_gap(state: State, id_: str) -> bool:
+    ticket = cycle.need_ticket(state, id_)
+    if not (ticket.closed and code_in(state.event(ticket.opened).body)):
+        return False
+    return _has_a_gap(code_in(state.event(ticket.closed).body) or Code())
 
 
-def unseen_at(state: State, checkout: str, committed: Sequence[float]) -> list[Ticket]:
-    """Tickets that never closed, and may have written lines committed at these times."""
+def _has_a_gap(code: Code) -> bool:
+    return code.at is None or code.more > 0
+
+
+def never_closed_among(state: State, reached: Iterable[Run]) -> list[Run]:
+    """The tickets that worked in a checkout and never closed, so their changes are unrecorded."""
+    tickets = [cycle.need_ticket(state, id_) for id_ in runs.ids_of("ticket", reached)]
+    return _untied(state, [one for one in tickets if not one.closed and _of_ticket(state, one)])
+
+
+def never_closed_at(state: State, checkout: str, committed: Sequence[float]) -> list[Run]:
+    """The tickets that never closed, and may have written lines committed at these times."""
 
     def was_at_work(ticket: Ticket) -> bool:
         end = _moment(state, ticket.reverted) + _COMMITTED_WITHIN if ticket.reverted else math.inf
         start = int(_moment(state, ticket.opened))
-        return any(start <= each <= end for each in committed)
+        return any(start <= time <= end for time in committed)
 
-    found = cycle.never_closed_in(state, checkout) if committed else []
-    return _untied(state, filter(was_at_work, found))
+    tickets = cycle.never_closed_in(state, checkout) if committed else []
+    return _untied(state, filter(was_at_work, tickets))
 
 
-def _untied(state: State, tickets: Iterable[Ticket]) -> list[Ticket]:
-    """A tied ticket's work is on record as its session's, whether or not it closes."""
-    return [each for each in tickets if not sessions.tied_to(state, each.id)]
+def _untied(state: State, tickets: Iterable[Ticket]) -> list[Run]:
+    """Those with no session. The others' work is on record as their sessions'."""
+    return [Run("ticket", one.id) for one in tickets if not sessions.tied_to(state, one.id)]
 
 
 def _moment(state: State, seq: int) -> float:

@@ -12,21 +12,22 @@ from typing import NamedTuple
 import msgspec
 
 from projections import items
-from projections.audit.agent_sessions import client_of
-from projections.audit.mention import Mention, caller, mention
+from projections.audit import runs
+from projections.audit.mention import Mention, mention
+from projections.audit.runs import Opening
 from projections.items import Item
 from projections.learnings import learnings
 from projections.shown import seen, sessions
-from projections.state import State, args_of, json_list, text_in
-from projections.systems import cycle
+from projections.state import State, json_list
+from projections.systems.work import Run, RunKind
 
 _PRINTED_CHARACTERS = 8
 _PARTS = {
     "session": "WHERE n IN (SELECT n FROM nodes WHERE session = ?)",
     "plan": "WHERE kind IN ('step', 'answer') AND number IN (SELECT n FROM items WHERE id = ?)",
 }
-# The tickets, not yet settled, that were shown these items. With min(), SQLite takes the other
-# columns from the earliest showing.
+# The tickets, not yet settled, that were shown these items: an `_Arrival`, then one of the ticket's
+# learnings as a `_Written`. With min(), SQLite takes the other columns from the earliest showing.
 _ARRIVALS = """
 SELECT tickets.id, first.n, first.seq, inferred, closed, outcome, tickets.reverted,
        items.n, items.id, items.seq, live
@@ -38,6 +39,18 @@ LEFT JOIN items INDEXED BY items_by_ticket ON items.ticket = tickets.id AND kind
 """
 
 
+class _Arrival(NamedTuple):
+    """The first time that a ticket was shown an item of the frontier."""
+
+    ticket: str
+    n: int
+    seq: int
+    inferred: int
+    closed: int | None
+    outcome: str | None
+    reverted: int | None
+
+
 class _Written(NamedTuple):
     n: int
     id: str
@@ -45,214 +58,215 @@ class _Written(NamedTuple):
     live: int
 
 
-class Reached(msgspec.Struct, gc=False):
-    """A ticket, at the fewest steps from the item."""
-
-    ticket: str
-    depth: int
-    via: str
-    """The id of what it was shown: at depth 1 the item, further on a ticket's learning."""
-    seq: int
-    """When it was first shown that."""
-    inferred: bool
-    after_learning: bool
-    """It had already written all its learnings, so the trail does not go on through it."""
-    status: str
-    outcome: str | None
-    learning_status: str | None = msgspec.field(name="learning_standing")
-    """Of its last learning."""
-    via_ticket: str | None
-    """From depth 2 on, the ticket that wrote `via`."""
-    learnings: list[str]
-    """Those that it wrote after being shown that. The trail goes on through them."""
-    task: str | None = None
-    learning: str | None = None
-    by: str | None = None
-    via_session: str | None = None
-    """From depth 2 on, the session that wrote `via`, if the trail came through no ticket."""
-
-
-class ReachedSession(msgspec.Struct, gc=False):
-    """An agent session, at the fewest steps from the item. The fields are those of `Reached`."""
-
-    session: str
-    depth: int
-    via: str
-    seq: int
-    via_ticket: str | None
-    via_session: str | None
-    learnings: list[str] = []
-    """Without those of its `tickets`."""
-    tickets: list[str] = []
-    """Its own that were reached too. If it has any, it is counted as those."""
-    learning: str | None = None
-    by: str | None = None
-
-
 class _Source(NamedTuple):
-    """An item on the trail, and who wrote it."""
+    """An item on the trail, and the run through which the trail came to it."""
 
     id: str
-    ticket: str | None = None
-    session: str | None = None
+    run: Run | None = None
+
+
+class Reached(msgspec.Struct, gc=False):
+    """A run, at the fewest steps from the item."""
+
+    run: Run
+    depth: int
+    via: str
+    """The id of what it was shown: at depth 1 the item, further on another run's learning."""
+    via_run: Run | None
+    """From depth 2 on, the run that wrote `via`."""
+    seq: int
+    """When it was first shown that."""
+    learnings: list[str] = []
+    """Those that it wrote after being shown that, which the trail goes on through. A session's
+    are without those of its `tickets`."""
+    opening: Opening | None = None
+    """None past the limit of those that are described."""
+    learning: str | None = None
+    """The text of its last learning, if it is described."""
+
+    # Of a ticket.
+    inferred: bool = False
+    after_learning: bool = False
+    """It had already written all its learnings, so the trail does not go on through it."""
+    status: str | None = None
+    outcome: str | None = None
+    learning_status: str | None = None
+    """Of its last learning."""
+
+    # Of a session.
+    tickets: list[str] = []
+    """Its own that were reached too. If it has any, it is counted as those."""
 
 
 class Impact(msgspec.Struct, frozen=True, kw_only=True):
     item: Mention
     namesakes: list[str]
     """The kinds of the other things that its id names. They are traced with it."""
-    total: int
-    direct: int
-    endings: dict[str, int]
+    reached: list[Reached]
+    """Tickets, then sessions. Of each, the nearest come first."""
     live_learnings: int
     """Written after being shown it, or something that followed it, and still shown to agents."""
     outside_tickets: list[int]
     """The events that showed it to a client with no ticket."""
     same_text: list[str]
     """Other live learnings with its text, which reverting it does not withdraw."""
-    described: int
-    """How many of `tickets`, from the first, have their `task`, `learning` and `by`."""
-    tickets: list[Reached]
-    sessions: list[ReachedSession]
+
+    def of_kind(self, kind: RunKind) -> list[Reached]:
+        return [reached for reached in self.reached if reached.run.kind == kind]
+
+    @property
+    def endings(self) -> dict[str, int]:
+        """How many of the tickets ended in each way."""
+        tickets = self.of_kind("ticket")
+        return dict(Counter(ticket.outcome or ticket.status or "" for ticket in tickets))
 
 
 def impact(state: State, subject: Item, describe: int | None) -> Impact:
+    """`describe` is how many runs of each kind get their `opening` and `learning`."""
     named = _with_its_id(state, subject)
     subject, *others = named
-    roots = [item for each in named for item in _covered_by(state, each)]
+    roots = [item for thing in named for item in _covered_by(state, thing)]
     # Whoever made one thing of this name may have been shown another.
     alone = subject.kind in ("ticket", "learning") or not others
-    owner = subject.ticket if alone else None
-    reached, agents, live = _spread(state, {item.n: _Source(item.id) for item in roots}, owner)
-    for each in reached[:describe]:
-        _describe(state, each)
-    for agent in agents[:describe]:
-        _describe_session(state, agent)
-    showings = (each for item in roots for each in seen.of_item(state, item.n))
-    return Impact(
+    trail = _Trail(state, roots)
+    trail.walk(owner=subject.ticket if alone else None)
+    showings = [showing for item in roots for showing in seen.of_item(state, item.n)]
+    result = Impact(
         item=mention(state, subject),
-        namesakes=[each.kind for each in others],
-        total=len(reached),
-        direct=sum(each.depth == 1 for each in reached),
-        endings=dict(Counter(each.outcome or each.status for each in reached)),
-        live_learnings=live,
-        outside_tickets=sorted({each.seq for each in showings if each.ticket is None}),
+        namesakes=[thing.kind for thing in others],
+        reached=trail.reached(),
+        live_learnings=sum(trail.followed.values()),
+        outside_tickets=sorted({showing.seq for showing in showings if showing.ticket is None}),
         same_text=_twins(state, subject),
-        described=len(reached[:describe]),
-        tickets=reached,
-        sessions=agents,
     )
+    for kind in runs.KINDS:
+        for reached in result.of_kind(kind)[:describe]:
+            _describe(state, reached)
+    return result
 
 
-def _spread(
-    state: State, frontier: dict[int, _Source], owner: str | None
-) -> tuple[list[Reached], list[ReachedSession], int]:
-    """Also returns how many live learnings followed."""
-    # A popular lesson leads to every showing there is, so each level is sifted inside SQLite.
-    state.run("PRAGMA cache_size = -64000")
-    state.run("CREATE TEMP TABLE settled (id TEXT PRIMARY KEY) WITHOUT ROWID")
-    reached: dict[str, Reached] = {}
-    followed: dict[int, int] = {}
-    agents = _Sessions(state, set(frontier), followed)
-    settled, depth = [owner] if owner else [], 0
-    while frontier:
-        state.run(
-            "INSERT OR IGNORE INTO temp.settled SELECT value FROM json_each(?)", json_list(settled)
-        )
-        arrivals = groupby(state.run(_ARRIVALS, json_list(frontier)), key=itemgetter(slice(7)))
+class _Trail:
+    """A breadth-first walk. Its frontier has, by `n`, the items that the last step came to."""
+
+    def __init__(self, state: State, roots: list[Item]) -> None:
+        self._state = state
+        self._roots = {item.n: _Source(item.id) for item in roots}
+        self._written_by = cache(partial(sessions.learnings_of, state))
+        self._tickets: dict[str, Reached] = {}
+        self._sessions: dict[str, Reached] = {}
+        self.followed: dict[int, int] = {}
+        """By `n`, whether each learning on the trail is live."""
+
+    def walk(self, owner: str | None) -> None:
+        """`owner` is the ticket that made the roots, which is not among those reached."""
+        # A popular lesson leads to every showing there is, so each level is sifted inside SQLite.
+        self._state.run("PRAGMA cache_size = -64000")
+        self._state.run("CREATE TEMP TABLE settled (id TEXT PRIMARY KEY) WITHOUT ROWID")
+        self._settle([owner] if owner else [])
+        frontier, depth = self._roots, 1
+        while frontier:
+            by_tickets = self._through_tickets(frontier, depth)
+            frontier = by_tickets | self._through_sessions(frontier, depth)
+            depth += 1
+        self._state.run("DROP TABLE temp.settled")
+
+    def reached(self) -> list[Reached]:
+        for id_, session in self._sessions.items():
+            tied = sessions.all_tickets(self._state, id_)
+            session.tickets = [ticket.id for ticket in tied if ticket.id in self._tickets]
+        tickets = sorted(self._tickets.values(), key=attrgetter("depth", "seq"))
+        return [*tickets, *self._sessions.values()]
+
+    def _settle(self, tickets: list[str]) -> None:
+        """Leave these tickets out of the later steps."""
+        sql = "INSERT OR IGNORE INTO temp.settled SELECT value FROM json_each(?)"
+        self._state.run(sql, json_list(tickets))
+
+    def _through_tickets(self, frontier: dict[int, _Source], depth: int) -> dict[int, _Source]:
         following: dict[int, _Source] = {}
-        settled, depth = [], depth + 1
-        for (id_, n, seq, inferred, closed, outcome, reverted), rows in arrivals:
-            written = [_Written(*row[7:]) for row in rows if row[7] is not None]
-            later = [each for each in written if each.seq > seq]
-            late = bool(written) and not later
-            fresh = [each for each in later if each.n not in followed]
-            followed |= {each.n: each.live for each in fresh}
-            following |= {each.n: _Source(each.id, id_) for each in fresh}
+        settled = []
+        split = len(_Arrival._fields)
+        rows = self._state.run(_ARRIVALS, json_list(frontier))
+        for columns, its_rows in groupby(rows, key=itemgetter(slice(split))):
+            arrival = _Arrival(*columns)
+            run = Run("ticket", arrival.ticket)
+            written = [_Written(*row[split:]) for row in its_rows if row[split] is not None]
+            later = [learning for learning in written if learning.seq > arrival.seq]
+            fresh = [learning for learning in later if learning.n not in self.followed]
+            for learning in fresh:
+                self.followed[learning.n] = learning.live
+                following[learning.n] = _Source(learning.id, run)
             # One that saw it too late may yet have seen something that followed it in time.
             if len(later) == len(written):
-                settled.append(id_)
-            if (earlier := reached.get(id_)) and (late or not earlier.after_learning):
-                earlier.learnings += [each.id for each in fresh]
+                settled.append(run.id)
+            is_late = bool(written) and not later
+            known = self._tickets.get(run.id)
+            if known and (is_late or not known.after_learning):
+                known.learnings += [learning.id for learning in fresh]
                 continue
-            status = "reverted" if reverted else "closed" if closed else "open"
-            via, via_ticket, via_session = frontier[n]
-            reached[id_] = Reached(
-                id_, depth, via, seq, bool(inferred), late, status, outcome,
-                _status(state, written), via_ticket, [each.id for each in later],
-                via_session=via_session,
+            self._tickets[run.id] = Reached(
+                run, depth, *frontier[arrival.n], arrival.seq,
+                learnings=[learning.id for learning in later],
+                inferred=bool(arrival.inferred),
+                after_learning=is_late,
+                status="reverted" if arrival.reverted else "closed" if arrival.closed else "open",
+                outcome=arrival.outcome,
+                learning_status=self._status_of(written[-1]) if written else None,
             )  # fmt: skip
-        frontier = following | agents.follow(frontier, depth)
-    state.run("DROP TABLE temp.settled")
-    for agent in agents.reached.values():
-        tied = sessions.all_tickets(state, agent.session)
-        agent.tickets = [each.id for each in tied if each.id in reached]
-    tickets = sorted(reached.values(), key=attrgetter("depth", "seq"))
-    return tickets, list(agents.reached.values()), sum(followed.values())
-
-
-class _Sessions:
-    """The part of a trail that goes through sessions. At each depth it follows the tickets'."""
-
-    def __init__(self, state: State, roots: set[int], followed: dict[int, int]) -> None:
-        self._state, self._roots, self._followed = state, roots, followed
-        self._written = cache(partial(sessions.learnings_of, state))
-        self.reached: dict[str, ReachedSession] = {}
-
-    def follow(self, frontier: dict[int, _Source], depth: int) -> dict[int, _Source]:
-        following = {}
-        for id_, n, seq in sessions.shown_any(self._state, frontier):
-            written = self._written(id_)
-            if any(each.n == n for each in written):
-                continue
-            via = frontier[n]
-            new = ReachedSession(id_, depth, via.id, seq, via.ticket, via.session)
-            agent = self.reached.setdefault(id_, new)
-            for each in written:
-                if each.seq > seq and each.n not in self._followed and each.n not in self._roots:
-                    self._followed[each.n] = each.live
-                    following[each.n] = _Source(each.id, session=id_)
-                    agent.learnings.append(each.id)
+        self._settle(settled)
         return following
 
+    def _through_sessions(self, frontier: dict[int, _Source], depth: int) -> dict[int, _Source]:
+        following = {}
+        for id_, n, seq in sessions.shown_any(self._state, frontier):
+            written = self._written_by(id_)
+            if any(learning.n == n for learning in written):
+                continue
+            run = Run("session", id_)
+            session = self._sessions.setdefault(id_, Reached(run, depth, *frontier[n], seq))
+            for learning in written:
+                is_known = learning.n in self.followed or learning.n in self._roots
+                if learning.seq > seq and not is_known:
+                    self.followed[learning.n] = learning.live
+                    following[learning.n] = _Source(learning.id, run)
+                    session.learnings.append(learning.id)
+        return following
 
-def _status(state: State, written: list[_Written]) -> str | None:
-    if not written:
-        return None
-    return "live" if written[-1].live else learnings.status(state, items.at(state, written[-1].n))
+    def _status_of(self, learning: _Written) -> str:
+        if learning.live:
+            return "live"
+        return learnings.status(self._state, items.at(self._state, learning.n))
 
 
 def _describe(state: State, reached: Reached) -> None:
-    opening = state.event(cycle.need_ticket(state, reached.ticket).opened)
-    written = items.under(state, reached.ticket, ["learning"])
-    reached.task = text_in(args_of(opening), "task_description")
-    reached.learning = learnings.text(state, written[-1]) if written else None
-    reached.by = caller(opening).name
-
-
-def _describe_session(state: State, agent: ReachedSession) -> None:
-    agent.by = client_of(state.event(sessions.first_seq(state, agent.session) or 0)).name
-    if agent.learnings:
-        agent.learning = learnings.text(state, items.need(state, "learning", agent.learnings[-1]))
+    reached.opening = runs.opening(state, reached.run)
+    if reached.run.kind == "ticket":
+        written = runs.learnings(state, reached.run)
+    else:
+        written = [items.need(state, "learning", id_) for id_ in reached.learnings[-1:]]
+    if written:
+        reached.learning = learnings.text(state, written[-1])
 
 
 def _twins(state: State, item: Item) -> list[str]:
     if item.kind != "learning":
         return []
     same = (items.at(state, n) for n in sorted(learnings.with_its_text(state, item)))
-    return [each.id for each in same if each.live and each.n != item.n]
+    return [twin.id for twin in same if twin.live and twin.n != item.n]
 
 
 def _with_its_id(state: State, subject: Item) -> list[Item]:
-    # Agents often name a session or a document after their ticket. Tracing only one thing of
-    # that name could report that nobody was shown it.
-    """One item for each thing that its id names, with a learning or a ticket first."""
-    found = list(items.select(state, "WHERE id = ? ORDER BY live DESC, n DESC", subject.id))
+    """One item for each thing that its id names, with a learning or a ticket first.
+
+    Agents often name a session or a document after their ticket. Tracing only one thing of that
+    name could report that nobody was shown it.
+    """
+    named = list(items.select(state, "WHERE id = ? ORDER BY live DESC, n DESC", subject.id))
     if len(subject.id) >= _PRINTED_CHARACTERS:
-        found += items.matching(state, subject.id.lower(), ("learning", "ticket"))
-    found.sort(key=lambda item: (item.kind != "learning", item.kind != "ticket"))
+        named += items.matching(state, subject.id.lower(), ("learning", "ticket"))
+    named.sort(key=lambda item: (item.kind != "learning", item.kind != "ticket"))
     things: dict[tuple[str, str], Item] = {}
-    for item in found:
+    for item in named:
         # A reflection's learning has its ticket's id: the two are one thing.
         things.setdefault(("ticket" if item.kind == "learning" else item.kind, item.id), item)
     return list(things.values())

@@ -46,6 +46,12 @@ def caller(event: Event) -> Caller:
     return Caller(event.head.actor, text_in(body, "client") or None, text_in(body, "user") or None)
 
 
+def client_of(event: Event) -> Caller:
+    """The client whose hook made the event."""
+    by = caller(event)
+    return msgspec.structs.replace(by, client=by.client and by.client.removesuffix(" hook"))
+
+
 def mention(state: State, item: Item) -> Mention:
     status = catalog.status(state, item)
     since, by = None, None

@@ -40,6 +40,11 @@ class Audit(msgspec.Struct, frozen=True):
         """How the reverted tickets had ended. `counts` has them under "reverted" alone."""
         return dict(Counter(each.outcome or "open" for each in self.tickets if each.reverted))
 
+    @property
+    def reverted_in_words(self) -> str:
+        endings = sorted(self.reverted.items())
+        return "had been: " + ", ".join(f"{count} {name}" for name, count in endings)
+
 
 def audit(state: State, selection: Selection) -> Audit:
     tickets = selection.tickets(state)

@@ -1,43 +1,74 @@
-"""A run is a ticket or an agent session: whatever is shown items, saves learnings and writes code.
+"""What the audit asks of a run, whether that is a ticket or an agent session.
 
 A session includes its subagents, and the tickets that are tied to it.
 """
 
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+
+import msgspec
 
 from projections import items
+from projections.audit.mention import caller, client_of
 from projections.items import Item
 from projections.shown import seen, sessions
 from projections.shown.seen import HOOK, OWN_CALL, REPLY, Showing, Viewer
 from projections.state import State
-from projections.systems.work import Record
+from projections.systems import cycle
+from projections.systems.work import Run, RunKind
+
+KINDS: tuple[RunKind, ...] = ("ticket", "session")
 
 
-class Run(NamedTuple):
-    kind: Literal["ticket", "session"]
-    id: str
+class Opening(msgspec.Struct, frozen=True, gc=False):
+    """Who began a run, and when."""
+
+    by: str
+    ts: str
+    task: str | None = None
+    """A session has none."""
 
 
-def of_record(record: Record) -> Run:
-    return Run("ticket" if record.by_ticket else "session", record.run)
+def ids_of(kind: RunKind, runs: Iterable[Run]) -> list[str]:
+    """The ids of the runs of one kind, in the order given."""
+    return [run.id for run in runs if run.kind == kind]
+
+
+def first_seq(state: State, run: Run) -> int:
+    if run.kind == "ticket":
+        return cycle.need_ticket(state, run.id).opened
+    return sessions.first_seq(state, run.id) or 0
+
+
+def opening(state: State, run: Run) -> Opening:
+    if run.kind == "ticket":
+        ticket = cycle.need_ticket(state, run.id)
+        by = caller(state.event(ticket.opened))
+        return Opening(by.name, ticket.ts, cycle.task(state, ticket))
+    first = state.event(first_seq(state, run))
+    return Opening(client_of(first).name, first.head.ts)
 
 
 def learnings(state: State, run: Run) -> list[Item]:
-    """Those that it wrote, hidden or not, oldest first."""
+    """The learnings that it wrote, hidden or not, oldest first."""
     if run.kind == "ticket":
         return items.under(state, run.id, ["learning"])
     return sessions.learnings_of(state, run.id)
 
 
 def showings(state: State, run: Run, before: int | None = None) -> list[Showing]:
+    """Each time that it was shown an item, oldest first. To write one is not to be shown it."""
     if run.kind == "ticket":
         return seen.by_ticket(state, run.id, before)
     viewer = Viewer(
-        tickets=[each.id for each in sessions.all_tickets(state, run.id)],
+        tickets=[ticket.id for ticket in sessions.all_tickets(state, run.id)],
         ticket_ways=[REPLY],
         sessions=sessions.with_subagents(state, run.id),
         session_ways=[HOOK, OWN_CALL],
         before=before,
     )
-    own = {each.n for each in learnings(state, run)}
-    return [each for each in seen.by(state, viewer) if each.way != OWN_CALL or each.n not in own]
+    written = {learning.n for learning in learnings(state, run)}
+    return [
+        showing
+        for showing in seen.by(state, viewer)
+        if showing.way != OWN_CALL or showing.n not in written
+    ]

@@ -39,14 +39,15 @@ class Selection:
 
     def tickets(self, state: State) -> list[Ticket]:
         """Newest first."""
-        return [
-            each
-            for each in cycle.newest_tickets(state)
-            if (self.projects is None or each.project in self.projects)
-            and self.ticket in (None, each.id)
-            and self.outcome in (None, each.outcome)
-            and self.spans(each.ts)
-        ]
+        return [ticket for ticket in cycle.newest_tickets(state) if self.takes(ticket)]
+
+    def takes(self, ticket: Ticket) -> bool:
+        return (
+            (self.projects is None or ticket.project in self.projects)
+            and self.ticket in (None, ticket.id)
+            and self.outcome in (None, ticket.outcome)
+            and self.spans(ticket.ts)
+        )
 
     def sessions(self, state: State, tickets: set[str]) -> list[AgentSession]:
         """Those active in its projects and times, or those of the chosen tickets. Newest first."""

@@ -18,11 +18,11 @@ from journal.line import Event
 from projections import catalog, items, projects
 from projections.audit.changes import Work, work_of
 from projections.audit.mention import Caller, Mention, Mentions, caller, mention
-from projections.audit.runs import Run
 from projections.shown import seen, sessions
 from projections.state import State, args_of, text_in
 from projections.systems import graph, theories
 from projections.systems.cycle import Ticket
+from projections.systems.work import Run
 
 _TOLD = (
     "goal", "hypothesis", "test_plan", "test_result", "evidence", "meta_thought", "verification",

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -26,14 +27,21 @@ CREATE INDEX work_records_by_run ON work_records (run);
 """
 _ANCHORS = 2
 
+RunKind = Literal["ticket", "session"]
+
+
+class Run(NamedTuple):
+    """A ticket or an agent session: whatever is shown items, saves learnings and writes code."""
+
+    kind: RunKind
+    id: str
+
 
 class Record(msgspec.Struct, frozen=True, gc=False):
     """An event whose body lists work: a ticket's close, an edit, or the end of a turn."""
 
     seq: int
-    run: str
-    """The id of the ticket or the session."""
-    by_ticket: int
+    run: Run
     project: str
     checkout: str | None
     since: int
@@ -50,15 +58,17 @@ def key(path_or_commit: str) -> int:
 
 
 def cited(state: State, learning: Item) -> Code | None:
-    """What was seen when the learning was last cited."""
-    seqs = filter(None, [evidence.confirmed(state, learning), learning.seq])
-    return next(filter(None, (code_in(state.event(seq).body) for seq in seqs)), None)
+    """What was seen of the code when the learning was last confirmed, or else written."""
+    confirmed = evidence.confirmed(state, learning)
+    if confirmed and (code := code_in(state.event(confirmed).body)):
+        return code
+    return code_in(state.event(learning.seq).body)
 
 
 def changed_with(state: State, learning: Item) -> list[str]:
     """The files that its ticket had changed when it was written, if they were few."""
     code = code_in(state.event(learning.seq).body) or Code()
-    paths = [each.path for each in code.changed if not each.deleted]
+    paths = [file.path for file in code.changed if not file.deleted]
     return paths if len(paths) + code.more <= limits.CHANGED_FILES else []
 
 
@@ -68,8 +78,8 @@ def defining(state: State, learning: Item) -> list[str]:
     A name that more than two files define, such as `run`, points at none of them.
     """
     code = code_in(state.event(learning.seq).body) or Code()
-    named = [each for each in code.cites if each.kind == "definition" and len(each.also) <= 1]
-    return [path for each in named for path in (each.path, *each.also)]
+    named = [cite for cite in code.cites if cite.kind == "definition" and len(cite.also) <= 1]
+    return [path for cite in named for path in (cite.path, *cite.also)]
 
 
 def code_of(state: State, record: Record) -> Code:
@@ -77,41 +87,38 @@ def code_of(state: State, record: Record) -> Code:
 
 
 def records_with(state: State, keys: Iterable[int], projects: Iterable[str]) -> list[Record]:
-    """Those that may hold one of these: a `key`, or the digest of a line."""
+    """The records that may hold one of these: a `key`, or the digest of a line."""
     sql = """SELECT DISTINCT work_records.* FROM json_each(?) AS wanted
              CROSS JOIN work ON work.key = wanted.value CROSS JOIN work_records USING (seq)
              WHERE project IN (SELECT value FROM json_each(?))"""
-    return [Record(*row) for row in state.run(sql, json_list(keys), json_list(projects))]
+    return _records(state.run(sql, json_list(keys), json_list(projects)))
 
 
-def records_of(state: State, run: str, after: int = 0) -> list[Record]:
+def records_of(state: State, run_id: str, after: int = 0) -> list[Record]:
+    """The work of one ticket or session, oldest first."""
     sql = "SELECT * FROM work_records WHERE run = ? AND seq > ? ORDER BY seq"
-    return [Record(*row) for row in state.run(sql, run, after)]
+    return _records(state.run(sql, run_id, after))
 
 
-def records_after(state: State, seqs: Mapping[str, int]) -> list[Record]:
-    """Of many runs, each with its own seq, in the order given."""
+def records_after(state: State, seqs: Mapping[Run, int]) -> list[Record]:
+    """The work that each of these runs did after its own seq, in the order given."""
     sql = """SELECT work_records.* FROM json_each(?) CROSS JOIN work_records ON run = key
              WHERE seq > value"""
-    return [Record(*row) for row in state.run(sql, msgspec.json.encode(seqs).decode())]
+    by_id = {run.id: seq for run, seq in seqs.items()}
+    return _records(state.run(sql, msgspec.json.encode(by_id).decode()))
 
 
 def edits_in(state: State, checkout: str, after: int) -> list[Record]:
-    """By any session."""
+    """What the edit tools of any session wrote there."""
     sql = "SELECT * FROM work_records WHERE seq > ? AND since = seq AND checkout = ?"
-    return [Record(*row) for row in state.run(sql, after, checkout)]
+    return _records(state.run(sql, after, checkout))
 
 
-def incomplete_among(state: State, tickets: Iterable[str]) -> list[str]:
-    """Those that opened in a checkout and closed with files, or all their work, left unrecorded."""
-
-    def has_gap(ticket: cycle.Ticket) -> bool:
-        if not (ticket.closed and code_in(state.event(ticket.opened).body)):
-            return False
-        closing = code_in(state.event(ticket.closed).body)
-        return closing is None or closing.at is None or closing.more > 0
-
-    return [id_ for id_ in tickets if has_gap(cycle.need_ticket(state, id_))]
+def _records(rows: Iterable[Any]) -> list[Record]:
+    return [
+        Record(seq, Run("ticket" if by_ticket else "session", id_), *rest)
+        for seq, id_, by_ticket, *rest in rows
+    ]
 
 
 def _keys(code: Code) -> Iterator[int]:
@@ -119,24 +126,29 @@ def _keys(code: Code) -> Iterator[int]:
     for file in code.changed:
         yield key(file.path)
         # A few of its lines, to find a file that was renamed where neither git nor a ticket saw.
-        yield from sorted({each.text for each in fingerprints.unpack(file.lines)})[:_ANCHORS]
+        yield from sorted({line.text for line in fingerprints.unpack(file.lines)})[:_ANCHORS]
 
 
 def _add(state: State, origin: Origin, record: Record) -> None:
-    sql = "INSERT OR IGNORE INTO work_records VALUES (?, ?, ?, ?, ?, ?)"
-    state.run(sql, *msgspec.structs.astuple(record))
-    rows = [(each, origin.seq) for each in _keys(code_in(origin.event.body) or Code())]
+    state.run(
+        "INSERT OR IGNORE INTO work_records VALUES (?, ?, ?, ?, ?, ?)",
+        record.seq, record.run.id, record.run.kind == "ticket", record.project, record.checkout,
+        record.since,
+    )  # fmt: skip
+    rows = [(number, origin.seq) for number in _keys(code_in(origin.event.body) or Code())]
     state.db.executemany("INSERT OR IGNORE INTO work VALUES (?, ?)", rows)
 
 
 def _by_ticket(state: State, fact: WorkRecorded, origin: Origin) -> None:
-    if of := cycle.ticket(state, origin.ticket):
-        _add(state, origin, Record(origin.seq, of.id, True, of.project, of.checkout, of.opened))
+    if ticket := cycle.ticket(state, origin.ticket):
+        run = Run("ticket", ticket.id)
+        _add(state, origin, Record(origin.seq, run, ticket.project, ticket.checkout, ticket.opened))
 
 
 def _by_session(state: State, fact: SessionWorked, origin: Origin) -> None:
+    run = Run("session", fact.session)
     since = origin.seq if fact.since is None else fact.since
-    _add(state, origin, Record(origin.seq, fact.session, False, fact.project, fact.checkout, since))
+    _add(state, origin, Record(origin.seq, run, fact.project, fact.checkout, since))
 
 
 SYSTEM = System(schema=_SCHEMA, appliers={WorkRecorded: _by_ticket, SessionWorked: _by_session})

@@ -1,14 +1,16 @@
-"""`journal blame`."""
+"""`journal blame`, and `journal why --commit`."""
 
 from typing import Annotated
 
 import typer
-from msgspec.structs import asdict
 
 from cli.common import access, options, terminal
-from cli.investigate.code import narration, questions
+from cli.investigate.code import narration
+from journal.store import find_store
+from server.audit import as_json as json_of
+from server.audit import blaming
 
-TICKETS = 20
+_DESCRIBED = 20
 
 
 def blame(
@@ -24,7 +26,7 @@ def blame(
             "-n",
             min=0,
             help=f"Describe N tickets and N sessions; 0 for all. "
-            f"Default: {TICKETS}, or all with --json.",
+            f"Default: {_DESCRIBED}, or all with --json.",
         ),
     ] = None,
     as_json: options.Json = False,
@@ -36,23 +38,27 @@ def blame(
       journal blame src/worker.py:40-55
       journal blame src/worker.py
     """
-    most = (None if as_json else TICKETS) if limit is None else limit or None
-    file = questions.File.named(target)
-    found = access.ask(store, lambda view: questions.of_file(view.state, store, file, most), at)
+    if limit is None:
+        limit = 0 if as_json else _DESCRIBED
+    file, journal = blaming.File.named(target), find_store(store)
+    answer = access.ask(
+        store, lambda view: blaming.of_file(view.state, journal, file, limit or None), at
+    )
     if as_json:
-        terminal.say_json(found)
+        terminal.say_json(json_of.blame(answer))
     else:
-        narration.say_blame(found, each_line=file.asked is not None)
+        narration.say_blame(answer, each_line=file.asked is not None)
 
 
-def why_commit(revision: str, store: str | None, at: str | None, as_json: bool) -> None:
-    most = None if as_json else TICKETS
-    commit = questions.Revision.named(revision)
-    found = access.ask(store, lambda view: questions.of_commit(view.state, store, commit, most), at)
+def why_commit(name: str, store: str | None, at: str | None, as_json: bool) -> None:
+    limit = None if as_json else _DESCRIBED
+    revision, journal = blaming.Revision.named(name), find_store(store)
+    answer = access.ask(
+        store, lambda view: blaming.of_revision(view.state, journal, revision, limit), at
+    )
+    commit = revision.commit
     if as_json:
-        terminal.say_json({"commit": commit.commit.id, **asdict(found)})
+        terminal.say_json({"commit": commit.id, **json_of.blame(answer)})
     else:
-        terminal.say(
-            f"commit {commit.commit.id[:12]} {terminal.one_line(commit.commit.subject, 80)}\n"
-        )
-        narration.say_blame(found, each_line=False)
+        terminal.say(f"commit {commit.id[:12]} {terminal.one_line(commit.subject, 80)}\n")
+        narration.say_blame(answer, each_line=False)

@@ -1,120 +1,139 @@
 """Lines, files and commits, as text for a terminal."""
 
 from collections import Counter, defaultdict
-from itertools import groupby
+from collections.abc import Sequence
 
 from cli.common import terminal
 from cli.common.terminal import counted, one_line, paragraph, say
-from cli.investigate import narration
-from cli.investigate.code.review import Review
-from projections.audit.blame import Author, Blame, Line, SessionAuthor, TicketAuthor
-from projections.audit.changes import Touched, Work
+from cli.investigate.narration import listing, say_mention
+from projections.audit.blame import Author, Blame, Line
+from projections.audit.changes import ChangedFile, Touched, Work
+from projections.audit.runs import KINDS, ids_of
+from projections.systems.work import Run
+from server.audit.review import Aftermath, Review
 
-_LISTED = 30
-_SHOWN = 5
+_FILES = 30
+_IDS = 10
+_MENTIONS = 5
 
 
-def _ids(tickets: "list[str] | tuple[str, ...]", joint: str = ", ") -> str:
-    more = f" and {len(tickets) - 10} more" if len(tickets) > 10 else ""
-    return joint.join(one_line(id_[:8]) for id_ in tickets[:10]) + more
+def _ids(ids: Sequence[str], joint: str = ", ") -> str:
+    more = f" and {len(ids) - _IDS} more" if len(ids) > _IDS else ""
+    return joint.join(one_line(id_[:8]) for id_ in ids[:_IDS]) + more
 
 
 def _ranges(numbers: list[int]) -> str:
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda e: e[1] - e[0])]
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+    """Rising numbers, as in `3-5,9`."""
+    spans: list[list[int]] = []
+    for number in numbers:
+        if spans and spans[-1][-1] == number - 1:
+            spans[-1].append(number)
+        else:
+            spans.append([number])
+    return ",".join(f"{span[0]}-{span[-1]}" if len(span) > 1 else str(span[0]) for span in spans)
 
 
-def _runs(tickets: list[str], sessions: list[str]) -> str:
-    return ", ".join(filter(None, [_ids(tickets), f"session {_ids(sessions)}" * bool(sessions)]))
+def _runs(runs: Sequence[Run]) -> str:
+    """As in `3f2a9c01, session e72d310d`."""
+    sessions = ids_of("session", runs)
+    return listing(_ids(ids_of("ticket", runs)), f"session {_ids(sessions)}" if sessions else None)
 
 
 def _verdict(line: Line) -> str:
-    if not (line.tickets or line.sessions):
+    """Who wrote a line, and how sure that is. A ticket stands for its one session."""
+    if not line.writers:
         return "trivial" if line.basis == "trivial" else "unknown"
-    doubt = ("" if line.basis == "content" else "?") + "~" * line.uncertain
-    rivals = line.sessions if len(line.sessions) > 1 else ()
-    return _ids((*line.tickets, *rivals) if line.tickets else line.sessions, " or ") + doubt
+    tickets, sessions = ids_of("ticket", line.writers), ids_of("session", line.writers)
+    verdict = _ids(tickets if tickets and len(sessions) == 1 else tickets + sessions, " or ")
+    if line.basis != "content":
+        verdict += "?"
+    if line.uncertain:
+        verdict += "~"
+    return verdict
 
 
 def say_blame(blame: Blame, *, each_line: bool) -> None:
     if each_line:
-        width = max(len(_verdict(line)) for line in blame.lines)
-        for line in blame.lines:
-            lead = f"{line.number:>5}  {_verdict(line):<{width}}  {(line.commit or '')[:8]:<8}  "
-            say((lead + line.text.expandtabs(4)[:200]).rstrip())
-        say()
-    for author in blame.tickets:
-        _say_ticket(author)
-    for agent in blame.sessions:
-        _say_session(agent)
+        _say_lines(blame.lines)
+    for author in blame.authors:
+        _say_author(author)
     for sentence in _doubts(blame, each_line):
         paragraph(sentence)
-    if withdrawn := _runs(blame.withdrawn, blame.withdrawn_sessions):
-        say(
-            f"Warning: what stood behind {withdrawn} has since been withdrawn.",
-            colour="red",
-        )
-    for listed, total, noun in (
-        (blame.tickets, blame.total, "tickets"),
-        (blame.sessions, blame.total_sessions, "sessions"),
-    ):
-        if len(listed) < total:
-            terminal.note(f"{len(listed)} of {total} {noun}; --json lists them all.")
+    if withdrawn := _runs(blame.withdrawn):
+        say(f"Warning: what stood behind {withdrawn} has since been withdrawn.", colour="red")
+    for kind in KINDS:
+        described = sum(author.run.kind == kind for author in blame.authors)
+        if described < (total := len(ids_of(kind, blame.runs))):
+            terminal.note(f"{described} of {total} {kind}s; --json lists them all.")
 
 
-def _say_ticket(author: TicketAuthor) -> None:
-    status = None if author.status == "closed" else author.status
-    about = [author.outcome, status, f"by {author.by}", terminal.when(author.opened)]
-    about.append(f"in session {_ids(author.sessions)}" if author.sessions else None)
-    say(one_line(f"{author.ticket[:8]} {', '.join(filter(None, about))}", 200), bold=True)
-    say(f"  {one_line(f'task: {author.task}', 98)}")
-    _say_author(author, author.ticket, {})
+def _say_lines(lines: list[Line]) -> None:
+    width = max(len(_verdict(line)) for line in lines)
+    for line in lines:
+        lead = f"{line.number:>5}  {_verdict(line):<{width}}  {(line.commit or '')[:8]:<8}  "
+        say((lead + line.text.expandtabs(4)[:200]).rstrip())
+    say()
 
 
-def _say_session(author: SessionAuthor) -> None:
-    heading = f"{author.session[:8]} session, by {author.by}, {terminal.when(author.opened)}"
-    say(one_line(heading), bold=True)
-    _say_author(author, author.session, author.uncertain)
+def _say_author(author: Author) -> None:
+    opening, ticket = author.opening, author.ticket
+    about = listing(
+        ticket.outcome if ticket else "session",
+        ticket.status if ticket and ticket.status != "closed" else None,
+        f"by {opening.by}",
+        terminal.when(opening.ts),
+        f"in session {_ids(author.sessions)}" if author.sessions else None,
+    )
+    say(one_line(f"{author.run.id[:8]} {about}", 200), bold=True)
+    if ticket:
+        say(f"  {one_line(f'task: {opening.task}', 98)}")
+    _say_its_lines(author)
+    _say_what_it_knew(author)
+    say()
 
 
-def _say_author(author: Author, id_: str, uncertain: dict[str, list[int]]) -> None:
-    for path, numbers in list(author.lines.items())[:_LISTED]:
-        doubt = f" (uncertain: {_ranges(uncertain[path])})" if path in uncertain else ""
+def _say_its_lines(author: Author) -> None:
+    for path, numbers in list(author.lines.items())[:_FILES]:
+        uncertain = author.uncertain.get(path)
+        doubt = f" (uncertain: {_ranges(uncertain)})" if uncertain else ""
         say(f"  {one_line(f'lines: {path}:{_ranges(numbers)}{doubt}', 400)}")
-    if len(author.lines) > _LISTED:
-        say(f"  and in {len(author.lines) - _LISTED} more files")
+    if len(author.lines) > _FILES:
+        say(f"  and in {len(author.lines) - _FILES} more files")
     if not author.lines:
         say("  lines: it made a change here, but no line is recognised as its own")
     if author.shares_with:
         say(f"  only a candidate: it was open in one checkout with {_ids(author.shares_with)}")
-    if author.repeated_by:
-        say(
-            f"  the same lines were later written, merged or restored by {_ids(author.repeated_by)}"
-        )
-    listed = max(_SHOWN, sum(each.status != "live" for each in author.shown))
+    if later := _ids(author.repeated_by):
+        say(f"  the same lines were later written, merged or restored by {later}")
+
+
+def _say_what_it_knew(author: Author) -> None:
+    """A few of the items that it was shown, with all that were withdrawn, and of those it saved."""
+    for_the_rest = f"journal why {_ids([author.run.id])}"
+    listed = max(_MENTIONS, sum(item.status != "live" for item in author.shown))
     for item in author.shown[:listed]:
-        narration.say_mention("  shown ", item, "    ")
+        say_mention("  shown ", item, "    ")
     if len(author.shown) > listed:
-        say(f"  shown {len(author.shown) - listed} more: journal why {_ids([id_])}")
+        say(f"  shown {len(author.shown) - listed} more: {for_the_rest}")
     if not author.shown:
         say("  shown nothing")
-    for item in author.learnings[-_SHOWN:]:
-        narration.say_mention("  saved ", item, "    ")
-    if len(author.learnings) > _SHOWN:
-        say(f"  saved {len(author.learnings) - _SHOWN} more: journal why {_ids([id_])}")
-    say()
+    for item in author.learnings[-_MENTIONS:]:
+        say_mention("  saved ", item, "    ")
+    if len(author.learnings) > _MENTIONS:
+        say(f"  saved {len(author.learnings) - _MENTIONS} more: {for_the_rest}")
 
 
 def _doubts(blame: Blame, each_line: bool) -> list[str]:
+    """Sentences on what is not known, and on the marks beside the lines."""
     tally = Counter(line.basis for line in blame.lines)
-    found = tally["content"] + tally["text"]
+    known = tally["content"] + tally["text"]
     sentences = []
     if tally["none"]:
         sentences.append(
             f"No ticket or session is known for {tally['none']} of "
-            f"{counted(tally['none'] + found, 'non-trivial line')}."
+            f"{counted(tally['none'] + known, 'non-trivial line')}."
         )
-    elif not (blame.tickets or blame.sessions):
+    elif not blame.runs:
         sentences.append(
             "A trivial line proves nothing alone. Ask about the lines around it."
             if blame.lines and each_line
@@ -129,7 +148,7 @@ def _doubts(blame: Blame, each_line: bool) -> list[str]:
             "A ~ marks a line that no edit tool wrote: it appeared during a turn that ran a shell "
             "command."
         )
-    if unrecorded := _runs(blame.unrecorded, blame.unrecorded_sessions):
+    if unrecorded := _runs(blame.unrecorded):
         sentences.append(
             "Still open here, reverted while open, or with no record of its lines in the file: "
             f"{unrecorded}."
@@ -138,32 +157,25 @@ def _doubts(blame: Blame, each_line: bool) -> list[str]:
 
 
 def say_work(work: Work | None, *, full: bool) -> None:
+    """The checkout, commits and files of one run."""
     if work is None:
         return
-    where = [
-        f"branch {work.branch}" if work.branch else "no branch",
-        f"opened at {work.opened_on[:8]}" if work.opened_on else None,
-        f"closed at {work.closed_on[:8]}" if work.closed_on else None,
-    ]
     if work.branch or work.opened_on or work.closed_on or not work.files:
-        say(one_line(f"Its checkout: {', '.join(filter(None, where))}.", 200))
+        where = listing(
+            f"branch {work.branch}" if work.branch else "no branch",
+            f"opened at {work.opened_on[:8]}" if work.opened_on else None,
+            f"closed at {work.closed_on[:8]}" if work.closed_on else None,
+        )
+        say(one_line(f"Its checkout: {where}.", 200))
     if work.commits:
-        paragraph(f"Its commits: {', '.join(one_line(each[:8]) for each in work.commits)}.")
+        paragraph(f"Its commits: {', '.join(one_line(commit[:8]) for commit in work.commits)}.")
     if not work.files:
         say("It changed no file." if work.complete else "Its changes are not on record.")
         return
     say(f"It changed {counted(len(work.files) + work.more_files, 'file')}:")
-    listed = work.files[: None if full else _LISTED]
+    listed = work.files if full else work.files[:_FILES]
     for file in listed:
-        about = [
-            "deleted" if file.deleted else None,
-            f"was {file.was}" if file.was else None,
-            "lines not recorded" if file.lines is None else None,
-            f"{counted(file.lines, 'line')} added" if file.lines else None,
-            "uncertain" if file.uncertain else None,
-        ]
-        said = one_line(", ".join(filter(None, about)), 200)
-        say(f"  {one_line(file.path, 200)}  {said}".rstrip())
+        say(f"  {one_line(file.path, 200)}  {one_line(_how_it_changed(file), 200)}".rstrip())
     if len(listed) < len(work.files):
         say(f"  and {len(work.files) - len(listed)} more; --full lists them")
     if work.more_files:
@@ -172,42 +184,59 @@ def say_work(work: Work | None, *, full: bool) -> None:
         say("Some of its changes are not on record.")
 
 
-def say_gaps(never_closed: list[str], incomplete: list[str]) -> None:
-    for tickets, why in (
-        (never_closed, "Never closed, so what they changed is"),
-        (incomplete, "Over a limit, or closed from elsewhere, so some of what they changed is"),
-    ):
-        if tickets:
+def _how_it_changed(file: ChangedFile) -> str:
+    return listing(
+        "deleted" if file.deleted else None,
+        f"was {file.was}" if file.was else None,
+        "lines not recorded" if file.lines is None else None,
+        f"{counted(file.lines, 'line')} added" if file.lines else None,
+        "uncertain" if file.uncertain else None,
+    )
+
+
+def say_aftermath(aftermath: Aftermath, *, every_file: bool) -> None:
+    if aftermath.files:
+        _say_touched(aftermath.files, every_file)
+        _say_review(aftermath.review)
+    gaps = {
+        "Never closed, so what they changed is": aftermath.never_closed,
+        "Over a limit, or closed from elsewhere, so some of what they changed is": (
+            aftermath.incomplete
+        ),
+    }
+    for cause, runs in gaps.items():
+        if runs:
             say()
-            paragraph(f"{why} not on record: {_ids(tickets)}.")
+            paragraph(f"{cause} not on record: {_ids([run.id for run in runs])}.")
 
 
-def say_reach(touched: list[Touched], review: Review | None, *, every: bool) -> None:
-    if not touched:
-        return
-    most = None if every else _LISTED
-    several = len({each.project for each in touched}) > 1
-    who = "They" if any(each.sessions for each in touched) else "Those tickets"
-    say(f"\n{who} changed {counted(len(touched), 'file')}", bold=True)
-    for each in touched[:most]:
-        where = f" in {each.workspace}" if several else ""
-        say(f"  {one_line(each.path + where, 200)}  {_runs(each.tickets, each.sessions)}")
-    if len(touched[:most]) < len(touched):
-        say(f"  and {len(touched) - _LISTED} more; --limit 0 lists them all")
+def _say_touched(files: list[Touched], every_file: bool) -> None:
+    in_several_projects = len({file.project for file in files}) > 1
+    who = "They" if any(ids_of("session", file.runs) for file in files) else "Those tickets"
+    say(f"\n{who} changed {counted(len(files), 'file')}", bold=True)
+    listed = files if every_file else files[:_FILES]
+    for file in listed:
+        where = f" in {file.workspace}" if in_several_projects else ""
+        say(f"  {one_line(file.path + where, 200)}  {_runs(file.runs)}")
+    if len(listed) < len(files):
+        say(f"  and {len(files) - len(listed)} more; --limit 0 lists them all")
+
+
+def _say_review(review: Review | None) -> None:
     if review is None:
         say("Run this in their checkout to see the commits that hold their lines today.")
         return
     say("\nLines to review, by the commit that holds them today", bold=True)
-    commits = defaultdict(list)
-    for held in review.commits:
-        commits[held.commit, held.subject].append(held)
-    for (commit, subject), holdings in commits.items():
+    by_commit = defaultdict(list)
+    for holding in review.commits:
+        by_commit[holding.commit, holding.subject].append(holding)
+    for (commit, subject), holdings in by_commit.items():
         say(f"  {commit[:8]} {one_line(subject, 88)}" if commit else "  Not committed")
-        for held in holdings:
-            where = one_line(f"{held.path}:{_ranges(held.lines)}", 400)
-            say(f"    {where}  {_runs(held.tickets, held.sessions)}")
-    if not commits:
+        for holding in holdings:
+            where = one_line(f"{holding.path}:{_ranges(holding.lines)}", 400)
+            say(f"    {where}  {_runs(holding.runs)}")
+    if not by_commit:
         say("  None of their lines is recognised in this checkout. Another branch may have them.")
     if review.unchecked:
-        listed = one_line(", ".join(review.unchecked), 400)
-        paragraph(f"Not traced, being gone, not text, not fetched or over a limit: {listed}")
+        paths = one_line(", ".join(review.unchecked), 400)
+        paragraph(f"Not traced, being gone, not text, not fetched or over a limit: {paths}")

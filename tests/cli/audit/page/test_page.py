@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from cli.investigate.page import stories
+from server.audit.page import stories
 from tests.support.browser import follow
 from tests.support.hostile import ACTIVE
 from tests.support.inline import run_inline

@@ -16,7 +16,6 @@ from projections.audit.diagram import Diagram, diagram
 from projections.audit.findings import TITLES, Finding
 from projections.audit.mention import Mention, Mentions, caller
 from projections.audit.report import Audit
-from projections.audit.runs import Run
 from projections.audit.selection import Selection
 from projections.audit.story import Story, story
 from projections.items import Item
@@ -24,6 +23,7 @@ from projections.shown import sessions
 from projections.shown.sessions import AgentSession
 from projections.state import State, args_of, text_in
 from projections.systems.cycle import Ticket
+from projections.systems.work import Run
 
 T = TypeVar("T")
 EVENTS = 20_000
@@ -34,7 +34,9 @@ _LABEL_CHARACTERS = 160
 
 
 @dataclass(frozen=True)
-class Told:
+class Contents:
+    """The page's data for its script, and the ids of what that holds."""
+
     json: str
     tickets: set[str]
     sessions: set[str]
@@ -45,16 +47,19 @@ class Told:
 
 
 def _clipped(value: Any, width: int = _TEXT_CHARACTERS) -> Any:
+    """A JSON value with each of its texts cut to this length."""
     if isinstance(value, dict):
-        return {key: _clipped(each, width) for key, each in value.items()}
+        return {key: _clipped(part, width) for key, part in value.items()}
     if isinstance(value, list):
-        return [_clipped(each, width) for each in value]
+        return [_clipped(part, width) for part in value]
     if isinstance(value, str) and len(value) > width:
         return f"{value[:width]}… ({len(value) - width} more characters)"
     return value
 
 
 class _Collection:
+    """Encodes stories and the items that they name, and keeps count of the bytes."""
+
     def __init__(self, state: State) -> None:
         self.state = state
         self.size = 0
@@ -70,7 +75,7 @@ class _Collection:
         return msgspec.Raw(encoded)
 
     def _place(self, item: Mention) -> int:
-        """An item is stored once, however often it was shown."""
+        """Its index in `items`, where it is stored once, however often it was shown."""
         place = self._places.setdefault(item, len(self.items))
         if place == len(self.items):
             fields = msgspec.to_builtins(item) | {"withdrawal": self._withdrawal(item)}
@@ -161,7 +166,7 @@ def _within_events(newest_first: list[T], count_events: Callable[[T], int]) -> I
 
 def collect(
     state: State, audit: Audit, selection: Selection, store_option: str, read_only: str
-) -> Told:
+) -> Contents:
     """The learnings, in up to a third of the room, and then the newest stories that fit."""
     findings = defaultdict(list)
     for each in audit.findings:
@@ -191,7 +196,7 @@ def collect(
         "store_option": store_option,
         "read_only": read_only,
     }
-    return Told(
+    return Contents(
         json=msgspec.json.encode(data).decode(),
         tickets=set(of_tickets),
         sessions=set(of_sessions),
