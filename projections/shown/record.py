@@ -82,7 +82,7 @@ def _shown(state: State, fact: ItemsShown, origin: Origin) -> None:
 
 
 def _add_session(state: State, session: str, origin: Origin, root: str | None = None) -> None:
-    """And count the event as one of its own."""
+    """Add the session if it is new, and count the event as one of its root's."""
     sql = "INSERT OR IGNORE INTO agent_sessions VALUES (?, ?, 0, ?, NULL, ?, ?)"
     state.run(sql, session, origin.seq, root or session, origin.ts, origin.ts)
     root = state.value("SELECT root FROM agent_sessions WHERE id = ?", session)
@@ -144,7 +144,7 @@ def _ticket_taken_up(state: State, fact: TicketOpened | TicketResumed, origin: O
 
 
 def _tied(state: State, fact: SessionTied, origin: Origin) -> None:
-    """Replaces what was only inferred of the ticket, or of the session."""
+    """Credit the ticket with the session's context, in place of what was only inferred."""
     ticket = cycle.need_ticket(state, fact.ticket)
     _add_session(state, fact.session, origin)
     if not sessions.tied_to(state, ticket.id):

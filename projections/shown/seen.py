@@ -21,6 +21,8 @@ _LINKED_TO_TICKET = f"""SELECT {_COLUMNS}, link.ticket, inferred
 
 
 class Showing(msgspec.Struct, frozen=True, gc=False):
+    """One item, as the event `seq` showed it to an actor."""
+
     n: int
     seq: int
     way: int
@@ -55,20 +57,24 @@ class Viewer(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 def by(
     state: State, viewer: Viewer, *, among: Collection[int] | None = None, newest: int | None = None
 ) -> list[Showing]:
-    """Oldest first. `among` keeps to these items, and `newest` to so many showings."""
+    """What the viewer was shown, oldest first.
+
+    `among` keeps to these items, and `newest` to so many showings.
+    """
     bounds = "seq >= :since AND seq < :before"
+    shared: dict[str, object] = {"since": viewer.since, "before": viewer.before or _NO_END}
     if among is not None:
         bounds += " AND +n IN (SELECT value FROM json_each(:among))"
+        shared["among"] = json_list(among)
     order = f"ORDER BY seq DESC LIMIT {newest:d}" if newest else ""
-    shared: dict[str, object] = {"since": viewer.since, "before": viewer.before or _NO_END}
-    shared |= {} if among is None else {"among": json_list(among)}
     # A showing can be both a session's and its ticket's. The ticket's comes first, and says more.
-    found: dict[tuple[int, int], Showing] = {}
+    showings: dict[tuple[int, int], Showing] = {}
     for select, values in _selections(viewer, few_items=among is not None):
         rows = state.run(f"{select} AND {bounds} {order}", **shared, **values)
         for n, seq, way, actor, ticket, inferred in rows:
-            found.setdefault((seq, n), Showing(n, seq, way, actor, ticket, bool(inferred)))
-    return [found[key] for key in sorted(found)[-(newest or 0) :]]
+            showings.setdefault((seq, n), Showing(n, seq, way, actor, ticket, bool(inferred)))
+    in_order = [showings[key] for key in sorted(showings)]
+    return in_order[-newest:] if newest else in_order
 
 
 def _selections(viewer: Viewer, *, few_items: bool) -> Iterator[tuple[str, dict[str, object]]]:
@@ -76,20 +82,28 @@ def _selections(viewer: Viewer, *, few_items: bool) -> Iterator[tuple[str, dict[
     for ticket in viewer.tickets:
         for select in (_UNDER_TICKET, _LINKED_TO_TICKET):
             yield f"{select} AND {_is_one_of(viewer.ticket_ways)}", {"ticket": ticket}
-    # A few items have fewer rows than an actor that has been at work for weeks.
-    rows = f"{_OF_ITEMS} WHERE +actor" if few_items else f"{_BY_ACTOR} WHERE actor"
-    of_actor = f"SELECT {_COLUMNS}, ticket, 0 FROM {rows} = :actor"
     for session in viewer.sessions:
-        yield f"{of_actor} AND {_is_one_of(viewer.session_ways)}", {"actor": session}
+        select = _of_an_actor(_BY_ACTOR, few_items)
+        yield f"{select} AND {_is_one_of(viewer.session_ways)}", {"actor": session}
     if client := viewer.connection:
-        select, own = of_actor, "ticket IS NULL"
         values: dict[str, object] = {"actor": client.actor, "first": client.first_seq}
-        if client.other_tickets is not None:
-            own += " OR ticket NOT IN (SELECT value FROM json_each(:others))"
-            values["others"] = json_list(client.other_tickets)
+        if client.other_tickets is None:
+            select, is_own = _of_an_actor(_OUTSIDE_TICKETS, few_items), "ticket IS NULL"
         else:
-            select = select.replace(_BY_ACTOR, _OUTSIDE_TICKETS)
-        yield f"{select} AND seq >= :first AND ({own})", values
+            select = _of_an_actor(_BY_ACTOR, few_items)
+            is_own = "ticket IS NULL OR ticket NOT IN (SELECT value FROM json_each(:others))"
+            values["others"] = json_list(client.other_tickets)
+        yield f"{select} AND seq >= :first AND ({is_own})", values
+
+
+def _of_an_actor(indexed_table: str, few_items: bool) -> str:
+    """A query for the rows of `:actor`.
+
+    A few items have fewer rows than an actor that has been at work for weeks, so with `few_items`
+    it starts from those.
+    """
+    rows = f"{_OF_ITEMS} WHERE +actor" if few_items else f"{indexed_table} WHERE actor"
+    return f"SELECT {_COLUMNS}, ticket, 0 FROM {rows} = :actor"
 
 
 def _is_one_of(ways: Sequence[int]) -> str:
@@ -101,8 +115,12 @@ def by_ticket(state: State, ticket: str, before: int | None = None) -> list[Show
 
 
 def of_item(state: State, n: int) -> list[Showing]:
+    """Each time that a reply or a hook showed the item, oldest first."""
     rows = state.run("SELECT * FROM credited WHERE n = ? ORDER BY seq", n)
-    return [Showing(n, seq, way, actor, of, bool(guess)) for n, seq, way, actor, of, guess in rows]
+    return [
+        Showing(n, seq, way, actor, ticket, bool(inferred))
+        for _, seq, way, actor, ticket, inferred in rows
+    ]
 
 
 def reach(state: State, n: int, besides: str | None) -> tuple[int, int]:

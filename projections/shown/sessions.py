@@ -30,7 +30,7 @@ SELECT root, n, min(seq) FROM (
 
 
 class AgentSession(msgspec.Struct, frozen=True, gc=False):
-    """One that is no subagent's."""
+    """A session that no other one started. Its subagents count as part of it."""
 
     id: str
     first: int
@@ -45,24 +45,25 @@ def newest(
     since: str | None = None,
     until: str | None = None,
 ) -> Iterator[AgentSession]:
-    """Those that were active in that time. This scans, so it is for commands."""
+    """The sessions that were active in these projects and times. This scans: it is for commands."""
     sql = f"""{_SESSIONS} AND last_active >= coalesce(?, last_active)
               AND began <= coalesce(?, began) ORDER BY first DESC"""
-    found = (AgentSession(*row) for row in state.run(sql, since, until))
+    active = (AgentSession(*row) for row in state.run(sql, since, until))
     if projects is None:
-        return found
+        return active
     sql = "SELECT run FROM work_records WHERE project IN (SELECT value FROM json_each(?))"
     worked_there = set(state.column(sql, json_list(projects)))
-    return (each for each in found if each.project in projects or each.id in worked_there)
+    return (one for one in active if one.project in projects or one.id in worked_there)
 
 
 def starting_with(state: State, prefix: str) -> list[AgentSession]:
-    """A few of them."""
+    """A few of the sessions whose id starts so."""
     sql = f"{_SESSIONS} AND id >= ? AND id < ? LIMIT 6"
     return [AgentSession(*row) for row in state.run(sql, prefix, f"{prefix}~")] if prefix else []
 
 
 def with_subagents(state: State, session: str) -> list[str]:
+    """Its own id, and then its subagents' in the order that they began."""
     sql = "SELECT id FROM agent_sessions WHERE root = ? AND id != root ORDER BY first"
     return [session, *state.column(sql, session)]
 
@@ -73,15 +74,15 @@ def seqs_of(state: State, session: str) -> list[int]:
 
 
 def all_tickets(state: State, session: str) -> list[Ticket]:
-    """Those tied to it or to its subagents, oldest first."""
-    tied = {each for id_ in with_subagents(state, session) for each in tickets_of(state, id_)}
-    return sorted(tied, key=lambda each: each.opened)
+    """The tickets that are tied to it or to its subagents, oldest first."""
+    tied = {ticket for id_ in with_subagents(state, session) for ticket in tickets_of(state, id_)}
+    return sorted(tied, key=lambda ticket: ticket.opened)
 
 
 def of_ticket(state: State, ticket: str) -> list[str]:
-    """As `tied_to`, with a subagent's parent in its place."""
+    """The sessions that worked under a ticket, with a subagent's parent in its place."""
     sql = "SELECT root FROM agent_sessions WHERE id = ?"
-    return list(dict.fromkeys(state.value(sql, each) for each in tied_to(state, ticket)))
+    return list(dict.fromkeys(state.value(sql, id_) for id_ in tied_to(state, ticket)))
 
 
 def writer_of(state: State, n: int) -> str | None:
@@ -91,12 +92,12 @@ def writer_of(state: State, n: int) -> str | None:
 
 
 def learnings_of(state: State, session: str) -> list[Item]:
-    """Those that it saved, under its tickets too, oldest first."""
+    """The learnings that it saved, under its tickets too, oldest first."""
     clauses = "WHERE n IN (SELECT n FROM session_learnings WHERE session = ?)"
-    found = list(items.select(state, clauses, session))
+    saved = list(items.select(state, clauses, session))
     for ticket in all_tickets(state, session):
-        found += items.under(state, ticket.id, ["learning"])
-    return sorted(found, key=lambda each: each.n)
+        saved += items.under(state, ticket.id, ["learning"])
+    return sorted(saved, key=lambda learning: learning.n)
 
 
 def shown_any(state: State, ns: Collection[int]) -> list[tuple[str, int, int]]:
@@ -109,14 +110,16 @@ def shown_any(state: State, ns: Collection[int]) -> list[tuple[str, int, int]]:
 
 def audience(state: State, session: str) -> int:
     """How many other sessions, and tickets that belong to none, were shown one of its learnings."""
-    ns = [each.n for each in learnings_of(state, session)]
-    tickets = {each.ticket for n in ns for each in seen.of_item(state, n) if not each.inferred}
-    untied = [each for each in tickets if each and not tied_to(state, each)]
-    return len({each for each, _, _ in shown_any(state, ns)} - {session}) + len(untied)
+    ns = [learning.n for learning in learnings_of(state, session)]
+    showings = [showing for n in ns for showing in seen.of_item(state, n)]
+    tickets = {showing.ticket for showing in showings if not showing.inferred}
+    untied = [ticket for ticket in tickets if ticket and not tied_to(state, ticket)]
+    others = {id_ for id_, _, _ in shown_any(state, ns)} - {session}
+    return len(others) + len(untied)
 
 
 def first_seq(state: State, session: str) -> int | None:
-    """None for a session that the log does not know."""
+    """The seq of its first event. None for a session that the log does not know."""
     seq: int | None = state.value("SELECT first FROM agent_sessions WHERE id = ?", session)
     return seq
 
@@ -134,16 +137,17 @@ def last_addressed(state: State, checkout: str | None) -> str | None:
 
 
 def tickets_of(state: State, session: str) -> list[Ticket]:
-    """Those tied to it, open or not, the latest first."""
+    """The tickets that are tied to it, open or not, the latest first."""
     sql = "SELECT ticket FROM ticket_links WHERE actor = ? AND NOT inferred ORDER BY seq DESC"
-    return [cycle.need_ticket(state, each) for each in dict.fromkeys(state.column(sql, session))]
+    return [cycle.need_ticket(state, id_) for id_ in dict.fromkeys(state.column(sql, session))]
 
 
 def open_ticket_of(state: State, session: str) -> Ticket | None:
-    return next((each for each in tickets_of(state, session) if each.is_open), None)
+    return next((ticket for ticket in tickets_of(state, session) if ticket.is_open), None)
 
 
 def tied_to(state: State, ticket: str) -> list[str]:
+    """The sessions and subagents that were seen to work under the ticket."""
     sql = "SELECT actor FROM ticket_links WHERE ticket = ? AND NOT inferred ORDER BY seq"
     return list(dict.fromkeys(state.column(sql, ticket)))
 
@@ -151,13 +155,14 @@ def tied_to(state: State, ticket: str) -> list[str]:
 def likely_ticket(state: State, checkout: str) -> Ticket | None:
     """For a session with no open ticket: the checkout's only one, unless it is another's."""
     held = cycle.open_in_checkout(state, checkout, _OPEN_IN_A_CHECKOUT)
-    untied = [each for each in held if not tied_to(state, each.id)]
+    untied = [ticket for ticket in held if not tied_to(state, ticket.id)]
     return untied[0] if len(untied) == 1 else None
 
 
 def in_context(state: State, session: str) -> set[int]:
     """The items that it has been shown, or has written, since its last reset."""
-    tickets, since = [each.id for each in tickets_of(state, session)], last_reset(state, session)
+    tickets = [ticket.id for ticket in tickets_of(state, session)]
+    since = last_reset(state, session)
     # What a hook showed another session of the same ticket is in that one's context alone.
     viewer = Viewer(
         tickets=tickets,
@@ -166,5 +171,6 @@ def in_context(state: State, session: str) -> set[int]:
         session_ways=[HOOK, OWN_CALL],
         since=since,
     )
+    shown = {showing.n for showing in seen.by(state, viewer)}
     written = f"SELECT n FROM items WHERE ticket IN ({marks(tickets)}) AND seq >= ?"
-    return {*(each.n for each in seen.by(state, viewer)), *state.column(written, *tickets, since)}
+    return shown.union(state.column(written, *tickets, since))

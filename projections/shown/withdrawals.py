@@ -27,7 +27,8 @@ class Audience:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return (self.actor, *(each.id for each in self.tickets))
+        """Those under which it is recorded as told."""
+        return (self.actor, *(ticket.id for ticket in self.tickets))
 
 
 def of_session(state: State, session: str, inherited: Sequence[Item] = ()) -> Audience:
@@ -39,31 +40,39 @@ def owed(visible: Visible, audience: Audience) -> list[Item]:
 
     Looking one up after the notice earns no second notice.
     """
+    state = visible.state
+    withdrawn = _withdrawn_since_it_began(visible, audience)
+    if not withdrawn:
+        return []
+    viewer, names = _viewer_and_names(state, audience)
+    last_seen = {learning.n: learning.seq for learning in withdrawn if learning.ticket in names}
+    last_seen |= {learning.n: learning.seq for learning in audience.inherited}
+    showings = seen.by(state, viewer, among=[learning.n for learning in withdrawn])
+    last_seen |= {showing.n: showing.seq for showing in showings}
+
+    def is_news(learning: Item) -> bool:
+        """Whether it was both seen and withdrawn after the last notice."""
+        sql = f"SELECT coalesce(max(seq), 0) FROM told WHERE n = ? AND audience IN ({marks(names)})"
+        told_at: int = state.value(sql, learning.n, *names)
+        hidden_at: int = state.value("SELECT changed FROM items WHERE n = ?", learning.n)
+        return min(last_seen[learning.n], hidden_at) > told_at
+
+    return [learning for learning in withdrawn if learning.n in last_seen and is_news(learning)]
+
+
+def _withdrawn_since_it_began(visible: Visible, audience: Audience) -> list[Item]:
+    """The learnings that it may have had, and that no longer show for its reader."""
     state, client = visible.state, audience.connection
-    first = client.first_seq if client else sessions.first_seq(state, audience.actor)
-    starts = [each.opened for each in audience.tickets] + ([first] if first else [])
+    starts = [ticket.opened for ticket in audience.tickets]
+    if first := client.first_seq if client else sessions.first_seq(state, audience.actor):
+        starts.append(first)
     changed = list(items.select(state, _CHANGED, min(starts))) if starts else []
-    inherited = [items.at(state, each.n) for each in audience.inherited]
-    withdrawn = [
+    inherited = [items.at(state, learning.n) for learning in audience.inherited]
+    return [
         learning
         for learning in dict.fromkeys([*changed, *inherited])
         if not learning.live or learning.n in visible.set_aside
         if learning.n not in visible.private_to_others
-    ]
-    if not withdrawn:
-        return []
-    viewer, names = _viewer_and_names(state, audience)
-    last_seen = {each.n: each.seq for each in withdrawn if each.ticket in names}
-    last_seen |= {each.n: each.seq for each in inherited}
-    showings = seen.by(state, viewer, among=[each.n for each in withdrawn])
-    last_seen |= {each.n: each.seq for each in showings}
-    told = f"SELECT coalesce(max(seq), 0) FROM told WHERE n = ? AND audience IN ({marks(names)})"
-    hidden = "SELECT changed FROM items WHERE n = ?"
-    return [
-        each
-        for each in withdrawn
-        if (last := last_seen.get(each.n))
-        and min(last, state.value(hidden, each.n)) > state.value(told, each.n, *names)
     ]
 
 
@@ -73,18 +82,21 @@ def restored(visible: Visible, audience: Audience) -> list[Item]:
     sql = f"""SELECT DISTINCT n, changed FROM told INDEXED BY told_by_audience
               CROSS JOIN items USING (n)
               WHERE audience IN ({marks(audience.names)}) AND live AND changed > told.seq"""
-    if not (back := dict(state.run(sql, *audience.names))):
+    back_at = dict(state.run(sql, *audience.names))
+    if not back_at:
         return []
-    showings = seen.by(state, _viewer_and_names(state, audience)[0], among=back)
-    known = {each.n for each in showings if each.seq >= back[each.n]}
-    return [items.at(state, n) for n in sorted(back.keys() - known - visible.not_showing)]
+    viewer, _ = _viewer_and_names(state, audience)
+    showings = seen.by(state, viewer, among=back_at)
+    shown_again = {showing.n for showing in showings if showing.seq >= back_at[showing.n]}
+    return [items.at(state, n) for n in sorted(back_at.keys() - shown_again - visible.not_showing)]
 
 
 def _viewer_and_names(state: State, audience: Audience) -> tuple[Viewer, tuple[str, ...]]:
-    """A ticket's agent is also each session that is tied to the ticket."""
-    tied = [session for each in audience.tickets for session in sessions.tied_to(state, each.id)]
+    """Under which names it is shown things, and told them, with the sessions of its tickets."""
+    tickets = [ticket.id for ticket in audience.tickets]
+    tied = [session for ticket in tickets for session in sessions.tied_to(state, ticket)]
     viewer = Viewer(
-        tickets=[each.id for each in audience.tickets],
+        tickets=tickets,
         sessions=tied if audience.connection else [audience.actor, *tied],
         connection=audience.connection,
     )

@@ -17,7 +17,7 @@ from projections.systems.work import Run
 from server.audit import lines
 from server.audit.lines import Attribution
 from server.checkout import files
-from server.checkout.changed_files import by_priority
+from server.checkout.fingerprinting import by_priority
 from server.checkout.history import Blamed
 from server.checkout.moves import Moves
 from server.checkout.tree import Tree

@@ -6,6 +6,7 @@ The reflog tells them from those that a pull, a merge or a change of branch brou
 import re
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 from journal.code.records import Code
 from server.checkout import patches
@@ -19,8 +20,20 @@ _WRITES = ("commit", "commit (initial)", "commit (amend)", "revert")
 _COPIES = re.compile(r"pick|\((?:continue|reword|edit|squash|fixup)\)")
 
 
+class _Entry(NamedTuple):
+    """One move of HEAD."""
+
+    commit: str
+    time: int
+    authored: int
+    """When the commit was first written, which a rebased copy keeps."""
+    action: str
+
+
 @dataclass
 class Made:
+    """The commits that were made, and their patches."""
+
     commits: list[str] = field(default_factory=list)
     patches: list[Patch] = field(default_factory=list)
     reset: bool = False
@@ -31,46 +44,68 @@ class Made:
 
 
 def entries_in_second(git: Git, at: float) -> int:
-    """Of HEAD's reflog. 0 if that is no file of a size to read."""
+    """How many entries HEAD's reflog has in that second. 0 if it is no file of a size to read."""
     return (git.own_file("logs/HEAD") or "").count(f"> {int(at)} ")
 
 
 def made_since(git: Git, opened: Code, head: str | None) -> Made | None:
+    """What was committed in this checkout after the look `opened`. None if git cannot say."""
     if head is None:
         return Made()
-    options = ("--walk-reflogs", f"--max-count={_STEPS}", "--date=unix", "--format=%H %gd %at %gs")
-    entries = _ENTRY.findall(git.text("log", *options, "HEAD", "--") or "")
-    since = int(opened.at or 0)
+    entries = _reflog(git)
     if not entries:
-        return _by_date(git, opened.commit, head, since)
-    steps = [entry for entry in reversed(entries) if int(entry[1]) >= since]
-    # Times are whole seconds. Where the opening could not count the entries of its own second,
-    # those that led to its commit are taken to have come before it.
-    same = [n for n, step in enumerate(steps) if int(step[1]) == since and step[0] == opened.commit]
-    first = max((n for n in same if steps[n][3] in _WRITES), default=min(same, default=-1))
-    first = max(first, opened.reflog - 1)
-    made, asked, previous = Made(), [], opened.commit
-    authored = set()
-    for commit, time, written_at, action in steps[first + 1 :]:
+        return _by_date(git, opened.commit, head, int(opened.at or 0))
+    made, to_compare, previous = Made(), [], opened.commit
+    author_times = set()
+    for commit, time, authored, action in _after(opened, entries):
         if action in _WRITES:
-            authored.add(written_at)
-        if action in _WRITES or (written_at in authored and _COPIES.search(action)):
-            made.times[commit] = int(time)
+            author_times.add(authored)
+        if action in _WRITES or (authored in author_times and _COPIES.search(action)):
+            made.times[commit] = time
         if action == "commit (amend)":
             # Against the commit that it replaces, which may be older than the ticket.
-            asked.append(f"{commit} {previous or ''}".strip())
-            made.commits = [each for each in made.commits if each != previous] + [commit]
+            to_compare.append(f"{commit} {previous or ''}".strip())
+            made.commits = [earlier for earlier in made.commits if earlier != previous] + [commit]
         elif action in _WRITES:
-            asked.append(commit)
+            to_compare.append(commit)
             made.commits.append(commit)
         elif action == "commit (merge)" and (written := _in_neither_parent(git, commit)):
             made.patches += written
             made.commits.append(commit)
-        made.reset |= action == "reset" and commit != previous
+        elif action == "reset" and commit != previous:
+            made.reset = True
         previous = commit
-    left = (older[0] for newer, older in pairwise(entries) if newer[3] == "checkout")
-    made.branches_left = list(dict.fromkeys(left))
-    return _with_patches(git, made, asked)
+    left = [older.commit for older, newer in pairwise(entries) if newer.action == "checkout"]
+    made.branches_left = list(dict.fromkeys(reversed(left)))
+    return _with_patches(git, made, to_compare)
+
+
+def _reflog(git: Git) -> list[_Entry]:
+    """The last entries of HEAD's reflog, oldest first."""
+    options = ("--walk-reflogs", f"--max-count={_STEPS}", "--date=unix", "--format=%H %gd %at %gs")
+    rows = _ENTRY.findall(git.text("log", *options, "HEAD", "--") or "")
+    return [
+        _Entry(commit, int(time), int(authored), action)
+        for commit, time, authored, action in reversed(rows)
+    ]
+
+
+def _after(opened: Code, entries: list[_Entry]) -> list[_Entry]:
+    """The entries that came after a look.
+
+    Times are whole seconds. Where the look could not count the entries of its own second, those
+    that led to its commit are taken to have come before it.
+    """
+    second = int(opened.at or 0)
+    recent = [entry for entry in entries if entry.time >= second]
+    at_its_commit = [
+        place
+        for place, entry in enumerate(recent)
+        if entry.time == second and entry.commit == opened.commit
+    ]
+    making_it = [place for place in at_its_commit if recent[place].action in _WRITES]
+    last_before = max(making_it) if making_it else min(at_its_commit, default=-1)
+    return recent[max(last_before + 1, opened.reflog) :]
 
 
 def _in_neither_parent(git: Git, merge: str) -> list[Patch]:
@@ -85,17 +120,24 @@ def _in_neither_parent(git: Git, merge: str) -> list[Patch]:
         output = git.run("diff-tree", *patches.OPTIONS, "-r", names=names, paths=paths)
         return patches.parse(output or b"")
 
-    new = {(each.path, h.start + n) for each in against(2) for h in each.hunks for n in h.added}
-    found = against(1)
-    for patch in found:
+    new_to_the_second = {
+        (patch.path, hunk.start + n)
+        for patch in against(2)
+        for hunk in patch.hunks
+        for n in hunk.added
+    }
+    written = against(1)
+    for patch in written:
         patch.commit = merge
         for hunk in patch.hunks:
-            hunk.added = [n for n in hunk.added if (patch.path, hunk.start + n) in new]
-    return [patch for patch in found if any(hunk.added for hunk in patch.hunks)]
+            hunk.added = [
+                n for n in hunk.added if (patch.path, hunk.start + n) in new_to_the_second
+            ]
+    return [patch for patch in written if any(hunk.added for hunk in patch.hunks)]
 
 
 def _by_date(git: Git, base: str | None, head: str, since: int) -> Made | None:
-    """For a checkout that keeps no reflog."""
+    """The commits that were written since then, for a checkout that keeps no reflog."""
     options = ("--first-parent", "--no-merges", f"--max-count={_STEPS}", "--format=%H %at")
     listed = git.text("log", *options, names=[f"{base}..{head}" if base else head])
     if listed is None:
@@ -105,9 +147,10 @@ def _by_date(git: Git, base: str | None, head: str, since: int) -> Made | None:
     return _with_patches(git, Made(list(times), times=times), list(times))
 
 
-def _with_patches(git: Git, made: Made, asked: list[str]) -> Made | None:
-    if asked:
-        lines = "".join(f"{line}\n" for line in asked).encode()
+def _with_patches(git: Git, made: Made, to_compare: list[str]) -> Made | None:
+    """Add the patch of each commit, against its parent or the commit that is named after it."""
+    if to_compare:
+        lines = "".join(f"{line}\n" for line in to_compare).encode()
         output = git.run("diff-tree", *patches.OPTIONS, "-r", "--root", "--stdin", stdin=lines)
         if output is None:
             return None

@@ -6,6 +6,8 @@ import stat
 from collections.abc import Iterator
 
 FILE_BYTES = 1024 * 1024
+_NAME_SURROGATE = 1 << 29
+"""The bit of a reparse tag that marks a junction, or any other link, on Windows."""
 
 
 def is_relative(path: str) -> bool:
@@ -23,14 +25,17 @@ def path_in(folder: str, path: str, *, on_disk: bool = True) -> str | None:
     is_windows = folder[1:2] == ":" or folder.startswith("\\\\")
     top = folder.replace("\\", "/").rstrip("/") + "/"
     for spelling in _spellings(path) if on_disk else [path]:
-        each = spelling.replace("\\", "/") + "/"
-        if each.startswith(top) or (is_windows and each.lower().startswith(top.lower())):
-            return normal(each[len(top) :].lstrip("/"))
+        whole = spelling.replace("\\", "/") + "/"
+        if whole.startswith(top) or (is_windows and whole.lower().startswith(top.lower())):
+            return normal(whole[len(top) :].lstrip("/"))
     return None
 
 
 def _spellings(path: str) -> Iterator[str]:
-    """A link inside the checkout keeps its own name, so the last step is resolved last."""
+    """The path as given, with its folder's links resolved, and then with its own.
+
+    That order lets a link inside the checkout keep its name.
+    """
     yield path
     parent, name = os.path.split(path)
     yield os.path.join(os.path.realpath(parent), name)
@@ -40,11 +45,13 @@ def _spellings(path: str) -> Iterator[str]:
 def normal(relative: str) -> str | None:
     """Without `.` and `..`: empty for the checkout itself, and None if it leads out of it."""
     path = posixpath.normpath(relative)
-    return None if path.partition("/")[0] == ".." else "" if path == "." else path
+    if path.partition("/")[0] == "..":
+        return None
+    return "" if path == "." else path
 
 
 def info(root: str, path: str) -> os.stat_result | None:
-    """Of the entry itself, if it is a link. None if it is missing, or lies behind a link."""
+    """A path's `lstat`. None if it is missing, or lies behind a link."""
     try:
         return _walk(root, path)
     except (OSError, ValueError):
@@ -52,7 +59,7 @@ def info(root: str, path: str) -> os.stat_result | None:
 
 
 def is_missing(root: str, path: str) -> bool:
-    """False where that cannot be known."""
+    """Whether it is known not to exist."""
     try:
         _walk(root, path)
     except (FileNotFoundError, NotADirectoryError):
@@ -63,7 +70,7 @@ def is_missing(root: str, path: str) -> bool:
 
 
 def read(root: str, path: str) -> bytes | None:
-    """None unless it is a regular file within the size limit."""
+    """Its content. None unless it is a regular file within the size limit."""
     found = info(root, path)
     if found is None or not stat.S_ISREG(found.st_mode) or found.st_size > FILE_BYTES:
         return None
@@ -79,13 +86,18 @@ def is_binary(content: bytes) -> bool:
 
 
 def _walk(root: str, path: str) -> os.stat_result | None:
+    """`lstat` of each step in turn, stopping with None at a link before the last."""
     if not is_relative(path):
         return None
-    found = None
+    entry = None
     for part in path.split("/"):
-        # On Windows, a junction is a link too.
-        if found and (stat.S_ISLNK(found.st_mode) or getattr(found, "st_reparse_tag", 0) >> 29 & 1):
+        if entry and _is_a_link(entry):
             return None
         root = os.path.join(root, part)
-        found = os.lstat(root)
-    return found
+        entry = os.lstat(root)
+    return entry
+
+
+def _is_a_link(entry: os.stat_result) -> bool:
+    reparse_tag = getattr(entry, "st_reparse_tag", 0)
+    return stat.S_ISLNK(entry.st_mode) or bool(reparse_tag & _NAME_SURROGATE)

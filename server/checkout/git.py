@@ -141,7 +141,7 @@ class Git:
             return None
         filters = sorted({key.rpartition(".")[0] for key in keys.split("\0") if key})
         parts = ("clean=", "smudge=", "process=", "required=false")
-        return [word for name in filters for part in parts for word in ("-c", f"{name}.{part}")]
+        return _as_options([f"{name}.{part}" for name in filters for part in parts])
 
     def _start(self, words: list[str], stdin: bytes, ok: Sequence[int]) -> bytes | None:
         import subprocess
@@ -149,7 +149,7 @@ class Git:
         git = program()
         if git is None or not self.seconds_left:
             return None
-        settings = [word for each in (*_safe_directories(), *_SETTINGS) for word in ("-c", each)]
+        settings = _as_options([*_safe_directories(), *_SETTINGS])
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -170,28 +170,35 @@ class Git:
         return done.stdout if done.returncode in ok and len(done.stdout) <= _OUTPUT_BYTES else None
 
 
+def _as_options(settings: list[str]) -> list[str]:
+    return [word for setting in settings for word in ("-c", setting)]
+
+
 def _safe_directories() -> list[str]:
     """The `safe.directory` settings in the environment, where containers and CI jobs put them."""
     import shlex
 
     count = os.environ.get("GIT_CONFIG_COUNT", "")
     numbers = range(min(int(count), len(os.environ)) if count.isdecimal() else 0)
-    given = [
+    settings = [
         f"{os.environ.get(f'GIT_CONFIG_KEY_{n}')}={os.environ.get(f'GIT_CONFIG_VALUE_{n}', '')}"
         for n in numbers
     ]
     with suppress(ValueError):
-        given += shlex.split(os.environ.get("GIT_CONFIG_PARAMETERS", ""))
-    return [each for each in given if each.lower().startswith("safe.directory=")]
+        settings += shlex.split(os.environ.get("GIT_CONFIG_PARAMETERS", ""))
+    return [setting for setting in settings if setting.lower().startswith("safe.directory=")]
 
 
 def program() -> str | None:
     """Git, from PATH. Unlike `shutil.which`, never from the working folder, which is a checkout."""
     name = "git.exe" if os.name == "nt" else "git"
-    found = (os.path.join(folder, name) for folder in os.get_exec_path() if os.path.isabs(folder))
-    return next((file for file in found if os.path.isfile(file) and os.access(file, os.X_OK)), None)
+    for folder in os.get_exec_path():
+        file = os.path.join(folder, name)
+        if os.path.isabs(folder) and os.path.isfile(file) and os.access(file, os.X_OK):
+            return file
+    return None
 
 
 def decoded(output: bytes) -> str:
-    """Git prints names in UTF-8 on Windows, and as the file system holds them elsewhere."""
+    """Git's output as text. Its names are UTF-8 on Windows, and the file system's elsewhere."""
     return output.decode(errors="replace") if os.name == "nt" else os.fsdecode(output)

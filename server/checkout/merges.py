@@ -29,9 +29,9 @@ class _Change:
     removed: set[bytes] = field(default_factory=set)
 
     @classmethod
-    def of(cls, found: Iterable[Patch]) -> "_Change":
+    def of(cls, changed: Iterable[Patch]) -> "_Change":
         change = cls()
-        for patch in found:
+        for patch in changed:
             change.paths.add(patch.path)
             for hunk in patch.hunks:
                 change.added.update(_significant(hunk.lines[index] for index in hunk.added))
@@ -43,33 +43,39 @@ def own_work(git: Git, made: Made, uncommitted: list[Patch]) -> list[Patch]:
     """The patches of its commits and its uncommitted ones, less what came from elsewhere."""
     for patch in uncommitted:
         _drop_conflict_markers(patch)
-    found = [*made.patches, *_without(uncommitted, _unfinished(git))]
+    every = [*made.patches, *_without(uncommitted, _unfinished(git))]
     # With half the time, so that a repository with very many branches still gets its record.
-    others = _on_other_branches(Git(git.folder, git.seconds_left / 2), made, found)
+    others = _on_other_branches(Git(git.folder, git.seconds_left / 2), made, every)
     if not others:
-        return found
+        return every
     rewritten = {line for _, change in others for line in change.removed}
     kept = []
-    for commit, own in _by_commit(found).items():
+    for commit, own in _by_commit(every).items():
         added = _Change.of(own).added
         for time, change in others:
-            lasting = (change.added - rewritten) | (change.added & added)
             # A later commit with the same lines is a copy of the ticket's, as after a pull request.
             is_earlier = time <= made.times.get(commit or "", math.inf)
-            if is_earlier and 2 * len(lasting & added) > len(lasting):
+            if is_earlier and _was_squashed(change, added, rewritten):
                 own = _without(own, change)
         kept += own
     return kept
 
 
+def _was_squashed(theirs: _Change, added: set[bytes], rewritten: set[bytes]) -> bool:
+    """Whether `added` has most of a commit's lines, less those that its branch later rewrote."""
+    brought = theirs.added & added
+    lasting = (theirs.added - rewritten) | brought
+    return 2 * len(brought) > len(lasting)
+
+
 def _unfinished(git: Git) -> _Change:
     """What a merge, a cherry-pick or a rebase that has stopped is bringing in."""
-    is_rebasing = any(git.own_file(f"rebase-{each}/orig-head") for each in ("merge", "apply"))
+    is_rebasing = any(git.own_file(f"rebase-{kind}/orig-head") for kind in ("merge", "apply"))
     picked = git.own_file("REBASE_HEAD" if is_rebasing else "CHERRY_PICK_HEAD")
     ranges = [[f"{picked}^", picked]] if picked else []
     for head in (git.own_file("MERGE_HEAD") or "").split():
         ranges.append([git.text("merge-base", names=["HEAD", head]) or "HEAD", head])
-    outputs = (git.run("diff-tree", *_PATCH, "-r", names=each) for each in ranges)
+    outputs = (git.run("diff-tree", *_PATCH, "-r", names=pair) for pair in ranges)
     return _Change.of(patch for output in outputs for patch in patches.parse(output or b""))
 
 
@@ -78,7 +84,7 @@ def _on_other_branches(git: Git, made: Made, own: list[Patch]) -> list[tuple[int
     paths = {name for patch in own for name in (patch.path, patch.was) if name}
     if not any(hunk.added for patch in own for hunk in patch.hunks):
         return []
-    tips = "".join(f"{each}\n" for each in ["^HEAD", "FETCH_HEAD", *made.branches_left])
+    tips = "".join(f"{tip}\n" for tip in ["^HEAD", "FETCH_HEAD", *made.branches_left])
     options = ("--branches", "--remotes", "--no-merges", f"--max-count={_OTHER_COMMITS}")
     listed = git.run(
         "rev-list", *options, "--timestamp", "--ignore-missing", "--stdin",
@@ -90,26 +96,36 @@ def _on_other_branches(git: Git, made: Made, own: list[Patch]) -> list[tuple[int
         return []
     asked = "".join(f"{commit}\n" for commit in times).encode()
     output = git.run("diff-tree", *_PATCH, "-r", "--root", "--stdin", stdin=asked)
-    found = _by_commit(patches.parse(output or b""))
-    return [(time, _Change.of(found[commit])) for commit, time in times.items() if commit in found]
+    by_commit = _by_commit(patches.parse(output or b""))
+    return [
+        (time, _Change.of(by_commit[commit]))
+        for commit, time in times.items()
+        if commit in by_commit
+    ]
 
 
-def _by_commit(found: Iterable[Patch]) -> dict[str | None, list[Patch]]:
+def _by_commit(changed: Iterable[Patch]) -> dict[str | None, list[Patch]]:
     grouped = defaultdict(list)
-    for patch in found:
+    for patch in changed:
         grouped[patch.commit].append(patch)
     return grouped
 
 
 def _without(own: Sequence[Patch], theirs: _Change) -> list[Patch]:
-    """A file that they changed stays only if it has other new lines."""
-    for hunk in (hunk for patch in own if patch.path in theirs.paths for hunk in patch.hunks):
-        hunk.added = [n for n in hunk.added if hunk.lines[n].strip() not in theirs.added]
-    return [each for each in own if each.path not in theirs.paths or _Change.of([each]).added]
+    """Take their lines out of these patches, and drop one that is then left with no new line."""
+    kept = []
+    for patch in own:
+        if patch.path in theirs.paths:
+            for hunk in patch.hunks:
+                hunk.added = [n for n in hunk.added if hunk.lines[n].strip() not in theirs.added]
+            if not _Change.of([patch]).added:
+                continue
+        kept.append(patch)
+    return kept
 
 
 def _drop_conflict_markers(patch: Patch) -> None:
-    """And the common ancestor's lines, which git can show between the two sides."""
+    """Unmark as added a conflict's markers, and the common ancestor's lines between its sides."""
     in_conflict = in_ancestor = False
     for hunk in patch.hunks:
         kept = []
@@ -117,7 +133,8 @@ def _drop_conflict_markers(patch: Patch) -> None:
             marker = hunk.lines[index][:8].rstrip()
             in_conflict |= marker == b"<<<<<<<"
             if in_conflict and marker in (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>"):
-                in_conflict, in_ancestor = marker != b">>>>>>>", marker == b"|||||||"
+                in_conflict = marker != b">>>>>>>"
+                in_ancestor = marker == b"|||||||"
             elif not in_ancestor:
                 kept.append(index)
         hunk.added = kept

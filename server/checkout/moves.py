@@ -8,7 +8,7 @@ from itertools import groupby, takewhile
 
 from journal.code import fingerprints
 from server.checkout import names, patches
-from server.checkout.patches import Patch
+from server.checkout.patches import Hunk, Patch
 from server.checkout.status import Status, status
 from server.checkout.tree import Tree
 
@@ -32,7 +32,7 @@ class Moves:
 
     def of_name(self, name: str, paths: list[str], since: str | None) -> tuple[str, str] | None:
         """The next name and file of a definition that was in `paths` at the commit `since`."""
-        found = (_new_name(name, each) for each in self._changes_to(name, paths, since))
+        found = (_new_name(name, changes) for changes in self._changes_to(name, paths, since))
         return next(filter(None, found), None)
 
     def _changes_to(self, name: str, paths: list[str], since: str | None) -> Iterator[list[Patch]]:
@@ -46,7 +46,7 @@ class Moves:
             output = self._git.run("log", *search, *options, names=[f"{since}..HEAD"])
         else:
             output = self._git.run("log", *search, "--max-count=1", paths=paths)
-        for _, changes in groupby(patches.parse(output or b""), lambda each: each.commit):
+        for _, changes in groupby(patches.parse(output or b""), lambda patch: patch.commit):
             yield list(changes)
 
     def uncommitted_paths(self) -> list[str] | None:
@@ -70,13 +70,12 @@ class Moves:
         return status(self._git)
 
     def _follow(self, path: str) -> str | None:
+        last_commit = (*_LOG, "--max-count=1", "--full-diff", "--raw", "--find-renames")
         for _ in range(HOPS):
-            last = (*_LOG, "--max-count=1", "--full-diff", "--raw", "--find-renames")
-            changes = patches.parse(self._git.run("log", *last, paths=[path]) or b"")
+            changes = patches.parse(self._git.run("log", *last_commit, paths=[path]) or b"")
             went = _destination(path, changes)
-            if went is None and any(
-                _within(each.path, path) for each in changes if not each.deleted
-            ):
+            kept = [change.path for change in changes if not change.deleted]
+            if went is None and any(_within(file, path) for file in kept):
                 went = _destination(path, self._uncommitted)
             if went is None or not self._tree.is_missing(went):
                 return went
@@ -93,28 +92,45 @@ class Moves:
 
 
 def _new_name(name: str, changes: list[Patch]) -> tuple[str, str] | None:
-    """A definition was renamed if its line changed in nothing but the name. One that also changed
-    its place must have kept the start of its body too."""
-    hunks = [(patch, hunk) for patch in changes for hunk in patch.hunks]
-    for old_patch, old in hunks:
-        for at, line in enumerate(old.removed):
+    """The new name and file of a definition whose line changed in nothing but the name.
+
+    One that also changed its place must have kept the start of its body too.
+    """
+    hunks = [(patch.path, hunk) for patch in changes for hunk in patch.hunks]
+    for path, hunk in hunks:
+        for at, line in enumerate(hunk.removed):
             if name.encode() not in line or name not in _defined_by(line):
                 continue
-            start = list(takewhile(bytes.strip, old.removed[at : at + _COMPARED_LINES]))
-            if len(old.removed) == len(old.added) and (
-                other := _renamed_in(name, [line], [old.lines[old.added[at]]])
+            is_line_for_line = len(hunk.removed) == len(hunk.added)
+            if is_line_for_line and (
+                new := _renamed_in(name, [line], [hunk.lines[hunk.added[at]]])
             ):
-                return other, old_patch.path
-            for patch, new in hunks if not all(map(fingerprints.is_trivial, start[1:])) else ():
-                for n in new.added:
-                    if other := _renamed_in(name, start, new.lines[n : n + len(start)]):
-                        return other, patch.path
+                return new, path
+            start = list(takewhile(bytes.strip, hunk.removed[at : at + _COMPARED_LINES]))
+            if moved := _renamed_elsewhere(name, start, hunks):
+                return moved
+    return None
+
+
+def _renamed_elsewhere(
+    name: str, start: list[bytes], hunks: list[tuple[str, Hunk]]
+) -> tuple[str, str] | None:
+    """The name and file under which a definition's first lines were added again."""
+    if all(map(fingerprints.is_trivial, start[1:])):
+        return None
+    for path, hunk in hunks:
+        for at in hunk.added:
+            if new := _renamed_in(name, start, hunk.lines[at : at + len(start)]):
+                return new, path
     return None
 
 
 def _renamed_in(name: str, before: list[bytes], after: list[bytes]) -> str | None:
+    """The name that turns the lines `before` into those `after`, if one does."""
     lead = before[0].strip().partition(name.encode())[0]
-    for other in _defined_by(after[0]) - {name} if after[0].strip().startswith(lead) else ():
+    if not after[0].strip().startswith(lead):
+        return None
+    for other in _defined_by(after[0]) - {name}:
         renamed = [line.replace(name.encode(), other.encode()).strip() for line in before]
         if renamed == [line.strip() for line in after]:
             return other
@@ -130,15 +146,16 @@ def _within(path: str, top: str) -> bool:
 
 
 def _destination(path: str, changes: list[Patch]) -> str | None:
-    """A folder went where most of its files did."""
-    votes = Counter(
-        each.path.removesuffix(each.was[len(path) :])
-        for each in changes
-        if each.was and _within(each.was, path) and each.path.endswith(each.was[len(path) :])
-    )
+    """What these changes renamed a path to. A folder went where most of its files did."""
+    votes: Counter[str] = Counter()
+    for change in changes:
+        if change.was and _within(change.was, path):
+            below = change.was.removeprefix(path)
+            if change.path.endswith(below):
+                votes[change.path.removesuffix(below)] += 1
     return votes.most_common(1)[0][0] if votes else None
 
 
 def is_rename(old: str, new: str) -> bool:
-    """False for a move to another folder."""
+    """Whether a path stayed in its folder."""
     return posixpath.dirname(old) == posixpath.dirname(new)

@@ -65,16 +65,26 @@ def cjk_paths_in(text: str, listed: Callable[[], Iterable[str]]) -> tuple[list[s
     if text.isascii() or not re.search(rf"[{CJK}][\w-]*[./\\]|[./\\][\w-]*[{CJK}]", text):
         return [], text
     written = text.replace("\\", "/")
-    paths = {each for each in listed() if not each.isascii()}
-    folders = {path[: at + 1] for path in paths for at, each in enumerate(path) if each == "/"}
-    ends = {path.rpartition("/")[2] for path in paths}
-    held = (each for each in paths | folders | ends if each in written and not each.isascii())
-    for path in sorted((each for each in held if "/" in each or "." in each), key=len)[::-1]:
+    for path in _named_in(written, listed()):
+        start = r"(?:(?<![\w-])|(?=[^\0-\x7f]))"
         end = "" if path.endswith("/") else r"(?![\w-]|\.\w)"
-        if match := re.search(rf"(?a)(?:(?<![\w-])|(?=[^\0-\x7f])){re.escape(path)}{end}", written):
+        if match := re.search(start + re.escape(path) + end, written, re.ASCII):
             found.append(path.rstrip("/"))
             written = f"{written[: match.start()]} {written[match.end() :]}"
     return found, written
+
+
+def _named_in(text: str, listed: Iterable[str]) -> list[str]:
+    """The paths, folders and file names that are not ASCII and stand in the text, longest first."""
+    paths = {path for path in listed if not path.isascii()}
+    folders = {path[: at + 1] for path in paths for at, letter in enumerate(path) if letter == "/"}
+    file_names = {path.rpartition("/")[2] for path in paths}
+    named = [
+        name
+        for name in paths | folders | file_names
+        if name in text and not name.isascii() and ("/" in name or "." in name)
+    ]
+    return sorted(named, key=len, reverse=True)
 
 
 def identifiers_in(text: str) -> dict[str, bool]:
@@ -100,12 +110,12 @@ def identifiers_in(text: str) -> dict[str, bool]:
 
 
 def is_prose(path: str) -> bool:
-    """Such files are not searched: a changelog still names functions that were removed."""
+    """Whether a file is left unsearched, as a changelog still names functions that are gone."""
     return bool(_PROSE.search(path))
 
 
 def lines_with(name: str, content: bytes) -> Iterator[str]:
-    """The lines that hold it as a whole word."""
+    """The lines that hold the name as a whole word."""
     word, at = name.encode(), 0
     while word and (start := content.find(word, at)) >= 0:
         at = start + len(word)
@@ -122,6 +132,6 @@ def defined_by(line: str) -> set[str]:
 
 
 def assigned_by(line: str) -> str | None:
-    """An assignment is too weak a sign to cite, but shows that a cited name still exists."""
+    """The name that a line assigns to: too weak to cite, but a sign that a name still exists."""
     found = re.match(_ASSIGNED, line[:_LINE_CHARACTERS])
     return found[1] if found else None

@@ -39,7 +39,7 @@ class Patch:
 
 
 def parse(output: bytes) -> list[Patch]:
-    """One commit's or several. With `--raw`, each lists its files before their hunks."""
+    """The patches of one commit or several, each of which lists its files before their hunks."""
     patches: list[Patch] = []
     named: dict[str, Patch] = {}
     patch, hunk, commit = Patch(""), None, None
@@ -51,9 +51,10 @@ def parse(output: bytes) -> list[Patch]:
             hunk.lines.append(line[1:])
         elif hunk and sign == b"-":
             hunk.removed.append(line[1:])
-        elif found := _HUNK.match(line):
-            patch.hunks.append(hunk := Hunk(int(found[1])))
-        elif sign != b"\\":
+        elif header := _HUNK.match(line):
+            hunk = Hunk(int(header[1]))
+            patch.hunks.append(hunk)
+        elif sign != b"\\":  # Which begins "\ No newline at end of file".
             hunk = None
             if sign == b":":
                 patches.append(_listed(line, commit))
@@ -83,6 +84,7 @@ def reported(text: str) -> Hunk:
 
 
 def _listed(line: bytes, commit: str | None) -> Patch:
+    """A patch with no hunks yet, from a line of `--raw`."""
     about, *paths = line.split(b"\t")
     status = about.split()[-1][:1]
     was = unquoted(paths[0]) if status == b"R" else None
@@ -90,12 +92,12 @@ def _listed(line: bytes, commit: str | None) -> Patch:
 
 
 def unquoted(path: bytes) -> str:
-    """Git quotes a path as C would, if it holds a control character, a quote or a backslash."""
+    """A path as text, without the C quoting that git gives one with a quote or a control code."""
     return decoded(codecs.escape_decode(path[1:-1])[0] if path.startswith(b'"') else path)
 
 
 def if_few(paths: Sequence[str]) -> Sequence[str]:
-    """Naming files spares git a look at all the others, but a command line is limited."""
+    """The paths if a command line can hold them, else none, which makes git look at every file."""
     return paths if sum(map(len, paths)) < 20_000 else ()
 
 
@@ -131,23 +133,32 @@ def _against(git: Git, commit: str, paths: Sequence[str]) -> bytes | None:
 
 
 def _removed(patch: Patch) -> Lines:
-    return dict.fromkeys(filter(None, (line.strip() for h in patch.hunks for line in h.removed)))
+    stripped = (line.strip() for hunk in patch.hunks for line in hunk.removed)
+    return dict.fromkeys(filter(None, stripped))
 
 
 def _new_file(root: str, path: str, lost: dict[str, Lines]) -> Patch:
-    """If it is one of the deleted files in `lost` under a new name, that is taken out."""
+    """The patch of an untracked file. `lost` has the lines of each file that was deleted.
+
+    If the file is one of those under a new name, that one is taken out of `lost`.
+    """
     content = files.read(root, path)
     if not content or files.is_binary(content):
         return Patch(path)
     lines = content.split(b"\n")
     held = {line.strip() for line in lines} - {b""} if lost else set()
-    shares = {
-        old: len(held & its.keys()) / max(len(held), len(its), 1) for old, its in lost.items()
-    }
-    was = max(
-        (old for old in lost if shares[old] >= _SIMILAR), key=shares.__getitem__, default=None
-    )
+    was = _most_similar(held, lost)
     before = lost.pop(was) if was else {}
     added = [n for n, line in enumerate(lines) if line.strip() and line.strip() not in before]
     removed = [line for line in before if line not in held]
     return Patch(path, was, hunks=[Hunk(1, lines, added, removed)])
+
+
+def _most_similar(held: set[bytes], lost: dict[str, Lines]) -> str | None:
+    """The deleted file that has the most in common with these lines, if that is enough."""
+
+    def similarity(path: str) -> float:
+        return len(held & lost[path].keys()) / max(len(held), len(lost[path]), 1)
+
+    best = max(lost, key=similarity, default=None)
+    return best if best is not None and similarity(best) >= _SIMILAR else None

@@ -24,14 +24,15 @@ class SessionFiles:
         return os.path.join(self.folder, f"{session}.{checkout:08x}.{kind}")
 
     def all(self, kind: str, session: str = "") -> list[str]:
-        """The paths, the last written first."""
+        """The paths of one session's files of a kind, or of all sessions', the newest first."""
         with suppress(OSError), os.scandir(self.folder) as entries:
-            own = (e for e in entries if e.name.startswith(session) and e.name.endswith(kind))
-            return [each.path for each in sorted(own, key=_written, reverse=True)]
+            of_the_kind = [entry for entry in entries if entry.name.endswith(kind)]
+            wanted = [entry for entry in of_the_kind if entry.name.startswith(session)]
+            return [entry.path for entry in sorted(wanted, key=_written, reverse=True)]
         return []
 
     def write(self, path: str, data: bytes = b"") -> None:
-        """Whole or not at all. It is not synced."""
+        """Replace the file whole or not at all, without syncing it."""
         from pathlib import Path
 
         from journal import disk
@@ -45,10 +46,11 @@ class SessionFiles:
 
     def remove_old(self) -> None:
         with suppress(OSError), os.scandir(self.folder) as entries:
-            for each in entries:
-                days = _KEPT_DAYS.get(each.name.rpartition(".")[2], _OTHERS_KEPT_DAYS)
-                if time.time() - _written(each) > days * 86_400:
-                    remove(each.path)
+            for entry in entries:
+                kind = entry.name.rpartition(".")[2]
+                days = _KEPT_DAYS.get(kind, _OTHERS_KEPT_DAYS)
+                if time.time() - _written(entry) > days * 86_400:
+                    remove(entry.path)
 
 
 def read(path: str) -> bytes:

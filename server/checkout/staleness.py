@@ -29,23 +29,29 @@ class Checker:
         self._traced = cache(self._trace)
 
     def is_stale(self, code: Code) -> bool:
-        """Cheaper than `stale`, since it does not ask where a thing went."""
+        """Whether `stale` would find anything. Where it can, it does not ask where things went."""
         left = list(filter(self._has_left, code.cites))
-        sure = any(each.kind != "mention" and not each.also for each in left)
-        return sure or any(self._traced(each, code.commit) for each in left)
+        if any(citation.kind != "mention" and not citation.also for citation in left):
+            return True
+        return any(self._traced(citation, code.commit) for citation in left)
 
     def stale(self, code: Code) -> list[Stale]:
-        """An identifier that only moved along with its file is not reported separately."""
-        left = filter(self._has_left, code.cites)
-        found = {each: stale for each in left if (stale := self._traced(each, code.commit))}
-        went = {(each.path, stale.to) for each, stale in found.items() if each.kind == "path"}
+        """What became of each citation that fails, less names that only moved with their file."""
+        failed: dict[Citation, Stale] = {}
+        for citation in filter(self._has_left, code.cites):
+            if stale := self._traced(citation, code.commit):
+                failed[citation] = stale
+        moves = {(cited.path, stale.to) for cited, stale in failed.items() if cited.kind == "path"}
         return [
             stale
-            for each, stale in found.items()
-            if each.kind == "path" or stale.change != "moved" or (each.path, stale.to) not in went
+            for cited, stale in failed.items()
+            if cited.kind == "path"
+            or stale.change != "moved"
+            or (cited.path, stale.to) not in moves
         ]
 
     def _left_its_files(self, citation: Citation) -> bool:
+        """Whether it has gone for good from every file that had it. A masked one cannot be told."""
         paths = (citation.path, *citation.also)
         if any(map(_MASKED.search, (citation.name, *paths))):
             return False
@@ -67,6 +73,7 @@ class Checker:
         return _holds(citation, self._tree.read_at(commit, path) or b"")
 
     def _trace(self, citation: Citation, commit: str | None) -> Stale | None:
+        """Where a citation went that has left its files. None if it holds after all."""
         if citation.kind == "path":
             path, went = citation.path, self._moves.of_path(citation.path)
             if went is None:
@@ -79,13 +86,17 @@ class Checker:
             return Stale(citation.name, "missing")
         if citation.kind == "mention":
             return None if places else Stale(citation.name, "gone")
-        return None if places and citation.also else self._of_definition(citation, commit, places)
+        if places and citation.also:
+            return None
+        return self._of_definition(citation, commit, places)
 
     def _places(self, name: str, since: str | None, *, defined: bool) -> list[str] | None:
         """The files that define it, or that mention it. None if git cannot say."""
 
         def listed(found: dict[str, Usage] | None) -> list[str] | None:
-            return (found[name].defined if defined else found[name].mentioned) if found else None
+            if not found:
+                return None
+            return found[name].defined if defined else found[name].mentioned
 
         changed = self._moves.committed_since(since) if since else None
         if changed is None or len(changed) > _READ_FILES:
@@ -99,6 +110,7 @@ class Checker:
         return listed(usage.in_files(self._tree, [name], uncommitted))
 
     def _of_definition(self, citation: Citation, commit: str | None, places: list[str]) -> Stale:
+        """It has moved if any of `places` defines it now. Otherwise, follow its renames."""
         name, home = citation.name, citation.path
         if self._tree.is_missing(home):
             home = self._moves.of_path(home) or home

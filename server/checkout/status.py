@@ -6,6 +6,7 @@ from journal.code.records import Code
 from server.checkout.git import Git, decoded
 
 _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
+"""In `git status --porcelain=v2`, for a changed file and for an unmerged one."""
 
 
 @dataclass
@@ -28,17 +29,18 @@ def status(git: Git) -> Status | None:
     if output is None or others is None:
         return None
     # What ends in a slash is a repository of its own.
-    found = Status(untracked=[p for p in decoded(others).split("\0")[:-1] if not p.endswith("/")])
+    untracked = [path for path in decoded(others).split("\0")[:-1] if not path.endswith("/")]
+    now = Status(untracked=untracked)
     for entry in decoded(output).split("\0"):
         kind, _, rest = entry.partition(" ")
         key, _, value = rest.partition(" ")
         if kind == "#" and key == "branch.oid" and value != "(initial)":
-            found.commit = value
+            now.commit = value
         elif kind == "#" and key == "branch.head" and value != "(detached)":
-            found.branch = value
+            now.branch = value
         elif kind in _FIELDS_BEFORE_PATH:
-            found.tracked.append(entry.split(" ", _FIELDS_BEFORE_PATH[kind])[-1])
-    return found
+            now.tracked.append(entry.split(" ", _FIELDS_BEFORE_PATH[kind])[-1])
+    return now
 
 
 def head(git: Git) -> Code | None:

@@ -30,7 +30,7 @@ class Tree:
         self.is_missing = cache(self._is_missing)
 
     def read(self, path: str) -> bytes | None:
-        """None unless it is a regular file within the size limit."""
+        """As `files.read`, but from the index if a sparse checkout leaves the file out."""
         content = files.read(self.git.folder, path)
         if content is None and f"\0S {path}\0" in (self._sparse_listing or ""):
             return self.read_at(":0", path)
@@ -47,7 +47,7 @@ class Tree:
         return any(f"\0S {path}{end}" in (self._sparse_listing or "") for end in "\0/")
 
     def _is_missing(self, path: str) -> bool:
-        """False where that cannot be known."""
+        """Whether it is known to be gone. A folder is, once it holds only ignored files."""
         found = files.info(self.git.folder, path)
         if found and stat.S_ISDIR(found.st_mode):
             return self._holds_only_ignored_files(path)
@@ -73,7 +73,7 @@ class Tree:
 
     @cached_property
     def _sparse_listing(self) -> str | None:
-        """Has `S` before each file that is left out. None if git cannot say."""
+        """The index's paths, with `S` before each that is left out. None if git cannot say."""
         listed = self.git.run("ls-files", "-z", "-t") if self.is_sparse else b""
         return None if listed is None else "\0" + decoded(listed)
 
@@ -84,6 +84,7 @@ class Tree:
 
     @cached_property
     def _set_aside(self) -> tuple[str | None, str]:
+        """The commit that the user will get back, and its changed paths, each after a NUL."""
         commit = next(filter(None, map(self.git.own_file, _RETURNS_TO)), None)
         base = commit and self.git.text("merge-base", names=["HEAD", commit])
         if not (commit and base):

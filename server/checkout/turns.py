@@ -34,12 +34,12 @@ class Turns:
 
         The oldest comes first.
         """
-        found = []
+        turns = []
         for marker in reversed(self._files.all("ran", session)):
             with suppress(OSError, msgspec.DecodeError):
                 stored = session_files.read(marker.removesuffix("ran") + "turn")
-                found.append((msgspec.json.decode(stored, type=Turn), os.stat(marker).st_mtime))
-        return found
+                turns.append((msgspec.json.decode(stored, type=Turn), os.stat(marker).st_mtime))
+        return turns
 
     def unmark(self, turn: Turn) -> None:
         session_files.remove(self._path(turn, "ran"))

@@ -17,7 +17,7 @@ class Usage:
 def in_files(
     tree: Tree, wanted: Collection[str], paths: Collection[str]
 ) -> dict[str, Usage] | None:
-    """None if the time ran out."""
+    """Which of these files define or mention each name. None if the time ran out."""
     found = {name: Usage() for name in wanted}
     for path in paths if wanted else ():
         if not tree.git.seconds_left:
@@ -35,7 +35,7 @@ def in_files(
 
 
 def anywhere(tree: Tree, wanted: Collection[str]) -> dict[str, Usage] | None:
-    """In every file that git does not ignore. This is the slow step in a large checkout."""
+    """As `in_files`, of all that git does not ignore: the slow step in a large checkout."""
     if not wanted:
         return {}
     paths: dict[str, None] = {}

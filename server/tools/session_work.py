@@ -34,16 +34,17 @@ class _Known:
                 self.files[screened(file.path)].append(file)
 
     def about(self, file: FileChange) -> list[FileChange]:
+        """What the records say of a file, under its name or its former one."""
         names = (screened(name) for name in (file.path, file.was) if name)
-        return [each for name in names for each in self.files.get(name, ())]
+        return [change for name in names for change in self.files.get(name, ())]
 
 
 def _only(file: FileChange, others: list[FileChange], *, shared: bool) -> FileChange:
-    """With those of its lines that the others have too, or those that they lack."""
-    if file.lines is None or any(each.lines is None for each in others):
+    """The file with only the lines that the others have too, or only those that they lack."""
+    if file.lines is None or any(other.lines is None for other in others):
         return replace(file, lines=None)
-    texts = {line.text for each in others for line in fingerprints.unpack(each.lines)}
-    kept = (each for each in fingerprints.unpack(file.lines) if (each.text in texts) == shared)
+    theirs = {line.text for other in others for line in fingerprints.unpack(other.lines)}
+    kept = (line for line in fingerprints.unpack(file.lines) if (line.text in theirs) == shared)
     return replace(file, lines=fingerprints.pack(kept))
 
 
@@ -65,15 +66,18 @@ def of_turn(state: State, turn: Turn, seconds: float, until: float | None = None
         *recorded.records_of(state, turn.session, turn.since),
     }
     # The record of the turn before is appended just after this one began.
-    known = _Known(recorded.code_of(state, each) for each in records if each.since >= turn.since)
+    in_this_turn = [record for record in records if record.since >= turn.since]
+    known = _Known(recorded.code_of(state, record) for record in in_this_turn)
     changed = []
     for file in done.changed:
         others = known.about(file)
         rest = _only(file, others, shared=False)
-        same = any(each.deleted == file.deleted and file.was in (None, each.was) for each in others)
-        if rest.lines or not same:
+        is_on_record = any(
+            other.deleted == file.deleted and file.was in (None, other.was) for other in others
+        )
+        if rest.lines or not is_on_record:
             changed.append(rest)
-    commits = tuple(each for each in done.commits if each not in known.commits)
+    commits = tuple(commit for commit in done.commits if commit not in known.commits)
     return replace(done, changed=tuple(changed), commits=commits)
 
 
@@ -88,17 +92,20 @@ def of_ticket(look: Look, ticket: Ticket, done: Code) -> Code:
         return done
     codes = []
     for session in tied:
-        records = recorded.records_of(state, session, ticket.opened)
-        codes += [recorded.code_of(state, e) for e in records if e.checkout == ticket.checkout]
+        for record in recorded.records_of(state, session, ticket.opened):
+            if record.checkout == ticket.checkout:
+                codes.append(recorded.code_of(state, record))
         for turn, last_call in turns.marked(session):
             if turn.checkout == ticket.checkout:
                 codes.append(of_turn(state, turn, limits.RECORD_SECONDS, last_call) or Code())
     known = _Known(codes)
-    found = ((file, known.about(file)) for file in done.changed)
+    changed = [
+        _only(file, theirs, shared=True) for file in done.changed if (theirs := known.about(file))
+    ]
     return replace(
         done,
-        at=done.at if all(each.at for each in codes) else None,
-        changed=tuple(_only(file, others, shared=True) for file, others in found if others),
-        more=min(done.more, sum(each.more for each in codes)),
-        commits=tuple(each for each in done.commits if each in known.commits),
+        at=done.at if all(code.at for code in codes) else None,
+        changed=tuple(changed),
+        more=min(done.more, sum(code.more for code in codes)),
+        commits=tuple(commit for commit in done.commits if commit in known.commits),
     )

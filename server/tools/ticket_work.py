@@ -37,10 +37,10 @@ def work_of(look: Look, ticket: Ticket | None) -> Code | None:
 
 
 def paths_only(done: Code | None) -> Code | None:
-    """For a learning written before the close, which is what records the lines."""
+    """The work so far without its lines, for a learning that is written before the close."""
     if done is None:
         return None
-    changed = tuple(FileChange(each.path) for each in done.changed if not each.deleted)
+    changed = tuple(FileChange(file.path) for file in done.changed if not file.deleted)
     few = len(changed) + done.more <= limits.CHANGED_FILES
     return Code(done.commit, done.branch, changed=changed if few else ())
 

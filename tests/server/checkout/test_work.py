@@ -4,7 +4,7 @@ import pytest
 
 from journal.code import fingerprints
 from server.arguments.secrets import looks_secret
-from server.checkout import changed_files
+from server.checkout import changed_files, fingerprinting
 from server.checkout.git import Git
 from tests.support.repository import Repository
 
@@ -154,7 +154,7 @@ def test_a_line_that_looks_like_a_secret_leaves_no_trace(repo, secret):
 
 
 def test_past_the_limits_the_largest_files_lose_their_lines(repo, monkeypatch):
-    monkeypatch.setattr(changed_files, "LINES", 5)
+    monkeypatch.setattr(fingerprinting, "LINES", 5)
     monkeypatch.setattr(changed_files, "FILES", 2)
     opening = opened(repo)
     repo.write({"a.lock": OLD * 2, "big.lock": OLD, "c.py": "mine()\n"})
@@ -164,9 +164,9 @@ def test_past_the_limits_the_largest_files_lose_their_lines(repo, monkeypatch):
 
 
 @pytest.mark.parametrize("how", ["commit", "write"])
-@pytest.mark.parametrize("limit", ["FILES", "LINES"])
+@pytest.mark.parametrize("limit", ["changed_files.FILES", "fingerprinting.LINES"])
 def test_many_small_generated_files_do_not_crowd_out_other_work(repo, monkeypatch, how, limit):
-    monkeypatch.setattr(changed_files, limit, 20)
+    monkeypatch.setattr(f"server.checkout.{limit}", 20)
     opening = opened(repo)
     generated = {f"src/gen/m{n}/model.py": f"model({n})\n" for n in range(30)}
     getattr(repo, how)(generated | {"src/z.py": "mine()\nmine_too()\n"})
