@@ -57,6 +57,8 @@ class Code(msgspec.Struct, frozen=True, omit_defaults=True):
     """At an opening, how many entries HEAD's reflog already had in the second of `at`."""
     uncommitted: tuple[FileChange, ...] = ()
     """What was already changed when a ticket opened."""
+    stashes: tuple[str, ...] = ()
+    """The commits of the newest stashes at an opening."""
     changed: tuple[FileChange, ...] = ()
     """What was changed under a ticket, at its close."""
     more: int = 0

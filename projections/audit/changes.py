@@ -82,12 +82,12 @@ def _of_ticket(state: State, ticket: Ticket) -> Work | None:
 
 
 def _of_its_sessions(state: State, ticket: Ticket) -> list[Record]:
-    """What they recorded in its checkout while it was open, and in the turn that closed it."""
+    """What they recorded in its project while it was open, and in the turn that closed it."""
     return [
         record
         for session in sessions.of_ticket(state, ticket.id)
         for record in work.records_of(state, session, ticket.opened)
-        if record.checkout == ticket.checkout and record.since < (ticket.closed or math.inf)
+        if record.project == ticket.project and record.since < (ticket.closed or math.inf)
     ]
 
 

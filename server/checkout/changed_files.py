@@ -38,7 +38,20 @@ def opening(git: Git, is_secret: IsSecret, *, in_a_hurry: bool = False) -> Code 
     listed = recorded(by_file(dirty), {}, is_secret, git if in_a_hurry else None)
     stamped = tuple(replace(file, stamp=_stamp(git.folder, file.path)) for file in listed)
     more = len(now.tracked) + len(now.untracked) - len(tracked) - len(untracked)
-    return Code(now.commit, now.branch, at, reflog, uncommitted=stamped, more=more)
+    stashes = merges.stashes(git)
+    return Code(now.commit, now.branch, at, reflog, uncommitted=stamped, more=more, stashes=stashes)
+
+
+def opening_of_a_later_worktree(git: Git, opened: Code) -> Code | None:
+    """What to look back to in a worktree that was made after `opened`, a look at another checkout.
+
+    None for any other checkout, in which nothing tells old changes from new.
+    """
+    added_at = git.added_at
+    if added_at is None or opened.at is None or added_at < opened.at:
+        return None
+    commit = commits.first_checked_out(git) or opened.commit
+    return replace(opened, commit=commit, reflog=0, more=0)
 
 
 def closing(
@@ -48,10 +61,12 @@ def closing(
     *,
     until: float | None = None,
     in_a_hurry: bool = False,
+    undone_too: bool = True,
 ) -> Code | None:
     """The commits made here since `opened`, and the files that they and the working tree change.
 
     With `until`, a commit that was made later is left out, and so is a file that was written later.
+    With `undone_too`, a file that was changed at the opening and is so no longer is listed.
     """
     root, now = git.folder, status(git)
     made = commits.made_since(git, opened, now.commit) if now else None
@@ -68,10 +83,10 @@ def closing(
     )
     if dirty is None:
         return None
-    changed = by_file(merges.own_work(git, made, dirty))
+    changed = by_file(merges.own_work(git, made, dirty, opened.stashes))
     if made.reset and opened.commit:
         changed = _still_changed(git, opened.commit, now, changed)
-    if now.commit == opened.commit:
+    if undone_too and now.commit == opened.commit:
         for path in before.keys() - changed.keys():  # An earlier change to it was undone.
             changed[path] = Changed(deleted=files.is_missing(root, path))
     if until:

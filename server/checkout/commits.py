@@ -13,7 +13,7 @@ from server.checkout import patches
 from server.checkout.git import Git
 from server.checkout.patches import Patch
 
-_STEPS = 1000
+_STEPS, _STEPS_IN_A_SECOND = 1000, 100
 _MERGED_FILES = 100
 _ENTRY = re.compile(r"^(\w+) \S*@\{(\d+)\} (\d+) ([^:\n]*)", re.MULTILINE)
 _WRITES = ("commit", "commit (initial)", "commit (amend)", "revert")
@@ -44,8 +44,17 @@ class Made:
 
 
 def entries_in_second(git: Git, at: float) -> int:
-    """How many entries HEAD's reflog has in that second. 0 if it is no file of a size to read."""
-    return (git.own_file("logs/HEAD") or "").count(f"> {int(at)} ")
+    """How many entries HEAD's reflog has in that second."""
+    file = git.own_file("logs/HEAD")
+    if file is None:  # It is very long, or in a reftable.
+        return sum(entry.time == int(at) for entry in _reflog(git, _STEPS_IN_A_SECOND))
+    return file.count(f"> {int(at)} ")
+
+
+def first_checked_out(git: Git) -> str | None:
+    """The commit at which a new worktree began, if it keeps a reflog."""
+    entries = _reflog(git)
+    return entries[0].commit if entries else None
 
 
 def made_since(git: Git, opened: Code, head: str | None) -> Made | None:
@@ -80,9 +89,9 @@ def made_since(git: Git, opened: Code, head: str | None) -> Made | None:
     return _with_patches(git, made, to_compare)
 
 
-def _reflog(git: Git) -> list[_Entry]:
+def _reflog(git: Git, most: int = _STEPS) -> list[_Entry]:
     """The last entries of HEAD's reflog, oldest first."""
-    options = ("--walk-reflogs", f"--max-count={_STEPS}", "--date=unix", "--format=%H %gd %at %gs")
+    options = ("--walk-reflogs", f"--max-count={most}", "--date=unix", "--format=%H %gd %at %gs")
     rows = _ENTRY.findall(git.text("log", *options, "HEAD", "--") or "")
     return [
         _Entry(commit, int(time), int(authored), action)

@@ -48,6 +48,8 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "core.quotePath=false",
     "credential.helper=",
+    "i18n.logOutputEncoding=UTF-8",
+    "log.showRoot=true",
     "log.showSignature=false",
     "protocol.allow=never",
 )
@@ -123,6 +125,28 @@ class Git:
         """A file in git's own folder, such as MERGE_HEAD, read without starting git."""
         content = files.read(self._own_folder, name)
         return None if content is None else decoded(content).strip()
+
+    def own_ref(self, name: str) -> str | None:
+        """The commit of a ref such as CHERRY_PICK_HEAD, which is a file unless reftable has it."""
+        if self._uses_reftable:
+            return self.text("rev-parse", "--verify", "--quiet", names=[name])
+        return self.own_file(name)
+
+    @property
+    def may_have_a_stash(self) -> bool:
+        """False where that can be told without starting git."""
+        shared = os.path.join(self._own_folder, self.own_file("commondir") or "")
+        return self._uses_reftable or os.path.exists(os.path.join(shared, "logs/refs/stash"))
+
+    @property
+    def added_at(self) -> float | None:
+        """When `git worktree add` made this checkout. None for a main one."""
+        pointer = files.info(self._own_folder, "commondir")
+        return pointer.st_mtime if pointer else None
+
+    @cached_property
+    def _uses_reftable(self) -> bool:
+        return self.own_file("reftable/tables.list") is not None
 
     @cached_property
     def _own_folder(self) -> str:

@@ -1,8 +1,8 @@
-"""Telling a ticket's own lines from those that it brought in from another branch.
+"""Telling a ticket's own lines from those that it brought in from another branch or a stash.
 
 A finished merge has a commit of its own kind, which `commits` leaves out. A merge that stopped at
 a conflict shows as uncommitted changes, and a squash as an ordinary commit. Git keeps no record
-of what was squashed, so that is recognised by content.
+of what was squashed, or of a stash that was applied, so those are recognised by content.
 """
 
 import math
@@ -17,6 +17,7 @@ from server.checkout.git import Git
 from server.checkout.patches import Patch
 
 _OTHER_COMMITS = 500
+_STASHES = 20
 _PATCH = (*patches.OPTIONS, "--unified=0")
 
 
@@ -39,11 +40,23 @@ class _Change:
         return change
 
 
-def own_work(git: Git, made: Made, uncommitted: list[Patch]) -> list[Patch]:
-    """The patches of its commits and its uncommitted ones, less what came from elsewhere."""
+def stashes(git: Git) -> tuple[str, ...]:
+    """The commits of the newest stashes. One that is popped later can still be read by its id."""
+    if not git.may_have_a_stash:
+        return ()
+    listed = git.text("rev-list", "--walk-reflogs", f"--max-count={_STASHES}", "refs/stash", "--")
+    return tuple((listed or "").split())
+
+
+def own_work(git: Git, made: Made, uncommitted: list[Patch], stashed: Sequence[str]) -> list[Patch]:
+    """The patches of its commits and its uncommitted ones, less what came from elsewhere.
+
+    `stashed` has the `stashes` from before the work began.
+    """
     for patch in uncommitted:
         _drop_conflict_markers(patch)
     every = [*made.patches, *_without(uncommitted, _unfinished(git))]
+    every = _without_stashes(git, every, stashed)
     # With half the time, so that a repository with very many branches still gets its record.
     others = _on_other_branches(Git(git.folder, git.seconds_left / 2), made, every)
     if not others:
@@ -68,10 +81,32 @@ def _was_squashed(theirs: _Change, added: set[bytes], rewritten: set[bytes]) -> 
     return 2 * len(brought) > len(lasting)
 
 
+def _without_stashes(git: Git, own: list[Patch], stashed: Sequence[str]) -> list[Patch]:
+    """Take out the lines of each stash that was applied, which is when most of them are there."""
+    added = _Change.of(own).added if stashed else set()
+    for stash in _changes_of(git, stashed) if added else ():
+        if 2 * len(stash.added & added) > len(stash.added):
+            own = _without(own, stash)
+    return own
+
+
+def _changes_of(git: Git, stashed: Sequence[str]) -> list[_Change]:
+    """What each stash holds. Its parents are its base, its index and any untracked files."""
+    listed = git.text("rev-list", "--no-walk", "--parents", "--ignore-missing", names=stashed)
+    rows = [line.split() for line in (listed or "").splitlines()]
+    asked = "".join(f"{' '.join(part)}\n" for row in rows for part in (row[:2], row[3:]) if part)
+    output = git.run("diff-tree", *_PATCH, "-r", "--root", "--stdin", stdin=asked.encode())
+    by_commit = _by_commit(patches.parse(output or b""))
+    return [
+        _Change.of(patch for commit in (row[0], *row[3:]) for patch in by_commit.get(commit, ()))
+        for row in rows
+    ]
+
+
 def _unfinished(git: Git) -> _Change:
     """What a merge, a cherry-pick or a rebase that has stopped is bringing in."""
     is_rebasing = any(git.own_file(f"rebase-{kind}/orig-head") for kind in ("merge", "apply"))
-    picked = git.own_file("REBASE_HEAD" if is_rebasing else "CHERRY_PICK_HEAD")
+    picked = git.own_ref("REBASE_HEAD" if is_rebasing else "CHERRY_PICK_HEAD")
     ranges = [[f"{picked}^", picked]] if picked else []
     for head in (git.own_file("MERGE_HEAD") or "").split():
         ranges.append([git.text("merge-base", names=["HEAD", head]) or "HEAD", head])

@@ -17,7 +17,6 @@ _RETURNS_TO = (
     "rebase-apply/autostash",
     "rebase-merge/orig-head",
     "rebase-apply/orig-head",
-    "MERGE_AUTOSTASH",
     "BISECT_START",
 )
 
@@ -86,6 +85,7 @@ class Tree:
     def _set_aside(self) -> tuple[str | None, str]:
         """The commit that the user will get back, and its changed paths, each after a NUL."""
         commit = next(filter(None, map(self.git.own_file, _RETURNS_TO)), None)
+        commit = commit or self.git.own_ref("MERGE_AUTOSTASH")
         base = commit and self.git.text("merge-base", names=["HEAD", commit])
         if not (commit and base):
             return None, ""

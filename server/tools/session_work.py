@@ -81,8 +81,8 @@ def of_turn(state: State, turn: Turn, seconds: float, until: float | None = None
     return replace(done, changed=tuple(changed), commits=commits)
 
 
-def of_ticket(look: Look, ticket: Ticket, done: Code) -> Code:
-    """Of all that changed in the checkout while a ticket was open, the part that its sessions did.
+def of_ticket(look: Look, ticket: Ticket, checkout: str, done: Code) -> Code:
+    """Of all that changed in a checkout while a ticket was open, the part that its sessions did.
 
     A ticket with no session has no better evidence, and keeps all of it.
     """
@@ -93,10 +93,10 @@ def of_ticket(look: Look, ticket: Ticket, done: Code) -> Code:
     codes = []
     for session in tied:
         for record in recorded.records_of(state, session, ticket.opened):
-            if record.checkout == ticket.checkout:
+            if record.checkout == checkout:
                 codes.append(recorded.code_of(state, record))
         for turn, last_call in turns.marked(session):
-            if turn.checkout == ticket.checkout:
+            if turn.checkout == checkout:
                 codes.append(of_turn(state, turn, limits.RECORD_SECONDS, last_call) or Code())
     known = _Known(codes)
     changed = [

@@ -210,6 +210,34 @@ def test_a_ticket_that_wrote_lines_again_does_not_hide_the_first_writer(repo, ag
     assert "worker.py:8-11" in run("impact", wrong).out
 
 
+@pytest.mark.parametrize("committed", [True, False])
+def test_a_ticket_closed_in_a_worktree_made_meanwhile_has_its_work_in_both(
+    repo, agent, run, committed
+):
+    repo.write({"by_hand.py": "from_before_the_ticket()\n"})
+    ticket = agent.start("Make it retry", repo.path)
+    repo.write({"notes.py": "written_before_moving()\n"})
+    repo.git("worktree", "add", "../fix")
+    repo.write({"../fix/worker.py": OLD + RETRY})
+    if committed:
+        repo.git("-C", "../fix", "commit", "--all", "--message", "Retry")
+    agent.reflect(ticket, workspace_path=str(repo.folder.parent / "fix"))
+    assert credited(run, "../fix/worker.py") == {n: [ticket] for n in (8, 9, 10, 11)}
+    work = run("why", ticket, "--json").json["work"]
+    assert [file["path"] for file in work["files"]] == ["notes.py", "worker.py"]
+    assert len(work["commits"]) == committed
+    assert work["complete"]
+
+
+def test_a_ticket_closed_in_an_older_worktree_does_not_take_its_changes(repo, agent, run):
+    repo.git("worktree", "add", "../fix")
+    repo.write({"../fix/worker.py": OLD + RETRY})
+    ticket = agent.start("Make it retry", repo.path)
+    agent.reflect(ticket, workspace_path=str(repo.folder.parent / "fix"))
+    assert credited(run, "../fix/worker.py") == {}
+    assert "Its changes are not on record" in run("why", ticket).out
+
+
 def test_another_repositorys_ticket_is_not_credited(repo, work, run, tmp_path):
     work({"worker.py": OLD + RETRY})
     other = Repository(tmp_path / "other", {"worker.py": OLD + RETRY})

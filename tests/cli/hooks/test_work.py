@@ -209,6 +209,16 @@ def test_what_changes_between_turns_or_after_the_end_is_not_its_work(one, repo, 
     assert writers("worker.py") == {7: f"{ONE}~", 8: f"{ONE}~"}
 
 
+def test_a_stash_that_the_session_pops_stays_the_persons(one, repo, writers):
+    repo.write({"worker.py": OLD + THEIRS})
+    repo.git("stash")
+    one.hook("prompt")
+    repo.git("stash", "pop")
+    one.shell({"worker.py": OLD + THEIRS + NEW})
+    one.hook("stop")
+    assert writers("worker.py") == {7: f"{ONE}~", 8: f"{ONE}~"}
+
+
 def test_a_turn_with_no_command_claims_only_its_edits(one, repo, run):
     one.edit("new.py", NEW)
     repo.write({"worker.py": OLD + THEIRS})

@@ -69,6 +69,18 @@ def test_citations_are_limited(repo):
     assert len(cited(repo, " ".join(f"f{n}.py" for n in range(30)))) == CITATIONS
 
 
+@pytest.mark.parametrize(
+    "setting", [("log.showRoot", "false"), ("i18n.logOutputEncoding", "UTF-16")]
+)
+def test_how_the_user_has_git_print_its_log_does_not_hide_a_rename(repo, setting):
+    citations = cited(repo, "See CHANGES.md and src/cart.py")
+    repo.git("mv", "src/cart.py", "src/basket.py")
+    repo.commit()
+    repo.git("mv", "CHANGES.md", "NEWS.md")
+    repo.git("config", *setting)
+    assert [each.to for each in stale(repo, citations)] == ["NEWS.md", "src/basket.py"]
+
+
 def test_a_file_that_merely_changed_is_not_stale(repo):
     citations = cited(repo, "parse_price and MAX_PRICE are in src/prices.py")
     repo.commit({"src/prices.py": "MAX_PRICE: int = 5\nasync def parse_price(a, b): ...\n"})

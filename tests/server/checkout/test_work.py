@@ -1,4 +1,7 @@
 import os
+import subprocess
+import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -221,3 +224,72 @@ def test_a_line_that_another_branch_happens_to_have_is_still_its_work(repo, thei
     opening = opened(repo)
     repo.write({"a.py": OLD + "theirs()\n"})
     assert written(closed(repo, opening)) == {"a.py": lines("theirs()")}
+
+
+@pytest.mark.parametrize("how", ["pop", "apply"])
+@pytest.mark.parametrize("then", ["uncommitted", "committed"])
+def test_what_an_earlier_stash_brought_is_not_its_work(repo, how, then):
+    repo.write({"a.py": OLD + "stashed()\n", "draft.py": "never_added()\n"})
+    repo.git("stash", "--include-untracked")
+    opening = opened(repo)
+    repo.git("stash", how)
+    repo.write({"a.py": "mine()\n" + OLD + "stashed()\n"})
+    if then == "committed":
+        repo.commit()
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
+
+
+def test_a_line_that_a_stash_happens_to_have_is_still_its_work(repo):
+    repo.write({"a.py": OLD + "common()\nstashed()\nstashed_too()\n"})
+    repo.git("stash")
+    opening = opened(repo)
+    repo.write({"a.py": OLD + "common()\n"})
+    assert written(closed(repo, opening)) == {"a.py": lines("common()")}
+
+
+def test_what_it_stashed_and_popped_itself_stays_its_work(repo):
+    opening = opened(repo)
+    repo.write({"a.py": OLD + "mine()\n"})
+    repo.git("stash")
+    repo.git("stash", "pop")
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
+
+
+@pytest.fixture
+def reftable(repo, monkeypatch):
+    """A git before 2.46 cannot move to a reftable. There, the files that it lacks are hidden."""
+    migrate = ["git", "refs", "migrate", "--ref-format=reftable"]
+    if subprocess.run(migrate, cwd=repo.folder, capture_output=True).returncode:
+        own_file, hidden = Git.own_file, ("logs/HEAD", "CHERRY_PICK_HEAD", "REBASE_HEAD")
+        (repo.folder / ".git/reftable").mkdir()
+        (repo.folder / ".git/reftable/tables.list").touch()
+        monkeypatch.setattr(
+            Git, "own_file", lambda git, name: None if name in hidden else own_file(git, name)
+        )
+
+
+def test_with_reftable_a_commit_from_the_openings_own_second_is_not_its_work(
+    repo, reftable, monkeypatch
+):
+    second = int(time.time()) + 100
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{second} +0000")
+    monkeypatch.setattr(changed_files, "time", SimpleNamespace(time=lambda: second))
+    repo.git("switch", "--create", "earlier")
+    repo.commit({"b.py": "earlier()\n"})
+    repo.git("switch", "main")
+    opening = opened(repo)
+    repo.write({"a.py": OLD + "mine()\n"})
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
+
+
+def test_with_reftable_a_stopped_cherry_pick_is_not_its_work(repo, reftable):
+    """The commit is on no branch, so only CHERRY_PICK_HEAD tells of it."""
+    repo.write({"a.py": OLD + "theirs()\n"})
+    theirs = repo.git(
+        "commit-tree", "-p", "HEAD", "-m", "Theirs", f"{repo.git('stash', 'create')}:"
+    )
+    repo.commit({"a.py": OLD + "earlier()\n"})
+    opening = opened(repo)
+    repo.conflict("cherry-pick", theirs)
+    repo.write({"a.py": "mine()\n" + (repo.folder / "a.py").read_text()})
+    assert written(closed(repo, opening)) == {"a.py": lines("mine()")}
