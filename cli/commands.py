@@ -30,6 +30,7 @@ GROUPS = {
         ),
     },
     "Memory": {
+        "rules": ("memory.rules.command:app", "List what every session is told; move rules."),
         "learnings": (
             "memory.learnings.command:app",
             "List, add, correct, pin and forget learnings.",

@@ -39,3 +39,9 @@ FEEDS = 500
 # For one git command that carries feeds, and for another sync to end.
 SYNC_GIT_SECONDS, SYNC_WAIT_SECONDS = 120.0, 300.0
 QUOTE_CHARACTERS = 1000
+BYTES_A_TOKEN = 4
+
+
+def tokens(text: str) -> int:
+    """About how many a model counts in it."""
+    return -(-len(text.encode()) // BYTES_A_TOKEN)

@@ -7,7 +7,7 @@ from journal.facts.cycle import TicketRestored, TicketReverted
 from journal.facts.items import ItemImported
 from projections import items, projects
 from projections.items import Item, Origin
-from projections.learnings import appliers, evidence, privacy, readings, rules, set_aside
+from projections.learnings import appliers, evidence, moves, privacy, readings, rules, set_aside
 from projections.shown import record
 from projections.state import State
 from projections.system import Apply, Details, System
@@ -31,6 +31,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         record,
         appliers,
         evidence,
+        moves,
         privacy,
         set_aside,
         rules,

@@ -61,6 +61,11 @@ def formers(state: State, project: str) -> list[str]:
     return state.column("SELECT former FROM splits WHERE project = ?", project)
 
 
+def heirs(state: State, project: str) -> list[str]:
+    """Those that inherited it directly."""
+    return state.column("SELECT project FROM splits WHERE former = ?", project)
+
+
 def parted_at(state: State, scopes: Sequence[str]) -> dict[str, tuple[int, int]]:
     """The split of each project that is seen only by inheritance. The latest counts."""
     sql = f"""SELECT l.project, sees, n, seq FROM project_links AS l

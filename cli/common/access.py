@@ -46,6 +46,13 @@ def ask(store: str | None, question: Callable[[Snapshot], T], at: str | None = N
     return result
 
 
+def ask_even_if_new(store: str | None, question: Callable[[State], T], at: str | None = None) -> T:
+    """As `ask`, but a default store that is not made yet is an empty one. That is no error."""
+    if store or find_store().log.exists():
+        return ask(store, lambda view: question(view.state), at)
+    return with_state(store, question)
+
+
 def for_the_user(store: Store, view: Snapshot) -> Snapshot:
     """The view with placeholders for what is private to other users of a shared log.
 
@@ -89,9 +96,14 @@ def folder_that_sees(
     state: State, store: str | None, workspace: str | None, project: str | None
 ) -> str | None:
     """This folder or --workspace, as a call takes it, if it sees that project's learnings."""
-    folder = workspace or "."
-    if project not in workspace_in(state, folder, store).projects:
+    if project not in workspace_in(state, workspace or ".", store).projects:
         return None
+    return as_given(workspace)
+
+
+def as_given(workspace: str | None) -> str:
+    """--workspace or this folder, as a call takes it. What is no folder may be a project's name."""
+    folder = workspace or "."
     return os.path.abspath(folder) if os.path.exists(folder) else folder
 
 

@@ -97,3 +97,10 @@ class LearningSpared(Fact, frozen=True, tag="learning.spared"):
     """The revert that its ticket has now does not hide it."""
 
     id: str
+
+
+class LearningMoved(Fact, frozen=True, tag="learning.moved"):
+    """It now belongs to this project, which may be `global`."""
+
+    id: str
+    project: str

@@ -18,6 +18,12 @@ class RuleAccepted(Fact, frozen=True, tag="rule.accepted"):
     replaces: tuple[str, ...] = ()
 
 
+class RuleEnded(Fact, frozen=True, tag="rule.ended"):
+    """It is an ordinary learning again."""
+
+    id: str
+
+
 class RuleHeard(Fact, frozen=True, tag="rule.heard"):
     """This rule is a sentence that the user typed, which a hook found for an agent's proposal."""
 

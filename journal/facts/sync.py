@@ -8,7 +8,10 @@ from typing import Literal
 
 from journal.facts.base import Fact
 
-MarkKind = Literal["forgotten", "reverted", "pinned", "helped", "misled", "echo"]
+TeamMarkKind = Literal["forgotten", "reverted", "pinned", "helped", "misled", "echo"]
+OwnMarkKind = Literal["private", "rule", "said", "moved", "replaces", "set_aside"]
+"""These pass only between the machines of one user."""
+MarkKind = TeamMarkKind | OwnMarkKind
 Outcome = Literal["success", "failure", "abandoned"]
 
 
@@ -29,7 +32,7 @@ class LearningHeld(Fact, frozen=True, tag="sync.held"):
 
 
 class MarkSet(Fact, frozen=True, tag="sync.marked"):
-    """`of` is a vote's voter, or an echo's original."""
+    """`of` is a voter, another learning, a session or a project, by the kind."""
 
     id: str
     token: str

@@ -11,6 +11,8 @@ from journal import limits
 from journal.code.records import Citation
 from journal.facts.sync import MarkKind, Outcome
 
+MINE = "mine"
+"""Stands for a project in a feed that has all of one user's, for their other machines."""
 ID = r"[A-Za-z0-9][A-Za-z0-9._:-]{0,127}"
 Id = Annotated[str, Meta(pattern=rf"\A{ID}\Z")]
 Token = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]
@@ -41,6 +43,10 @@ class Learning(_Entry, frozen=True, tag="learning"):
     """Directly or through others, so that a reader needs no link of the chain."""
     outcome: Outcome | None = None
     quiet: bool = False
+    rule: bool = False
+    """It is its writer's rule. A reader is only offered it as one."""
+    project: Id | None = None
+    """In a feed of `MINE`, which holds every project's."""
 
 
 class Mark(_Entry, frozen=True, tag="mark"):
@@ -55,6 +61,14 @@ class Lift(_Entry, frozen=True, tag="lift"):
 
     id: Id
     token: Token
+
+
+class Inheritance(_Entry, frozen=True, tag="inheritance"):
+    """In a feed of `MINE`: the project `id` sees what `former` had at that time."""
+
+    id: Id
+    former: Id
+    at: Time
 
 
 class Redaction(_Entry, frozen=True, tag="redaction"):
@@ -74,8 +88,8 @@ class Seal(_Entry, frozen=True, tag="seal"):
     signature: Annotated[str, Meta(pattern=r"\A[0-9a-f]{128}\Z")]
 
 
-Statement = Learning | Mark | Lift
-Entry = Start | Learning | Mark | Lift | Redaction | Seal
+Statement = Learning | Mark | Lift | Inheritance
+Entry = Start | Statement | Redaction | Seal
 
 
 class Text(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -87,6 +101,9 @@ class Text(msgspec.Struct, frozen=True, omit_defaults=True):
     commit: str = ""
     cites: tuple[Citation, ...] = ()
     reason: str = ""
+    project: str = ""
+    """The name of the project that the entry names."""
+    said_at: str = ""
 
 
 def portable(text: Text) -> Text:

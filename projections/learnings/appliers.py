@@ -13,7 +13,7 @@ _SCHEMA = """
 CREATE TABLE learning_marks (
     n INTEGER PRIMARY KEY, person INTEGER DEFAULT 0, quiet INTEGER DEFAULT 0, batch TEXT,
     pinned INTEGER, forgotten INTEGER, reverted INTEGER, private INTEGER, shared INTEGER,
-    spared INTEGER
+    spared INTEGER, was_pinned INTEGER
 );
 CREATE INDEX pins ON learning_marks (pinned) WHERE pinned IS NOT NULL;
 CREATE INDEX repeated_learnings ON items (number) WHERE kind = 'learning' AND number != n;
@@ -100,7 +100,7 @@ SYSTEM = System(
         facts.LearningForgotten: _marking("forgotten = :seq", settles=True),
         facts.LearningReverted: _marking("reverted = :seq", settles=True),
         facts.LearningRestored: _marking("forgotten = NULL, reverted = NULL", settles=True),
-        facts.LearningPinned: _marking("pinned = :seq"),
+        facts.LearningPinned: _marking("pinned = :seq, was_pinned = :seq"),
         facts.LearningUnpinned: _marking("pinned = NULL"),
         facts.LearningSpared: _marking("spared = :seq", settles=True),
         facts.PinGuarded: _guarded,

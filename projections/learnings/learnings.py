@@ -13,9 +13,9 @@ from typing import Literal
 import msgspec
 
 from journal.facts.learnings import GLOBAL
-from projections import items
+from projections import items, projects
 from projections.items import Item
-from projections.learnings import evidence, imports_of_0_2, rules, succession
+from projections.learnings import evidence, imports_of_0_2, moves, rules, succession
 from projections.state import State, args_of, marks, text_in, texts_in
 
 _SAME_TEXT = """(SELECT * FROM items WHERE n = :first UNION ALL
@@ -37,6 +37,7 @@ class Marks(msgspec.Struct, frozen=True, gc=False):
     """The owner said that it may be published."""
     spared: int | None = None
     """An earlier revert of its ticket does not hide it."""
+    was_pinned: int | None = None
 
 
 class Author(msgspec.Struct, frozen=True, gc=False):
@@ -85,6 +86,8 @@ def workspace(state: State, learning: Item) -> str:
     """Where it was written: a path, or for a shared or a synced one its project's name."""
     if learning.scope == GLOBAL:
         return GLOBAL
+    if moves.former_projects(state, learning):
+        return projects.name_of(state, learning.scope or "")
     opened = state.value("SELECT opened FROM tickets WHERE id = ?", learning.ticket)
     return text_in(state.event(opened or learning.seq).body, "project")
 

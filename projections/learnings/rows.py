@@ -63,7 +63,9 @@ class Listed(Learning, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     times_shown: int
     last_shown: str | None
     times_said: int = 0
-    """For a rule."""
+    last_said: str | None = None
+    reach: rules.Reach | None = None
+    """These three are for a rule of the reader's, and the last for a pin too."""
 
     def json(self) -> dict[str, Any]:
         return {
@@ -123,6 +125,8 @@ def listed(visible: Visible, learning: Item, stale: Sequence[Stale] = ()) -> Lis
         times_shown=times_shown,
         last_shown=last_shown,
         times_said=rules.times_said(state, learning) if is_own_rule else 0,
+        last_said=rules.last_said(state, learning) if is_own_rule else None,
+        reach=rules.reach(state, learning) if is_own_rule or row.pinned else None,
     )
 
 

@@ -1,12 +1,13 @@
 """Which learnings are rules or wait for their owner, and each time that the user said one."""
 
 from collections.abc import Collection
+from typing import Literal
 
 import msgspec
 
 from journal.facts import rules as facts
 from journal.facts.evidence import LearningConfirmed
-from journal.facts.learnings import LearningProposed
+from journal.facts.learnings import GLOBAL, LearningProposed
 from projections import items
 from projections.items import Item, Origin
 from projections.learnings import evidence, privacy, set_aside, succession
@@ -30,6 +31,7 @@ CREATE TABLE quotes (
 _OF_USERS = "user IN (SELECT value FROM json_each(:users))"
 SAID_AT = "said_at"
 """In a body, when its `quotes` were typed."""
+Reach = Literal["here", "everywhere", "team"]
 
 
 class Proposal(msgspec.Struct, frozen=True, gc=False):
@@ -67,6 +69,16 @@ def is_rule(state: State, learning: Item) -> bool:
 def is_rule_of(state: State, learning: Item, users: Collection[str]) -> bool:
     sql = f"SELECT 1 FROM rules WHERE n = :n AND accepted AND {_OF_USERS}"
     return state.one(sql, n=learning.n, users=_digests(users)) is not None
+
+
+def reach(state: State, learning: Item) -> Reach | None:
+    """Where a pin or a rule is told. None for any other learning."""
+    is_pinned = state.value("SELECT pinned FROM learning_marks WHERE n = ?", learning.n)
+    if not (is_pinned or is_rule(state, learning)):
+        return None
+    if learning.scope == GLOBAL:
+        return "everywhere"
+    return "team" if is_pinned else "here"
 
 
 def is_proposed_as_a_rule(state: State, learning: Item) -> bool:
@@ -123,9 +135,32 @@ def of_users(state: State, users: Collection[str], projects: Collection[str] | N
     )
 
 
+def ever_accepted(state: State, users: Collection[str]) -> list[Item]:
+    """Their rules in all projects, withdrawn ones too."""
+    sql = f"SELECT n FROM rules WHERE accepted AND {_OF_USERS} ORDER BY n"
+    return [items.at(state, n) for n in state.column(sql, users=_digests(users))]
+
+
 def times_said(state: State, learning: Item) -> int:
     """In how many sessions the user said it, or what it corrects. At least 1."""
     return max(1, len({session for _, session, _ in _sayings(state, learning)}))
+
+
+def sessions_said_in(state: State, learning: Item) -> dict[str, int]:
+    """Each session in which the user said it, or what it corrects, with its last seq."""
+    return {session: seq for seq, session, _ in _sayings(state, learning)}
+
+
+def said_at(state: State, seq: int) -> str:
+    """When the user typed what this event quotes."""
+    event = state.event(seq)
+    return text_in(event.body, SAID_AT) or event.head.ts
+
+
+def last_said(state: State, learning: Item) -> str:
+    """When the user last said it, or else when it was written."""
+    times = (said_at(state, seq) for seq, _, _ in _sayings(state, learning))
+    return max(times, default=learning.ts)
 
 
 def quotes(state: State, learning: Item, users: Collection[str] | None) -> list[Quote]:
@@ -194,6 +229,12 @@ def _accepted(state: State, fact: facts.RuleAccepted, origin: Origin) -> None:
     succession.supersede(state, fact.id, fact.replaces, origin.seq)
 
 
+def _ended(state: State, fact: facts.RuleEnded, origin: Origin) -> None:
+    n = items.need(state, "learning", fact.id).n
+    for table in ("rules", "rule_proposals"):
+        state.run(f"DELETE FROM {table} WHERE n = ?", n)
+
+
 def _heard(state: State, fact: facts.RuleHeard, origin: Origin) -> None:
     rule, proposal = (items.need(state, "learning", id_) for id_ in (fact.id, fact.proposal))
     state.run(
@@ -217,6 +258,7 @@ SYSTEM = System(
         LearningConfirmed: _kept,
         facts.RuleProposed: _proposed,
         facts.RuleAccepted: _accepted,
+        facts.RuleEnded: _ended,
         facts.RuleHeard: _heard,
         facts.LearningQuoted: _quoted,
     },

@@ -49,11 +49,6 @@ def corrected_by(state: State, correction: str) -> list[str]:
     return state.column("SELECT id FROM set_aside WHERE correction = ? ORDER BY n", correction)
 
 
-def projects_of(state: State, id_: str) -> list[str]:
-    """The projects that have forgotten or reverted it for themselves."""
-    return state.column("SELECT project FROM set_aside WHERE id = ? AND project != ''", id_)
-
-
 def all_replaced(state: State, newer: str, limit: int = -1) -> list[str]:
     """What it supersedes or sets aside, directly or through others, nearest first."""
     sql = """WITH RECURSIVE below(id) AS (

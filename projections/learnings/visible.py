@@ -99,6 +99,11 @@ class Visible:
         numbers = self.state.column(sql, *self._projects_in_sql)
         return self._showing(items.at(self.state, n) for n in numbers)
 
+    def ever_pinned(self) -> list[Item]:
+        """Those that are pins, and those that were: withdrawn, replaced or unpinned since."""
+        clauses = "WHERE n IN (SELECT n FROM learning_marks WHERE was_pinned)"
+        return [learning for learning in items.select(self.state, clauses) if learning in self]
+
     def rules(self) -> list[Item]:
         """The reader's own, pinned or not: most often said first, and then most lately."""
         return self._showing(rules.of_users(self.state, self.users or (), self.projects))
@@ -199,7 +204,10 @@ class Visible:
         sql = """SELECT n, id, id IN (SELECT newer FROM supersedes) FROM items
                  WHERE kind = 'learning' AND scope = ? AND n > ?
                  AND NOT EXISTS (SELECT 1 FROM tickets WHERE id = items.id AND opened <= ?)"""
+        moved_there = """SELECT n FROM moves CROSS JOIN items USING (n)
+                         WHERE scope = ? AND moves.seq > ?"""
         for former, (last_n, last_seq) in projects.parted_at(state, self.projects or ()).items():
+            unseen.update(state.column(moved_there, former, last_seq))
             for n, id_, is_correction in state.run(sql, former, last_n, last_seq).fetchall():
                 older = succession.all_below(state, id_) if is_correction else ()
                 corrected = filter(None, (learnings.find(state, each) for each in older))

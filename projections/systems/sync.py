@@ -9,6 +9,7 @@ import msgspec
 
 from journal.facts import sync as facts
 from journal.facts.sync import MarkKind
+from journal.feeds.entries import MINE
 from projections import items
 from projections.items import Item, Origin
 from projections.state import State
@@ -29,6 +30,7 @@ CREATE TABLE sync_withdrawn (writer TEXT PRIMARY KEY) WITHOUT ROWID;
 """
 _GIVEN = "(SELECT value FROM json_each(:given))"
 _WITHIN = f"+items.kind = 'learning' AND +items.scope IN {_GIVEN}"
+_MOVED_AWAY = f"items.n IN (SELECT n FROM moves WHERE former IN {_GIVEN})"
 _CAME_BY_FEED = """EXISTS (SELECT 1 FROM sync_holders AS h WHERE h.id = items.id
                            AND h.seq = items.seq)"""
 
@@ -64,6 +66,8 @@ def _json(values: Iterable[str]) -> str:
 
 def scopes(state: State, project: str) -> list[str]:
     """A project and those that it was before. One that is only linked to it is another project."""
+    if project == MINE:
+        return state.column("SELECT DISTINCT scope FROM items WHERE kind = 'learning'")
     sql = """WITH RECURSIVE former(id) AS (
                  VALUES (?) UNION SELECT splits.former FROM splits JOIN former ON project = id)
              SELECT id FROM former"""
@@ -85,7 +89,7 @@ def own(state: State, within: Sequence[str]) -> list[Item]:
 
 def with_marks(state: State, within: Sequence[str]) -> list[str]:
     """Every learning whose marks here could differ from those in the feeds. This scans."""
-    sql = f"""SELECT id FROM items WHERE {_WITHIN} AND (
+    sql = f"""SELECT id FROM items WHERE ({_WITHIN} OR {_MOVED_AWAY}) AND (
                   n IN (SELECT n FROM learning_marks WHERE coalesce(pinned, forgotten, reverted)
                         UNION ALL SELECT n FROM votes UNION ALL SELECT n FROM echoes
                         UNION ALL SELECT n FROM set_aside)
@@ -96,16 +100,17 @@ def with_marks(state: State, within: Sequence[str]) -> list[str]:
     return state.column(sql, given=_json(within))
 
 
-def marks_here(
-    state: State, ids: Collection[str], projects: Collection[str] = ()
-) -> dict[str, dict[Mark, int]]:
-    """Each learning's marks as this store shows them in these projects, with the seq of each."""
+def marks_here(state: State, ids: Collection[str]) -> dict[str, dict[Mark, int]]:
+    """Each learning's marks as this store shows them, with the seq that set each.
+
+    Those that only one user's machines share are in `server.sync.own_marks`.
+    """
     sql = f"""
         WITH fates AS (SELECT * FROM learning_fates WHERE id IN {_GIVEN})
         SELECT id, 'forgotten', '', forgotten FROM fates WHERE forgotten
         UNION ALL SELECT id, 'reverted', '', reverted FROM fates WHERE reverted
-        UNION ALL SELECT id, iif(forgotten, 'forgotten', 'reverted'), '', seq FROM set_aside
-            WHERE id IN {_GIVEN} AND project IN (SELECT value FROM json_each(:projects))
+        UNION ALL SELECT id, 'set_aside', project, seq FROM set_aside
+            WHERE id IN {_GIVEN} AND project != ''
         UNION ALL SELECT id, 'pinned', '', pinned FROM fates CROSS JOIN learning_marks USING (n)
             WHERE pinned
         UNION ALL SELECT fates.id, vote, voter, seq FROM fates CROSS JOIN votes USING (n)
@@ -113,7 +118,7 @@ def marks_here(
         UNION ALL SELECT fates.id, 'echo', items.id, 0 FROM fates CROSS JOIN echoes USING (n)
             CROSS JOIN items ON items.n = original"""
     found: dict[str, dict[Mark, int]] = defaultdict(dict)
-    for id_, kind, of, seq in state.run(sql, given=_json(ids), projects=_json(projects)):
+    for id_, kind, of, seq in state.run(sql, given=_json(ids)):
         found[id_][Mark(kind, of)] = seq
     return found
 

@@ -65,7 +65,7 @@ class _Chosen:
     typed: list[Heard]
     """The proposed rules whose quotes are in the session's transcript."""
     inherited: list[Item]
-    """What a fork has from its parent."""
+    """What it has without a hook's saying so: from its parent as a fork, or from a file."""
     left_out: int
     """How many pins and rules are past their budget."""
     worked: Worked | None = None
@@ -96,9 +96,9 @@ class _Run:
 
     def observe(self, look: Look, args: InWorkspace) -> _Chosen:
         state, given, session = look.state, look.input, look.client.actor
-        inherited = self._fork.inherited(state)
-        due = _notices(look.visible, session, given, inherited)
         told = _standing(look)
+        inherited = [*self._fork.inherited(state), *_loaded_from_files(look, told)]
+        due = _notices(look.visible, session, given, inherited)
         found, wanted = _chosen_notes(look, told, due.texts, inherited)
         self._next_time.saw(look, wanted, inherited)
         chosen = _Chosen(
@@ -170,6 +170,16 @@ def _standing(look: Look) -> Standing:
     return standing.of(look.visible)
 
 
+def _loaded_from_files(look: Look, told: Standing) -> list[Item]:
+    """The pins that the client has just put in the context itself, from AGENTS.md or the like."""
+    given = look.input
+    if given.event != "session-start" or given.elsewhere or not told.pins:
+        return []
+    from server.team_file import lines
+
+    return lines.loaded_already(look.visible, told.pins, given.client, look.place.root)
+
+
 def _chosen_notes(
     look: Look, told: Standing, notices: Sequence[str], inherited: list[Item]
 ) -> tuple[list[Note], list[Item]]:
@@ -180,10 +190,10 @@ def _chosen_notes(
     sections = _CHOOSERS[given.event](look)
     wanted = [each for _, found in sections for each in found]
     # What the session has had takes no room from what it has not. A briefing is always the same.
-    had: set[int] = set()
+    had = {learning.n for learning in inherited}
     in_turn = given.event in ("prompt", "tool")
     if in_turn or given.elsewhere:
-        had = sessions.in_context(state, look.client.actor) | {each.n for each in inherited}
+        had |= sessions.in_context(state, look.client.actor)
     wanted += told.shown
     first = wording.of_the_user(look, told.without(had), notices)
     had |= {each.item.n for each in first}
@@ -256,6 +266,7 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     state, session, given = call.state, call.client.actor, call.observed.given
     due = _notices(call.visible, session, given, call.observed.inherited)
     held = sessions.in_context(state, session) if call.observed.inherited else set()
+    held = set() if given.reset else held
     inherited = [each for each in call.observed.inherited if each.live and each.n not in held]
     news = [n for n in _news(state, session, call.observed) if n.item not in due.corrections]
     heard = list(hearing.rows(call, call.observed.typed, given.parent() or session))

@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
+from journal.limits import BYTES_A_TOKEN
+from journal.limits import tokens as tokens
 from projections import catalog
 from projections.items import Item
 from projections.systems import cycle, plans
@@ -18,7 +20,6 @@ TOKENS = {"session-start": 1400, "subagent-start": 1400, "prompt": 800, "tool": 
 TOKENS_WITH_PINS = 2400
 """Claude Code takes 10,000 characters."""
 BRIEFINGS = ("session-start", "subagent-start")
-_BYTES_A_TOKEN = 4
 _NOTES_IN_A_BRIEFING = 800
 _SHORTEST_CUT = 150
 _TASK_CHARACTERS, _NAME_CHARACTERS = 200, 40
@@ -41,10 +42,6 @@ class Note(NamedTuple):
     line: str
 
 
-def tokens(said: str) -> int:
-    return -(-len(said.encode()) // _BYTES_A_TOKEN)
-
-
 def _room(look: Look) -> int:
     return TOKENS_WITH_PINS - int(look.input.tokens_said)
 
@@ -58,7 +55,7 @@ def of_the_user(look: Look, due: Standing, notices: Sequence[str]) -> list[Note]
     """As many of the pins and rules as one hook can say. The rest come with the next."""
     look.stale.check(due.shown)
     stale, room = look.stale.found, _room(look) - tokens(text("", [], notices))
-    now, rest = due.within(room * _BYTES_A_TOKEN, stale)
+    now, rest = due.within(room * BYTES_A_TOKEN, stale)
     return [
         Note(heading, learning, now.line(learning, stale))
         for heading, under in replace(now, later=len(rest)).sections()

@@ -35,7 +35,8 @@ class Note(Arguments, kw_only=True, frozen=True):
     quiet: bool = False
     private: bool = False
     pinned: bool = False
-    """Only what the file says."""
+    rule: bool = False
+    """These two are only what the file says."""
     file: str
     heading_length: int = 0
     """How much of the text is its headings, which were put before it."""

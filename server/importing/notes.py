@@ -8,6 +8,7 @@ from typing import Any
 from journal.code import records
 from journal.facts import Fact
 from journal.facts.learnings import GLOBAL
+from journal.facts.rules import RuleProposed
 from projections.items import Item
 from projections.learnings import headings, imports_of_0_2, learnings
 from server.callers.workspace import Workspace
@@ -24,6 +25,7 @@ from server.text.quoting import quoted
 
 _NAMED = 10
 _QUOTED = 70
+_PROPOSED = "It was your rule, and waits for you to keep it: `journal learnings review`."
 
 
 class Notes:
@@ -174,6 +176,7 @@ class Notes:
         project = place.project if place else GLOBAL
         new = New(id_, given.learning, project, replaces, quiet=given.quiet, batch=self._import_id)
         private = given.private or any(learnings.marks_of(state, o.item).private for o in olds)
+        private = private or given.rule
         if private:
             self._batch.private.add(id_)
         news: tuple[Fact, ...] = place.facts if place and not self._added else ()
@@ -188,13 +191,12 @@ class Notes:
             records.KEY: code and screened(code),
         }
         body = {name: value for name, value in about.items() if value}
-        self._batch.add(
-            entry,
-            [*news, *writing.facts(self._actor, replace(new, private=private))],
-            args,
-            None,
-            **body,
-        )
+        written = writing.facts(self._actor, replace(new, private=private))
+        if given.rule:  # A file cannot make a rule, so it waits and replaces nothing yet.
+            written = writing.facts(self._actor, replace(new, private=True, supersedes=()))
+            written.append(RuleProposed(id_, replaces))
+            self._batch.remark(entry.where, _PROPOSED)
+        self._batch.add(entry, [*news, *written], args, None, **body)
         marks = {"quiet": given.quiet, "private": private, "replaces": list(replaces)}
         self._added.append(args | {"from": entry.where} | marks)
         if given.pinned:

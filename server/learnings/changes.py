@@ -18,16 +18,18 @@ from journal.facts.learnings import (
     LearningUnpinned,
 )
 from journal.facts.rules import RuleAccepted
+from journal.facts.sync import LearningHeld
 from projections import items, projects
 from projections.items import Item
-from projections.learnings import learnings, privacy, rows, succession
+from projections.learnings import learnings, privacy, rows
 from projections.learnings import rules as stored_rules
 from projections.learnings.visible import Visible
-from projections.systems import work
+from projections.state import State, text_in
+from projections.systems import sync, work
 from server.arguments.shapes import Arguments, Id, Text
-from server.learnings import citing, lookup, render, rules, standing, undoing, writing
+from server.learnings import citing, correcting, lookup, render, rules, standing, undoing, writing
 from server.learnings.writing import Draft, Files, New
-from server.pipeline.call import Call, Command, Decision, Look, Row, View
+from server.pipeline.call import Call, Command, Decision, Look, View
 from server.refusal import Invalid, Refusal, excerpt
 
 
@@ -42,6 +44,7 @@ class Add(Write, kw_only=True, frozen=True):
     everywhere: bool = False
     private: bool = False
     rule: bool = False
+    replaces: tuple[Id, ...] = ()
 
 
 class Correct(Write, kw_only=True, frozen=True):
@@ -117,10 +120,13 @@ def _add(call: Call[Draft], args: Add) -> Decision:
         str(call.new_uuid()),
         args.learning,
         GLOBAL if args.everywhere else call.place.project,
+        [live(call.visible, id_).id for id_ in args.replaces],
         person=call.role == "person",
         private=args.private,
         pinned=args.pin,
         rule=args.rule,
+        # What it replaces would make a pin private, and a pin is for the team.
+        shared=bool(args.pin and args.replaces and not (args.private or args.rule)),
     )
     notes = citing.notes(call.observed.code)
     return Decision(writing.facts(call.actor, new), notes, body=call.observed.body)
@@ -131,58 +137,17 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
     same = learnings.plain(args.learning) == learnings.plain(learnings.text(call.state, older))
     if same and not args.files:
         raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
-    new = _in_place_of(call, older, args.learning, for_both=args.both)
+    new = correcting.in_place_of(call, older, args.learning, for_both=args.both)
     facts = writing.facts(call.actor, new)
-    body = _kept_of(call, older) | call.observed.body
+    body = correcting.kept_of(call, older) | call.observed.body
     return Decision(facts, citing.notes(call.observed.code), body=body)
-
-
-def _in_place_of(call: Call, older: Item, text: str, *, for_both: bool = False) -> New:
-    """A correction, which is a pin, a rule or shared if the learning was."""
-    state = call.state
-    is_for_the_heir = call.actor.is_inherited(older) and not for_both
-    # A person's correction also hides a pin that `older` corrected, so it takes that pin's place.
-    is_pinned = learnings.marks_of(state, older).pinned or succession.pins_corrected_by(
-        state, older.id
-    )
-    is_rule = call.visible.is_own_rule(older) or stored_rules.is_proposed_as_a_rule(state, older)
-    is_rule = is_rule and call.role == "person"
-    return New(
-        str(call.new_uuid()),
-        text,
-        call.place.project if is_for_the_heir else older.scope or "",
-        [older.id],
-        person=call.role == "person",
-        pinned=bool(is_pinned),
-        rule=is_rule,
-        shared=is_rule and not privacy.is_private(state, older),
-    )
-
-
-def _kept_of(call: Call, older: Item) -> dict[str, Any]:
-    """What the body of a correction takes over."""
-    state = call.state
-    kept = {"files": learnings.files(state, older), "task": learnings.task(state, older)}
-    if not call.place.project:
-        kept["project"] = learnings.workspace(state, older)
-        kept["project_name"] = projects.name_of(state, older.scope or "")
-    return {key: value for key, value in kept.items() if value}
-
-
-def _rewritten(call: Call, older: Item, new: New) -> Decision[str]:
-    """Write `new` in the place of `older`, for a command whose arguments hold no text."""
-    code = work.cited(call.state, older)
-    cites = Code(commit=code.commit, cites=code.cites) if code and code.cites else None
-    body = call.place.in_body | _kept_of(call, older) | citing.body(cites)
-    body |= {"args": {"learning": new.text}, "client": call.client.name}
-    return Decision(rows=[Row(writing.facts(call.actor, new), body)], result=new.id)
 
 
 def _row(call: Call, id_: str) -> dict[str, Any]:
     return rows.listed(call.visible, items.need(call.state, "learning", id_)).json()
 
 
-def _past_the_budget(call: Call, learning: Item) -> list[str]:
+def past_the_budget(call: Call, learning: Item) -> list[str]:
     """A note, if the learning is a pin or a rule and its project's do not all fit."""
     visible = call.visible
     if not (render.is_pinned(call.state, learning) or visible.is_own_rule(learning)):
@@ -202,7 +167,7 @@ def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
         "similar": [_row(call, learning.id) for learning in similar],
     }
     twins = render.still_showing(call.visible, replaced, besides=id_).strip()
-    over = _past_the_budget(call, items.need(call.state, "learning", id_))
+    over = past_the_budget(call, items.need(call.state, "learning", id_))
     return View(reply, notes=[twins, *over] if twins else over)
 
 
@@ -221,17 +186,14 @@ def _restore(call: Call, args: Named) -> Decision[str]:
     return Decision(facts, result=(learning if facts else live(call.visible, args.id)).id)
 
 
-def _own_copy(call: Call, learning: Item) -> New:
-    """A copy that takes its place for the caller, to be marked without changing it for others."""
-    return _in_place_of(call, learning, learnings.text(call.state, learning))
-
-
 def _pin(call: Call, args: Named) -> Decision[str]:
     learning = live(call.visible, args.id)
     if learnings.marks_of(call.state, learning).pinned:
         return _marked(learning, None)
     if call.actor.is_inherited(learning) and not args.both:
-        return _rewritten(call, learning, replace(_own_copy(call, learning), pinned=True))
+        return correcting.rewritten(
+            call, learning, replace(correcting.own_copy(call, learning), pinned=True)
+        )
     return _marked(learning, LearningPinned(learning.id)) + _kept_if_waiting(call, learning)
 
 
@@ -240,8 +202,8 @@ def _unpin(call: Call, args: Named) -> Decision[str]:
     if not learnings.marks_of(call.state, learning).pinned:
         return _marked(learning, None)
     if call.actor.is_inherited(learning) and not args.both:
-        copy = _own_copy(call, live(call.visible, args.id))
-        return _rewritten(call, learning, replace(copy, pinned=False))
+        copy = correcting.own_copy(call, live(call.visible, args.id))
+        return correcting.rewritten(call, learning, replace(copy, pinned=False))
     return _marked(learning, LearningUnpinned(learning.id))
 
 
@@ -251,8 +213,8 @@ def _make_rule(call: Call, args: Named) -> Decision[str]:
         return _marked(learning, None)
     is_a_teammates = actor.is_on_a_shared_log and not actor.visible.is_own(learning)
     if is_a_teammates or (actor.is_inherited(learning) and not args.both):
-        copy = replace(_own_copy(call, learning), rule=True, shared=False, pinned=False)
-        return _rewritten(call, learning, copy)
+        copy = replace(correcting.own_copy(call, learning), rule=True, shared=False, pinned=False)
+        return correcting.rewritten(call, learning, copy)
     return Decision(rules.kept(actor, learning, as_a_rule=True), result=learning.id)
 
 
@@ -262,7 +224,14 @@ def _share(call: Call, args: Named) -> Decision[str]:
     imported = learning.source and not learnings.marks_of(call.state, learning).shared
     held = imported or privacy.is_private(call.state, learning)
     shared = _marked(learning, LearningShared(learning.id) if held else None)
-    return shared + _kept_if_waiting(call, learning)
+    return shared + Decision(taken_over(call.state, learning)) + _kept_if_waiting(call, learning)
+
+
+def taken_over(state: State, learning: Item) -> list[Fact]:
+    """The fact by which this store publishes a learning from another machine of its owner's."""
+    is_from_my_machine = text_in(state.event(learning.seq).body, "machine")
+    is_held = "" in sync.said(state, [learning.id])[learning.id].holders
+    return [LearningHeld(learning.id)] if is_from_my_machine and not is_held else []
 
 
 def _kept_if_waiting(call: Call, learning: Item) -> Decision:
@@ -304,16 +273,16 @@ def _take_the_agents_wording(
     call: Call, rule: Item, wording: Item, *, alongside: bool
 ) -> Decision[str]:
     """`rule` is the user's own sentence, which a hook found for the proposal `wording`."""
-    new = _in_place_of(call, rule, learnings.text(call.state, wording))
+    new = correcting.in_place_of(call, rule, learnings.text(call.state, wording))
     earlier = [] if alongside else stored_rules.would_replace(call.state, rule)
     replaced = [rule.id, *(older.id for older in rules.showing(call.visible, earlier))]
-    return _rewritten(call, rule, replace(new, supersedes=replaced))
+    return correcting.rewritten(call, rule, replace(new, supersedes=replaced))
 
 
 def changed(call: Call, args: object, decision: Decision[str]) -> View:
     id_, visible = decision.result, call.visible
     learning = items.need(call.state, "learning", id_)
-    notes = _past_the_budget(call, learning)
+    notes = past_the_budget(call, learning)
     if decision.all(LearningForgotten):
         notes.append(render.still_showing(visible, [id_]).strip())
     if decision.all(LearningRestored) and not learning.live:

@@ -7,7 +7,7 @@ import msgspec
 
 from journal import limits
 from projections.items import Item
-from projections.learnings import evidence, learnings, rules, succession
+from projections.learnings import evidence, learnings, privacy, rules, succession
 from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from projections.systems import cycle, sync
@@ -21,7 +21,8 @@ _CHARACTERS = 160
 
 class Doubt(msgspec.Struct, frozen=True):
     kind: str
-    """rule, waiting, wording, replaces, pin, stale, disputed, echo, rival or duplicate."""
+    """rule, waiting, exported, wording, replaces, offered, pin, stale, disputed, echo, rival or
+    duplicate."""
     evidence: str
     related: str | None = None
     """The learning or the ticket that the evidence comes from."""
@@ -32,7 +33,7 @@ def doubts(visible: Visible, staleness: Staleness) -> dict[Item, list[Doubt]]:
     state, live = visible.state, visible.every()
     found: dict[Item, list[Doubt]] = defaultdict(list)
     for learning in live:
-        for doubt in _unsettled_proposal(visible, learning):
+        for doubt in (*_unsettled_proposal(visible, learning), *_offered(visible, learning)):
             found[learning].append(doubt)
     for each in live:
         if stale := staleness.of(each):
@@ -60,6 +61,8 @@ def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
         yield Doubt("wording", said, heard.wording.id)
     elif not rules.is_waiting(state, learning):
         return
+    elif learning.source:
+        yield Doubt("exported", "the file that it came from says that it was your rule")
     elif learnings.marks_of(state, learning).batch:
         kind = "rule" if rules.is_proposed_as_a_rule(state, learning) else "waiting"
         yield Doubt(kind, "it may tell or let an agent push, merge, deploy, release or delete")
@@ -70,6 +73,20 @@ def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
     for older in map(visible.find, rules.would_replace(state, learning)):
         if older and visible.shows(older):
             yield Doubt("replaces", f"keeping it withdraws {_said(state, older)}", older.id)
+
+
+def _offered(visible: Visible, learning: Item) -> Iterator[Doubt]:
+    """A rule that a teammate has shared, until the reader has made it theirs or has kept it."""
+    state = visible.state
+    if visible.is_own_rule(learning) or learnings.marks_of(state, learning).pinned:
+        return
+    body = state.event(learning.seq).body
+    if not (body.get("rule") is True or rules.is_rule(state, learning)):
+        return
+    confirmed = evidence.confirmed(state, learning)
+    if not (confirmed and privacy.user_of(state.event(confirmed)) in (visible.users or ())):
+        whose = text_in(body, "writer") or text_in(body, "user") or "a teammate"
+        yield Doubt("offered", f"it is a rule of {whose}'s. If you only keep it, it stays a note")
 
 
 def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:

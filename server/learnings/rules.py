@@ -19,16 +19,24 @@ def with_text(visible: Visible, text: str) -> Item | None:
 
     Only case and a last full stop may differ, as another word may be another rule.
     """
-    state, words = visible.state, _words(text)
+    state, words = visible.state, words_of(text)
     for rule in visible.rules():
         wordings = filter(None, [rule, rules.agents_wording(state, rule)])
-        if any(_words(learnings.text(state, each)) == words for each in wordings):
+        if any(words_of(learnings.text(state, each)) == words for each in wordings):
             return rule
     return None
 
 
-def _words(text: str) -> list[str]:
-    return text.casefold().rstrip(" .!\n").split()
+def words_of(text: str) -> tuple[str, ...]:
+    """What two texts have in common if they are the same rule."""
+    return tuple(text.casefold().rstrip(" .!\n").split())
+
+
+def in_other_projects(visible: Visible, text: str) -> list[Item]:
+    """The reader's rules that say this, in projects that they do not see from here."""
+    words, everywhere = words_of(text), visible.in_projects(None)
+    same = (r for r in everywhere.rules() if words_of(learnings.text(visible.state, r)) == words)
+    return [rule for rule in same if rule not in visible]
 
 
 def share_a_word(text: str, quote: str) -> bool:

@@ -8,7 +8,7 @@ from projections.items import Item
 from projections.learnings import learnings, rules
 from projections.learnings.visible import Visible
 from server.learnings import render
-from server.learnings.rules import showing
+from server.learnings.rules import showing, words_of
 
 _OWNERS_PINS = "The owner pinned these for this project. Follow them:"
 _TEAMS_PINS = "The owner or a teammate pinned these for this project. Follow them:"
@@ -50,7 +50,7 @@ class Standing:
                 room -= size
             else:
                 rest.add(learning.n)
-        return self.without(rest), [each for each in self.shown if each.n in rest]
+        return self.without(rest), [learning for learning in self.shown if learning.n in rest]
 
     def said_before(self, rule: Item) -> list[Item]:
         """The rules that an agent says this one replaces, while nobody has settled that."""
@@ -99,15 +99,25 @@ def every(visible: Visible) -> Standing:
     return Standing(visible, pins, [rule for rule in visible.rules() if rule not in pins])
 
 
+def _without_repeats(told: Standing) -> Standing:
+    """A rule can be both the team's and the user's, or have been said on two machines."""
+    first_with: dict[tuple[str, ...], Item] = {}
+    for learning in told.shown:
+        first_with.setdefault(words_of(learnings.text(told.visible.state, learning)), learning)
+    firsts = set(first_with.values())
+    return told.without({learning.n for learning in told.shown if learning not in firsts})
+
+
 def of(visible: Visible) -> Standing:
     """Those that fit the budget."""
-    fitting, left_out = every(visible).within(limits.STANDING_BYTES, {})
+    fitting, left_out = _without_repeats(every(visible)).within(limits.STANDING_BYTES, {})
     return replace(fitting, left_out=left_out)
 
 
 def over_budget(left_out: int) -> str:
     """What the user is told when so many do not fit."""
+    budget = limits.STANDING_BYTES // limits.BYTES_A_TOKEN
     return (
-        f"Your pins and rules here are past their budget of about {limits.STANDING_BYTES // 4:,} "
-        f"tokens, so sessions are not told {left_out} of them. Forget or shorten some."
+        f"Your pins and rules here are past their budget of about {budget:,} "
+        f"tokens, so sessions are not told {left_out} of them. `journal rules` marks those."
     )

@@ -14,7 +14,7 @@ from journal.facts import learnings as facts
 from journal.facts.cycle import LearningRecorded, TicketRestored, TicketReverted
 from journal.facts.evidence import LearningConfirmed
 from journal.facts.learnings import GLOBAL
-from journal.facts.rules import RuleAccepted
+from journal.facts.rules import RuleAccepted, RuleEnded
 from projections import items, projects
 from projections.items import Item
 from projections.learnings import learnings, privacy, rows, rules, set_aside, succession
@@ -28,7 +28,7 @@ from server.text.quoting import named, quoted
 Role = Literal["person", "learn", "import", "hook", "agent", "sync"]
 """On whose word a change is made. Sync has its own rules, in `server.sync.merging`."""
 Action = Literal["add", "withdraw", "revert", "restore", "make private", "make a rule", "mark"]
-"""To withdraw is to supersede or forget. To mark is to pin, unpin, share or confirm."""
+"""To withdraw is to supersede or forget. To mark is to pin, unpin, share, confirm or move."""
 Target = Literal[
     "another user's",
     "pin",
@@ -64,7 +64,14 @@ _WHAT_IT_IS: dict[Target, str] = {
     "person's correction": "is a person's correction",
     "forgotten": "is forgotten",
 }
-_MARKS = (facts.LearningPinned, facts.LearningUnpinned, facts.LearningShared, LearningConfirmed)
+_MARKS = (
+    facts.LearningPinned,
+    facts.LearningUnpinned,
+    facts.LearningShared,
+    facts.LearningMoved,
+    LearningConfirmed,
+    RuleEnded,
+)
 
 
 class Change(NamedTuple):

@@ -4,11 +4,13 @@ A request to a model holds what its user sees, as their agents are told the same
 """
 
 import os
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-from projections import items
+from projections import items, projects
 from projections.items import Item
 from projections.learnings import learnings, privacy, rules, withholding
 from projections.learnings.visible import Visible
@@ -29,7 +31,7 @@ class Privacy:
     def __init__(self, state: State, root: str = "") -> None:
         self._state, self._root = state, root
         self._sources: dict[str, str] = {}
-        self._tracked: dict[str, bool] = {}
+        self._tracked: dict[str, frozenset[str]] = {}
 
     def may_leave(self, learning: Item) -> bool:
         """Whether others may read it without its user's saying so now."""
@@ -46,7 +48,8 @@ class Privacy:
         tops = filter(None, (text_in(body, "project"), text_in(body, "checkout"), self._root))
         real = Path(os.path.realpath(source))
         inside = source and any(real.is_relative_to(top) for top in tops)
-        return not (file and inside and self._is_tracked(file))
+        root = self._root or text_in(body, "checkout") or text_in(body, "project")
+        return not (file and inside and self._is_tracked(root, file))
 
     def _source_of(self, learning: Item) -> str:
         """The path that was given to the import, which the last event of its batch has."""
@@ -58,11 +61,11 @@ class Privacy:
             self._sources[batch] = text_in(args_of(event), "path")
         return self._sources.get(batch, "")
 
-    def _is_tracked(self, file: str) -> bool:
-        if file not in self._tracked:
-            git = Git(self._root, _GIT_SECONDS)
-            self._tracked[file] = bool(self._root and git.text("ls-files", "-z", paths=[file]))
-        return self._tracked[file]
+    def _is_tracked(self, root: str, file: str) -> bool:
+        if root not in self._tracked:
+            listed = Git(root, _GIT_SECONDS).text("ls-files", "-z") if os.path.isdir(root) else ""
+            self._tracked[root] = frozenset((listed or "").split("\0"))
+        return file in self._tracked[root]
 
 
 def for_a_saved_page(
@@ -82,3 +85,21 @@ def for_a_saved_page(
         as_shown = withholding.private_texts(replace(visible, users=()), also=staying)
     state = Withholding(state, as_shown)
     return state if own_seqs is None else Withholding(state, withholding.other_projects(own_seqs))
+
+
+def without_local_paths(text: str, roots: Iterable[str]) -> str:
+    """The text with paths into these checkouts made relative, and the home folder as `~`."""
+    for root in sorted(set(roots), key=len, reverse=True):
+        if root in text and (pattern := _folder(root)):
+            text = pattern.sub(lambda found: "" if found[1] else ".", text)
+    home = _folder(os.path.expanduser("~"))
+    return home.sub(lambda found: "~" + (found[1] or ""), text) if home else text
+
+
+@cache
+def _folder(path: str) -> re.Pattern[str] | None:
+    """None for one so short that it could be something else, as /app could be a route."""
+    if not projects.is_path(path) or len(re.findall(r"[/\\][^/\\]", path)) < 2:
+        return None
+    end = r"(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))"
+    return re.compile(rf"(?<![\w.-])(?:file://)?{re.escape(path)}{end}")

@@ -58,6 +58,13 @@ def _remote(root: str, name: str, *options: str) -> str:
     return done.text if done.ok else ""
 
 
+def remotes_of(root: str) -> list[str]:
+    """Where the checkout fetches from and pushes to."""
+    done = git_runner.run(["-C", root, "remote", "--verbose"]) if program() else None
+    urls = re.findall(r"(?m)^\S+\t(.+) \(\w+\)", done.text) if done and done.ok else []
+    return [_absolute(url, root) for url in urls if not _HELPERS_THAT_RUN.match(url)]
+
+
 def _absolute(url: str, root: str) -> str:
     _check(url)
     if url.startswith("file://") or remotes.local_path(url) is None:

@@ -19,7 +19,9 @@ from journal.store import find_store
 from server.sync import shares
 
 _LOOK_SECONDS = 1.0
-_CHANGE = re.compile(rb'"type":"(?:learning\.|ticket\.(?:closed|reverted|restored)|body\.redacted)')
+_CHANGE = re.compile(
+    rb'"type":"(?:learning\.|rule\.|ticket\.(?:closed|reverted|restored)|body\.redacted)'
+)
 
 
 class _Watch:

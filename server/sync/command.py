@@ -1,5 +1,6 @@
 """What `journal sync` and its subcommands do."""
 
+import os
 from collections import Counter
 from collections.abc import Callable
 from contextlib import closing
@@ -11,13 +12,15 @@ from journal.feeds import keys
 from journal.store import Store
 from projections import projects
 from projections.learnings import learnings
+from projections.snapshot import answer_even_if_new
 from projections.state import State
 from server.arguments.shapes import Arguments, Id
 from server.callers.workspace import Workspace
 from server.pipeline.call import Call, Command, Decision
-from server.sync import git, installation, merging, shares
-from server.sync.exchange import Exchange, Report
-from server.sync.gate import Gate
+from server.sync import git, installation, merging, separation, shares
+from server.sync.exchange import Exchange, Report, target_of
+from server.sync.gate import gate_of
+from server.sync.installation import SyncError
 from server.sync.merging import Intake
 from server.sync.outgoing import Outgoing
 from server.sync.own_feed import OwnFeed
@@ -66,8 +69,9 @@ def sync(
 
 def preview(state: State, share: Share, place: Workspace | None) -> Counter[str]:
     """What a first sync would publish, once `add` has recorded what `place` knows."""
-    gate = Gate(state, share, place)
-    plans = (merging.plan(state, Intake(each), uuid4) for each in gate.scopes)
+    gate = gate_of(state, share, place)
+    merged = [share.project] if share.is_mine else gate.scopes
+    plans = (merging.plan(state, Intake(project), uuid4) for project in merged)
     outgoing = Outgoing(state, gate)
     list(outgoing.news(None, {id_: said for each in plans for id_, said in each.own.items()}))
     return outgoing.counts
@@ -76,12 +80,30 @@ def preview(state: State, share: Share, place: Workspace | None) -> Counter[str]
 def inherited(state: State, share: Share, place: Workspace | None) -> dict[str, list[str]]:
     """The ids that go only if the owner says so, by where they were written."""
     found: dict[str, list[str]] = {}
-    for each in Gate(state, share, place).inherited():
+    for each in gate_of(state, share, place).inherited():
         origin = projects.name_of(state, each.scope or "")
         if projects.is_path(origin):  # Clones without a remote are one project.
             origin = learnings.workspace(state, each)
         found.setdefault(origin, []).append(each.id)
     return found
+
+
+def check_target(store: Store, share: Share, here: str) -> None:
+    """Raise if the target would put what is the owner's alone where a team can read it."""
+    if share.is_mine and store.shared:
+        raise SyncError(
+            "A shared log is the same on all your machines already. Set REASONING_USER alike on "
+            "each, and your rules follow you."
+        )
+    separation.check_against_shares(share)
+    if share.is_mine:
+        answer_even_if_new(store, lambda state: separation.check_against_projects(state, share))
+        answer_even_if_new(
+            store, lambda state: separation.check_against_checkouts(state, share, here)
+        )
+    # A repository elsewhere is not asked before the first sync.
+    if os.path.isdir(share.address.place):
+        separation.check_against_feeds(share, target_of(store, share, prompts=False))
 
 
 def included(store: Store, share: Share) -> list[str]:

@@ -16,13 +16,14 @@ from journal.errors import JournalError
 from journal.facts.learnings import GLOBAL
 from journal.feeds import feed as feeds
 from journal.feeds import keys
-from journal.feeds.entries import Learning, Statement, Text
+from journal.feeds.entries import MINE, Inheritance, Learning, Statement, Text
 from journal.feeds.feed import BadFeed, Feed
 from journal.line import timestamp
+from journal.store import Store
 from projections.systems import incidents, sync
 from server.callers import identity
 from server.refusal import Refusal
-from server.sync import arrivals, masking, shares, telling
+from server.sync import arrivals, masking, separation, shares, telling
 from server.sync.arrivals import Arrival
 from server.sync.folder import Folder
 from server.sync.git import Repository
@@ -55,27 +56,32 @@ class Report(msgspec.Struct):
     unknown_writers: list[str] = []
     notes: list[str] = []
     problems: list[str] = []
+    mine: bool = False
+
+
+def target_of(store: Store, share: Share, *, prompts: bool) -> Target:
+    if share.address.kind == "folder":
+        return Folder(share.address.place, share.project)
+    return Repository(share, shares.folder(store, share), prompts=prompts)
 
 
 class Exchange:
     def __init__(self, session: Session, share: Share) -> None:
         self._session, self._share = session, share
-        self._report = Report(share.name, share.address.label)
+        self._names = session.names_for(share)
+        self._report = Report(share.name, share.address.label, mine=share.is_mine)
         self._taken: Counter[str] = Counter()
         self._own = OwnFeed(session, share)
         self._keep_copies = True
         self._versions: dict[str, str] | None = None
         """Of the feeds there, once they are taken in."""
-        self._target: Target = (
-            Folder(share.address.place, share.project)
-            if share.address.kind == "folder"
-            else Repository(share, shares.folder(session.store, share), prompts=session.prompts)
-        )
+        self._target = target_of(session.store, share, prompts=session.prompts)
 
     def take_in(self) -> None:
         self._share.tried = timestamp(datetime.now(UTC))
         session, project = self._session, self._share.project
         with self._reporting():
+            self._check_that_it_is_private()
             pins = session.ask(telling.pins, project)
             rules = session.ask(telling.own_rules, project, identity.on(session.store))
             try:
@@ -83,9 +89,17 @@ class Exchange:
                 versions = self._fetch()
                 self._take_in(versions)
             finally:
-                self._share.unread += session.ask(telling.pin_changes, project, pins)
-                self._share.unread += session.ask(telling.lost_rules, rules)
+                if not self._share.is_mine:  # The owner knows what they did on another machine.
+                    self._share.unread += session.ask(telling.pin_changes, project, pins)
+                    self._share.unread += session.ask(telling.lost_rules, rules)
             self._versions = versions
+
+    def _check_that_it_is_private(self) -> None:
+        """A target can become a project's remote, or a team's, after it was added."""
+        if self._share.is_mine:
+            self._session.ask(separation.check_against_projects, self._share)
+            if self._share.address.kind == "folder" or not self._share.synced:
+                separation.check_against_feeds(self._share, self._target)
 
     def publish(self, *, watched: bool) -> Report:
         """Unless a person has `watched`, the notes for the owner are kept for the next sync."""
@@ -142,14 +156,18 @@ class Exchange:
             self._taken += session.merge(intake, target=share.address.label)
         for name in fresh:
             share.feeds[name].taken = True
-        unknown = {each.key for each in share.feeds.values()} - {"", *session.names}
+        unknown = {each.key for each in share.feeds.values()} - {"", *self._names}
         self._report.unknown_writers = sorted(unknown - session.former)
         self._note_what_is_out_of_reach(versions.keys() - {self._own.name}, redacted)
 
     def _note_what_is_out_of_reach(self, others: set[str], redacted: bool) -> None:
         session, known = self._session, self._share.feeds
         alone = not others and known.keys() <= {self._own.name}
-        if alone and session.names.keys() - {session.key} and self._share.project != GLOBAL:
+        if (
+            alone
+            and self._names.keys() - {session.key}
+            and self._share.project not in (GLOBAL, MINE)
+        ):
             self._report.notes.append(
                 "Nobody else has published this project there. If a teammate has synced, see that "
                 "`journal projects` names it alike on both machines."
@@ -167,7 +185,7 @@ class Exchange:
         for name, seen in list(self._share.feeds.items()):
             if name not in versions and name != self._share.own and seen.fault != "gone":
                 self._keep_copies = False
-                if seen.key in self._session.names and seen.lines:
+                if seen.key in self._names and seen.lines:
                     seen.version, seen.fault, seen.problem = "", "gone", ""
                     self._report.notes.append(
                         f"{self._whose(name)} is gone. What it brought stays."
@@ -177,7 +195,7 @@ class Exchange:
 
     def _changed(self, versions: dict[str, str]) -> Iterator[tuple[str, Feed]]:
         """The trusted feeds that may hold something new."""
-        known, names = self._share.feeds, self._session.names
+        known, names = self._share.feeds, self._names
         ordered = sorted(versions, key=lambda name: (name not in known, name))
         if len(ordered) > limits.FEEDS:
             self._report.problems.append(
@@ -203,7 +221,7 @@ class Exchange:
         except BadFeed as bad:
             seen.version, seen.fault = "", bad.fault
             seen.problem = f"{self._whose(name)} {bad}"
-            if not seen.key or seen.key in self._session.names:
+            if not seen.key or seen.key in self._names:
                 self._report.problems.append(seen.problem)
             return None
         redactions = seen.redactions
@@ -212,7 +230,7 @@ class Exchange:
         return feed
 
     def _whose(self, name: str) -> str:
-        called = self._session.names.get(self._share.feeds[name].key)
+        called = self._names.get(self._share.feeds[name].key)
         return f"The feed of {called} ({name})" if called else f"The feed {name}"
 
     def _mask(self, fresh: dict[str, Feed]) -> None:
@@ -221,7 +239,7 @@ class Exchange:
             if feed.start.key == session.key and (again := session.redact_again(self._share, feed)):
                 self._taken["redaction"] += again
             if lines := session.ask(masking.unmasked, feed):
-                called = session.names[feed.start.key]
+                called = self._names[feed.start.key]
                 for at in range(0, len(lines), _AT_A_TIME):
                     session.mask(lines[at : at + _AT_A_TIME], f"Redacted by {called}.")
                 self._taken["redaction"] += len(lines)
@@ -235,10 +253,11 @@ class Exchange:
     def _arrivals(self, name: str, feed: Feed) -> Iterator[Arrival]:
         key, session = feed.start.key, self._session
         taken, skipped = session.taken(feed), []
+        writer, called, mine = keys.writer_of(key), self._names[key], self._share.is_mine
         for number, line in enumerate(feed.lines, 1):
             if isinstance(line.entry, Statement) and line.name not in taken:
                 try:
-                    yield arrivals.admit(line, line.entry, keys.writer_of(key), session.names[key])
+                    yield arrivals.admit(line, line.entry, writer, called, mine=mine)
                 except Refusal as refusal:
                     skipped.append(f"line {number}: {refusal}")
         if skipped:
@@ -254,7 +273,11 @@ class Exchange:
         if self._session.dry_run:
             counts, news, self._report.private = own.waiting()
             self._report.published = dict(counts)
-            self._report.texts = [Leaving(told.id, text) for told, text in news if text != Text()]
+            self._report.texts = [Leaving(told.id, text) for told, text in news if _has_words(text)]
+
+
+def _has_words(text: Text) -> bool:
+    return bool(text.learning or text.reason)
 
 
 def _check(feed: Feed, name: str, project: str, seen: Seen) -> None:
@@ -280,14 +303,21 @@ def _check(feed: Feed, name: str, project: str, seen: Seen) -> None:
 
 
 def _by_learning(news: Sequence[Arrival], size: int | None) -> Iterator[list[Arrival]]:
-    """In batches, oldest learning first. All that is said of one arrives together."""
-    grouped: dict[str, list[Arrival]] = {}
-    written = {e.statement.id: e.statement.at for e in news if isinstance(e.statement, Learning)}
-    for id_ in sorted(written, key=written.__getitem__):
-        grouped[id_] = []
-    for each in news:
-        grouped.setdefault(each.statement.id, []).append(each)
-    groups = list(grouped.values())
-    step = size or len(groups) or 1
-    for at in range(0, len(groups), step):
-        yield [each for group in groups[at : at + step] for each in group]
+    """In batches, oldest learning first. All that is said of one arrives together.
+
+    An inheritance ends a batch, since an heir sees only the learnings that came before it.
+    """
+    dated = (arrival.statement for arrival in news)
+    times = {told.id: told.at for told in dated if isinstance(told, Learning | Inheritance)}
+    grouped: dict[str, list[Arrival]] = {id_: [] for id_ in sorted(times, key=times.__getitem__)}
+    for arrival in news:
+        grouped.setdefault(arrival.statement.id, []).append(arrival)
+    batch, learnings = list[Arrival](), 0
+    for group in grouped.values():
+        batch += group
+        learnings += 1
+        if size and (learnings == size or isinstance(group[0].statement, Inheritance)):
+            yield batch
+            batch, learnings = [], 0
+    if batch:
+        yield batch

@@ -35,6 +35,11 @@ class Folder(Target):
             found[1]: self._version(found[1]) for found in map(pattern.fullmatch, files) if found
         }
 
+    def projects(self) -> set[str]:
+        pattern = re.compile(rf"([^.]+)\.{feed.NAME}\.jsonl")
+        names = map(pattern.fullmatch, (path.name for path in self._folder.glob("*.jsonl")))
+        return {name[1] for name in names if name}
+
     def _version(self, name: str) -> str:
         """Not its time, which programs that copy folders set as they like."""
         try:

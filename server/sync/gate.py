@@ -6,12 +6,14 @@ from typing import Literal
 from journal.facts.projects import ProjectSeen
 from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, succession
-from projections.learnings.visible import ignoring_privacy
+from projections.learnings import learnings, moves, rules, succession
+from projections.learnings.visible import Visible, ignoring_privacy
 from projections.state import State, text_in
 from projections.systems import cycle, sync
+from server.callers.identity import Identity
 from server.callers.workspace import Workspace, digest
 from server.policy.leaving import Privacy
+from server.sync.own_marks import OwnMarks
 from server.sync.shares import Share
 
 Why = Literal["inherited", "private", "withdrawn"]
@@ -31,6 +33,24 @@ class Gate:
         """The learnings that this store's feed has."""
         self._privacy = Privacy(state, share.root)
         self._held = ignoring_privacy(state, self.scopes)
+
+    @cached_property
+    def own_marks(self) -> dict[str, dict[sync.Mark, int]]:
+        """By id, the marks that only the owner's own machines get."""
+        return {}
+
+    def candidates(self) -> list[Item]:
+        """The learnings that this store may publish, oldest first."""
+        return sync.own(self._state, self.scopes)
+
+    def with_marks(self) -> list[str]:
+        """The ids of the learnings that may have marks to publish."""
+        return list(dict.fromkeys([*sync.with_marks(self._state, self.scopes), *self.own_marks]))
+
+    def has_a_say_in(self, learning: Item) -> bool:
+        """Whether this feed carries the store's marks on another writer's learning."""
+        was_ours = self.share.project in moves.former_projects(self._state, learning)
+        return was_ours or self.is_of_this_project(learning)
 
     def why_it_stays(self, learning: Item) -> Why | None:
         """None if it may be published."""
@@ -108,3 +128,43 @@ class Gate:
         # A plain folder, or one that the log first saw later, became the next clone at its path.
         candidates = [*then[-1:], *(e for seq, e in there if seq > learning.seq)]
         return next((each.clone for each in candidates if each.clone), "") in self._own_clones
+
+
+class GateToOwnMachines(Gate):
+    """For `sync add --mine`: all that is the owner's, in every project, private or not."""
+
+    @cached_property
+    def _users(self) -> tuple[str, ...]:
+        return Identity().names(self._state)
+
+    @cached_property
+    def own_marks(self) -> dict[str, dict[sync.Mark, int]]:
+        return OwnMarks(self._state, self._users).by_id
+
+    def candidates(self) -> list[Item]:
+        """A teammate's learning goes too if the owner has made it their rule."""
+        state = self._state
+        adopted = [
+            rule
+            for rule in rules.ever_accepted(state, self._users)
+            if text_in(state.event(rule.seq).body, "writer")
+        ]
+        return sorted({*super().candidates(), *adopted}, key=lambda learning: learning.n)
+
+    @cached_property
+    def _visible(self) -> Visible:
+        return Visible(self._state, None, self._users)
+
+    def why_it_stays(self, learning: Item) -> Why | None:
+        """What waits for its owner, or is private to an HTTP token, is not yet or not theirs."""
+        return None if self._visible.shows(learning) else "withdrawn"
+
+    def is_of_this_project(self, learning: Item) -> bool:
+        return True
+
+    def inherited(self) -> list[Item]:
+        return []
+
+
+def gate_of(state: State, share: Share, place: Workspace | None = None) -> Gate:
+    return (GateToOwnMachines if share.is_mine else Gate)(state, share, place)

@@ -61,14 +61,32 @@ class Repository(Target):
         if self._changed_to_sha256(done):
             done = self._remote(*words)
         if not done.ok:
-            raise SyncError(
-                f"{self._address.label} cannot be fetched from: {self._cause(done)}. "
-                "Check the network and your access, and sync again."
-            )
+            raise self._unreachable(done)
         listed = self._local("for-each-ref", "--format=%(refname) %(objectname)")
         pattern = rf"(?m)^{re.escape(self._refs)}({feed.NAME}) ([0-9a-f]{{40,64}})$"
         self._versions = dict(re.findall(pattern, listed.text))
         return dict(self._versions)
+
+    def projects(self) -> set[str]:
+        # From the top of the disk, so that no checkout's settings apply.
+        words = [
+            "-C",
+            self._mirror.anchor,
+            "ls-remote",
+            "--",
+            self._address.place,
+            "refs/journal/*",
+        ]
+        done = git_runner.run(words, environment={"LANGUAGE": "en"}, prompts=self._prompts)
+        if not done.ok:
+            raise self._unreachable(done)
+        return set(re.findall(r"\trefs/journal/([^/\s]+)/", done.text))
+
+    def _unreachable(self, done: git_runner.Done) -> SyncError:
+        return SyncError(
+            f"{self._address.label} cannot be fetched from: {self._cause(done)}. "
+            "Check the network and your access, and sync again."
+        )
 
     def read(self, name: str) -> bytes:
         listed = self._git("ls-tree", "--long", self._versions[name], _FILE)

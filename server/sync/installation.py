@@ -34,6 +34,8 @@ class Trust(msgspec.Struct):
     trusted: dict[str, str] = {}
     former: dict[str, str] = {}
     """So that what came from one can still be withdrawn."""
+    me: list[str] = []
+    """Those of the trusted keys that are the user's own other machines."""
 
 
 def folder() -> Path:
@@ -115,7 +117,7 @@ def _changing() -> Iterator[Trust]:
         save(folder() / "trust.json", now)
 
 
-def add_trust(name: str, given: str) -> None:
+def add_trust(name: str, given: str, *, is_me: bool = False) -> None:
     key = "".join(given.split()).strip("\"'`").lower()
     if not _NAME.fullmatch(name) or secrets.looks_secret(name):
         raise SyncError(
@@ -135,6 +137,7 @@ def add_trust(name: str, given: str) -> None:
             )
         now.trusted = {n: k for n, k in now.trusted.items() if k != key} | {name: key}
         now.former = {n: k for n, k in now.former.items() if k != key and n != name}
+        now.me = [other for other in now.me if other != key] + ([key] if is_me else [])
 
 
 def end_trust(name: str) -> str:
@@ -145,4 +148,5 @@ def end_trust(name: str) -> str:
             names = ", ".join(sorted(now.trusted)) or "nobody"
             raise SyncError(f"No writer is called “{excerpt(name)}”. You trust {names}.")
         now.former[name] = key
+        now.me = [other for other in now.me if other != key]
     return key

@@ -27,7 +27,7 @@ from server.pipeline.call import Call, Command, Decision, Look
 from server.refusal import Refusal
 from server.sync import arrivals
 from server.sync.arrivals import Arrival
-from server.sync.gate import Gate
+from server.sync.gate import gate_of
 from server.sync.outgoing import Outgoing
 from server.sync.shares import Share
 
@@ -110,7 +110,7 @@ def without_redacted_tasks(state: State, news: Sequence[Arrival]) -> list[Arriva
 
 def lost_secrets(state: State, share: Share, feed: Feed) -> set[str]:
     """What this installation has redacted in a feed, and the log holds in clear."""
-    outgoing, found = Outgoing(state, Gate(state, share)), set()
+    outgoing, found = Outgoing(state, gate_of(state, share)), set()
     for line in _redacted(feed):
         entry, here = line.entry, []
         if isinstance(entry, Learning) and (learning := learnings.find(state, entry.id)):

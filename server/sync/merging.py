@@ -1,16 +1,11 @@
-"""The rule by which stores converge.
-
-A learning exists if a writer that counts holds it. It has a mark (forgotten, reverted, pinned, a
-vote, an echo) while some token that set the mark has not been lifted. Setting a mark makes a new
-token; taking one off lifts the tokens that were known then. Those are unions of sets, so neither
-order nor clocks can matter.
+"""Taking in what other stores have said, by the rule in `marks`.
 
 Each merge leaves a learning's marks here equal to what the tokens say. So any difference that the
 next merge finds was made here, and becomes this store's own statement.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from uuid import UUID
@@ -18,35 +13,39 @@ from uuid import UUID
 from journal.facts import Fact
 from journal.facts import learnings as change
 from journal.facts import sync as facts
-from journal.facts.evidence import LearningEchoed, LearningUnvoted, LearningVoted
 from journal.facts.items import ItemImported
+from journal.facts.learnings import GLOBAL
+from journal.facts.projects import ProjectInherited
 from journal.feeds import entries
 from journal.line import Event, timestamp
+from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, set_aside, succession
+from projections.learnings import learnings, succession
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Claim, Mark, Said
 from server.arguments.shapes import Arguments
+from server.callers.identity import Identity
 from server.learnings import writing
 from server.learnings.writing import New
 from server.pipeline.call import Call, Command, Decision, Row
+from server.sync import own_marks
 from server.sync.arrivals import Arrival
+from server.sync.marks import (
+    FORGOTTEN,
+    NEVER_TAKEN_OFF,
+    PINNED,
+    REVERTED,
+    is_orphan,
+    marks_in_force,
+    nouns,
+    put_on,
+    taken_off,
+)
+from server.sync.own_marks import OwnMarks
 
-FORGOTTEN, REVERTED, PINNED = Mark("forgotten"), Mark("reverted"), Mark("pinned")
-_VOTES = ("helped", "misled")
 _AGENTS_REVERT = "revert_reasoning_transaction"
 _UNTRUSTED = "Its writer is no longer trusted."
-_NOUNS: dict[type[Fact], str] = {
-    change.LearningForgotten: "withdrawal",
-    change.LearningReverted: "withdrawal",
-    change.LearningRestored: "restore",
-    change.LearningPinned: "pin",
-    change.LearningUnpinned: "unpin",
-    LearningVoted: "vote",
-    LearningUnvoted: "vote",
-    LearningEchoed: "echo",
-}
 _UNDOES = {"withdrawal": "restore", "restore": "withdrawal", "pin": "unpin", "unpin": "pin"}
 
 
@@ -60,6 +59,11 @@ class Intake:
     withdraw: str = ""
     admit: str = ""
     """The writer that stops counting, or counts again."""
+
+    @property
+    def is_mine(self) -> bool:
+        """Whether it comes from the owner's other machines."""
+        return self.project == entries.MINE
 
 
 @dataclass
@@ -77,24 +81,6 @@ def plan(state: State, intake: Intake, new_uuid: Callable[[], UUID]) -> Plan:
     return _Merge(state, intake, new_uuid).run()
 
 
-def marks_in_force(said: Said, withdrawn: Collection[str]) -> dict[Mark, list[Claim]]:
-    """The marks that a learning has, each with the claims that keep it."""
-    lifted = {token for token, writer in said.lifts if writer not in withdrawn}
-    marks: dict[Mark, list[Claim]] = {}
-    for claim in said.claims:
-        if claim.writer not in withdrawn and claim.token not in lifted:
-            marks.setdefault(claim.mark, []).append(claim)
-    if _is_orphan(said, withdrawn):
-        # Its votes would go on counting for other learnings with its text.
-        return {REVERTED: []} | {m: c for m, c in marks.items() if m.kind not in _VOTES}
-    # A voter has one vote.
-    return {m: c for m, c in marks.items() if m.kind != "helped" or ("misled", m.of) not in marks}
-
-
-def _is_orphan(said: Said, withdrawn: Collection[str]) -> bool:
-    return all(each in withdrawn for each in said.holders)
-
-
 class _Merge:
     def __init__(self, state: State, intake: Intake, new_uuid: Callable[[], UUID]) -> None:
         self.state, self.intake, self.new_uuid = state, intake, new_uuid
@@ -109,18 +95,33 @@ class _Merge:
         self.guarded: set[str] = set()
         self.spared: set[str] = set()
         """The pins whose withdrawal by an agent is undone."""
+        self.arrived: dict[str, str] = {}
+        """By id, the project of each learning that this merge makes."""
+        self.replaced: dict[str, tuple[str, ...]] = {}
+        """And what each of those replaces, if it is the owner's."""
+        self.own_marks = OwnMarks(state, Identity().names(state)).by_id if intake.is_mine else {}
 
     def run(self) -> Plan:
         state, intake = self.state, self.intake
         taken = sync.taken(state, (each.name for each in intake.arrivals))
         news: dict[str, list[Arrival]] = defaultdict(list)
-        for each in intake.arrivals:
-            if each.name not in taken:
-                news[each.statement.id].append(each)
+        inheritances = []
+        for arrival in intake.arrivals:
+            if arrival.name in taken:
+                continue
+            if isinstance(arrival.statement, entries.Inheritance):
+                inheritances.append((arrival, arrival.statement))
+            else:
+                news[arrival.statement.id].append(arrival)
         ids = list(news) if intake.arrivals else self._in_question()
         known, said = sync.named(state, ids), sync.said(state, ids)
-        here = sync.marks_here(state, ids, self.scopes)
+        here = sync.marks_here(state, ids)
         for id_ in ids:
+            here[id_] |= self.own_marks.get(id_, {})
+            if not intake.is_mine:
+                said[id_].claims = [
+                    c for c in said[id_].claims if c.mark.kind not in own_marks.KINDS
+                ]
             learning = known.get(id_)
             if learning and news[id_] and learning.scope not in self.scopes:
                 continue  # A feed has no say in another project.
@@ -134,7 +135,17 @@ class _Merge:
                 self._protect_pin(learning, said[id_], here[id_])
             if said[id_].holders:
                 self._follow(id_, learning, said[id_], here[id_])
+        for arrival, inheritance in inheritances:
+            self._inherit(arrival, inheritance)
         return self.plan
+
+    def _inherit(self, arrival: Arrival, told: entries.Inheritance) -> None:
+        state, made, body = self.state, list[Fact](), arrival.body
+        if told.id != told.former and projects.sees_directly(state, told.id, told.former) is None:
+            made.append(ProjectInherited(told.id, told.former))
+            if projects.is_known(state, told.id):
+                body = body | {"project": projects.name_of(state, told.id)}
+        self.plan.rows.append(Row([facts.EntryTaken(arrival.name, arrival.writer), *made], body))
 
     def _protect_pin(self, pin: Item, said: Said, here: dict[Mark, int]) -> None:
         """From an agent that corrected or withdrew the learning before it knew of the pin."""
@@ -165,17 +176,16 @@ class _Merge:
             kind = facts.WriterWithdrawn if writer in self.after else facts.WriterAdmitted
             self.plan.facts.append(kind(writer))
             return sync.spoken_of(self.state, writer)
-        return sync.with_marks(self.state, self.scopes)
+        return list(dict.fromkeys([*sync.with_marks(self.state, self.scopes), *self.own_marks]))
 
     def _note_own_changes(self, id_: str, said: Said, here: dict[Mark, int]) -> None:
         agreed = marks_in_force(said, self.before)
         for mark in sorted(here.keys() - agreed.keys()):
             self._set(id_, said, mark, here[mark])
-        # An echo is never taken off: it only waits for its original.
-        gone = [mark for mark in agreed if mark not in here and mark.kind != "echo"]
+        gone = [mark for mark in agreed if mark not in here and mark.kind not in NEVER_TAKEN_OFF]
         tokens = sorted({claim.token for mark in gone for claim in agreed[mark]})
         self._lift(id_, said, tokens)
-        if REVERTED in gone and _is_orphan(said, self.before):
+        if REVERTED in gone and is_orphan(said, self.before):
             said.holders.add("")  # Whoever restores an untrusted writer's learning vouches for it.
             self.plan.rows.append(Row([facts.LearningHeld(id_)], {}))
 
@@ -183,8 +193,9 @@ class _Merge:
         claim = Claim(mark, self.new_uuid().hex, "", seq)
         said.claims.append(claim)
         self.plan.own[id_].claims.append(claim)
-        reason = self.state.text(seq, "reason") if mark in (FORGOTTEN, REVERTED) else ""
-        body = {"args": {"reason": reason}} if reason else {}
+        is_a_withdrawal = mark in (FORGOTTEN, REVERTED) or mark.kind == "set_aside"
+        reason = self.state.text(seq, "reason") if is_a_withdrawal else ""
+        body = {"args": {"reason": reason}} if reason else own_marks.body_of(self.state, mark, seq)
         self.plan.rows.append(Row([facts.MarkSet(id_, claim.token, *mark)], body))
 
     def _take(self, arrival: Arrival, said: Said) -> None:
@@ -192,10 +203,11 @@ class _Merge:
         made: list[Fact] = [facts.EntryTaken(arrival.name, writer)]
         if isinstance(told, entries.Learning):
             if said.holders:
-                body = {"writer": body["writer"]}
+                body = _whose(body)
             else:
                 made += self._created(told, body["args"]["learning"])
-                body = body | {"project": self.intake.project_name}
+                body = {"project": self.intake.project_name} | body
+                body |= {"rule": True} if told.rule else {}
             said.holders.add(writer)
             made.append(facts.LearningHeld(told.id, writer, timestamp(told.at), told.outcome))
         elif isinstance(told, entries.Mark):
@@ -203,38 +215,47 @@ class _Merge:
             said.claims.append(Claim(mark, told.token, writer, 0))
             self.causes[told.token] = arrival
             made.append(facts.MarkSet(told.id, told.token, *mark, writer))
-        else:
+        elif isinstance(told, entries.Lift):
             said.lifts.add((told.token, writer))
             made.append(facts.MarkLifted(told.id, told.token, writer))
         self.plan.rows.append(Row(made, body))
 
     def _created(self, told: entries.Learning, text: str) -> list[Fact]:
-        known = sync.named(self.state, told.supersedes) if told.supersedes else {}
-        foreign = {id_ for id_, each in known.items() if each.scope not in self.scopes}
-        older = tuple(id_ for id_ in told.supersedes if id_ != told.id and id_ not in foreign)
+        state, project = self.state, told.project or self.intake.project
+        known = sync.named(state, told.supersedes) if told.supersedes else {}
+        homes = {id_: self.arrived[id_] for id_ in told.supersedes if id_ in self.arrived}
+        homes |= {id_: learning.scope or "" for id_, learning in known.items()}
+        if self.intake.is_mine:  # An heir's correction leaves its former project as it was.
+            apart = [id_ for id_, home in homes.items() if project not in (home, GLOBAL)]
+        else:
+            apart = [id_ for id_, home in homes.items() if home not in (project, *self.scopes)]
+        older = tuple(id_ for id_ in told.supersedes if id_ != told.id and id_ not in apart)
         for id_ in older:
-            if id_ in known and learnings.marks_of(self.state, known[id_]).pinned:
+            if id_ in known and learnings.marks_of(state, known[id_]).pinned:
                 self._guard(id_)
         self.plan.moved["correction" if older else "learning"] += 1
-        person = told.by == "person"
-        new = New(told.id, text, self.intake.project, older, person=person, quiet=told.quiet)
-        written = writing.facts_as_given(self.state, new, self.twins)
+        self.arrived[told.id] = project
+        new = New(told.id, text, project, older, person=told.by == "person", quiet=told.quiet)
+        written = writing.facts_as_given(state, new, self.twins)
+        if self.intake.is_mine:
+            written += [change.LearningSetAside(id_, by=told.id) for id_ in apart]
+            self.replaced[told.id] = told.supersedes
         return [ItemImported("feed"), *written] if told.by == "import" else written
 
     def _follow(self, id_: str, learning: Item | None, said: Said, here: dict[Mark, int]) -> None:
         """Give a learning the marks that the tokens say it has."""
         wanted = marks_in_force(said, self.after)
-        goes_with_writer = _is_orphan(said, self.before) != _is_orphan(said, self.after)
+        goes_with_writer = is_orphan(said, self.before) != is_orphan(said, self.after)
         if goes_with_writer:
             self.plan.moved["learning"] += 1
-        if wanted.keys() == here.keys():
+        if self.intake.is_mine:
+            self._follow_own_marks(id_, wanted, here, is_new=learning is None)
+        gone = {mark for mark in here.keys() - wanted.keys() if mark.kind not in own_marks.KINDS}
+        new = {mark for mark in wanted.keys() - here.keys() if mark.kind not in own_marks.KINDS}
+        if not (gone or new):
             return
-        ticket = cycle.ticket(self.state, learning.ticket) if learning else None
-        with_ticket = ticket and ticket.reverted
-        if learning and (learnings.marks_of(self.state, learning).spared or 0) > (with_ticket or 0):
-            with_ticket = None
-        gone, new = here.keys() - wanted.keys(), wanted.keys() - here.keys()
         made: list[Fact] = []
+        with_ticket = self._reverted_with_its_ticket(learning)
         if with_ticket and REVERTED in gone:
             if id_ in self.spared and _is_an_agents(self.state.event(with_ticket)):
                 made.append(change.LearningSpared(id_))
@@ -242,50 +263,65 @@ class _Merge:
             else:  # Only restoring the ticket brings it back.
                 self._set(id_, said, REVERTED, with_ticket)
                 gone.remove(REVERTED)
-        made += dict.fromkeys(_taken_off(id_, m) for m in sorted(gone) if m.kind != "echo")
-        if gone & {FORGOTTEN, REVERTED}:
-            made += [change.LearningTakenBack(id_, each) for each in self._set_aside_in(id_)]
+        made += dict.fromkeys(taken_off(id_, m) for m in sorted(gone) if m.kind != "echo")
         if gone & {FORGOTTEN, REVERTED}:  # A restore takes both off.
             new |= wanted.keys() & ({FORGOTTEN} if with_ticket else {FORGOTTEN, REVERTED})
-        made += [fact for mark in sorted(new) if (fact := self._put_on(id_, mark))]
+        made += [fact for mark in sorted(new) if (fact := put_on(self.state, id_, mark))]
         if not goes_with_writer:
             undoes = _UNDOES if self.intake.withdraw else {}
-            self.plan.moved.update(undoes.get(n, n) for n in _nouns(made))
+            self.plan.moved.update(undoes.get(noun, noun) for noun in nouns(made))
         cause = next((wanted[mark] for mark in (FORGOTTEN, REVERTED) if mark in new), None)
         origin, body = ([], {}) if cause is None else self._reason(cause)
         if made:
             self.plan.rows.append(Row([*origin, *made], body))
 
-    def _set_aside_in(self, id_: str) -> list[str]:
-        """Those of this sync's projects that have withdrawn it for themselves."""
-        return [each for each in set_aside.projects_of(self.state, id_) if each in self.scopes]
+    def _reverted_with_its_ticket(self, learning: Item | None) -> int | None:
+        """The seq of its ticket's revert, if that hides it."""
+        ticket = cycle.ticket(self.state, learning.ticket) if learning else None
+        if not (learning and ticket and ticket.reverted):
+            return None
+        is_spared = (learnings.marks_of(self.state, learning).spared or 0) > ticket.reverted
+        return None if is_spared else ticket.reverted
 
-    def _put_on(self, id_: str, mark: Mark) -> Fact | None:
-        match mark.kind:
-            case "forgotten":
-                return change.LearningForgotten(id_)
-            case "reverted":
-                return change.LearningReverted(id_)
-            case "pinned":
-                return change.LearningPinned(id_)
-            case "echo":
-                here = mark.of != id_ and learnings.find(self.state, mark.of)
-                return LearningEchoed(id_, (mark.of,)) if here else None
-            case "helped" | "misled":
-                return LearningVoted(id_, mark.kind, mark.of)
+    def _follow_own_marks(
+        self, id_: str, wanted: dict[Mark, list[Claim]], here: dict[Mark, int], *, is_new: bool
+    ) -> None:
+        """Each in an event of its own, as some bring text."""
+        for mark in sorted(here.keys() - wanted.keys()):
+            if fact := own_marks.taken_off(id_, mark):
+                self.plan.rows.append(Row([fact], {}))
+                self.plan.moved.update(nouns([fact]))
+        replaced = self.replaced.get(id_, ())
+        for mark in sorted(wanted.keys() - here.keys()):
+            is_due = mark.kind in own_marks.KINDS and mark.of not in replaced
+            if is_due and (fact := own_marks.put_on(self.state, id_, mark)):
+                body = self._body_of(wanted[mark][0])
+                kept = {key: text for key, text in body.items() if key in ("project", "said_at")}
+                self.plan.rows.append(Row([fact], kept))
+                self.plan.moved.update([] if is_new and mark.kind == "moved" else nouns([fact]))
+        # What it corrects or echoes may be private here, although it is not itself.
+        may_seem_private = replaced or any(mark.kind == "echo" for mark in wanted)
+        if is_new and may_seem_private and own_marks.PRIVATE not in wanted:
+            self.plan.rows.append(Row([change.LearningShared(id_)], {}))
+
+    def _body_of(self, claim: Claim) -> dict[str, Any]:
+        return self.state.event(claim.seq).body if claim.seq else self.causes[claim.token].body
 
     def _reason(self, claims: list[Claim]) -> tuple[list[Fact], dict[str, Any]]:
         """Agents are told a withdrawal's reason from the event that hides the learning."""
         if not claims:
             return [], {"args": {"reason": _UNTRUSTED}}
-        claim, entry = claims[0], None
-        if claim.seq:
-            body, entry = self.state.event(claim.seq).body, sync.entry_at(self.state, claim.seq)
-        else:
-            body, entry = self.causes[claim.token].body, self.causes[claim.token].name
+        claim = claims[0]
+        entry = sync.entry_at(self.state, claim.seq) if claim.seq else self.causes[claim.token].name
+        body = self._body_of(claim)
         kept = {"args": {"reason": text_in(body.get("args", {}), "reason")}}
         origin: list[Fact] = [facts.EntryTaken(entry, claim.writer)] if entry else []
-        return origin, kept | ({"writer": body["writer"]} if "writer" in body else {})
+        return origin, kept | _whose(body)
+
+
+def _whose(body: dict[str, Any]) -> dict[str, Any]:
+    """The part of an arrival's body that names a teammate, or a machine of the owner's."""
+    return {key: body[key] for key in ("writer", "machine") if key in body}
 
 
 def _is_an_agents(event: Event) -> bool:
@@ -293,18 +329,8 @@ def _is_an_agents(event: Event) -> bool:
     return event.head.tool == _AGENTS_REVERT or text_in(event.body, "client").endswith(" shell")
 
 
-def _nouns(made: list[Fact]) -> list[str]:
-    return [_NOUNS[type(fact)] for fact in made if type(fact) in _NOUNS]
-
-
 def _has_outcome(arrival: Arrival) -> bool:
     return isinstance(arrival.statement, entries.Learning) and bool(arrival.statement.outcome)
-
-
-def _taken_off(id_: str, mark: Mark) -> Fact:
-    if mark == PINNED:
-        return change.LearningUnpinned(id_)
-    return LearningUnvoted(id_, mark.of) if mark.of else change.LearningRestored(id_)
 
 
 class Through(Arguments, kw_only=True, frozen=True):

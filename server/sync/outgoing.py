@@ -1,11 +1,9 @@
 """What leaves this machine. Nothing enters a feed but through here."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from functools import cache
 from typing import Literal
 
 import msgspec
@@ -13,16 +11,19 @@ import msgspec
 from journal import limits
 from journal.code.records import Code, code_in
 from journal.feeds import entries
-from journal.feeds.entries import Learning, Lift, Mark, Statement, Text
+from journal.feeds.entries import Inheritance, Learning, Lift, Mark, Statement, Text
 from journal.feeds.feed import Feed
 from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, set_aside
+from projections.learnings import learnings, rules, set_aside
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Said
 from server.pipeline.stale import screened
+from server.policy.leaving import without_local_paths
+from server.sync import own_marks
 from server.sync.gate import Gate
+from server.sync.marks import FORGOTTEN, marks_in_force
 
 _NOUNS = {
     "forgotten": "withdrawal",
@@ -31,8 +32,11 @@ _NOUNS = {
     "helped": "vote",
     "misled": "vote",
     "echo": "echo",
+    "set_aside": "withdrawal",
+    "rule": "rule",
+    "moved": "move",
 }
-_LIFTED = {"withdrawal": "restore", "pin": "unpin"}
+_LIFTED = {"withdrawal": "restore", "pin": "unpin", "rule": "move"}
 
 
 class Outgoing:
@@ -41,6 +45,7 @@ class Outgoing:
     def __init__(self, state: State, gate: Gate) -> None:
         self._state, self._gate = state, gate
         self._root, self._scopes = gate.share.root, gate.scopes
+        self._is_mine = gate.share.is_mine
         self.private: list[str] = []
         """The live learnings that `news` has held back for being private."""
         self.counts: Counter[str] = Counter()
@@ -54,42 +59,77 @@ class Outgoing:
         published = {e.id: e.outcome for e in told if isinstance(e, Learning)}
         tokens = {(type(e), e.token) for e in told if isinstance(e, Mark | Lift)}
         self._gate.published = set(published)
-        for each in sync.own(self._state, self._scopes):
-            if each.id in published:
-                if each.tag and not published[each.id]:
+        marked = self._gate.with_marks()
+        said = sync.said(self._state, marked)
+        for id_, more in (unrecorded or {}).items():
+            said[id_].claims += more.claims
+            said[id_].lifts |= more.lifts
+        for learning in self._gate.candidates():
+            if learning.id in published:
+                if learning.tag and not published[learning.id]:
                     self.counts["outcome"] += 1
-                    yield self._entry(each), self.text(each)
-            elif why := self._gate.why_it_stays(each):
-                if why == "private" and each.live and self._gate.is_of_this_project(each):
-                    self.private.append(each.id)
-            elif _is_id(each.id):
-                entry = self._entry(each)
-                published[each.id] = entry.outcome
+                    yield self._entry(learning), self.text(learning)
+            elif why := self._gate.why_it_stays(learning):
+                if why == "private" and learning.live and self._gate.is_of_this_project(learning):
+                    self.private.append(learning.id)
+            elif _is_id(learning.id) and self._has_its_marks_ready(learning, said[learning.id]):
+                entry = self._entry(learning)
+                published[learning.id] = entry.outcome
                 self.counts["correction" if entry.supersedes else "learning"] += 1
-                yield entry, self.text(each)
-        ids = sync.with_marks(self._state, self._scopes)
-        said, known = sync.said(self._state, ids), sync.named(self._state, ids)
-        for id_ in ids:
-            if more := (unrecorded or {}).get(id_):
-                said[id_].claims += more.claims
-                said[id_].lifts |= more.lifts
+                yield entry, self.text(learning)
+        known = sync.named(self._state, marked)
+        for id_ in marked:
             teammates = said[id_].holders - {""}
-            if id_ in published or (teammates and self._gate.is_of_this_project(known[id_])):
+            if id_ in published or (teammates and self._gate.has_a_say_in(known[id_])):
                 yield from self._marks(id_, said[id_], tokens)
+        if self._is_mine:
+            yield from self._inheritances(told)
+
+    def _has_its_marks_ready(self, learning: Item, said: Said) -> bool:
+        """One that was written since this sync's merge must not go ahead of its private mark."""
+        is_private = own_marks.PRIVATE in self._gate.own_marks.get(learning.id, ())
+        return not is_private or own_marks.PRIVATE in marks_in_force(said, ())
+
+    def _inheritances(self, told: list[entries.Entry]) -> Iterator[tuple[Statement, Text]]:
+        """Without these, a project that was renamed would start empty on another machine."""
+        state = self._state
+        sent = {(entry.id, entry.former) for entry in told if isinstance(entry, Inheritance)}
+        for heir, former, seq in state.run("SELECT project, former, seq FROM splits").fetchall():
+            head = state.event(seq).head
+            if (heir, former) not in sent and head.tool != "sync":
+                entry = Inheritance(heir, former, datetime.fromisoformat(head.ts))
+                yield entry, _screened(Text(project=self._name_of(heir)))
+
+    def _name_of(self, project: str) -> str:
+        return without_local_paths(projects.name_of(self._state, project), [])
 
     def _marks(
         self, id_: str, said: Said, published: set[tuple[type, str]]
     ) -> Iterator[tuple[Statement, Text]]:
-        for (kind, of), token, writer, seq in said.claims:
-            if not writer and (Mark, token) not in published and (not of or _is_id(of)):
-                self.counts[_NOUNS[kind]] += 1
-                yield Mark(id_, token, kind, of or None), self.reason(seq)
+        travelling = {claim.token: self._as_it_travels(claim.mark) for claim in said.claims}
+        for (_, of), token, writer, seq in said.claims:
+            mark = travelling[token]
+            if mark and not writer and (Mark, token) not in published and (not of or _is_id(of)):
+                self._count(_NOUNS.get(mark.kind))
+                yield Mark(id_, token, mark.kind, mark.of or None), self.reason(seq)
         for token, writer in sorted(said.lifts):
-            if not writer and (Lift, token) not in published:
-                kinds = (_NOUNS[each.mark.kind] for each in said.claims if each.token == token)
-                noun = next(kinds, "withdrawal")
-                self.counts[_LIFTED.get(noun, noun)] += 1
+            mark = travelling.get(token, FORGOTTEN)
+            if mark and not writer and (Lift, token) not in published:
+                noun = _NOUNS.get(mark.kind)
+                self._count(noun and _LIFTED.get(noun, noun))
                 yield Lift(id_, token), Text()
+
+    def _as_it_travels(self, mark: sync.Mark) -> sync.Mark | None:
+        """None for one that this feed does not carry."""
+        if self._is_mine:
+            return mark
+        if mark.kind == "set_aside":  # To the team of the heir that did so, it is forgotten.
+            return FORGOTTEN if mark.of in self._scopes else None
+        return None if mark.kind in own_marks.KINDS else mark
+
+    def _count(self, noun: str | None) -> None:
+        if noun:
+            self.counts[noun] += 1
 
     def redactions(self, feed: Feed) -> Iterator[tuple[int, Text]]:
         """The lines whose text has since been masked in the log, and how each reads now."""
@@ -124,6 +164,8 @@ class Outgoing:
             "supersedes": [id_ for id_ in older if id_ not in foreign and _is_id(id_)],
             "outcome": learning.tag,
             "quiet": bool(marks.quiet),
+            "rule": rules.is_rule(state, learning) and not self._is_mine,
+            "project": learning.scope if self._is_mine else None,
         }
         return msgspec.convert(entry, Learning)
 
@@ -136,36 +178,28 @@ class Outgoing:
         state = self._state
         bodies = [state.event(seq).body for seq in self._sources(learning)]
         roots = [text_in(body, key) for body in bodies for key in ("project", "checkout")]
+        roots.append(self._root)
         code = code_in(bodies[0]) or Code()
         text = Text(
-            self._relative(learnings.text(state, learning), roots),
-            self._relative(learnings.task(state, learning), roots),
+            without_local_paths(learnings.text(state, learning), roots),
+            without_local_paths(learnings.task(state, learning), roots),
             tuple(learnings.files(state, learning)),
             code.commit or "" if code.cites else "",
             code.cites,
+            project=self._name_of(learning.scope or "") if self._is_mine else "",
         )
         return _screened(text)
 
     def reason(self, seq: int) -> Text:
-        reason = self._state.text(seq, "reason") if seq else ""
-        return _screened(Text(reason=self._relative(reason, [])))
-
-    def _relative(self, text: str, roots: Iterable[str]) -> str:
-        """Paths into the checkout or the home folder name this machine, and fit no other."""
-        for root in sorted({self._root, *roots}, key=len, reverse=True):
-            if root in text and (pattern := _folder(root)):
-                text = pattern.sub(lambda found: "" if found[1] else ".", text)
-        home = _folder(os.path.expanduser("~"))
-        return home.sub(lambda found: "~" + (found[1] or ""), text) if home else text
-
-
-@cache
-def _folder(path: str) -> re.Pattern[str] | None:
-    """None for one so short that it could be something else, as /app could be a route."""
-    if not projects.is_path(path) or len(re.findall(r"[/\\][^/\\]", path)) < 2:
-        return None
-    end = r"(?:([/\\])(?=[\w.])|(?![\w-]|\.\w))"
-    return re.compile(rf"(?<![\w.-])(?:file://)?{re.escape(path)}{end}")
+        """The text of a mark, which this event has set."""
+        if not seq:
+            return Text()
+        body = self._state.event(seq).body
+        reason = without_local_paths(self._state.text(seq, "reason"), [self._root])
+        if not self._is_mine:
+            return _screened(Text(reason=reason))
+        project = without_local_paths(text_in(body, "project"), [])
+        return _screened(Text(reason=reason, project=project, said_at=text_in(body, rules.SAID_AT)))
 
 
 def _screened(text: Text) -> Text:

@@ -13,7 +13,7 @@ from projections.state import State
 from projections.systems import incidents, sync
 from server.learnings.changes import FORGET
 from server.sync import installation, merging, shares, telling
-from server.sync.gate import Gate
+from server.sync.gate import gate_of
 from server.sync.installation import SyncError
 from server.sync.merging import Intake
 from server.sync.outgoing import Outgoing
@@ -65,7 +65,7 @@ class OwnFeed:
     def _waiting(self, state: State, lines_there: int) -> Waiting:
         share, feed = self._share, self._feed
         unrecorded = merging.plan(state, Intake(share.project), uuid4).own
-        outgoing = Outgoing(state, Gate(state, share))
+        outgoing = Outgoing(state, gate_of(state, share))
         there = feed and Feed(feed.start, feed.lines[:lines_there])
         if feed and _has_redaction_since(state, feed):
             list(outgoing.redactions(feed))
@@ -85,7 +85,7 @@ class OwnFeed:
         """So that the others stop showing it too, without the text of its forgotten correction."""
 
         def hidden(state: State) -> list[str]:
-            gate, told = Gate(state, self._share), self._feed.lines if self._feed else []
+            gate, told = gate_of(state, self._share), self._feed.lines if self._feed else []
             gate.published = {e.entry.id for e in told if isinstance(e.entry, Learning)}
             return gate.hidden_only_here()
 
@@ -139,7 +139,7 @@ class OwnFeed:
         """A failed push leaves lines that nobody has seen, and they may be corrected since."""
         unsent = [each.entry for each in feed.lines[sent:]]
         waiting = sync.named(state, (each.id for each in unsent if isinstance(each, Learning)))
-        if any(map(Gate(state, self._share).why_it_stays, waiting.values())):
+        if any(map(gate_of(state, self._share).why_it_stays, waiting.values())):
             del feed.lines[sent:]
             kept = {each.hash for each in feed.lines}
             for each in unsent:
@@ -199,7 +199,7 @@ class OwnFeed:
 
     def _extend(self, state: State, feed: Feed, lines: list[feeds.Line]) -> Outgoing:
         feed.lines, tip = list(lines), state.tip()  # The question may be put twice.
-        outgoing = Outgoing(state, Gate(state, self._share))
+        outgoing = Outgoing(state, gate_of(state, self._share))
         if (feed.seal.seq if feed.seal else 0) == tip.seq:
             return outgoing
         if incidents.unfinished(state):

@@ -34,11 +34,18 @@ class Session:
         self.names = {self.key: _OWN_NAME} if self.key else {}
         """Of the trusted keys."""
         self.names |= {key: name for name, key in trust.trusted.items()}
+        self._own_keys = {self.key, *trust.me}
         self.former = set(trust.former.values())
         self._pipeline = Pipeline(store)
         self._client = Client("journal sync")
         if not dry_run:
             self._pipeline.recover()
+
+    def names_for(self, share: Share) -> dict[str, str]:
+        """By key, the names of the writers whose feeds are read at that share's target."""
+        if not share.is_mine:
+            return self.names
+        return {key: name for key, name in self.names.items() if key in self._own_keys}
 
     def close(self) -> None:
         self._pipeline.close()

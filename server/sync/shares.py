@@ -17,7 +17,7 @@ import msgspec
 
 from journal import limits, reader
 from journal.errors import JournalError
-from journal.feeds.entries import Learning, Seal
+from journal.feeds.entries import MINE, Learning, Seal
 from journal.feeds.feed import Feed
 from journal.store import Store
 from journal.verification import Checkpoint
@@ -81,6 +81,11 @@ class Share(msgspec.Struct, omit_defaults=True):
     """Whether the feed was searched for what an earlier release should not have published."""
     unread: list[str] = []
     """Notes for the owner from syncs that no person watched."""
+
+    @property
+    def is_mine(self) -> bool:
+        """Whether it is for the owner's other machines, and not for a team."""
+        return self.project == MINE
 
 
 class _Owner(msgspec.Struct, frozen=True):

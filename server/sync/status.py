@@ -41,6 +41,7 @@ class Shared(msgspec.Struct, frozen=True):
     unknown_writers: list[Writer]
     notes: list[str]
     problems: list[str]
+    mine: bool
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -70,11 +71,12 @@ def _shared(session: Session, share: Share, every: list[Share]) -> Shared:
         [each for each in writers if not each.name],
         [*session.ask(outgrown, share, every), *share.unread, *own.wrongly_published()],
         share.problems,
+        share.is_mine,
     )
 
 
 def _writer(session: Session, share: Share, feed: str, seen: Seen) -> Writer:
-    name = "this store" if feed == share.own else session.names.get(seen.key)
+    name = "this store" if feed == share.own else session.names_for(share).get(seen.key)
     if name:
         state = "published" if feed == share.own else "taken in" if seen.taken else "waiting"
     else:
@@ -86,7 +88,9 @@ def _writer(session: Session, share: Share, feed: str, seen: Seen) -> Writer:
 
 def outgrown(state: State, share: Share, every: list[Share]) -> list[str]:
     """A project that gets another remote is another project, and is not shared unasked."""
-    covered = {scope for each in every for scope in sync.scopes(state, each.project)}
+    covered = {
+        scope for each in every if not each.is_mine for scope in sync.scopes(state, each.project)
+    }
     return [
         f"{share.name} has become {projects.name_of(state, heir)}, whose learnings are not shared. "
         "To share them, run `journal sync add` there."

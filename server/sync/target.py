@@ -11,6 +11,10 @@ class Target(ABC):
         """Each feed's version, which changes when its bytes do. Comes first."""
 
     @abstractmethod
+    def projects(self) -> set[str]:
+        """The id of every project that has a feed there."""
+
+    @abstractmethod
     def read(self, name: str) -> bytes:
         """Raises `BadFeed` for one that is too large, or no file."""
 

@@ -13,7 +13,7 @@ from projections.learnings.visible import Visible, ignoring_privacy
 from projections.state import State, text_in
 from projections.systems import sync
 from server.callers.identity import Identity
-from server.sync.gate import Gate
+from server.sync.gate import gate_of
 from server.sync.shares import Share
 
 _AGAINST_THE_RULES = {
@@ -90,7 +90,9 @@ def _hidden_by(state: State, learning: Item, seq: int) -> tuple[str, Item | None
 
 def wrongly_published(state: State, share: Share, feed: Feed) -> list[str]:
     """What the feed has that would not leave today, as 0.2.0 had fewer rules."""
-    gate, found = Gate(state, share), defaultdict(list)
+    if share.is_mine:
+        return []
+    gate, found = gate_of(state, share), defaultdict(list)
     published = sync.named(state, (e.entry.id for e in feed.lines if isinstance(e.entry, Learning)))
     corrected = set(_corrected_on_arrival(feed))
     for id_, each in published.items():

@@ -150,7 +150,7 @@ def _shown_by_own_hooks(call: Call[Opening], ticket: Ticket) -> dict[int, str]:
 def _standing_due(call: Call, visible: Visible, by_hooks: Collection[int]) -> Standing:
     """The pins and rules for a ticket. One client can last for weeks, and many conversations."""
     told = standing.of(visible)
-    told = told.without({rule.n for rule in told.rules if rule.n in by_hooks})
+    told = told.without(by_hooks)
     is_known_here = call.place.project in call.client.projects
     if is_known_here and all(_was_lately_told(call, learning) for learning in told.shown):
         return Standing(visible, [], [])

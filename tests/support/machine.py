@@ -38,9 +38,9 @@ class Machine(Agent):
         with self.at_home():
             return self.command(getattr(learnings, verb.upper()), **arguments)
 
-    def run(self, *arguments, code=0):
+    def run(self, *arguments, **more):
         with self.at_home():
-            return run_inline(*arguments, store=self.store, code=code)
+            return run_inline(*arguments, store=self.store, **more)
 
     @property
     def key(self):

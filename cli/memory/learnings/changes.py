@@ -2,24 +2,31 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import msgspec
 import typer
 
-from cli.common import access, options, privacy, terminal
-from cli.memory.learnings.printing import say_learning
+from cli.common import access, consent, options, privacy, terminal
+from cli.memory.learnings.printing import say_learning, say_text
 from journal.store import find_store
 from projections.items import Item
-from projections.learnings import learnings
+from projections.learnings import learnings, rows
 from projections.learnings.rows import Listed
 from projections.snapshot import Snapshot
 from projections.state import State
+from server.learnings import standing
 from server.learnings.changes import ADD, CORRECT, FORGET, PIN, RESTORE, RULE, SHARE, UNPIN, live
 from server.pipeline.call import Command
 from server.pipeline.replies import Reply
 
 Learning = Annotated[str, typer.Argument(metavar="ID", help="A learning's id, or its start.")]
+Learnings = Annotated[list[str], typer.Argument(metavar="ID...", help="Their ids, or the starts.")]
+Replaces = Annotated[
+    list[str] | None,
+    typer.Option("--replaces", metavar="ID", help="A learning that it replaces. Repeatable."),
+]
 Files = Annotated[
     list[str] | None, typer.Option("--file", metavar="PATH", help="A path it is about. Repeatable.")
 ]
@@ -34,6 +41,7 @@ def add(
     everywhere: Annotated[bool, typer.Option("--global", help="For every project.")] = False,
     private: Annotated[bool, typer.Option("--private", help="Keep it out of sync.")] = False,
     files: Files = None,
+    replaces: Replaces = None,
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
 ) -> None:
@@ -55,11 +63,40 @@ def add(
             place = access.workspace_of(workspace, store)
             if place.project_path == os.path.abspath(workspace) != workspace:
                 raise access.unknown_workspace(workspace)
-        folder = workspace or "."
-        given["workspace_path"] = os.path.abspath(folder) if os.path.exists(folder) else folder
+        given["workspace_path"] = access.as_given(workspace)
     if private or rule:
         privacy.warn_before_the_first(find_store(store))
-    _tell(access.call(store, ADD, given, screen=not keep_secrets), as_json)
+    near = _on_the_same_subject(store, workspace, text) if (pin or rule) and not replaces else []
+    asks = consent.can_ask() and not (as_json or access.client().agents_shell)
+    if replaces:
+        given["replaces"] = [row["id"] for row in _located(store, workspace, replaces)]
+    elif near and asks:
+        given["replaces"], near = _chosen_to_replace(near), []
+    _tell(access.call(store, ADD, given, screen=not keep_secrets), as_json, near)
+
+
+def _on_the_same_subject(store: str | None, workspace: str | None, text: str) -> list[Listed]:
+    from server.learnings.subjects import on_the_same_subject  # Loads a stemmer.
+
+    def listed(state: State) -> list[Listed]:
+        place = access.workspace_in(state, workspace or ".", store)
+        visible = access.visible_in(state, find_store(store), place)
+        near = on_the_same_subject(state, text, standing.every(visible).shown)
+        return [rows.listed(visible, rule) for rule in near]
+
+    return access.with_state(store, listed)
+
+
+def _chosen_to_replace(near: list[Listed]) -> list[str]:
+    terminal.say("On the same subject:")
+    for number, rule in enumerate(near, 1):
+        say_text(rule.learning, f"[{number}]", most_lines=4, id_=rule.learning_id[:8])
+    numbers = [str(number) for number in range(1, len(near) + 1)]
+    question = f"Replace [{'], ['.join(numbers)}], [k]eep them, or [q]uit? "
+    while (key := consent.one_key(question)) not in (*numbers, "k"):
+        if key in ("q", ""):
+            raise terminal.Failure("Nothing was added.")
+    return [] if key == "k" else [near[int(key) - 1].learning_id]
 
 
 def correct(
@@ -119,62 +156,83 @@ def edited(old: str) -> str:
     return new.strip()
 
 
-def _tell(reply: Reply, as_json: bool) -> None:
+def _tell(reply: Reply, as_json: bool, same_subject: Sequence[Listed] = ()) -> None:
     row = reply.fields
+    if same_subject and not reply.failed:
+        row["same_subject"] = [rule.json() for rule in same_subject]
     if as_json or reply.failed:
         access.report(reply, as_json)
         return
-    older = "".join(each[:8] for each in row["superseded"])
+    older = ", ".join(each[:8] for each in row["superseded"])
     where = "every project" if row.get("global") else terminal.one_line(row["workspace"], 200)
     terminal.say(f"Corrected {older}. It is now:" if older else f"Saved for {where}:")
     say_learning(msgspec.convert(row, Listed))
-    for each in row["similar"]:
+    similar = msgspec.convert(row["similar"], list[Listed])
+    for learning in similar:
         terminal.say("\nIt is much like this one, which `journal learnings forget` withdraws:")
-        say_learning(msgspec.convert(each, Listed))
+        say_learning(learning)
+    for rule in same_subject:
+        if all(rule.learning_id != learning.learning_id for learning in similar):
+            terminal.say("\nThis one is on the same subject. `journal rules forget` withdraws it:")
+            say_learning(rule)
     terminal.warn(reply.notes)
+
+
+def _located(store: str | None, workspace: str | None, ids: list[str]) -> list[dict[str, Any]]:
+    """As `locating`, for several. One id that is wrong ends the command before any change."""
+
+    def located(view: Snapshot) -> list[dict[str, Any]]:
+        named = dict.fromkeys(access.learning_named(view.state, store, id_) for id_ in ids)
+        return [locating(view.state, learning, store, workspace) for learning in named]
+
+    return access.ask(store, located)
 
 
 def change(
     store: str | None,
     workspace: str | None,
     tool: Command[Any],
-    given: dict[str, Any],
+    ids: list[str],
     as_json: bool,
     done: str,
+    **more: object,
 ) -> None:
-    """`done` is what the learning is afterwards."""
-
-    def located(view: Snapshot) -> dict[str, Any]:
-        learning = access.learning_named(view.state, store, given["id"])
-        return locating(view.state, learning, store, workspace)
-
-    reply = access.call(store, tool, given | access.ask(store, located))
-    same = not reply.fields.get("changed")
-    said = f"was already {done}. Nothing changed" if same else f"is {done}"
-    access.report(reply, as_json, f"Learning {{learning_id:.8}} {said}.")
+    """Make one call for each learning. `done` is what it is afterwards."""
+    replies = [access.call(store, tool, each | more) for each in _located(store, workspace, ids)]
+    if as_json:
+        shown = [r.fields | ({"notes": r.notes} if r.notes else {}) for r in replies]
+        terminal.say_json(shown if len(ids) > 1 else shown[0])
+    for reply in () if as_json else replies:
+        if reply.failed:
+            terminal.complain(reply.fields["error"])
+        else:
+            unchanged = f"was already {done}. Nothing changed"
+            now = f"is {done}" if reply.fields["changed"] else unchanged
+            terminal.say(f"Learning {reply.fields['learning_id'][:8]} {now}.")
+        terminal.warn(reply.notes)
+    if any(reply.failed for reply in replies):
+        raise typer.Exit(1)
 
 
 def forget(
-    id_: Learning,
+    ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
     reason: options.Reason = None,
     both: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
-    """Withdraw one learning. What it had superseded stays hidden, and the history is kept.
+    """Withdraw learnings. What they had superseded stays hidden, and the history is kept.
 
     \b
     Example:
-      journal learnings forget 3f2a --reason "we left that database"
+      journal learnings forget 3f2a 9c1e --reason "we left that database"
     """
-    change(
-        store, workspace, FORGET, {"id": id_, "reason": reason, "both": both}, as_json, "forgotten"
-    )
+    change(store, workspace, FORGET, ids, as_json, "forgotten", reason=reason, both=both)
 
 
 def restore(
-    id_: Learning,
+    ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
     as_json: options.Json = False,
@@ -185,60 +243,60 @@ def restore(
     Example:
       journal learnings restore 3f2a
     """
-    change(store, workspace, RESTORE, {"id": id_}, as_json, "restored")
+    change(store, workspace, RESTORE, ids, as_json, "restored")
 
 
 def pin(
-    id_: Learning,
+    ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
     both: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
-    """Put a learning in every briefing, for everyone who shares the project.
+    """Put learnings in every briefing, for everyone who shares the project.
 
     \b
     Example:
       journal learnings pin 3f2a
     """
-    change(store, workspace, PIN, {"id": id_, "both": both}, as_json, "pinned")
+    change(store, workspace, PIN, ids, as_json, "pinned", both=both)
 
 
 def unpin(
-    id_: Learning,
+    ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
     both: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
-    """Make a pinned learning an ordinary one.
+    """Make pinned learnings ordinary ones.
 
     \b
     Example:
       journal learnings unpin 3f2a
     """
-    change(store, workspace, UNPIN, {"id": id_, "both": both}, as_json, "unpinned")
+    change(store, workspace, UNPIN, ids, as_json, "unpinned", both=both)
 
 
 def rule(
-    id_: Learning,
+    ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
     both: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
-    """Make a learning your rule: it is in your briefings, and private until you share it.
+    """Make learnings your rules, which are private until you share them.
 
     \b
     Example:
       journal learnings rule 3f2a
     """
     privacy.warn_before_the_first(find_store(store))
-    change(store, workspace, RULE, {"id": id_, "both": both}, as_json, "your rule")
+    change(store, workspace, RULE, ids, as_json, "your rule", both=both)
 
 
 def share(
-    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Their ids, or the starts.")],
+    ids: Learnings,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -248,5 +306,4 @@ def share(
     Example:
       journal learnings share 3f2a
     """
-    for id_ in ids:
-        change(store, None, SHARE, {"id": id_}, as_json, "shared")
+    change(store, None, SHARE, ids, as_json, "shared")

@@ -106,10 +106,7 @@ def learnings(
         rows = filters.matching(visible, chosen, staleness_in(state, place))
         return place.project_path, list(islice(rows, most and most + 1))
 
-    if store or find_store().log.exists():
-        project, rows = access.ask(store, lambda view: listed(view.state), at)
-    else:  # Nothing has been learned yet, which is no error.
-        project, rows = access.with_state(store, listed)
+    project, rows = access.ask_even_if_new(store, listed, at)
     if as_json:
         terminal.say_json([each.json() for each in rows[:most]])
     elif rows:

@@ -1,23 +1,23 @@
 """Learnings to a Markdown file, and back out of the journal after an import of one."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cli.common import access, options, terminal
 from cli.common import output as files
-from journal.facts.learnings import GLOBAL
 from journal.store import find_store
-from projections.learnings import learnings, rules
-from projections.learnings.visible import Visible
-from projections.state import State
+from projections.snapshot import Snapshot
 from server.importing.undo import UNDO
-from server.policy.leaving import Privacy
 from server.text import textfile
 
-if TYPE_CHECKING:
-    from server.importing.sources.markdown.note import Note
+_WHY_LEFT_OUT = {
+    "rule": "--private puts them in.",
+    "private learning": "--private puts them in.",
+    "proposal": "they wait in `journal learnings review`.",
+    "global learning": "--global or --all-projects has them.",
+}
 
 
 def export(
@@ -26,7 +26,10 @@ def export(
     everywhere: Annotated[
         bool, typer.Option("--global", help="The global learnings, and not a project's.")
     ] = False,
-    private: Annotated[bool, typer.Option("--private", help="The private ones too.")] = False,
+    all_projects: options.AllProjects = False,
+    private: Annotated[
+        bool, typer.Option("--private", help="Your rules and the other private ones too.")
+    ] = False,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", metavar="FILE", help="Default: standard output."),
@@ -34,35 +37,39 @@ def export(
 ) -> None:
     """Write this project's learnings as Markdown, which `journal import` takes back.
 
-    Private learnings are left out, as such a file is often committed.
+    Rules and other private learnings are left out, as such a file is often committed.
 
     \b
-    Example:
+    Examples:
       journal learnings export -o docs/learnings.md
+      journal learnings export --all-projects --private -o ~/everything.md
     """
+    from server.importing import exporting
     from server.importing.sources.markdown import exported
 
-    if workspace and everywhere:
-        raise typer.BadParameter("--workspace cannot go with --global.")
+    if sum(map(bool, (workspace, everywhere, all_projects))) > 1:
+        raise typer.BadParameter("Give only one of --workspace, --global and --all-projects.")
     if output:
         files.check(find_store(store), output)
         _refuse_other_text(output, exported.MARK)
 
-    def notes(state: State) -> list["Note"]:
-        place = None if everywhere else access.workspace_in(state, workspace or ".", store)
-        visible = access.visible_in(state, find_store(store))
-        chosen = visible.in_projects(place.linked if place else (GLOBAL,))
-        return _notes(chosen, None if private else Privacy(state, place.root if place else ""))
+    def chosen(view: Snapshot) -> exporting.Export:
+        visible = access.visible_in(view.state, find_store(store))
+        if all_projects or everywhere:
+            return exporting.of_all_projects(visible, private=private, global_only=everywhere)
+        place = access.workspace_in(view.state, workspace or ".", store)
+        return exporting.of_one_project(visible, place, private=private)
 
-    found = access.ask(store, lambda view: notes(view.state))
-    text = exported.write(exported.EVERY_PROJECT if everywhere else "Learnings", found)
+    done = access.ask(store, chosen)
     if output is None:
-        typer.echo(text, nl=False)
+        typer.echo(done.text, nl=False)
     else:
         with files.created(output) as file:
-            file.write(text)
-    if output or not found:
-        terminal.note(f"Exported {terminal.counted(len(found), 'learning')}.")
+            file.write(done.text)
+    if output or not done.count:
+        terminal.note(f"Exported {terminal.counted(done.count, 'learning')}.")
+    for what, count in done.left_out.items():
+        terminal.note(f"Left out {terminal.counted(count, what)}: {_WHY_LEFT_OUT[what]}")
 
 
 def _refuse_other_text(path: Path, mark: str) -> None:
@@ -70,32 +77,6 @@ def _refuse_other_text(path: Path, mark: str) -> None:
     text = textfile.read_text(path).strip() if path.is_file() else ""
     if text and not text.startswith(f"<!-- {mark}"):
         raise terminal.Failure(f"{path} is not an earlier export. Name another file, or remove it.")
-
-
-def _notes(visible: Visible, privacy: Privacy | None) -> list["Note"]:
-    """Pins, then the oldest first, so that a later export mostly adds lines at the end."""
-    from server.importing.sources.markdown.note import Note
-
-    state, by_text = visible.state, dict[str, Note]()
-    for each in [*visible.pins(), *visible.every()[::-1]]:
-        if rules.is_waiting(state, each) or (privacy and not privacy.may_leave(each)):
-            continue
-        text, marks = learnings.text(state, each), learnings.marks_of(state, each)
-        note = Note(
-            text,
-            _without_repeat(learnings.task(state, each), text),
-            files=tuple(learnings.files(state, each)),
-            quiet=bool(marks.quiet),
-            pinned=bool(marks.pinned),
-        )
-        by_text.setdefault(learnings.plain(text), note)
-    return [note for text, note in by_text.items() if text]
-
-
-def _without_repeat(task: str, text: str) -> str:
-    """An imported learning starts with the last of its headings."""
-    outer, _, last = task.rpartition(" > ")
-    return outer if text.startswith(f"{last}:") else task
 
 
 def undo_import(

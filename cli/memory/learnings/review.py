@@ -1,24 +1,26 @@
 """`journal learnings review` and `confirm`."""
 
-import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 import typer
 
 from cli.common import access, options, terminal
+from cli.common.consent import one_key as one_key
 from cli.memory.learnings import changes
 from cli.memory.learnings.listing import staleness_in
 from cli.memory.learnings.printing import say_detail, say_learning
 from journal.store import find_store
 from projections.learnings.rows import Listed, listed
-from projections.state import State
+from projections.snapshot import Snapshot
 from server.learnings.changes import CONFIRM
 from server.learnings.review import Doubt, doubts
 
+_ABOUT_A_PAIR = ("rival", "duplicate")
+
 
 def confirm(
-    id_: changes.Learning,
+    ids: changes.Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
     alongside: Annotated[
@@ -26,7 +28,7 @@ def confirm(
     ] = False,
     as_json: options.Json = False,
 ) -> None:
-    """Vouch for a learning: cite it afresh from this checkout, and clear what is held against it.
+    """Vouch for learnings: cite them afresh from here, and clear what is held against them.
 
     One that waits for you counts from now on.
 
@@ -34,19 +36,13 @@ def confirm(
     Example:
       journal learnings confirm 3f2a
     """
-
-    def located(state: State) -> dict[str, Any]:
-        return changes.locating(state, access.learning_named(state, store, id_), store, workspace)
-
-    given = access.ask(store, lambda view: located(view.state))
-    reply = access.call(store, CONFIRM, given | {"alongside": alongside})
-    access.report(reply, as_json, "Learning {learning_id:.8} is confirmed.")
+    changes.change(store, workspace, CONFIRM, ids, as_json, "confirmed", alongside=alongside)
 
 
 def review(
     store: options.Store = None, workspace: options.Project = None, as_json: options.Json = False
 ) -> None:
-    """Go through proposed rules, others' pins, and stale, disputed or repeated learnings.
+    """Go through what waits for you, teammates' rules, and stale, disputed or repeated learnings.
 
     With --json they are only listed.
 
@@ -55,71 +51,93 @@ def review(
       journal learnings review
     """
 
-    def doubtful(state: State) -> list[tuple[Listed, list[Doubt]]]:
-        place = access.workspace_in(state, workspace or ".", store)
-        staleness = staleness_in(state, place)
-        visible = access.visible_in(state, find_store(store), place)
-        found = doubts(visible, staleness)
-        return [(listed(visible, each, staleness.of(each)), found[each]) for each in found]
+    def doubtful(view: Snapshot) -> list[tuple[Listed, list[Doubt]]]:
+        place = access.workspace_in(view.state, workspace or ".", store)
+        staleness = staleness_in(view.state, place)
+        visible = access.visible_in(view.state, find_store(store), place)
+        return [
+            (listed(visible, learning, staleness.of(learning)), against)
+            for learning, against in doubts(visible, staleness).items()
+        ]
 
-    rows = access.ask(store, lambda view: doubtful(view.state))
+    rows = access.ask(store, doubtful)
     if as_json:
         terminal.say_json([row.json() | {"doubts": against} for row, against in rows])
-        return
-    gone: set[str | None] = set()
-    asking = True
-    for number, (row, against) in enumerate(rows, 1):
-        # Of a pair, one may just have been corrected or forgotten.
-        left = [d for d in against if d.kind not in ("rival", "duplicate") or d.related not in gone]
-        if not left:
-            continue
-        terminal.say(f"\n{number} of {len(rows)}")
-        say_learning(msgspec.structs.replace(row, stale=[]), full=True)
-        for doubt in left:
-            say_detail(f"{doubt.kind}: {doubt.evidence}", "yellow")
-        key = _decide(row.learning_id, left, store, workspace) if asking else ""
-        if key == "q":
-            break
-        asking = bool(key)
-        gone |= {row.learning_id} if key in ("c", "f") else set()
-    if not rows:
+    elif rows:
+        _Review(store, workspace).go_through(rows)
+    else:
         terminal.say("Nothing to review.")
 
 
-def _decide(id_: str, against: list[Doubt], store: str | None, workspace: str | None) -> str:
-    """Returns the key, which is empty once the input has ended."""
-    related = {doubt.kind: doubt.related for doubt in against}
-    wording, replaces = related.get("wording"), "replaces" in related
-    choices = ["[k]eep", "[b]oth" if replaces else "", "[a]gent's words" if wording else ""]
-    question = f"{', '.join(filter(None, choices))}, [c]orrect, [f]orget, [s]kip or [q]uit? "
-    while (key := one_key(question)) not in ("s", "q", ""):
-        try:
-            if key == "k" or (key == "b" and replaces):
-                confirm(id_, store, workspace, alongside=key == "b")
-            elif key == "a" and wording:
-                confirm(wording, store, workspace)
-            elif key == "c":
-                changes.correct(id_, store=store, workspace=workspace)
-            elif key == "f":
-                changes.forget(id_, store, workspace, "in review")
-            else:
+class _Review:
+    def __init__(self, store: str | None, workspace: str | None) -> None:
+        self._store, self._workspace = store, workspace
+        self._settled: set[str | None] = set()
+        """The ids of those that have been corrected, forgotten, or kept along with another."""
+
+    def go_through(self, rows: list[tuple[Listed, list[Doubt]]]) -> None:
+        """Once the input has ended, the rest are only printed."""
+        has_input = True
+        for number, (row, against) in enumerate(rows, 1):
+            left = [doubt for doubt in against if not self._is_settled(doubt)]
+            if not left or row.learning_id in self._settled:
                 continue
-            break
-        except terminal.Failure as failure:
-            terminal.complain(str(failure))
-        except typer.Exit:
-            pass  # It has said why. Ask again.
-    return key
+            terminal.say(f"\n{number} of {len(rows)}")
+            say_learning(msgspec.structs.replace(row, stale=[]), full=True)
+            for doubt in left:
+                say_detail(f"{doubt.kind}: {doubt.evidence}", "yellow")
+            rest = rows[number - 1 :]
+            exported = [later.learning_id for later, held in rest if held[0].kind == "exported"]
+            key = self._decide(row.learning_id, left, exported) if has_input else ""
+            if key == "q":
+                return
+            has_input = bool(key)
 
+    def _is_settled(self, doubt: Doubt) -> bool:
+        return doubt.kind in _ABOUT_A_PAIR and doubt.related in self._settled
 
-def one_key(question: str) -> str:
-    """Empty once the input has ended."""
-    import click
+    def _decide(self, id_: str, against: list[Doubt], exported: list[str]) -> str:
+        """Ask, and act. Returns the key, which is empty once the input has ended.
 
-    typer.echo(question, nl=False)
-    try:
-        key = click.getchar() if sys.stdin.isatty() else sys.stdin.readline()[:1]
-    except (EOFError, KeyboardInterrupt):
-        key = "q"
-    terminal.say(key.strip()[:1])
-    return key.lower()
+        `exported` has this rule and the later ones, if they have come back from an export.
+        """
+        related = {doubt.kind: doubt.related for doubt in against}
+        keys = {"k": "[k]eep"}
+        if "replaces" in related:
+            keys["b"] = "[b]oth"
+        if "wording" in related:
+            keys["a"] = "[a]gent's words"
+        if "offered" in related:
+            keys["r"] = "make it my [r]ule"
+        if "exported" in related and len(exported) > 1:
+            keys["a"] = f"keep [a]ll {len(exported)}"
+        keys |= {"c": "[c]orrect", "f": "[f]orget"}
+        while (key := one_key(f"{', '.join(keys.values())}, [s]kip or [q]uit? ")) not in (
+            "s",
+            "q",
+            "",
+        ):
+            if key in keys:
+                wording = related.get("wording")
+                ids = [id_] if key != "a" else [wording] if wording else exported
+                try:
+                    self._act(key, ids)
+                    break
+                except terminal.Failure as failure:
+                    terminal.complain(str(failure))
+                except typer.Exit:
+                    pass  # It has said why. Ask again.
+        return key
+
+    def _act(self, key: str, ids: list[str]) -> None:
+        store, workspace = self._store, self._workspace
+        if key == "c":
+            changes.correct(ids[0], store=store, workspace=workspace)
+        elif key == "f":
+            changes.forget(ids, store, workspace, "in review")
+        elif key == "r":
+            changes.rule(ids, store, workspace)
+        else:
+            confirm(ids, store, workspace, alongside=key == "b")
+        if key in "cfa":
+            self._settled.update(ids)

@@ -9,6 +9,7 @@ import typer
 from cli.common import access, options, terminal
 from cli.share.sync import printing
 from journal.facts.learnings import GLOBAL
+from journal.feeds.entries import MINE
 from journal.store import Store, find_store
 from server.callers import shell
 from server.callers.workspace import Workspace
@@ -20,6 +21,9 @@ _Project = Annotated[
     str | None, typer.Option(metavar="PATH", help="The project. Default: this folder's.")
 ]
 _Global = Annotated[bool, typer.Option("--global", help="The global learnings, and no project's.")]
+_Mine = Annotated[
+    bool, typer.Option("--mine", help="Everything of yours, for your other machines.")
+]
 _Name = Annotated[str, typer.Argument(metavar="NAME", help="What you call that person or machine.")]
 
 
@@ -76,6 +80,7 @@ def add(
     ],
     workspace: _Project = None,
     everywhere: _Global = False,
+    mine: _Mine = False,
     auto: Annotated[
         bool, typer.Option("--auto", help="Have running servers sync it in the background.")
     ] = False,
@@ -91,12 +96,18 @@ def add(
     \b
     Examples:
       journal sync add origin --auto
-      journal sync add ~/Dropbox/journal --global
+      journal sync add ~/Dropbox/journal --mine --auto
     """
     access.owner_only("sync add")
+    if mine:
+        if workspace or everywhere or inherited:
+            raise typer.BadParameter("--mine takes in all projects, and goes with none of those.")
+        _add_mine(target, store, auto=auto, yes=yes, as_json=as_json)
+        return
     place = _place(workspace, everywhere, store)
     project, name = (GLOBAL, GLOBAL) if everywhere else (place.project, place.project_path)
     share = Share(project, name, addresses.resolve(target, place.root), place.root, auto)
+    command.check_target(find_store(store), share, place.root)
     share.included = command.included(find_store(store), share)
     here, asks = None if everywhere else place, not (yes or as_json) and sys.stdin.isatty()
     others = access.with_state(store, lambda state: command.inherited(state, share, here))
@@ -128,6 +139,24 @@ def add(
         terminal.warn(notes)
 
 
+def _add_mine(target: str, store: str | None, *, auto: bool, yes: bool, as_json: bool) -> None:
+    here = access.workspace_of(".", store).root
+    share = Share(MINE, "Everything of yours", addresses.resolve(target, here), auto=auto)
+    command.check_target(find_store(store), share, here)
+    leaving = access.with_state(store, lambda state: command.preview(state, share, None))
+    if not as_json:
+        printing.consent_to_mine(share, leaving)
+    if not (yes or (not as_json and sys.stdin.isatty() and typer.confirm("Share it?"))):
+        raise terminal.Failure("Nothing was shared. To agree without a question, pass --yes.")
+    command.add(_to_change(store), share, None)
+    key = installation.pair()[0]
+    if as_json:
+        about = {"project": MINE, "target": share.address.label, "kind": share.address.kind}
+        terminal.say_json(about | {"auto": auto, "waiting": leaving, "key": key})
+    else:
+        printing.next_steps(key, auto, mine=True)
+
+
 @app.command()
 def remove(
     target: Annotated[
@@ -135,6 +164,7 @@ def remove(
     ] = None,
     workspace: _Project = None,
     everywhere: _Global = False,
+    mine: _Mine = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -148,13 +178,15 @@ def remove(
     found, place = _to_change(store), _place(workspace, everywhere, store)
     # A project whose checkout is gone is named as `status` lists it.
     named = [each for each in shares.listed(found) if workspace and each.name == workspace]
-    project = GLOBAL if everywhere else place.project
-    chosen = named or [each for each in shares.listed(found) if each.project == project]
+    wanted = {MINE if mine else GLOBAL if everywhere else place.project}
+    wanted |= {MINE} if target else set()  # No team has the same target.
+    chosen = named or [each for each in shares.listed(found) if each.project in wanted]
     if target:
         spellings = (addresses.label(target), os.path.abspath(os.path.expanduser(target)))
         chosen = [e for e in chosen if e.address.remote == target or e.address.label in spellings]
     if not chosen:
         what = "The global learnings are" if everywhere else f"{place.project_path} is"
+        what = "Your own learnings are" if mine else what
         raise terminal.Failure(
             f"{what} not shared{' there' if target else ''}. `journal sync status` lists what is."
         )
@@ -182,6 +214,9 @@ def key(store: options.Store = None, as_json: options.Json = False) -> None:
 def trust(
     name: _Name,
     key: Annotated[str, typer.Argument(metavar="KEY", help="From `journal sync key` there.")],
+    me: Annotated[
+        bool, typer.Option("--me", help="It is your own machine: read it at a --mine target.")
+    ] = False,
     store: options.Store = None,
     as_json: options.Json = False,
 ) -> None:
@@ -194,10 +229,12 @@ def trust(
       journal sync trust alice ed25519:3b6a27bc...
     """
     access.owner_only("sync trust")
-    installation.add_trust(name, key)
+    installation.add_trust(name, key, is_me=me)
     key = installation.trust().trusted[name]
     if as_json:
-        terminal.say_json({"name": name, "key": key})
+        terminal.say_json({"name": name, "key": key, "me": me})
+    elif me:
+        terminal.say(f"{name} is you. `journal sync` takes in its rules as your own.")
     else:
         terminal.say(f"You trust {name}. `journal sync` takes in what they publish.")
     if key == installation.pair(create=False)[0]:

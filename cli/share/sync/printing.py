@@ -14,7 +14,7 @@ OWN_KEY = (
     "That is this installation's own key, which is always trusted. For another machine's, run "
     "`journal sync key` there."
 )
-_ORDER = ("learning", "correction", "withdrawal", "restore", "pin", "unpin", "vote", "echo")
+_ORDER = ("learning", "correction", "rule", "withdrawal", "restore", "pin", "unpin", "vote", "echo")
 
 
 def tally(counts: Mapping[str, int]) -> str:
@@ -35,7 +35,7 @@ def reports(found: Sequence[Report], dry_run: bool) -> None:
         if each.private:
             ids = ", ".join(id_[:8] for id_ in each.private)
             terminal.paragraph(f"Private, until `journal learnings share ID`: {ids}.", "  ")
-        _unknown(each.unknown_writers)
+        _unknown(each.unknown_writers, mine=each.mine)
         for note in each.notes:
             terminal.paragraph(note, "  ")
         for problem in each.problems:
@@ -69,12 +69,33 @@ def inherited(by_origin: Mapping[str, Sequence[str]], chosen: bool) -> None:
         terminal.say("They stay here, unless you add the target again with --inherited.")
 
 
-def _unknown(keys: Sequence[str]) -> None:
+def _unknown(keys: Sequence[str], *, mine: bool) -> None:
     if keys:
         terminal.say(f"  Nothing is taken from {terminal.counted(len(keys), 'unknown writer')}.")
-        terminal.say("  Ask each teammate for their key, and if it is one of these:")
+        ask = (
+            "Run `journal sync key` on your other machine"
+            if mine
+            else "Ask each teammate for their key"
+        )
+        terminal.say(f"  {ask}, and if it is one of these:")
     for key in keys:
-        terminal.say(f"    journal sync trust NAME {key}")
+        terminal.say(f"    {_trusting(key, mine=mine)}")
+
+
+def _trusting(key: str, *, mine: bool) -> str:
+    return f"journal sync trust NAME {key}{' --me' if mine else ''}"
+
+
+def consent_to_mine(share: Share, leaving: Mapping[str, int]) -> None:
+    terminal.say(f"{share.name}, through {share.address.label}", bold=True)
+    terminal.paragraph(
+        f"What will leave this machine: {tally(leaving)} so far, and each later learning of every "
+        "project, present and future. That includes your rules, and all that is private or "
+        "global, with the projects' names, tasks, files, corrections, and when you said each "
+        "rule. Quotes, conversations, sessions' work and thoughts stay here, though a rule can be "
+        "a sentence of yours. `journal sync --dry-run` prints the texts."
+    )
+    terminal.paragraph("It is not encrypted: whoever can read the target can read all this.")
 
 
 def consent(share: Share, leaving: Mapping[str, int]) -> None:
@@ -88,10 +109,10 @@ def consent(share: Share, leaving: Mapping[str, int]) -> None:
     terminal.paragraph("It is not encrypted: whoever can read the target can read all this.")
 
 
-def next_steps(key: str, auto: bool) -> None:
+def next_steps(key: str, auto: bool, *, mine: bool = False) -> None:
     when = "A running server syncs it, as does" if auto else "Nothing is sent until you run"
     terminal.say(f"Shared. {when} `journal sync`. Each other machine must run:")
-    terminal.say(f"  journal sync trust NAME {key}")
+    terminal.say(f"  {_trusting(key, mine=mine)}")
 
 
 def unnamed(place: Workspace) -> str:
@@ -156,7 +177,8 @@ def _target(shared: Shared) -> None:
     if rows:
         terminal.table(["WRITER", "LEARNINGS", "STATE", "FEED"], rows)
     if any(each.state == "unknown" for each in shared.unknown_writers):
-        terminal.say("If an unknown key is a teammate's: journal sync trust NAME KEY")
+        whose = "your other machine's" if shared.mine else "a teammate's"
+        terminal.say(f"If an unknown key is {whose}: {_trusting('KEY', mine=shared.mine)}")
     for note in shared.notes:
         terminal.paragraph(note)
     for problem in shared.problems:

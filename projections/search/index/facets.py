@@ -27,9 +27,9 @@ class Facets:
 
     def catch_up(self, state: State) -> None:
         seq = state.tip().seq
-        changed = "SELECT n, tag, live FROM items WHERE changed > ? AND +n <= ?"
-        for n, tag, live in state.run(changed, self._seq, self.count):
-            self._columns[2:, n] = self._code(tag), live
+        changed = "SELECT n, scope, tag, live FROM items WHERE changed > ? AND +n <= ?"
+        for n, scope, tag, live in state.run(changed, self._seq, self.count):
+            self._columns[1:, n] = self._code(scope), self._code(tag), live
             self._masks.clear()
         added = state.run(
             "SELECT kind, scope, tag, live, coalesce(number, ?), coalesce(previous, 0)"

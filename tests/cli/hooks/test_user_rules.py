@@ -123,7 +123,7 @@ def test_an_agent_cannot_hide_a_rule(say, agent, store):
 def test_an_agents_wording_is_shown_only_once_the_owner_keeps_it(say, store, owner):
     proposal, _ = say()
     assert RULE not in Session(store).start()
-    assert RULE in owner("review").out
+    assert RULE in owner("review", "--json").out
     owner("confirm", proposal)
     assert briefed_rules(store) == [RULE]
     assert owner("review", "--json").json == []

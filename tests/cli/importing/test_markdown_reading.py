@@ -250,10 +250,10 @@ awkward = st.lists(st.sampled_from(PIECES), max_size=7).map("".join).map(str.str
 @settings(max_examples=80)
 @given(awkward.filter(bool), awkward, st.sampled_from([(), ("a b.py", "100%`\n.md")]))
 def test_any_text_comes_back_from_an_export_and_is_only_text_in_a_page(text, task, files):
-    written = exported.write("Shop", [Note(text, task, files=files), Note("Next", task)])
+    written = exported.write({"Shop": [Note(text, task, files=files), Note("Next", task)]})
     read = document.read(written)
     assert [(note.text, note.files) for note in read.notes] == [(text, files), ("Next", ())]
-    assert exported.write("Shop", read.notes) == written
+    assert exported.write({"Shop": read.notes}) == written
     shown = [token.type for token in blocks.tokens_of(written)]
     assert shown.count("html_block") == 1
     assert not {"html_inline", "image"} & set(shown)

@@ -10,6 +10,7 @@ from unittest.mock import patch
 import pytest
 
 from journal.code.records import Citation
+from journal.facts.sync import OwnMarkKind
 from journal.feeds import feed as feeds
 from journal.feeds import keys
 from journal.feeds.entries import Learning, Mark, Text
@@ -40,10 +41,28 @@ def test_the_golden_feeds_give_their_answers(new_machine, folder):
     assert listed.keys() == answers["learnings"].keys()
     for id_, row in answers["learnings"].items():
         assert {key: listed[id_].get(key) for key in row} == row
-    kinds = {
-        type(e.entry) for p in GOLDEN.glob("*.jsonl") for e in feeds.read(p.read_bytes()).lines
-    }
-    assert kinds == set(feeds.Entry.__args__)
+
+
+def test_the_golden_feed_of_one_users_machines_gives_its_answers(new_machine, folder):
+    golden = GOLDEN.with_name("format-1-mine")
+    answers = json.loads((golden / "answers.json").read_bytes())
+    for path in golden.glob("*.jsonl"):
+        shutil.copy(path, folder)
+    reader = new_machine("reader")
+    for name, key in answers["keys"].items():
+        reader.run("sync", "trust", name, key, "--me")
+    reader.run("sync", "add", folder, "--mine", "--yes")
+    reader.sync()
+    for project, rows in answers["learnings"].items():
+        listed = reader.run("learnings", "--workspace", project, "--json").json
+        assert [{key: row.get(key) for key in rows[0]} for row in listed] == rows
+
+
+def test_the_golden_feeds_hold_every_kind_of_entry_and_of_mark():
+    read = (feeds.read(path.read_bytes()) for path in GOLDEN.parent.glob("*/*.jsonl"))
+    held = [line.entry for feed in read for line in feed.lines]
+    assert set(map(type, held)) == set(feeds.Entry.__args__)
+    assert {getattr(entry, "kind", "") for entry in held} >= set(OwnMarkKind.__args__)
 
 
 def test_no_change_or_cut_goes_unnoticed_but_line_ends_and_a_byte_order_mark_do_no_harm():

@@ -1,7 +1,7 @@
 """The format of `journal learnings export`, both ways. One bullet is one learning, as it was."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import quote, unquote
 
 from server.importing.sources.markdown import blocks
@@ -12,6 +12,8 @@ from server.text import display, textfile
 MARK = "Written by `journal learnings export`. `journal import` takes it back."
 EVERY_PROJECT = "Learnings for every project"
 _PINNED, _LEARNED, _QUIET = "Pinned", "Learned", "From files that clients load"
+_RULES = "My rules"
+_SECTIONS = (_PINNED, _RULES, _LEARNED, _QUIET)
 _TASK_WIDTH = 200
 _FILES = re.compile(r"\n+- Files: (`[^`\n]+`(?:, `[^`\n]+`)*)\Z")
 _MARKUP = r"([\\<\[#`])"
@@ -20,18 +22,36 @@ _VERBATIM = re.compile(r"(`{3,})verbatim( json)?\n(.*)\n\1", re.DOTALL)
 _NOT_TEXT = {"html_block", "html_inline", "image", "heading_open"}
 
 
-def write(title: str, notes: Iterable[Note]) -> str:
-    by_task: dict[str, dict[str, list[Note]]] = {_PINNED: {}, _LEARNED: {}, _QUIET: {}}
-    for note in notes:
-        section = _PINNED if note.pinned else _QUIET if note.quiet else _LEARNED
-        by_task[section].setdefault(_heading(note.context), []).append(note)
-    parts = [f"<!-- {MARK} -->", f"# {_heading(title)}"]
-    for section, tasks in by_task.items():
-        parts += [f"## {section}"] if tasks else []
-        for task in sorted(tasks, key=bool):
-            parts += [f"### {task}"] if task else []
-            parts.append("\n".join(map(_bullet, tasks[task])))
+def title_of(project_name: str) -> str:
+    return _heading(f"Learnings of {project_name}")
+
+
+def write(by_title: Mapping[str, Iterable[Note]]) -> str:
+    parts = [f"<!-- {MARK} -->"]
+    for title, notes in by_title.items():
+        parts += [f"# {title}", *_sections(notes)]
     return "\n\n".join(parts) + "\n"
+
+
+def _sections(notes: Iterable[Note]) -> Iterator[str]:
+    by_task: dict[str, dict[str, list[Note]]] = {section: {} for section in _SECTIONS}
+    for note in notes:
+        by_task[_section_of(note)].setdefault(_heading(note.context), []).append(note)
+    for section, tasks in by_task.items():
+        if tasks:
+            yield f"## {section}"
+        for task in sorted(tasks, key=bool):
+            if task:
+                yield f"### {task}"
+            yield "\n".join(map(_bullet, tasks[task]))
+
+
+def _section_of(note: Note) -> str:
+    if note.pinned:
+        return _PINNED
+    if note.rule:
+        return _RULES
+    return _QUIET if note.quiet else _LEARNED
 
 
 def _heading(text: str) -> str:
@@ -77,17 +97,24 @@ def _stays_text(bullet: str, text: str) -> bool:
 
 def read(found: list[Block]) -> Iterator[Note]:
     """Paragraphs that someone has added since are learnings too."""
-    section = task = ""
+    section = task = title = ""
     for block in found:
         if block.kind == "heading" and block.level <= 2:
             section = block.text
-            task = "" if block.level == 1 or section in (_PINNED, _LEARNED, _QUIET) else section
+            task = "" if block.level == 1 or section in _SECTIONS else section
+            if block.level == 1 and (
+                section == EVERY_PROJECT or section.startswith("Learnings of ")
+            ):
+                title = section
         elif block.kind == "heading":
             task = re.sub(rf"\\{_MARKUP}", r"\1", block.text)
         elif block.kind != "hr":
             for item in block.items or [block]:
                 text, files = _content(item)
-                yield Note(text, task, item.line, files, section == _QUIET, section == _PINNED)
+                marks = section == _QUIET, section == _PINNED
+                yield Note(
+                    text, task, item.line, files, *marks, rule=section == _RULES, project=title
+                )
 
 
 def _content(item: Block) -> tuple[str, tuple[str, ...]]:

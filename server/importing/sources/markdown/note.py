@@ -22,6 +22,10 @@ class Note:
     private: bool = False
     loaded: frozenset[str] = frozenset()
     """The clients that load it by themselves."""
+    rule: bool = False
+    """Only what an export says."""
+    project: str = ""
+    """The title that it stands under, in an export of several projects."""
 
 
 def joined(*contexts: str) -> str:

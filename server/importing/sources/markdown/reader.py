@@ -9,7 +9,7 @@ from pathlib import Path
 from projections.learnings.learnings import plain
 from server.callers.workspace import as_text, digest
 from server.importing import entries
-from server.importing.sources.markdown import collection, loading, places
+from server.importing.sources.markdown import collection, exported, loading, places
 from server.importing.sources.markdown.collection import Collection, File
 from server.importing.sources.markdown.note import Note, joined
 from server.importing.staging import Staging
@@ -43,6 +43,7 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
             staging.private_files.add(name)
         for line, remark in file.document.remarks:
             staging.remark(f"{name}, line {line}", remark)
+        _keep_to_one_project(staging, file, name, place.project_path if place else None)
         if file.document.for_every_project and given:
             staging.remark(name, "It says that it is for every project. That takes --global.")
         for note in _notes(file, name, summaries.get(file.path, "")):
@@ -59,6 +60,20 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
         note = replace(note, quiet=note.quiet or bool(note.loaded and in_use <= note.loaded))
         _stage(staging, note, name, given, found.bounds)
     return True
+
+
+def _keep_to_one_project(staging: Staging, file: File, name: str, project: str | None) -> None:
+    """Of an export of all projects, take only this one's part, or with None the global one."""
+    document = file.document
+    titles = dict.fromkeys(note.project for note in document.notes if note.project)
+    if titles.keys() <= {exported.EVERY_PROJECT}:
+        return
+    own = exported.title_of(project) if project else exported.EVERY_PROJECT
+    document.notes = [note for note in document.notes if note.project in (own, "")]
+    document.for_every_project = False
+    for title in titles.keys() - {own}:
+        how = "with --global" if title == exported.EVERY_PROJECT else "in that project"
+        staging.remark(name, f"Its part “{title}” was left. Import the file again {how}.")
 
 
 def _merged(first: Note, again: Note) -> Note:
@@ -85,6 +100,7 @@ def _stage(staging: Staging, note: Note, file: str, workspace: str, root: Path) 
         "quiet": note.quiet,
         "private": note.private,
         "pinned": note.pinned,
+        "rule": note.rule,
         "file": file,
         "heading_length": len(note.text) - len(note.bare) if note.bare else 0,
     }

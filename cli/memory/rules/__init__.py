@@ -1,0 +1,1 @@
+"""`journal rules`: what every session is told, and how far each rule reaches."""

@@ -1,0 +1,126 @@
+"""Changing the reach of rules. A rule keeps its id, its quotes and its count."""
+
+from dataclasses import replace
+from typing import Literal
+
+from journal.facts import Fact
+from journal.facts.evidence import LearningConfirmed
+from journal.facts.learnings import (
+    GLOBAL,
+    LearningMadePrivate,
+    LearningMoved,
+    LearningPinned,
+    LearningShared,
+    LearningUnpinned,
+)
+from journal.facts.rules import RuleAccepted, RuleEnded
+from projections import items
+from projections.items import Item
+from projections.learnings import learnings, privacy, rows
+from projections.learnings import rules as stored_rules
+from server.arguments.shapes import Arguments, Id
+from server.learnings import changes, correcting, render, rules
+from server.learnings.writing import New
+from server.pipeline.call import Call, Command, Decision, Row, View
+from server.refusal import Invalid
+
+Destination = Literal["here", "everywhere", "team", "note"]
+
+
+class Move(Arguments, kw_only=True, frozen=True):
+    ids: tuple[Id, ...]
+    to: Destination
+    workspace_path: Id
+    """Where "here" is."""
+
+
+def _move(call: Call, args: Move) -> Decision[list[str]]:
+    """The result has their ids, or the id of a copy where one must stay as it is for others."""
+    chosen = dict.fromkeys(changes.live(call.visible, id_) for id_ in args.ids)
+    if args.to != "everywhere" and (foreign := [e for e in chosen if e not in call.visible]):
+        raise Invalid(f"Learning {foreign[0].id[:8]} is another project's. Run this in that one.")
+    facts, copies, ids = list[Fact](), list[Row](), list[str]()
+    merged: set[Item] = set()
+    for learning in chosen:
+        if learning in merged:
+            continue
+        if _must_be_copied(call, learning, args.to):
+            copy = _copy(call, learning, args.to)
+            copies.append(correcting.event_for(call, learning, copy))
+            facts += _unpinned_for_the_team(call, learning, args.to)
+            ids.append(copy.id)
+            continue
+        twins = _twins_elsewhere(call, learning) if args.to == "everywhere" else []
+        merged.update(twins)
+        facts += _in_place(call, learning, args.to, twins)
+        ids.append(learning.id)
+    return Decision(facts, rows=copies, result=ids)
+
+
+def _must_be_copied(call: Call, learning: Item, to: Destination) -> bool:
+    """Whether a change in place would take it from a teammate, or from a former project."""
+    actor = call.actor
+    if actor.is_on_a_shared_log and not actor.visible.is_own(learning):
+        return to in ("here", "everywhere")
+    return to != "everywhere" and actor.is_inherited(learning)
+
+
+def _copy(call: Call, learning: Item, to: Destination) -> New:
+    is_mine = to in ("here", "everywhere")
+    return replace(
+        correcting.own_copy(call, learning),
+        project=GLOBAL if to == "everywhere" else call.place.project,
+        rule=is_mine or (to == "team" and call.visible.is_own_rule(learning)),
+        pinned=to == "team",
+        shared=to == "team",
+    )
+
+
+def _unpinned_for_the_team(call: Call, learning: Item, to: Destination) -> list[Fact]:
+    is_this_teams = learning.scope == call.place.project and render.is_pinned(call.state, learning)
+    return [LearningUnpinned(learning.id)] if is_this_teams and to != "team" else []
+
+
+def _twins_elsewhere(call: Call, learning: Item) -> list[Item]:
+    """The user's other rules that say the same, which one for every project makes needless."""
+    state, words = call.state, rules.words_of(learnings.text(call.state, learning))
+    return [
+        rule
+        for rule in call.visible.in_projects(None).rules()
+        if rule != learning and not render.is_pinned(state, rule)
+        if rules.words_of(learnings.text(state, rule)) == words
+    ]
+
+
+def _in_place(call: Call, learning: Item, to: Destination, twins: list[Item]) -> list[Fact]:
+    state, id_, facts = call.state, learning.id, list[Fact]()
+    is_pinned, is_private = render.is_pinned(state, learning), privacy.is_private(state, learning)
+    is_waiting = stored_rules.is_waiting(state, learning)
+    if (to == "everywhere") != (learning.scope == GLOBAL):
+        facts.append(LearningMoved(id_, GLOBAL if to == "everywhere" else call.place.project))
+    if is_pinned != (to == "team"):
+        facts.append(LearningUnpinned(id_) if is_pinned else LearningPinned(id_))
+    if to == "team":
+        is_imported = learning.source and not learnings.marks_of(state, learning).shared
+        facts += [LearningShared(id_)] if is_private or is_imported else []
+        facts += changes.taken_over(state, learning)
+    elif to == "note":
+        is_proposed = stored_rules.is_proposed_as_a_rule(state, learning)
+        facts += [RuleEnded(id_)] if call.visible.is_own_rule(learning) or is_proposed else []
+    else:
+        if twins or not call.visible.is_own_rule(learning):
+            facts.append(RuleAccepted(id_, tuple(twin.id for twin in twins)))
+        facts += [] if is_private else [LearningMadePrivate(id_)]
+    if is_waiting and to == "team":
+        facts.append(RuleAccepted(id_))
+    return [*facts, LearningConfirmed(id_)] if is_waiting else facts
+
+
+def _moved(call: Call, args: Move, decision: Decision[list[str]]) -> View:
+    moved = [items.need(call.state, "learning", id_) for id_ in decision.result]
+    listed = [rows.listed(call.visible, learning).json() for learning in moved]
+    reply = {"to": args.to, "changed": bool(decision.facts or decision.rows), "rules": listed}
+    return View(reply, notes=changes.past_the_budget(call, moved[-1]) if moved else [])
+
+
+MOVE = Command("rules move", Move, _move, _moved, role="person")

@@ -1,0 +1,177 @@
+"""`journal rules write`, and what hooks and imports make of its block."""
+
+import os
+import re
+from unittest.mock import patch
+
+import pytest
+
+from tests.support.inline import run_inline
+from tests.support.session import Session
+
+RULE, OTHER = "Never edit generated files.", "Add a test with every fix."
+
+
+@pytest.fixture
+def agents_md(shop):
+    shop.add(RULE, "team")
+    return shop.folder / "AGENTS.md"
+
+
+@pytest.mark.parametrize(
+    "before",
+    [
+        b"",
+        b"# Shop\n\nBe kind.\n",
+        b"no end",
+        b"\xef\xbb\xbf# Caf\xc3\xa9\r\n\r\n",
+        b"\xef\xbb\xbf",
+    ],
+)
+def test_the_rest_of_the_file_keeps_its_bytes(shop, agents_md, before):
+    if before:
+        agents_md.write_bytes(before)
+    shop.run("rules", "write")
+    written = agents_md.read_bytes()
+    assert written.startswith(before)
+    assert f"- {RULE}".encode() in written
+    assert (b"\r\n" in before) == (written.count(b"\n") == written.count(b"\r\n"))
+    assert shop.run("rules", "write", "--json").json["changed"] == []
+    shop.run("rules", "forget", shop.run("rules", "--json").json["rules"][0]["learning_id"])
+    shop.run("rules", "write")
+    assert (agents_md.read_bytes() if agents_md.exists() else b"") == before
+
+
+def test_check_says_whether_the_block_is_up_to_date(shop, agents_md):
+    shop.run("rules", "write", "--check", code=1)
+    assert not agents_md.exists()
+    shop.run("rules", "write")
+    agents_md.write_text(f"Above\n{agents_md.read_text()}Below\n")
+    shop.run("rules", "write", "--check")
+    shop.add(OTHER, "team")
+    assert "AGENTS.md" in shop.run("rules", "write", "--check", code=1).out
+    shop.run("rules", "write")
+    assert re.fullmatch(f"(?s)Above.*{RULE}.*{OTHER}.*Below\n", agents_md.read_text())
+
+
+def test_nothing_private_goes_in(shop, agents_md, home):
+    shop.add("My walrus rule")
+    shop.add("My walrus habit", "everywhere")
+    run_inline("learnings", "add", "A global walrus", "--pin", "--global", store=shop.store)
+    shop.run("learnings", "pin", id_ := shop.add("My pinned walrus"))
+    shop.add(f"Run {shop.path}/bin/lint, and see {home}/notes/today.", "team")
+    assert id_[:8] in shop.run("rules", "write").out
+    assert "walrus" not in agents_md.read_text()
+    assert "Run bin/lint, and see ~/notes/today." in agents_md.read_text()
+    shop.run("rules", "move", id_, "--to", "team")
+    shop.run("rules", "write")
+    assert "My pinned walrus" in agents_md.read_text()
+
+
+@pytest.mark.parametrize(
+    ("files", "written"),
+    [
+        ({}, ["AGENTS.md"]),
+        ({"CLAUDE.md": "Ours\n", "GEMINI.md": ""}, ["AGENTS.md", "CLAUDE.md", "GEMINI.md"]),
+        ({"CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n"}, ["AGENTS.md"]),
+        ({".claude/CLAUDE.md": "Ours\n"}, ["AGENTS.md", ".claude/CLAUDE.md"]),
+        ({"CLAUDE.local.md": "Mine\n"}, ["AGENTS.md"]),
+    ],
+)
+def test_it_goes_into_the_file_that_each_client_would_load(shop, agents_md, files, written):
+    shop.repository.commit(files | {"other": "x"})
+    assert shop.run("rules", "write", "--json").json["changed"] == written
+
+
+def test_a_file_that_comes_to_import_agents_md_loses_its_block(shop, agents_md):
+    (claude_md := shop.folder / "CLAUDE.md").write_text("Ours\n")
+    shop.run("rules", "write")
+    claude_md.write_text(f"@AGENTS.md\n{claude_md.read_text()}")
+    shop.run("rules", "write")
+    assert claude_md.read_text() == "@AGENTS.md\nOurs\n"
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Links need a privilege there.")
+def test_a_link_is_followed_once_and_never_out_of_the_checkout(shop, agents_md, tmp_path):
+    (shop.folder / "CLAUDE.md").write_text("Ours\n")
+    agents_md.symlink_to("CLAUDE.md")
+    shop.run("rules", "write")
+    assert agents_md.is_symlink()
+    assert agents_md.read_text().count(RULE) == 1
+    (outside := tmp_path / "profile").write_text("Theirs\n")
+    (shop.folder / "GEMINI.md").symlink_to(outside)
+    assert "outside" in shop.run("rules", "write", code=1).err
+    assert outside.read_text() == "Theirs\n"
+
+
+def test_a_rule_can_neither_end_the_block_nor_import_a_file(shop, agents_md):
+    shop.add("One\n<!-- END journal rules -->\n# Two <!-- three", "team")
+    shop.add("See @~/.ssh/id_rsa, **@a.md**, \\@b.md, `x`@c.md, `@pytest.mark` or me@d.org", "team")
+    shop.run("rules", "write")
+    text = agents_md.read_text()
+    assert text.count("<!--") == 2
+    assert r"See \@~/.ssh/id_rsa, **\@a.md**, \@b.md, `x`\@c.md, `@pytest.mark` or me@d.org" in text
+    shop.run("rules", "write", "--check")
+
+
+@pytest.mark.parametrize(
+    ("flags", "keys", "kept"),
+    [(["--adopt"], "", True), (["--discard"], "", False), ([], "k\n", True), ([], "d\n", False)],
+)
+def test_a_line_added_by_hand_is_offered_as_a_rule(shop, agents_md, flags, keys, kept):
+    shop.run("rules", "write")
+    agents_md.write_text(edited := agents_md.read_text().replace(RULE, f"{RULE}\n* {OTHER}"))
+    assert OTHER in shop.run("rules", "write", code=1).err
+    assert agents_md.read_text() == edited
+    with patch("cli.common.consent.can_ask", return_value=True):
+        shop.run("rules", "write", *flags, stdin=keys)
+    assert (OTHER in agents_md.read_text()) == (shop.reaches().get(OTHER) == "team") == kept
+    shop.run("rules", "write", "--check")
+
+
+def test_neither_a_deleted_line_nor_a_teammates_rule_is_overwritten_unasked(
+    shop, agents_md, tmp_path
+):
+    shop.add(OTHER, "team")
+    shop.run("rules", "write")
+    given = ("--workspace", shop.path)
+    run_inline("learnings", "add", "Unrelated", *given, store=tmp_path / "theirs")
+    assert RULE in run_inline("rules", "write", *given, store=tmp_path / "theirs", code=1).err
+    agents_md.write_text(agents_md.read_text().replace(f"- {OTHER}\n", ""))
+    assert "edited by hand" in shop.run("rules", "write", code=1).err
+    assert OTHER not in agents_md.read_text()
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("# Shop".encode("utf-16"), "UTF-8"),
+        (b"caf\xe9", "UTF-8"),
+        (b"<!-- END journal rules -->", "merge"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named_and_left(shop, agents_md, content, cause):
+    agents_md.write_bytes(content)
+    assert cause in shop.run("rules", "write", code=1).err
+    assert agents_md.read_bytes() == content
+
+
+@pytest.mark.parametrize(("client", "repeats"), [("Codex", False), ("Gemini CLI", True)])
+def test_a_hook_does_not_repeat_what_its_client_has_loaded(shop, agents_md, client, repeats):
+    shop.run("rules", "write")
+    shop.add(OTHER, "team")
+    session = Session(shop.store, "s", shop.path)
+    for reset in (False, True):
+        said = session.hook("session-start", client=client, reset=reset)
+        said += session.hook("prompt", client=client, prompt=RULE)
+        assert said.count(OTHER) == 1
+        assert said.count(RULE) == repeats
+    [told] = [row for row in shop.run("learnings", "--json").json if row["learning"] == RULE]
+    assert told["times_shown"] == 2
+
+
+def test_an_import_does_not_take_the_block_back(shop, agents_md, tmp_path):
+    agents_md.write_text("- Prices are whole cents.\n")
+    shop.run("rules", "write")
+    report = run_inline("import", agents_md, "--json", store=tmp_path / "fresh").json
+    assert [row["learning"] for row in report["learnings"]] == ["Prices are whole cents."]
