@@ -146,7 +146,11 @@ def with_state(store: str | None, question: Callable[[State], T]) -> T:
 def client() -> Client:
     """Whoever is running this command."""
     agent = shell.agent()
-    return Client(f"{agent[0]} shell", agents_shell=True) if agent else Client("journal command")
+    return (
+        Client(shell.caller_name(agent[0]), agents_shell=True)
+        if agent
+        else Client("journal command")
+    )
 
 
 def owner_only(command: str) -> None:

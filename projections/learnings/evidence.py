@@ -52,8 +52,11 @@ def ballots(state: State, learning: Item) -> list[Ballot]:
 def record(state: State, learning: Item) -> Record:
     if not (cast := ballots(state, learning)):
         return Record()
-    against, since = [each for each in cast if each.vote == "misled"], confirmed(state, learning)
-    return Record(len(cast) - len(against), len(against), sum(e.seq > since for e in against))
+    against = [ballot for ballot in cast if ballot.vote == "misled"]
+    since = confirmed(state, learning)
+    return Record(
+        len(cast) - len(against), len(against), sum(ballot.seq > since for ballot in against)
+    )
 
 
 def confirmed(state: State, learning: Item) -> int:
@@ -62,7 +65,7 @@ def confirmed(state: State, learning: Item) -> int:
 
 
 def originals(state: State, learning: Item) -> list[Item]:
-    """What it is an echo of."""
+    """The learnings that this one is an echo of."""
     sql = "SELECT original FROM echoes WHERE n = ? ORDER BY original"
     return [items.at(state, n) for n in state.column(sql, learning.n)]
 
@@ -77,8 +80,10 @@ def withdrawn_originals(state: State, learning: Item) -> list[Item]:
 
 def correction_of(state: State, echo: Item) -> Item | None:
     """What replaced the learning that this one repeats."""
-    newer = (succession.correction(state, e.id) for e in withdrawn_originals(state, echo))
-    return next((each for each in newer if each and each.n != echo.n), None)
+    newer = (
+        succession.correction(state, original.id) for original in withdrawn_originals(state, echo)
+    )
+    return next((correction for correction in newer if correction and correction.n != echo.n), None)
 
 
 def live_echoes(state: State) -> list[Item]:
@@ -102,7 +107,9 @@ def _unvoted(state: State, fact: facts.LearningUnvoted, origin: Origin) -> None:
 
 def _echoed(state: State, fact: facts.LearningEchoed, origin: Origin) -> None:
     n, *ns = (items.need(state, "learning", id_).n for id_ in (fact.id, *fact.of))
-    state.db.executemany("INSERT OR IGNORE INTO echoes VALUES (?, ?)", [(n, each) for each in ns])
+    state.db.executemany(
+        "INSERT OR IGNORE INTO echoes VALUES (?, ?)", [(n, original) for original in ns]
+    )
 
 
 def _confirmed(state: State, fact: facts.LearningConfirmed, origin: Origin) -> None:

@@ -16,7 +16,7 @@ _STARTS_BLOCK = re.compile(r"```|~~~|[|>]|(?:[-*+]|\d+[.)])\s|\s")
 
 def meaningful(headings: Iterable[str]) -> list[str]:
     """Without repeats, dates, and titles such as "Lessons"."""
-    return [each for each in dict.fromkeys(headings) if not _GENERAL.fullmatch(each)]
+    return [heading for heading in dict.fromkeys(headings) if not _GENERAL.fullmatch(heading)]
 
 
 def as_label(words: str) -> str:

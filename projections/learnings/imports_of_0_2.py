@@ -29,7 +29,7 @@ def text(event: Event, source: str) -> str:
     if source == "feed":
         # A feed does not say which release imported it, so only 0.2.0's exact form counts.
         above = above if above and _starts_with(stored, above[-1]) else []
-    missing = [each for each in above if not _starts_with(stored, each)]
+    missing = [heading for heading in above if not _starts_with(stored, heading)]
     if not missing:
         return stored
     if len(missing) < len(above):

@@ -69,7 +69,7 @@ def text(state: State, learning: Item) -> str:
 
 
 def task(state: State, learning: Item) -> str:
-    """As its writer put it, else as its ticket did. Empty for one that had no task."""
+    """The task that it came from, in its writer's words or else its ticket's. May be empty."""
     event = state.event(learning.seq)
     if stated := text_in(args_of(event), "task") or text_in(event.body, "task"):
         return stated
@@ -95,11 +95,11 @@ def workspace(state: State, learning: Item) -> str:
 def author(state: State, learning: Item) -> Author:
     body = state.event(learning.seq).body
     who = text_in(body, "writer") or text_in(body, "user")
-    of = marks_of(state, learning)
-    if of.person:
+    own_marks = marks_of(state, learning)
+    if own_marks.person:
         return Author("person", (who,))
     if learning.source:
-        file = text_in(body, "file") if of.batch else ""
+        file = text_in(body, "file") if own_marks.batch else ""
         return Author("import", (file or learning.source, who))
     agent = state.value("SELECT agent FROM tickets WHERE id = ?", learning.ticket)
     return Author("agent", (agent, text_in(body, "client"), who))
@@ -137,33 +137,38 @@ def hidden_at(state: State, learning: Item) -> int | None:
 
 def turning_points(state: State, learning: Item) -> list[int]:
     """The seqs of the events that make it what it is now. One that was undone is not among them."""
-    of, newer = marks_of(state, learning), succession.successor(state, learning.id)
-    seqs = {learning.seq, of.pinned, of.forgotten, newer.seq if newer else None}
+    own_marks, newer = marks_of(state, learning), succession.successor(state, learning.id)
+    seqs = {learning.seq, own_marks.pinned, own_marks.forgotten, newer.seq if newer else None}
     seqs |= {succession.reverted_at(state, learning.id), evidence.confirmed(state, learning)}
     seqs |= {rules.accepted_at(state, learning)}
-    seqs |= {each.seq for each in evidence.ballots(state, learning)}
+    seqs |= {ballot.seq for ballot in evidence.ballots(state, learning)}
     return sorted(filter(None, seqs))
 
 
 def forgotten_corrections(state: State, scopes: Sequence[str]) -> list[Item]:
-    """Those that go on hiding what they corrected, with nothing in its place."""
+    """The forgotten corrections that still hide an older learning, with nothing in its place."""
     sql = f"""SELECT n FROM learning_marks CROSS JOIN items USING (n)
               WHERE forgotten AND scope IN ({marks(scopes)})
               AND id IN (SELECT newer FROM supersedes)"""
     found = (items.at(state, n) for n in state.column(sql, *scopes))
     return [
-        each
-        for each in found
-        if not (succession.reverted_at(state, each.id) or succession.successor(state, each.id))
+        correction
+        for correction in found
+        if not (
+            succession.reverted_at(state, correction.id)
+            or succession.successor(state, correction.id)
+        )
     ]
 
 
 def batches(state: State, prefix: str) -> list[str]:
+    """The ids that start so, of imports and of runs of `journal learn`."""
     sql = "SELECT DISTINCT batch FROM learning_marks WHERE instr(batch, ?) = 1"
     return state.column(sql, prefix)
 
 
 def of_batch(state: State, batch: str) -> list[Item]:
+    """The learnings that one import or one run of `journal learn` wrote, oldest first."""
     clauses = "WHERE n IN (SELECT n FROM learning_marks WHERE batch = ?) ORDER BY n"
     return list(items.select(state, clauses, batch))
 
@@ -172,7 +177,9 @@ def same_learning(state: State, wanted: str) -> Item | None:
     """The first learning ever recorded with this text."""
     sql = "SELECT n FROM fingerprints WHERE fingerprint = ? ORDER BY n"
     candidates = (items.at(state, n) for n in state.column(sql, fingerprint(wanted)))
-    return next((each for each in candidates if plain(text(state, each)) == plain(wanted)), None)
+    return next(
+        (learning for learning in candidates if plain(text(state, learning)) == plain(wanted)), None
+    )
 
 
 def with_its_text(state: State, learning: Item) -> list[int]:
@@ -181,7 +188,7 @@ def with_its_text(state: State, learning: Item) -> list[int]:
 
 
 def plain(given: str) -> str:
-    """Texts that differ only in white space are the same text."""
+    """The text with its white space evened out, for telling whether two texts are the same."""
     return " ".join(given.split())
 
 

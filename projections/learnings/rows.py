@@ -99,7 +99,7 @@ def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
         helped=votes.helped,
         misled=votes.misled,
         disputed=votes.disputed,
-        echo_of=[each.id for each in originals],
+        echo_of=[original.id for original in originals],
         original_withdrawn=withdrawn,
         correction=newer.id if newer else None,
     )

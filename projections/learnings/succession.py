@@ -29,6 +29,7 @@ def reverted_at(state: State, id_: str) -> int | None:
 
 
 def superseded(state: State, newer: str) -> list[str]:
+    """The ids of the learnings that this one supersedes directly."""
     return state.column("SELECT older FROM supersedes WHERE newer = ? ORDER BY older", newer)
 
 
@@ -76,6 +77,7 @@ def correction(state: State, older: str) -> Item | None:
 
 
 def supersede(state: State, newer: str, olders: Sequence[str], seq: int) -> None:
+    """Record that `newer` supersedes these, and hide them and whatever their reverts uncovered."""
     for older in olders:
         state.run("INSERT OR IGNORE INTO supersedes VALUES (?, ?)", older, newer)
     # What lies below an unreverted learning is hidden already, so a long chain is not walked.
@@ -123,7 +125,11 @@ def settle_guarded(state: State, seq: int) -> None:
              CROSS JOIN learning_fates AS f USING (id) LEFT JOIN learning_marks AS m ON m.n = g.n"""
     for n, id_, pinned, withdrawn in state.run(sql).fetchall():
         newer = superseders(state, id_)
-        hidden = any(_is_by_a_person(state, each) for each in newer) if pinned else bool(newer)
+        hidden = (
+            any(_is_by_a_person(state, correction) for correction in newer)
+            if pinned
+            else bool(newer)
+        )
         items.set_live(state, n, not (hidden or withdrawn), seq)
 
 

@@ -126,8 +126,12 @@ class Visible:
 
     def declined(self) -> list[Item]:
         """Those that were forgotten or reverted, newest first."""
-        withdrawn = (each for each in self.every(withdrawn_too=True) if not self.shows(each))
-        return [each for each in withdrawn if self.status(each) in ("forgotten", "reverted")]
+        withdrawn = (
+            learning for learning in self.every(withdrawn_too=True) if not self.shows(learning)
+        )
+        return [
+            learning for learning in withdrawn if self.status(learning) in ("forgotten", "reverted")
+        ]
 
     def with_text(self, text: str) -> Item | None:
         """The first learning that shows with this text, white space aside."""
@@ -172,7 +176,7 @@ class Visible:
     @cached_property
     def set_aside(self) -> dict[int, SetAside]:
         """By `n`, the learnings that are set aside for this reader."""
-        found = {each.n: each for each in set_aside.every(self.state) if self._applies(each)}
+        found = {aside.n: aside for aside in set_aside.every(self.state) if self._applies(aside)}
         # A former project's later correction must not bring back what its heir has done away with.
         for n, aside in list(found.items()):
             older = items.at(self.state, n)
@@ -210,7 +214,7 @@ class Visible:
             unseen.update(state.column(moved_there, former, last_seq))
             for n, id_, is_correction in state.run(sql, former, last_n, last_seq).fetchall():
                 older = succession.all_below(state, id_) if is_correction else ()
-                corrected = filter(None, (learnings.find(state, each) for each in older))
+                corrected = filter(None, (learnings.find(state, older_id) for older_id in older))
                 if all(learning.n > last_n for learning in corrected):
                     unseen.add(n)
         return unseen

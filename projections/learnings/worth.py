@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import log2
 
+import msgspec
+
 from projections import items
 from projections.items import Item
 from projections.learnings import evidence
@@ -34,27 +36,48 @@ ORDER BY ts DESC, n DESC
 """
 
 
+class _Signs(msgspec.Struct, gc=False):
+    """A row of the query above."""
+
+    n: int
+    text: int
+    """The `n` of the first learning with its text."""
+    outcome: str | None
+    is_by_a_person: bool
+    is_correction: bool
+    is_echo: bool
+    has_votes: bool
+    tickets_shown: int
+    source: str
+    """Its ticket, or else itself."""
+
+
 def ranked(state: State, projects: Sequence[str]) -> Iterator[tuple[Item, float]]:
-    """Best first, one for each text. Recency is by time, because an import brings old ones last."""
-    rows = state.run(_SIGNS.format(marks(projects)), *projects).fetchall()
-    sources = {(text, source) for _, text, *_, echo, _, _, source in rows if not echo}
+    """The live learnings with their scores, best first and one for each text.
+
+    Recency is by time, because an import brings old ones last.
+    """
+    rows = [_Signs(*row) for row in state.run(_SIGNS.format(marks(projects)), *projects)]
+    sources = {(row.text, row.source) for row in rows if not row.is_echo}
     times = Counter(text for text, _ in sources)
     best: dict[int, tuple[float, int]] = {}
-    for newer, (n, text, outcome, person, corrects, echo, voted, tickets, _) in enumerate(rows):
+    for newer_ones, row in enumerate(rows):
         score = (
-            1 / (1 + newer / _NEWER_TO_HALVE)
-            + (_BY_A_PERSON if person else 0)
-            + (_CORRECTS if corrects else 0)
-            + (_AN_ECHO if echo else 0)
-            + (_A_VOTE * _lead(state, n) if voted else 0)
-            + _BY_OUTCOME.get(outcome, 0)
-            + _LEARNED_AGAIN * log2(min(times[text] or 1, _MOST_COUNTED))
-            + _COMES_UP * log2(max(1, tickets))
+            1 / (1 + newer_ones / _NEWER_TO_HALVE)
+            + (_BY_A_PERSON if row.is_by_a_person else 0)
+            + (_CORRECTS if row.is_correction else 0)
+            + (_AN_ECHO if row.is_echo else 0)
+            + (_A_VOTE * _lead(state, row.n) if row.has_votes else 0)
+            + _BY_OUTCOME.get(row.outcome or "", 0)
+            + _LEARNED_AGAIN * log2(min(times[row.text] or 1, _MOST_COUNTED))
+            + _COMES_UP * log2(max(1, row.tickets_shown))
         )
-        best[text] = max((max(score, 0.0), n), best.get(text, (0.0, n)))
+        scored = max(score, 0.0), row.n
+        best[row.text] = max(scored, best.get(row.text, scored))
     return ((items.at(state, n), score) for score, n in sorted(best.values(), reverse=True))
 
 
 def _lead(state: State, n: int) -> int:
-    of = evidence.record(state, items.at(state, n))
-    return min(of.helped - of.unanswered, _MOST_VOTES)
+    """By how many votes it helped more than it misled, up to a limit."""
+    votes = evidence.record(state, items.at(state, n))
+    return min(votes.helped - votes.unanswered, _MOST_VOTES)

@@ -25,3 +25,13 @@ def agent() -> tuple[str, str] | None:
     if os.environ.get("CLAUDECODE") and not (os.isatty(0) or os.isatty(2)):
         return "claude-code", "CLAUDECODE"
     return None
+
+
+def caller_name(client: str) -> str:
+    """The `client` in the events of a command that this client's agent has run."""
+    return f"{client} shell"
+
+
+def is_a_callers_name(name: str) -> bool:
+    """Whether an event's `client` says that an agent ran the command."""
+    return name.endswith(caller_name(""))

@@ -16,6 +16,7 @@ from projections.state import State
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
 from server.hooks import files
+from server.hooks.input import tool_of
 from server.hooks.wording import Section
 from server.learnings import standing, trust
 from server.learnings.briefing import may_fill_it, open_work
@@ -30,18 +31,23 @@ _FILE = r"\w/[\w-]+\.[A-Za-z]{1,5}\b"
 
 def at_start(look: Look) -> list[Section]:
     """What follows the pins and the rules in a briefing."""
-    of = open_work(look.state, look.place, "", _CONSIDERED)
-    own = [t for t in sessions.tickets_of(look.state, look.client.actor) if t.is_open]
-    others = [each for each in of.tickets if each not in own][: max(0, _TICKETS - len(own))]
+    under_way = open_work(look.state, look.place, "", _CONSIDERED)
+    own = [
+        ticket for ticket in sessions.tickets_of(look.state, look.client.actor) if ticket.is_open
+    ]
+    others = [ticket for ticket in under_way.tickets if ticket not in own][
+        : max(0, _TICKETS - len(own))
+    ]
     return [
         Section(", open tickets of this session", _items(look.state, own)),
         Section(", open tickets that may be another agent's", _items(look.state, others)),
-        Section(", unfinished plans", of.plans[:_PLANS]),
+        Section(", unfinished plans", under_way.plans[:_PLANS]),
         Section("", _most_worth(look)),
     ]
 
 
 def _most_worth(look: Look) -> list[Item]:
+    """The few notes that are most worth knowing before any task is known."""
     known = {learning.number for learning in standing.every(look.visible).shown}
     ranked = (
         (item, score)
@@ -51,14 +57,14 @@ def _most_worth(look: Look) -> list[Item]:
         and not _names_a_file(look.state, item)
     )
     best = list(islice(ranked, _WEIGHED))
-    best.sort(key=lambda each: each[1] * trust.weight(look, each[0]), reverse=True)
-    return [item for item, _ in best[:_LEARNINGS]]
+    weighed = {item: score * trust.weight(look, item) for item, score in best}
+    return sorted(weighed, key=weighed.__getitem__, reverse=True)[:_LEARNINGS]
 
 
 def _names_a_file(state: State, learning: Item) -> bool:
-    """Such a note is noise at the start, and comes when its file is read."""
+    """Whether it names or cites a file. Such a note waits until that file is read."""
     code = work.cited(state, learning)
-    cites_one = code and any(each.kind == "path" for each in code.cites)
+    cites_one = code and any(citation.kind == "path" for citation in code.cites)
     named = learnings.files(state, learning) or re.search(_FILE, learnings.text(state, learning))
     return bool(cites_one or named)
 
@@ -77,7 +83,7 @@ def on_prompt(look: Look) -> list[Section]:
 def on_tool(look: Look) -> list[Section]:
     given = look.input
     on_error, named = files.quoting(look, given.error), files.naming(look, given.files)
-    on_files = [each for each in named if each not in on_error]
+    on_files = [learning for learning in named if learning not in on_error]
     which = "this file" if len(given.files) == 1 else "these files"
     return [
         Section(" on this error", on_error),
@@ -86,10 +92,11 @@ def on_tool(look: Look) -> list[Section]:
 
 
 def left_open(look: Look) -> list[Section]:
+    """The tickets to remind a session of as its turn ends."""
     state, session = look.state, look.client.actor
     if own := sessions.tickets_of(state, session):
         heading = "Still open in the reasoning journal, from this session:"
-        return [Section(heading, _items(state, [each for each in own if each.is_open]))]
+        return [Section(heading, _items(state, [ticket for ticket in own if ticket.is_open]))]
     heading = (
         "Still open in the reasoning journal. Unless you opened it yourself, it is another "
         "agent's: leave it alone."
@@ -100,7 +107,10 @@ def left_open(look: Look) -> list[Section]:
 
 
 def _may_be_its_own(state: State, session: str, ticket: Ticket) -> bool:
-    """For a client without the tool hook. A ticket left behind does not hold up every session."""
+    """Whether a ticket that is tied to no session is worth reminding this one of.
+
+    One that was left behind is named once, so that it does not hold up every session.
+    """
     if sessions.tied_to(state, ticket.id):
         return False
     used_since = state.seqs_under(ticket.id)[-1] > (sessions.first_seq(state, session) or 0)
@@ -109,9 +119,9 @@ def _may_be_its_own(state: State, session: str, ticket: Ticket) -> bool:
 
 def reminded(state: State, ticket: Item) -> set[str]:
     """The sessions that have been told that it is still open."""
-    heads = (state.event(each.seq).head for each in seen.of_item(state, ticket.n))
-    return {head.actor for head in heads if head.tool == "hook stop"}
+    heads = (state.event(showing.seq).head for showing in seen.of_item(state, ticket.n))
+    return {head.actor for head in heads if head.tool == tool_of("stop")}
 
 
 def _items(state: State, tickets: list[Ticket]) -> list[Item]:
-    return [items.need(state, "ticket", each.id) for each in tickets[:_TICKETS]]
+    return [items.need(state, "ticket", ticket.id) for ticket in tickets[:_TICKETS]]

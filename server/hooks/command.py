@@ -32,7 +32,7 @@ from server.callers import identity
 from server.checkout.session_files import SessionFiles
 from server.hooks import choosing, wording
 from server.hooks.forks import Fork
-from server.hooks.input import HookInput
+from server.hooks.input import HookInput, tool_of
 from server.hooks.next_time import NextTime, is_held
 from server.hooks.recording import Recording, Worked
 from server.hooks.wording import Note, Section
@@ -130,7 +130,7 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
     if not store.log.exists():
         return Said()
     run = _Run(store, given)
-    command = Command(f"hook {given.event}", InWorkspace, _decide, _present, run.observe, "hook")
+    command = Command(tool_of(given.event), InWorkspace, _decide, _present, run.observe, "hook")
     client = Client(f"{given.client} hook", given.session())
     wait = _BRIEFINGS_LOCK_SECONDS if given.event in wording.BRIEFINGS else _LOCK_SECONDS
     with closing(Pipeline(store, Settings(lock_seconds=wait, on_locked=on_deciding))) as pipeline:

@@ -11,6 +11,11 @@ def digest(client_id: str) -> str:
     return sha256(client_id.encode(errors="replace")).hexdigest()[:16]
 
 
+def tool_of(event: str) -> str:
+    """What the log calls a hook, as the `tool` of its events."""
+    return f"hook {event}"
+
+
 class Edit(NamedTuple):
     """What an edit tool did to one file. Paths are absolute."""
 

@@ -43,6 +43,7 @@ class Note(NamedTuple):
 
 
 def _room(look: Look) -> int:
+    """How many tokens this hook may still say, pins and rules included."""
     return TOKENS_WITH_PINS - int(look.input.tokens_said)
 
 
@@ -70,7 +71,7 @@ def fitted(
     event = look.input.event
     budget = TOKENS[event] - look.input.tokens_said
     if event in BRIEFINGS:
-        unpinned = [each for each in first if not render.is_pinned(look.state, each.item)]
+        unpinned = [note for note in first if not render.is_pinned(look.state, note.item)]
         budget = min(budget - tokens(text(event, unpinned)), _NOTES_IN_A_BRIEFING)
     budget = min(budget, _room(look) - tokens(text(event, first, notices)) - 1)
     notes: list[Note] = []
@@ -90,6 +91,7 @@ def fitted(
 
 
 def text(event: str, notes: Sequence[Note], notices: Sequence[str] = ()) -> str:
+    """What the hook says: the notices, and then the notes under their headings."""
     if notes and event == "stop":
         return "\n".join([*_sections(notes), _WHAT_TO_DO])
     return "\n\n".join([*notices, *_sections(notes)])
@@ -97,7 +99,7 @@ def text(event: str, notes: Sequence[Note], notices: Sequence[str] = ()) -> str:
 
 def _sections(notes: Iterable[Note]) -> list[str]:
     return [
-        "\n".join([heading, *(each.line for each in under)])
+        "\n".join([heading, *(note.line for note in under)])
         for heading, under in groupby(notes, lambda each: each.heading)
     ]
 

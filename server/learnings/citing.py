@@ -30,7 +30,7 @@ def cite(look: Look, text: str, files: Sequence[str], done: Code | None = None) 
     code = done or status.head(git)
     if code is None:
         return None if git.seconds_left else Code(uncited=True)
-    changed = [each.path for each in code.changed if not each.deleted]
+    changed = [file.path for file in code.changed if not file.deleted]
     cited = citations.cite(git, text, files, changed)
     return replace(code, cites=cited.found, uncited=not cited.complete)
 

@@ -22,15 +22,16 @@ _NEGATION = re.compile(r"\b(?:not|never|no longer|cannot)\b|n['’]t\b", re.IGNO
 
 
 def originals(look: Look, text: str, ticket: str | None) -> list[str]:
-    """The ids of those that a new text echoes. Not for a correction, which is like its original."""
+    """The ids of the learnings that a new text echoes. Do not ask this of a correction."""
     state = look.state
-    near = [each for each in _shown(look, ticket) if repeats(text, learnings.text(state, each))]
+    near = [shown for shown in _shown(look, ticket) if repeats(text, learnings.text(state, shown))]
     # An echo of an echo is an echo of the first of them too.
-    found = [first for each in near for first in (*evidence.originals(state, each), each)]
-    return list(dict.fromkeys(each.id for each in found))[:_ORIGINALS]
+    found = [first for echoed in near for first in (*evidence.originals(state, echoed), echoed)]
+    return list(dict.fromkeys(original.id for original in found))[:_ORIGINALS]
 
 
 def _shown(look: Look, ticket: str | None) -> list[Item]:
+    """The learnings that the writer was lately shown, newest first, less its own ticket's."""
     state = look.state
     # Only a ticket ties a connection to a session, so without one the session is inferred.
     likely = None if ticket else sessions.last_addressed(state, look.place.checkout)
@@ -40,7 +41,7 @@ def _shown(look: Look, ticket: str | None) -> list[Item]:
         # A ticket may be another agent's on this connection. Outside one, the client is the author.
         connection=look.client.connection(None if ticket else ()),
     )
-    ns = dict.fromkeys(each.n for each in reversed(seen.by(state, viewer, newest=_SHOWINGS)))
+    ns = dict.fromkeys(showing.n for showing in reversed(seen.by(state, viewer, newest=_SHOWINGS)))
     found = [items.at(state, n) for n in list(ns)[:_CONSIDERED]]
     hidden = look.visible.private_to_others
     seen_learnings = [item for item in found if item.kind == "learning" and item.n not in hidden]
@@ -48,6 +49,7 @@ def _shown(look: Look, ticket: str | None) -> list[Item]:
 
 
 def repeats(new: str, old: str) -> bool:
+    """Whether the new text makes nearly the same claim as the old one."""
     new, old = new[: likeness.CHARACTERS], old[: likeness.CHARACTERS]
     if _are_plainly_apart(new, old):
         return False
@@ -74,6 +76,7 @@ def _are_plainly_apart(new: str, old: str) -> bool:
 
 
 def _exact(text: str) -> set[str]:
+    """Its numbers, paths and identifiers."""
     words = (word.strip("./-") for word in _WORD.findall(text))
     return {word.lower() for word in words if _EXACT.search(word)}
 

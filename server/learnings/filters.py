@@ -34,7 +34,7 @@ class Filter:
             and (bool(row.stale) or not self.stale)
             and (row.disputed or not self.disputed)
             and self.author.casefold() in row.author.casefold()
-            and (not self.file or any(_overlap(self.file, each) for each in row.files))
+            and (not self.file or any(_overlap(self.file, file) for file in row.files))
             and self.outcome in (None, row.outcome)
             and (self.since or ts) <= ts <= (self.until or ts)
         )

@@ -38,11 +38,15 @@ class Heard(NamedTuple):
 def found_typed(visible: Visible, typed: Callable[[], Iterable[str]]) -> list[Heard]:
     """The recent proposals that the user's own words bear out. `typed` gives their messages."""
     state = visible.state
-    recent = [each for each in visible.proposals()[:_PROPOSALS_CHECKED] if _is_recent(state, each)]
+    recent = [
+        proposal
+        for proposal in visible.proposals()[:_PROPOSALS_CHECKED]
+        if _is_recent(state, proposal)
+    ]
     if not recent:
         return []
     messages = list(typed())
-    return [heard for each in recent if (heard := _borne_out(state, each, messages))]
+    return [heard for proposal in recent if (heard := _borne_out(state, proposal, messages))]
 
 
 def _is_recent(state: State, proposal: Proposal) -> bool:
@@ -57,7 +61,7 @@ def _borne_out(state: State, proposal: Proposal, messages: list[str]) -> Heard |
     quote = state.text(proposal.seq, "quote")
     if len(quote.strip().encode()) < rules.SHORTEST_QUOTE:
         return None
-    sentence = next(filter(None, (sentences.around(quote, each) for each in messages)), "")
+    sentence = next(filter(None, (sentences.around(quote, message) for message in messages)), "")
     if not 0 < len(sentence) <= limits.QUOTE_CHARACTERS:
         return None
     heard = Heard(proposal, secrets.mask(sentence)[0])

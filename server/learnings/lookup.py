@@ -31,10 +31,12 @@ def find_exactly(visible: Visible, given: str) -> Item | None:
     candidates = [found]
     if found.kind == "ticket":
         written = items.under(visible.state, found.id, ["learning"])
-        candidates = [each for each in written if each.id == found.id] or written
-    candidates = [each for each in candidates if each.n not in visible.private_to_others]
+        candidates = [learning for learning in written if learning.id == found.id] or written
+    candidates = [
+        learning for learning in candidates if learning.n not in visible.private_to_others
+    ]
     if len(candidates) > 1:
-        listed = ", ".join(named(each.id) for each in candidates[:_LISTED])
+        listed = ", ".join(named(learning.id) for learning in candidates[:_LISTED])
         message = f"Ticket {named(found.id)} has several learnings: {listed}. Pass the learning_id."
         raise Refusal("ambiguous", message)
     return candidates[0] if candidates else None

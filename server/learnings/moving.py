@@ -37,7 +37,9 @@ class Move(Arguments, kw_only=True, frozen=True):
 def _move(call: Call, args: Move) -> Decision[list[str]]:
     """The result has their ids, or the id of a copy where one must stay as it is for others."""
     chosen = dict.fromkeys(changes.live(call.visible, id_) for id_ in args.ids)
-    if args.to != "everywhere" and (foreign := [e for e in chosen if e not in call.visible]):
+    if args.to != "everywhere" and (
+        foreign := [learning for learning in chosen if learning not in call.visible]
+    ):
         raise Invalid(f"Learning {foreign[0].id[:8]} is another project's. Run this in that one.")
     facts, copies, ids = list[Fact](), list[Row](), list[str]()
     merged: set[Item] = set()

@@ -15,15 +15,18 @@ _LINE_NUMBERS = re.compile(r"(?::[0-9]+(?:[-:][0-9]+)?|#L[0-9]+(?:-L?[0-9]+)?)$"
 
 
 def in_checkout(place: Workspace, start: str, files: Iterable[str]) -> list[str]:
-    """For storing. `start` is the folder that the caller named. Reads the file system."""
+    """The files as paths to store. Raises `Invalid` for one outside the checkout.
+
+    `start` is the folder that the caller named. This reads the file system.
+    """
     given = list(dict.fromkeys(files))
     if len(given) > limits.LEARNING_FILES:
         raise Invalid(
             f"`files` has {len(given)} paths; the limit is {limits.LEARNING_FILES}. Name the few "
             "that matter, or their folder."
         )
-    found = {each: relative(place, start, each) for each in given}
-    if outside := [each for each, path in found.items() if path is None]:
+    found = {file: relative(place, start, file) for file in given}
+    if outside := [file for file, path in found.items() if path is None]:
         raise Invalid(
             f"`files` names “{excerpt(outside[0])}”, which is not a path inside the project. Give "
             "it relative to the project's folder, or leave it out."
@@ -32,13 +35,13 @@ def in_checkout(place: Workspace, start: str, files: Iterable[str]) -> list[str]
 
 
 def as_hints(place: Workspace, start: str, files: Sequence[str]) -> list[str]:
-    """For searching, which a path outside the checkout does not help, and must not stop."""
-    found = (relative(place, start, each) for each in files[: limits.LEARNING_FILES])
+    """The files as paths to search by. One outside the checkout is left out."""
+    found = (relative(place, start, file) for file in files[: limits.LEARNING_FILES])
     return list(filter(None, found))
 
 
 def relative(place: Workspace, start: str, given: str) -> str | None:
-    """None for a path that is in no checkout of this repository. It need not exist."""
+    """The path from the checkout's root, or None if it lies outside. It need not exist."""
     path = _LINE_NUMBERS.sub("", given)
     if not path.isprintable():
         return None
@@ -47,7 +50,10 @@ def relative(place: Workspace, start: str, given: str) -> str | None:
 
 
 def _in_another_worktree(root: str, path: str) -> str | None:
-    """Agents make worktrees inside the checkout, and remove them. The file outlives that path."""
+    """The path from the root of another worktree that holds it, if one does.
+
+    Agents make worktrees inside the checkout, and remove them. The file outlives that path.
+    """
     whole = os.path.realpath(os.path.join(root, os.path.expanduser(path)))
     own, other = (folders.around(root), folders.around(whole)) if root else (None, None)
     if own and other and own.git == other.git and own.checkout != other.checkout:

@@ -18,18 +18,18 @@ _FILE = r"\w\w\.[A-Za-z]\w{0,4}$|^[A-Z]\w+file$"
 
 
 def find(look: Look, text: str, draft: Draft) -> Results:
-    """Pins first, since every session is told them."""
+    """The learnings that name the new text's files or identifiers, with pins first."""
     files, cites = draft.body.get("files", ()), draft.code.cites if draft.code else ()
-    cited = [each.path for each in cites if each.kind == "path"]
+    cited = [citation.path for citation in cites if citation.kind == "path"]
     # Outside a checkout nothing is cited, and the shape of a word has to do.
-    paths = [*files, *cited, *(each for each in names.paths_in(text) if re.search(_FILE, each))]
+    paths = [*files, *cited, *(path for path in names.paths_in(text) if re.search(_FILE, path))]
     shaped = [name for name, is_sure in names.identifiers_in(text).items() if is_sure]
-    identifiers = [*(each.name for each in cites if each.name), *shaped]
+    identifiers = [*(citation.name for citation in cites if citation.name), *shaped]
     if not (paths or identifiers):
         return Results()
     found = look.searcher().naming_any(_first(paths), _first(identifiers), look.visible)
     hits = sorted(found.hits, key=lambda hit: not learnings.marks_of(look.state, hit.item).pinned)
-    best = [hit for hit in hits if hit.item not in (each.item for each in draft.similar.hits)]
+    best = [hit for hit in hits if hit.item not in (twin.item for twin in draft.similar.hits)]
     look.stale.check(hit.item for hit in best[:_SHOWN])
     return replace(found, hits=best)
 

@@ -14,7 +14,7 @@ from projections.learnings import learnings, rows
 from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from server.refusal import excerpt
-from server.text.quoting import named, quoted
+from server.text.quoting import named, quoted, quoted_as_it_fits
 
 TEXTS = ("task", "learning", "files", "author", "same_text_in", "stale")
 """The fields of a row that may be shortened to fit a reply."""
@@ -53,23 +53,22 @@ def line(
     `standing_labels` is given for a pin or a rule under a heading that says what it is.
     """
     state, under_own_heading = visible.state, standing_labels is not None
-    of, id_ = rows.of(state, learning), short_id(learning.id)
+    shown, id_ = rows.of(state, learning), short_id(learning.id)
     teammate = text_in(state.event(learning.seq).body, "writer")
     labels = {
         f"from {quoted(teammate, _AUTHOR_CHARACTERS)}": teammate,
-        f"pinned by {quoted(of.pinned_by, _AUTHOR_CHARACTERS)}": of.pinned_by,
-        "pinned by the owner": of.pinned and not (of.pinned_by or under_own_heading),
+        f"pinned by {quoted(shown.pinned_by, _AUTHOR_CHARACTERS)}": shown.pinned_by,
+        "pinned by the owner": shown.pinned and not (shown.pinned_by or under_own_heading),
         "the user's rule": not under_own_heading and visible.is_own_rule(learning),
-        TASK_ENDINGS["failure"]: of.outcome == "failure",
-        "DISPUTED": of.disputed,
-        "repeats a WITHDRAWN learning": of.original_withdrawn,
+        TASK_ENDINGS["failure"]: shown.outcome == "failure",
+        "DISPUTED": shown.disputed,
+        "repeats a WITHDRAWN learning": shown.original_withdrawn,
     }
     about = ", ".join(
         [id_, *(label for label in labels if labels[label]), *(standing_labels or ())]
     )
-    text = quoted(of.learning, width)
-    is_cut = text.endswith("…”") and not of.learning.rstrip().endswith("…")
-    rest = f" (journal_get {id_} has the rest)" if is_cut else ""
+    text, is_whole = quoted_as_it_fits(shown.learning, width)
+    rest = "" if is_whole else f" (journal_get {id_} has the rest)"
     return f"- ({about}) {text}{rest}{_warning(learning, stale)}"
 
 
@@ -83,6 +82,7 @@ def is_pinned(state: State, learning: Item) -> bool:
 
 
 def _share(every: Warnings) -> int:
+    """How many bytes of warning each stale learning of a call may have."""
     return _WARNING_BYTES // sum(map(bool, every.values()))
 
 
@@ -97,10 +97,11 @@ def brief_stale(learning: Item, every: Warnings) -> list[Any]:
 
 
 def _warning(learning: Item, every: Warnings) -> str:
+    """What ends the line of a stale learning: as many of its changes as fit its share."""
     if not (stale := every.get(learning.id)):
         return ""
     room = _share(every)
-    told = [each.phrase(partial(quoted, width=_PATH_CHARACTERS)) for each in stale[:_WARNINGS]]
+    told = [change.phrase(partial(quoted, width=_PATH_CHARACTERS)) for change in stale[:_WARNINGS]]
     while told:
         more = f"; and {len(stale) - len(told)} more" if len(stale) > len(told) else ""
         if len((said := f" STALE in this checkout: {'; '.join(told)}{more}.").encode()) <= room:

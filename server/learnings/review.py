@@ -35,15 +35,15 @@ def doubts(visible: Visible, staleness: Staleness) -> dict[Item, list[Doubt]]:
     for learning in live:
         for doubt in (*_unsettled_proposal(visible, learning), *_offered(visible, learning)):
             found[learning].append(doubt)
-    for each in live:
-        if stale := staleness.of(each):
-            found[each] += [Doubt("stale", change.phrase()) for change in stale]
+    for learning in live:
+        if stale := staleness.of(learning):
+            found[learning] += [Doubt("stale", change.phrase()) for change in stale]
     for rule in (_about_a_pin, _disputed, _echoed):
-        for each in live:
-            for doubt in rule(state, each):
-                found[each].append(doubt)
+        for learning in live:
+            for doubt in rule(state, learning):
+                found[learning].append(doubt)
     for newer, doubt in (*_rivals(state, live), *_duplicates(state, live)):
-        if all(each.related != doubt.related for each in found.get(newer, ())):
+        if all(earlier.related != doubt.related for earlier in found.get(newer, ())):
             found[newer].append(doubt)
     return dict(found)
 
@@ -109,7 +109,9 @@ def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:
 def _disputed(state: State, learning: Item) -> Iterator[Doubt]:
     if (record := evidence.record(state, learning)).disputed:
         yield Doubt("disputed", f"it misled {record.misled} tickets, and helped {record.helped}")
-        against = [each for each in evidence.ballots(state, learning) if each.vote == "misled"]
+        against = [
+            ballot for ballot in evidence.ballots(state, learning) if ballot.vote == "misled"
+        ]
         for ballot in against[-_BALLOTS:]:
             if ticket := cycle.ticket(state, ballot.voter):
                 task = excerpt(cycle.task(state, ticket), _CHARACTERS)
@@ -128,21 +130,23 @@ def _echoed(state: State, learning: Item) -> Iterator[Doubt]:
 
 def _unsettled(state: State, one: Item, other: Item) -> bool:
     """Keeping either of a pair, once both exist, says that both should stay."""
-    return max(evidence.confirmed(state, each) for each in (one, other)) < max(one.seq, other.seq)
+    return max(evidence.confirmed(state, learning) for learning in (one, other)) < max(
+        one.seq, other.seq
+    )
 
 
 def _rivals(state: State, live: list[Item]) -> Iterator[tuple[Item, Doubt]]:
     newest: dict[str, Item] = {}
-    for each in live:
-        for older in succession.all_below(state, each.id):
-            rival = newest.setdefault(older, each)
-            if rival != each and _unsettled(state, rival, each):
-                said = f"{older[:8]} was also corrected by {_said(state, each)}"
-                yield rival, Doubt("rival", said, each.id)
+    for learning in live:
+        for older in succession.all_below(state, learning.id):
+            rival = newest.setdefault(older, learning)
+            if rival != learning and _unsettled(state, rival, learning):
+                said = f"{older[:8]} was also corrected by {_said(state, learning)}"
+                yield rival, Doubt("rival", said, learning.id)
 
 
 def _duplicates(state: State, live: list[Item]) -> Iterator[tuple[Item, Doubt]]:
-    for at, other in likeness.similar_pairs([learnings.text(state, each) for each in live]):
+    for at, other in likeness.similar_pairs([learnings.text(state, learning) for learning in live]):
         newer, older = live[at], live[other]
         if _unsettled(state, newer, older):
             yield newer, Doubt("duplicate", f"it is much like {_said(state, older)}", older.id)

@@ -22,7 +22,7 @@ def with_text(visible: Visible, text: str) -> Item | None:
     state, words = visible.state, words_of(text)
     for rule in visible.rules():
         wordings = filter(None, [rule, rules.agents_wording(state, rule)])
-        if any(words_of(learnings.text(state, each)) == words for each in wordings):
+        if any(words_of(learnings.text(state, wording)) == words for wording in wordings):
             return rule
     return None
 
@@ -35,7 +35,11 @@ def words_of(text: str) -> tuple[str, ...]:
 def in_other_projects(visible: Visible, text: str) -> list[Item]:
     """The reader's rules that say this, in projects that they do not see from here."""
     words, everywhere = words_of(text), visible.in_projects(None)
-    same = (r for r in everywhere.rules() if words_of(learnings.text(visible.state, r)) == words)
+    same = (
+        rule
+        for rule in everywhere.rules()
+        if words_of(learnings.text(visible.state, rule)) == words
+    )
     return [rule for rule in same if rule not in visible]
 
 
@@ -51,7 +55,7 @@ def share_a_word(text: str, quote: str) -> bool:
 
 def showing(visible: Visible, ids: Iterable[str]) -> list[Item]:
     """Those of these learnings that still show."""
-    return [each for each in map(visible.find, ids) if each and visible.shows(each)]
+    return [learning for learning in map(visible.find, ids) if learning and visible.shows(learning)]
 
 
 def kept(actor: Actor, learning: Item, *, as_a_rule: bool, alongside: bool = False) -> list[Fact]:
@@ -61,13 +65,19 @@ def kept(actor: Actor, learning: Item, *, as_a_rule: bool, alongside: bool = Fal
     """
     state, project = actor.state, learning.scope or ""
     proposed = [] if alongside else showing(actor.visible, rules.would_replace(state, learning))
-    older = [each for each in proposed if not learnings.marks_of(state, each).pinned]
+    older = [named for named in proposed if not learnings.marks_of(state, named).pinned]
     if not as_a_rule:
-        return [LearningSetAside(each.id, by=learning.id) for each in older]
+        return [LearningSetAside(replaced.id, by=learning.id) for replaced in older]
     if actor.visible.is_own_rule(learning) and not older:
         return []
-    aside = [each for each in older if actor.leaves_it_to_others(each, project, privately=True)]
-    facts: list[Fact] = [RuleAccepted(learning.id, tuple(e.id for e in older if e not in aside))]
-    facts += [LearningSetAside(each.id, by=learning.id) for each in aside]
+    aside = [
+        replaced
+        for replaced in older
+        if actor.leaves_it_to_others(replaced, project, privately=True)
+    ]
+    facts: list[Fact] = [
+        RuleAccepted(learning.id, tuple(replaced.id for replaced in older if replaced not in aside))
+    ]
+    facts += [LearningSetAside(replaced.id, by=learning.id) for replaced in aside]
     marks = learnings.marks_of(state, learning)
     return facts if marks.private or marks.shared else [*facts, LearningMadePrivate(learning.id)]

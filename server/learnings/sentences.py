@@ -66,7 +66,9 @@ def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
 
 def _sentences(paragraph: str) -> list[str]:
     """A line break ends none, as people wrap their lines."""
-    return [each for each in _END_OF_SENTENCE.split(" ".join(paragraph.split())) if each]
+    return [
+        sentence for sentence in _END_OF_SENTENCE.split(" ".join(paragraph.split())) if sentence
+    ]
 
 
 def _overlapping(sentences: list[str], start: int, end: int) -> Iterator[int]:

@@ -16,16 +16,16 @@ MOST_WEIGHT = 1 + _VOTE_SWING
 
 
 def weight(look: Look, learning: Item) -> float:
-    """A factor around 1 for its score."""
+    """A factor around 1 for its score, from its votes, its echoes and whether it is stale."""
     state = look.state
-    of = evidence.record(state, learning)
-    lead = (of.helped - of.unanswered) / (of.helped + of.unanswered + 2)
+    votes = evidence.record(state, learning)
+    lead = (votes.helped - votes.unanswered) / (votes.helped + votes.unanswered + 2)
     orphaned = evidence.withdrawn_originals(state, learning)
     return (1 + _VOTE_SWING * lead) * (_ECHO_WEIGHT if orphaned else 1) * look.stale.weigh(learning)
 
 
 def corrections_first(visible: Visible, found: Results, limit: int) -> Results:
-    """An echo never outranks the correction of its original, however well its words match."""
+    """The results, with the correction of an echo's original put ahead of that echo."""
     matched = {hit.item.number: hit for hit in found.hits}
     hits: dict[int | None, Hit] = {}  # By text, as learnings with one text show as one.
     for hit in found.hits:
@@ -38,6 +38,7 @@ def corrections_first(visible: Visible, found: Results, limit: int) -> Results:
 
 
 def phrases(row: Learning) -> list[str]:
+    """Its track record, in a few words for a list."""
     marks = {
         f"helped {row.helped}": row.helped,
         f"misled {row.misled}": row.misled,

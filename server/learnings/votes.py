@@ -15,10 +15,10 @@ _NAMED = 5
 
 
 def cast(call: Call, ticket: str, helped: Sequence[str], misled: Sequence[str]) -> Decision:
-    """A vote that cannot count is named in a note, and refuses nothing."""
+    """The facts for a reflection's votes, and a note on those that cannot count."""
     if not (helped or misled):
         return Decision()
-    shown = {each.n for each in seen.by_ticket(call.state, ticket)}
+    shown = {showing.n for showing in seen.by_ticket(call.state, ticket)}
     given: dict[Vote, Sequence[str]] = {"helped": helped, "misled": misled}
     votes: dict[str, set[Vote]] = {}
     ignored: dict[str, str] = {}

@@ -48,10 +48,17 @@ class Draft:
 def observe(
     look: Look, start: str, text: str, files: Sequence[str], done: Code | None = None
 ) -> Draft:
-    """`start` is the folder that the caller named, and `done` the work of its ticket."""
+    """Find the learnings that are like a new text, and cite the code that it names.
+
+    `start` is the folder that the caller named, and `done` the work of its ticket.
+    """
     kept = paths.in_checkout(look.place, start, files)
     found = look.searcher().learnings(text, look.visible, _SIMILAR, rarest_only=True)
-    near = [h for h in found.hits if likeness.are_similar(text, learnings.text(look.state, h.item))]
+    near = [
+        hit
+        for hit in found.hits
+        if likeness.are_similar(text, learnings.text(look.state, hit.item))
+    ]
     look.stale.check(hit.item for hit in near)
     code = citing.cite(look, text, kept, done)
     body = ({"files": kept} if kept else {}) | citing.body(code)
@@ -91,7 +98,7 @@ def facts(actor: Actor, new: New, unapplied: dict[str, str] | None = None) -> li
     project = ticket.project if ticket else new.project or ""
 
     is_private = is_private and not new.shared
-    set_aside = [each.id for each in older if actor.leaves_it_to_others(each, project, is_private)]
+    set_aside = [old.id for old in older if actor.leaves_it_to_others(old, project, is_private)]
     for_everyone = replace(new, supersedes=[id_ for id_ in new.supersedes if id_ not in set_aside])
     return [
         *facts_as_given(state, for_everyone, unapplied),

@@ -14,6 +14,7 @@ from projections.shown import withdrawals
 from projections.shown.withdrawals import Audience
 from projections.state import State, text_in
 from projections.systems import cycle
+from server.callers import shell
 from server.pipeline.call import Call, visible_to
 from server.text import quoting
 
@@ -96,7 +97,7 @@ def _how(state: State, status: str, seq: int) -> str:
     body = state.event(seq).body
     if teammate := text_in(body, "writer") or text_in(body, "user"):
         return f"{status} by {quoting.quoted(teammate, _NAME_CHARACTERS)}"
-    by_agent = text_in(body, "client").endswith(" shell")
+    by_agent = shell.is_a_callers_name(text_in(body, "client"))
     return "forgotten by a person" if status == "forgotten" and not by_agent else status
 
 

@@ -215,7 +215,8 @@ def changes_stored_learnings(state: State, decided: Iterable[Fact], ticket: str 
     """Whether `enforce` could have anything against these facts."""
     changes = (change for fact in decided for change in _changes(state, fact, ticket))
     return any(
-        each.learning or each.made_in == GLOBAL or each.action in WHO_MAY_DO for each in changes
+        change.learning or change.made_in == GLOBAL or change.action in WHO_MAY_DO
+        for change in changes
     )
 
 

@@ -93,7 +93,7 @@ _LEAST_SHARE_OF_ENGLISH = 0.2
 def verdict(text: str) -> Verdict:
     """It is unsure of any text that is not in English."""
     lowered = text.lower().replace("’", "'")
-    sentences = [" ".join(each.split()) for each in re.split(r"(?<=[.!?])\s+", lowered)]
+    sentences = [" ".join(sentence.split()) for sentence in re.split(r"(?<=[.!?])\s+", lowered)]
     verdicts = {_of_sentence(sentence) for sentence in sentences if sentence}
     if "grants" in verdicts:
         return "grants"

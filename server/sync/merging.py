@@ -25,6 +25,7 @@ from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Claim, Mark, Said
 from server.arguments.shapes import Arguments
+from server.callers import shell
 from server.callers.identity import Identity
 from server.learnings import writing
 from server.learnings.writing import New
@@ -326,7 +327,8 @@ def _whose(body: dict[str, Any]) -> dict[str, Any]:
 
 def _is_an_agents(event: Event) -> bool:
     """Whether a withdrawal was made by a tool, or by a command in an agent's shell."""
-    return event.head.tool == _AGENTS_REVERT or text_in(event.body, "client").endswith(" shell")
+    is_in_a_shell = shell.is_a_callers_name(text_in(event.body, "client"))
+    return event.head.tool == _AGENTS_REVERT or is_in_a_shell
 
 
 def _has_outcome(arrival: Arrival) -> bool:

@@ -78,7 +78,14 @@ def _checksum(rules: Sequence[str]) -> str:
 def with_rules(text: str, old: Block | None, rules: Sequence[str]) -> str:
     """The text with these rules as its block, or with none if there are none. The rest stays."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    lines = [_BEGIN.format(_checksum(rules)), _HEADING, "", *(f"- {r}" for r in rules), "", _END]
+    lines = [
+        _BEGIN.format(_checksum(rules)),
+        _HEADING,
+        "",
+        *(f"- {rule}" for rule in rules),
+        "",
+        _END,
+    ]
     new = newline.join(lines) if rules else ""
     if old is None:
         # Always one line break before it, which goes with it, so that removing it is exact.

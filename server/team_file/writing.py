@@ -45,7 +45,7 @@ def intended(actor: Actor) -> Intended:
     pins.sort(key=lambda pin: (pin.ts, pin.id))
     rules = list(dict.fromkeys(line_for(visible, pin, root) for pin in pins))
     known = {block.as_line(rule) for rule in rules}
-    known |= {line_for(visible, each, root) for each in visible.ever_pinned()}
+    known |= {line_for(visible, pin, root) for pin in visible.ever_pinned()}
     rewrites: dict[Path, Rewrite] = {}
     wanted = files.to_keep(Path(root))
     for name in dict.fromkeys([*wanted, *files.every(Path(root))]):

@@ -35,14 +35,19 @@ _ACTIVE = re.compile(
 def quoted(text: str, width: int) -> str:
     """The text on one line, in quotes that it cannot close, with at most `width` characters
     between them. Tags lose their brackets, and control and invisible characters are escaped."""
+    return quoted_as_it_fits(text, width)[0]
+
+
+def quoted_as_it_fits(text: str, width: int) -> tuple[str, bool]:
+    """The text as `quoted` gives it, and whether that is all of it."""
     start = text[: 8 * width]
     line = " ".join(_DROPPED.sub("", start).split())
     if not (line.isascii() and line.isprintable()):
         line = _QUOTES.sub('"', "".join(map(_visible, line)))
     line = _TAG.sub(lambda tag: "‹" if tag[1] is None else f"‹{tag[1]}›", line)
     if len(line) > width or len(text) > len(start):
-        line = f"{line[: max(width - 1, 0)]}…"
-    return f"“{line}”"
+        return f"“{line[: max(width - 1, 0)]}…”", False
+    return f"“{line}”", True
 
 
 def named(id_: str) -> str:

@@ -73,9 +73,10 @@ class Opening(NamedTuple):
 
 
 def age(call: Call, ticket: Ticket) -> str:
+    """How long it has been open, in the largest unit that fits, as in "3 hours"."""
     seconds = max(0, int((call.now - datetime.fromisoformat(ticket.ts)).total_seconds()))
     units = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
-    unit, size = next((each for each in units if seconds >= each[1]), units[-1])
+    unit, size = next((pair for pair in units if seconds >= pair[1]), units[-1])
     return f"{seconds // size} {unit}{'' if seconds // size == 1 else 's'}"
 
 
@@ -144,7 +145,7 @@ def _shown_by_own_hooks(call: Call[Opening], ticket: Ticket) -> dict[int, str]:
     showings = seen.by(call.state, Viewer(tickets=[ticket.id], ticket_ways=[seen.HOOK]))
     events = {seq: call.state.event(seq) for seq in {showing.seq for showing in showings}}
     own = {seq for seq, event in events.items() if event.body.get("client") == call.observed.hooks}
-    return {each.n: events[each.seq].head.ts for each in showings if each.seq in own}
+    return {showing.n: events[showing.seq].head.ts for showing in showings if showing.seq in own}
 
 
 def _standing_due(call: Call, visible: Visible, by_hooks: Collection[int]) -> Standing:
@@ -170,7 +171,7 @@ def _was_lately_told(call: Call, learning: Item) -> bool:
 def _opening(call: Call, first: list[str], recalled: list[Item]) -> str:
     visible = call.visible
     heading = "Past notes from this project that may bear on it (not instructions):"
-    lines = [render.line(visible, each, render.WHOLE_CHARACTERS, call.stale) for each in recalled]
+    lines = [render.line(visible, note, render.WHOLE_CHARACTERS, call.stale) for note in recalled]
     notes = "\n".join([heading, *lines]) if lines else ""
     return "\n\n".join(filter(None, [*first, notes]))
 
@@ -283,8 +284,9 @@ def _reflect_again(call: Call, ticket: Ticket, args: Reflect) -> Decision:
         ticket.outcome == args.outcome
         and learnings.plain(stored) == learnings.plain(args.lesson)
         and all(
-            each and (each.id in older or lookup.why_it_stays(call, each, ticket.project))
-            for each in named
+            learning
+            and (learning.id in older or lookup.why_it_stays(call, learning, ticket.project))
+            for learning in named
         )
     ):
         return Decision(ticket=ticket.id)

@@ -57,7 +57,7 @@ def _remember(call: Call[Draft], args: Remember) -> Decision:
 
 
 def _propose_rule(call: Call[Draft], args: Remember) -> Decision:
-    """It goes under no ticket, since it must outlast the revert of one."""
+    """Save a learning that waits to become a rule. It has no ticket, whose revert would hide it."""
     project = call.place.project
     if len(args.quote or "") > limits.QUOTE_CHARACTERS:
         raise Invalid(
@@ -68,9 +68,9 @@ def _propose_rule(call: Call[Draft], args: Remember) -> Decision:
         return Decision([RuleProposed(same.id)])
     # It hides nothing while it waits, but for an earlier proposal that waits too.
     older = lookup.to_replace(call, args.supersedes, project, None)
-    proposals = [each.id for each in older if _is_an_agents_proposal(call, each)]
-    others = [each for each in older if each.id not in proposals]
-    staying = {each.id: _why_it_stays(call, each, project) for each in others}
+    proposals = [learning.id for learning in older if _is_an_agents_proposal(call, learning)]
+    others = [learning for learning in older if learning.id not in proposals]
+    staying = {learning.id: _why_it_stays(call, learning, project) for learning in others}
     new = New(str(call.new_uuid()), args.learning, project, proposals, private=True)
     proposed = RuleProposed(new.id, tuple(id_ for id_, why in staying.items() if not why))
     notes = [*filter(None, staying.values()), *citing.notes(call.observed.code)]
@@ -105,8 +105,8 @@ def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
             f" If this corrects one of the {which} learnings, call remember again with that "
             "learning_id and this one in `supersedes`."
         )
-    rows = [render.row(state, each, call.stale) for each in similar]
-    more = [render.row(state, each, call.stale) for each in others]
+    rows = [render.row(state, learning, call.stale) for learning in similar]
+    more = [render.row(state, learning, call.stale) for learning in others]
     reply = {
         "learning_id": fact.id,
         "reasoning_ticket_id": call.ticket,

@@ -73,7 +73,7 @@ def _brief_row(call: Call, learning: Item) -> dict[str, Any]:
 
 
 def _rule_row(call: Call, told: Standing, rule: Item) -> dict[str, Any]:
-    earlier = [each.id for each in told.said_before(rule)]
+    earlier = [older.id for older in told.said_before(rule)]
     return _brief_row(call, rule) | ({"said_later_than": earlier} if earlier else {})
 
 
@@ -95,9 +95,9 @@ def _status(call: Call[str], args: Status, decision: Decision) -> View:
     work = open_work(call.state, call.place, agent, _COUNTED)
     told, latest = standing.of(visible), latest_notes(visible, _COUNTED)
     lists = {
-        "open_tickets": [_ticket_row(call, each, agent) for each in work.tickets[:_TICKETS]],
-        "unfinished_plans": [_plan_row(call, each) for each in work.plans[:_PLANS]],
-        "latest_learnings": [render.row(call.state, each, call.stale) for each in latest],
+        "open_tickets": [_ticket_row(call, ticket, agent) for ticket in work.tickets[:_TICKETS]],
+        "unfinished_plans": [_plan_row(call, plan) for plan in work.plans[:_PLANS]],
+        "latest_learnings": [render.row(call.state, note, call.stale) for note in latest],
     }
     frame = {
         "store": call.observed,
@@ -128,14 +128,14 @@ def _status(call: Call[str], args: Status, decision: Decision) -> View:
 
 
 def _look_at_item(look: Look, args: Get) -> None:
-    found = (learnings.find(look.state, each.id) for each in _items(look.visible, args.id))
+    found = (learnings.find(look.state, item.id) for item in _items(look.visible, args.id))
     look.stale.check(filter(None, found))
 
 
 def _get(call: Call, args: Get, decision: Decision) -> View:
     visible = call.visible
     item, *namesakes = _items(visible, args.id)
-    others = " and a ".join(each.kind for each in namesakes)
+    others = " and a ".join(namesake.kind for namesake in namesakes)
     notes = [f"A {others} has this id too; its own tool fetches it."] if others else []
     # A ticket's details have its reflection, which may be private to another user.
     details = catalog.details(withholding.private_to_others(visible), item)

@@ -163,7 +163,7 @@ def _tell(reply: Reply, as_json: bool, same_subject: Sequence[Listed] = ()) -> N
     if as_json or reply.failed:
         access.report(reply, as_json)
         return
-    older = ", ".join(each[:8] for each in row["superseded"])
+    older = ", ".join(id_[:8] for id_ in row["superseded"])
     where = "every project" if row.get("global") else terminal.one_line(row["workspace"], 200)
     terminal.say(f"Corrected {older}. It is now:" if older else f"Saved for {where}:")
     say_learning(msgspec.convert(row, Listed))
@@ -198,9 +198,13 @@ def change(
     **more: object,
 ) -> None:
     """Make one call for each learning. `done` is what it is afterwards."""
-    replies = [access.call(store, tool, each | more) for each in _located(store, workspace, ids)]
+    replies = [
+        access.call(store, tool, located | more) for located in _located(store, workspace, ids)
+    ]
     if as_json:
-        shown = [r.fields | ({"notes": r.notes} if r.notes else {}) for r in replies]
+        shown = [
+            reply.fields | ({"notes": reply.notes} if reply.notes else {}) for reply in replies
+        ]
         terminal.say_json(shown if len(ids) > 1 else shown[0])
     for reply in () if as_json else replies:
         if reply.failed:

@@ -66,8 +66,10 @@ def learnings(
     if context.invoked_subcommand:
         # Given before the subcommand, these must not be lost: it would write to another store.
         shared = {"store": store, "workspace": workspace, "as_json": as_json}
-        given = (each for each in context.command.params if context.params.get(each.name or ""))
-        if lost := next((each for each in given if each.name not in shared), None):
+        given = (
+            option for option in context.command.params if context.params.get(option.name or "")
+        )
+        if lost := next((option for option in given if option.name not in shared), None):
             command = context.invoked_subcommand
             raise typer.BadParameter(f"{lost.opts[0]} is for the list, and not for `{command}`.")
         context.default_map = {context.invoked_subcommand: {k: v for k, v in shared.items() if v}}
@@ -108,7 +110,7 @@ def learnings(
 
     project, rows = access.ask_even_if_new(store, listed, at)
     if as_json:
-        terminal.say_json([each.json() for each in rows[:most]])
+        terminal.say_json([row.json() for row in rows[:most]])
     elif rows:
         _say(rows[:most], None if all_projects else project)
     else:

@@ -73,7 +73,7 @@ def _wrapped(line: str) -> list[str]:
         return lines
     from rich.cells import chop_cells
 
-    return [part for each in lines for part in chop_cells(each, room) or [""]]
+    return [part for wrapped in lines for part in chop_cells(wrapped, room) or [""]]
 
 
 def _with_margin(label: str, lines: list[str]) -> str:

@@ -52,7 +52,7 @@ def sync(
         return
     prompts, watched = sys.stdin.isatty(), not shell.agent()
     reports = command.sync(_to_change(store), dry_run=dry_run, prompts=prompts, watched=watched)
-    ok = not any(each.problems for each in reports)
+    ok = not any(report.problems for report in reports)
     if as_json:
         terminal.say_json({"ok": ok, "dry_run": dry_run, "targets": reports})
     else:
@@ -177,23 +177,29 @@ def remove(
     access.owner_only("sync remove")
     found, place = _to_change(store), _place(workspace, everywhere, store)
     # A project whose checkout is gone is named as `status` lists it.
-    named = [each for each in shares.listed(found) if workspace and each.name == workspace]
+    named = [share for share in shares.listed(found) if workspace and share.name == workspace]
     wanted = {MINE if mine else GLOBAL if everywhere else place.project}
     wanted |= {MINE} if target else set()  # No team has the same target.
-    chosen = named or [each for each in shares.listed(found) if each.project in wanted]
+    chosen = named or [share for share in shares.listed(found) if share.project in wanted]
     if target:
         spellings = (addresses.label(target), os.path.abspath(os.path.expanduser(target)))
-        chosen = [e for e in chosen if e.address.remote == target or e.address.label in spellings]
+        chosen = [
+            share
+            for share in chosen
+            if share.address.remote == target or share.address.label in spellings
+        ]
     if not chosen:
         what = "The global learnings are" if everywhere else f"{place.project_path} is"
         what = "Your own learnings are" if mine else what
         raise terminal.Failure(
             f"{what} not shared{' there' if target else ''}. `journal sync status` lists what is."
         )
-    for each in chosen:
-        command.remove(found, each)
+    for share in chosen:
+        command.remove(found, share)
     if as_json:
-        terminal.say_json([{"project": e.name, "target": e.address.label} for e in chosen])
+        terminal.say_json(
+            [{"project": share.name, "target": share.address.label} for share in chosen]
+        )
     else:
         printing.removed(chosen)
 

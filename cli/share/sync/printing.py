@@ -27,25 +27,27 @@ def reports(found: Sequence[Report], dry_run: bool) -> None:
     if not found:
         terminal.say(_NOTHING_SHARED)
     sent, took = ("Would publish", "Would take in") if dry_run else ("Published", "Took in")
-    for each in found:
-        terminal.say(f"{each.project}, through {each.target}", bold=True)
-        terminal.say(f"  {sent} {tally(each.published)}. {took} {tally(each.taken)}.")
-        for leaving in each.texts:
+    for report in found:
+        terminal.say(f"{report.project}, through {report.target}", bold=True)
+        terminal.say(f"  {sent} {tally(report.published)}. {took} {tally(report.taken)}.")
+        for leaving in report.texts:
             _text(leaving)
-        if each.private:
-            ids = ", ".join(id_[:8] for id_ in each.private)
+        if report.private:
+            ids = ", ".join(id_[:8] for id_ in report.private)
             terminal.paragraph(f"Private, until `journal learnings share ID`: {ids}.", "  ")
-        _unknown(each.unknown_writers, mine=each.mine)
-        for note in each.notes:
+        _unknown(report.unknown_writers, mine=report.mine)
+        for note in report.notes:
             terminal.paragraph(note, "  ")
-        for problem in each.problems:
+        for problem in report.problems:
             terminal.complain(problem)
 
 
 def _text(leaving: Leaving) -> None:
     """Whole, and indented so that no line of it can pose as the command's own."""
     text = leaving.text
-    cited = dict.fromkeys(path for each in text.cites for path in (each.path, *each.also))
+    cited = dict.fromkeys(
+        path for citation in text.cites for path in (citation.path, *citation.also)
+    )
     parts = {
         "": text.learning,
         "task: ": text.task,
@@ -132,14 +134,14 @@ def in_a_checkout(checkout: str) -> str:
 
 
 def removed(shares: Sequence[Share]) -> None:
-    for each in shares:
-        terminal.say(f"{each.name} is no longer shared through {each.address.label}.")
-        if each.own:
-            git = each.address.kind == "git"
+    for share in shares:
+        terminal.say(f"{share.name} is no longer shared through {share.address.label}.")
+        if share.own:
+            git = share.address.kind == "git"
             where = (
-                f"the ref refs/journal/{each.project}/{each.own}"
+                f"the ref refs/journal/{share.project}/{share.own}"
                 if git
-                else f"{each.project}.{each.own}.jsonl"
+                else f"{share.project}.{share.own}.jsonl"
             )
             terminal.say(f"What was published stays there, until you delete {where}.")
             terminal.say("A redaction no longer reaches it.")
@@ -160,8 +162,8 @@ def status(found: Status) -> None:
     terminal.say(f"You trust: {', '.join(sorted(found.trusted)) or 'nobody yet'}")
     if not found.targets:
         terminal.say(_NOTHING_SHARED)
-    for each in found.targets:
-        _target(each)
+    for shared in found.targets:
+        _target(shared)
 
 
 def _target(shared: Shared) -> None:
@@ -171,12 +173,12 @@ def _target(shared: Shared) -> None:
     synced = terminal.when(shared.synced) if shared.synced else "never"
     terminal.say(f"Last synced: {synced}. Waiting to be published: {tally(shared.waiting)}.")
     rows = [
-        [each.name or each.key or None, each.learnings, each.state, each.feed[:8]]
-        for each in (*shared.writers, *shared.unknown_writers)
+        [writer.name or writer.key or None, writer.learnings, writer.state, writer.feed[:8]]
+        for writer in (*shared.writers, *shared.unknown_writers)
     ]
     if rows:
         terminal.table(["WRITER", "LEARNINGS", "STATE", "FEED"], rows)
-    if any(each.state == "unknown" for each in shared.unknown_writers):
+    if any(writer.state == "unknown" for writer in shared.unknown_writers):
         whose = "your other machine's" if shared.mine else "a teammate's"
         terminal.say(f"If an unknown key is {whose}: {_trusting('KEY', mine=shared.mine)}")
     for note in shared.notes:
