@@ -17,6 +17,7 @@ from cli.setup import handshake, hooks
 from cli.setup.config import Config, Unsafe, dump
 from journal.location import VARIABLE
 from journal.store import Store, find_store
+from projections.cache.database import check_sqlite_version
 from server.callers import workspace
 from server.clients import configs
 from server.clients.configs import NAME, Client
@@ -51,6 +52,7 @@ def usable_stores(
 
     Unless a store is given, a client keeps the one it has, and one that has none joins the others.
     """
+    check_sqlite_version()
     given = given or os.environ.get(VARIABLE)
     named = {each: given or _present_store(each, project) for each in chosen}
     shared = next(filter(None, named.values()), None)

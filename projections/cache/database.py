@@ -12,15 +12,36 @@ from contextlib import suppress
 from pathlib import Path
 
 from journal import disk, limits
+from journal.errors import JournalError
 from projections import replay
 
+OLDEST_SQLITE = (3, 34)
 _PREFIX = f"state-{replay.VERSION}-"
 _SIDE_FILES = ("-wal", "-shm")
 _BUILDING = "PRAGMA cache_size = -48000;"
 _DRAFTING = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;"
 
 
+class SqliteTooOld(JournalError):
+    code = "sqlite_too_old"
+
+    def __init__(self) -> None:
+        needed = ".".join(map(str, OLDEST_SQLITE))
+        super().__init__(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and reasoning-journal needs "
+            f"{needed} or later.",
+            "Install it again with a Python that has a newer SQLite, and run `journal setup`.",
+        )
+
+
+def check_sqlite_version() -> None:
+    """Raise `SqliteTooOld` if this Python's SQLite cannot run our queries."""
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise SqliteTooOld
+
+
 def _connect(target: str, *, uri: bool = False) -> sqlite3.Connection:
+    check_sqlite_version()
     # Callers use a state from one thread at a time, but may close it from another.
     return sqlite3.connect(
         target, timeout=limits.LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=uri

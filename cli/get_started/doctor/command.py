@@ -13,6 +13,7 @@ from cli.get_started.doctor.check import Check
 from cli.setup.registration import project_root
 from journal import JournalError, known_logs
 from journal.store import find_store
+from projections.cache.database import SqliteTooOld, check_sqlite_version
 
 _COLOURS = {"ok": None, "warning": "yellow", "problem": "red"}
 
@@ -50,6 +51,11 @@ def doctor(
 
 
 def examine(location: str | None) -> Iterator[Check]:
+    try:
+        check_sqlite_version()
+    except SqliteTooOld as error:
+        yield store_checks.from_error("sqlite", error)
+        return
     store, project = None, project_root()
     try:
         store = find_store(location)
