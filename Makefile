@@ -4,13 +4,19 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo test lint docs torture bench bench-team conformance clients windows
+.PHONY: demo test coverage lint docs torture bench bench-team conformance clients windows
 
 demo: $(VENV)/.product
 	$(BIN)/journal demo
 
 test: $(VENV)/.dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal
+
+coverage: $(VENV)/.dev
+	$(BIN)/coverage erase
+	$(BIN)/coverage run --module pytest --numprocesses auto --dist worksteal $(ARGS)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage report
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -166,7 +166,8 @@ def test_the_doctor_finds_a_hook_that_cannot_finish_in_time(agent, store, projec
 
 
 @pytest.mark.parametrize("heavy", ["msgspec", "sqlite3", "subprocess"])
-def test_a_read_with_nothing_to_say_loads_little(agent, store, project, answer, heavy):
+def test_a_read_with_nothing_to_say_loads_little(agent, store, project, answer, heavy, monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # Coverage loads sqlite3 itself.
     agent.remember(f"{POOL} in pool.py", workspace_path=str(project))
     who = {"cwd": str(project), "session_id": "s"}
     answer("prompt", who | {"prompt": "Hello"})
