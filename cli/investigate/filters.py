@@ -1,14 +1,18 @@
 """From a command's options to the events, tickets and sessions that it is about."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from cli.common import options
+from journal import reader
+from journal.errors import LogDamaged
 from server.audit.event_filter import CALL_OUTCOMES, EventFilter
 
 if TYPE_CHECKING:
     from projections.audit.selection import Selection
     from projections.snapshot import Snapshot
     from projections.state import State
+    from server.callers.workspace import Workspace
 
 
 class Period(NamedTuple):
@@ -34,9 +38,23 @@ def selection(
     if not workspace:
         return Selection(since=within.since, until=within.until)
     place = access.workspace_in(state, workspace, store)
+    if not (place.root or _is_in_the_log(state, place)):
+        raise access.unknown_workspace(workspace)
     return Selection(
         place.linked, since=within.since, until=within.until, project_name=place.project_path
     )
+
+
+def _is_in_the_log(state: "State", place: "Workspace") -> bool:
+    """Whether any event is of this project. If none is, a path that is not here was mistyped."""
+    from projections import projects
+
+    if projects.is_known(state, place.project):
+        return True
+    with suppress(LogDamaged):
+        events = reader.events(state.log)
+        return any(projects.name_in(event.body) == place.project_path for event in events)
+    return True  # It may be past the damage.
 
 
 def of_events(

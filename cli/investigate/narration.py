@@ -9,6 +9,7 @@ from typing import Any
 from cli.common import terminal
 from cli.common.terminal import counted, one_line, say
 from projections.audit.agent_sessions import SessionStory
+from projections.audit.asides import Aside
 from projections.audit.mention import Mention
 from projections.audit.story import Step, Story
 
@@ -16,7 +17,7 @@ WIDTH = 100
 _MARGIN = " " * 18
 _TEXT_CHARACTERS = 400
 _COLOURS = {"refused": "yellow", "reverted": "red", "restored": "green"}
-_NAMES_ITS_TOOL = ("search", "read", "call", "refused", "briefing")
+_NAMES_ITS_TOOL = ("search", "read", "call", "refused")
 _MAY_BE_ANOTHERS = ("reverted", "restored")
 
 
@@ -42,15 +43,17 @@ def _label(item: Mention) -> str:
     return f"{label} ({about})" if about else label
 
 
-def _fate(item: Mention) -> str:
+def fate_of(item: Mention | Aside) -> str:
     """What has become of it, as in `live` or `SUPERSEDED by 3f2a9c01 at seq 12`."""
     if item.status == "live":
         return "live"
     fate = "WITHDRAWN" if item.status == "reverted" else item.status.upper()
-    if item.superseded_by and item.superseded_by != item.id:
+    if item.superseded_by and item.superseded_by != getattr(item, "id", None):
         fate += f" by {item.superseded_by[:8]}"
     if item.since:
         fate += f" at seq {item.since}"
+    if item.only_for:
+        fate += f", for {one_line(item.only_for)} only"
     return fate
 
 
@@ -66,7 +69,7 @@ def say_mention(lead: str, item: Mention, margin: str, full: bool = False) -> No
     if item.status == "live":
         say(lead + one_line(_label(item), 200))
     else:
-        say(lead + one_line(f"{_label(item)}, since {_fate(item)}", 200), colour="red")
+        say(lead + one_line(f"{_label(item)}, since {fate_of(item)}", 200), colour="red")
     _say_text(item.text, margin, full)
 
 
@@ -90,7 +93,7 @@ def say_story(story: Story, *, full: bool) -> None:
     say()
     for learning in story.learnings:
         which = "" if learning.id == story.ticket else f" {one_line(learning.id[:8])}"
-        say(f"Its learning{which} is {_fate(learning)}.")
+        say(f"Its learning{which}{_by_whom(learning, story.steps)} is {fate_of(learning)}.")
     if not story.learnings:
         say("It has no learning.")
     if story.shown_to:
@@ -116,16 +119,28 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
         _say_step(step, story.began, names_its_caller=step.kind in _MAY_BE_ANOTHERS, full=full)
     say()
     for learning in story.learnings:
-        say(f"Its learning {one_line(learning.id[:8])} is {_fate(learning)}.")
+        which = one_line(learning.id[:8]) + _by_whom(learning, story.steps)
+        say(f"Its learning {which} is {fate_of(learning)}.")
     if not story.learnings:
         say("It saved no learning.")
     if story.shown_to:
         say(f"Other tickets and sessions that were shown what it saved: {story.shown_to}.")
 
 
+def _by_whom(learning: Mention, steps: list[Step]) -> str:
+    """Words that name the subagent which saved a learning, if one did."""
+    writers = [step.subagent for step in steps if step.seq == learning.seq and step.subagent]
+    return f", by subagent {one_line(writers[0][:8])}," if writers else ""
+
+
 def _say_step(step: Step, began: str, *, names_its_caller: bool, full: bool) -> None:
     details = dict(step.details)
     outcome = details.pop("outcome", None) if step.kind == "closed" else None
+    listed, folded = step.shown, None
+    if step.kind == "briefing" and step.shown and not full:
+        listed = [item for item in step.shown if item.status != "live"]
+        folded = f"shown {counted(len(step.shown), 'item')} (--full lists them)"
+        details.pop("warned", None)
     about = listing(
         _time(step.ts, began),
         step.tool if step.kind in _NAMES_ITS_TOOL else step.id,
@@ -133,14 +148,16 @@ def _say_step(step: Step, began: str, *, names_its_caller: bool, full: bool) -> 
         details.pop("code", None),
         f"by {step.by.name}" if names_its_caller else None,
         "inferred: shown in its checkout" if step.inferred else None,
-        *step.marks,
+        f"subagent {step.subagent[:8]}" if step.subagent else None,
+        *(mark for mark in step.marks if mark != "subagent"),
+        folded,
     )
     heading = f"{step.seq:>6}  {step.kind:<10}{one_line(about, 200)}"
     say(heading, bold=True, colour=_COLOURS.get(step.kind))
     _say_text(step.text, _MARGIN, full)
     for key, value in details.items():
         _say_text(f"{key.replace('_', ' ')}: {_plain(value)}", _MARGIN, full)
-    for item in step.shown:
+    for item in listed:
         say_mention(f"{'shown':>15}   ", item, _MARGIN + "  ", full)
     if step.kind == "search" and not step.shown:
         say(f"{'shown':>15}   nothing")

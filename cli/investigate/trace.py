@@ -41,9 +41,13 @@ def why(
     at: options.At = None,
     commit: Annotated[
         str | None,
-        typer.Option(metavar="REV", help="Name who is behind a commit of this checkout."),
+        typer.Option(
+            metavar="REV", help="Name who is behind a commit, or a range such as main..HEAD."
+        ),
     ] = None,
-    full: Annotated[bool, typer.Option("--full", help="Do not shorten long texts.")] = False,
+    full: Annotated[
+        bool, typer.Option("--full", help="List briefings, and shorten nothing.")
+    ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Tell a ticket's or a session's story: what it was shown, thought, saved and changed.
@@ -52,10 +56,10 @@ def why(
     Examples:
       journal why 3f2a
       journal why 3f2a --store ./copy-of-the-store --json
-      journal why --commit HEAD~2
+      journal why --commit main..HEAD
     """
     if id_ is None and commit is not None:
-        why_commit(commit, store, at, as_json)
+        why_commit(commit, store, at, full=full, as_json=as_json)
     elif id_ is None or commit is not None:
         raise typer.BadParameter("Give either an ID or --commit REV.")
     else:

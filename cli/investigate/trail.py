@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from cli.common import terminal
 from cli.common.terminal import counted, one_line, say
-from cli.investigate.narration import WIDTH, listing, noun, say_mention
+from cli.investigate.narration import WIDTH, fate_of, listing, noun, say_mention
 from projections.audit.impact import Impact, Reached
 
 _DEEPEST_INDENT = 8
@@ -13,9 +13,10 @@ _IDS = 10
 
 def say_impact(impact: Impact) -> None:
     say_mention("", impact.item, "  ")
+    for aside in impact.set_aside:
+        say(f"It is live, but {fate_of(aside)}.", colour="red")
     say()
-    # A session that is listed as its tickets appears again only for what it saved outside them.
-    every = [reached for reached in impact.reached if reached.learnings or not reached.tickets]
+    every = impact.reached
     described = [reached for reached in every if reached.opening]
     for reached in _in_tree_order(described):
         _say_reached(reached, impact)
@@ -71,6 +72,8 @@ def _about(reached: Reached, impact: Impact) -> str:
         what,
         f"by {reached.opening.by}" if reached.opening else None,
         f"shown {via} at seq {reached.seq}",
+        f"in subagent {reached.subagent[:8]}" if reached.subagent else None,
+        "since withdrawn for it" if reached.set_aside else None,
         "inferred" if reached.inferred else None,
         "only after writing its learning" if reached.after_learning else None,
     )
@@ -85,11 +88,13 @@ def _summary(impact: Impact) -> list[str]:
             f"Shown to {counted(direct, 'ticket')}, and {len(tickets) - direct} more "
             f"through their learnings: {endings}."
         )
-    if sessions := [session for session in impact.of_kind("session") if not session.tickets]:
+    if sessions := impact.of_kind("session"):
         direct = sum(session.depth == 1 for session in sessions)
+        with_tickets = sum(bool(session.tickets) for session in sessions)
         sentences.append(
-            f"Shown to {counted(direct, 'session')} outside a ticket, and "
-            f"{len(sessions) - direct} more through their learnings."
+            f"Shown to {counted(direct, 'session')}, and {len(sessions) - direct} more through "
+            "their learnings"
+            + (f": {with_tickets} of them worked under those tickets." if with_tickets else ".")
         )
     if sentences:
         sentences.append(

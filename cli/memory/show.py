@@ -6,8 +6,10 @@ import msgspec
 import typer
 
 from cli.common import access, options, terminal
+from cli.investigate.narration import fate_of
 from journal import limits
 from projections import catalog, items
+from projections.audit.asides import Asides
 from projections.learnings import learnings, rules
 from projections.state import State
 from server.text import events
@@ -33,6 +35,8 @@ def show(
         return
     is_learning = details.get("kind") == "learning"
     told_apart = ("events", "quotes", "learning_id") if is_learning else ("events",)
+    if details.get("kind") in ("learning", "ticket") and "set_aside" in details:
+        details["set_aside"] = "\n".join(map(fate_of, details["set_aside"]))
     terminal.fields({key: value for key, value in details.items() if key not in told_apart})
     if is_learning and "quotes" in details:
         terminal.say("\nWhat the user said", bold=True)
@@ -55,6 +59,9 @@ def _look_up(state: State, id_: str) -> tuple[dict[str, Any], list[str]]:
     turning_points = []
     if learning := learnings.find(state, item.id):
         turning_points = learnings.turning_points(state, learning)
+        if asides := Asides(state).of(learning):
+            details["set_aside"] = asides
+            turning_points = sorted({*turning_points, *(aside.since for aside in asides)})
         if quotes := rules.quotes(state, learning, None):
             details["quotes"] = msgspec.to_builtins(quotes)
     seqs = state.seqs_under(item.id) if item.kind == "ticket" else turning_points

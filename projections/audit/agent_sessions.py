@@ -1,5 +1,6 @@
 """The list of agent sessions, and the story of one."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 import msgspec
@@ -11,8 +12,8 @@ from journal.facts.agent_sessions import SessionReset
 from projections import items, projects
 from projections.audit import runs, story
 from projections.audit.changes import Work, work_of
-from projections.audit.mention import Caller, Mention, Mentions, caller, client_of, mention
-from projections.audit.story import Step
+from projections.audit.mention import Caller, Mention, caller, client_of
+from projections.audit.story import Step, Teller
 from projections.shown import sessions
 from projections.shown.seen import OWN_CALL
 from projections.shown.sessions import AgentSession
@@ -56,69 +57,63 @@ def summary(state: State, session: AgentSession) -> Summary:
         by=client_of(first),
         began=session.began,
         last_active=session.last_active,
-        tickets=[each.id for each in sessions.all_tickets(state, session.id)],
+        tickets=[ticket.id for ticket in sessions.all_tickets(state, session.id)],
         subagents=len(sessions.with_subagents(state, session.id)) - 1,
-        items_shown=len({each.n for each in runs.showings(state, run)}),
+        items_shown=len({showing.n for showing in runs.showings(state, run)}),
         learnings_saved=len(runs.learnings(state, run)),
         files_changed=len(done.files) if done else 0,
     )
 
 
 def session_story(
-    state: State, session: AgentSession, mentions: Mentions | None = None
+    state: State, session: AgentSession, teller: Teller | None = None
 ) -> SessionStory:
-    run = Run("session", session.id)
-    learned = runs.learnings(state, run)
-    steps = [*_steps(state, run, mentions or Mentions(state)), *_work_steps(state, run)]
+    run, teller = Run("session", session.id), teller or Teller(state)
+    edits = [_work_step(state, record) for record in work.records_of(state, run.id)]
+    steps = sorted([*_steps(teller, run), *edits], key=lambda step: step.seq)
     return SessionStory(
         **asdict(summary(state, session)),
-        learnings=[mention(state, each) for each in learned],
+        learnings=[teller.mention(run, learning) for learning in runs.learnings(state, run)],
         shown_to=sessions.audience(state, session.id),
         work=work_of(state, run),
-        steps=_with_edits_joined(sorted(steps, key=lambda each: each.seq)),
+        steps=_with_edits_joined(steps),
     )
 
 
-def _steps(state: State, run: Run, mentions: Mentions) -> Iterator[Step]:
-    showings = runs.showings(state, run)
-    subagents = sessions.with_subagents(state, run.id)[1:]
-    calls = {each.seq for each in runs.learnings(state, run)}
-    calls.update(each.seq for each in showings if each.way != OWN_CALL)
-    for ticket in sessions.all_tickets(state, run.id):
-        calls.update(state.seqs_under(ticket.id))
-    found: dict[int, list[Mention]] = {}
-    for each in showings:
-        if each.way == OWN_CALL:
-            found.setdefault(each.seq, []).append(mention(state, items.at(state, each.n)))
-    for seq in {*calls, *sessions.seqs_of(state, run.id)}:
+def _steps(teller: Teller, run: Run) -> Iterator[Step]:
+    """Its steps but for its work, in no order. A hook that told it nothing has none."""
+    state = teller.state
+    to_tell = {learning.seq for learning in runs.learnings(state, run)}
+    found_at: dict[int, list[Mention]] = defaultdict(list)
+    for showing in runs.showings(state, run):
+        if showing.way == OWN_CALL:
+            found_at[showing.seq].append(teller.mention(run, items.at(state, showing.n)))
+        else:
+            to_tell.add(showing.seq)
+    tickets = sessions.all_tickets(state, run.id)
+    for ticket in tickets:
+        to_tell.update(state.seqs_under(ticket.id))
+    opener_of = {ticket.id: sessions.tied_to(state, ticket.id)[0] for ticket in tickets}
+    for seq in to_tell.union(sessions.seqs_of(state, run.id)):
         event = state.event(seq)
-        step = story.step(state, event, mentions)
-        step = replace(step, marks=step.marks + ["subagent"] * (event.head.actor in subagents))
+        step = story.step(teller, run, event)
+        if not (step.subagent or event.head.tool.startswith("hook ")):
+            step = story.as_a_subagents(state, step, opener_of.get(event.head.ticket or ""))
         bare = replace(step, text="", details={}, shown=[])
         if any(isinstance(decode_fact(raw), SessionReset) for raw in event.head.facts):
             yield replace(bare, kind="reset", text="Its context was compacted or cleared.")
-        if seq in found:
-            yield replace(bare, kind="found", shown=found[seq])
-        if seq in calls or "told_withdrawn" in step.details:
+        if seq in found_at:
+            yield replace(bare, kind="found", shown=found_at[seq])
+        if seq in to_tell or "told_withdrawn" in step.details:
             yield step
 
 
-def _work_steps(state: State, run: Run) -> Iterator[Step]:
-    subagents = sessions.with_subagents(state, run.id)[1:]
-    for record in work.records_of(state, run.id):
-        yield _work_step(state, record, subagents)
-
-
-def _work_step(state: State, record: Record, subagents: list[str]) -> Step:
+def _work_step(state: State, record: Record) -> Step:
     event = state.event(record.seq)
     code = code_in(event.body) or Code()
-    details = {"files": [each.path for each in code.changed], "commits": list(code.commits)}
-    marks = {
-        "subagent": event.head.actor in subagents,
-        "uncertain": not record.is_certain,
-        "changes not recorded": code.at is None,
-    }
-    return Step(
+    details = {"files": [file.path for file in code.changed], "commits": list(code.commits)}
+    marks = {"uncertain": not record.is_certain, "changes not recorded": code.at is None}
+    step = Step(
         seq=record.seq,
         ts=event.head.ts,
         kind="edited" if record.is_certain else "ran",
@@ -128,14 +123,16 @@ def _work_step(state: State, record: Record, subagents: list[str]) -> Step:
         details={key: value for key, value in details.items() if value},
         marks=[mark for mark, holds in marks.items() if holds],
     )
+    return story.as_a_subagents(state, step, event.head.actor)
 
 
 def _with_edits_joined(steps: list[Step]) -> list[Step]:
-    """Edits that follow each other are one step."""
+    """Make one step of the edits of one agent that follow each other."""
     joined: list[Step] = []
     for step in steps:
         last = joined[-1] if joined else None
-        if last and last.kind == step.kind == "edited" and last.marks == step.marks:
+        are_edits = last is not None and last.kind == step.kind == "edited"
+        if last and are_edits and (last.marks, last.subagent) == (step.marks, step.subagent):
             files = [*last.details.get("files", ()), *step.details.get("files", ())]
             joined[-1] = replace(last, details={"files": list(dict.fromkeys(files))})
         else:

@@ -1,17 +1,18 @@
 """From lines of code to the tickets and sessions that wrote them, and what those had been shown."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
 from projections import items
 from projections.audit import runs
 from projections.audit.authorship import Basis, Credit
-from projections.audit.mention import Mention, mention
+from projections.audit.mention import Mention
 from projections.audit.runs import Opening
+from projections.audit.story import Teller
 from projections.items import Item
-from projections.learnings import learnings
+from projections.learnings import learnings, rules
 from projections.shown import sessions
 from projections.shown.seen import HOOK
 from projections.state import State
@@ -34,6 +35,10 @@ class Line(msgspec.Struct, frozen=True, gc=False):
     uncertain: bool
 
     @property
+    def is_trivial(self) -> bool:
+        return self.basis in ("trivial", "neighbours")
+
+    @property
     def runs(self) -> tuple[Run, ...]:
         """All who wrote it, now or before."""
         return self.writers + self.earlier
@@ -48,6 +53,8 @@ class Author(msgspec.Struct, frozen=True, kw_only=True):
     """The sessions that worked under that ticket."""
     lines: dict[str, list[int]]
     """Those that it is a candidate for, by file. Empty if it changed the file and none is found."""
+    share: int
+    """How many of the lines that are not trivial it is credited with."""
     uncertain: dict[str, list[int]]
     """Those of a session's `lines` that no edit tool wrote."""
     shares_with: list[str]
@@ -55,7 +62,8 @@ class Author(msgspec.Struct, frozen=True, kw_only=True):
     repeated_by: list[str]
     """Later runs of its kind that wrote, merged or restored the same lines."""
     shown: list[Mention]
-    """Before its work ended. What has since been withdrawn comes first."""
+    """Before its work ended: first what has since been withdrawn, then what is about these files,
+    and last the pins and rules."""
     learnings: list[Mention]
     """Those that it wrote."""
 
@@ -63,7 +71,7 @@ class Author(msgspec.Struct, frozen=True, kw_only=True):
 class Blame(msgspec.Struct, frozen=True, kw_only=True):
     lines: list[Line]
     runs: list[Run]
-    """Tickets, then sessions. Of each, those with lines come first, and then the newest.
+    """Tickets, then sessions. Of each, those with the most lines come first, then the newest.
 
     A session whose lines were all written under its tickets is left to those.
     """
@@ -83,19 +91,24 @@ def line(path: str, index: int, text: bytes, commit: str | None, credit: Credit)
 def blame(
     state: State,
     lines: list[Line],
+    names: Mapping[str, Sequence[str]],
     others: Iterable[Run],
     unrecorded: Iterable[Run],
     limit: int | None,
 ) -> Blame:
-    """Who is behind these lines. `others` are listed even if they have none of them."""
+    """Who is behind these lines. `others` are listed even if they have none of them.
+
+    `names` has, for each file's path, that and the paths that it had.
+    """
     lines_of: dict[Run, list[Line]] = defaultdict(list)
     for line in lines:
         for run in line.runs:
             lines_of[run].append(line)
-    named = {*lines_of, *others}
+    named, teller = {*lines_of, *others}, Teller(state)
 
-    def place(run: Run) -> tuple[bool, bool, int]:
-        return run.kind != "ticket", run not in lines_of, -runs.first_seq(state, run)
+    def place(run: Run) -> tuple[bool, int, bool, int]:
+        share = _share(run, lines_of.get(run, []))
+        return run.kind != "ticket", -share, run not in lines_of, -runs.first_seq(state, run)
 
     listed = [
         run
@@ -107,10 +120,14 @@ def blame(
     return Blame(
         lines=lines,
         runs=listed,
-        authors=[_author(state, run, lines_of.get(run, [])) for run in described],
-        withdrawn=[run for run in listed if _stood_on_the_withdrawn(state, run)],
+        authors=[_author(teller, run, lines_of.get(run, []), names) for run in described],
+        withdrawn=[run for run in listed if _stood_on_the_withdrawn(teller, run)],
         unrecorded=list(dict.fromkeys(unrecorded)) if has_unknown_lines else [],
     )
+
+
+def _share(run: Run, lines: Iterable[Line]) -> int:
+    return sum(run in line.writers and not line.is_trivial for line in lines)
 
 
 def _is_told_by_its_tickets(state: State, run: Run, lines: list[Line], named: set[Run]) -> bool:
@@ -142,9 +159,24 @@ def _shown(state: State, run: Run) -> list[Item]:
     return list(dict.fromkeys(shown))
 
 
-def _stood_on_the_withdrawn(state: State, run: Run) -> bool:
-    ticket = _ticket_of(state, run)
-    return bool(ticket and ticket.reverted) or not all(item.live for item in _shown(state, run))
+def _stood_on_the_withdrawn(teller: Teller, run: Run) -> bool:
+    ticket = _ticket_of(teller.state, run)
+    if ticket and ticket.reverted:
+        return True
+    shown = _shown(teller.state, run)
+    return any(not item.live or teller.asides.for_run(run, item.id) for item in shown)
+
+
+def _distance(state: State, item: Item, paths: set[str]) -> int:
+    """0 for a learning about one of these files or their folders, 2 for a pin or a rule, else 1."""
+    if item.kind != "learning":
+        return 1
+    cited = work.cited(state, item)
+    about = {*learnings.files(state, item), *work.changed_with(state, item)}
+    about.update(citation.path for citation in (cited.cites if cited else ()))
+    if any(f"{path}/".startswith(f"{name.rstrip('/')}/") for path in paths for name in about):
+        return 0
+    return 2 if rules.is_rule(state, item) or learnings.marks_of(state, item).pinned else 1
 
 
 def _numbers(lines: Iterable[Line]) -> dict[str, list[int]]:
@@ -160,14 +192,13 @@ def _other_writers(run: Run, lines: Iterable[Line]) -> list[str]:
     return sorted(runs.ids_of(run.kind, writers))
 
 
-def _author(state: State, run: Run, lines: Sequence[Line]) -> Author:
-    paths = {line.path for line in lines}
-
-    def names_the_file(item: Item) -> bool:
-        return item.kind == "learning" and not paths.isdisjoint(learnings.files(state, item))
-
-    closest_first = sorted(_shown(state, run), key=names_the_file, reverse=True)
-    shown = [mention(state, item) for item in closest_first]
+def _author(
+    teller: Teller, run: Run, lines: Sequence[Line], names: Mapping[str, Sequence[str]]
+) -> Author:
+    state = teller.state
+    paths = {name for path in {line.path for line in lines} or names for name in names[path]}
+    closest_first = sorted(_shown(state, run), key=lambda item: _distance(state, item, paths))
+    shown = [teller.mention(run, item) for item in closest_first]
     ticket = _ticket_of(state, run)
     held = [line for line in lines if run in line.writers]
     taken_over = [line for line in lines if run not in line.writers]
@@ -177,9 +208,10 @@ def _author(state: State, run: Run, lines: Sequence[Line]) -> Author:
         ticket=ticket,
         sessions=sessions.of_ticket(state, run.id) if ticket else [],
         lines=_numbers(lines),
+        share=_share(run, lines),
         uncertain={} if ticket else _numbers(line for line in held if line.uncertain),
         shares_with=_other_writers(run, held),
         repeated_by=_other_writers(run, taken_over),
         shown=sorted(shown, key=lambda item: item.status == "live"),
-        learnings=[mention(state, learning) for learning in runs.learnings(state, run)],
+        learnings=[teller.mention(run, learning) for learning in runs.learnings(state, run)],
     )

@@ -148,6 +148,15 @@ def touched_by(state: State, shown_at: Mapping[Run, int]) -> list[Touched]:
     return list(files.values())
 
 
+def last_changed(state: State, run: Run) -> dict[str, int]:
+    """For each file that the run changed, the seq by which it last did."""
+    return {
+        file.path: record.seq
+        for record in work.records_of(state, run.id)
+        for file in work.code_of(state, record).changed
+    }
+
+
 def incomplete_among(state: State, shown_at: Mapping[Run, int]) -> list[Run]:
     """Those of these runs whose changes after these seqs are not all on record."""
     tickets = [run for run in shown_at if run.kind == "ticket"]

@@ -33,7 +33,7 @@ class Finding(msgspec.Struct, frozen=True, gc=False):
     """Other tickets, or learnings, that it is about."""
     learning: str | None
     session: str | None = None
-    """The agent session that wrote `learning` outside any ticket."""
+    """The agent session that wrote `learning` outside any ticket, or whose subagent did."""
 
 
 class _Case(msgspec.Struct, frozen=True, gc=False):
@@ -85,7 +85,8 @@ def _after_withdrawn(audited: Audited) -> Iterator[_Case]:
             own = "" if learning.id == learning.ticket else f"learning {learning.id[:8]}: "
             seqs, message = sorted({each.seq, learning.seq}), own + each.message
             writer = sessions.writer_of(audited.state, learning.n)
-            yield _Case(ticket, seqs, message, [each.withdrawn], learning.id, each.grade, writer)
+            session = sessions.root_of(audited.state, writer) if writer else None
+            yield _Case(ticket, seqs, message, [each.withdrawn], learning.id, each.grade, session)
 
 
 def _repeated_failures(audited: Audited) -> Iterator[_Case]:

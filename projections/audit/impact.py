@@ -13,6 +13,7 @@ import msgspec
 
 from projections import items
 from projections.audit import runs
+from projections.audit.asides import Aside, Asides
 from projections.audit.mention import Mention, mention
 from projections.audit.runs import Opening
 from projections.items import Item
@@ -36,6 +37,7 @@ FROM (SELECT ticket AS id, n, min(seq) AS seq, inferred
       WHERE ticket NOT IN temp.settled GROUP BY ticket) AS first
 CROSS JOIN tickets USING (id)
 LEFT JOIN items INDEXED BY items_by_ticket ON items.ticket = tickets.id AND kind = 'learning'
+    AND items.n NOT IN (SELECT n FROM session_learnings)  -- A subagent's has its own context.
 """
 
 
@@ -83,6 +85,8 @@ class Reached(msgspec.Struct, gc=False):
     """None past the limit of those that are described."""
     learning: str | None = None
     """The text of its last learning, if it is described."""
+    set_aside: Aside | None = None
+    """If it is described, and `via` is still live but withdrawn for its project or user."""
 
     # Of a ticket.
     inferred: bool = False
@@ -95,11 +99,15 @@ class Reached(msgspec.Struct, gc=False):
 
     # Of a session.
     tickets: list[str] = []
-    """Its own that were reached too. If it has any, it is counted as those."""
+    """Its own that were reached too."""
+    subagent: str | None = None
+    """The subagent that was shown it, if the session itself was not shown it first."""
 
 
 class Impact(msgspec.Struct, frozen=True, kw_only=True):
     item: Mention
+    set_aside: list[Aside]
+    """For whom it is withdrawn, if it is a learning that is still live for others."""
     namesakes: list[str]
     """The kinds of the other things that its id names. They are traced with it."""
     reached: list[Reached]
@@ -131,8 +139,10 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
     trail = _Trail(state, roots)
     trail.walk(owner=subject.ticket if alone else None)
     showings = [showing for item in roots for showing in seen.of_item(state, item.n)]
+    asides = Asides(state)
     result = Impact(
         item=mention(state, subject),
+        set_aside=asides.of(subject),
         namesakes=[thing.kind for thing in others],
         reached=trail.reached(),
         live_learnings=sum(trail.followed.values()),
@@ -141,7 +151,7 @@ def impact(state: State, subject: Item, describe: int | None) -> Impact:
     )
     for kind in runs.KINDS:
         for reached in result.of_kind(kind)[:describe]:
-            _describe(state, reached)
+            _describe(state, asides, reached)
     return result
 
 
@@ -151,7 +161,7 @@ class _Trail:
     def __init__(self, state: State, roots: list[Item]) -> None:
         self._state = state
         self._roots = {item.n: _Source(item.id) for item in roots}
-        self._written_by = cache(partial(sessions.learnings_of, state))
+        self._written_by = cache(partial(sessions.written_by, state))
         self._tickets: dict[str, Reached] = {}
         self._sessions: dict[str, Reached] = {}
         self.followed: dict[int, int] = {}
@@ -218,12 +228,13 @@ class _Trail:
 
     def _through_sessions(self, frontier: dict[int, _Source], depth: int) -> dict[int, _Source]:
         following = {}
-        for id_, n, seq in sessions.shown_any(self._state, frontier):
-            written = self._written_by(id_)
+        for id_, agent, n, seq in sessions.shown_any(self._state, frontier):
+            written = self._written_by(agent)
             if any(learning.n == n for learning in written):
                 continue
-            run = Run("session", id_)
-            session = self._sessions.setdefault(id_, Reached(run, depth, *frontier[n], seq))
+            run, subagent = Run("session", id_), None if agent == id_ else agent
+            new = Reached(run, depth, *frontier[n], seq, subagent=subagent)
+            session = self._sessions.setdefault(id_, new)
             for learning in written:
                 is_known = learning.n in self.followed or learning.n in self._roots
                 if learning.seq > seq and not is_known:
@@ -238,7 +249,9 @@ class _Trail:
         return learnings.status(self._state, items.at(self._state, learning.n))
 
 
-def _describe(state: State, reached: Reached) -> None:
+def _describe(state: State, asides: Asides, reached: Reached) -> None:
+    if items.find_live(state, "learning", reached.via):
+        reached.set_aside = asides.for_run(reached.run, reached.via)
     reached.opening = runs.opening(state, reached.run)
     if reached.run.kind == "ticket":
         written = runs.learnings(state, reached.run)

@@ -24,6 +24,7 @@ CROSS JOIN items AS own INDEXED BY items_by_ticket ON own.ticket = shown.ticket
 WHERE seen.changed > 0 AND NOT seen.live AND seen.kind != 'ticket'
   AND coalesce(origin.reverted, marks.forgotten, marks.reverted)
   AND own.kind = 'learning' AND own.live AND shown.seq < own.seq
+  AND own.n NOT IN (SELECT n FROM session_learnings)  -- A subagent's, which has its own context.
   -- A learning that supersedes the withdrawn one is its correction.
   AND NOT EXISTS (SELECT 1 FROM supersedes WHERE older IN (origin.id, seen.id) AND newer = own.id)
 GROUP BY 1, 2"""
@@ -40,6 +41,7 @@ _HELPED = """
 SELECT own.n, seen.n, votes.seq FROM votes CROSS JOIN items AS seen USING (n)
 CROSS JOIN items AS own INDEXED BY items_by_ticket ON own.ticket = voter
 WHERE vote = 'helped' AND NOT seen.live AND own.kind = 'learning' AND own.live
+  AND own.n NOT IN (SELECT n FROM session_learnings)
   AND NOT EXISTS (SELECT 1 FROM supersedes WHERE older = seen.id AND newer = own.id)"""
 
 
@@ -98,12 +100,16 @@ def _shown(state: State) -> Iterator[Heir]:
 
 def _shown_to_sessions(state: State) -> Iterator[Heir]:
     withdrawn = {n: rest for n, *rest in state.run(_WITHDRAWN)}
-    written_by = cache(partial(sessions.learnings_of, state))
+    written_by = cache(partial(sessions.written_by, state))
     corrects = "SELECT 1 FROM supersedes WHERE older IN (?, ?) AND newer = ?"
-    for session, n, seq in sessions.shown_any(state, withdrawn):
-        id_, whole, own_id = withdrawn[n]
-        written = written_by(session)
-        for own in written if all(each.n != n for each in written) else ():
-            if own.live and own.seq > seq and not state.one(corrects, id_, own_id, own.id):
-                what = _what(state, id_, is_ticket=whole)
-                yield Heir(own, SHOWN, id_, seq, f"its session {session[:8]} was shown {what}")
+    for shown in sessions.shown_any(state, withdrawn):
+        id_, is_ticket, item_id = withdrawn[shown.n]
+        written = written_by(shown.agent)
+        if any(learning.n == shown.n for learning in written):
+            continue
+        noun = "session" if shown.agent == shown.session else "subagent"
+        for own in written:
+            if own.live and own.seq > shown.seq and not state.one(corrects, id_, item_id, own.id):
+                what = _what(state, id_, is_ticket=is_ticket)
+                message = f"its {noun} {shown.agent[:8]} was shown {what}"
+                yield Heir(own, SHOWN, id_, shown.seq, message)

@@ -3,7 +3,7 @@
 import msgspec
 
 from journal.line import Event
-from projections import catalog, items
+from projections import catalog
 from projections.items import Item
 from projections.learnings import learnings, succession
 from projections.state import State, text_in
@@ -27,6 +27,8 @@ class Mention(msgspec.Struct, frozen=True, gc=False):
     """The seq at which it was reverted, forgotten or superseded."""
     superseded_by: str | None
     imported_from: str | None
+    only_for: str | None = None
+    """Set if it is still live for others: the project or user for whom it has this `status`."""
 
 
 class Caller(msgspec.Struct, frozen=True, gc=False):
@@ -73,20 +75,3 @@ def mention(state: State, item: Item) -> Mention:
 def _successor(state: State, item: Item) -> Item | None:
     later = theories.versions(state, item.id) if item.kind == "theory" else []
     return next((each for each in reversed(later) if each.n > item.n), None)
-
-
-class Mentions:
-    """A popular item is shown many times, and read from the log once."""
-
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self._known: dict[tuple[str, str, int], Mention | None] = {}
-
-    def of(self, kind: str, id_: str, seq: int) -> Mention | None:
-        """None for an item whose event was lost."""
-        key = (kind, id_, seq)
-        if key not in self._known:
-            clauses = "WHERE id = ? AND +kind = ? AND seq = CAST(? AS INTEGER)"
-            item = items.first(self._state, clauses, id_, kind, str(seq))
-            self._known[key] = mention(self._state, item) if item else None
-        return self._known[key]

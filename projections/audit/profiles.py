@@ -7,13 +7,18 @@ import msgspec
 
 from journal.facts.learnings import GLOBAL
 from projections import projects
+from projections.audit.asides import Aside, Asides
 from projections.audit.selection import Selection
 from projections.items import Item
-from projections.learnings import rows
+from projections.learnings import rows, rules
+from projections.learnings.rules import Quote
 from projections.learnings.visible import ignoring_privacy
+from projections.learnings.withholding import OF_ANOTHER_PROJECT, PRIVATE
 from projections.shown import seen, sessions
 from projections.state import State
 from projections.systems import cycle
+
+_WITHHELD = ("", PRIVATE, OF_ANOTHER_PROJECT)
 
 
 class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
@@ -25,9 +30,19 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     ts: str
     task: str
     session: str | None
-    """The agent session that saved it outside any ticket."""
+    """The agent session that saved it outside any ticket, or whose subagent saved it."""
+    subagent: str | None
     files: list[str]
     rule: bool
+    proposed: bool
+    """It waits for its owner, and no agent is shown it."""
+    reach: str | None
+    """Of a rule or a pin: here, everywhere or team."""
+    times_said: int
+    """In how many sessions the user said it. 0 unless it is a rule, or was quoted."""
+    quotes: list[Quote]
+    """The user's words behind it, less those that are withheld."""
+    set_aside: list[Aside]
     pinned: bool
     """A hidden learning is not, although restoring it would bring its pin back."""
     supersedes: list[str]
@@ -49,8 +64,8 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 
 
 class Profiles:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    def __init__(self, state: State, asides: Asides) -> None:
+        self._state, self._asides = state, asides
         self._name_of = cache(partial(projects.name_of, state))
         self._also_in: dict[int, list[str]] = defaultdict(list)
         for project in projects.listed(state):
@@ -67,8 +82,10 @@ class Profiles:
         row = rows.of(state, learning)
         tickets, _ = seen.reach(state, learning.n, besides=learning.ticket)
         writer = sessions.writer_of(state, learning.n)
-        own = sessions.of_ticket(state, learning.ticket) if learning.ticket else [writer]
-        had_it = {session for session, _, _ in sessions.shown_any(state, [learning.n])}
+        session = sessions.root_of(state, writer) if writer else None
+        own = sessions.of_ticket(state, learning.ticket) if learning.ticket else [session]
+        had_it = {shown.session for shown in sessions.shown_any(state, [learning.n])}
+        quotes = rules.quotes(state, learning, None)
         times, last_shown = rows.showings(state, learning)
         return Profile(
             project="Every project" if scope == GLOBAL else self._name_of(scope),
@@ -77,9 +94,15 @@ class Profiles:
             author=row.author,
             ts=row.timestamp,
             task=row.task,
-            session=writer,
+            session=session,
+            subagent=None if writer == session else writer,
             files=row.files,
-            rule=row.rule,
+            rule=row.rule or rules.is_proposed_as_a_rule(state, learning),
+            proposed=row.waiting,
+            reach=rules.reach(state, learning),
+            times_said=rules.times_said(state, learning) if row.rule or quotes else 0,
+            quotes=[quote for quote in quotes if quote.text not in _WITHHELD],
+            set_aside=self._asides.of(learning),
             pinned=row.pinned and bool(learning.live),
             supersedes=rows.replaced_by(state, learning.id),
             reason=state.text(learning.seq, "reason"),

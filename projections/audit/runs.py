@@ -39,6 +39,12 @@ def first_seq(state: State, run: Run) -> int:
     return sessions.first_seq(state, run.id) or 0
 
 
+def project_of(state: State, run: Run) -> str | None:
+    if run.kind == "ticket":
+        return cycle.need_ticket(state, run.id).project
+    return sessions.starting_with(state, run.id)[0].project
+
+
 def opening(state: State, run: Run) -> Opening:
     if run.kind == "ticket":
         ticket = cycle.need_ticket(state, run.id)
@@ -59,16 +65,22 @@ def showings(state: State, run: Run, before: int | None = None) -> list[Showing]
     """Each time that it was shown an item, oldest first. To write one is not to be shown it."""
     if run.kind == "ticket":
         return seen.by_ticket(state, run.id, before)
-    viewer = Viewer(
-        tickets=[ticket.id for ticket in sessions.all_tickets(state, run.id)],
-        ticket_ways=[REPLY],
-        sessions=sessions.with_subagents(state, run.id),
-        session_ways=[HOOK, OWN_CALL],
-        before=before,
-    )
     written = {learning.n for learning in learnings(state, run)}
     return [
         showing
-        for showing in seen.by(state, viewer)
+        for showing in showings_to(state, sessions.with_subagents(state, run.id), before)
         if showing.way != OWN_CALL or showing.n not in written
     ]
+
+
+def showings_to(state: State, agents: list[str], before: int | None = None) -> list[Showing]:
+    """What came into the contexts of these sessions or subagents, their own learnings included."""
+    tickets = {ticket.id for agent in agents for ticket in sessions.tickets_of(state, agent)}
+    viewer = Viewer(
+        tickets=sorted(tickets),
+        ticket_ways=[REPLY],
+        sessions=agents,
+        session_ways=[HOOK, OWN_CALL],
+        before=before,
+    )
+    return seen.by(state, viewer)

@@ -12,12 +12,14 @@ from journal.facts import cycle as ticket_facts
 from journal.facts import graph as graph_facts
 from journal.facts import plans as plan_facts
 from journal.facts.evidence import LearningEchoed, LearningVoted, WithdrawalTold
-from journal.facts.items import ItemsShown
+from journal.facts.items import ItemsShown, Ref
 from journal.facts.learnings import LearningRemembered
 from journal.line import Event
 from projections import catalog, items, projects
+from projections.audit.asides import Asides
 from projections.audit.changes import Work, work_of
-from projections.audit.mention import Caller, Mention, Mentions, caller, mention
+from projections.audit.mention import Caller, Mention, caller, mention
+from projections.items import Item
 from projections.shown import seen, sessions
 from projections.state import State, args_of, text_in
 from projections.systems import graph, theories
@@ -29,6 +31,13 @@ _TOLD = (
     "rationale", "scope", "outcome", "tier", "library_name", "files",
 )  # fmt: skip
 _LOOKED_UP = ("name", "theory_id", "id", "sessionId")
+_KINDS_OF_HOOKS = {
+    "hook session-start": "briefing",
+    "hook subagent-start": "briefing",
+    "hook prompt": "prompt",
+    "hook tool": "tool",
+    "hook stop": "reminder",
+}
 
 
 class Step(msgspec.Struct, frozen=True, kw_only=True):
@@ -46,6 +55,8 @@ class Step(msgspec.Struct, frozen=True, kw_only=True):
     inferred: bool = False
     """It was shown in the ticket's checkout, and nothing says for certain to whom."""
     marks: list[str] = []
+    subagent: str | None = None
+    """The subagent that took the step, if one is known to have."""
 
 
 class Story(msgspec.Struct, frozen=True, kw_only=True):
@@ -73,14 +84,40 @@ class Story(msgspec.Struct, frozen=True, kw_only=True):
     steps: list[Step]
 
 
-def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Story:
-    mentions = mentions or Mentions(state)
+class Teller:
+    """Names items in stories. A popular one is shown many times, and read from the log once."""
+
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.asides = Asides(state)
+        self._mentions: dict[Ref, Mention | None] = {}
+
+    def for_everyone(self, ref: Ref) -> Mention | None:
+        """None for an item whose event was lost."""
+        if ref not in self._mentions:
+            clauses = "WHERE id = ? AND +kind = ? AND seq = CAST(? AS INTEGER)"
+            item = items.first(self.state, clauses, ref.id, ref.kind, str(ref.seq))
+            self._mentions[ref] = mention(self.state, item) if item else None
+        return self._mentions[ref]
+
+    def for_run(self, run: Run, ref: Ref) -> Mention | None:
+        """With what has become of it for that run's project and user."""
+        item = self.for_everyone(ref)
+        return self.asides.as_it_stands_for(run, item) if item else None
+
+    def mention(self, run: Run, item: Item) -> Mention:
+        return self.for_run(run, item.ref) or mention(self.state, item)
+
+
+def story(state: State, ticket: Ticket, teller: Teller | None = None) -> Story:
+    run, teller = Run("ticket", ticket.id), teller or Teller(state)
     made = items.under(state, ticket.id)
     showings = seen.by_ticket(state, ticket.id)
-    inferred = {each.seq for each in showings if each.inferred}
+    inferred = {showing.seq for showing in showings if showing.inferred}
     # A plan's steps belong to it even when they were submitted under another ticket.
-    seqs = {*state.seqs_under(ticket.id), *(s.seq for s in showings), *(i.seq for i in made)}
-    learned = [mention(state, item) for item in made if item.kind == "learning"]
+    seqs = {*state.seqs_under(ticket.id), *(item.seq for item in made)}
+    seqs.update(showing.seq for showing in showings)
+    learned = [teller.mention(run, item) for item in made if item.kind == "learning"]
     opening = state.event(ticket.opened)
     return Story(
         ticket=ticket.id,
@@ -98,28 +135,23 @@ def story(state: State, ticket: Ticket, mentions: Mentions | None = None) -> Sto
         learning=learned[-1] if learned else None,
         learnings=learned,
         shown_to=seen.audience(state, ticket.id),
-        work=work_of(state, Run("ticket", ticket.id)),
+        work=work_of(state, run),
         sessions=sessions.of_ticket(state, ticket.id),
         steps=[
-            step(state, state.event(seq), mentions, ticket, inferred=seq in inferred)
+            step(teller, run, state.event(seq), ticket, inferred=seq in inferred)
             for seq in sorted(seqs)
         ],
     )
 
 
 def step(
-    state: State,
-    event: Event,
-    mentions: Mentions,
-    ticket: Ticket | None = None,
-    *,
-    inferred: bool = False,
+    teller: Teller, run: Run, event: Event, ticket: Ticket | None = None, *, inferred: bool = False
 ) -> Step:
-    head, args = event.head, args_of(event)
+    state, head, args = teller.state, event.head, args_of(event)
     facts = {type(fact): fact for raw in head.facts if (fact := decode_fact(raw))}
     showing = facts.get(ItemsShown)
     refs = showing.items if isinstance(showing, ItemsShown) else []
-    known = (mentions.of(ref.kind, ref.id, ref.seq) for ref in refs)
+    known = (teller.for_run(run, ref) for ref in refs)
     shown = [_as_seen(state, item, head.seq) for item in known if item]
     main = next((facts[each] for each in catalog.STEPS if each in facts), None)
     kind, text = _headline(event, args, main, bool(refs))
@@ -136,10 +168,15 @@ def step(
         "conclusion": getattr(main, "final", False),
         "shown items since lost": len(shown) < len(refs),
     }
-    return Step(
+    is_a_hook = head.tool.startswith("hook ")
+    if is_a_hook:
+        kind = _KINDS_OF_HOOKS.get(head.tool, "hook")
+    elif inferred:
+        kind = "briefing"
+    told = Step(
         seq=head.seq,
         ts=head.ts,
-        kind="briefing" if inferred or head.tool.startswith("hook ") else kind,
+        kind=kind,
         tool=head.tool,
         by=caller(event),
         text=text,
@@ -149,6 +186,16 @@ def step(
         inferred=inferred,
         marks=[mark for mark, holds in marks.items() if holds],
     )
+    if isinstance(main, LearningRemembered) and (saved := items.find(state, "learning", main.id)):
+        return as_a_subagents(state, told, sessions.writer_of(state, saved.n))
+    return as_a_subagents(state, told, head.actor if is_a_hook else None)
+
+
+def as_a_subagents(state: State, step: Step, agent: str | None) -> Step:
+    """The step, marked as this agent's if that is a subagent."""
+    if agent is None or sessions.root_of(state, agent) == agent:
+        return step
+    return msgspec.structs.replace(step, subagent=agent, marks=["subagent", *step.marks])
 
 
 def _evidence(event: Event) -> dict[str, list[str]]:

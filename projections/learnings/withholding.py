@@ -78,6 +78,14 @@ def private_texts(visible: Visible, also: Collection[str] = ()) -> Callable[[Eve
     return as_shown
 
 
+def without_quotes(event: Event) -> Event:
+    """The event without the user's words behind a rule, which no page for others holds."""
+    if b'"quote' not in event.raw_body:
+        return event
+    args = {key: value for key, value in args_of(event).items() if key != "quote"}
+    return _with_body(event, event.body | {"args": args, "quotes": []})
+
+
 def other_projects(own_seqs: Collection[int]) -> Callable[[Event], Event]:
     """A function that takes the text out of every event but these."""
 

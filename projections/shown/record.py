@@ -47,8 +47,9 @@ CREATE TABLE agent_sessions (
     last_active TEXT
 ) WITHOUT ROWID;
 CREATE INDEX agent_sessions_by_root ON agent_sessions (root);
--- In these two, `session` is a root.
+-- Here `session` is a root.
 CREATE TABLE session_events (session TEXT, seq INTEGER, PRIMARY KEY (session, seq)) WITHOUT ROWID;
+-- Who wrote a learning that is under no ticket, or that a subagent wrote under one.
 CREATE TABLE session_learnings (n INTEGER PRIMARY KEY, session TEXT);
 CREATE INDEX session_learnings_by_session ON session_learnings (session);
 CREATE TABLE last_addressed (checkout TEXT PRIMARY KEY, session TEXT) WITHOUT ROWID;
@@ -63,8 +64,9 @@ _LINK = "INSERT OR IGNORE INTO ticket_links VALUES (?, ?, ?, ?)"
 # A session holds what it wrote or found. A reply that finds a learning records that it showed it,
 # so one that no reply has shown yet was written by its first holder.
 _WROTE = f"""
-INSERT OR IGNORE INTO session_learnings SELECT n, root FROM items, agent_sessions
-WHERE n = :n AND agent_sessions.id = :session AND ticket IS NULL AND source IS NULL
+INSERT OR IGNORE INTO session_learnings SELECT n, :session FROM items, agent_sessions
+WHERE n = :n AND agent_sessions.id = :session AND (ticket IS NULL OR root != :session)
+  AND source IS NULL
   AND NOT EXISTS (SELECT 1 FROM shown WHERE n = :n AND way = {REPLY})
   AND NOT EXISTS (SELECT 1 FROM learning_marks WHERE n = :n AND person)"""
 

@@ -1,6 +1,7 @@
 """Agent sessions: what each holds in its context, and which tickets are its own."""
 
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,13 +21,13 @@ _SESSIONS = f"""SELECT id, first, began, last_active, coalesce(project, (
         WHERE actor = agent_sessions.id AND kind IN ('learning', 'ticket') AND scope != '{GLOBAL}'))
     FROM agent_sessions WHERE id = root"""
 _SHOWN_TO = f"""
-SELECT root, n, min(seq) FROM (
+SELECT root, id, n, min(seq) FROM (
     SELECT n, seq, actor FROM json_each(:ns) CROSS JOIN shown ON n = value WHERE way != {REPLY}
     UNION ALL
     SELECT n, shown.seq, link.actor FROM json_each(:ns) CROSS JOIN shown ON n = value
     CROSS JOIN ticket_links AS link ON link.ticket = shown.ticket
     WHERE way = {REPLY} AND NOT inferred
-) CROSS JOIN agent_sessions ON id = actor GROUP BY root, n ORDER BY 3"""
+) CROSS JOIN agent_sessions ON id = actor GROUP BY id, n ORDER BY 4"""
 
 
 class AgentSession(msgspec.Struct, frozen=True, gc=False):
@@ -37,6 +38,16 @@ class AgentSession(msgspec.Struct, frozen=True, gc=False):
     began: str
     last_active: str
     project: str | None
+
+
+class FirstShown(NamedTuple):
+    """When one agent first had an item. A subagent has a context of its own."""
+
+    session: str
+    agent: str
+    """The session itself, or one of its subagents."""
+    n: int
+    seq: int
 
 
 def newest(
@@ -57,9 +68,12 @@ def newest(
 
 
 def starting_with(state: State, prefix: str) -> list[AgentSession]:
-    """A few of the sessions whose id starts so."""
-    sql = f"{_SESSIONS} AND id >= ? AND id < ? LIMIT 6"
-    return [AgentSession(*row) for row in state.run(sql, prefix, f"{prefix}~")] if prefix else []
+    """A few of the sessions whose id starts so, or one of whose subagents' does."""
+    if not prefix:
+        return []
+    roots = "SELECT root FROM agent_sessions WHERE id >= ? AND id < ?"
+    rows = state.run(f"{_SESSIONS} AND id IN ({roots}) LIMIT 6", prefix, f"{prefix}~")
+    return [AgentSession(*row) for row in rows]
 
 
 def with_subagents(state: State, session: str) -> list[str]:
@@ -81,31 +95,39 @@ def all_tickets(state: State, session: str) -> list[Ticket]:
 
 def of_ticket(state: State, ticket: str) -> list[str]:
     """The sessions that worked under a ticket, with a subagent's parent in its place."""
-    sql = "SELECT root FROM agent_sessions WHERE id = ?"
-    return list(dict.fromkeys(state.value(sql, id_) for id_ in tied_to(state, ticket)))
+    return list(dict.fromkeys(root_of(state, agent) for agent in tied_to(state, ticket)))
+
+
+def root_of(state: State, agent: str) -> str:
+    """The session that started a subagent. For any other id, that id."""
+    return str(state.value("SELECT root FROM agent_sessions WHERE id = ?", agent) or agent)
 
 
 def writer_of(state: State, n: int) -> str | None:
-    """The session that saved a learning outside any ticket."""
-    session: str | None = state.value("SELECT session FROM session_learnings WHERE n = ?", n)
-    return session
+    """The session or subagent that saved a learning. Under a ticket, only a subagent is known."""
+    agent: str | None = state.value("SELECT session FROM session_learnings WHERE n = ?", n)
+    return agent
 
 
-def learnings_of(state: State, session: str) -> list[Item]:
-    """The learnings that it saved, under its tickets too, oldest first."""
+def written_by(state: State, agent: str) -> list[Item]:
+    """The learnings that one session or subagent saved itself, oldest first."""
     clauses = "WHERE n IN (SELECT n FROM session_learnings WHERE session = ?)"
-    saved = list(items.select(state, clauses, session))
-    for ticket in all_tickets(state, session):
-        saved += items.under(state, ticket.id, ["learning"])
+    saved = list(items.select(state, clauses, agent))
+    for ticket in tickets_of(state, agent):
+        under_it = items.under(state, ticket.id, ["learning"])
+        saved += [learning for learning in under_it if not writer_of(state, learning.n)]
     return sorted(saved, key=lambda learning: learning.n)
 
 
-def shown_any(state: State, ns: Collection[int]) -> list[tuple[str, int, int]]:
-    """Each session with each of these items and the seq at which it first had it, earliest first.
+def learnings_of(state: State, session: str) -> list[Item]:
+    """The learnings that it and its subagents saved, oldest first."""
+    saved = {item for agent in with_subagents(state, session) for item in written_by(state, agent)}
+    return sorted(saved, key=lambda learning: learning.n)
 
-    An item's writer may be among them.
-    """
-    return state.run(_SHOWN_TO, ns=json_list(ns)).fetchall()
+
+def shown_any(state: State, ns: Collection[int]) -> list[FirstShown]:
+    """Each agent that had each of these items, earliest first. Its writer may be among them."""
+    return [FirstShown(*row) for row in state.run(_SHOWN_TO, ns=json_list(ns))]
 
 
 def audience(state: State, session: str) -> int:
@@ -114,7 +136,7 @@ def audience(state: State, session: str) -> int:
     showings = [showing for n in ns for showing in seen.of_item(state, n)]
     tickets = {showing.ticket for showing in showings if not showing.inferred}
     untied = [ticket for ticket in tickets if ticket and not tied_to(state, ticket)]
-    others = {id_ for id_, _, _ in shown_any(state, ns)} - {session}
+    others = {shown.session for shown in shown_any(state, ns)} - {session}
     return len(others) + len(untied)
 
 

@@ -49,6 +49,7 @@ def _author(author: Author) -> Json:
         "by": author.opening.by,
         "opened": author.opening.ts,
         "lines": author.lines,
+        "share": author.share,
         "shares_with": author.shares_with,
         "repeated_by": author.repeated_by,
         "shown": author.shown,
@@ -68,6 +69,7 @@ def impact(impact: Impact, aftermath: Aftermath) -> Json:
     tickets = impact.of_kind("ticket")
     return {
         "item": impact.item,
+        "set_aside": impact.set_aside,
         "namesakes": impact.namesakes,
         "total": len(tickets),
         "direct": sum(ticket.depth == 1 for ticket in tickets),
@@ -97,11 +99,12 @@ def _reached(reached: Reached) -> Json:
         "by": opening.by if opening else None,
         "learning": reached.learning,
         "learnings": reached.learnings,
+        "set_aside": reached.set_aside,
     }
     if reached.via_run:
         fields[f"via_{reached.via_run.kind}"] = reached.via_run.id
     if reached.run.kind == "session":
-        return fields | {"tickets": reached.tickets}
+        return fields | {"tickets": reached.tickets, "subagent": reached.subagent}
     return fields | {
         "task": opening.task if opening else None,
         "status": reached.status,

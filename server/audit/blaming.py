@@ -1,4 +1,4 @@
-"""Who is behind a file's lines, or a commit's."""
+"""Who is behind the lines of a file, of a commit or of a range of commits."""
 
 import os
 import re
@@ -7,19 +7,20 @@ from dataclasses import dataclass
 
 from journal.store import Store
 from projections.audit import blame
-from projections.audit.authorship import Source
 from projections.audit.blame import Blame
 from projections.audit.changes import never_closed_at
 from projections.state import State
 from projections.systems.work import Run
-from server.audit.lines import Attribution, checkout_at, read
+from server.audit.lines import SECONDS, Attribution, checkout_at, read
 from server.checkout import history
 from server.checkout.git import Git
-from server.checkout.history import Blamed, Commit
+from server.checkout.history import Blamed, Commit, Span
 from server.refusal import Failure
 from server.text.display import counted
 
 _TARGET = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?", re.DOTALL)
+_RANGE = re.compile(r"(.*?)\.{2,3}(.*)")
+_COMMITS = 1000
 
 
 @dataclass(frozen=True)
@@ -71,38 +72,75 @@ def of_file(state: State, store: Store, file: File, limit: int | None) -> Blame:
     unknown = [source.committed[line.number - 1] for line in lines if line.basis == "none"]
     unrecorded += _never_closed(attribution, unknown)
     others = [] if file.asked else [change.record.run for change in changes]
-    return blame.blame(state, lines, others, unrecorded, limit)
+    return blame.blame(state, lines, {file.path: source.names}, others, unrecorded, limit)
 
 
 @dataclass(frozen=True)
 class Revision:
     git: Git
-    commit: Commit
-    sources: list[Source]
+    commits: list[Commit]
+    """Newest first."""
+    files: list[Blamed]
+    """Only the lines that it added are dated."""
+    is_a_range: bool
 
     @classmethod
-    def named(cls, revision: str) -> "Revision":
-        """In the current folder's checkout. Raises `Failure`, with the cause."""
+    def named(cls, name: str) -> "Revision":
+        """REV or BASE..TIP, in the current folder's checkout. Raises `Failure`, with the cause."""
         git = checkout_at(os.curdir)
-        commit = history.commit_named(git, revision)
-        if commit is None:
-            raise Failure(f"{revision!r} is not a commit of {git.folder}. `git log` lists them.")
-        sources = history.added_by(git, commit)
-        if sources is None:
-            raise Failure(f"Git cannot show {commit.id[:12]}. A partial clone may lack its files.")
-        return cls(git, commit, sources)
+        ends = _RANGE.fullmatch(name)
+        if ends and not history.commit_named(git, name):  # As `:/fix ...` may be.
+            base, tip = (_commit(git, end or "HEAD").id for end in ends.groups())
+            return cls._of_span(git, name, Span(base, tip))
+        commit = _commit(git, name)
+        files = history.added_by(git, commit)
+        if files is None:
+            raise _cannot_show(git, commit.id[:12])
+        return cls(git, [commit], files, is_a_range=False)
+
+    @classmethod
+    def _of_span(cls, git: Git, name: str, span: Span) -> "Revision":
+        commits = history.commits_in(git, span, _COMMITS + 1)
+        if commits == []:
+            raise Failure(f"{name!r} holds no commit. Give the base first, as in main..HEAD.")
+        if commits and len(commits) > _COMMITS:
+            raise Failure(f"{name!r} holds over {_COMMITS:,} commits. Give a shorter range.")
+        paths = history.paths_added_to(git, span)
+        if commits is None or paths is None:
+            raise _cannot_show(git, repr(name))
+        files = []
+        for path in paths:
+            if (file := history.blamed(git, path, span)) is None:
+                raise _cannot_show(git, f"{path} in {name!r}")
+            files.append(file)
+        return cls(git, commits, files, is_a_range=True)
+
+
+def _commit(git: Git, name: str) -> Commit:
+    commit = history.commit_named(git, name)
+    if commit is None:
+        raise Failure(f"{name!r} is not a commit of {git.folder}. `git log` lists them.")
+    return commit
+
+
+def _cannot_show(git: Git, what: str) -> Failure:
+    if not git.seconds_left:
+        return Failure(f"Git did not show {what} within {SECONDS} s. Ask about fewer commits.")
+    return Failure(f"Git cannot show {what}. A partial clone may lack its files.")
 
 
 def of_revision(state: State, store: Store, revision: Revision, limit: int | None) -> Blame:
-    attribution, commit = Attribution(state, store, revision.git), revision.commit
+    attribution = Attribution(state, store, revision.git)
     lines = [
-        blame.line(source.names[0], index, source.lines[index], commit.id, credit)
-        for source in revision.sources
-        for index, credit in enumerate(attribution.authors.credits(source))
-        if source.committed[index]
+        line
+        for file in revision.files
+        for line in attribution.lines_of(file)
+        if file.source.committed[line.number - 1]
     ]
-    makers = attribution.authors.makers(commit.id)
-    return blame.blame(state, lines, makers, _never_closed(attribution, [commit.time]), limit)
+    names = {file.source.names[0]: file.source.names for file in revision.files}
+    makers = [run for commit in revision.commits for run in attribution.authors.makers(commit.id)]
+    unrecorded = _never_closed(attribution, [commit.time for commit in revision.commits])
+    return blame.blame(state, lines, names, makers, unrecorded, limit)
 
 
 def _never_closed(attribution: Attribution, committed: list[float]) -> list[Run]:

@@ -73,7 +73,8 @@ def for_a_saved_page(
 ) -> State:
     """The state with placeholders for what is private, and for every event but `own_seqs`.
 
-    With `with_own`, the reader's own private learnings stay. `root` is as for `Privacy`.
+    With `with_own`, the reader's own private learnings stay, without their quotes. `root` is as
+    for `Privacy`.
     """
     state = visible.state
     if with_own:
@@ -83,7 +84,7 @@ def for_a_saved_page(
         imported = items.select(state, "WHERE kind = 'learning' AND source IS NOT NULL")
         staying = [learning.id for learning in imported if not may_leave(learning)]
         as_shown = withholding.private_texts(replace(visible, users=()), also=staying)
-    state = Withholding(state, as_shown)
+    state = Withholding(Withholding(state, as_shown), withholding.without_quotes)
     return state if own_seqs is None else Withholding(state, withholding.other_projects(own_seqs))
 
 

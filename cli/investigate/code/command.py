@@ -50,15 +50,19 @@ def blame(
         narration.say_blame(answer, each_line=file.asked is not None)
 
 
-def why_commit(name: str, store: str | None, at: str | None, as_json: bool) -> None:
-    limit = None if as_json else _DESCRIBED
+def why_commit(name: str, store: str | None, at: str | None, *, full: bool, as_json: bool) -> None:
+    limit = None if as_json or full else _DESCRIBED
     revision, journal = blaming.Revision.named(name), find_store(store)
     answer = access.ask(
         store, lambda view: blaming.of_revision(view.state, journal, revision, limit), at
     )
-    commit = revision.commit
+    newest = revision.commits[0]
     if as_json:
-        terminal.say_json({"commit": commit.id, **json_of.blame(answer)})
-    else:
-        terminal.say(f"commit {commit.id[:12]} {terminal.one_line(commit.subject, 80)}\n")
-        narration.say_blame(answer, each_line=False)
+        commits = {"commit": newest.id, "commits": [commit.id for commit in revision.commits]}
+        terminal.say_json(commits | json_of.blame(answer))
+        return
+    which = "commit"
+    if revision.is_a_range:
+        which = f"{terminal.counted(len(revision.commits), 'commit')}, up to"
+    terminal.say(f"{which} {newest.id[:12]} {terminal.one_line(newest.subject, 80)}\n")
+    narration.say_blame(answer, each_line=False, briefly=revision.is_a_range and not full)

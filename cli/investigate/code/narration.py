@@ -12,7 +12,7 @@ from projections.audit.runs import KINDS, ids_of
 from projections.systems.work import Run
 from server.audit.review import Aftermath, Review
 
-_FILES = 30
+_FILES, _FILES_IN_BRIEF = 30, 3
 _IDS = 10
 _MENTIONS = 5
 
@@ -52,19 +52,27 @@ def _verdict(line: Line) -> str:
     return verdict
 
 
-def say_blame(blame: Blame, *, each_line: bool) -> None:
+def say_blame(blame: Blame, *, each_line: bool, briefly: bool = False) -> None:
+    """`briefly` gives each author a few files, and of what it was shown only the withdrawn."""
     if each_line:
         _say_lines(blame.lines)
+    total = sum(not line.is_trivial for line in blame.lines)
     for author in blame.authors:
-        _say_author(author)
+        _say_heading(author)
+        if author.share and not each_line:
+            of_all = counted(total, "non-trivial line")
+            say(f"  share: {author.share} of {of_all}, {author.share / total:.0%}")
+        _say_its_lines(author, _FILES_IN_BRIEF if briefly else _FILES)
+        _say_what_it_knew(author, 0 if briefly else _MENTIONS)
+        say()
     for sentence in _doubts(blame, each_line):
         paragraph(sentence)
     if withdrawn := _runs(blame.withdrawn):
         say(f"Warning: what stood behind {withdrawn} has since been withdrawn.", colour="red")
     for kind in KINDS:
         described = sum(author.run.kind == kind for author in blame.authors)
-        if described < (total := len(ids_of(kind, blame.runs))):
-            terminal.note(f"{described} of {total} {kind}s; --json lists them all.")
+        if described < (named := len(ids_of(kind, blame.runs))):
+            terminal.note(f"{described} of {named} {kind}s; --json lists them all.")
 
 
 def _say_lines(lines: list[Line]) -> None:
@@ -75,7 +83,7 @@ def _say_lines(lines: list[Line]) -> None:
     say()
 
 
-def _say_author(author: Author) -> None:
+def _say_heading(author: Author) -> None:
     opening, ticket = author.opening, author.ticket
     about = listing(
         ticket.outcome if ticket else "session",
@@ -87,18 +95,15 @@ def _say_author(author: Author) -> None:
     say(one_line(f"{author.run.id[:8]} {about}", 200), bold=True)
     if ticket:
         say(f"  {one_line(f'task: {opening.task}', 98)}")
-    _say_its_lines(author)
-    _say_what_it_knew(author)
-    say()
 
 
-def _say_its_lines(author: Author) -> None:
-    for path, numbers in list(author.lines.items())[:_FILES]:
+def _say_its_lines(author: Author, most: int) -> None:
+    for path, numbers in list(author.lines.items())[:most]:
         uncertain = author.uncertain.get(path)
         doubt = f" (uncertain: {_ranges(uncertain)})" if uncertain else ""
         say(f"  {one_line(f'lines: {path}:{_ranges(numbers)}{doubt}', 400)}")
-    if len(author.lines) > _FILES:
-        say(f"  and in {len(author.lines) - _FILES} more files")
+    if len(author.lines) > most:
+        say(f"  and in {counted(len(author.lines) - most, 'more file')}")
     if not author.lines:
         say("  lines: it made a change here, but no line is recognised as its own")
     if author.shares_with:
@@ -107,20 +112,20 @@ def _say_its_lines(author: Author) -> None:
         say(f"  the same lines were later written, merged or restored by {later}")
 
 
-def _say_what_it_knew(author: Author) -> None:
-    """A few of the items that it was shown, with all that were withdrawn, and of those it saved."""
-    for_the_rest = f"journal why {_ids([author.run.id])}"
-    listed = max(_MENTIONS, sum(item.status != "live" for item in author.shown))
-    for item in author.shown[:listed]:
-        say_mention("  shown ", item, "    ")
-    if len(author.shown) > listed:
-        say(f"  shown {len(author.shown) - listed} more: {for_the_rest}")
+def _say_what_it_knew(author: Author, most: int) -> None:
+    """Up to `most` of the items that it was shown and saved, and all that have been withdrawn."""
     if not author.shown:
         say("  shown nothing")
-    for item in author.learnings[-_MENTIONS:]:
-        say_mention("  saved ", item, "    ")
-    if len(author.learnings) > _MENTIONS:
-        say(f"  saved {len(author.learnings) - _MENTIONS} more: {for_the_rest}")
+    saved = author.learnings[::-1]
+    for verb, items in (("shown", author.shown), ("saved", saved)):
+        withdrawn = [item for item in items if item.status != "live"]
+        live = [item for item in items if item.status == "live"]
+        listed = withdrawn + live[:most]
+        for item in listed:
+            say_mention(f"  {verb} ", item, "    ")
+        if rest := len(items) - len(listed):
+            more = f"{rest} more" if listed else counted(rest, "item")
+            say(f"  {verb} {more}: journal why {_ids([author.run.id])} --full")
 
 
 def _doubts(blame: Blame, each_line: bool) -> list[str]:

@@ -52,7 +52,17 @@ const when = (ts) => `${ts.slice(0, 16).replace("T", " ")} UTC`;
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const countedRuns = (tickets, sessions) => [tickets && counted(tickets, "ticket"), sessions && counted(sessions, "session")].filter(Boolean).join(" and ");
 const findingsBadge = ({ findings }) => findings.length && badge(counted(findings.length, "finding"), "warn");
+// An item, with what has become of it for one ticket's or session's project and user.
+const itemFor = (run, place) => ({ ...DATA.items[place], ...run.set_aside[place] });
+const isWithdrawn = ({ standing }) => standing === "reverted" || standing === "forgotten";
 const noun = (kind) => (kind === "node" || kind === "reasoning" ? "thought" : kind);
+
+// Draws the next batch of a paged list, and leaves the focus where it is. False if it is whole.
+function extend(list) {
+  const more = list.querySelector(":scope > .more");
+  more?.dispatchEvent(new Event("extend"));
+  return Boolean(more);
+}
 
 // Fills a list a batch at a time, so that its length does not slow the page.
 function paged(list, rows, draw, batch = 100, from = 0) {
@@ -60,10 +70,13 @@ function paged(list, rows, draw, batch = 100, from = 0) {
   const left = rows.length - from - batch;
   if (left > 0) {
     const more = html("li", "more", html("button", "", `Show more (${left} left)`));
-    more.firstChild.addEventListener("click", () => {
-      const before = more.previousSibling;
+    more.addEventListener("extend", () => {
       more.remove();
       paged(list, rows, draw, batch, from + batch);
+    });
+    more.firstChild.addEventListener("click", () => {
+      const before = more.previousSibling;
+      extend(list);
       const next = before.nextSibling;
       (next.querySelector("a") ?? fill(next, { tabindex: -1 }, [])).focus();
     });

@@ -1,7 +1,7 @@
 // The trail of `journal impact`, among the tickets and sessions on this page.
 let showingsByItem = null;
 
-// Each time that a ticket was shown the item, and the first time that each session had it.
+// Each time that a ticket was shown the item, and the first time that each session or subagent had it.
 function showingsOf(place) {
   if (!showingsByItem) {
     showingsByItem = DATA.items.map(() => []);
@@ -11,14 +11,18 @@ function showingsOf(place) {
       }
     }
     for (const session of DATA.sessions) {
-      for (const [each, seq] of session.first_shown) showingsByItem[each].push({ session, seq });
+      for (const agent of session.agents) {
+        for (const [each, seq] of agent.first_shown) showingsByItem[each].push({ session, agent, seq });
+      }
     }
   }
   return showingsByItem[place];
 }
 
 const placesWhere = (wanted) => DATA.items.flatMap((item, place) => (wanted(item) ? [place] : []));
-const writtenAfter = (run, seq) => run.learnings.filter((place) => DATA.items[place].seq > seq);
+const writtenAfter = (places, seq) => places.filter((place) => DATA.items[place].seq > seq);
+// A subagent has a context of its own, so what it saves under a ticket does not follow from that.
+const ownLearnings = (ticket) => ticket.learnings.filter((place) => !LEARNINGS.get(DATA.items[place].id).subagent);
 
 // `owners` has the ids of the tickets that made the items. A frontier maps each item's place to
 // the ticket or session through which the trail came to it.
@@ -43,17 +47,18 @@ function spread(roots, owners) {
     };
     const ofTickets = showings.filter(({ ticket }) => ticket && !settled.has(ticket.ticket));
     for (const [ticket, [first]] of Map.groupBy(ofTickets, (each) => each.ticket)) {
-      const later = writtenAfter(ticket, first.seq);
-      const late = ticket.learnings.length > 0 && !later.length;
+      const written = ownLearnings(ticket);
+      const later = writtenAfter(written, first.seq);
+      const late = written.length > 0 && !later.length;
       follow(ticket, later);
       // One that saw it too late may yet have seen something that followed it in time.
-      if (later.length === ticket.learnings.length) settled.add(ticket.ticket);
+      if (later.length === written.length) settled.add(ticket.ticket);
       if (!reached.has(ticket) || (reached.get(ticket).late && !late)) reached.set(ticket, { ...first, late });
     }
-    for (const showing of showings.filter(({ session, place }) => session && !session.learnings.includes(place))) {
-      const { session, seq } = showing;
+    for (const showing of showings.filter(({ session }) => session)) {
+      const { session, agent, seq } = showing;
       if (!reached.has(session)) reached.set(session, { ...showing, saved: [] });
-      const later = writtenAfter(session, seq).filter((place) => !roots.includes(place));
+      const later = writtenAfter(agent.learnings, seq).filter((place) => !roots.includes(place));
       reached.get(session).saved.push(...follow(session, later));
     }
     frontier = following;
@@ -61,11 +66,9 @@ function spread(roots, owners) {
   return reached;
 }
 
-// Each comes under the one whose learning it was shown. A session that is listed as its tickets
-// appears again only for what it saved outside them.
+// Each comes under the one whose learning it was shown.
 function asTree(reached) {
-  const isListed = ({ session, saved }) => !session || saved.length || !session.tickets.some((id) => reached.has(TICKETS.get(id)));
-  const latestFirst = [...reached.values()].filter(isListed).sort((a, b) => b.seq - a.seq);
+  const latestFirst = [...reached.values()].sort((a, b) => b.seq - a.seq);
   const below = Map.groupBy(latestFirst, (each) => each.from);
   const ordered = [];
   const waiting = below.get(null) ?? [];
@@ -77,10 +80,22 @@ function asTree(reached) {
   return ordered;
 }
 
-function drawReached({ ticket, session, saved, seq, inferred, depth, late, via }) {
+const FILES_NAMED = 8;
+const changedAfter = ({ ticket, session, seq }) => (ticket ?? session).last_changed.filter(([, last]) => last > seq).map(([path]) => path);
+
+function drawPaths(paths) {
+  const more = paths.length > FILES_NAMED && `and ${paths.length - FILES_NAMED} more`;
+  return html("p", "quiet files", "Then changed ", paths.slice(0, FILES_NAMED).flatMap((path) => [html("code", "", path), " "]), more);
+}
+
+function drawReached(reached) {
+  const { ticket, session, agent, saved, seq, inferred, depth, late, place, via } = reached;
+  const paths = changedAfter(reached);
   const how = [
     via.kind === "learning" ? `shown learning ${via.id.slice(0, 8)}` : `shown the ${noun(via.kind)}`,
     ` at seq ${seq}`,
+    agent && agent.id !== session.session && `, in subagent ${agent.id.slice(0, 8)}`,
+    (ticket ?? session).set_aside[place] && ", since withdrawn for it",
     inferred && ", inferred",
     late && ", after all that it learned",
   ];
@@ -91,6 +106,7 @@ function drawReached({ ticket, session, saved, seq, inferred, depth, late, via }
     ticket ? html("p", "", ticketLink(ticket.ticket), " ", endingBadges(ticket)) : html("p", "", sessionLink(session.session), " ", badge("session")),
     html("p", "clamp", ticket ? ticket.task : then || sessionTitle(session)),
     html("p", "quiet", how),
+    paths.length && drawPaths(paths),
   );
 }
 
@@ -99,9 +115,11 @@ function drawImpact(places, owners) {
   const direct = reached.filter((each) => each.depth === 1);
   const tickets = direct.filter((each) => each.ticket).length;
   const failed = reached.filter((each) => each.ticket?.outcome === "failure").length;
+  const files = new Set(reached.flatMap((each) => changedAfter(each).map((path) => `${(each.ticket ?? each.session).project}\n${path}`)));
   const summary = reached.length
     ? `Shown to ${countedRuns(tickets, direct.length - tickets)} on this page, and ${reached.length - direct.length} more ` +
-      `through their learnings${failed ? `; ${counted(failed, "ticket")} failed` : ""}. Shown does not mean caused.`
+      `through their learnings${failed ? `; ${counted(failed, "ticket")} failed` : ""}. ` +
+      `${files.size ? `They then changed ${counted(files.size, "file")}. ` : ""}Shown does not mean caused.`
     : "No other ticket or session on this page was shown it.";
   return html(
     "section",

@@ -64,6 +64,8 @@ class List {
 
   mark(id) {
     this.current = id;
+    const place = this.matching.findIndex((row) => this.idOf(row) === id);
+    while (this.list.querySelectorAll("a").length <= place) extend(this.list);
     const links = [...this.list.querySelectorAll("a")];
     const chosen = links.find((each) => id !== null && each.hash === address(this.kind, id));
     for (const each of links) {

@@ -14,6 +14,7 @@ const VIEWS = {
     empty: "There is no learning yet. Agents write them with remember, and you with journal learnings add.",
   },
 };
+const SESSION_OF_AGENT = new Map(DATA.sessions.flatMap(({ session, agents }) => agents.map(({ id }) => [id, session])));
 // Null while the stats show, which have no list.
 let view = null;
 // Whether the arrow keys made this entry of the history, so that they may move it on.
@@ -64,7 +65,8 @@ function resolved(fragment) {
   if (Object.hasOwn(VIEWS, fragment.slice(1))) return firstOf(fragment.slice(1));
   if (!kind) return ["tickets", null, [html("h2", "clamp", `This page has nothing at ${decoded(fragment)}`)]];
   const start = decoded(rest);
-  const sessions = kind === "session" ? named([...SESSIONS.keys()], start) : [];
+  const agents = kind === "session" ? named([...SESSION_OF_AGENT.keys()], start) : [];
+  const sessions = [...new Set(agents.map((id) => SESSION_OF_AGENT.get(id)))];
   if (sessions.length === 1) return ["sessions", sessions[0], drawSession(SESSIONS.get(sessions[0]))];
   if (sessions.length) return ["sessions", null, drawMissing(kind, start, sessions)];
   // A session of thoughts is an item, and its links have the same form as an agent session's.
@@ -103,17 +105,55 @@ function reveal() {
   if (top < 0 || top > innerHeight / 2) view.pane.scrollIntoView();
 }
 
-// Each entry of the history keeps the filters that it was left with.
-function keepFilters() {
-  history.replaceState(Object.values(VIEWS).map(({ list }) => list.chosen), "");
+const pagedLists = () => (view ? [...view.pane.querySelectorAll("ul, ol"), view.list.list] : []);
+
+// Each entry of the history keeps the filters that it was left with, and where the reader was.
+function keepPlace() {
+  const place = {
+    filters: Object.values(VIEWS).map(({ list }) => list.chosen),
+    lengths: pagedLists().map((list) => list.children.length),
+    listTop: view?.list.list.scrollTop,
+    top: scrollY,
+  };
+  history.replaceState(place, "");
+}
+
+function returnTo({ lengths, listTop, top }) {
+  // Extending a list can add the lists inside its rows, so they are looked up afresh.
+  lengths.forEach((length, place) => {
+    const list = pagedLists()[place];
+    while (list && list.children.length < length && extend(list));
+  });
+  if (view) view.list.list.scrollTop = listTop;
+  scrollTo(0, top);
+}
+
+// The log knows a session by a digest of its client's id for it.
+async function followClientsId() {
+  const fragment = location.hash;
+  const [, id] = fragment.match(/^#session\/(.+)$/s) ?? [];
+  if (!id || view.list.current !== null || !crypto.subtle) return;
+  const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", new TextEncoder().encode(decoded(id))));
+  const digest = [...bytes.slice(0, 8)].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+  if (SESSIONS.has(digest) && location.hash === fragment) location.replace(address("session", digest));
+}
+
+// On a narrow screen the overview lies between a tab and its list.
+function revealList() {
+  const { top } = view.list.card.getBoundingClientRect();
+  if (isStacked() && top > innerHeight / 2) view.list.card.scrollIntoView();
 }
 
 function arrive() {
+  const left = history.state;
   arrowed = false;
-  Object.values(VIEWS).forEach(({ list }, place) => (list.chosen = history.state?.[place] ?? list.chosen));
-  keepFilters();
+  Object.values(VIEWS).forEach(({ list }, place) => (list.chosen = left?.filters?.[place] ?? list.chosen));
   show();
-  if (location.hash.includes("/")) reveal();
+  if (left?.lengths) returnTo(left);
+  else if (location.hash.includes("/")) reveal();
+  else if (view && location.hash) revealList();
+  keepPlace();
+  followClientsId();
 }
 
 function moveInList(event) {
@@ -121,6 +161,7 @@ function moveInList(event) {
   if (!next) return;
   event.preventDefault();
   if (next.hash && next.hash !== location.hash) {
+    if (!arrowed) keepPlace();
     history[arrowed ? "replaceState" : "pushState"](history.state, "", next.hash);
     arrowed = true;
     show();
@@ -141,12 +182,15 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("click", (event) => {
   const clicked = event.target.closest("a");
+  keepPlace();
   if (clicked?.matches(".skip")) {
     event.preventDefault();
     (view?.list.search ?? byId("stats-view")).focus();
   } else if (clicked?.hash === location.hash && clicked.hash.includes("/")) {
     arrowed = false;
     reveal(); // The address stays as it is, so no other event comes.
+  } else if (clicked?.hash === location.hash && view) {
+    revealList();
   }
 });
 byId("theme").addEventListener("click", () => {
@@ -158,8 +202,20 @@ addEventListener("input", () => {
   // The pane must not keep an item that the list has dropped.
   if (view.list.hidesCurrent) history.replaceState(history.state, "", `#${view.list.kind}s`);
   if (!location.hash.includes("/")) show();
-  keepFilters();
+  keepPlace();
 });
+// Browsers limit how often the history may be written, so that waits until scrolling has paused.
+let scrolled = null;
+addEventListener(
+  "scroll",
+  () => {
+    const fragment = location.hash;
+    clearTimeout(scrolled);
+    scrolled = setTimeout(() => location.hash === fragment && keepPlace(), 200);
+  },
+  { capture: true },
+);
+history.scrollRestoration = "manual";
 addEventListener("hashchange", arrive);
 for (const { list } of Object.values(VIEWS)) list.draw();
 arrive();

@@ -10,7 +10,7 @@ function sessionTitle(session) {
   return session.learnings.length ? `Saved: ${headline(savedBy(session)[0].text)}` : "No change on record";
 }
 
-const wasShownWithdrawn = (session) => session.first_shown.some(([place]) => ["reverted", "forgotten"].includes(DATA.items[place].standing));
+const wasShownWithdrawn = (session) => session.agents.some((agent) => agent.first_shown.some(([place]) => isWithdrawn(itemFor(session, place))));
 
 function sessionActivity(session) {
   return [

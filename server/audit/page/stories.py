@@ -9,15 +9,17 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from journal.facts.items import Ref
 from projections import items
-from projections.audit import profiles, runs
+from projections.audit import changes, profiles, runs
 from projections.audit.agent_sessions import SessionStory, session_story
+from projections.audit.asides import Aside
 from projections.audit.diagram import Diagram, diagram
 from projections.audit.findings import TITLES, Finding
-from projections.audit.mention import Mention, Mentions, caller
+from projections.audit.mention import Mention, caller, mention
 from projections.audit.report import Audit
 from projections.audit.selection import Selection
-from projections.audit.story import Story, story
+from projections.audit.story import Story, Teller, story
 from projections.items import Item
 from projections.shown import sessions
 from projections.shown.sessions import AgentSession
@@ -26,6 +28,7 @@ from projections.systems.cycle import Ticket
 from projections.systems.work import Run
 
 T = TypeVar("T")
+Json = dict[str, Any]
 EVENTS = 20_000
 LEARNINGS = 5000
 BYTES = 24 * 1024 * 1024
@@ -65,8 +68,8 @@ class _Collection:
         self.size = 0
         self.items: list[msgspec.Raw] = []
         self.learnings: dict[str, tuple[tuple[str, bool, bool, int], msgspec.Raw]] = {}
-        self._profiles = profiles.Profiles(state)
-        self._mentions = Mentions(state)
+        self._teller = Teller(state)
+        self._profiles = profiles.Profiles(state, self._teller.asides)
         self._places: dict[Mention, int] = {}
 
     def _encoded(self, value: Any) -> msgspec.Raw:
@@ -76,67 +79,89 @@ class _Collection:
 
     def _place(self, item: Mention) -> int:
         """Its index in `items`, where it is stored once, however often it was shown."""
+        if item.only_for:  # Each story says what is withdrawn for it alone.
+            item = self._teller.for_everyone(Ref(item.kind, item.id, item.seq)) or item
         place = self._places.setdefault(item, len(self.items))
         if place == len(self.items):
-            fields = msgspec.to_builtins(item) | {"withdrawal": self._withdrawal(item)}
-            self.items.append(self._encoded(fields))
+            self.items.append(self._encoded(self._with_its_withdrawal(item)))
             if item.kind == "learning":
                 self._profile(item, place)
         return place
 
     def _profile(self, item: Mention, place: int) -> None:
         profile = self._profiles.of(items.need(self.state, "learning", item.id))
+        asides = [self._with_its_withdrawal(aside) for aside in profile.set_aside]
         # Pins, then the live, then the newest, within each project.
         order = (profile.project, item.status != "live", not profile.pinned, -item.seq)
         self.learnings[item.id] = (
             order,
-            self._encoded(msgspec.to_builtins(profile) | {"place": place}),
+            self._encoded(msgspec.to_builtins(profile) | {"place": place, "set_aside": asides}),
         )
 
     def keep(self, learning: Item) -> None:
-        if found := self._mentions.of(learning.kind, learning.id, learning.seq):
-            self._place(found)
+        self._place_of(learning)
 
-    def _withdrawal(self, item: Mention) -> dict[str, str] | None:
-        """Who withdrew or superseded it, and why."""
-        if item.since is None:
-            return None
-        event = self.state.event(item.since)
-        reason = text_in(args_of(event), "reason")
-        return {"by": caller(event).name, "ts": event.head.ts, "reason": reason}
+    def _place_of(self, item: Item) -> int:
+        return self._place(self._teller.for_everyone(item.ref) or mention(self.state, item))
 
-    def _fields(self, told: Story | SessionStory, findings: list[Finding]) -> dict[str, Any]:
+    def _with_its_withdrawal(self, item: Mention | Aside) -> dict[str, Any]:
+        """Its fields, and who withdrew or superseded it, when and why."""
+        fields: dict[str, Any] = msgspec.to_builtins(item)
+        if item.since is not None:
+            event = self.state.event(item.since)
+            reason = text_in(args_of(event), "reason")
+            fields["withdrawal"] = {"by": caller(event).name, "ts": event.head.ts, "reason": reason}
+        return fields
+
+    def _fields(self, run: Run, told: Story | SessionStory, findings: list[Finding]) -> Json:
+        """What the stories of tickets and of sessions have in common."""
         steps = [
             msgspec.to_builtins(replace(step, shown=[]))
             | {"by": step.by.name, "shown": [self._place(item) for item in step.shown]}
             for step in told.steps
         ]
-        fields: dict[str, Any] = msgspec.to_builtins(replace(told, steps=[], learnings=[]))
+        named = [*told.learnings, *(item for step in told.steps for item in step.shown)]
+        set_aside = {
+            self._place(item): self._with_its_withdrawal(item) for item in named if item.only_for
+        }
+        fields: Json = msgspec.to_builtins(replace(told, steps=[], learnings=[]))
         return fields | {
             "by": told.by.name,
             "steps": steps,
-            "learnings": [self._place(each) for each in told.learnings],
+            "learnings": [self._place(learning) for learning in told.learnings],
+            "set_aside": set_aside,
+            "last_changed": list(map(list, changes.last_changed(self.state, run).items())),
             "findings": msgspec.to_builtins(findings),
         }
 
     def tell_ticket(self, ticket: Ticket, findings: list[Finding]) -> msgspec.Raw:
-        told = replace(story(self.state, ticket, self._mentions), learning=None)
+        told = replace(story(self.state, ticket, self._teller), learning=None)
         graph = diagram(self.state, items.under(self.state, ticket.id))
         drawn = msgspec.to_builtins(graph if len(graph.vertices) > 1 else Diagram([], []))
-        return self._encoded(
-            self._fields(told, findings) | {"graph": _clipped(drawn, _LABEL_CHARACTERS)}
-        )
+        fields = self._fields(Run("ticket", ticket.id), told, findings)
+        return self._encoded(fields | {"graph": _clipped(drawn, _LABEL_CHARACTERS)})
 
     def tell_session(self, session: AgentSession, findings: list[Finding]) -> msgspec.Raw:
-        fields = self._fields(session_story(self.state, session, self._mentions), findings)
-        # Its steps also hold what other sessions were shown under a ticket that they share.
-        showings = runs.showings(self.state, Run("session", session.id))
-        first_shown = []
-        for n, seq in {each.n: each.seq for each in reversed(showings)}.items():
-            item = items.at(self.state, n)
-            if found := self._mentions.of(item.kind, item.id, item.seq):
-                first_shown.append([self._place(found), seq])
-        return self._encoded(fields | {"first_shown": first_shown})
+        told = session_story(self.state, session, self._teller)
+        fields = self._fields(Run("session", session.id), told, findings)
+        agents = [self._agent(id_) for id_ in sessions.with_subagents(self.state, session.id)]
+        return self._encoded(fields | {"agents": agents})
+
+    def _agent(self, id_: str) -> Json:
+        """What a session or a subagent had in its own context, and wrote, for an impact's trail."""
+        written = sessions.written_by(self.state, id_)
+        first_shown: dict[int, int] = {}
+        for showing in runs.showings_to(self.state, [id_]):
+            first_shown.setdefault(showing.n, showing.seq)
+        for learning in written:
+            first_shown.pop(learning.n, None)
+        return {
+            "id": id_,
+            "first_shown": [
+                [self._place_of(items.at(self.state, n)), seq] for n, seq in first_shown.items()
+            ],
+            "learnings": [self._place_of(learning) for learning in written],
+        }
 
 
 def _newest_that_fit(state: State, audit: Audit) -> list[Ticket | AgentSession]:
@@ -169,8 +194,9 @@ def collect(
 ) -> Contents:
     """The learnings, in up to a third of the room, and then the newest stories that fit."""
     findings = defaultdict(list)
-    for each in audit.findings:
-        findings[each.ticket or each.session].append(each)
+    for finding in audit.findings:
+        for run_id in {finding.ticket, finding.session}:
+            findings[run_id].append(finding)
     collection = _Collection(state)
     wanted = profiles.selected(state, selection, {each.id for each in audit.tickets})
     for learning in wanted[:LEARNINGS]:

@@ -1,5 +1,5 @@
 const STEP_TONES = new Map([["refused", "warn"], ["reverted", "bad"], ["withdrew", "bad"], ["restored", "good"]]);
-const NAMES_ITS_TOOL = new Set(["search", "read", "call", "refused", "briefing"]);
+const NAMES_ITS_TOOL = new Set(["search", "read", "call", "refused"]);
 const NAMES_THOUGHTS = new Set(["builds_on", "challenges", "challenged_by", "revised_by", "revises"]);
 const NAMES_LEARNINGS = new Set(["supersedes", "helped", "misled", "echo_of"]);
 const HEADING_CHARACTERS = 140;
@@ -15,7 +15,7 @@ function fate(item) {
   const text = `since ${word}${item.since ? ` at seq ${item.since}` : ""}`;
   const newer = item.superseded_by !== item.id && item.superseded_by;
   const mark = badge(text, word === "superseded" ? "warn" : "bad");
-  return html("span", "", mark, newer && " by ", newer && learningLink(newer));
+  return html("span", "", mark, newer && " by ", newer && learningLink(newer), item.only_for && [" for ", html("bdi", "", item.only_for), " only"]);
 }
 
 // Who withdrew or superseded it, and why. Their ticket need not be on the page.
@@ -25,8 +25,7 @@ function drawWithdrawal({ withdrawal, standing }) {
   return html("p", "quiet", `${standing === "superseded" ? "Superseded" : "Withdrawn"} by ${by}, ${when(ts)}`, reason && ": ", reason && html("q", "", reason));
 }
 
-function drawShown(place) {
-  const item = DATA.items[place];
+function drawShown(item) {
   const isLearning = item.kind === "learning";
   const name = item.kind === "ticket" ? ticketLink(item.id) : link(noun(item.kind), item.id, "id", isLearning ? item.id.slice(0, 8) : item.id);
   const about = [isLearning ? taskEnding(item) : item.tag, item.imported_from && `imported from ${item.imported_from}`];
@@ -66,11 +65,11 @@ function drawStep(step, ticket) {
     step.by !== ticket.by && `by ${step.by}`,
     step.ts.slice(0, 10) === ticket.opened.slice(0, 10) ? step.ts.slice(11, 19) : when(step.ts),
   ];
-  const learned = ticket.learnings.map((place) => DATA.items[place]).filter((item) => item.seq === step.seq);
+  const learned = ticket.learnings.map((place) => itemFor(ticket, place)).filter((item) => item.seq === step.seq);
   const marks = [
     step.kind === "closed" && outcome && badge(outcome),
     step.inferred && badge("inferred: shown in its checkout", "info"),
-    step.marks.map((mark) => badge(mark, ["conclusion", "subagent"].includes(mark) ? "" : "warn")),
+    step.marks.map((mark) => (mark === "subagent" ? badge(`subagent ${step.subagent.slice(0, 8)}`, "") : badge(mark, mark === "conclusion" ? "" : "warn"))),
   ];
   return html(
     "li",
@@ -83,7 +82,7 @@ function drawStep(step, ticket) {
       step.text && (step.kind !== "opened" || step.text !== headline(step.text)) && html("p", "text", step.text),
       learned.map((item) => html("p", "quiet", "kept as learning ", learningLink(item.id), " ", fate(item))),
       html("p", "", Object.entries(details).map((detail) => drawDetail(detail, ticket))),
-      step.shown.length && html("ul", "shown", step.shown.map(drawShown)),
+      step.shown.length && html("ul", "shown", step.shown.map((place) => drawShown(itemFor(ticket, place)))),
       warned.map((text) => html("p", "banner warn", html("strong", "", "Warned about "), text)),
       told.length && html("p", "banner info", html("strong", "", "Told of the withdrawal of "), learningLinks(told)),
       step.kind === "search" && !step.shown.length && html("p", "quiet", "It was shown nothing."),
@@ -105,11 +104,11 @@ function drawFinding(title, { message, learning, related: [withdrawn] }, here = 
 }
 
 // What comes before the story of a ticket or a session.
-function drawAlerts({ learnings, findings }) {
-  const withdrawn = learnings.map((place) => DATA.items[place]).filter((item) => item.standing !== "live");
+function drawAlerts(run) {
+  const withdrawn = run.learnings.map((place) => itemFor(run, place)).filter((item) => item.standing !== "live");
   return [
     ...withdrawn.slice(0, 5).map((item) => html("p", "", "Its learning ", learningLink(item.id), " ", fate(item))),
-    ...findings.map((each) => drawFinding(DATA.titles[each.kind], each)),
+    ...run.findings.map((each) => drawFinding(DATA.titles[each.kind], each)),
   ];
 }
 

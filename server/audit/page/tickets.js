@@ -26,7 +26,8 @@ const ticketList = new List(byId("ticket-list"), {
   rows: DATA.tickets,
   idOf: (ticket) => ticket.ticket,
   filters: {
-    ending: (ticket) => [ending(ticket)],
+    // A revert takes back a success. A ticket that failed has failed all the same.
+    ending: (ticket) => [ending(ticket), ticket.outcome === "failure" && "failure"],
     finding: (ticket) => ticket.findings.map((each) => each.kind),
     workspace: (ticket) => [ticket.project],
     by: (ticket) => [ticket.by],

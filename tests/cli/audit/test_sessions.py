@@ -52,7 +52,44 @@ def test_a_story_tells_what_was_shown_and_saved(store, agent, lesson, run):
     assert [step["kind"] for step in story["steps"]] == ["briefing", "learned"]
     assert [each["id"] for each in story["steps"][0]["shown"]] == [lesson]
     assert [each["id"] for each in story["learnings"]] == [own]
-    assert LESSON in run("why", FIRST[:6]).out
+    assert LESSON in run("why", FIRST[:6], "--full").out
+
+
+def test_a_briefing_is_one_line_but_for_what_has_been_withdrawn(store, agent, lesson, run):
+    agent.remember("Zebras have stripes")
+    begun(store, "first")
+    told = run("why", FIRST).out
+    assert "shown 2 items (--full lists them)" in told
+    assert LESSON not in told
+    run("learnings", "forget", lesson)
+    told = run("why", FIRST).out
+    assert LESSON in told
+    assert "Zebras" not in told
+
+
+def test_each_hooks_step_is_named_for_its_moment(store, agent, lesson, run):
+    session = begun(store, "first")
+    agent.remember("The pool is behind pgbouncer")
+    agent.remember("The queue loses jobs", files=["queue.py"])
+    assert session.prompt("Why is the pool behind pgbouncer?")
+    assert session.read("queue.py")
+    session.open(agent)
+    assert session.stop()
+    steps = run("why", FIRST, "--json").json["steps"]
+    assert {(step["tool"], step["kind"]) for step in steps if "hook" in step["tool"]} == {
+        ("hook session-start", "briefing"),
+        ("hook prompt", "prompt"),
+        ("hook tool", "tool"),
+        ("hook stop", "reminder"),
+    }
+
+
+@pytest.mark.parametrize("command", ["audit", "sessions", "tickets", "stats", "log", "export"])
+def test_a_mistyped_absolute_workspace_is_refused(agent, lesson, run, command):
+    agent.search("nothing", workspace_path="/srv/only-searched")
+    run(command, "--workspace", WORKSPACE)
+    run(command, "--workspace", "/srv/only-searched")
+    assert "No folder or project is called" in run(command, "--workspace", "/srv/ap", code=1).err
 
 
 @pytest.mark.parametrize("by", ["the client's id", "its learning"])
@@ -88,16 +125,17 @@ def test_the_trail_of_a_lesson_goes_through_sessions(store, agent, lesson, run):
     trail = [(each["session"], each["depth"], each["via"]) for each in found["sessions"]]
     assert trail == [(FIRST, 1, lesson), (SECOND, 2, heir)]
     assert found["live_learnings"] == 1
-    assert "Shown to 1 session outside a ticket, and 1 more" in run("impact", lesson).out
+    assert "Shown to 1 session, and 1 more" in run("impact", lesson).out
 
 
-def test_a_session_and_its_ticket_count_once(store, agent, lesson, run):
+def test_a_session_is_listed_although_its_ticket_is(store, agent, lesson, run):
     ticket = begun(store, "first").open(agent)
     found = run("impact", lesson, "--json").json
     assert [each["tickets"] for each in found["sessions"]] == [[ticket]]
     told = run("impact", lesson).out
     assert "Shown to 1 ticket" in told
-    assert "session" not in told
+    assert f"{FIRST[:8]} session of ticket {ticket[:8]}" in told
+    assert "Shown to 1 session, and 0 more through their learnings: 1 of them" in told
 
 
 def test_the_writer_of_a_lesson_is_not_among_those_it_reached(store, agent, lesson, run):

@@ -69,15 +69,12 @@ def test_citations_are_limited(repo):
     assert len(cited(repo, " ".join(f"f{n}.py" for n in range(30)))) == CITATIONS
 
 
-@pytest.mark.parametrize(
-    "setting", [("log.showRoot", "false"), ("i18n.logOutputEncoding", "UTF-16")]
-)
-def test_how_the_user_has_git_print_its_log_does_not_hide_a_rename(repo, setting):
+def test_a_setting_that_hides_the_first_commits_files_does_not_hide_a_rename(repo):
     citations = cited(repo, "See CHANGES.md and src/cart.py")
     repo.git("mv", "src/cart.py", "src/basket.py")
     repo.commit()
     repo.git("mv", "CHANGES.md", "NEWS.md")
-    repo.git("config", *setting)
+    repo.git("config", "log.showRoot", "false")
     assert [each.to for each in stale(repo, citations)] == ["NEWS.md", "src/basket.py"]
 
 

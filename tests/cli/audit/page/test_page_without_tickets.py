@@ -69,7 +69,7 @@ def page(ids, opened):
 
 def test_a_learning_that_a_search_returned_outside_a_ticket_was_shown(ids, page):
     tab = page(at=f"#learning/{ids.found}")
-    expect(tab.locator("#learning .facts")).to_contain_text("Reachshown 1 time")
+    expect(tab.locator("#learning .facts")).to_contain_text("Useshown 1 time")
     expect(tab.locator("#learning-list [aria-current=true]")).not_to_contain_text("never shown")
 
 
