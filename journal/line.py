@@ -21,6 +21,7 @@ from journal.facts import Fact
 
 FORMAT = 1
 NO_HASH = "0" * 64
+SHORT_ID_CHARACTERS = 8
 CallOutcome = Literal["ok", "refused", "invalid", "error"]
 
 _OPEN, _HEAD, _BODY = b'{"hash":"', b'","head":', b',"body":'
@@ -116,6 +117,11 @@ def _object(raw: bytes | msgspec.Raw) -> dict[str, Any]:
 
 def timestamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
+
+
+def short_id(id_: str) -> str:
+    """The start of an id, as people are shown it. Commands and tools take it for the whole."""
+    return id_[:SHORT_ID_CHARACTERS]
 
 
 def new_salt() -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from journal.facts.items import Ref
-from journal.line import Event
+from journal.line import SHORT_ID_CHARACTERS, Event
 from projections.state import StaleCache, State, marks
 
 _EVERY_NAME = """
@@ -31,7 +31,8 @@ CREATE INDEX items_by_scope ON items (kind, scope) WHERE live AND scope IS NOT N
 CREATE INDEX items_by_change ON items (changed) WHERE changed IS NOT NULL;
 """
 COLUMNS = "n, kind, id, seq, ts, ticket, scope, tag, number, previous, source, live"
-PREFIX_CHARACTERS = 8
+PREFIX_CHARACTERS = SHORT_ID_CHARACTERS
+"""A tool takes the start of an id, if it is at least this long."""
 """Lists print this much of an id, so tools take it."""
 _LAST_CHARACTER = "\U0010ffff"
 

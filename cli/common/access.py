@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import typer
 
 from cli.common import options, terminal
+from journal.line import short_id
 from journal.store import Store, find_store
 from projections.items import Item
 from projections.learnings import withholding
@@ -87,7 +88,7 @@ def learning_named(state: State, store: str | None, prefix: str) -> Item:
     if learning is None:
         cause = "has no learning" if item.kind == "ticket" else "is private to another user"
         raise terminal.Failure(
-            f"{item.kind.title()} {item.id[:8]} {cause}. `journal learnings` lists yours."
+            f"{item.kind.title()} {short_id(item.id)} {cause}. `journal learnings` lists yours."
         )
     return learning
 

@@ -12,6 +12,7 @@ from cli.common import access, options, output, terminal
 from cli.common.terminal import counted, one_line, say
 from cli.investigate import filters
 from cli.maintain import integrity
+from journal.line import short_id
 from journal.store import find_store
 from journal.verification import Report
 from projections.audit.calibration import Calibration
@@ -210,9 +211,9 @@ def _say_findings(findings: list[Finding], limit: int) -> None:
 
 def _say_finding(finding: Finding) -> None:
     if finding.ticket:
-        run = finding.ticket[:8]
+        run = short_id(finding.ticket)
     else:
-        run = f"session {finding.session[:8]}" if finding.session else "no ticket"
+        run = f"session {short_id(finding.session)}" if finding.session else "no ticket"
     task = f": {finding.task}" if finding.task else ""
     seqs = ", ".join(map(str, finding.seqs[-_SEQS_LISTED:]))
     say(f"  {one_line(f'{run} by {finding.by}{task}', 98)}")

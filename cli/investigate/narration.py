@@ -8,6 +8,7 @@ from typing import Any
 
 from cli.common import terminal
 from cli.common.terminal import counted, one_line, say
+from journal.line import short_id
 from projections.audit.agent_sessions import SessionStory
 from projections.audit.asides import Aside
 from projections.audit.mention import Mention
@@ -31,7 +32,7 @@ def noun(kind: str) -> str:
 
 
 def short(kind: str, id_: str) -> str:
-    return id_[:8] if kind in ("ticket", "learning") else id_
+    return short_id(id_) if kind in ("ticket", "learning") else id_
 
 
 def _label(item: Mention) -> str:
@@ -49,7 +50,7 @@ def fate_of(item: Mention | Aside) -> str:
         return "live"
     fate = "WITHDRAWN" if item.status == "reverted" else item.status.upper()
     if item.superseded_by and item.superseded_by != getattr(item, "id", None):
-        fate += f" by {item.superseded_by[:8]}"
+        fate += f" by {short_id(item.superseded_by)}"
     if item.since:
         fate += f" at seq {item.since}"
     if item.only_for:
@@ -81,7 +82,7 @@ def say_story(story: Story, *, full: bool) -> None:
             "workspace": story.workspace,
             "opened": f"{terminal.when(story.opened)} by {story.by.name}",
             "agent": story.agent,
-            "session": ", ".join(session[:8] for session in story.sessions),
+            "session": ", ".join(short_id(session) for session in story.sessions),
             "imported from": story.imported_from,
             "status": listing(story.status, story.outcome),
             "tokens": budget,
@@ -92,13 +93,13 @@ def say_story(story: Story, *, full: bool) -> None:
         _say_step(step, story.opened, names_its_caller=step.by.name != story.by.name, full=full)
     say()
     for learning in story.learnings:
-        which = "" if learning.id == story.ticket else f" {one_line(learning.id[:8])}"
+        which = "" if learning.id == story.ticket else f" {one_line(short_id(learning.id))}"
         say(f"Its learning{which}{_by_whom(learning, story.steps)} is {fate_of(learning)}.")
     if not story.learnings:
         say("It has no learning.")
     if story.shown_to:
         others = counted(story.shown_to, "other ticket")
-        say(f"Its work was shown to {others}: journal impact {one_line(story.ticket[:8])}")
+        say(f"Its work was shown to {others}: journal impact {one_line(short_id(story.ticket))}")
 
 
 def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> None:
@@ -108,7 +109,7 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
             "workspace": story.workspace,
             "began": f"{terminal.when(story.began)} in {story.by.name}",
             "last active": terminal.when(story.last_active),
-            "tickets": ", ".join(ticket[:8] for ticket in story.tickets),
+            "tickets": ", ".join(short_id(ticket) for ticket in story.tickets),
             "subagents": story.subagents or None,
             "transcript": transcript,
         }
@@ -119,7 +120,7 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
         _say_step(step, story.began, names_its_caller=step.kind in _MAY_BE_ANOTHERS, full=full)
     say()
     for learning in story.learnings:
-        which = one_line(learning.id[:8]) + _by_whom(learning, story.steps)
+        which = one_line(short_id(learning.id)) + _by_whom(learning, story.steps)
         say(f"Its learning {which} is {fate_of(learning)}.")
     if not story.learnings:
         say("It saved no learning.")
@@ -130,7 +131,7 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
 def _by_whom(learning: Mention, steps: list[Step]) -> str:
     """Words that name the subagent which saved a learning, if one did."""
     writers = [step.subagent for step in steps if step.seq == learning.seq and step.subagent]
-    return f", by subagent {one_line(writers[0][:8])}," if writers else ""
+    return f", by subagent {one_line(short_id(writers[0]))}," if writers else ""
 
 
 def _say_step(step: Step, began: str, *, names_its_caller: bool, full: bool) -> None:
@@ -148,7 +149,7 @@ def _say_step(step: Step, began: str, *, names_its_caller: bool, full: bool) -> 
         details.pop("code", None),
         f"by {step.by.name}" if names_its_caller else None,
         "inferred: shown in its checkout" if step.inferred else None,
-        f"subagent {step.subagent[:8]}" if step.subagent else None,
+        f"subagent {short_id(step.subagent)}" if step.subagent else None,
         *(mark for mark in step.marks if mark != "subagent"),
         folded,
     )

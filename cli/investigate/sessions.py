@@ -4,6 +4,7 @@ from itertools import islice
 
 from cli.common import access, options, terminal
 from cli.investigate import filters
+from journal.line import short_id
 from projections.audit.agent_sessions import Summary, summary
 from projections.shown import sessions as known
 from projections.shown.sessions import AgentSession
@@ -48,7 +49,7 @@ def sessions(
 
 def _row(session: Summary) -> list[object]:
     return [
-        session.session[:8],
+        short_id(session.session),
         terminal.when(session.began),
         session.by.name,
         session.items_shown,

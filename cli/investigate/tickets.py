@@ -8,6 +8,7 @@ import typer
 
 from cli.common import access, options, terminal
 from cli.investigate import filters
+from journal.line import short_id
 from projections import catalog, items
 from projections.snapshot import Snapshot
 from projections.systems import cycle
@@ -61,4 +62,4 @@ def tickets(
 
 def _row(ticket: dict[str, Any]) -> list[object]:
     opened = terminal.when(ticket["timestamp"])
-    return [ticket["id"][:8], opened, ticket["status"], ticket["outcome"], ticket["task"]]
+    return [short_id(ticket["id"]), opened, ticket["status"], ticket["outcome"], ticket["task"]]

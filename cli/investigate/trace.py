@@ -9,6 +9,7 @@ from cli.common import access, options, terminal
 from cli.investigate import narration, sessions, trail
 from cli.investigate.code import narration as code_narration
 from cli.investigate.code.command import why_commit
+from journal.line import short_id
 from journal.store import find_store
 from projections.audit import difference
 from projections.audit.agent_sessions import SessionStory, session_story
@@ -105,7 +106,7 @@ def _run_named(state: State, prefix: str) -> Ticket | AgentSession:
         return cycle.need_ticket(state, ticket)
     if writer := writer_of(state, item.n):
         return starting_with(state, writer)[0]
-    short = item.id[:8]
+    short = short_id(item.id)
     raise terminal.Failure(
         f"Learning {short} was written under no ticket, and no hook saw its session. `journal show "
         f"{short}` has its history, and `journal impact {short}` who was shown it."

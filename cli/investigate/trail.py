@@ -5,6 +5,7 @@ from collections import defaultdict
 from cli.common import terminal
 from cli.common.terminal import counted, one_line, say
 from cli.investigate.narration import WIDTH, fate_of, listing, noun, say_mention
+from journal.line import short_id
 from projections.audit.impact import Impact, Reached
 
 _DEEPEST_INDENT = 8
@@ -46,14 +47,14 @@ def _in_tree_order(listed: list[Reached]) -> list[Reached]:
 
 def _say_reached(reached: Reached, impact: Impact) -> None:
     margin = "    " * (min(reached.depth, _DEEPEST_INDENT) - 1)
-    heading = one_line(f"{reached.run.id[:8]} {_about(reached, impact)}", 200)
+    heading = one_line(f"{short_id(reached.run.id)} {_about(reached, impact)}", 200)
     say(margin + heading, bold=True, colour="red" if reached.outcome == "failure" else None)
     details = []
     if reached.opening and reached.opening.task is not None:
         details.append(f"task: {reached.opening.task}")
     if reached.learning is not None:
         is_a_ticket = reached.run.kind == "ticket"
-        which = f"({reached.learning_status})" if is_a_ticket else reached.learnings[-1][:8]
+        which = f"({reached.learning_status})" if is_a_ticket else short_id(reached.learnings[-1])
         details.append(f"learning {which}: {reached.learning}")
     for detail in details:
         say(f"{margin}  {one_line(detail, WIDTH - len(margin) - 2)}")
@@ -63,16 +64,16 @@ def _about(reached: Reached, impact: Impact) -> str:
     if reached.run.kind == "ticket":
         what = listing(reached.outcome, reached.status if reached.status != "closed" else None)
     else:
-        what = f"session of ticket {reached.tickets[0][:8]}" if reached.tickets else "session"
+        what = f"session of ticket {short_id(reached.tickets[0])}" if reached.tickets else "session"
     if reached.depth > 1:
-        via = reached.via[:8]
+        via = short_id(reached.via)
     else:
         via = "it" if reached.via == impact.item.id else reached.via
     return listing(
         what,
         f"by {reached.opening.by}" if reached.opening else None,
         f"shown {via} at seq {reached.seq}",
-        f"in subagent {reached.subagent[:8]}" if reached.subagent else None,
+        f"in subagent {short_id(reached.subagent)}" if reached.subagent else None,
         "since withdrawn for it" if reached.set_aside else None,
         "inferred" if reached.inferred else None,
         "only after writing its learning" if reached.after_learning else None,
@@ -110,7 +111,7 @@ def _summary(impact: Impact) -> list[str]:
         seqs = ", ".join(map(str, calls[-_IDS:]))
         sentences.append(f"Outside any ticket: {counted(len(calls), 'call')}, last at seq {seqs}.")
     if twins := impact.same_text:
-        ids = ", ".join(twin[:8] for twin in twins[:_IDS])
+        ids = ", ".join(short_id(twin) for twin in twins[:_IDS])
         sentences.append(
             f"The same text is live in {counted(len(twins), 'other learning')}: {ids}."
         )

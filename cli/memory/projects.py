@@ -7,6 +7,7 @@ import msgspec
 import typer
 
 from cli.common import access, options, terminal
+from journal.line import short_id
 from projections import projects
 from projections.snapshot import Snapshot
 from projections.state import State
@@ -66,10 +67,10 @@ def _listed(view: Snapshot, store: str | None) -> list[dict[str, Any]]:
 
 def _row(project: dict[str, Any]) -> list[object]:
     return [
-        project["id"][:8] + "*" * project["current"],
+        short_id(project["id"]) + "*" * project["current"],
         project["learnings"],
         _KNOWN_BY.get(project["known_by"], project["known_by"]),
-        " ".join(each[:8] for each in project["sees"]) or None,
+        " ".join(short_id(each) for each in project["sees"]) or None,
         project["name"],
     ]
 
@@ -126,7 +127,7 @@ def _known(state: State, word: str, store: str | None) -> Workspace:
         id_ for id_ in names if len(word) >= 4 and id_.startswith(word.lower())
     ]
     if len(found) != 1:
-        listed = ", ".join(sorted(id_[:8] for id_ in found))
+        listed = ", ".join(sorted(short_id(id_) for id_ in found))
         raise terminal.Failure(
             f"{word!r} fits several projects: {listed}. Give one of these ids."
             if found

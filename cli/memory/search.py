@@ -5,6 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.common import access, options, terminal
+from journal.line import short_id
 from journal.store import find_store
 from projections import catalog, items
 from projections.items import Item
@@ -101,7 +102,7 @@ def _standing(visible: Visible, item: Item) -> str:
 
 
 def _short(row: dict[str, Any]) -> str:
-    return str(row["id"][:8] if row["kind"] in ("ticket", "learning") else row["id"])
+    return str(short_id(row["id"]) if row["kind"] in ("ticket", "learning") else row["id"])
 
 
 def _marked(row: dict[str, Any]) -> str:

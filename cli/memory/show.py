@@ -8,6 +8,7 @@ import typer
 from cli.common import access, options, terminal
 from cli.investigate.narration import fate_of
 from journal import limits
+from journal.line import short_id
 from projections import catalog, items
 from projections.audit.asides import Asides
 from projections.learnings import learnings, rules
@@ -42,7 +43,7 @@ def show(
         terminal.say("\nWhat the user said", bold=True)
         for quote in details["quotes"]:
             words = quoted(quote["text"], limits.QUOTE_CHARACTERS)
-            terminal.say(f"  {quote['at'][:10]}, session {quote['session'][:8]}: {words}")
+            terminal.say(f"  {quote['at'][:10]}, session {short_id(quote['session'])}: {words}")
     if history:
         terminal.say("\nHistory", bold=True)
         terminal.say("\n".join(history))

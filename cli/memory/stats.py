@@ -8,6 +8,7 @@ import typer
 from cli.common import access, options, terminal
 from cli.common.terminal import counted, one_line, say
 from cli.investigate import filters
+from journal.line import short_id
 from journal.store import find_store
 from projections.state import State
 from server.audit.stats import Overview, Table, overview
@@ -83,7 +84,7 @@ def _say_table(table: Table) -> None:
     width = max(map(len, cells), default=0)
     for row, cell in zip(rows, cells, strict=True):
         status = "" if row.status == "live" else f"({row.status}) "
-        start = f"  {one_line(row.learning_id[:8])}  {cell:<{width}}{status}"
+        start = f"  {one_line(short_id(row.learning_id))}  {cell:<{width}}{status}"
         say(start + one_line(row.learning, 100 - len(start)))
     if more := table.ranking.total - len(rows):
         say(f"  and {more:,} more; --limit 0 lists them all.")

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import msgspec
 
+from journal.line import short_id
 from projections import items, projects
 from projections.audit import calibration, inheritance
 from projections.audit.mention import THOUGHTS, caller
@@ -82,7 +83,7 @@ def _after_withdrawn(audited: Audited) -> Iterator[_Case]:
         learning = each.learning
         ticket = audited.unreverted.get(learning.ticket or "")
         if ticket or (learning.ticket is None and audited.selection.takes_loose(learning.ts)):
-            own = "" if learning.id == learning.ticket else f"learning {learning.id[:8]}: "
+            own = "" if learning.id == learning.ticket else f"learning {short_id(learning.id)}: "
             seqs, message = sorted({each.seq, learning.seq}), own + each.message
             writer = sessions.writer_of(audited.state, learning.n)
             session = sessions.root_of(audited.state, writer) if writer else None

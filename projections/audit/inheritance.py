@@ -5,6 +5,7 @@ from functools import cache, partial
 
 import msgspec
 
+from journal.line import short_id
 from projections import items
 from projections.items import Item
 from projections.learnings import evidence, learnings
@@ -70,7 +71,7 @@ def _kept(state: State, heir: Heir) -> bool:
 
 
 def _fate(state: State, learning: Item) -> str:
-    return f"learning {learning.id[:8]}, since {learnings.status(state, learning)}"
+    return f"learning {short_id(learning.id)}, since {learnings.status(state, learning)}"
 
 
 def _echoes(state: State) -> Iterator[Heir]:
@@ -88,7 +89,7 @@ def _helped(state: State) -> Iterator[Heir]:
 
 def _what(state: State, id_: str, *, is_ticket: bool) -> str:
     if is_ticket:
-        return f"the work of ticket {id_[:8]}, since reverted"
+        return f"the work of ticket {short_id(id_)}, since reverted"
     return _fate(state, items.need(state, "learning", id_))
 
 
@@ -111,5 +112,5 @@ def _shown_to_sessions(state: State) -> Iterator[Heir]:
         for own in written:
             if own.live and own.seq > shown.seq and not state.one(corrects, id_, item_id, own.id):
                 what = _what(state, id_, is_ticket=is_ticket)
-                message = f"its {noun} {shown.agent[:8]} was shown {what}"
+                message = f"its {noun} {short_id(shown.agent)} was shown {what}"
                 yield Heir(own, SHOWN, id_, shown.seq, message)

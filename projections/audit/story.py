@@ -14,7 +14,7 @@ from journal.facts import plans as plan_facts
 from journal.facts.evidence import LearningEchoed, LearningVoted, WithdrawalTold
 from journal.facts.items import ItemsShown, Ref
 from journal.facts.learnings import LearningRemembered
-from journal.line import Event
+from journal.line import Event, short_id
 from projections import catalog, items, projects
 from projections.audit.asides import Asides
 from projections.audit.changes import Work, work_of
@@ -160,7 +160,9 @@ def step(
         details = {"code": text_in(event.body, "code")}
     details |= _structure(state, main, facts, args)
     stale = stale_in(event.body)
-    details["warned"] = [f"{id_[:8]}: {each.phrase()}" for id_ in stale for each in stale[id_]]
+    details["warned"] = [
+        f"{short_id(id_)}: {each.phrase()}" for id_ in stale for each in stale[id_]
+    ]
     details |= _evidence(event)
     marks = {
         "research skipped": ticket and head.seq == ticket.skipped,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from journal.facts.projects import ProjectInherited, ProjectsLinked, ProjectsUnlinked
+from journal.line import short_id
 from projections import projects
 from server.arguments.shapes import Arguments
 from server.callers.workspace import Workspace
@@ -67,7 +68,7 @@ def _sightings(places: Places) -> list[Row]:
 
 
 def _called(place: Workspace) -> str:
-    return f"{place.project_path} ({place.project[:8]})"
+    return f"{place.project_path} ({short_id(place.project)})"
 
 
 def _linked(call: Call[Places], args: Pair, decision: Decision) -> View:
@@ -81,7 +82,7 @@ def _unlinked(call: Call[Places], args: Pair, decision: Decision) -> View:
     parted = [fact.other for fact in decision.all(ProjectsUnlinked)]
     if not parted:
         return _answer(call, decision, "There is no such link. Nothing changed.")
-    names = ", ".join(f"{projects.name_of(call.state, each)} ({each[:8]})" for each in parted)
+    names = ", ".join(f"{projects.name_of(call.state, each)} ({short_id(each)})" for each in parted)
     text = f"{_called(one)} is unlinked from {names}. Each keeps the learnings written under it."
     if any(
         each in projects.linked(call.state, one.project)

@@ -9,6 +9,7 @@ from journal.code import records
 from journal.facts import Fact
 from journal.facts.learnings import GLOBAL
 from journal.facts.rules import RuleProposed
+from journal.line import short_id
 from projections.items import Item
 from projections.learnings import headings, imports_of_0_2, learnings
 from server.callers.workspace import Workspace
@@ -149,14 +150,14 @@ class Notes:
             self._batch.remark(
                 entry.where,
                 f"It is pinned in an earlier wording, which a file cannot change. To take the new "
-                f"one, run `journal learnings unpin {old.item.id[:8]}` and import again.",
+                f"one, run `journal learnings unpin {short_id(old.item.id)}` and import again.",
             )
             return True
         if self._actor.why_not_replace(old.item, self._actor.place.project):
             self._batch.remark(
                 entry.where,
                 "Its earlier wording is a rule, or another project's, which a file cannot change. "
-                f"To take the new one: `journal learnings correct {old.item.id[:8]}`.",
+                f"To take the new one: `journal learnings correct {short_id(old.item.id)}`.",
             )
             return True
         # The new wording may carry a heading or an introduction that was redacted.
@@ -203,7 +204,7 @@ class Notes:
             self._batch.remark(
                 entry.where,
                 f"The file says that {quoted(given.learning, _QUOTED)} is pinned. "
-                f"Only you can do that: `journal learnings pin {id_[:8]}`.",
+                f"Only you can do that: `journal learnings pin {short_id(id_)}`.",
             )
 
     def report(self) -> dict[str, Any]:
@@ -221,11 +222,11 @@ class Notes:
             self._batch.remark(
                 each.file,
                 f"It no longer says {quoted(each.text, _QUOTED)}, which stays here until "
-                f"`journal learnings forget {each.item.id[:8]}`.",
+                f"`journal learnings forget {short_id(each.item.id)}`.",
             )
         for each in gone[_NAMED:]:
             self._batch.remark(
-                f"learning {each.item.id[:8]}",
+                f"learning {short_id(each.item.id)}",
                 "Its file no longer says it either. `--json` lists them all, as `no_longer_said`.",
             )
         return ({} if self._place else {"projects": [GLOBAL]}) | {

@@ -13,6 +13,7 @@ from journal import limits
 from journal.facts import Fact
 from journal.facts.learnings import LearningSetAside
 from journal.facts.rules import LearningQuoted, RuleHeard
+from journal.line import short_id
 from projections.items import Item
 from projections.learnings import learnings
 from projections.learnings import rules as stored_rules
@@ -116,9 +117,11 @@ def _new_rule(call: Call, id_: str, sentence: str, wording: Item) -> list[Fact]:
 def saved_notice(state: State, rule: Item) -> str:
     """What the user is told."""
     said = quoted(learnings.text(state, rule), _TOLD_CHARACTERS)
-    notice = f"Saved as your rule: {said} To forget it: journal learnings forget {rule.id[:8]}"
+    notice = (
+        f"Saved as your rule: {said} To forget it: journal learnings forget {short_id(rule.id)}"
+    )
     if earlier := stored_rules.would_replace(state, rule):
-        listed = ", ".join(id_[:8] for id_ in earlier)
+        listed = ", ".join(short_id(id_) for id_ in earlier)
         notice += (
             f"\nYour earlier rule {listed} stays too. To settle that: journal learnings review"
         )

@@ -14,6 +14,7 @@ from journal.facts.learnings import (
     LearningUnpinned,
 )
 from journal.facts.rules import RuleAccepted, RuleEnded
+from journal.line import short_id
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings, privacy, rows
@@ -40,7 +41,9 @@ def _move(call: Call, args: Move) -> Decision[list[str]]:
     if args.to != "everywhere" and (
         foreign := [learning for learning in chosen if learning not in call.visible]
     ):
-        raise Invalid(f"Learning {foreign[0].id[:8]} is another project's. Run this in that one.")
+        raise Invalid(
+            f"Learning {short_id(foreign[0].id)} is another project's. Run this in that one."
+        )
     facts, copies, ids = list[Fact](), list[Row](), list[str]()
     merged: set[Item] = set()
     for learning in chosen:

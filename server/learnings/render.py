@@ -8,7 +8,8 @@ from typing import Any
 import msgspec
 
 from journal.code.records import Stale
-from projections import items, projects
+from journal.line import short_id
+from projections import projects
 from projections.items import Item
 from projections.learnings import learnings, rows
 from projections.learnings.visible import Visible
@@ -53,7 +54,7 @@ def line(
     `standing_labels` is given for a pin or a rule under a heading that says what it is.
     """
     state, under_own_heading = visible.state, standing_labels is not None
-    shown, id_ = rows.of(state, learning), short_id(learning.id)
+    shown, id_ = rows.of(state, learning), _id_for_an_agent(learning.id)
     teammate = text_in(state.event(learning.seq).body, "writer")
     labels = {
         f"from {quoted(teammate, _AUTHOR_CHARACTERS)}": teammate,
@@ -72,9 +73,9 @@ def line(
     return f"- ({about}) {text}{rest}{_warning(learning, stale)}"
 
 
-def short_id(id_: str) -> str:
-    """Tools take the start of an id. That of an imported one may start many."""
-    return id_[: items.PREFIX_CHARACTERS] if re.match("[0-9a-f]{8}-", id_) else named(id_)
+def _id_for_an_agent(id_: str) -> str:
+    """The short id of a UUID. An imported id is given whole, since its start may be many ids'."""
+    return short_id(id_) if re.match("[0-9a-f]{8}-", id_) else named(id_)
 
 
 def is_pinned(state: State, learning: Item) -> bool:

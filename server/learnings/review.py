@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import msgspec
 
 from journal import limits
+from journal.line import short_id
 from projections.items import Item
 from projections.learnings import evidence, learnings, privacy, rules, succession
 from projections.learnings.visible import Visible
@@ -49,7 +50,7 @@ def doubts(visible: Visible, staleness: Staleness) -> dict[Item, list[Doubt]]:
 
 
 def _said(state: State, learning: Item) -> str:
-    return f"{learning.id[:8]}: {excerpt(learnings.text(state, learning), _CHARACTERS)}"
+    return f"{short_id(learning.id)}: {excerpt(learnings.text(state, learning), _CHARACTERS)}"
 
 
 def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
@@ -57,7 +58,7 @@ def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
     heard = rules.unsettled(state, learning) if visible.is_own_rule(learning) else None
     if heard:
         wording = excerpt(learnings.text(state, heard.wording), limits.QUOTE_CHARACTERS)
-        said = f"these are your words. The agent's, {heard.wording.id[:8]}, are: {wording}"
+        said = f"these are your words. The agent's, {short_id(heard.wording.id)}, are: {wording}"
         yield Doubt("wording", said, heard.wording.id)
     elif not rules.is_waiting(state, learning):
         return
@@ -115,7 +116,9 @@ def _disputed(state: State, learning: Item) -> Iterator[Doubt]:
         for ballot in against[-_BALLOTS:]:
             if ticket := cycle.ticket(state, ballot.voter):
                 task = excerpt(cycle.task(state, ticket), _CHARACTERS)
-                yield Doubt("disputed", f"it misled ticket {ticket.id[:8]}: {task}", ticket.id)
+                yield Doubt(
+                    "disputed", f"it misled ticket {short_id(ticket.id)}: {task}", ticket.id
+                )
 
 
 def _echoed(state: State, learning: Item) -> Iterator[Doubt]:
@@ -141,7 +144,7 @@ def _rivals(state: State, live: list[Item]) -> Iterator[tuple[Item, Doubt]]:
         for older in succession.all_below(state, learning.id):
             rival = newest.setdefault(older, learning)
             if rival != learning and _unsettled(state, rival, learning):
-                said = f"{older[:8]} was also corrected by {_said(state, learning)}"
+                said = f"{short_id(older)} was also corrected by {_said(state, learning)}"
                 yield rival, Doubt("rival", said, learning.id)
 
 

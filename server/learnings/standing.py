@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
 from journal import limits
+from journal.line import short_id
 from projections.items import Item
 from projections.learnings import learnings, rules
 from projections.learnings.visible import Visible
@@ -57,7 +58,7 @@ class Standing:
         return showing(self.visible, rules.would_replace(self.visible.state, rule))
 
     def line(self, learning: Item, stale: render.Warnings) -> str:
-        labels = [f"said later than {rule.id[:8]}" for rule in self.said_before(learning)]
+        labels = [f"said later than {short_id(rule.id)}" for rule in self.said_before(learning)]
         width = limits.STANDING_LINE_BYTES
         while True:
             line = render.line(self.visible, learning, width, stale, standing_labels=labels)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from journal.facts import Fact
 from journal.facts.evidence import WithdrawalTold
-from journal.line import Head
+from journal.line import Head, short_id
 from projections.items import Item
 from projections.learnings import learnings
 from projections.learnings.visible import Visible
@@ -104,7 +104,9 @@ def _how(state: State, status: str, seq: int) -> str:
 def _text(
     state: State, ids: list[str], how: str, reason: str, newer: Item | None, *, own: bool
 ) -> str:
-    listed = ", ".join(quoting.named(id_ if len(ids) <= _WHOLE_IDS else id_[:8]) for id_ in ids)
+    listed = ", ".join(
+        quoting.named(id_ if len(ids) <= _WHOLE_IDS else short_id(id_)) for id_ in ids
+    )
     subject, verb = ("learning", "was") if len(ids) == 1 else ("learnings", "were")
     known = "wrote" if own else "were shown"
     text = f"Withdrawn: {subject} {listed}, which you {known}, {verb} {how}. Do not rely on it."

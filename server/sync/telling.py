@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from journal.feeds.entries import Learning, Seal
 from journal.feeds.feed import Feed
+from journal.line import short_id
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings, rules, succession
@@ -38,27 +39,29 @@ def pin_changes(state: State, project: str, before: Pins) -> list[str]:
     now = pins(state, project)
     changed = sync.named(state, now.live ^ before.live)
     notes = [
-        f"{who} pinned learning {id_[:8]}, which is in every briefing here."
+        f"{who} pinned learning {short_id(id_)}, which is in every briefing here."
         for id_ in sorted(now.live - before.live)
         if (who := learnings.pinned_by(state, changed[id_]))
     ]
     notes += [_lost(state, changed[id_]) for id_ in sorted(before.live - now.live)]
     return notes + [
-        f"An agent's learning {id_[:8]} corrects the pin {pin[:8]}, which stays. "
+        f"An agent's learning {short_id(id_)} corrects the pin {short_id(pin)}, which stays. "
         "`journal learnings review` has both."
         for pin, id_ in sorted(now.contested - before.contested)
     ]
 
 
 def _lost(state: State, pin: Item) -> str:
-    short, seq = pin.id[:8], learnings.hidden_at(state, pin)
+    short, seq = short_id(pin.id), learnings.hidden_at(state, pin)
     if seq is None:
         return f"A teammate unpinned learning {short}. `journal learnings pin {short}` undoes that."
     who, newer = _hidden_by(state, pin, seq)
     if newer is None:
         return f"{who} withdrew the pin {short}. `journal show {short}` says why."
     pinned = "is" if learnings.marks_of(state, newer).pinned else "is not"
-    return f"{who} corrected the pin {short}. The correction, {newer.id[:8]}, {pinned} pinned."
+    return (
+        f"{who} corrected the pin {short}. The correction, {short_id(newer.id)}, {pinned} pinned."
+    )
 
 
 def own_rules(state: State, project: str, user: Identity) -> list[Item]:
@@ -70,13 +73,13 @@ def lost_rules(state: State, before: list[Item]) -> list[str]:
     notes = []
     for rule in before:
         if seq := learnings.hidden_at(state, items.at(state, rule.n)):
-            short, (who, newer) = rule.id[:8], _hidden_by(state, rule, seq)
+            short, (who, newer) = short_id(rule.id), _hidden_by(state, rule, seq)
             if newer is None:
                 notes.append(f"{who} withdrew your rule {short}. `journal show {short}` says why.")
             elif not rules.is_rule(state, newer):
                 notes.append(
                     f"{who} corrected your rule {short}, so it has left your briefings. To make "
-                    f"the correction your rule: `journal learnings rule {newer.id[:8]}`."
+                    f"the correction your rule: `journal learnings rule {short_id(newer.id)}`."
                 )
     return notes
 
@@ -99,7 +102,7 @@ def wrongly_published(state: State, share: Share, feed: Feed) -> list[str]:
         why: str | None = gate.why_it_stays(each)
         why = "corrected" if why == "withdrawn" and id_ in corrected else why
         if why in _AGAINST_THE_RULES:
-            found[_AGAINST_THE_RULES[why]].append(id_[:8])
+            found[_AGAINST_THE_RULES[why]].append(short_id(id_))
     if not found:
         return []
     listed = " ".join(f"These were {why}: {', '.join(ids)}." for why, ids in found.items())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from journal import disk
+from journal.line import short_id
 from projections.items import Item
 from projections.systems import sync
 from server.policy.changing import Actor
@@ -68,7 +69,7 @@ def _the_teams(actor: Actor) -> tuple[list[Item], list[str]]:
         (own if is_ours and privacy.may_leave(pin) else others).append(pin)
     if not others:
         return own, []
-    listed = " ".join(pin.id[:8] for pin in others)
+    listed = " ".join(short_id(pin.id) for pin in others)
     return own, [
         "Pins that are private, or come from another project, are left out. To make them this "
         f"team's: journal rules move {listed} --to team"

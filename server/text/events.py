@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from journal.line import Event
+from journal.line import Event, short_id
 from server.text import display
 
 _GISTS = (
@@ -34,7 +34,7 @@ def gist(event: Event) -> str:
     args = found if isinstance(found := body.get("args"), dict) else {}
     given = [args.get(key) for key in _GISTS]
     if event.head.tool.startswith("learnings ") and "id" in args and "learning" not in args:
-        given = [f"{str(args['id'])[:8]} {args.get('reason') or ''}"]
+        given = [f"{short_id(str(args['id']))} {args.get('reason') or ''}"]
     tags = " ".join(str(fact.get("type")) for fact in event.facts)
     return next((text for text in (body.get("error"), *given) if isinstance(text, str)), tags)
 
@@ -42,7 +42,9 @@ def gist(event: Event) -> str:
 def line(event: Event) -> str:
     head = event.head
     tool = head.tool.replace("containerized_reasoning_mcp_", "…")
-    columns = f"{display.when(head.ts)}  {tool:<29} {head.outcome:<7} {(head.ticket or '-')[:8]:<8}"
+    columns = (
+        f"{display.when(head.ts)}  {tool:<29} {head.outcome:<7} {short_id(head.ticket or '-'):<8}"
+    )
     user = event.body.get("user")
     who = f"{display.one_line(user, 24)}: " if isinstance(user, str) else ""
     return f"{head.seq:>6}  {columns}  {who}{display.one_line(gist(event), 70)}".replace("\n", " ")

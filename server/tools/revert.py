@@ -6,6 +6,7 @@ from typing import Any
 from journal.facts import Fact
 from journal.facts.cycle import TicketRestored, TicketReverted
 from journal.facts.learnings import LearningReverted, LearningSetAside
+from journal.line import short_id
 from projections import catalog, items
 from projections.items import Item
 from projections.learnings import learnings, succession
@@ -163,7 +164,7 @@ def _restored(call: Call, args: Compensate | ByPerson, decision: Decision[str | 
     hidden = [each for each in made if each.kind == "learning" and not each.live]
     for each in hidden[:_NAMED]:
         why = learnings.status(call.state, each)
-        sentences.append(f"Its learning {each.id[:8]} stays hidden, as it is {why}.")
+        sentences.append(f"Its learning {short_id(each.id)} stays hidden, as it is {why}.")
     if len(hidden) > _NAMED:
         sentences.append(f"So do {len(hidden) - _NAMED} more.")
     if not ticket.closed:

@@ -6,6 +6,7 @@ from typing import Any
 
 from cli.get_started.demo import learning
 from cli.get_started.demo.stage import Agent, Stage, expect
+from journal.line import short_id
 
 _LESSON = "A database connection timeout at checkout goes away if you raise maxRetryCount to 50."
 _THEORY = {
@@ -119,9 +120,14 @@ async def _look_deeper(stage: Stage, agent: Agent) -> None:
 
 def _trace(stage: Stage, wrong: str, heir: str, failed: str) -> None:
     stage.scene("A person asks why invoicing failed, and who else was shown the first lesson")
-    expect(heir[:8] in stage.command("why", failed[:8]), "the story to name the second lesson")
-    reached = stage.command("impact", wrong[:8], elsewhere=True)
-    expect(heir[:8] in reached and failed[:8] in reached, "the trail to reach the failure")
+    expect(
+        short_id(heir) in stage.command("why", short_id(failed)),
+        "the story to name the second lesson",
+    )
+    reached = stage.command("impact", short_id(wrong), elsewhere=True)
+    expect(
+        short_id(heir) in reached and short_id(failed) in reached, "the trail to reach the failure"
+    )
 
 
 async def _withdraw(stage: Stage, agent: Agent, wrong: str) -> None:
@@ -163,7 +169,7 @@ def _prove(stage: Stage, wrong: str, heir: str) -> None:
     stage.scene("It is still in the history")
     expect("reverted" in stage.command("search", "raise", "retry", "--all", "-n", "2"), "a mark")
     expect("maxRetryCount" in stage.command("show", wrong, quiet=True), "the history to hold it")
-    stage.command("log", "--ticket", wrong[:8])
+    stage.command("log", "--ticket", short_id(wrong))
     stage.scene("The log is the only truth: delete the cache, and replay")
     before = json.loads(stage.command("replay", "--check", "--json", quiet=True))
     shutil.rmtree(stage.store / "cache")
@@ -183,6 +189,8 @@ def _review(stage: Stage, wrong: str, failed: str) -> None:
     if not stage.shop.has_git:
         stage.tell("This part needs git, which is not on PATH.")
         return
-    expect(failed[:8] in stage.command("blame", "billing.py:3-5"), "the failed ticket's lines")
-    lines = stage.command("impact", wrong[:8])
+    expect(
+        short_id(failed) in stage.command("blame", "billing.py:3-5"), "the failed ticket's lines"
+    )
+    lines = stage.command("impact", short_id(wrong))
     expect("billing.py:4-5" in lines and "payments.py:4-5" in lines, "both workers' lines")

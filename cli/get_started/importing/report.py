@@ -5,6 +5,7 @@ import shlex
 from typing import Any
 
 from cli.common import terminal
+from journal.line import short_id
 from journal.store import Store
 from projections.projects import is_path
 
@@ -27,7 +28,7 @@ def tell(report: dict[str, Any], store: Store, *, dry_run: bool, store_named: bo
         terminal.say(f"  {terminal.one_line(each['learning'], 300)}\n")
     quiet, more = sum(each["quiet"] for each in learnings), len(files) - _FILES_NAMED
     private, replaced = report["private"], sum(len(each["replaces"]) for each in learnings)
-    undo = ["journal", "learnings", "undo-import", (report.get("import_id") or "")[:8]]
+    undo = ["journal", "learnings", "undo-import", short_id(report.get("import_id") or "")]
     undo += ["--store", store.label] if store_named else []
     terminal.fields(
         {

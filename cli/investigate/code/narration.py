@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from cli.common import terminal
 from cli.common.terminal import counted, one_line, paragraph, say
 from cli.investigate.narration import listing, say_mention
+from journal.line import short_id
 from projections.audit.blame import Author, Blame, Line
 from projections.audit.changes import ChangedFile, Touched, Work
 from projections.audit.runs import KINDS, ids_of
@@ -19,7 +20,7 @@ _MENTIONS = 5
 
 def _ids(ids: Sequence[str], joint: str = ", ") -> str:
     more = f" and {len(ids) - _IDS} more" if len(ids) > _IDS else ""
-    return joint.join(one_line(id_[:8]) for id_ in ids[:_IDS]) + more
+    return joint.join(one_line(short_id(id_)) for id_ in ids[:_IDS]) + more
 
 
 def _ranges(numbers: list[int]) -> str:
@@ -78,7 +79,7 @@ def say_blame(blame: Blame, *, each_line: bool, briefly: bool = False) -> None:
 def _say_lines(lines: list[Line]) -> None:
     width = max(len(_verdict(line)) for line in lines)
     for line in lines:
-        lead = f"{line.number:>5}  {_verdict(line):<{width}}  {(line.commit or '')[:8]:<8}  "
+        lead = f"{line.number:>5}  {_verdict(line):<{width}}  {short_id(line.commit or ''):<8}  "
         say((lead + line.text.expandtabs(4)[:200]).rstrip())
     say()
 
@@ -92,7 +93,7 @@ def _say_heading(author: Author) -> None:
         terminal.when(opening.ts),
         f"in session {_ids(author.sessions)}" if author.sessions else None,
     )
-    say(one_line(f"{author.run.id[:8]} {about}", 200), bold=True)
+    say(one_line(f"{short_id(author.run.id)} {about}", 200), bold=True)
     if ticket:
         say(f"  {one_line(f'task: {opening.task}', 98)}")
 
@@ -168,12 +169,14 @@ def say_work(work: Work | None, *, full: bool) -> None:
     if work.branch or work.opened_on or work.closed_on or not work.files:
         where = listing(
             f"branch {work.branch}" if work.branch else "no branch",
-            f"opened at {work.opened_on[:8]}" if work.opened_on else None,
-            f"closed at {work.closed_on[:8]}" if work.closed_on else None,
+            f"opened at {short_id(work.opened_on)}" if work.opened_on else None,
+            f"closed at {short_id(work.closed_on)}" if work.closed_on else None,
         )
         say(one_line(f"Its checkout: {where}.", 200))
     if work.commits:
-        paragraph(f"Its commits: {', '.join(one_line(commit[:8]) for commit in work.commits)}.")
+        paragraph(
+            f"Its commits: {', '.join(one_line(short_id(commit)) for commit in work.commits)}."
+        )
     if not work.files:
         say("It changed no file." if work.complete else "Its changes are not on record.")
         return
@@ -236,7 +239,7 @@ def _say_review(review: Review | None) -> None:
     for holding in review.commits:
         by_commit[holding.commit, holding.subject].append(holding)
     for (commit, subject), holdings in by_commit.items():
-        say(f"  {commit[:8]} {one_line(subject, 88)}" if commit else "  Not committed")
+        say(f"  {short_id(commit)} {one_line(subject, 88)}" if commit else "  Not committed")
         for holding in holdings:
             where = one_line(f"{holding.path}:{_ranges(holding.lines)}", 400)
             say(f"    {where}  {_runs(holding.runs)}")

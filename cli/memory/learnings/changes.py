@@ -10,6 +10,7 @@ import typer
 
 from cli.common import access, consent, options, privacy, terminal
 from cli.memory.learnings.printing import say_learning, say_text
+from journal.line import short_id
 from journal.store import find_store
 from projections.items import Item
 from projections.learnings import learnings, rows
@@ -90,7 +91,7 @@ def _on_the_same_subject(store: str | None, workspace: str | None, text: str) ->
 def _chosen_to_replace(near: list[Listed]) -> list[str]:
     terminal.say("On the same subject:")
     for number, rule in enumerate(near, 1):
-        say_text(rule.learning, f"[{number}]", most_lines=4, id_=rule.learning_id[:8])
+        say_text(rule.learning, f"[{number}]", most_lines=4, id_=short_id(rule.learning_id))
     numbers = [str(number) for number in range(1, len(near) + 1)]
     question = f"Replace [{'], ['.join(numbers)}], [k]eep them, or [q]uit? "
     while (key := consent.one_key(question)) not in (*numbers, "k"):
@@ -163,7 +164,7 @@ def _tell(reply: Reply, as_json: bool, same_subject: Sequence[Listed] = ()) -> N
     if as_json or reply.failed:
         access.report(reply, as_json)
         return
-    older = ", ".join(id_[:8] for id_ in row["superseded"])
+    older = ", ".join(short_id(id_) for id_ in row["superseded"])
     where = "every project" if row.get("global") else terminal.one_line(row["workspace"], 200)
     terminal.say(f"Corrected {older}. It is now:" if older else f"Saved for {where}:")
     say_learning(msgspec.convert(row, Listed))
@@ -212,7 +213,7 @@ def change(
         else:
             unchanged = f"was already {done}. Nothing changed"
             now = f"is {done}" if reply.fields["changed"] else unchanged
-            terminal.say(f"Learning {reply.fields['learning_id'][:8]} {now}.")
+            terminal.say(f"Learning {short_id(reply.fields['learning_id'])} {now}.")
         terminal.warn(reply.notes)
     if any(reply.failed for reply in replies):
         raise typer.Exit(1)

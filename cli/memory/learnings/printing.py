@@ -3,6 +3,7 @@
 import textwrap
 
 from cli.common import terminal
+from journal.line import short_id
 from projections.learnings.rows import Listed
 from server.learnings import trust
 from server.learnings.render import TASK_ENDINGS
@@ -15,8 +16,8 @@ _WHOSE = {"here": "your rule", "everywhere": "your rule everywhere", "team": "yo
 
 
 def say_learning(row: Listed, *, full: bool = False) -> None:
-    say_wrapped(", ".join(filter(None, _about(row))), row.learning_id[:8], bold=True)
-    say_text(row.learning, most_lines=None if full else _LINES, id_=row.learning_id[:8])
+    say_wrapped(", ".join(filter(None, _about(row))), short_id(row.learning_id), bold=True)
+    say_text(row.learning, most_lines=None if full else _LINES, id_=short_id(row.learning_id))
     if row.files:
         say_detail(f"files: {', '.join(row.files)}")
     for change in row.stale:

@@ -6,6 +6,7 @@ import typer
 
 from cli.common import access, options, privacy, terminal
 from cli.memory.learnings import changes as learnings
+from journal.line import short_id
 from journal.store import find_store
 from projections.snapshot import Snapshot
 from server.learnings.moving import MOVE
@@ -78,7 +79,7 @@ def move(
         return
     now = "is now" if reply.fields["changed"] else "was already"
     for rule in reply.fields["rules"]:
-        terminal.say(f"{rule['learning_id'][:8]} {now} {_MOVED[reach]}.")
+        terminal.say(f"{short_id(rule['learning_id'])} {now} {_MOVED[reach]}.")
     if reach == "team":
         terminal.say("Teammates get it through `journal sync`, or `journal rules write` and git.")
     terminal.warn(reply.notes)

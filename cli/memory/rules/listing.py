@@ -10,6 +10,7 @@ from cli.common import access, consent, options, terminal
 from cli.memory.learnings import changes as learnings
 from cli.memory.learnings.printing import how_often_said, say_text, say_wrapped
 from cli.memory.rules import changes
+from journal.line import short_id
 from journal.store import find_store
 from projections.state import State
 from server.learnings import overview
@@ -76,7 +77,7 @@ def _say(project: str, told: Overview, *, numbered: bool) -> None:
         if rule.reach != reach:
             reach = rule.reach
             terminal.say(f"\n{_HEADINGS[reach]}", bold=True)
-        say_text(rule.learning, rule.learning_id[:8], most_lines=4)
+        say_text(rule.learning, short_id(rule.learning_id), most_lines=4)
         about = ", ".join(_about(rule))
         say_wrapped(about, f"[{number}]" if numbered else "", "yellow" if rule.left_out else None)
     if left_out := sum(rule.left_out for rule in told.rules):
@@ -95,7 +96,7 @@ def _about(rule: Told) -> list[str]:
         about.append(how_often_said(rule.times_said, rule.last_said))
     if rule.reach == "team" and rule.private:
         about.append("private, so the team does not get it")
-    about += [f"said later than {id_[:8]}" for id_ in rule.said_later_than]
+    about += [f"said later than {short_id(id_)}" for id_ in rule.said_later_than]
     if rule.also_in:
         about.append(f"also in {', '.join(rule.also_in)}: move it everywhere?")
     return about

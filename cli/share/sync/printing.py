@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 
 from cli.common import terminal
+from journal.line import short_id
 from server.callers.workspace import Workspace
 from server.sync.exchange import Leaving, Report
 from server.sync.shares import Share
@@ -33,7 +34,7 @@ def reports(found: Sequence[Report], dry_run: bool) -> None:
         for leaving in report.texts:
             _text(leaving)
         if report.private:
-            ids = ", ".join(id_[:8] for id_ in report.private)
+            ids = ", ".join(short_id(id_) for id_ in report.private)
             terminal.paragraph(f"Private, until `journal learnings share ID`: {ids}.", "  ")
         _unknown(report.unknown_writers, mine=report.mine)
         for note in report.notes:
@@ -55,7 +56,7 @@ def _text(leaving: Leaving) -> None:
         "files: ": ", ".join(text.files),
         "cites: ": ", ".join(cited),
     }
-    terminal.say(f"    {leaving.id[:8]}")
+    terminal.say(f"    {short_id(leaving.id)}")
     for label, value in parts.items():
         for line in terminal.inert(label + value).splitlines() if value else ():
             terminal.say(f"      {line}")
@@ -173,7 +174,7 @@ def _target(shared: Shared) -> None:
     synced = terminal.when(shared.synced) if shared.synced else "never"
     terminal.say(f"Last synced: {synced}. Waiting to be published: {tally(shared.waiting)}.")
     rows = [
-        [writer.name or writer.key or None, writer.learnings, writer.state, writer.feed[:8]]
+        [writer.name or writer.key or None, writer.learnings, writer.state, short_id(writer.feed)]
         for writer in (*shared.writers, *shared.unknown_writers)
     ]
     if rows:
