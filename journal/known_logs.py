@@ -11,11 +11,11 @@ from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
-from platformdirs import user_state_path
 
 from journal import disk
 from journal.errors import JournalError, LogLost
 from journal.line import START, BadLine, parse
+from journal.location import state_folder
 from journal.store import Store
 
 
@@ -133,7 +133,7 @@ def _forget_where_it_was(first: _First) -> None:
 
 
 def _records() -> Path:
-    return user_state_path("reasoning-journal", appauthor=False) / "known-logs"
+    return state_folder() / "known-logs"
 
 
 def _path(store_folder: Path) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from journal.errors import JournalError
 from journal.files.log import FileLog
-from journal.location import VARIABLE, chosen
+from journal.location import VARIABLE, chosen, state_folder
 from journal.log import Log
 
 _DATABASE = re.compile("postgres(?:ql)?://", re.IGNORECASE)
@@ -56,8 +56,6 @@ def find_store(location: str | os.PathLike[str] | None = None) -> Store:
 
 
 def _database(url: str) -> Store:
-    from platformdirs import user_state_path
-
     try:
         from journal.postgres import address
         from journal.postgres.log import PostgresLog
@@ -67,5 +65,5 @@ def _database(url: str) -> Store:
             "Install reasoning-journal with its `postgres` extra.",
         ) from error
     found = address.parse(url)
-    folder = user_state_path("reasoning-journal", appauthor=False) / "stores" / found.key
+    folder = state_folder() / "stores" / found.key
     return Store(PostgresLog(found), folder, found.label, url, shared=True)

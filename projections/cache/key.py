@@ -9,15 +9,14 @@ import hmac
 import os
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from journal import disk
+from journal.location import state_folder
 
 _KEY_BYTES = 32
 
 
 def key_path() -> Path:
-    return user_state_path("reasoning-journal", appauthor=False) / "cache.key"
+    return state_folder() / "cache.key"
 
 
 def find_key(*, create: bool) -> bytes | None:

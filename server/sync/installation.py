@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from platformdirs import user_state_path
 
 from journal import disk, limits
 from journal.errors import JournalError
 from journal.feeds import keys
+from journal.location import state_folder
 from server.arguments import secrets
 from server.refusal import excerpt
 
@@ -39,7 +39,7 @@ class Trust(msgspec.Struct):
 
 
 def folder() -> Path:
-    return user_state_path("reasoning-journal", appauthor=False) / "sync"
+    return state_folder() / "sync"
 
 
 @contextmanager
