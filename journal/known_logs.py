@@ -26,7 +26,7 @@ class _First(msgspec.Struct, frozen=True):
     hash: str
 
 
-class _Record(msgspec.Struct, frozen=True):
+class _KnownLog(msgspec.Struct, frozen=True):
     folder: bytes = b""
     """Of a store in files."""
     written: _First | None = None
@@ -59,10 +59,10 @@ def warn_once(store: Store) -> str | None:
     warning = record.warning
     with suppress(JournalError, OSError):  # Whatever uses the store next reports these.
         if record.lost and not _lacks(store, record.lost):
-            _save(store, _Record(written=record.lost))
+            _save(store, _KnownLog(written=record.lost))
         elif record.written and _lacks(store, record.written):
             warning = str(LogLost(store.label))
-            _save(store, _Record(lost=record.lost or record.written))
+            _save(store, _KnownLog(lost=record.lost or record.written))
         elif warning:
             _save(store, replace(record, warning=None))
     return warning
@@ -140,13 +140,13 @@ def _path(store_folder: Path) -> Path:
     return _records() / f"{sha256(os.fsencode(store_folder)).hexdigest()[:24]}.json"
 
 
-def _read(path: Path) -> _Record:
+def _read(path: Path) -> _KnownLog:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=_Record)
+        return msgspec.json.decode(path.read_bytes(), type=_KnownLog)
     except (OSError, msgspec.DecodeError):
-        return _Record()
+        return _KnownLog()
 
 
-def _save(store: Store, record: _Record) -> None:
+def _save(store: Store, record: _KnownLog) -> None:
     record = replace(record, folder=b"" if store.shared else os.fsencode(store.folder))
     disk.replace(_path(store.folder), [msgspec.json.encode(record)])

@@ -13,7 +13,7 @@ from journal.line import short_id
 from journal.store import find_store
 from projections.audit import difference
 from projections.audit.agent_sessions import SessionStory, session_story
-from projections.audit.difference import Change, Moment
+from projections.audit.difference import ItemChange, Moment
 from projections.audit.impact import Impact
 from projections.audit.impact import impact as impact_of
 from projections.audit.story import Story, story
@@ -192,7 +192,7 @@ def diff(
         terminal.note(f"The newest {most} items; --limit 0 lists them all.")
 
 
-def _since(earlier: Moment, view: Snapshot) -> tuple[int, list[Change]]:
+def _since(earlier: Moment, view: Snapshot) -> tuple[int, list[ItemChange]]:
     """The seq of the later point, and what has changed by then."""
     last = view.state.tip().seq
     if last < earlier.seq:
@@ -200,7 +200,7 @@ def _since(earlier: Moment, view: Snapshot) -> tuple[int, list[Change]]:
     return last, difference.changes(earlier, view.state)
 
 
-def _row(change: Change) -> list[str]:
+def _row(change: ItemChange) -> list[str]:
     added = change.before is None
     state = change.after if added else f"{change.before} -> {change.after}"
     id_ = narration.short(change.kind, change.id)

@@ -9,7 +9,7 @@ import typer
 from cli.common import access, options, terminal
 from journal.files.log import FileLog
 from journal.repair import rewrite as repairing
-from journal.repair.rewrite import Plan
+from journal.repair.rewrite import RepairPlan
 from journal.store import Store, find_store
 from journal.verification import verify_log
 from projections.snapshot import answer
@@ -37,7 +37,7 @@ def repair(
     log = found.existing_log()
     checked = verify_log(log)
     if checked.ok:
-        valid = repairing.Plan(findings=[], salvaged=checked.events, lost=[])
+        valid = repairing.RepairPlan(findings=[], salvaged=checked.events, lost=[])
         sentence = f"Nothing to repair: all {checked.events} events are valid."
         _conclude("sound", valid, {}, sentence, as_json)
         return
@@ -59,7 +59,9 @@ def repair(
     _conclude("repaired", plan, done, _summary(found, plan, done), as_json)
 
 
-def _conclude(status: str, plan: Plan, more: dict[str, Any], sentence: str, as_json: bool) -> None:
+def _conclude(
+    status: str, plan: RepairPlan, more: dict[str, Any], sentence: str, as_json: bool
+) -> None:
     if as_json:
         nothing: dict[str, Any] = {"kept": [], "skipped": []}
         terminal.say_json({"status": status} | msgspec.to_builtins(plan) | nothing | more)
@@ -67,7 +69,7 @@ def _conclude(status: str, plan: Plan, more: dict[str, Any], sentence: str, as_j
         terminal.say(sentence)
 
 
-def _show(plan: Plan) -> None:
+def _show(plan: RepairPlan) -> None:
     terminal.say("Damage", bold=True)
     for each in plan.findings[:_SHOWN]:
         times = f" ({each.count} times in this segment)" if each.count > 1 else ""
@@ -95,7 +97,7 @@ def _rebuilt(store: Store) -> dict[str, Any]:
     return {"skipped": [{"seq": seq, "fact": fact} for seq, fact in orphans]}
 
 
-def _summary(store: Store, plan: Plan, done: dict[str, Any]) -> str:
+def _summary(store: Store, plan: RepairPlan, done: dict[str, Any]) -> str:
     lines = [f"Repaired: {plan.salvaged} events salvaged, and the log can be written again."]
     lines += [f"Kept {store.folder / 'quarantine' / name}" for name in done["kept"]]
     if skipped := done["skipped"]:

@@ -12,7 +12,7 @@ from cli.common import access, options, output, terminal
 from journal import limits
 from journal.redaction.find import SHORTEST, Secret
 from journal.store import Store, find_store
-from server.commands.redact import Locations, Redaction, remnants, search
+from server.commands.redact import Locations, RedactionRun, remnants, search
 
 _LISTED = 20
 _SHARED = (
@@ -47,7 +47,7 @@ def redact(
         locations = search(found, secret, progress)
     if not as_json:
         _show(found, locations)
-    run = Redaction(found, secret, locations)
+    run = RedactionRun(found, secret, locations)
     refused = locations.maskable and not (yes or (not as_json and _confirmed()))
     if not refused and (locations.maskable or locations.unsettled):
         run.run(access.client(), reason)

@@ -21,11 +21,11 @@ Time = Annotated[datetime, Meta(tz=True)]
 _ROOTED = re.compile(r"~/|[A-Za-z]:")
 
 
-class _Entry(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="type", gc=False):
+class _FeedEntry(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="type", gc=False):
     pass
 
 
-class Start(_Entry, frozen=True, tag="start"):
+class Start(_FeedEntry, frozen=True, tag="start"):
     """The first line, whose hash names the feed."""
 
     key: Annotated[str, Meta(pattern=r"\Aed25519:[0-9a-f]{64}\Z")]
@@ -33,7 +33,7 @@ class Start(_Entry, frozen=True, tag="start"):
     nonce: Token
 
 
-class Learning(_Entry, frozen=True, tag="learning"):
+class Learning(_FeedEntry, frozen=True, tag="learning"):
     """It is published again if its task ends later, to give the outcome."""
 
     id: Id
@@ -49,21 +49,21 @@ class Learning(_Entry, frozen=True, tag="learning"):
     """In a feed of `MINE`, which holds every project's."""
 
 
-class Mark(_Entry, frozen=True, tag="mark"):
+class Mark(_FeedEntry, frozen=True, tag="mark"):
     id: Id
     token: Token
     kind: MarkKind
     of: Id | None = None
 
 
-class Lift(_Entry, frozen=True, tag="lift"):
+class Lift(_FeedEntry, frozen=True, tag="lift"):
     """Ends the mark with this token, whoever set it."""
 
     id: Id
     token: Token
 
 
-class Inheritance(_Entry, frozen=True, tag="inheritance"):
+class Inheritance(_FeedEntry, frozen=True, tag="inheritance"):
     """In a feed of `MINE`: the project `id` sees what `former` had at that time."""
 
     id: Id
@@ -71,14 +71,14 @@ class Inheritance(_Entry, frozen=True, tag="inheritance"):
     at: Time
 
 
-class Redaction(_Entry, frozen=True, tag="redaction"):
+class Redaction(_FeedEntry, frozen=True, tag="redaction"):
     """The body of the earlier line with this hash was replaced by one with this sum."""
 
     line: Hash
     sum: Hash
 
 
-class Seal(_Entry, frozen=True, tag="seal"):
+class Seal(_FeedEntry, frozen=True, tag="seal"):
     """Signs all the lines before it, and a checkpoint of the writer's log."""
 
     log: Hash

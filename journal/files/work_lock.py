@@ -17,7 +17,7 @@ _FLAGS = os.O_RDWR | getattr(os, "O_NOFOLLOW", 0)
 _POLL_SECONDS = 0.02
 
 
-class Turn:
+class HeldWorkLock:
     def __init__(self, path: Path, descriptor: int) -> None:
         self._path = path
         self.name = f"{os.fstat(descriptor).st_ino:x}"
@@ -30,14 +30,14 @@ class Turn:
 
 
 @contextmanager
-def work_lock(path: Path, *, wait: bool = True) -> Iterator[Turn]:
+def work_lock(path: Path, *, wait: bool = True) -> Iterator[HeldWorkLock]:
     """Without `wait`, raises `BlockingIOError` if another process is at work."""
     from filelock import lock_descriptor  # Commands that only read start sooner without it.
 
     while True:
         with disk.opened(path, _FLAGS | os.O_CREAT) as descriptor:
             if lock_descriptor(descriptor, blocking=False):
-                turn = Turn(path, descriptor)
+                turn = HeldWorkLock(path, descriptor)
                 turn.beat()
                 yield turn
                 return

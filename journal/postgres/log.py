@@ -13,7 +13,7 @@ from journal.log import Log
 from journal.postgres import sql
 from journal.postgres.address import Address
 from journal.postgres.recent import RecentLines
-from journal.postgres.session import Rows, Session
+from journal.postgres.session import DatabaseSession, Rows
 from journal.redaction import mask
 
 _FIRST_PAGE, _LARGEST_PAGE = 128, 2048
@@ -38,7 +38,7 @@ class PostgresLog(Log):
 
     def __init__(self, address: Address, patience: float = limits.LOCK_SECONDS) -> None:
         self._recent = RecentLines()
-        self._session = Session(address, on_connect=self._recent.clear)
+        self._session = DatabaseSession(address, on_connect=self._recent.clear)
         self._patience = patience
         self._created = False
         self._seen = _LAST_SEQ

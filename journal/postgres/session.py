@@ -18,7 +18,7 @@ Rows = list[tuple[Any, ...]]
 _OLDEST_SERVER = 14
 
 
-class _Connection(psycopg.Connection[Any]):
+class _ConnectionWithDeadline(psycopg.Connection[Any]):
     """A stalled backend still answers TCP's keepalives, so only a deadline of ours notices it."""
 
     seconds = 0.0
@@ -27,7 +27,7 @@ class _Connection(psycopg.Connection[Any]):
         return super().wait(gen, interval, self.seconds)
 
 
-class Session:
+class DatabaseSession:
     """The lock belongs to a transaction, and ends with it.
 
     A dead connection is replaced unseen, except under the lock, which died with it.
@@ -40,7 +40,7 @@ class Session:
         """What tells the transaction that last took the lock from any other."""
         self._address = address
         self._on_connect = on_connect
-        self._connection: _Connection | None = None
+        self._connection: _ConnectionWithDeadline | None = None
         self._hang_up: Callable[[], object] = lambda: None
         self._lock_seconds = 0.0
 
@@ -100,13 +100,13 @@ class Session:
             self.close()  # Interrupted, so the connection's state is unknown.
             raise
 
-    def _connected(self) -> _Connection:
+    def _connected(self) -> _ConnectionWithDeadline:
         if self._connection is not None:
             return self._connection
         if self.locked:
             raise self._lost("it ended while the lock was held")
         try:
-            connection = _Connection.connect(
+            connection = _ConnectionWithDeadline.connect(
                 autocommit=True, prepare_threshold=None, **self._address.parameters
             )
         except (psycopg.Error, UnicodeError) as error:

@@ -25,14 +25,14 @@ _GAPS_AN_EVENT = 1000
 _FINDINGS_RECORDED = 100
 
 
-class Plan(msgspec.Struct, frozen=True, kw_only=True):
+class RepairPlan(msgspec.Struct, frozen=True, kw_only=True):
     findings: list[Fault]
     salvaged: int
     lost: list[tuple[int, int]]
     """The first and last seq of each run of events that cannot be saved."""
 
 
-def plan(log: FileLog) -> Plan:
+def plan(log: FileLog) -> RepairPlan:
     return _plan(_survey(log))
 
 
@@ -45,11 +45,11 @@ def _survey(log: FileLog) -> Damage:
         ) from error
 
 
-def _plan(survey: Damage) -> Plan:
-    return Plan(findings=survey.findings, salvaged=len(survey.kept), lost=survey.lost)
+def _plan(survey: Damage) -> RepairPlan:
+    return RepairPlan(findings=survey.findings, salvaged=len(survey.kept), lost=survey.lost)
 
 
-def repair(log: FileLog, agreed: Plan, seconds: float = limits.LOCK_SECONDS) -> list[str]:
+def repair(log: FileLog, agreed: RepairPlan, seconds: float = limits.LOCK_SECONDS) -> list[str]:
     """Carry out the plan. Returns the quarantine files that hold the segments as they were.
 
     Killed at any point, it has lost nothing, and can be run again.

@@ -44,7 +44,7 @@ class Participant(msgspec.Struct):
     """Forgotten, reverted, restored or corrected, and not with a ticket."""
 
 
-class Turn(msgspec.Struct, frozen=True):
+class TurningPoint(msgspec.Struct, frozen=True):
     """An event that withdrew, corrected or restored something, or changed the log itself."""
 
     seq: int
@@ -59,7 +59,7 @@ class Turn(msgspec.Struct, frozen=True):
 
 class Activity(msgspec.Struct):
     participants: list[Participant] = []
-    turns: list[Turn] = []
+    turns: list[TurningPoint] = []
     calls: Counter[tuple[float, bool]] = msgspec.field(default_factory=Counter)
     """How many were made in each tenth of a second since 1970, by whether they were carried out."""
     without_ticket: set[int] = set()
@@ -105,7 +105,7 @@ def activity(state: State, selection: Selection, tickets: Container[str]) -> Act
     return found
 
 
-def _turns(event: Event, who: Caller) -> list[Turn]:
+def _turns(event: Event, who: Caller) -> list[TurningPoint]:
     head = event.head
     learnings_by_kind: dict[str, list[str]] = {}
     for fact in event.facts:
@@ -118,12 +118,14 @@ def _turns(event: Event, who: Caller) -> list[Turn]:
             learnings_by_kind["learning_corrected"] = older
     reason = text_in(args_of(event), "reason") if learnings_by_kind else ""
     return [
-        Turn(head.seq, head.ts, kind, None if ids else head.ticket, who.name, reason or None, ids)
+        TurningPoint(
+            head.seq, head.ts, kind, None if ids else head.ticket, who.name, reason or None, ids
+        )
         for kind, ids in learnings_by_kind.items()
     ]
 
 
-def _count(found: Activity, person: Participant, event: Event, turns: list[Turn]) -> None:
+def _count(found: Activity, person: Participant, event: Event, turns: list[TurningPoint]) -> None:
     head = event.head
     person.events += 1
     person.tickets += any(fact.get("type") == "ticket.opened" for fact in event.facts)

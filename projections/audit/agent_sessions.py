@@ -19,7 +19,7 @@ from projections.shown.seen import OWN_CALL
 from projections.shown.sessions import AgentSession
 from projections.state import State, text_in
 from projections.systems import work
-from projections.systems.work import Record, Run
+from projections.systems.work import Run, WorkRecord
 
 
 class Summary(msgspec.Struct, frozen=True, kw_only=True):
@@ -108,7 +108,7 @@ def _steps(teller: Teller, run: Run) -> Iterator[Step]:
             yield step
 
 
-def _work_step(state: State, record: Record) -> Step:
+def _work_step(state: State, record: WorkRecord) -> Step:
     event = state.event(record.seq)
     code = code_in(event.body) or Code()
     details = {"files": [file.path for file in code.changed], "commits": list(code.commits)}

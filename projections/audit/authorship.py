@@ -16,7 +16,7 @@ from projections.shown import sessions
 from projections.state import State
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
-from projections.systems.work import Record, Run
+from projections.systems.work import Run, WorkRecord
 
 _NAMES = 50
 _RUN_ELSEWHERE = 3
@@ -48,10 +48,10 @@ class Credit(NamedTuple):
     """No edit tool of these sessions wrote it. It appeared in a turn that ran a shell command."""
 
 
-class Change(NamedTuple):
+class RecordedChange(NamedTuple):
     """What one record says of one file."""
 
-    record: Record
+    record: WorkRecord
     began_at: float
     file: FileChange
 
@@ -60,7 +60,7 @@ class _Claim(NamedTuple):
     """A record that has a line, and how well it fits."""
 
     evidence: Evidence
-    record: Record
+    record: WorkRecord
 
 
 class Authorship:
@@ -74,7 +74,7 @@ class Authorship:
         self._tickets_of = cache(partial(sessions.all_tickets, state))
         self._open_beside = cache(self._open_tickets_at_work)
 
-    def changes(self, names: Sequence[str]) -> list[Change]:
+    def changes(self, names: Sequence[str]) -> list[RecordedChange]:
         """The changes to a file under these names, or under those that it was renamed from."""
         stored = [name.encode(errors="backslashreplace").decode() for name in names]
         changes, every_name = [], list(dict.fromkeys(stored))
@@ -128,10 +128,10 @@ class Authorship:
                     claims[index].append(_Claim(evidence, change.record))
         return claims
 
-    def _changes(self, keys: list[int]) -> Iterator[Change]:
+    def _changes(self, keys: list[int]) -> Iterator[RecordedChange]:
         for record in work.records_with(self._state, keys, self.projects):
             code = self._code(record)
-            yield from (Change(record, code.at or 0, file) for file in code.changed)
+            yield from (RecordedChange(record, code.at or 0, file) for file in code.changed)
 
     def _credit(self, claims: list[_Claim]) -> Credit:
         """The best fit wins, and of equal ones the latest, with whoever was at work meanwhile."""
@@ -153,12 +153,12 @@ class Authorship:
             uncertain=not edits and any(run.kind == "session" for run in writers),
         )
 
-    def _editors(self, edit: Record) -> set[Run]:
+    def _editors(self, edit: WorkRecord) -> set[Run]:
         """The session that made an edit, and those of its tickets that were open."""
         tickets = [ticket for ticket in self._tickets_of(edit.run.id) if _was_open(ticket, edit)]
         return {edit.run, *(Run("ticket", ticket.id) for ticket in tickets)}
 
-    def _open_tickets_at_work(self, record: Record) -> list[Run]:
+    def _open_tickets_at_work(self, record: WorkRecord) -> list[Run]:
         """An open ticket has recorded no lines, but may have written some during this work."""
         state = self._state
         return [
@@ -172,17 +172,17 @@ class Authorship:
         ]
 
 
-def _match(matcher: Matcher, source: Source, change: Change) -> dict[int, Evidence]:
+def _match(matcher: Matcher, source: Source, change: RecordedChange) -> dict[int, Evidence]:
     """The lines that fit a change, less those committed before it began. Rebases only delay."""
     since = max(int(change.began_at), 1)
     recorded = fingerprints.unpack(change.file.lines)
     return matcher.match(recorded, lambda index: source.committed[index] >= since)
 
 
-def _overlap(a: Record, b: Record) -> bool:
+def _overlap(a: WorkRecord, b: WorkRecord) -> bool:
     return a.checkout == b.checkout and a.since < b.seq and b.since < a.seq
 
 
-def _was_open(ticket: Ticket, edit: Record) -> bool:
+def _was_open(ticket: Ticket, edit: WorkRecord) -> bool:
     end = ticket.closed or ticket.reverted or math.inf
     return ticket.opened < edit.seq < end

@@ -14,7 +14,7 @@ from projections.shown import sessions
 from projections.state import State, text_in
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
-from projections.systems.work import Record, Run
+from projections.systems.work import Run, WorkRecord
 
 _COMMITTED_WITHIN = 24 * 3600
 
@@ -81,7 +81,7 @@ def _of_ticket(state: State, ticket: Ticket) -> Work | None:
     )
 
 
-def _of_its_sessions(state: State, ticket: Ticket) -> list[Record]:
+def _of_its_sessions(state: State, ticket: Ticket) -> list[WorkRecord]:
     """What they recorded in its project while it was open, and in the turn that closed it."""
     return [
         record
@@ -91,7 +91,7 @@ def _of_its_sessions(state: State, ticket: Ticket) -> list[Record]:
     ]
 
 
-def _uncertain_paths(records: list[Record], codes: list[Code]) -> set[str]:
+def _uncertain_paths(records: list[WorkRecord], codes: list[Code]) -> set[str]:
     """The files that changed, and never through an edit tool."""
     edited: set[str] = set()
     changed: set[str] = set()

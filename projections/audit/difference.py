@@ -15,7 +15,7 @@ class Moment(msgspec.Struct, frozen=True):
     conditions: list[str]
 
 
-class Change(msgspec.Struct, frozen=True, gc=False):
+class ItemChange(msgspec.Struct, frozen=True, gc=False):
     kind: str
     id: str
     seq: int
@@ -43,11 +43,11 @@ def moment(state: State) -> Moment:
     return Moment(state.tip().seq, [_condition(state, item) for item in listed])
 
 
-def changes(earlier: Moment, state: State) -> list[Change]:
+def changes(earlier: Moment, state: State) -> list[ItemChange]:
     found = []
     for item in items.select(state, "ORDER BY n"):
         before = earlier.conditions[item.n - 1] if item.n <= len(earlier.conditions) else None
         if (after := _condition(state, item)) != before:
             text = catalog.summary(state, item)
-            found.append(Change(item.kind, item.id, item.seq, item.ticket, before, after, text))
+            found.append(ItemChange(item.kind, item.id, item.seq, item.ticket, before, after, text))
     return found

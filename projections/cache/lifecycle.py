@@ -11,7 +11,7 @@ from journal import disk, limits, reader
 from journal.errors import JournalError, LockBusy, LogDamaged, UpgradeNeeded, WriteFailed
 from journal.facts import decode_fact
 from journal.facts.log import LogRepaired
-from journal.files.work_lock import Turn, work_lock
+from journal.files.work_lock import HeldWorkLock, work_lock
 from journal.line import START, Event, Position
 from journal.log import Log
 from journal.store import Store
@@ -163,7 +163,7 @@ class Cache:
         return self._fill(state, None, progress)
 
     def _build_shared(
-        self, folder: Path, turn: Turn, settled: Position | None, progress: Progress | None
+        self, folder: Path, turn: HeldWorkLock, settled: Position | None, progress: Progress | None
     ) -> State:
         def advanced(count: int) -> None:
             turn.beat()

@@ -31,7 +31,7 @@ class Ballot(msgspec.Struct, frozen=True, gc=False):
     seq: int
 
 
-class Record(msgspec.Struct, frozen=True, gc=False):
+class TrackRecord(msgspec.Struct, frozen=True, gc=False):
     helped: int = 0
     misled: int = 0
     unanswered: int = 0
@@ -49,12 +49,12 @@ def ballots(state: State, learning: Item) -> list[Ballot]:
     return [Ballot(*row) for row in state.run(sql, learning.number, learning.scope)]
 
 
-def record(state: State, learning: Item) -> Record:
+def record(state: State, learning: Item) -> TrackRecord:
     if not (cast := ballots(state, learning)):
-        return Record()
+        return TrackRecord()
     against = [ballot for ballot in cast if ballot.vote == "misled"]
     since = confirmed(state, learning)
-    return Record(
+    return TrackRecord(
         len(cast) - len(against), len(against), sum(ballot.seq > since for ballot in against)
     )
 

@@ -43,7 +43,7 @@ class Theory(msgspec.Struct, frozen=True):
     immutable: bool
 
 
-class Proposal(msgspec.Struct, frozen=True):
+class TheoryProposal(msgspec.Struct, frozen=True):
     id: str
     status: str
     title: str
@@ -157,10 +157,10 @@ def vitality(state: State, ns: Sequence[int]) -> dict[int, float]:
     return {n: 1.0 if immutable else faded(count, day) for n, immutable, count, day in rows}
 
 
-def proposal(state: State, item: Item) -> Proposal:
+def proposal(state: State, item: Item) -> TheoryProposal:
     args = state.args(item.seq)
     tier, theory_id = state.one("SELECT tier, theory FROM proposals WHERE n = ?", item.n)
-    return Proposal(
+    return TheoryProposal(
         id=item.id,
         status=item.tag or "",
         title=text_in(args, "title"),

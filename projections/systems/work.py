@@ -37,7 +37,7 @@ class Run(NamedTuple):
     id: str
 
 
-class Record(msgspec.Struct, frozen=True, gc=False):
+class WorkRecord(msgspec.Struct, frozen=True, gc=False):
     """An event whose body lists work: a ticket's close, an edit, or the end of a turn."""
 
     seq: int
@@ -82,11 +82,11 @@ def defining(state: State, learning: Item) -> list[str]:
     return [path for cite in named for path in (cite.path, *cite.also)]
 
 
-def code_of(state: State, record: Record) -> Code:
+def code_of(state: State, record: WorkRecord) -> Code:
     return code_in(state.event(record.seq).body) or Code()
 
 
-def records_with(state: State, keys: Iterable[int], projects: Iterable[str]) -> list[Record]:
+def records_with(state: State, keys: Iterable[int], projects: Iterable[str]) -> list[WorkRecord]:
     """The records that may hold one of these: a `key`, or the digest of a line."""
     sql = """SELECT DISTINCT work_records.* FROM json_each(?) AS wanted
              CROSS JOIN work ON work.key = wanted.value CROSS JOIN work_records USING (seq)
@@ -94,13 +94,13 @@ def records_with(state: State, keys: Iterable[int], projects: Iterable[str]) -> 
     return _records(state.run(sql, json_list(keys), json_list(projects)))
 
 
-def records_of(state: State, run_id: str, after: int = 0) -> list[Record]:
+def records_of(state: State, run_id: str, after: int = 0) -> list[WorkRecord]:
     """The work of one ticket or session, oldest first."""
     sql = "SELECT * FROM work_records WHERE run = ? AND seq > ? ORDER BY seq"
     return _records(state.run(sql, run_id, after))
 
 
-def records_after(state: State, seqs: Mapping[Run, int]) -> list[Record]:
+def records_after(state: State, seqs: Mapping[Run, int]) -> list[WorkRecord]:
     """The work that each of these runs did after its own seq, in the order given."""
     sql = """SELECT work_records.* FROM json_each(?) CROSS JOIN work_records ON run = key
              WHERE seq > value"""
@@ -108,15 +108,15 @@ def records_after(state: State, seqs: Mapping[Run, int]) -> list[Record]:
     return _records(state.run(sql, msgspec.json.encode(by_id).decode()))
 
 
-def edits_in(state: State, checkout: str, after: int) -> list[Record]:
+def edits_in(state: State, checkout: str, after: int) -> list[WorkRecord]:
     """What the edit tools of any session wrote there."""
     sql = "SELECT * FROM work_records WHERE seq > ? AND since = seq AND checkout = ?"
     return _records(state.run(sql, after, checkout))
 
 
-def _records(rows: Iterable[Any]) -> list[Record]:
+def _records(rows: Iterable[Any]) -> list[WorkRecord]:
     return [
-        Record(seq, Run("ticket" if by_ticket else "session", id_), *rest)
+        WorkRecord(seq, Run("ticket" if by_ticket else "session", id_), *rest)
         for seq, id_, by_ticket, *rest in rows
     ]
 
@@ -129,7 +129,7 @@ def _keys(code: Code) -> Iterator[int]:
         yield from sorted({line.text for line in fingerprints.unpack(file.lines)})[:_ANCHORS]
 
 
-def _add(state: State, origin: Origin, record: Record) -> None:
+def _add(state: State, origin: Origin, record: WorkRecord) -> None:
     state.run(
         "INSERT OR IGNORE INTO work_records VALUES (?, ?, ?, ?, ?, ?)",
         record.seq, record.run.id, record.run.kind == "ticket", record.project, record.checkout,
@@ -142,13 +142,17 @@ def _add(state: State, origin: Origin, record: Record) -> None:
 def _by_ticket(state: State, fact: WorkRecorded, origin: Origin) -> None:
     if ticket := cycle.ticket(state, origin.ticket):
         run = Run("ticket", ticket.id)
-        _add(state, origin, Record(origin.seq, run, ticket.project, ticket.checkout, ticket.opened))
+        _add(
+            state,
+            origin,
+            WorkRecord(origin.seq, run, ticket.project, ticket.checkout, ticket.opened),
+        )
 
 
 def _by_session(state: State, fact: SessionWorked, origin: Origin) -> None:
     run = Run("session", fact.session)
     since = origin.seq if fact.since is None else fact.since
-    _add(state, origin, Record(origin.seq, run, fact.project, fact.checkout, since))
+    _add(state, origin, WorkRecord(origin.seq, run, fact.project, fact.checkout, since))
 
 
 SYSTEM = System(schema=_SCHEMA, appliers={WorkRecorded: _by_ticket, SessionWorked: _by_session})

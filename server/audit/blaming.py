@@ -24,7 +24,7 @@ _COMMITS = 1000
 
 
 @dataclass(frozen=True)
-class File:
+class BlamedFile:
     git: Git
     path: str
     blamed: Blamed
@@ -33,7 +33,7 @@ class File:
     tracked: bool
 
     @classmethod
-    def named(cls, target: str) -> "File":
+    def named(cls, target: str) -> "BlamedFile":
         """From FILE, FILE:LINE or FILE:LINE-LINE. Raises `Failure`, with the cause."""
         parts = None if os.path.lexists(target) else _TARGET.fullmatch(target)
         name = parts[1] if parts else target
@@ -57,7 +57,7 @@ def _range(parts: re.Match[str], path: str, length: int) -> slice:
     return slice(first - 1, last)
 
 
-def of_file(state: State, store: Store, file: File, limit: int | None) -> Blame:
+def of_file(state: State, store: Store, file: BlamedFile, limit: int | None) -> Blame:
     attribution, source = Attribution(state, store, file.git), file.blamed.source
     changes = attribution.authors.changes(source.names)
     lines = attribution.lines_of(file.blamed)

@@ -13,7 +13,7 @@ from server.checkout import commits, files, merges, patches
 from server.checkout.fingerprinting import Changed, IsSecret, by_file, by_priority, recorded
 from server.checkout.git import Git, decoded
 from server.checkout.patches import Patch
-from server.checkout.status import Status, status
+from server.checkout.status import GitStatus, status
 
 FILES = 1000
 COMMITS = 50
@@ -175,7 +175,7 @@ def _stamp(root: str, path: str) -> str:
 
 
 def _still_changed(
-    git: Git, base: str, now: Status, changed: dict[str, Changed]
+    git: Git, base: str, now: GitStatus, changed: dict[str, Changed]
 ) -> dict[str, Changed]:
     """The part of these changes by which the working tree still differs from the commit `base`.
 

@@ -20,7 +20,7 @@ _WRITES = ("commit", "commit (initial)", "commit (amend)", "revert")
 _COPIES = re.compile(r"pick|\((?:continue|reword|edit|squash|fixup)\)")
 
 
-class _Entry(NamedTuple):
+class _ReflogEntry(NamedTuple):
     """One move of HEAD."""
 
     commit: str
@@ -89,17 +89,17 @@ def made_since(git: Git, opened: Code, head: str | None) -> Made | None:
     return _with_patches(git, made, to_compare)
 
 
-def _reflog(git: Git, most: int = _STEPS) -> list[_Entry]:
+def _reflog(git: Git, most: int = _STEPS) -> list[_ReflogEntry]:
     """The last entries of HEAD's reflog, oldest first."""
     options = ("--walk-reflogs", f"--max-count={most}", "--date=unix", "--format=%H %gd %at %gs")
     rows = _ENTRY.findall(git.text("log", *options, "HEAD", "--") or "")
     return [
-        _Entry(commit, int(time), int(authored), action)
+        _ReflogEntry(commit, int(time), int(authored), action)
         for commit, time, authored, action in reversed(rows)
     ]
 
 
-def _after(opened: Code, entries: list[_Entry]) -> list[_Entry]:
+def _after(opened: Code, entries: list[_ReflogEntry]) -> list[_ReflogEntry]:
     """The entries that came after a look.
 
     Times are whole seconds. Where the look could not count the entries of its own second, those

@@ -22,7 +22,7 @@ _PATCH = (*patches.OPTIONS, "--unified=0")
 
 
 @dataclass
-class _Change:
+class _CommitChanges:
     """The files that a commit changed, and its lines that are not trivial, stripped."""
 
     paths: set[str] = field(default_factory=set)
@@ -30,7 +30,7 @@ class _Change:
     removed: set[bytes] = field(default_factory=set)
 
     @classmethod
-    def of(cls, changed: Iterable[Patch]) -> "_Change":
+    def of(cls, changed: Iterable[Patch]) -> "_CommitChanges":
         change = cls()
         for patch in changed:
             change.paths.add(patch.path)
@@ -64,7 +64,7 @@ def own_work(git: Git, made: Made, uncommitted: list[Patch], stashed: Sequence[s
     rewritten = {line for _, change in others for line in change.removed}
     kept = []
     for commit, own in _by_commit(every).items():
-        added = _Change.of(own).added
+        added = _CommitChanges.of(own).added
         for time, change in others:
             # A later commit with the same lines is a copy of the ticket's, as after a pull request.
             is_earlier = time <= made.times.get(commit or "", math.inf)
@@ -74,7 +74,7 @@ def own_work(git: Git, made: Made, uncommitted: list[Patch], stashed: Sequence[s
     return kept
 
 
-def _was_squashed(theirs: _Change, added: set[bytes], rewritten: set[bytes]) -> bool:
+def _was_squashed(theirs: _CommitChanges, added: set[bytes], rewritten: set[bytes]) -> bool:
     """Whether `added` has most of a commit's lines, less those that its branch later rewrote."""
     brought = theirs.added & added
     lasting = (theirs.added - rewritten) | brought
@@ -83,14 +83,14 @@ def _was_squashed(theirs: _Change, added: set[bytes], rewritten: set[bytes]) -> 
 
 def _without_stashes(git: Git, own: list[Patch], stashed: Sequence[str]) -> list[Patch]:
     """Take out the lines of each stash that was applied, which is when most of them are there."""
-    added = _Change.of(own).added if stashed else set()
+    added = _CommitChanges.of(own).added if stashed else set()
     for stash in _changes_of(git, stashed) if added else ():
         if 2 * len(stash.added & added) > len(stash.added):
             own = _without(own, stash)
     return own
 
 
-def _changes_of(git: Git, stashed: Sequence[str]) -> list[_Change]:
+def _changes_of(git: Git, stashed: Sequence[str]) -> list[_CommitChanges]:
     """What each stash holds. Its parents are its base, its index and any untracked files."""
     listed = git.text("rev-list", "--no-walk", "--parents", "--ignore-missing", names=stashed)
     rows = [line.split() for line in (listed or "").splitlines()]
@@ -98,12 +98,14 @@ def _changes_of(git: Git, stashed: Sequence[str]) -> list[_Change]:
     output = git.run("diff-tree", *_PATCH, "-r", "--root", "--stdin", stdin=asked.encode())
     by_commit = _by_commit(patches.parse(output or b""))
     return [
-        _Change.of(patch for commit in (row[0], *row[3:]) for patch in by_commit.get(commit, ()))
+        _CommitChanges.of(
+            patch for commit in (row[0], *row[3:]) for patch in by_commit.get(commit, ())
+        )
         for row in rows
     ]
 
 
-def _unfinished(git: Git) -> _Change:
+def _unfinished(git: Git) -> _CommitChanges:
     """What a merge, a cherry-pick or a rebase that has stopped is bringing in."""
     is_rebasing = any(git.own_file(f"rebase-{kind}/orig-head") for kind in ("merge", "apply"))
     picked = git.own_ref("REBASE_HEAD" if is_rebasing else "CHERRY_PICK_HEAD")
@@ -111,10 +113,10 @@ def _unfinished(git: Git) -> _Change:
     for head in (git.own_file("MERGE_HEAD") or "").split():
         ranges.append([git.text("merge-base", names=["HEAD", head]) or "HEAD", head])
     outputs = (git.run("diff-tree", *_PATCH, "-r", names=pair) for pair in ranges)
-    return _Change.of(patch for output in outputs for patch in patches.parse(output or b""))
+    return _CommitChanges.of(patch for output in outputs for patch in patches.parse(output or b""))
 
 
-def _on_other_branches(git: Git, made: Made, own: list[Patch]) -> list[tuple[int, _Change]]:
+def _on_other_branches(git: Git, made: Made, own: list[Patch]) -> list[tuple[int, _CommitChanges]]:
     """Commits that HEAD lacks and others made, which change the same files. With their times."""
     paths = {name for patch in own for name in (patch.path, patch.was) if name}
     if not any(hunk.added for patch in own for hunk in patch.hunks):
@@ -133,7 +135,7 @@ def _on_other_branches(git: Git, made: Made, own: list[Patch]) -> list[tuple[int
     output = git.run("diff-tree", *_PATCH, "-r", "--root", "--stdin", stdin=asked)
     by_commit = _by_commit(patches.parse(output or b""))
     return [
-        (time, _Change.of(by_commit[commit]))
+        (time, _CommitChanges.of(by_commit[commit]))
         for commit, time in times.items()
         if commit in by_commit
     ]
@@ -146,14 +148,14 @@ def _by_commit(changed: Iterable[Patch]) -> dict[str | None, list[Patch]]:
     return grouped
 
 
-def _without(own: Sequence[Patch], theirs: _Change) -> list[Patch]:
+def _without(own: Sequence[Patch], theirs: _CommitChanges) -> list[Patch]:
     """Take their lines out of these patches, and drop one that is then left with no new line."""
     kept = []
     for patch in own:
         if patch.path in theirs.paths:
             for hunk in patch.hunks:
                 hunk.added = [n for n in hunk.added if hunk.lines[n].strip() not in theirs.added]
-            if not _Change.of([patch]).added:
+            if not _CommitChanges.of([patch]).added:
                 continue
         kept.append(patch)
     return kept

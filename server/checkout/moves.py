@@ -9,7 +9,7 @@ from itertools import groupby, takewhile
 from journal.code import fingerprints
 from server.checkout import names, patches
 from server.checkout.patches import Hunk, Patch
-from server.checkout.status import Status, status
+from server.checkout.status import GitStatus, status
 from server.checkout.tree import Tree
 
 HOPS = 8
@@ -54,7 +54,7 @@ class Moves:
 
     def added_since(self, time: float) -> list[str]:
         """Files that may be new since then, the newest first."""
-        now = self._status or Status()
+        now = self._status or GitStatus()
         listing = ("-z", "--format=", "--name-only", "--no-renames", "--diff-filter=A")
         added = self._git.text("log", *listing, f"--max-age={int(time)}") or ""
         return list(dict.fromkeys([*now.untracked, *now.tracked, *filter(None, added.split("\0"))]))
@@ -66,7 +66,7 @@ class Moves:
         return None if changed is None else changed.split("\0")[:-1]
 
     @cached_property
-    def _status(self) -> Status | None:
+    def _status(self) -> GitStatus | None:
         return status(self._git)
 
     def _follow(self, path: str) -> str | None:

@@ -10,7 +10,7 @@ _FIELDS_BEFORE_PATH = {"1": 8, "u": 10}
 
 
 @dataclass
-class Status:
+class GitStatus:
     commit: str | None = None
     """None before the first commit."""
     branch: str | None = None
@@ -18,7 +18,7 @@ class Status:
     untracked: list[str] = field(default_factory=list)
 
 
-def status(git: Git) -> Status | None:
+def status(git: Git) -> GitStatus | None:
     from concurrent.futures import ThreadPoolExecutor
 
     options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames")
@@ -30,7 +30,7 @@ def status(git: Git) -> Status | None:
         return None
     # What ends in a slash is a repository of its own.
     untracked = [path for path in decoded(others).split("\0")[:-1] if not path.endswith("/")]
-    now = Status(untracked=untracked)
+    now = GitStatus(untracked=untracked)
     for entry in decoded(output).split("\0"):
         kind, _, rest = entry.partition(" ")
         key, _, value = rest.partition(" ")

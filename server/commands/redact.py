@@ -163,7 +163,7 @@ REDACT = Command("redact", Redact, _announce, observe=_check_log)
 
 
 @dataclass
-class Redaction:
+class RedactionRun:
     """One run of `journal redact`, past its confirmation."""
 
     store: Store

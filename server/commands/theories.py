@@ -104,7 +104,7 @@ def _last_row(state: State, id_: str) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class File:
+class TheoryFile:
     """The input of an ingest. Each row and problem has the number of its line."""
 
     rows: list[tuple[int, TheoryRow]]
@@ -114,7 +114,7 @@ class File:
 
 def read_file(
     lines: Iterable[tuple[int, Any]], *, screen: bool, stored_names: StoredNames = frozenset
-) -> File:
+) -> TheoryFile:
     """A line that could not be read comes as its error."""
     rows: dict[str, tuple[int, TheoryRow]] = {}
     problems: list[tuple[int, str]] = []
@@ -134,10 +134,10 @@ def read_file(
         except Refusal as refusal:
             problems.append((number, str(refusal)))
     said = [f"From line {number}: {note}" for note, number in notes.items()]
-    return File(list(rows.values()), problems, said)
+    return TheoryFile(list(rows.values()), problems, said)
 
 
-def _ingest(call: Call[File], args: Ingest) -> Decision[dict[str, int]]:
+def _ingest(call: Call[TheoryFile], args: Ingest) -> Decision[dict[str, int]]:
     given, problems = call.observed.rows, list(call.observed.problems)
     rows, updated = [], 0
     for number, row in given:

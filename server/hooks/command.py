@@ -85,7 +85,7 @@ class Said(NamedTuple):
     to_user: str = ""
 
 
-class _Run:
+class _HookRun:
     """One hook in one checkout, with what it keeps outside the log."""
 
     def __init__(self, store: Store, given: HookInput, *, rehearsal: bool = False) -> None:
@@ -129,7 +129,7 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
     """
     if not store.log.exists():
         return Said()
-    run = _Run(store, given)
+    run = _HookRun(store, given)
     command = Command(tool_of(given.event), InWorkspace, _decide, _present, run.observe, "hook")
     client = Client(f"{given.client} hook", given.session())
     wait = _BRIEFINGS_LOCK_SECONDS if given.event in wording.BRIEFINGS else _LOCK_SECONDS
@@ -157,7 +157,7 @@ def rehearse(store: Store, given: HookInput) -> None:
         with suppress(NothingToRecord):
             run.observe(look, InWorkspace(workspace_path=given.workspace_path))
 
-    run = _Run(store, given._replace(forked=False), rehearsal=True)
+    run = _HookRun(store, given._replace(forked=False), rehearsal=True)
     answer(store, choose)
 
 

@@ -11,7 +11,7 @@ from projections.state import State
 from server.checkout.session_files import SessionFiles
 from server.hooks import checkouts, files, silence
 from server.hooks.input import HookInput
-from server.hooks.silence import Note
+from server.hooks.silence import QuietMark
 from server.pipeline import notices
 from server.pipeline.call import Look
 
@@ -29,7 +29,7 @@ class NextTime:
         self._kept, self._given, self._session = kept, given, given.session()
         # Before the state is read, so that whatever is appended meanwhile counts as new.
         self._log_end = None if store.shared else silence.log_end(store.folder)
-        self._note: Note | None = None
+        self._note: QuietMark | None = None
         self._wanted: list[Item] = []
         self._inherited: list[Item] = []
         self._visible: Visible | None = None
@@ -44,7 +44,7 @@ class NextTime:
         if note.projects != projects or not note.holds():
             has_any = self._log_end and files.has_learnings(look.state, look.place)
             terms = look.searcher().terms_of_learnings(look.visible) if has_any else ()
-            note = Note(root, None, projects, (), silence.checksums(terms))
+            note = QuietMark(root, None, projects, (), silence.checksums(terms))
         # Several files, or a file and an error, share the few places in one answer.
         alone = given.files if len(given.files) == 1 and not given.error else ()
         settled = tuple(dict.fromkeys((*alone, *note.settled)))[:_SETTLED_FILES]

@@ -28,7 +28,7 @@ CHANGE_NOTHING = {
 """The facts that busy agents append most. None can give another hook something to say."""
 
 
-class Note(NamedTuple):
+class QuietMark(NamedTuple):
     root: str
     log_end: tuple[str, int] | None = None
     """The last file's path and size. None while the session is owed something."""
@@ -84,16 +84,16 @@ def log_end(store_folder: "os.PathLike[str] | str") -> tuple[str, int] | None:
     return None
 
 
-def read(path: str) -> Note:
+def read(path: str) -> QuietMark:
     fields, _, terms = session_files.read(path).partition(b"\n")
     with suppress(ValueError, TypeError):
         root, end, projects, settled, checksum = json.loads(fields)
         if crc32(terms) == checksum:
-            return Note(root, end and tuple(end), tuple(projects), tuple(settled), terms)
-    return Note("")
+            return QuietMark(root, end and tuple(end), tuple(projects), tuple(settled), terms)
+    return QuietMark("")
 
 
-def write(files: SessionFiles, session: str, note: Note) -> None:
+def write(files: SessionFiles, session: str, note: QuietMark) -> None:
     fields = json.dumps([*note[:-1], crc32(note.terms)]).encode()
     files.write(files.path(session, note.root, "quiet"), fields + b"\n" + note.terms)
 

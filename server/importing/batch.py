@@ -17,7 +17,7 @@ from projections.state import State
 from server.arguments import secrets
 from server.callers.identity import Identity
 from server.importing.spool import Spool
-from server.importing.staging import Entry, Staging
+from server.importing.staging import StagedEntry, Staging
 from server.pipeline.call import Row
 
 
@@ -56,7 +56,7 @@ class Batch:
 
     def add(
         self,
-        entry: Entry,
+        entry: StagedEntry,
         facts: list[Fact],
         args: dict[str, Any],
         ticket: str | None = None,
@@ -66,7 +66,7 @@ class Batch:
         self.rows.append(Row([ItemImported(self.staging.source, entry.at), *facts], body, ticket))
 
 
-def fields_of(entry: Entry, *without: str) -> dict[str, Any]:
+def fields_of(entry: StagedEntry, *without: str) -> dict[str, Any]:
     return {k: v for k, v in msgspec.to_builtins(entry.value).items() if k not in without}
 
 

@@ -27,7 +27,7 @@ from server.importing.cycle import Tickets
 from server.importing.graph import Graph
 from server.importing.notes import Notes
 from server.importing.spool import Spool
-from server.importing.staging import Entry, Staging
+from server.importing.staging import StagedEntry, Staging
 from server.importing.theories import Theories
 from server.pipeline.call import Call, Client, Command, Decision, Rehearsed, Row
 from server.pipeline.pipeline import Pipeline
@@ -131,15 +131,15 @@ def _prepare(store: Store, staging: Staging, dry_run: bool) -> Prepared:
 def _gather(batch: Batch, dry_run: bool) -> dict[str, Any]:
     tickets, graph, staging = Tickets(batch), Graph(batch), batch.staging
     notes = Notes(batch, cites=not dry_run)
-    rules: dict[type, Callable[[Entry], bool]] = {
-        entries.Ticket: tickets.ticket,
-        entries.Learning: tickets.learning,
-        entries.Note: notes.note,
-        entries.Library: graph.library,
-        entries.Session: graph.session,
-        entries.Node: graph.node,
-        entries.Edge: graph.edge,
-        entries.Document: graph.document,
+    rules: dict[type, Callable[[StagedEntry], bool]] = {
+        entries.ImportedTicket: tickets.ticket,
+        entries.ImportedLearning: tickets.learning,
+        entries.ImportedNote: notes.note,
+        entries.ImportedLibrary: graph.library,
+        entries.ImportedSession: graph.session,
+        entries.ImportedNode: graph.node,
+        entries.ImportedEdge: graph.edge,
+        entries.ImportedDocument: graph.document,
         TheoryRow: Theories(batch).theory,
     }
     added: Counter[str] = Counter()

@@ -7,7 +7,7 @@ from projections.learnings import learnings
 from projections.systems import cycle
 from server.importing import entries
 from server.importing.batch import Batch, fields_of
-from server.importing.staging import Entry
+from server.importing.staging import StagedEntry
 from server.learnings import writing
 from server.learnings.writing import New
 from server.refusal import Refusal
@@ -23,11 +23,11 @@ class Tickets:
         self._reflected = {
             each.value.reasoning_ticket_id
             for each in batch.staging.entries
-            if isinstance(each.value, entries.Learning)
+            if isinstance(each.value, entries.ImportedLearning)
         }
 
-    def ticket(self, entry: Entry) -> bool:
-        given: entries.Ticket = entry.value
+    def ticket(self, entry: StagedEntry) -> bool:
+        given: entries.ImportedTicket = entry.value
         if given.id in self._opened:
             return False
         self._opened.add(given.id)
@@ -50,8 +50,8 @@ class Tickets:
         self._batch.add(entry, facts, args, given.id, **place.in_body)
         return True
 
-    def learning(self, entry: Entry) -> bool:
-        given: entries.Learning = entry.value
+    def learning(self, entry: StagedEntry) -> bool:
+        given: entries.ImportedLearning = entry.value
         state, id_, text = (
             self._batch.state,
             given.reasoning_ticket_id,

@@ -60,7 +60,7 @@ def was_reworded(state: State, learning: Item) -> bool:
     return bool(by_import and not learnings.marks_of(state, learning).forgotten)
 
 
-def is_redacted_from(old: Known, given: entries.Note) -> bool:
+def is_redacted_from(old: Known, given: entries.ImportedNote) -> bool:
     """Whether the note would bring back what `journal redact` masked in `old`."""
     if _ends_with(old.text, given.bare) or _ends_with(old.text, _unmarked(given.bare)):
         return _REDACTED in old.text
@@ -90,10 +90,12 @@ def _lines(text: str) -> list[str]:
     return list(filter(None, (learnings.plain(_unmarked(line)).rstrip(":") for line in lines)))
 
 
-def successors(gone: Iterable[Known], given: Iterable[entries.Note]) -> dict[str, list[Known]]:
+def successors(
+    gone: Iterable[Known], given: Iterable[entries.ImportedNote]
+) -> dict[str, list[Known]]:
     """For the text of a note, the learnings in `gone` that it holds whole, or is a piece of."""
-    holding: dict[tuple[str, str], list[entries.Note]] = defaultdict(list)
-    pieces: dict[tuple[str, str, str], list[entries.Note]] = defaultdict(list)
+    holding: dict[tuple[str, str], list[entries.ImportedNote]] = defaultdict(list)
+    pieces: dict[tuple[str, str, str], list[entries.ImportedNote]] = defaultdict(list)
     lines: dict[str, set[str]] = {}
     for note in given:
         own = _lines(note.bare)
@@ -127,7 +129,7 @@ def successors(gone: Iterable[Known], given: Iterable[entries.Note]) -> dict[str
     return found
 
 
-def edited(candidates: Sequence[Known], given: entries.Note) -> Known | None:
+def edited(candidates: Sequence[Known], given: entries.ImportedNote) -> Known | None:
     """The learning under the same headings that has most of the note's words, if one does."""
     prefix = given.learning.removesuffix(given.bare)
     matcher = SequenceMatcher(b=given.bare.split(), autojunk=False)
@@ -145,5 +147,5 @@ def _readings(line: str) -> list[str]:
     return [line, *(_unmarked(line[end.end() :]) for end in ends)]
 
 
-def _headings(note: entries.Note) -> set[str]:
+def _headings(note: entries.ImportedNote) -> set[str]:
     return set((note.task or "").split(headings.SEPARATOR))

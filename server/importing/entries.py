@@ -9,14 +9,14 @@ from journal.facts.graph import Quality
 from server.arguments.shapes import Arguments, Count, Id, Name, Slug, Text
 
 
-class Ticket(Arguments, kw_only=True, frozen=True):
+class ImportedTicket(Arguments, kw_only=True, frozen=True):
     id: Name
     workspace_path: Id
     task_description: str = ""
     status: Literal["active", "completed"] = "completed"
 
 
-class Learning(Arguments, kw_only=True, frozen=True):
+class ImportedLearning(Arguments, kw_only=True, frozen=True):
     reasoning_ticket_id: Name
     task: str | None = None
     outcome: Outcome | None = None
@@ -24,7 +24,7 @@ class Learning(Arguments, kw_only=True, frozen=True):
     private: bool = False
 
 
-class Note(Arguments, kw_only=True, frozen=True):
+class ImportedNote(Arguments, kw_only=True, frozen=True):
     """A learning from a file of notes. It has no ticket and no id, and is known by its text."""
 
     workspace_path: str = ""
@@ -46,17 +46,17 @@ class Note(Arguments, kw_only=True, frozen=True):
         return self.learning[self.heading_length :] or self.learning
 
 
-class Library(Arguments, kw_only=True, frozen=True):
+class ImportedLibrary(Arguments, kw_only=True, frozen=True):
     library_name: Slug
 
 
-class Session(Library, kw_only=True, frozen=True):
+class ImportedSession(ImportedLibrary, kw_only=True, frozen=True):
     id: Id
     goal: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
 
 
-class Node(Library, kw_only=True, frozen=True):
+class ImportedNode(ImportedLibrary, kw_only=True, frozen=True):
     """One without an id is known by its text."""
 
     id: Id | None = None
@@ -76,13 +76,13 @@ class Node(Library, kw_only=True, frozen=True):
     extra: dict[str, Any] = field(default_factory=dict)
 
 
-class Edge(Library, kw_only=True, frozen=True):
+class ImportedEdge(ImportedLibrary, kw_only=True, frozen=True):
     source: Id
     target: Id
     kind: str = "related"
 
 
-class Document(Arguments, kw_only=True, frozen=True):
+class ImportedDocument(Arguments, kw_only=True, frozen=True):
     name: Slug
     domain: str = ""
     description: str = ""

@@ -11,7 +11,7 @@ from projections.learnings import learnings, rules
 from projections.learnings.visible import Visible
 from server.callers.workspace import Workspace
 from server.importing.sources.markdown import exported
-from server.importing.sources.markdown.note import Note
+from server.importing.sources.markdown.note import MarkdownNote
 from server.policy.leaving import Privacy
 
 
@@ -42,7 +42,7 @@ def of_all_projects(visible: Visible, *, private: bool, global_only: bool) -> Ex
 
 
 def _written(parts: dict[str, Visible], root: str, with_private: bool) -> Export:
-    by_title, left_out = defaultdict[str, list[Note]](list), dict[Item, str]()
+    by_title, left_out = defaultdict[str, list[MarkdownNote]](list), dict[Item, str]()
     for title, visible in parts.items():
         privacy, leaving = Privacy(visible.state, root), []
         # Pins, then the oldest first, so that a later export mostly adds lines at the end.
@@ -59,12 +59,12 @@ def _written(parts: dict[str, Visible], root: str, with_private: bool) -> Export
     return Export(exported.write(by_title), count, Counter(left_out.values()))
 
 
-def _notes(visible: Visible, chosen: Iterable[Item]) -> list[Note]:
+def _notes(visible: Visible, chosen: Iterable[Item]) -> list[MarkdownNote]:
     """One for each text. A rule stands for a note that says the same."""
-    state, by_text = visible.state, dict[str, Note]()
+    state, by_text = visible.state, dict[str, MarkdownNote]()
     for learning in chosen:
         text, marks = learnings.text(state, learning), learnings.marks_of(state, learning)
-        note = Note(
+        note = MarkdownNote(
             text,
             _without_repeat(learnings.task(state, learning), text),
             files=tuple(learnings.files(state, learning)),

@@ -17,7 +17,7 @@ from projections.systems import documents, graph
 from server.arguments import secrets
 from server.importing import entries
 from server.importing.batch import Batch, fields_of, may_enter_head, redacted_from
-from server.importing.staging import Entry
+from server.importing.staging import StagedEntry
 from server.refusal import Refusal, excerpt
 
 _ALL = -1
@@ -57,7 +57,7 @@ class Graph:
         self._made: set[tuple[str, str]] = set()
         self._edges: dict[str, set[graph.Edge]] = {}
 
-    def library(self, entry: Entry) -> bool:
+    def library(self, entry: StagedEntry) -> bool:
         name = entry.value.library_name
         if graph.library(self._state, name) or ("library", name) in self._made:
             return False
@@ -65,8 +65,8 @@ class Graph:
         self._batch.add(entry, [LibraryCreated(name)], fields_of(entry))
         return True
 
-    def session(self, entry: Entry) -> bool:
-        given: entries.Session = entry.value
+    def session(self, entry: StagedEntry) -> bool:
+        given: entries.ImportedSession = entry.value
         if self._known("session", given.library_name).find(f"id {given.id}"):
             return False
         args = fields_of(entry, *_IN_FACTS)
@@ -74,8 +74,8 @@ class Graph:
         self._batch.add(entry, [SessionStarted(id_, given.library_name)], args)
         return True
 
-    def node(self, entry: Entry) -> bool:
-        given: entries.Node = entry.value
+    def node(self, entry: StagedEntry) -> bool:
+        given: entries.ImportedNode = entry.value
         nodes = self._known("node", given.library_name)
         if nodes.find(f"id {given.id}" if given.id else f"text {given.thought}"):
             return False
@@ -100,8 +100,8 @@ class Graph:
         self._batch.add(entry, facts, args)
         return True
 
-    def edge(self, entry: Entry) -> bool:
-        given: entries.Edge = entry.value
+    def edge(self, entry: StagedEntry) -> bool:
+        given: entries.ImportedEdge = entry.value
         source, target = (self._end(given, id_) for id_ in (given.source, given.target))
         kind = given.kind if may_enter_head(given.kind) else "related"
         if source not in self._edges:
@@ -113,8 +113,8 @@ class Graph:
         self._batch.add(entry, [EdgeAdded(source, target, kind)], {})
         return True
 
-    def document(self, entry: Entry) -> bool:
-        given: entries.Document = entry.value
+    def document(self, entry: StagedEntry) -> bool:
+        given: entries.ImportedDocument = entry.value
         old = items.find_live(self._state, "document", given.name)
         if old and (old.source or documents.document(self._state, old).data == given.data):
             return False
@@ -128,13 +128,13 @@ class Graph:
         self._batch.add(entry, [DocumentCreated(given.name)], fields_of(entry))
         return True
 
-    def _end(self, edge: entries.Edge, id_: str) -> str:
+    def _end(self, edge: entries.ImportedEdge, id_: str) -> str:
         found = self._known("node", edge.library_name).find(f"id {id_}")
         if found is None:
             raise Refusal("not_found", f"An edge needs “{excerpt(id_)}”, which is not there.")
         return found
 
-    def _name(self, kind: str, entry: Entry, args: dict[str, Any]) -> str:
+    def _name(self, kind: str, entry: StagedEntry, args: dict[str, Any]) -> str:
         wished: str | None = entry.value.id
         id_ = wished if wished and may_enter_head(wished) else self._batch.new_id(kind)
         while (kind, id_) in self._made or items.find(self._state, kind, id_):

@@ -16,7 +16,7 @@ from server.callers.workspace import Workspace
 from server.importing import citing, earlier, entries, undo
 from server.importing.batch import Batch
 from server.importing.earlier import Known, key
-from server.importing.staging import Entry
+from server.importing.staging import StagedEntry
 from server.learnings import writing
 from server.learnings.writing import New
 from server.pipeline.call import actor_for
@@ -59,7 +59,7 @@ class Notes:
         return known
 
     @cached_property
-    def _given(self) -> dict[str, entries.Note]:
+    def _given(self) -> dict[str, entries.ImportedNote]:
         return {key(entry.value.learning): entry.value for entry in self._batch.staging.entries}
 
     @cached_property
@@ -118,8 +118,8 @@ class Notes:
             )
         return citer
 
-    def note(self, entry: Entry) -> bool:
-        given: entries.Note = entry.value
+    def note(self, entry: StagedEntry) -> bool:
+        given: entries.ImportedNote = entry.value
         same = self._known.get(key(given.learning))
         olds = [same] if same else self._earlier.get(given.learning, [])
         if not same:
@@ -144,7 +144,7 @@ class Notes:
         if not self._actor.why_not(Change("make private", old)):
             self._batch.make_private(where, old)
 
-    def _must_stay(self, entry: Entry, old: Known) -> bool:
+    def _must_stay(self, entry: StagedEntry, old: Known) -> bool:
         """Whether a live learning is kept in place of its new wording."""
         if learnings.marks_of(self._batch.state, old.item).pinned:
             self._batch.remark(
@@ -166,12 +166,12 @@ class Notes:
         )
         return masked_nearby or old.is_redacted or self._says_it_already(old, entry.value)
 
-    def _says_it_already(self, old: Known, given: entries.Note) -> bool:
+    def _says_it_already(self, old: Known, given: entries.ImportedNote) -> bool:
         """One from 0.2.0 shows its whole task, which can be more than the headings."""
         completed = old.text != self._batch.state.text(old.item.seq, "learning")
         return completed and old.task == given.task and old.text.endswith(given.learning)
 
-    def _add(self, entry: Entry, given: entries.Note, olds: list[Known]) -> None:
+    def _add(self, entry: StagedEntry, given: entries.ImportedNote, olds: list[Known]) -> None:
         id_, place, state = self._batch.new_uuid(), self._place, self._batch.state
         replaces = tuple(each.item.id for each in olds)
         project = place.project if place else GLOBAL

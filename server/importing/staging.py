@@ -13,7 +13,7 @@ from server.arguments.screening import Screening, StoredNames, well_formed
 from server.arguments.shapes import Arguments, shape_of
 from server.callers.workspace import Workspace
 from server.commands import theories
-from server.importing.entries import Library
+from server.importing.entries import ImportedLibrary
 from server.importing.spool import Spool
 from server.refusal import Refusal, TooLarge
 
@@ -24,7 +24,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LEAST_MILLISECONDS = 10**11
 
 
-class Entry(msgspec.Struct, frozen=True):
+class StagedEntry(msgspec.Struct, frozen=True):
     noun: str
     """What it is counted among, in the plural."""
     where: str
@@ -40,7 +40,7 @@ class Staging:
     """The program that wrote it."""
     screen: bool = True
     stored_names: StoredNames = frozenset
-    entries: Spool[Entry] = field(default_factory=Spool)
+    entries: Spool[StagedEntry] = field(default_factory=Spool)
     names: set[str] = field(default_factory=set)
     """The ids and names that the entries have."""
     libraries: set[str] = field(default_factory=set)
@@ -98,9 +98,9 @@ class Staging:
         if moment is None and when not in (None, ""):
             self.remark(where, "Its time is not ISO 8601 or a Unix time, so it is dated today.")
         at = timestamp(moment) if moment else None
-        self.entries.append(Entry(noun, well_formed(where), at, value))
+        self.entries.append(StagedEntry(noun, well_formed(where), at, value))
         self.names.update(filter(None, (getattr(value, key, None) for key in _NAMING)))
-        if type(value) is Library:
+        if type(value) is ImportedLibrary:
             self.libraries.add(value.library_name)
         self.progress(1)
 

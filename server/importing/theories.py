@@ -6,7 +6,7 @@ from projections import items
 from projections.systems import theories
 from server.commands.theories import TheoryRow, change_for
 from server.importing.batch import Batch, redacted_from
-from server.importing.staging import Entry
+from server.importing.staging import StagedEntry
 from server.refusal import Refusal
 from server.tools.theories import GivenLink, as_links
 
@@ -14,9 +14,9 @@ from server.tools.theories import GivenLink, as_links
 class Theories:
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
-        self._seen: dict[str, Entry] = {}
+        self._seen: dict[str, StagedEntry] = {}
 
-    def theory(self, entry: Entry) -> bool:
+    def theory(self, entry: StagedEntry) -> bool:
         state, row = self._batch.state, entry.value
         first = self._seen.setdefault(row.id, entry)
         if first is not entry:

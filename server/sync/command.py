@@ -24,7 +24,7 @@ from server.sync.installation import SyncError
 from server.sync.merging import Intake
 from server.sync.outgoing import Outgoing
 from server.sync.own_feed import OwnFeed
-from server.sync.session import Session
+from server.sync.session import SyncSession
 from server.sync.shares import Share
 
 
@@ -60,7 +60,7 @@ def sync(
         chosen = list(filter(only, shares.listed(store)))
         if not chosen:
             return []
-        with closing(Session(store, dry_run=dry_run, prompts=prompts)) as session:
+        with closing(SyncSession(store, dry_run=dry_run, prompts=prompts)) as session:
             exchanges = [Exchange(session, each) for each in chosen]
             for exchange in exchanges:
                 exchange.take_in()
@@ -116,7 +116,7 @@ def included(store: Store, share: Share) -> list[str]:
 
 def add(store: Store, share: Share, workspace_path: str | None) -> None:
     """Adding one again changes only its address, its checkout, `auto` and `included`."""
-    with shares.locked(store), closing(Session(store)) as session:
+    with shares.locked(store), closing(SyncSession(store)) as session:
         if share.address.kind == "folder":
             with installation.writing(folder := Path(share.address.place)):
                 folder.mkdir(exist_ok=True)
@@ -131,7 +131,7 @@ def add(store: Store, share: Share, workspace_path: str | None) -> None:
 
 
 def remove(store: Store, share: Share) -> None:
-    with shares.locked(store), closing(Session(store)) as session:
+    with shares.locked(store), closing(SyncSession(store)) as session:
         session.call(_REMOVE, {"target": share.address.label, "project": share.name})
         OwnFeed(session, share).redo_redactions()
         shares.remove(store, share)
@@ -139,14 +139,14 @@ def remove(store: Store, share: Share) -> None:
 
 def withdraw(store: Store, name: str, key: str, *, dry_run: bool) -> Counter[str]:
     """Make it as if nothing had been taken from this key. Returns what had come from it."""
-    with shares.locked(store), closing(Session(store, dry_run=dry_run)) as session:
+    with shares.locked(store), closing(SyncSession(store, dry_run=dry_run)) as session:
         return session.merge(Intake(withdraw=keys.writer_of(key)), untrusted=name)
 
 
 def follow_redaction(store: Store) -> None:
     """Take a secret that was just masked out of sync's own files. No target is asked."""
     if shares.listed(store):
-        with shares.locked(store), closing(Session(store)) as session:
+        with shares.locked(store), closing(SyncSession(store)) as session:
             for share in shares.listed(store):
                 shares.delete(shares.folder(store, share) / git.MIRROR)
                 OwnFeed(session, share).redact()

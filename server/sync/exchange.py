@@ -30,7 +30,7 @@ from server.sync.git import Repository
 from server.sync.installation import SyncError
 from server.sync.merging import Intake
 from server.sync.own_feed import OwnFeed
-from server.sync.session import Session
+from server.sync.session import SyncSession
 from server.sync.shares import Seen, Share
 from server.sync.target import Target
 
@@ -66,7 +66,7 @@ def target_of(store: Store, share: Share, *, prompts: bool) -> Target:
 
 
 class Exchange:
-    def __init__(self, session: Session, share: Share) -> None:
+    def __init__(self, session: SyncSession, share: Share) -> None:
         self._session, self._share = session, share
         self._names = session.names_for(share)
         self._report = Report(share.name, share.address.label, mine=share.is_mine)

@@ -68,7 +68,7 @@ class Intake:
 
 
 @dataclass
-class Plan:
+class MergePlan:
     rows: list[Row] = field(default_factory=list)
     facts: list[Fact] = field(default_factory=list)
     """For the call's own event."""
@@ -78,14 +78,14 @@ class Plan:
     """What this store now says for the first time."""
 
 
-def plan(state: State, intake: Intake, new_uuid: Callable[[], UUID]) -> Plan:
+def plan(state: State, intake: Intake, new_uuid: Callable[[], UUID]) -> MergePlan:
     return _Merge(state, intake, new_uuid).run()
 
 
 class _Merge:
     def __init__(self, state: State, intake: Intake, new_uuid: Callable[[], UUID]) -> None:
         self.state, self.intake, self.new_uuid = state, intake, new_uuid
-        self.plan = Plan()
+        self.plan = MergePlan()
         self.scopes = sync.scopes(state, intake.project)
         self.before = sync.withdrawn(state)
         self.after = (self.before | {intake.withdraw}) - {intake.admit, ""}
@@ -102,7 +102,7 @@ class _Merge:
         """And what each of those replaces, if it is the owner's."""
         self.own_marks = OwnMarks(state, Identity().names(state)).by_id if intake.is_mine else {}
 
-    def run(self) -> Plan:
+    def run(self) -> MergePlan:
         state, intake = self.state, self.intake
         taken = sync.taken(state, (each.name for each in intake.arrivals))
         news: dict[str, list[Arrival]] = defaultdict(list)

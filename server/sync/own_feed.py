@@ -17,7 +17,7 @@ from server.sync.gate import gate_of
 from server.sync.installation import SyncError
 from server.sync.merging import Intake
 from server.sync.outgoing import Outgoing
-from server.sync.session import Session
+from server.sync.session import SyncSession
 from server.sync.shares import Seen, Share
 from server.sync.target import Target
 
@@ -34,7 +34,7 @@ class Waiting(NamedTuple):
 
 
 class OwnFeed:
-    def __init__(self, session: Session, share: Share) -> None:
+    def __init__(self, session: SyncSession, share: Share) -> None:
         self._session, self._share = session, share
         self._path = shares.folder(session.store, share) / "feed.jsonl"
         self.notes: list[str] = []

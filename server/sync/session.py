@@ -26,7 +26,7 @@ T = TypeVar("T")
 _OWN_NAME = "this installation"
 
 
-class Session:
+class SyncSession:
     def __init__(self, store: Store, *, dry_run: bool = False, prompts: bool = False) -> None:
         self.store, self.dry_run, self.prompts = store, dry_run, prompts
         self.key, self.secret = installation.pair(create=not dry_run)
@@ -87,7 +87,7 @@ class Session:
         """Mask what this installation redacted in a feed. Returns how many secrets that was."""
         lost = self.ask(masking.lost_secrets, share, feed)
         for secret in map(Secret, () if self.dry_run else sorted(lost, key=len, reverse=True)):
-            run = redact.Redaction(self.store, secret, redact.search(self.store, secret))
+            run = redact.RedactionRun(self.store, secret, redact.search(self.store, secret))
             run.run(self._client, "Redacted before this log was restored.")
             self._pipeline.recover()
         return len(lost)

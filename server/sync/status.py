@@ -10,7 +10,7 @@ from projections.state import State
 from projections.systems import sync
 from server.sync import installation, shares
 from server.sync.own_feed import OwnFeed
-from server.sync.session import Session
+from server.sync.session import SyncSession
 from server.sync.shares import Seen, Share
 
 
@@ -44,20 +44,20 @@ class Shared(msgspec.Struct, frozen=True):
     mine: bool
 
 
-class Status(msgspec.Struct, frozen=True):
+class SyncStatus(msgspec.Struct, frozen=True):
     key: str | None
     trusted: dict[str, str]
     targets: list[Shared]
 
 
-def of(store: Store) -> Status:
+def of(store: Store) -> SyncStatus:
     listed = shares.listed(store)
-    with closing(Session(store, dry_run=True)) as session:
+    with closing(SyncSession(store, dry_run=True)) as session:
         shared = [_shared(session, each, listed) for each in listed]
-        return Status(session.key or None, installation.trust().trusted, shared)
+        return SyncStatus(session.key or None, installation.trust().trusted, shared)
 
 
-def _shared(session: Session, share: Share, every: list[Share]) -> Shared:
+def _shared(session: SyncSession, share: Share, every: list[Share]) -> Shared:
     writers = [_writer(session, share, *each) for each in sorted(share.feeds.items())]
     own = OwnFeed(session, share)
     return Shared(
@@ -75,7 +75,7 @@ def _shared(session: Session, share: Share, every: list[Share]) -> Shared:
     )
 
 
-def _writer(session: Session, share: Share, feed: str, seen: Seen) -> Writer:
+def _writer(session: SyncSession, share: Share, feed: str, seen: Seen) -> Writer:
     name = "this store" if feed == share.own else session.names_for(share).get(seen.key)
     if name:
         state = "published" if feed == share.own else "taken in" if seen.taken else "waiting"

@@ -27,11 +27,11 @@ class Create(Attached, kw_only=True, frozen=True):
     tags: tuple[str, ...] = ()
 
 
-class Get(Attached, kw_only=True, frozen=True):
+class GetDocument(Attached, kw_only=True, frozen=True):
     name: Slug
 
 
-class Search(Attached, kw_only=True, frozen=True):
+class SearchDocuments(Attached, kw_only=True, frozen=True):
     query: Text
 
 
@@ -50,7 +50,7 @@ def _created(call: Call, args: Create, decision: Decision) -> View:
     return View(row | {"success": True, "message": f"Stored the document {args.name}."})
 
 
-def _get(call: Call, args: Get, decision: Decision) -> View:
+def _get(call: Call, args: GetDocument, decision: Decision) -> View:
     item = items.find_live(call.state, "document", args.name)
     if item is None:
         raise Refusal(
@@ -66,11 +66,11 @@ def _row(call: Call, item: Item, *fields: str) -> dict[str, Any]:
     return {key: getattr(document, key) for key in ("name", "domain", "description", *fields)}
 
 
-def _look(look: Look, args: Search) -> Results:
+def _look(look: Look, args: SearchDocuments) -> Results:
     return look.searcher().documents(args.query, _FOUND)
 
 
-def _found(call: Call[Results], args: Search, decision: Decision) -> View:
+def _found(call: Call[Results], args: SearchDocuments, decision: Decision) -> View:
     found = call.observed
     hits = found.live(call.state)
     rows = [_row(call, hit.item, "tags") | {"score": round(hit.score, 4)} for hit in hits]
@@ -100,14 +100,14 @@ TOOLS: list[Tool[Any]] = [
     ),
     Tool(
         "get_system_json",
-        Get,
+        GetDocument,
         present=_get,
         description="A document, exactly as stored.",
         effect="reads",
     ),
     Tool(
         "search_system_json",
-        Search,
+        SearchDocuments,
         present=_found,
         observe=_look,
         description="Search the documents.",

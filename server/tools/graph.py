@@ -54,7 +54,7 @@ class Reason(Think, kw_only=True, frozen=True):
         return items.find_live(state, "session", self.session_id) if self.session_id else None
 
 
-class Start(Attached, kw_only=True, frozen=True):
+class StartSession(Attached, kw_only=True, frozen=True):
     goal: Text
     library_name: Annotated[Slug | None, about("Switch to this library first")] = None
 
@@ -205,14 +205,14 @@ def _inconsistencies(
     return found
 
 
-def _start(call: Call, args: Start) -> Decision[bool]:
+def _start(call: Call, args: StartSession) -> Decision[bool]:
     """The result is whether the library is new."""
     library = args.library_name or call.client.library
     started = SessionStarted(call.new_id("session"), library)
     return Decision([started], library=library, result=not graph.library(call.state, library))
 
 
-def _started(call: Call, args: Start, decision: Decision[bool]) -> View:
+def _started(call: Call, args: StartSession, decision: Decision[bool]) -> View:
     session, new = decision.the(SessionStarted), ", which is new" if decision.result else ""
     return View(
         {
@@ -287,7 +287,7 @@ TOOLS: list[Tool[Any]] = [
     ),
     Tool(
         "create_reasoning_session",
-        Start,
+        StartSession,
         _start,
         _started,
         description="Start a session for advanced_reasoning.",

@@ -42,7 +42,7 @@ class GivenStep(Arguments, kw_only=True, frozen=True):
     )
 
 
-class Start(Attached, kw_only=True, frozen=True):
+class StartPlan(Attached, kw_only=True, frozen=True):
     problem: Text
     steps: list[GivenStep]
 
@@ -112,7 +112,7 @@ def _staged(given: list[GivenStep]) -> list[Step]:
     return steps
 
 
-def _start(call: Call, args: Start) -> Decision:
+def _start(call: Call, args: StartPlan) -> Decision:
     if not args.steps:
         raise Refusal("empty_plan", "`steps` is empty. Give at least one step, with a description.")
     steps = [PlannedStep(step.id, step.stage) for step in _staged(args.steps)]
@@ -124,7 +124,7 @@ def _progress(state: State, plan: Plan) -> dict[str, Any]:
     return {"sessionId": plan.item.id, "status": plan.status, "nextSteps": ready}
 
 
-def _started(call: Call, args: Start, decision: Decision) -> View:
+def _started(call: Call, args: StartPlan, decision: Decision) -> View:
     item = items.need(call.state, "plan", decision.the(PlanStarted).id)
     return View(_progress(call.state, plans.plan(call.state, item)))
 
@@ -242,7 +242,7 @@ INSTRUCTIONS = f"{_PREFIX}start splits a large problem into separate steps."
 TOOLS: list[Tool[Any]] = [
     Tool(
         f"{_PREFIX}start",
-        Start,
+        StartPlan,
         _start,
         _started,
         description="Split a large problem into ordered steps. You get only the steps that are "

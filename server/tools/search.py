@@ -24,7 +24,7 @@ from server.text.quoting import quoted
 TaskFiles = Annotated[tuple[Id, ...], about("Paths the task touches")]
 
 
-class Search(InWorkspace, kw_only=True, frozen=True):
+class SearchLearnings(InWorkspace, kw_only=True, frozen=True):
     query: Text
     limit: Annotated[Count, about("Default 5")] = 5
     scope: Literal["workspace", "all"] = "workspace"
@@ -33,11 +33,11 @@ class Search(InWorkspace, kw_only=True, frozen=True):
     files: TaskFiles = ()
 
 
-def _in_scope(visible: Visible, args: Search) -> Visible:
+def _in_scope(visible: Visible, args: SearchLearnings) -> Visible:
     return visible if args.scope == "workspace" else visible.in_projects(None)
 
 
-def _look(look: Look, args: Search) -> Results:
+def _look(look: Look, args: SearchLearnings) -> Results:
     visible = _in_scope(look.visible, args)
     limit = min(args.limit, limits.RESULTS)
     files, searcher = paths.as_hints(look.place, args.workspace_path, args.files), look.searcher()
@@ -60,7 +60,7 @@ def _pointers(hits: list[Hit]) -> list[str]:
     return [f"These also match well, and journal_get reads them: {named}."] if hits else []
 
 
-def _research(call: Call, args: Search) -> Decision:
+def _research(call: Call, args: SearchLearnings) -> Decision:
     chosen = ticketing.researched_by(call, args.reasoning_ticket_id)
     ticket = cycle.ticket(call.state, chosen.ticket)
     if ticket is None:
@@ -69,7 +69,7 @@ def _research(call: Call, args: Search) -> Decision:
     return chosen + Decision([] if ticket.researched else [TicketResearched()], [note])
 
 
-def _found(call: Call[Results], args: Search, decision: Decision) -> View:
+def _found(call: Call[Results], args: SearchLearnings, decision: Decision) -> View:
     found = call.observed
     hits = found.live(call.state)
     state = call.state
@@ -97,7 +97,7 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
 
 TOOL = Tool(
     "search_learnings",
-    Search,
+    SearchLearnings,
     _research,
     _found,
     observe=_look,

@@ -33,11 +33,11 @@ _WITHDRAWN = {
 }
 
 
-class Status(InWorkspace, UnderTicket, kw_only=True, frozen=True):
+class ShowStatus(InWorkspace, UnderTicket, kw_only=True, frozen=True):
     agent: Name | None = None
 
 
-class Get(UnderTicket, kw_only=True, frozen=True):
+class GetItem(UnderTicket, kw_only=True, frozen=True):
     id: Id
     offset: Annotated[int, Meta(ge=0), about("A reply's next_offset")] = 0
 
@@ -83,14 +83,14 @@ def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
     return _brief_row(call, pin) | {"author": row.author, **teammate, "owners_rule": not teammate}
 
 
-def _look_at_store(look: Look, args: Status) -> str:
+def _look_at_store(look: Look, args: ShowStatus) -> str:
     """Returns the store's name."""
     if in_checkout(look.place):
         look.stale.check([*standing.of(look.visible).shown, *latest_notes(look.visible, _COUNTED)])
     return look.store.label
 
 
-def _status(call: Call[str], args: Status, decision: Decision) -> View:
+def _status(call: Call[str], args: ShowStatus, decision: Decision) -> View:
     agent, visible = args.agent or "", call.visible
     work = open_work(call.state, call.place, agent, _COUNTED)
     told, latest = standing.of(visible), latest_notes(visible, _COUNTED)
@@ -127,12 +127,12 @@ def _status(call: Call[str], args: Status, decision: Decision) -> View:
     return View(frame | pins_and_rules | rest, shown, notes, credit=credit)
 
 
-def _look_at_item(look: Look, args: Get) -> None:
+def _look_at_item(look: Look, args: GetItem) -> None:
     found = (learnings.find(look.state, item.id) for item in _items(look.visible, args.id))
     look.stale.check(filter(None, found))
 
 
-def _get(call: Call, args: Get, decision: Decision) -> View:
+def _get(call: Call, args: GetItem, decision: Decision) -> View:
     visible = call.visible
     item, *namesakes = _items(visible, args.id)
     others = " and a ".join(namesake.kind for namesake in namesakes)
@@ -199,7 +199,7 @@ def _page(text: str, offset: int) -> dict[str, Any]:
 TOOLS: list[Tool[Any]] = [
     Tool(
         "journal_status",
-        Status,
+        ShowStatus,
         present=_status,
         observe=_look_at_store,
         description="Open tickets, unfinished plans and latest learnings. Call it after losing "
@@ -208,7 +208,7 @@ TOOLS: list[Tool[Any]] = [
     ),
     Tool(
         "journal_get",
-        Get,
+        GetItem,
         present=_get,
         observe=_look_at_item,
         description="Any item whole, by id: a ticket, learning, thought, plan, document or theory.",

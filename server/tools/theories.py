@@ -29,13 +29,13 @@ class Steps(Attached, kw_only=True, frozen=True):
     step_max: int | None = None
 
 
-class Search(Steps, kw_only=True, frozen=True):
+class SearchTheories(Steps, kw_only=True, frozen=True):
     query: Text
     tier: Tier | None = None
     limit: Annotated[Count, about("Default 20")] = 20
 
 
-class Get(Attached, kw_only=True, frozen=True):
+class GetTheory(Attached, kw_only=True, frozen=True):
     theory_id: Id
     include_links: bool = True
 
@@ -78,12 +78,12 @@ def _bounds(args: Steps) -> tuple[int | None, int | None]:
     return args.step_min, args.step_max
 
 
-def _look(look: Look, args: Search) -> Results:
+def _look(look: Look, args: SearchTheories) -> Results:
     limit = min(args.limit, limits.RESULTS)
     return look.searcher().theories(args.query, limit, args.tier, _bounds(args))
 
 
-def _found(call: Call[Results], args: Search, decision: Decision) -> View:
+def _found(call: Call[Results], args: SearchTheories, decision: Decision) -> View:
     from projections.search.text.snippet import snippet
 
     found = call.observed
@@ -110,12 +110,12 @@ def _found(call: Call[Results], args: Search, decision: Decision) -> View:
     return View(reply, shown, notes + replies.nothing_found(found, what), found)
 
 
-def _fetch(call: Call, args: Get) -> Decision:
+def _fetch(call: Call, args: GetTheory) -> Decision:
     item = ids.find_live(call.state, args.theory_id, "theory")
     return Decision([TheoryFetched(item.id)] if item else [])
 
 
-def _fetched(call: Call, args: Get, decision: Decision) -> View:
+def _fetched(call: Call, args: GetTheory, decision: Decision) -> View:
     if not decision.facts:
         return View({"error": "not_found", "id": args.theory_id})
     item = existing(call.state, decision.the(TheoryFetched).id)
@@ -149,7 +149,7 @@ INSTRUCTIONS = "seed_search finds curated knowledge; weigh each theory by its ti
 TOOLS: list[Tool[Any]] = [
     Tool(
         "seed_search",
-        Search,
+        SearchTheories,
         present=_found,
         observe=_look,
         description="Search curated theories; CJK works too. Weigh each by its tier: only proven "
@@ -158,7 +158,7 @@ TOOLS: list[Tool[Any]] = [
     ),
     Tool(
         "seed_get",
-        Get,
+        GetTheory,
         _fetch,
         _fetched,
         description="A theory whole, with its links and tier history.",

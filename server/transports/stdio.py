@@ -36,7 +36,7 @@ def serve(pipeline: Pipeline, menu: Menu) -> None:
     client = Client()
     with closing(Worker(pipeline)) as worker, closing(_Output(sink)) as output:
         server = app.build(worker, menu, lambda context: Sender(client, menu, context.request))
-        asyncio.run(_Connection(server, output).run(source))
+        asyncio.run(_StdioConnection(server, output).run(source))
 
 
 def _claim_standard_streams() -> tuple[BinaryIO, BinaryIO]:
@@ -79,7 +79,7 @@ class _Gathering:
     answers: list[bytes]
 
 
-class _Connection:
+class _StdioConnection:
     def __init__(self, server: Server[Any], output: _Output) -> None:
         self._server = server
         self._output = output

@@ -34,7 +34,7 @@ class Token(msgspec.Struct, frozen=True, kw_only=True):
     revoked: str | None = None
 
 
-class _File(msgspec.Struct):
+class _TokensFile(msgspec.Struct):
     tokens: list[Token]
 
 
@@ -89,7 +89,7 @@ class Tokens:
         try:
             content = self.path.read_bytes()
             if content != self._content:
-                tokens = msgspec.json.decode(content, type=_File).tokens
+                tokens = msgspec.json.decode(content, type=_TokensFile).tokens
                 self._content, self._tokens = content, {each.sha256: each for each in tokens}
         except FileNotFoundError:
             return {}
@@ -106,7 +106,7 @@ class Tokens:
             with file_lock(self.path.with_suffix(".lock")).acquire(timeout=limits.LOCK_SECONDS):
                 tokens = self.every()
                 yield tokens
-                content = msgspec.json.format(msgspec.json.encode(_File(tokens)))
+                content = msgspec.json.format(msgspec.json.encode(_TokensFile(tokens)))
                 disk.replace(self.path, [content, b"\n"])
         except OSError as error:
             raise JournalError(

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 from projections.search.index import committer, layout, planning
 from projections.search.index.layout import Span
-from projections.search.index.planning import Plan
+from projections.search.index.planning import PartsPlan
 from tests.support.inline import run_inline
 
 
@@ -45,7 +45,7 @@ def test_sessions_that_each_index_a_little_end_up_with_all_of_it(agent, monkeypa
 
 
 def test_small_parts_are_merged_wherever_they_lie():
-    plan = Plan([1000] * 120_000)
+    plan = PartsPlan([1000] * 120_000)
     covered = [Span(first, first + 999) for first in range(1, 120_000, 1000)]
     while merged := plan.merge(covered):
         covered = layout.cover([*covered, merged])

@@ -178,7 +178,7 @@ def test_a_snippet_marks_words_and_parts_of_identifiers(ending):
 def test_parts_stay_few_as_items_arrive():
     covered = []
     for total in range(1000, 200_001, 1000):
-        plan = planning.Plan([1000] * total)
+        plan = planning.PartsPlan([1000] * total)
         covered += plan.growing(layout.reach(covered))
         while merged := plan.merge(covered):
             covered = layout.cover([*covered, merged])

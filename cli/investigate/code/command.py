@@ -40,7 +40,7 @@ def blame(
     """
     if limit is None:
         limit = 0 if as_json else _DESCRIBED
-    file, journal = blaming.File.named(target), find_store(store)
+    file, journal = blaming.BlamedFile.named(target), find_store(store)
     answer = access.ask(
         store, lambda view: blaming.of_file(view.state, journal, file, limit or None), at
     )

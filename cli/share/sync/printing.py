@@ -8,7 +8,7 @@ from journal.line import short_id
 from server.callers.workspace import Workspace
 from server.sync.exchange import Leaving, Report
 from server.sync.shares import Share
-from server.sync.status import Shared, Status
+from server.sync.status import Shared, SyncStatus
 
 _NOTHING_SHARED = "No project is shared. In a checkout, run `journal sync add origin`."
 OWN_KEY = (
@@ -158,7 +158,7 @@ def untrusted(name: str, changes: Mapping[str, int], withdrawn: bool) -> None:
         terminal.say(f"  journal sync untrust {shlex.quote(name)} --withdraw")
 
 
-def status(found: Status) -> None:
+def status(found: SyncStatus) -> None:
     terminal.say(f"Your key: {found.key or 'none yet; `journal sync key` makes one'}")
     terminal.say(f"You trust: {', '.join(sorted(found.trusted)) or 'nobody yet'}")
     if not found.targets:

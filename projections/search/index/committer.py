@@ -30,7 +30,7 @@ from projections.search.index.layout import (
     remove_outdated,
     spans_in,
 )
-from projections.search.index.planning import COMMITTER, Plan, is_due
+from projections.search.index.planning import COMMITTER, PartsPlan, is_due
 from projections.state import CACHE_FAULTS, State
 
 _ITEMS_AT_ONCE = 500
@@ -69,7 +69,7 @@ def commit(
         for draft in folder.glob("draft*"):
             shutil.rmtree(draft, ignore_errors=True)
         covered = writer.keep([] if anew else writer.sealed())
-        plan = Plan.of(state)
+        plan = PartsPlan.of(state)
         if not only_if_due or is_due(state, reach(covered)):
             if awaited_in:
                 _write_in_parallel(writer, plan, reach(covered), awaited_in)
@@ -116,7 +116,7 @@ class PartWriter:
             self.progress(last - first + 1)
 
 
-def _write_in_parallel(writer: PartWriter, plan: Plan, covered: int, store: Store) -> None:
+def _write_in_parallel(writer: PartWriter, plan: PartsPlan, covered: int, store: Store) -> None:
     """Whatever a child fails to do is simply left uncovered."""
     rest = plan.weight(Span(covered + 1, plan.total))
     workers = max(1, min(os.cpu_count() or 1, _MOST_WORKERS, rest // _WORTH_A_WORKER_BYTES))

@@ -28,13 +28,13 @@ def is_due(state: State, covered: int) -> bool:
     return bool(state.value(f"SELECT total(size) {_SIZES}", covered) >= COMMIT_AFTER_BYTES)
 
 
-class Plan:
+class PartsPlan:
     def __init__(self, sizes: list[int]) -> None:
         self._ends = array("q", accumulate(sizes, initial=0))
         self.total = len(sizes)
 
     @classmethod
-    def of(cls, state: State) -> "Plan":
+    def of(cls, state: State) -> "PartsPlan":
         return cls(state.column(f"SELECT size {_SIZES} ORDER BY n", 0))
 
     def weight(self, span: Span) -> int:

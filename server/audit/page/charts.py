@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from projections.audit.activity import Activity, Turn, seconds
+from projections.audit.activity import Activity, TurningPoint, seconds
 
 _MOST_BARS = 64
 _MOST_MARKS = 100
@@ -28,7 +28,7 @@ class Timeline:
     unit: str
     bars: list[Bar]
     peak: int
-    marks: list[tuple[float, Turn]]
+    marks: list[tuple[float, TurningPoint]]
 
 
 def _label(moment: float, width: float) -> str:

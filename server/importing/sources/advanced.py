@@ -55,7 +55,7 @@ def read_file(staging: Staging, value: Any, where: str, library: str | None = No
     stem = Path(where).stem
     name = library or (stem if _SLUG.fullmatch(stem) else value.get("libraryName") or stem)
     given = {"library_name": name}
-    if not staging.take(entries.Library, "libraries", where, given, value.get("timestamp")):
+    if not staging.take(entries.ImportedLibrary, "libraries", where, given, value.get("timestamp")):
         return
     sessions = _members(staging, value.get("sessions"), where, "session", "sessionId")
     nodes = _members(staging, value.get("nodes"), where, "node", "id")
@@ -67,8 +67,8 @@ def read_file(staging: Staging, value: Any, where: str, library: str | None = No
         when = node.get("timestamp") or _time_in(node.get("id"))
         if (id_ := records.as_id(fields.get("session_id"))) not in known:
             known.add(id_)
-            staging.take(entries.Session, "sessions", place, given | {"id": id_}, when)
-        staging.take(entries.Node, "thoughts", place, fields, when)
+            staging.take(entries.ImportedSession, "sessions", place, given | {"id": id_}, when)
+        staging.take(entries.ImportedNode, "thoughts", place, fields, when)
     _edges(staging, given, nodes)
 
 
@@ -94,7 +94,9 @@ def _time_in(id_: Any) -> str | None:
 def _session(staging: Staging, library: Record, where: str, session: Record) -> None:
     id_ = session.get("sessionId")
     said = {k: v for k, v in records.without(session, "sessionId").items() if v not in ("", [])}
-    staging.take(entries.Session, "sessions", where, said | library | {"id": id_}, _time_in(id_))
+    staging.take(
+        entries.ImportedSession, "sessions", where, said | library | {"id": id_}, _time_in(id_)
+    )
 
 
 def _node_fields(node: Record) -> Record:
@@ -117,11 +119,11 @@ def _edges(staging: Staging, library: Record, nodes: list[tuple[str, Record]]) -
             if pair not in seen:
                 seen.add(pair)
                 given = library | {"source": pair[0], "target": pair[1]}
-                staging.take(entries.Edge, "edges", where, given)
+                staging.take(entries.ImportedEdge, "edges", where, given)
 
 
 def _document(staging: Staging, document: Record, where: str) -> None:
     given = records.without(document, "searchable_content", "created")
     if modified := moment_of(document.get("modified")):
         given["modified"] = round(modified.timestamp() * 1000)
-    staging.take(entries.Document, "documents", where, given, document.get("created"))
+    staging.take(entries.ImportedDocument, "documents", where, given, document.get("created"))

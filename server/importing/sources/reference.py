@@ -33,7 +33,7 @@ def type_of(value: Any) -> str | None:
 def read(staging: Staging, values: Placed, library: str | None) -> None:
     staging.source = SOURCE
     given = {"library_name": library or LIBRARY}
-    if not staging.take(entries.Library, "libraries", "--library", given):
+    if not staging.take(entries.ImportedLibrary, "libraries", "--library", given):
         return
     names: set[str] = set()
     relations: Spool[tuple[str, Record]] = Spool()
@@ -66,7 +66,9 @@ def _entity(staging: Staging, library: Record, where: str, entity: Record) -> st
         return ""
     given = {"id": name, "thought": f"{name} ({kind})" if kind else name, "type": "entity"}
     extra = _extra(entity, "name", "entityType", "observations")
-    taken = staging.take(entries.Node, "entities", where, library | given | extra, _time(entity))
+    taken = staging.take(
+        entries.ImportedNode, "entities", where, library | given | extra, _time(entity)
+    )
     for number, observation in enumerate(records.as_list(entity.get("observations")), 1):
         place = f"{where}, observation {number}"
         record = observation if isinstance(observation, dict) else {"content": observation}
@@ -77,7 +79,7 @@ def _entity(staging: Staging, library: Record, where: str, entity: Record) -> st
             given = {"thought": f"{name}: {text}", "type": "observation", "about": name}
             fields = library | given | _extra(record, "content", "text")
             staging.take(
-                entries.Node, "observations", place, fields, _time(record) or _time(entity)
+                entries.ImportedNode, "observations", place, fields, _time(record) or _time(entity)
             )
     return name if taken else ""
 
@@ -91,7 +93,7 @@ def _relation(
         staging.skip(where, "A relation needs `from`, `to` and `relationType`.")
         return
     given = library | {"thought": " ".join(parts), "type": "relation"} | _extra(relation, *keys)
-    if not staging.take(entries.Node, "relations", where, given, _time(relation)):
+    if not staging.take(entries.ImportedNode, "relations", where, given, _time(relation)):
         return
     if absent := [name for name in (source, target) if name not in names]:
         name = excerpt(secrets.mask(absent[0])[0], 40)
@@ -100,4 +102,4 @@ def _relation(
         )
     else:
         edge = library | {"source": source, "target": target, "kind": kind}
-        staging.take(entries.Edge, "edges", where, edge, _time(relation))
+        staging.take(entries.ImportedEdge, "edges", where, edge, _time(relation))

@@ -35,7 +35,7 @@ class _Project:
         self._folder = folder
         self._remap = remap
         self._name = folder.name[:_SHOWN_OF_A_HASH]
-        self._tickets: dict[str, entries.Ticket] = {}
+        self._tickets: dict[str, entries.ImportedTicket] = {}
         self._opened: list[tuple[datetime, str]] = []
         self._path: Any = None
         self._is_private = cache(
@@ -63,7 +63,7 @@ class _Project:
 
     def _ticket(self, where: str, record: Record, when: Any) -> None:
         given = record | {"workspace_path": self._workspace(record.get("workspace_path"), where)}
-        if ticket := self._haul.take(entries.Ticket, "tickets", where, given, when):
+        if ticket := self._haul.take(entries.ImportedTicket, "tickets", where, given, when):
             self._tickets[ticket.id] = ticket
             self._opened.append((moment_of(when) or _UNDATED, ticket.id))
 
@@ -93,7 +93,7 @@ class _Project:
         if id_ in self._tickets:
             given = records.without(record, "timestamp") | {"reasoning_ticket_id": id_}
             given["private"] = self._is_private(self._tickets[id_].workspace_path)
-            self._haul.take(entries.Learning, "learnings", where, given, when)
+            self._haul.take(entries.ImportedLearning, "learnings", where, given, when)
 
     def _infer(self, record: Record, claimed: set[str]) -> str:
         """Early releases wrote no ticket id. But only one ticket could be open at a time, so it is

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from server.importing.sources.markdown import blocks, document, exported
-from server.importing.sources.markdown.note import Note
+from server.importing.sources.markdown.note import MarkdownNote
 from tests.support.inline import SAMPLES
 
 LESSONS = (SAMPLES / "markdown/lessons.md").read_text(encoding="utf-8")
@@ -250,7 +250,9 @@ awkward = st.lists(st.sampled_from(PIECES), max_size=7).map("".join).map(str.str
 @settings(max_examples=80)
 @given(awkward.filter(bool), awkward, st.sampled_from([(), ("a b.py", "100%`\n.md")]))
 def test_any_text_comes_back_from_an_export_and_is_only_text_in_a_page(text, task, files):
-    written = exported.write({"Shop": [Note(text, task, files=files), Note("Next", task)]})
+    written = exported.write(
+        {"Shop": [MarkdownNote(text, task, files=files), MarkdownNote("Next", task)]}
+    )
     read = document.read(written)
     assert [(note.text, note.files) for note in read.notes] == [(text, files), ("Next", ())]
     assert exported.write({"Shop": read.notes}) == written

@@ -11,7 +11,7 @@ import pytest
 
 from journal.store import find_store
 from server.sync import auto, shares
-from server.sync.session import Session
+from server.sync.session import SyncSession
 from tests.support.wire import PATIENCE, Wire
 
 
@@ -46,7 +46,7 @@ def test_a_server_syncs_at_its_start_and_after_a_learning_and_no_call_waits_for_
 def test_a_withdrawal_made_during_a_sync_is_still_due_after_it(new_team, folder):
     (alice,) = new_team("alice")
     alice.share(folder, "--auto")
-    id_, merge = alice.remember("Deploy on Fridays"), Session.merge
+    id_, merge = alice.remember("Deploy on Fridays"), SyncSession.merge
     alice.sync()
 
     def is_due():
@@ -59,7 +59,7 @@ def test_a_withdrawal_made_during_a_sync_is_still_due_after_it(new_team, folder)
         alice.person("forget", id=id_)
         return moved
 
-    with patch.object(Session, "merge", overtaken):
+    with patch.object(SyncSession, "merge", overtaken):
         assert alice.sync().published == {}
     forgotten_at = len(alice.log().splitlines())
     assert is_due()

@@ -98,7 +98,7 @@ def test_a_redaction_succeeds_though_another_runs_in_its_midst(leaked, store, ru
     def other_run():
         monkeypatch.undo()
         found, secret = find_store(store), Secret(SECOND)
-        other = redact.Redaction(found, secret, redact.search(found, secret))
+        other = redact.RedactionRun(found, secret, redact.search(found, secret))
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Pipeline, "recover", lambda *_, **__: None)  # It gets no further yet.
             other.run(Client("other"), None)

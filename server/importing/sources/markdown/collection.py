@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from server.importing.sources.markdown import blocks, document, loading, places
-from server.importing.sources.markdown.document import Document
+from server.importing.sources.markdown.document import MarkdownDocument
 from server.importing.sources.markdown.loading import Clients
 from server.refusal import Failure
 from server.text import textfile
@@ -19,10 +19,10 @@ _ALWAYS_LOADED = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.m
 
 
 @dataclass
-class File:
+class NotesFile:
     path: Path
     """With links resolved."""
-    document: Document
+    document: MarkdownDocument
     loaded: Clients = frozenset()
     """The clients that load it by themselves."""
 
@@ -31,7 +31,7 @@ class File:
 class Collection:
     bounds: Path
     """The repository, or without one the folder that was named or holds what was named."""
-    files: dict[Path, File] = field(default_factory=dict)
+    files: dict[Path, NotesFile] = field(default_factory=dict)
     unread: dict[Path, str] = field(default_factory=dict)
     """Files that were to be imported, each with the cause."""
     unfollowed: dict[tuple[Path, str], None] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Collection:
             if known and known.loaded >= loaded:
                 continue
             try:
-                file = known or File(real, self._read(path, real))
+                file = known or NotesFile(real, self._read(path, real))
             except Failure as cause:
                 self.unread[path] = str(cause)
                 continue
@@ -55,7 +55,7 @@ class Collection:
             self.files[real] = file
             waiting += [each for each in _pointers(file) if self._may_follow(real, each[0])]
 
-    def _read(self, path: Path, real: Path) -> Document:
+    def _read(self, path: Path, real: Path) -> MarkdownDocument:
         if not real.is_relative_to(self.bounds):
             raise Failure(f"It links to {real}, outside {self.bounds}. To import that, name it.")
         if not places.is_markdown(real):
@@ -99,7 +99,7 @@ def gather(named: Path, paths: list[Path]) -> Collection:
     return found
 
 
-def _pointers(file: File) -> Iterator[tuple[Path, Clients]]:
+def _pointers(file: NotesFile) -> Iterator[tuple[Path, Clients]]:
     """Each `@file.md`, an index's links, and links between clients' files.
 
     With each, the clients that load it for being pointed to.

@@ -14,7 +14,7 @@ from server.importing.sources.markdown import (
     sections,
 )
 from server.importing.sources.markdown.blocks import Block
-from server.importing.sources.markdown.note import Note, joined
+from server.importing.sources.markdown.note import MarkdownNote, joined
 from server.text import textfile
 
 _EDGE = re.compile(r"(?<![a-z])(?:(begin|start)|end)(?![a-z])", re.IGNORECASE)
@@ -27,8 +27,8 @@ _FOR_CLIENTS = {"alwaysapply", "trigger", "inclusion", "type", "node_type", "ori
 
 
 @dataclass
-class Document:
-    notes: list[Note] = field(default_factory=list)
+class MarkdownDocument:
+    notes: list[MarkdownNote] = field(default_factory=list)
     remarks: list[tuple[int, str]] = field(default_factory=list)
     """A line, and what was left out there."""
     prose: str = ""
@@ -38,8 +38,8 @@ class Document:
     """If it is the index of Claude Code's memory."""
 
 
-def read(text: str) -> Document:
-    document = Document(lines_loaded=loading.lines_loaded(text))
+def read(text: str) -> MarkdownDocument:
+    document = MarkdownDocument(lines_loaded=loading.lines_loaded(text))
     lines = textfile.lines(f"@{text}" if _LINK_AS_TEXT.fullmatch(text) else text)
     fields, taken = front_matter.split(lines)
     lines[:taken] = [""] * taken
@@ -55,7 +55,7 @@ def read(text: str) -> Document:
     return document
 
 
-def _drop_comments(lines: list[str], document: Document) -> int:
+def _drop_comments(lines: list[str], document: MarkdownDocument) -> int:
     """Blank comments, and what a tool writes between two. Returns where an export starts."""
     opened: dict[frozenset[str], int] = {}
     export_starts = len(lines)
@@ -79,7 +79,7 @@ def _drop_comments(lines: list[str], document: Document) -> int:
     return export_starts
 
 
-def _is_text(block: Block, document: Document) -> bool:
+def _is_text(block: Block, document: MarkdownDocument) -> bool:
     if blocks.is_open_fence(block):
         document.remarks.append((block.line, "A code fence is not closed, so the rest is code."))
     if block.kind == "paragraph" and _BOILERPLATE.fullmatch(block.text):
@@ -88,7 +88,9 @@ def _is_text(block: Block, document: Document) -> bool:
     return True
 
 
-def _with_fields(found: list[Block], fields: dict[str, str], document: Document) -> list[Note]:
+def _with_fields(
+    found: list[Block], fields: dict[str, str], document: MarkdownDocument
+) -> list[MarkdownNote]:
     name, description = fields.pop("name", ""), fields.pop("description", "")
     globs = ", ".join(filter(None, (fields.pop(key, "") for key in _APPLIES_TO)))
     title = fields.pop("title", "")

@@ -6,7 +6,7 @@ from urllib.parse import quote, unquote
 
 from server.importing.sources.markdown import blocks
 from server.importing.sources.markdown.blocks import Block
-from server.importing.sources.markdown.note import Note
+from server.importing.sources.markdown.note import MarkdownNote
 from server.text import display, textfile
 
 MARK = "Written by `journal learnings export`. `journal import` takes it back."
@@ -26,15 +26,15 @@ def title_of(project_name: str) -> str:
     return _heading(f"Learnings of {project_name}")
 
 
-def write(by_title: Mapping[str, Iterable[Note]]) -> str:
+def write(by_title: Mapping[str, Iterable[MarkdownNote]]) -> str:
     parts = [f"<!-- {MARK} -->"]
     for title, notes in by_title.items():
         parts += [f"# {title}", *_sections(notes)]
     return "\n\n".join(parts) + "\n"
 
 
-def _sections(notes: Iterable[Note]) -> Iterator[str]:
-    by_task: dict[str, dict[str, list[Note]]] = {section: {} for section in _SECTIONS}
+def _sections(notes: Iterable[MarkdownNote]) -> Iterator[str]:
+    by_task: dict[str, dict[str, list[MarkdownNote]]] = {section: {} for section in _SECTIONS}
     for note in notes:
         by_task[_section_of(note)].setdefault(_heading(note.context), []).append(note)
     for section, tasks in by_task.items():
@@ -46,7 +46,7 @@ def _sections(notes: Iterable[Note]) -> Iterator[str]:
             yield "\n".join(map(_bullet, tasks[task]))
 
 
-def _section_of(note: Note) -> str:
+def _section_of(note: MarkdownNote) -> str:
     if note.pinned:
         return _PINNED
     if note.rule:
@@ -64,7 +64,7 @@ def _shows_as_text(markdown: str) -> bool:
     return not any(token.type in _NOT_TEXT for token in blocks.tokens_of(markdown))
 
 
-def _bullet(note: Note) -> str:
+def _bullet(note: MarkdownNote) -> str:
     text = "\n".join(textfile.lines(note.text.strip()))
     paths = [re.sub(r"[`%]|[^ -~\w]", lambda c: quote(c[0]), path) for path in note.files]
     files = "\n- Files: " + ", ".join(f"`{path}`" for path in paths) if paths else ""
@@ -95,7 +95,7 @@ def _stays_text(bullet: str, text: str) -> bool:
     )
 
 
-def read(found: list[Block]) -> Iterator[Note]:
+def read(found: list[Block]) -> Iterator[MarkdownNote]:
     """Paragraphs that someone has added since are learnings too."""
     section = task = title = ""
     for block in found:
@@ -112,7 +112,7 @@ def read(found: list[Block]) -> Iterator[Note]:
             for item in block.items or [block]:
                 text, files = _content(item)
                 marks = section == _QUIET, section == _PINNED
-                yield Note(
+                yield MarkdownNote(
                     text, task, item.line, files, *marks, rule=section == _RULES, project=title
                 )
 

@@ -6,7 +6,7 @@ from projections.learnings.headings import SEPARATOR
 
 
 @dataclass(frozen=True)
-class Note:
+class MarkdownNote:
     """One learning."""
 
     text: str

@@ -10,8 +10,8 @@ from projections.learnings.learnings import plain
 from server.callers.workspace import as_text, digest
 from server.importing import entries
 from server.importing.sources.markdown import collection, exported, loading, places
-from server.importing.sources.markdown.collection import Collection, File
-from server.importing.sources.markdown.note import Note, joined
+from server.importing.sources.markdown.collection import Collection, NotesFile
+from server.importing.sources.markdown.note import MarkdownNote, joined
 from server.importing.staging import Staging
 from server.importing.tracked import is_tracked
 from server.learnings.paths import in_checkout
@@ -35,7 +35,7 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
         staging.folder = digest(str(found.bounds))
     private = {each for each in found.files if not is_tracked(each, place)}
     summaries = _index_lines(found, private)
-    by_text: dict[str, tuple[str, Note]] = {}
+    by_text: dict[str, tuple[str, MarkdownNote]] = {}
     for file in found.files.values():
         name = _name(found, file.path)
         staging.files.append(name)
@@ -62,7 +62,7 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
     return True
 
 
-def _keep_to_one_project(staging: Staging, file: File, name: str, project: str | None) -> None:
+def _keep_to_one_project(staging: Staging, file: NotesFile, name: str, project: str | None) -> None:
     """Of an export of all projects, take only this one's part, or with None the global one."""
     document = file.document
     titles = dict.fromkeys(note.project for note in document.notes if note.project)
@@ -76,7 +76,7 @@ def _keep_to_one_project(staging: Staging, file: File, name: str, project: str |
         staging.remark(name, f"Its part “{title}” was left. Import the file again {how}.")
 
 
-def _merged(first: Note, again: Note) -> Note:
+def _merged(first: MarkdownNote, again: MarkdownNote) -> MarkdownNote:
     """A text that a tracked file holds is not private, and takes no context from a private one."""
     quiet, loaded = first.quiet or again.quiet, first.loaded | again.loaded
     if first.private != again.private:
@@ -85,7 +85,7 @@ def _merged(first: Note, again: Note) -> Note:
     return replace(first, quiet=quiet, loaded=loaded, context="; ".join(contexts))
 
 
-def _stage(staging: Staging, note: Note, file: str, workspace: str, root: Path) -> None:
+def _stage(staging: Staging, note: MarkdownNote, file: str, workspace: str, root: Path) -> None:
     where = f"{file}, line {note.line}"
     try:
         files = in_checkout(as_text(str(root)), "", note.files)
@@ -104,7 +104,7 @@ def _stage(staging: Staging, note: Note, file: str, workspace: str, root: Path) 
         "file": file,
         "heading_length": len(note.text) - len(note.bare) if note.bare else 0,
     }
-    staging.take(entries.Note, "learnings", where, fields, note.date)
+    staging.take(entries.ImportedNote, "learnings", where, fields, note.date)
 
 
 def _name(found: Collection, path: Path) -> str:
@@ -143,7 +143,7 @@ def _index_lines(found: Collection, private: set[Path]) -> dict[Path, str]:
     return summaries
 
 
-def _notes(file: File, name: str, summary: str) -> Iterator[Note]:
+def _notes(file: NotesFile, name: str, summary: str) -> Iterator[MarkdownNote]:
     is_index = file.path.name.lower() == places.INDEX
     folder = name.rpartition("/")[0]
     # A nested AGENTS.md is about its folder.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from projections.learnings import headings
 from server.importing.sources.markdown import decisions, grouping
-from server.importing.sources.markdown.note import Note, joined
+from server.importing.sources.markdown.note import MarkdownNote, joined
 from server.importing.sources.markdown.outline import Section
 
 _DATE = re.compile(r"\b20\d\d-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])\b")
@@ -35,9 +35,9 @@ class Above:
     def subject(self) -> list[str]:
         return headings.meaningful(self.titles) or headings.meaningful([self.fallback])
 
-    def note(self, bare: str, line: int, introduction: str = "") -> Note:
+    def note(self, bare: str, line: int, introduction: str = "") -> MarkdownNote:
         prefix = joined(self.status, *self.subject)
-        return Note(
+        return MarkdownNote(
             headings.prefixed(prefix, headings.prefixed(introduction, bare)),
             joined(*self.titles),
             line,
@@ -47,7 +47,7 @@ class Above:
         )
 
 
-def notes(section: Section, above: Above, remarks: Remarks) -> Iterator[Note]:
+def notes(section: Section, above: Above, remarks: Remarks) -> Iterator[MarkdownNote]:
     """`above` ends with the section's own title."""
     above = Above(decisions.status_of(section) or above.status, above.titles, above.fallback)
     if entry := _entry(section):
