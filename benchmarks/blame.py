@@ -14,8 +14,8 @@ from pathlib import Path
 
 from benchmarks.histories import Agent, cloned, git
 from benchmarks.report import heading, row
-from cli.common.terminal import Failure
 from cli.investigate.code.command import blame
+from server.refusal import Failure
 
 _COMMITS = 200
 _SQUASHED = 5

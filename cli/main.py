@@ -9,6 +9,7 @@ import typer
 from cli.commands import Commands
 from cli.common import terminal
 from journal import JournalError, __version__
+from server.refusal import Failure
 
 app = typer.Typer(
     name="journal",
@@ -52,7 +53,7 @@ def main() -> None:
     terminal.prepare()
     try:
         app(prog_name="journal")
-    except (JournalError, terminal.Failure) as error:
+    except (JournalError, Failure) as error:
         terminal.complain(str(error))
         sys.exit(1)
     except BrokenPipeError:

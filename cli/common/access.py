@@ -23,7 +23,7 @@ from server.pipeline import ids
 from server.pipeline.call import Client, Command, visible_to
 from server.pipeline.pipeline import Pipeline, Settings
 from server.pipeline.replies import Reply
-from server.refusal import Invalid, Refusal
+from server.refusal import Failure, Invalid, Refusal
 
 T = TypeVar("T")
 _OPEN_TO_AGENTS = {"learnings add", "learnings correct", "learnings forget", "revert", "restore"}
@@ -42,7 +42,7 @@ def ask(store: str | None, question: Callable[[Snapshot], T], at: str | None = N
                 progress=progress,
             )
     except Refusal as refusal:
-        raise terminal.Failure(str(refusal)) from None
+        raise Failure(str(refusal)) from None
     terminal.warn(warnings)
     return result
 
@@ -74,7 +74,7 @@ def item_named(state: State, prefix: str, *kinds: str) -> Item:
     found = ids.find(state, prefix, *kinds, shortest=1)
     if not found:
         lister = "learnings --all" if kinds[:1] == ("learning",) else "tickets"
-        raise terminal.Failure(
+        raise Failure(
             f"No {' or '.join(kinds) or 'item'} has an id that starts with {prefix!r}. "
             f"`journal {lister}` and `journal search` list ids."
         )
@@ -87,7 +87,7 @@ def learning_named(state: State, store: str | None, prefix: str) -> Item:
     learning = lookup.find_exactly(visible_in(state, find_store(store)), item.id)
     if learning is None:
         cause = "has no learning" if item.kind == "ticket" else "is private to another user"
-        raise terminal.Failure(
+        raise Failure(
             f"{item.kind.title()} {short_id(item.id)} {cause}. `journal learnings` lists yours."
         )
     return learning
@@ -131,8 +131,8 @@ def workspace_in(state: State, path: str, store: str | None) -> Workspace:
     return place
 
 
-def unknown_workspace(path: str) -> terminal.Failure:
-    return terminal.Failure(
+def unknown_workspace(path: str) -> Failure:
+    return Failure(
         f"No folder or project is called {path!r}. `journal projects` lists the projects."
     )
 
@@ -157,7 +157,7 @@ def client() -> Client:
 def owner_only(command: str) -> None:
     """Refuse `journal COMMAND` if an agent is running it."""
     if agent := shell.agent():
-        raise terminal.Failure(
+        raise Failure(
             f"`journal {command}` is for the user, and {agent[1]} shows that an agent is running "
             "it. Nothing changed. Ask the user to run it in a terminal of their own."
         )

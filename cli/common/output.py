@@ -13,6 +13,7 @@ from cli.common import terminal
 from journal import disk
 from journal.files import segments
 from journal.store import Store
+from server.refusal import Failure
 
 
 def check(store: Store, path: Path) -> None:
@@ -49,6 +50,6 @@ def created(path: Path) -> Iterator[TextIO]:
         ) as file:
             yield file
     except OSError as error:
-        raise terminal.Failure(
+        raise Failure(
             f"{path} cannot be written: {error.strerror}. Check the path and the free space."
         ) from error

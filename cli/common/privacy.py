@@ -7,6 +7,7 @@ from cli.common import consent, terminal
 from journal import JournalError
 from journal.line import Event
 from journal.store import Store
+from server.refusal import Failure
 
 
 def warn_before_the_first(store: Store) -> None:
@@ -31,7 +32,7 @@ def warn() -> None:
 
     terminal.note(RAW_LOG_IS_READABLE)
     if consent.can_ask() and not typer.confirm("Go on?", default=True):
-        raise terminal.Failure("Nothing changed. A store of your own can keep them: see --store.")
+        raise Failure("Nothing changed. A store of your own can keep them: see --store.")
 
 
 def as_shown_to_the_user(store: Store) -> Callable[[Event], Event]:

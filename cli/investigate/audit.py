@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from cli.common import access, options, output, terminal
-from cli.common.terminal import counted, one_line, say
+from cli.common.terminal import say
 from cli.investigate import filters
 from cli.maintain import integrity
 from journal.line import short_id
@@ -24,6 +24,7 @@ from projections.cache.lifecycle import past
 from projections.snapshot import Snapshot, answer
 from projections.state import State
 from server.policy import leaving
+from server.text.display import counted, one_line
 
 _SEQS_LISTED = 6
 

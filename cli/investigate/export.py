@@ -15,6 +15,7 @@ from journal.line import Event
 from journal.store import find_store
 from projections.audit.diagram import diagram, made_by
 from server.audit import formats
+from server.refusal import Failure
 
 _WRITERS = {"jsonl": formats.json_lines, "csv": formats.spreadsheet, "markdown": formats.markdown}
 _FORMATS = (*_WRITERS, "mermaid")
@@ -72,7 +73,7 @@ def export(
     with output.created(to) if to else nullcontext(sys.stdout) as file:
         file.writelines(pieces)
     if damage:
-        raise terminal.Failure(f"{damage[0]} The export ends before the damage.")
+        raise Failure(f"{damage[0]} The export ends before the damage.")
 
 
 def _up_to_the_damage(events: Iterable[Event], damage: list[LogDamaged]) -> Iterator[Event]:

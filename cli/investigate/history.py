@@ -16,6 +16,7 @@ from journal.line import START, Event, Position
 from journal.log import Log
 from journal.store import find_store
 from server.audit.event_filter import EventFilter
+from server.text import display
 from server.text.events import line, record
 
 _FOLLOW_SECONDS = 0.2
@@ -55,7 +56,7 @@ def log(
         return
     with suppress(KeyboardInterrupt):
         for event in events:
-            terminal.say(terminal.as_json(record(event), indent=None) if as_json else line(event))
+            terminal.say(display.as_json(record(event), indent=None) if as_json else line(event))
 
 
 def _print_array(events: Iterable[Event]) -> None:
@@ -63,7 +64,7 @@ def _print_array(events: Iterable[Event]) -> None:
     typer.echo("[", nl=False)
     try:
         for event in events:
-            typer.echo(f"{separator}\n{terminal.as_json(record(event), indent=None)}", nl=False)
+            typer.echo(f"{separator}\n{display.as_json(record(event), indent=None)}", nl=False)
             separator = ","
     finally:
         typer.echo("\n]")

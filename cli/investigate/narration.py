@@ -7,12 +7,14 @@ import textwrap
 from typing import Any
 
 from cli.common import terminal
-from cli.common.terminal import counted, one_line, say
+from cli.common.terminal import say
 from journal.line import short_id
 from projections.audit.agent_sessions import SessionStory
 from projections.audit.asides import Aside
 from projections.audit.mention import Mention
 from projections.audit.story import Step, Story
+from server.text import display
+from server.text.display import counted, inert, one_line
 
 WIDTH = 100
 _MARGIN = " " * 18
@@ -62,7 +64,7 @@ def _say_text(text: str, margin: str, full: bool = False) -> None:
     if not text:
         return
     for line in text.split("\n") if full else [one_line(text, _TEXT_CHARACTERS)]:
-        rows = textwrap.wrap(terminal.inert(line), WIDTH - len(margin))
+        rows = textwrap.wrap(inert(line), WIDTH - len(margin))
         say("\n".join(margin + row for row in rows))
 
 
@@ -80,7 +82,7 @@ def say_story(story: Story, *, full: bool) -> None:
         {
             "ticket": story.ticket,
             "workspace": story.workspace,
-            "opened": f"{terminal.when(story.opened)} by {story.by.name}",
+            "opened": f"{display.when(story.opened)} by {story.by.name}",
             "agent": story.agent,
             "session": ", ".join(short_id(session) for session in story.sessions),
             "imported from": story.imported_from,
@@ -107,8 +109,8 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
         {
             "session": story.session,
             "workspace": story.workspace,
-            "began": f"{terminal.when(story.began)} in {story.by.name}",
-            "last active": terminal.when(story.last_active),
+            "began": f"{display.when(story.began)} in {story.by.name}",
+            "last active": display.when(story.last_active),
             "tickets": ", ".join(short_id(ticket) for ticket in story.tickets),
             "subagents": story.subagents or None,
             "transcript": transcript,
@@ -166,7 +168,7 @@ def _say_step(step: Step, began: str, *, names_its_caller: bool, full: bool) -> 
 
 def _time(ts: str, began: str) -> str:
     """Without the date, on the day that the story began."""
-    return terminal.when(ts).removeprefix(f"{began[:10]} ")
+    return display.when(ts).removeprefix(f"{began[:10]} ")
 
 
 def _plain(value: Any) -> str:

@@ -11,6 +11,7 @@ from projections.shown.sessions import AgentSession
 from projections.snapshot import Snapshot
 from projections.state import State
 from server.hooks.input import digest
+from server.text import display
 
 
 def sessions(
@@ -50,7 +51,7 @@ def sessions(
 def _row(session: Summary) -> list[object]:
     return [
         short_id(session.session),
-        terminal.when(session.began),
+        display.when(session.began),
         session.by.name,
         session.items_shown,
         session.learnings_saved,

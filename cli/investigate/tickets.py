@@ -12,6 +12,7 @@ from journal.line import short_id
 from projections import catalog, items
 from projections.snapshot import Snapshot
 from projections.systems import cycle
+from server.text import display
 
 
 def tickets(
@@ -61,5 +62,5 @@ def tickets(
 
 
 def _row(ticket: dict[str, Any]) -> list[object]:
-    opened = terminal.when(ticket["timestamp"])
+    opened = display.when(ticket["timestamp"])
     return [short_id(ticket["id"]), opened, ticket["status"], ticket["outcome"], ticket["task"]]

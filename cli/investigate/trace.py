@@ -26,6 +26,7 @@ from server.audit import as_json as json_of
 from server.audit import review
 from server.audit.review import Aftermath
 from server.pipeline import ids
+from server.refusal import Failure
 
 _DESCRIBED, _DESCRIBED_IN_JSON = 50, 1000
 
@@ -93,11 +94,11 @@ def _run_named(state: State, prefix: str) -> Ticket | AgentSession:
     agent_sessions = sessions.named(state, prefix)
     matches = [match.id for match in (item, *agent_sessions) if match]
     if len(matches) > 1:
-        raise terminal.Failure(f"Several ids start so: {', '.join(matches)}. Give more of it.")
+        raise Failure(f"Several ids start so: {', '.join(matches)}. Give more of it.")
     if agent_sessions:
         return agent_sessions[0]
     if item is None:
-        raise terminal.Failure(
+        raise Failure(
             f"No ticket, session or learning has an id that starts with {prefix!r}. "
             "`journal tickets`, `journal sessions` and `journal search` list ids."
         )
@@ -107,7 +108,7 @@ def _run_named(state: State, prefix: str) -> Ticket | AgentSession:
     if writer := writer_of(state, item.n):
         return starting_with(state, writer)[0]
     short = short_id(item.id)
-    raise terminal.Failure(
+    raise Failure(
         f"Learning {short} was written under no ticket, and no hook saw its session. `journal show "
         f"{short}` has its history, and `journal impact {short}` who was shown it."
     )

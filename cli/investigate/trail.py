@@ -3,10 +3,11 @@
 from collections import defaultdict
 
 from cli.common import terminal
-from cli.common.terminal import counted, one_line, say
+from cli.common.terminal import say
 from cli.investigate.narration import WIDTH, fate_of, listing, noun, say_mention
 from journal.line import short_id
 from projections.audit.impact import Impact, Reached
+from server.text.display import counted, one_line
 
 _DEEPEST_INDENT = 8
 _IDS = 10

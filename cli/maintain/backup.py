@@ -11,6 +11,8 @@ from cli.common import options, terminal
 from journal.files import quarantine
 from journal.store import Store, find_store
 from journal.transfer import Transferred, transfer
+from server.refusal import Failure
+from server.text.display import counted
 
 # A mounted disk or an opened folder has these without anybody's having put them there.
 _STRAY = {"lost+found", "desktop.ini", "Thumbs.db", "System Volume Information", "$RECYCLE.BIN"}
@@ -42,7 +44,7 @@ def backup(
         return
     masked = f", {done.masked} masked by redactions" if done.masked else ""
     terminal.say(
-        f"{copy.label} holds {terminal.counted(done.events, 'verified event')} "
+        f"{copy.label} holds {counted(done.events, 'verified event')} "
         f"({done.copied} new{masked}), "
         f"head {done.head}"
     )
@@ -63,13 +65,13 @@ def _destination(location: str, source: Store) -> Store:
         raise typer.BadParameter("DEST is empty. Name a folder.")
     copy = find_store(location)
     if copy.shared:
-        raise terminal.Failure("A backup goes to a folder. For a database, use `journal copy`.")
+        raise Failure("A backup goes to a folder. For a database, use `journal copy`.")
     if copy.folder.is_relative_to(source.folder):
-        raise terminal.Failure(
+        raise Failure(
             f"{copy.label} is the store itself, or lies inside it. Choose a folder elsewhere."
         )
     if not copy.log.exists() and _in_use(copy.folder):
-        raise terminal.Failure(
+        raise Failure(
             f"{copy.label} holds other files, and is not a store. Choose a new or empty folder."
         )
     return copy
@@ -81,7 +83,7 @@ def _in_use(folder: Path) -> bool:
     except FileNotFoundError:
         return False
     except OSError as error:
-        raise terminal.Failure(
+        raise Failure(
             f"{folder} cannot hold a backup: {error.strerror}. Choose a new or empty folder."
         ) from error
     # A store that has lost its log is where a backup is restored to.

@@ -15,7 +15,9 @@ from journal.verification import Checkpoint, Redaction, Repair, Report, Rewind, 
 from projections import replay
 from projections.cache.check import compare
 from projections.state import State
-from server.text import textfile
+from server.refusal import Failure
+from server.text import display, textfile
+from server.text.display import counted
 
 CheckpointFile = Annotated[
     Path | None,
@@ -65,8 +67,8 @@ def checkpoint(store: options.Store = None, as_json: options.Json = False) -> No
     """
     report = verified(store, None)
     if not report.ok:
-        raise terminal.Failure(f"No checkpoint is taken of a log that fails. {report.problem}")
-    terminal.say(terminal.as_json({"seq": report.last, "hash": report.head}, indent=None))
+        raise Failure(f"No checkpoint is taken of a log that fails. {report.problem}")
+    terminal.say(display.as_json({"seq": report.last, "hash": report.head}, indent=None))
 
 
 def _witnesses(store: str | None) -> dict[Checkpoint, str]:
@@ -89,21 +91,21 @@ def _checkpoints_in(path: Path) -> list[Checkpoint]:
         values = list(textfile.json_lines(text))
     fix = "Pass a file that holds the output of `journal checkpoint`."
     if not values:
-        raise terminal.Failure(f"{path} holds no checkpoint. {fix}")
+        raise Failure(f"{path} holds no checkpoint. {fix}")
     found = []
     for number, value in values:
         match value:
             case {"seq": int(seq), "hash": str(hash_)} if seq >= 0 and _HASH.fullmatch(hash_):
                 found.append((seq, hash_))
             case _:
-                raise terminal.Failure(f"{path}, line {number}, is not a checkpoint. {fix}")
+                raise Failure(f"{path}, line {number}, is not a checkpoint. {fix}")
     return found
 
 
 def verdict(report: Report) -> str:
     if report.ok:
-        return f"OK: {terminal.counted(report.events, 'event')}, head {report.head}"
-    return f"FAILED after {terminal.counted(report.events, 'valid event')}. {report.problem}"
+        return f"OK: {counted(report.events, 'event')}, head {report.head}"
+    return f"FAILED after {counted(report.events, 'valid event')}. {report.problem}"
 
 
 def remarks(report: Report) -> list[str]:
@@ -114,7 +116,7 @@ def remarks(report: Report) -> list[str]:
         *((each, f"found the log rolled back from event {each.lost}") for each in report.rewinds),
     ]
     lines = [
-        f"Event {each.seq} ({terminal.when(each.ts)}) {what}."
+        f"Event {each.seq} ({display.when(each.ts)}) {what}."
         for each, what in sorted(told, key=lambda pair: pair[0].seq)
     ]
     if report.checkpoint is not None:

@@ -14,6 +14,7 @@ from journal.store import Store, find_store
 from journal.verification import verify_log
 from projections.snapshot import answer
 from projections.systems import incidents
+from server.refusal import Failure
 
 _SHOWN = 20
 
@@ -44,7 +45,7 @@ def repair(
     if yes:
         access.owner_only("repair --yes")
     if not isinstance(log, FileLog):
-        raise terminal.Failure(
+        raise Failure(
             f"The log in {found.label} is damaged at seq {checked.seq}, and only a log in files "
             "can be repaired. Its table was edited: restore the database from its own backup, or "
             "`journal copy` a backup of the journal into an empty database."
@@ -91,7 +92,7 @@ def _show(plan: RepairPlan) -> None:
 def _rebuilt(store: Store) -> dict[str, Any]:
     checked = verify_log(store.log)
     if not checked.ok:
-        raise terminal.Failure(f"The log still fails after the repair. {checked.problem}")
+        raise Failure(f"The log still fails after the repair. {checked.problem}")
     access.rebuild(store)
     orphans = answer(store, lambda view: incidents.orphans(view.state))
     return {"skipped": [{"seq": seq, "fact": fact} for seq, fact in orphans]}

@@ -15,6 +15,7 @@ from server.callers import remotes
 from server.callers.workspace import Workspace
 from server.commands.projects import LINK, UNLINK
 from server.pipeline.call import Command
+from server.refusal import Failure
 
 app = typer.Typer(rich_markup_mode=None)
 _HELP = "A folder, or a project's name or id as `journal projects` lists it."
@@ -128,7 +129,7 @@ def _known(state: State, word: str, store: str | None) -> Workspace:
     ]
     if len(found) != 1:
         listed = ", ".join(sorted(short_id(id_) for id_ in found))
-        raise terminal.Failure(
+        raise Failure(
             f"{word!r} fits several projects: {listed}. Give one of these ids."
             if found
             else f"No folder or project is called {word!r}. `journal projects` lists them."

@@ -6,12 +6,13 @@ import msgspec
 import typer
 
 from cli.common import access, options, terminal
-from cli.common.terminal import counted, one_line, say
+from cli.common.terminal import say
 from cli.investigate import filters
 from journal.line import short_id
 from journal.store import find_store
 from projections.state import State
 from server.audit.stats import Overview, Table, overview
+from server.text.display import counted, one_line
 
 _LISTED = 5
 

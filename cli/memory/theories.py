@@ -12,7 +12,8 @@ from projections import items
 from projections.snapshot import Snapshot
 from projections.systems import theories
 from server.commands.theories import APPROVE, INGEST, PROMOTE, REJECT, read_file
-from server.text import textfile
+from server.refusal import Failure
+from server.text import display, textfile
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -43,7 +44,7 @@ def ingest(
     """
     text = textfile.read_text(file)
     if text.lstrip().startswith("["):
-        raise terminal.Failure(
+        raise Failure(
             f"{file} starts a JSON array, and ingest reads one object on each line. Convert it, "
             "as with `jq -c '.[]'`."
         )
@@ -154,5 +155,5 @@ def history(id_: Theory, store: options.Store = None, as_json: options.Json = Fa
     else:
         terminal.table(
             ["SEQ", "WHEN", "TIER", "VIA", "REASON"],
-            [[r["seq"], terminal.when(r["at"]), r["tier"], r["via"], r["reason"]] for r in rows],
+            [[r["seq"], display.when(r["at"]), r["tier"], r["via"], r["reason"]] for r in rows],
         )

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO, Any
 
 from cli import launch
-from cli.common import terminal
 from journal import __version__
+from server.text.display import one_line
 
 _SECONDS = 30
 _INHERITED = (
@@ -49,7 +49,7 @@ def _start(
 def _last_words(errors: IO[bytes]) -> str:
     errors.seek(0)
     lines = errors.read().decode(errors="replace").strip().splitlines()
-    return terminal.one_line(lines[-1], 300) if lines else "nothing"
+    return one_line(lines[-1], 300) if lines else "nothing"
 
 
 def check_start() -> None:

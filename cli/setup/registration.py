@@ -12,7 +12,6 @@ from typing import Any, Literal
 import msgspec
 
 from cli import launch
-from cli.common.terminal import Failure
 from cli.setup import handshake, hooks
 from cli.setup.config import Config, Unsafe, dump
 from journal.location import VARIABLE
@@ -22,6 +21,7 @@ from server.callers import workspace
 from server.clients import configs
 from server.clients.configs import NAME, Client
 from server.clients.dialects import DIALECTS, Dialect
+from server.refusal import Failure
 
 _PASSWORD = re.compile(r"://[^/@:]*:[^@]*@|[?&](?:ssl)?password=")
 

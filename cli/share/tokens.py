@@ -7,6 +7,7 @@ import typer
 from cli.common import access, options, terminal
 from journal.store import find_store
 from server.arguments.secrets import looks_secret
+from server.text import display
 
 if TYPE_CHECKING:
     from server.transports.tokens import Token, Tokens
@@ -70,8 +71,8 @@ def list_(store: options.Store = None, as_json: options.Json = False) -> None:
                 each.name,
                 _access(each),
                 each.actor,
-                terminal.when(each.created),
-                each.revoked and terminal.when(each.revoked),
+                display.when(each.created),
+                each.revoked and display.when(each.revoked),
             )
             for each in tokens
         ]

@@ -13,6 +13,8 @@ from journal import limits
 from journal.redaction.find import SHORTEST, Secret
 from journal.store import Store, find_store
 from server.commands.redact import Locations, RedactionRun, remnants, search
+from server.refusal import Failure
+from server.text.display import counted
 
 _LISTED = 20
 _SHARED = (
@@ -63,13 +65,13 @@ def redact(
         after = {"masked": run.masked, "deleted": _names(found, run.deleted), "remaining": left}
         terminal.say_json({**before, **after, "unmaskable": stuck})
     elif run.masked or run.deleted:
-        events = terminal.counted(len(run.masked), "event")
-        files = terminal.counted(len(run.deleted), "file")
+        events = counted(len(run.masked), "event")
+        files = counted(len(run.deleted), "file")
         terminal.say(f"Masked in {events}; {files} deleted from quarantine.", colour="green")
     elif locations.maskable and not refused:
         terminal.say("Another run has masked it meanwhile.")
     if refused:
-        raise terminal.Failure("Nothing was changed. Pass --yes, or confirm at a terminal.")
+        raise Failure("Nothing was changed. Pass --yes, or confirm at a terminal.")
     _warn(found, bool(run.masked or run.deleted), stuck, left)
 
 
@@ -82,13 +84,13 @@ def _secret() -> str:
     else:
         given = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
     if len(given) > limits.TEXT_BYTES:
-        raise terminal.Failure("The secret is over 256 KiB, which no stored text is. Give less.")
+        raise Failure("The secret is over 256 KiB, which no stored text is. Give less.")
     try:
         text = given.decode(json.detect_encoding(given)).strip()
     except UnicodeDecodeError:
-        raise terminal.Failure("The secret is not UTF-8 text, so no event holds it.") from None
+        raise Failure("The secret is not UTF-8 text, so no event holds it.") from None
     if len(text.replace("*", "")) < SHORTEST:
-        raise terminal.Failure(
+        raise Failure(
             f"The secret needs at least {SHORTEST} characters besides *, or ordinary text would be "
             "masked with it. Give it with the text around it, at the prompt or on standard input."
         )
@@ -101,7 +103,7 @@ def _names(store: Store, paths: list[Path]) -> list[str]:
 
 def _show(store: Store, locations: Locations) -> None:
     if locations.places:
-        terminal.say(f"The secret is in {terminal.counted(len(locations.places), 'event')}:")
+        terminal.say(f"The secret is in {counted(len(locations.places), 'event')}:")
         rows = [
             [each.seq, each.tool, ", ".join([*each.fields, *each.stuck]), each.context or None]
             for each in locations.places[:_LISTED]
@@ -133,7 +135,7 @@ def _warn(store: Store, changed: bool, stuck: list[int], left: list[str]) -> Non
             terminal.warn([_SHARED])
     if stuck:
         terminal.complain(
-            f"It cannot be masked in {terminal.counted(len(stuck), 'event')}, from seq {stuck[0]}, "
+            f"It cannot be masked in {counted(len(stuck), 'event')}, from seq {stuck[0]}, "
             "where it is part of the structure: a head's names and ids are covered by the chain. "
             "Rotate the secret."
         )

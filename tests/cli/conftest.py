@@ -1,9 +1,9 @@
 import pytest
 from typer.testing import CliRunner
 
-from cli.common import terminal
 from cli.main import app
 from journal import JournalError
+from server.refusal import Failure
 from tests.support.command import Ran
 
 
@@ -15,7 +15,7 @@ def run(store):
         given = [*map(str, arguments), "--store", str(at)]
         done = CliRunner().invoke(app, given, input=stdin)
         error = done.exception
-        failed = isinstance(error, JournalError | terminal.Failure)
+        failed = isinstance(error, JournalError | Failure)
         if error and not failed and not isinstance(error, SystemExit):
             raise error
         ran = Ran(done.exit_code, done.stdout, done.stderr + (str(error) if failed else ""))

@@ -11,7 +11,6 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 import journal
-from cli.common.terminal import Failure
 from cli.main import app
 from journal import reader
 from journal.files.log import FileLog
@@ -19,6 +18,7 @@ from journal.repair.rewrite import plan, repair
 from journal.store import find_store
 from projections.replay import digest
 from projections.snapshot import snapshot
+from server.refusal import Failure
 from server.tools.toolsets import Menu
 from server.transports import jsonrpc
 from tests.support.agent import Agent

@@ -8,9 +8,9 @@ from contextlib import closing
 from functools import reduce
 
 import journal
-from cli.common.terminal import Failure
 from journal import limits
 from server.arguments import secrets
+from server.refusal import Failure
 from server.text import textfile
 from server.transports import jsonrpc
 from tests.support.agent import Agent

@@ -9,6 +9,7 @@ import typer
 from cli.common import terminal
 from cli.get_started.demo.shop import Shop
 from journal import known_logs
+from server.refusal import Failure
 
 
 def demo(
@@ -31,7 +32,7 @@ def demo(
 
     kept = Path(keep_in).expanduser().resolve() if keep_in else None
     if kept and kept.exists() and (not kept.is_dir() or any(kept.iterdir())):
-        raise terminal.Failure(f"{kept} is not empty. The demo needs a new folder for its store.")
+        raise Failure(f"{kept} is not empty. The demo needs a new folder for its store.")
     with tempfile.TemporaryDirectory(prefix="journal-demo-") as scratch:
         shop = Shop((kept or Path(scratch).resolve()) / "checkout")
         store = kept or Path(scratch).resolve() / "store"

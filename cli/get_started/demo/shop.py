@@ -4,8 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
-from cli.common import terminal
 from server.checkout.git import program
+from server.refusal import Failure
 
 _FILES = {
     "CHANGES.md": "# Changes\n\n- Invoices are sent by a worker.\n- Cards are accepted.\n",
@@ -63,4 +63,4 @@ class Shop:
                 check=True,
             )
         except (OSError, subprocess.SubprocessError) as error:
-            raise terminal.Failure(f"The demo could not run `git {words[0]}`: {error}") from None
+            raise Failure(f"The demo could not run `git {words[0]}`: {error}") from None

@@ -18,6 +18,8 @@ from cli import launch
 from cli.common import terminal
 from cli.get_started.demo.shop import Shop
 from server.callers import off_switch, shell
+from server.refusal import Failure
+from server.text.display import one_line
 
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
@@ -25,7 +27,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 def expect(holds: object, what: str) -> None:
     """The demo claims nothing that it did not see."""
     if not holds:
-        raise terminal.Failure(f"The demo went wrong: expected {what}. Run `journal doctor`.")
+        raise Failure(f"The demo went wrong: expected {what}. Run `journal doctor`.")
 
 
 @dataclass
@@ -42,7 +44,7 @@ class Agent:
         self.notes = "\n".join(notes)
         told = (v for k, v in arguments.items() if k != "workspace_path" and isinstance(v, str))
         gist = max((value for value in told if not _UUID.fullmatch(value)), key=len, default="")
-        terminal.say(f"  > {tool}  {terminal.one_line(gist, 92 - len(tool))}", colour="cyan")
+        terminal.say(f"  > {tool}  {one_line(gist, 92 - len(tool))}", colour="cyan")
         expect(result.is_error == refused, f"{tool} to {'fail' if refused else 'work'}: {text}")
         try:
             return json.loads(text)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from cli.common import terminal
 from cli.get_started.doctor.check import Check
 from journal.files.work_lock import is_stalled
 from journal.store import Store
 from projections.cache import key, leftovers
+from server.text.display import counted
 
 
 def findings(store: Store) -> Iterator[Check]:
@@ -26,7 +26,7 @@ def findings(store: Store) -> Iterator[Check]:
         yield Check(
             "old caches",
             "warning",
-            f"{terminal.counted(len(old), 'item')} in {root} came from another home folder, path "
+            f"{counted(len(old), 'item')} in {root} came from another home folder, path "
             f"or release: {sum(each.size for each in old) / 1e6:,.1f} MB",
             f"A rebuild deletes those idle for {leftovers.KEPT_DAYS} days. Or delete them now: "
             + shlex.join(str(each.path.relative_to(root)) for each in old),

@@ -10,13 +10,13 @@ from datetime import datetime
 from pathlib import Path
 
 from cli import hook, launch
-from cli.common import terminal
 from cli.get_started.doctor.check import Check
 from journal.location import VARIABLE
 from journal.store import Store
 from server.callers import off_switch
 from server.clients.dialects import Json
 from server.hooks import hook_failures
+from server.text.display import one_line
 
 _SLOW = 0.75
 """Of the time that a hook is allowed."""
@@ -83,4 +83,4 @@ def _complaint(store: Store, event: str, payload: Json) -> str:
     except subprocess.TimeoutExpired:
         return f"{hook_failures.CUT_OFF} after {_PATIENCE_SECONDS} seconds."
     said = done.stderr.decode(errors="replace").strip().removeprefix("journal hook: ")
-    return terminal.one_line(said, 500)
+    return one_line(said, 500)

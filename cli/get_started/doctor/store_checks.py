@@ -21,6 +21,8 @@ from projections.state import CACHE_FAULTS
 from projections.systems import cycle
 from server.importing.sources import old_store
 from server.sync import shares, status
+from server.text import display
+from server.text.display import counted
 
 _LOCK_SECONDS = 3.0
 
@@ -82,7 +84,7 @@ def _open_to_others(folder: Path) -> bool:
 
 
 def _integrity(store: Store) -> Check:
-    events = terminal.counted(count_verified(store.log), "event")
+    events = counted(count_verified(store.log), "event")
     return Check("integrity", "ok", f"{events}, and every hash holds")
 
 
@@ -155,6 +157,6 @@ def sync_findings(store: Store) -> Iterator[Check]:
         for note in each.notes:
             yield Check("sync", "warning", note)
         if each.synced and not each.problems:
-            yield Check("sync", "ok", f"{what}: synced {terminal.when(each.synced)}")
+            yield Check("sync", "ok", f"{what}: synced {display.when(each.synced)}")
         elif not each.problems:
             yield Check("sync", "warning", f"{what}: never synced", "Run `journal sync`.")

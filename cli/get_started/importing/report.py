@@ -8,6 +8,7 @@ from cli.common import terminal
 from journal.line import short_id
 from journal.store import Store
 from projections.projects import is_path
+from server.text.display import one_line
 
 _SINGULAR = {"libraries": "library", "entities": "entity", "theories": "theory"}
 _FILES_NAMED = 10
@@ -24,8 +25,8 @@ def tell(report: dict[str, Any], store: Store, *, dry_run: bool, store_named: bo
     for each in learnings if dry_run else ():
         marks = [word for name, word in _MARKS.items() if each[name]]
         place = ", ".join([each["from"], *marks])
-        terminal.say(terminal.one_line(place, 200), bold=True)
-        terminal.say(f"  {terminal.one_line(each['learning'], 300)}\n")
+        terminal.say(one_line(place, 200), bold=True)
+        terminal.say(f"  {one_line(each['learning'], 300)}\n")
     quiet, more = sum(each["quiet"] for each in learnings), len(files) - _FILES_NAMED
     private, replaced = report["private"], sum(len(each["replaces"]) for each in learnings)
     undo = ["journal", "learnings", "undo-import", short_id(report.get("import_id") or "")]

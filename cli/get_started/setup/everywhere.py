@@ -17,6 +17,8 @@ from journal.store import find_store
 from server.clients.configs import CLIENTS, Client
 from server.clients.dialects import DIALECTS
 from server.policy.leaving import RAW_LOG_IS_READABLE
+from server.refusal import Failure
+from server.text.display import counted
 
 Outcomes = dict[Registration, list[Outcome]]
 _CHANGES = ("written", "removed")
@@ -27,7 +29,7 @@ def add(
 ) -> None:
     found = [each for each in CLIENTS.values() if each.is_installed() and each.files(project)]
     if not found:
-        raise terminal.Failure(
+        raise Failure(
             "No client's config folder was found. Start your client once, or name it: "
             f"`journal setup CLIENT`, with one of {', '.join(CLIENTS)}."
         )
@@ -90,7 +92,7 @@ def _ask_and_apply(
     if not as_json:
         _tell_plan(plan, removing=removing)
     if _changed(plan) and not (yes or (not as_json and consent.agrees("Go ahead?", yes=False))):
-        raise terminal.Failure("Nothing changed. To accept without a question, pass --yes.")
+        raise Failure("Nothing changed. To accept without a question, pass --yes.")
     done = {each: apply(each) for each in wanted}
     for outcome in () if as_json else (each for listed in done.values() for each in listed):
         if outcome.problem:
@@ -132,7 +134,7 @@ def _tell_verdict(checks: list[Check], notes: list[str]) -> None:
         if not any(note.startswith(each.detail) for each in failed):
             terminal.note(f"note: {note}")
     counts = [
-        terminal.counted(count, status)
+        counted(count, status)
         for status in ("problem", "warning")
         if (count := sum(each.status == status for each in failed))
     ]

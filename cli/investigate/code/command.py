@@ -9,6 +9,7 @@ from cli.investigate.code import narration
 from journal.store import find_store
 from server.audit import as_json as json_of
 from server.audit import blaming
+from server.text.display import counted, one_line
 
 _DESCRIBED = 20
 
@@ -63,6 +64,6 @@ def why_commit(name: str, store: str | None, at: str | None, *, full: bool, as_j
         return
     which = "commit"
     if revision.is_a_range:
-        which = f"{terminal.counted(len(revision.commits), 'commit')}, up to"
-    terminal.say(f"{which} {newest.id[:12]} {terminal.one_line(newest.subject, 80)}\n")
+        which = f"{counted(len(revision.commits), 'commit')}, up to"
+    terminal.say(f"{which} {newest.id[:12]} {one_line(newest.subject, 80)}\n")
     narration.say_blame(answer, each_line=False, briefly=revision.is_a_range and not full)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from cli.common import terminal
-from cli.common.terminal import counted, one_line, paragraph, say
+from cli.common.terminal import paragraph, say
 from cli.investigate.narration import listing, say_mention
 from journal.line import short_id
 from projections.audit.blame import Author, Blame, Line
@@ -12,6 +12,8 @@ from projections.audit.changes import ChangedFile, Touched, Work
 from projections.audit.runs import KINDS, ids_of
 from projections.systems.work import Run
 from server.audit.review import Aftermath, Review
+from server.text import display
+from server.text.display import counted, one_line
 
 _FILES, _FILES_IN_BRIEF = 30, 3
 _IDS = 10
@@ -90,7 +92,7 @@ def _say_heading(author: Author) -> None:
         ticket.outcome if ticket else "session",
         ticket.status if ticket and ticket.status != "closed" else None,
         f"by {opening.by}",
-        terminal.when(opening.ts),
+        display.when(opening.ts),
         f"in session {_ids(author.sessions)}" if author.sessions else None,
     )
     say(one_line(f"{short_id(author.run.id)} {about}", 200), bold=True)

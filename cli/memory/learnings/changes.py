@@ -21,6 +21,8 @@ from server.learnings import standing
 from server.learnings.changes import ADD, CORRECT, FORGET, PIN, RESTORE, RULE, SHARE, UNPIN, live
 from server.pipeline.call import Command
 from server.pipeline.replies import Reply
+from server.refusal import Failure
+from server.text.display import one_line
 
 Learning = Annotated[str, typer.Argument(metavar="ID", help="A learning's id, or its start.")]
 Learnings = Annotated[list[str], typer.Argument(metavar="ID...", help="Their ids, or the starts.")]
@@ -96,7 +98,7 @@ def _chosen_to_replace(near: list[Listed]) -> list[str]:
     question = f"Replace [{'], ['.join(numbers)}], [k]eep them, or [q]uit? "
     while (key := consent.one_key(question)) not in (*numbers, "k"):
         if key in ("q", ""):
-            raise terminal.Failure("Nothing was added.")
+            raise Failure("Nothing was added.")
     return [] if key == "k" else [near[int(key) - 1].learning_id]
 
 
@@ -147,13 +149,13 @@ def edited(old: str) -> str:
     import click
 
     if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
-        raise terminal.Failure("There is no terminal for an editor. Give the new TEXT.")
+        raise Failure("There is no terminal for an editor. Give the new TEXT.")
     try:
         new = click.edit(f"{old}\n", extension=".md", require_save=False)
     except click.ClickException as error:
-        raise terminal.Failure(f"{error.message}. Set EDITOR to your editor.") from None
+        raise Failure(f"{error.message}. Set EDITOR to your editor.") from None
     if not (new and new.strip()):
-        raise terminal.Failure("The text is empty, so nothing changed. `forget` withdraws one.")
+        raise Failure("The text is empty, so nothing changed. `forget` withdraws one.")
     return new.strip()
 
 
@@ -165,7 +167,7 @@ def _tell(reply: Reply, as_json: bool, same_subject: Sequence[Listed] = ()) -> N
         access.report(reply, as_json)
         return
     older = ", ".join(short_id(id_) for id_ in row["superseded"])
-    where = "every project" if row.get("global") else terminal.one_line(row["workspace"], 200)
+    where = "every project" if row.get("global") else one_line(row["workspace"], 200)
     terminal.say(f"Corrected {older}. It is now:" if older else f"Saved for {where}:")
     say_learning(msgspec.convert(row, Listed))
     similar = msgspec.convert(row["similar"], list[Listed])

@@ -15,6 +15,8 @@ from server.callers.workspace import Workspace
 from server.learnings import filters, paths
 from server.learnings.filters import Filter
 from server.pipeline.stale import Staleness, in_checkout
+from server.refusal import Failure
+from server.text.display import counted, one_line
 
 _CHECK_SECONDS = 60.0
 """A person who asked will wait longer for git than an agent in a call."""
@@ -84,13 +86,13 @@ def learnings(
     def listed(state: State) -> tuple[str, list[Listed]]:
         place = access.workspace_in(state, workspace or ".", store)
         if stale and not in_checkout(place):
-            raise terminal.Failure(
+            raise Failure(
                 "--stale checks learnings against a git checkout, and this is none. Run it in "
                 "one, or give its folder as --workspace."
             )
         path = paths.relative(place, os.getcwd(), file) if file else ""
         if path is None:
-            raise terminal.Failure(f"--file names {file!r}, which is not inside the project.")
+            raise Failure(f"--file names {file!r}, which is not inside the project.")
         chosen = Filter(
             words=words.casefold().split(),
             pinned=pinned,
@@ -114,10 +116,10 @@ def learnings(
     elif rows:
         _say(rows[:most], None if all_projects else project)
     else:
-        where = "any project" if all_projects else terminal.one_line(project, 200)
+        where = "any project" if all_projects else one_line(project, 200)
         terminal.note(f"No learning of {where} matches. `journal learnings add TEXT` adds one.")
     if most and len(rows) > most:
-        terminal.note(f"The first {terminal.counted(most, 'learning')}; --limit 0 lists them all.")
+        terminal.note(f"The first {counted(most, 'learning')}; --limit 0 lists them all.")
 
 
 def staleness_in(state: State, place: Workspace) -> Staleness:
@@ -129,8 +131,8 @@ def _say(rows: list[Listed], project: str | None) -> None:
     for row in rows:
         groups.setdefault(project or row.workspace, []).append(row)
     for at, (name, group) in enumerate(groups.items()):
-        count = terminal.counted(len(group), "learning")
-        terminal.say("\n" * bool(at) + f"{terminal.one_line(name, 200)}: {count}")
+        count = counted(len(group), "learning")
+        terminal.say("\n" * bool(at) + f"{one_line(name, 200)}: {count}")
         for row in group:
             terminal.say()
             say_learning(row)

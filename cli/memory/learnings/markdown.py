@@ -10,7 +10,9 @@ from cli.common import output as files
 from journal.store import find_store
 from projections.snapshot import Snapshot
 from server.importing.undo import UNDO
+from server.refusal import Failure
 from server.text import textfile
+from server.text.display import counted
 
 _WHY_LEFT_OUT = {
     "rule": "--private puts them in.",
@@ -67,16 +69,16 @@ def export(
         with files.created(output) as file:
             file.write(done.text)
     if output or not done.count:
-        terminal.note(f"Exported {terminal.counted(done.count, 'learning')}.")
+        terminal.note(f"Exported {counted(done.count, 'learning')}.")
     for what, count in done.left_out.items():
-        terminal.note(f"Left out {terminal.counted(count, what)}: {_WHY_LEFT_OUT[what]}")
+        terminal.note(f"Left out {counted(count, what)}: {_WHY_LEFT_OUT[what]}")
 
 
 def _refuse_other_text(path: Path, mark: str) -> None:
     """A typo must not cost someone their CLAUDE.md."""
     text = textfile.read_text(path).strip() if path.is_file() else ""
     if text and not text.startswith(f"<!-- {mark}"):
-        raise terminal.Failure(f"{path} is not an earlier export. Name another file, or remove it.")
+        raise Failure(f"{path} is not an earlier export. Name another file, or remove it.")
 
 
 def undo_import(
@@ -94,5 +96,5 @@ def undo_import(
     access.ask(store, lambda view: None)  # A mistyped store must not be made.
     reply = access.call(store, UNDO, {"import_id": import_id, "reason": reason})
     count = len(reply.fields.get("withdrawn", []))
-    done = f"Withdrew {terminal.counted(count, 'learning')}. Importing again brings them back."
+    done = f"Withdrew {counted(count, 'learning')}. Importing again brings them back."
     access.report(reply, as_json, done if count else "That import has nothing left to withdraw.")

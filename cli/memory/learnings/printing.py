@@ -7,6 +7,7 @@ from journal.line import short_id
 from projections.learnings.rows import Listed
 from server.learnings import trust
 from server.learnings.render import TASK_ENDINGS
+from server.text.display import counted, inert, one_line
 
 _MARGIN = 10
 _WIDTH = 80
@@ -48,7 +49,7 @@ def how_often_said(times: int, last: str) -> str:
 
 def say_text(text: str, label: str = "", *, most_lines: int | None = None, id_: str = "") -> None:
     """Indented, so that no line of it can pose as another learning. `label` goes in the margin."""
-    paragraphs = terminal.inert(text.replace("\r\n", "\n")).strip().split("\n")
+    paragraphs = inert(text.replace("\r\n", "\n")).strip().split("\n")
     lines = [line for paragraph in paragraphs for line in _wrapped(paragraph)]
     if most_lines and len(lines) > most_lines:
         lines[most_lines - 1 :] = [f"… `journal show {id_ or label}` has the rest"]
@@ -58,7 +59,7 @@ def say_text(text: str, label: str = "", *, most_lines: int | None = None, id_: 
 def say_wrapped(
     text: str, label: str = "", colour: str | None = None, *, bold: bool = False
 ) -> None:
-    lines = _wrapped(terminal.one_line(text, _DETAIL_CHARACTERS))
+    lines = _wrapped(one_line(text, _DETAIL_CHARACTERS))
     terminal.say(_with_margin(label, lines), colour=colour, bold=bold)
 
 
@@ -78,7 +79,7 @@ def _wrapped(line: str) -> list[str]:
 
 
 def _with_margin(label: str, lines: list[str]) -> str:
-    margins = [terminal.one_line(label), *[""] * (len(lines) - 1)]
+    margins = [one_line(label), *[""] * (len(lines) - 1)]
     labelled = (f"{margin:<{_MARGIN}}{line}" for margin, line in zip(margins, lines, strict=True))
     return "\n".join(line.rstrip() for line in labelled)
 
@@ -93,4 +94,4 @@ def _pin(row: Listed) -> str | None:
 def _shown(row: Listed) -> str:
     if not row.last_shown:
         return "never shown"
-    return f"shown {terminal.counted(row.times_shown, 'time')} (last {row.last_shown[:10]})"
+    return f"shown {counted(row.times_shown, 'time')} (last {row.last_shown[:10]})"

@@ -15,6 +15,7 @@ from projections.learnings.rows import Listed, listed
 from projections.snapshot import Snapshot
 from server.learnings.changes import CONFIRM
 from server.learnings.review import Doubt, doubts
+from server.refusal import Failure
 
 _ABOUT_A_PAIR = ("rival", "duplicate")
 
@@ -123,7 +124,7 @@ class _Review:
                 try:
                     self._act(key, ids)
                     break
-                except terminal.Failure as failure:
+                except Failure as failure:
                     terminal.complain(str(failure))
                 except typer.Exit:
                     pass  # It has said why. Ask again.

@@ -15,6 +15,7 @@ from journal.store import find_store
 from projections.state import State
 from server.learnings import overview
 from server.learnings.overview import Overview, Told
+from server.text.display import counted, one_line
 
 _HEADINGS = {
     "team": "The team's, which are pinned",
@@ -66,9 +67,9 @@ def _is_watched() -> bool:
 
 
 def _say(project: str, told: Overview, *, numbered: bool) -> None:
-    terminal.say(terminal.one_line(project, 80), bold=True)
+    terminal.say(one_line(project, 80), bold=True)
     if told.rules:
-        count = terminal.counted(len(told.rules), "rule")
+        count = counted(len(told.rules), "rule")
         terminal.say(f"{count}: about {told.tokens:,} tokens a session, of {told.budget:,}.")
     else:
         terminal.say("No rules yet. `journal learn` finds them, and `journal rules add` adds one.")

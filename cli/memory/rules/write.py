@@ -12,8 +12,10 @@ from server.callers import identity
 from server.learnings.changes import ADD
 from server.pipeline.call import actor_for
 from server.pipeline.stale import in_checkout
+from server.refusal import Failure
 from server.team_file import writing
 from server.team_file.writing import Intended
+from server.text.display import counted, one_line
 
 
 def write(
@@ -45,7 +47,7 @@ def write(
     def intended(state: State) -> Intended:
         place = access.workspace_in(state, workspace or ".", store)
         if not in_checkout(place):
-            raise terminal.Failure("This is no git checkout. Run it in the project's.")
+            raise Failure("This is no git checkout. Run it in the project's.")
         return writing.intended(actor_for("person", identity.on(find_store(store)), state, place))
 
     plan = access.ask_even_if_new(store, intended)
@@ -67,7 +69,7 @@ def write(
 
 
 def _outcome(plan: Intended, changed: list[str], *, check: bool) -> str:
-    count, files = terminal.counted(len(plan.rules), "rule"), ", ".join(changed)
+    count, files = counted(len(plan.rules), "rule"), ", ".join(changed)
     if changed and check:
         return f"Out of date: {files}. The team has {count} here. Run `journal rules write`."
     if changed:
@@ -88,8 +90,8 @@ def _settle_edits(
     files = ", ".join(rewrite.name for rewrite in touched)
     if adopt is None:
         if not (can_ask and consent.can_ask()) or access.client().agents_shell:
-            listed = "".join(f"\n  - {terminal.one_line(rule, 200)}" for rule in unknown)
-            raise terminal.Failure(
+            listed = "".join(f"\n  - {one_line(rule, 200)}" for rule in unknown)
+            raise Failure(
                 f"The block in {files} was edited by hand, or written from another store, so "
                 "nothing changed. --adopt makes team rules of its new lines, and --discard drops "
                 f"them. Either puts back a rule that was taken out.{listed}"
@@ -100,14 +102,14 @@ def _settle_edits(
         return False
     for rule in unknown:
         given = {"learning": rule, "pin": True, "workspace_path": access.as_given(workspace)}
-        access.call(store, ADD, given).or_raise(terminal.Failure)
+        access.call(store, ADD, given).or_raise(Failure)
     return bool(unknown)
 
 
 def _chosen(files: str, unknown: list[str]) -> list[str]:
     terminal.paragraph(f"The block in {files} was edited by hand, or written from another store.")
     if not (unknown or typer.confirm("Put back the rules that were taken out?")):
-        raise terminal.Failure("Nothing changed. `journal rules forget` withdraws a rule.")
+        raise Failure("Nothing changed. `journal rules forget` withdraws a rule.")
     kept = []
     for rule in unknown:
         say_text(rule)
@@ -116,7 +118,7 @@ def _chosen(files: str, unknown: list[str]) -> list[str]:
             "d",
         ):
             if key in ("q", ""):
-                raise terminal.Failure("Nothing changed.")
+                raise Failure("Nothing changed.")
         if key == "k":
             kept.append(rule)
     return kept

@@ -13,8 +13,11 @@ from journal.feeds.entries import MINE
 from journal.store import Store, find_store
 from server.callers import shell
 from server.callers.workspace import Workspace
+from server.refusal import Failure
 from server.sync import addresses, command, installation, shares, status
 from server.sync.shares import Share
+from server.text import display
+from server.text.display import one_line
 
 app = typer.Typer(rich_markup_mode=None)
 _Project = Annotated[
@@ -114,14 +117,14 @@ def add(
     if others and not as_json:
         printing.inherited(others, inherited or asks)
     for origin, ids in list(others.items()):
-        if inherited or (asks and typer.confirm(f"Share those of {terminal.one_line(origin)}?")):
+        if inherited or (asks and typer.confirm(f"Share those of {one_line(origin)}?")):
             share.included += ids
             del others[origin]
     leaving = access.with_state(store, lambda state: command.preview(state, share, here))
     if not as_json:
         printing.consent(share, leaving)
         if asks and not typer.confirm("Share it?"):
-            raise terminal.Failure("Nothing was shared.")
+            raise Failure("Nothing was shared.")
     named = place.root or place.checkout_path or place.project_path
     command.add(_to_change(store), share, None if everywhere else named)
     key = installation.pair()[0]
@@ -147,7 +150,7 @@ def _add_mine(target: str, store: str | None, *, auto: bool, yes: bool, as_json:
     if not as_json:
         printing.consent_to_mine(share, leaving)
     if not (yes or (not as_json and sys.stdin.isatty() and typer.confirm("Share it?"))):
-        raise terminal.Failure("Nothing was shared. To agree without a question, pass --yes.")
+        raise Failure("Nothing was shared. To agree without a question, pass --yes.")
     command.add(_to_change(store), share, None)
     key = installation.pair()[0]
     if as_json:
@@ -191,7 +194,7 @@ def remove(
     if not chosen:
         what = "The global learnings are" if everywhere else f"{place.project_path} is"
         what = "Your own learnings are" if mine else what
-        raise terminal.Failure(
+        raise Failure(
             f"{what} not shared{' there' if target else ''}. `journal sync status` lists what is."
         )
     for share in chosen:
@@ -213,7 +216,7 @@ def key(store: options.Store = None, as_json: options.Json = False) -> None:
       journal sync key
     """
     public = installation.pair()[0]
-    terminal.say(terminal.as_json({"key": public}) if as_json else public)
+    terminal.say(display.as_json({"key": public}) if as_json else public)
 
 
 @app.command()

@@ -9,6 +9,8 @@ from server.callers.workspace import Workspace
 from server.sync.exchange import Leaving, Report
 from server.sync.shares import Share
 from server.sync.status import Shared, SyncStatus
+from server.text import display
+from server.text.display import counted, inert, one_line
 
 _NOTHING_SHARED = "No project is shared. In a checkout, run `journal sync add origin`."
 OWN_KEY = (
@@ -20,7 +22,7 @@ _ORDER = ("learning", "correction", "rule", "withdrawal", "restore", "pin", "unp
 
 def tally(counts: Mapping[str, int]) -> str:
     nouns = [noun for noun in dict.fromkeys([*_ORDER, *counts]) if counts.get(noun)]
-    said = (terminal.counted(counts[noun], noun).replace("echos", "echoes") for noun in nouns)
+    said = (counted(counts[noun], noun).replace("echos", "echoes") for noun in nouns)
     return ", ".join(said) or "nothing"
 
 
@@ -58,23 +60,21 @@ def _text(leaving: Leaving) -> None:
     }
     terminal.say(f"    {short_id(leaving.id)}")
     for label, value in parts.items():
-        for line in terminal.inert(label + value).splitlines() if value else ():
+        for line in inert(label + value).splitlines() if value else ():
             terminal.say(f"      {line}")
 
 
 def inherited(by_origin: Mapping[str, Sequence[str]], chosen: bool) -> None:
     terminal.say("This project also sees learnings that were written elsewhere:")
     for origin, ids in by_origin.items():
-        terminal.say(
-            f"  {terminal.counted(len(ids), 'learning')} of {terminal.one_line(origin, 200)}"
-        )
+        terminal.say(f"  {counted(len(ids), 'learning')} of {one_line(origin, 200)}")
     if not chosen:
         terminal.say("They stay here, unless you add the target again with --inherited.")
 
 
 def _unknown(keys: Sequence[str], *, mine: bool) -> None:
     if keys:
-        terminal.say(f"  Nothing is taken from {terminal.counted(len(keys), 'unknown writer')}.")
+        terminal.say(f"  Nothing is taken from {counted(len(keys), 'unknown writer')}.")
         ask = (
             "Run `journal sync key` on your other machine"
             if mine
@@ -171,7 +171,7 @@ def _target(shared: Shared) -> None:
     how = f"{shared.kind}, auto" if shared.auto else shared.kind
     terminal.say()
     terminal.say(f"{shared.project}, through {shared.target} ({how})", bold=True)
-    synced = terminal.when(shared.synced) if shared.synced else "never"
+    synced = display.when(shared.synced) if shared.synced else "never"
     terminal.say(f"Last synced: {synced}. Waiting to be published: {tally(shared.waiting)}.")
     rows = [
         [writer.name or writer.key or None, writer.learnings, writer.state, short_id(writer.feed)]
