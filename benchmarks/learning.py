@@ -14,7 +14,8 @@ from unittest.mock import patch
 from benchmarks import sessions, wire
 from benchmarks.replay import Replay, Session, Typed
 from benchmarks.report import heading, row
-from cli.learn import background, planning, shortening
+from cli.learn import background, shortening
+from cli.learn.conversations import Choices
 from cli.learn.run import Run
 from journal.store import find_store
 from server.learnings.sentences import holds
@@ -25,7 +26,7 @@ def measure(folder: Path, file: Path, transcripts: Path, command: str, first: in
     folder, said = folder / "learning", sessions.by_message(lessons)
     shutil.rmtree(folder, ignore_errors=True)
     store, ended, statements = find_store(str(folder / "store")), 0, []
-    run = Run(store, str(folder / "project"), command)
+    run = Run(store, str(folder / "project"), Choices(command))
     with (
         wire.journal(store.folder) as server,
         patch.dict("os.environ", CLAUDE_CONFIG_DIR=str(folder / "client")),
@@ -40,13 +41,13 @@ def measure(folder: Path, file: Path, transcripts: Path, command: str, first: in
                 continue
             _leave_transcript(moment.session, replay.project, folder / "client")
             ended += 1
-            plan = run.plan(planning.RUN_TOKENS)
+            plan = run.plan()
             if background.is_enough(plan) or ended == first:
                 run.read_all(plan)
             if ended == first:
                 break
         else:
-            run.read_all(run.plan(planning.RUN_TOKENS))
+            run.read_all(run.plan())
 
     stands_for: dict[int, set[str]] = {number: set() for number, *_ in statements}
     for number, _, text, _ in statements:

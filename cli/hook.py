@@ -91,11 +91,11 @@ class Hook:
         dialect = dialects.speaker(payload, client)
         self._event, self._dialect = event, dialect
         trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
-        if (
-            trigger is None
-            or payloads.is_no_event(event, payload)
-            or off_switch.is_off_everywhere()
-        ):
+        if trigger is None or payloads.is_no_event(event, payload):
+            return None
+        if off_switch.is_off_everywhere():
+            if not dry_run:
+                _note_that_it_is_off(event, payloads.session_id(payload))
             return None
         given = payloads.read(event, dialect, payload, self._began + seconds(event))
         if parts := _with_work(given, location, dry_run=dry_run):
@@ -117,8 +117,15 @@ class Hook:
         from server.hooks import checkouts
 
         store = find_store(location)
+        own = parts[0]
         if not (parts := checkouts.switched_on(parts, SessionFiles(store.folder))):
+            if not dry_run and own.event == "session-start":
+                _note_that_it_is_off(own.event, own.session_id)
             return
+        if own.event == "session-start" and not dry_run:
+            from cli.learn import in_hooks
+
+            in_hooks.note_provider(dialect.client, own)
         self._store = None if dry_run else store
         text, to_user = "", []
         for part in parts if store.log.exists() else ():
@@ -195,17 +202,22 @@ def _with_work(given: "HookInput", location: str | None, *, dry_run: bool) -> "l
     return parts if has_work else []
 
 
+def _note_that_it_is_off(event: str, session_id: str) -> None:
+    """So that `journal learn` does not read the session later, when the switch is on again."""
+    if event in ("session-start", "prompt"):
+        from cli.transcripts import session_notes
+
+        session_notes.add(session_id, session_notes.OFF)
+
+
 def _learning(store: "Store", given: "HookInput", *, can_tell: bool) -> list[str]:
     """Start it in the background, if the user asked for that, and give what it has saved."""
     # A session's end may never be reported, so the next one's start counts too.
     if given.event not in ("session-start", "session-end") or given.reset:
         return []
-    from cli import learn_settings
-    from journal.child import Child
+    from cli.learn import in_hooks
 
-    if learn_settings.consent():
-        Child("cli.learn.background", store, given.workspace_path, detached=True)
-    return learn_settings.take_news() if can_tell and given.event == "session-start" else []
+    return in_hooks.tell_and_start(store, given, can_tell=can_tell)
 
 
 def _payload() -> Json:

@@ -1,23 +1,38 @@
-"""Whether this user has asked for learning in the background, and what it has to tell them.
+"""Whether this user has asked for learning in the background, and what that has spent.
 
 Both are in their state folder. A store can arrive with a clone, and must not name a command to run.
 """
 
-import os
-from contextlib import suppress
+import time
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 from platformdirs import user_state_path
 
 from journal import disk
 
 DAY_TOKENS = 50_000
+_DAY_SECONDS = 24 * 60 * 60
 
 
 class Consent(msgspec.Struct, frozen=True):
     command: str | None = None
-    """Without one, each client's transcripts go to that client."""
+    """Without one, each conversation goes to the provider that it went to."""
+
+
+class Spending(msgspec.Struct, frozen=True):
+    """It is not in the log, because the cap and the pause must hold when that cannot be written."""
+
+    runs: tuple[tuple[float, int], ...] = ()
+    """When each began, and its tokens."""
+    paused_until: float = 0
+    left_out: str = ""
+    """What the last run could not place or send, for the doctor to say."""
+
+    @property
+    def tokens(self) -> int:
+        return sum(tokens for _, tokens in self.runs)
 
 
 def folder() -> Path:
@@ -40,16 +55,16 @@ def withdraw() -> None:
     (folder() / "learn.json").unlink(missing_ok=True)
 
 
-def leave_news(text: str) -> None:
-    disk.replace(folder() / f"learned-{os.urandom(8).hex()}.txt", [text.encode()])
+def spending() -> Spending:
+    """That of the last 24 hours."""
+    try:
+        kept = msgspec.json.decode((folder() / "learn-spent.json").read_bytes(), type=Spending)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return Spending()
+    since = time.time() - _DAY_SECONDS
+    return replace(kept, runs=tuple(run for run in kept.runs if run[0] > since))
 
 
-def take_news() -> list[str]:
-    """Each is given once, even to hooks that run together."""
-    taken = []
-    for path in folder().glob("learned-*.txt"):
-        with suppress(OSError):
-            text = path.read_text("utf-8", "replace")
-            path.unlink()
-            taken.append(text)
-    return taken
+def keep(spent: Spending) -> None:
+    """Raises OSError."""
+    disk.replace(folder() / "learn-spent.json", [msgspec.json.encode(spent)])

@@ -58,8 +58,9 @@ def home(replay_gives_the_live_state, tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
     clients = ("CLAUDE", "CODEX_", "GEMINI_", "CLINE_", "CURSOR_", "COPILOT_")
+    providers = ("ANTHROPIC_", "GOOGLE_", "OPENAI_")
     for name in list(os.environ):
-        if name.startswith(("XDG_", "REASONING_", "GIT_", *clients)):
+        if name.startswith(("XDG_", "REASONING_", "GIT_", *clients, *providers)):
             monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
         monkeypatch.setenv(name, str(folder))

@@ -22,6 +22,10 @@ def text(payload: Json, *keys: str) -> str:
     return next((v for key in keys if isinstance(v := payload.get(key), str) and v), "")
 
 
+def session_id(payload: Json) -> str:
+    return text(payload, "conversation_id", "session_id", "sessionId")
+
+
 def is_no_event(event: str, payload: Json) -> bool:
     # In Copilot CLI's subagents, a prompt repeats the briefing, and an answer to `stop` is dropped.
     if event in ("prompt", "stop") and _is_copilots_subagent(payload):
@@ -61,7 +65,7 @@ def read(event: str, dialect: Dialect, payload: Json, deadline: float = math.inf
         client=dialect.title,
         workspace_path=_own_folder(folder, roots, files),
         folders=tuple(call.folders(folder) if event == "tool" else roots),
-        session_id=parent or text(payload, "conversation_id", "session_id", "sessionId"),
+        session_id=parent or session_id(payload),
         agent_id=text(payload, "agent_id"),
         reset=event == "compact" or payload.get("source") in ("compact", "clear"),
         forked=event == "session-start" and payload.get("source") == "fork",

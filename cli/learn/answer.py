@@ -8,7 +8,7 @@ from typing import Annotated
 import msgspec
 
 from cli.learn.conversations import Exchange
-from cli.learn.running import ModelError
+from cli.learn.failures import ModelError
 from cli.learn.shortening import CUT
 from journal import limits
 from server.arguments import secrets
@@ -17,7 +17,6 @@ from server.learnings import rules
 from server.learnings.proposals import Dropped, Proposal, Typed
 from server.learnings.render import WHOLE_CHARACTERS
 from server.learnings.sentences import holds, own_words
-from server.text.quoting import quoted
 
 MOST_ENTRIES = 100
 _QUOTES, _SESSIONS, _FILES = 5, 10, 10
@@ -46,9 +45,9 @@ def entries(answer: str, asked: str) -> list[msgspec.Raw]:
                 return found
     raise ModelError(
         "failed",
-        f"The answer of `{asked}` is not JSON with a list of at most {MOST_ENTRIES} learnings. "
-        f"It begins {quoted(secrets.mask(answer)[0], 200)}. Try again, or name another model "
-        "with --with.",
+        f"The answer of `{asked}` is not JSON with a list of at most {MOST_ENTRIES} learnings",
+        "Try again, or name another model with --with.",
+        printed=answer,
     )
 
 
@@ -79,10 +78,15 @@ def _is_telling(quote: str, text: str) -> bool:
 
 def _typed(quotes: list[str], exchanges: Sequence[Exchange]) -> list[Typed]:
     """Each quote, once for each session that has it."""
-    found = {
-        (quote, each.transcript.session): Typed(quote, digest(each.transcript.session), each.at)
-        for quote in quotes
-        for each in reversed(exchanges)
-        if holds(own_words(each.typed), quote)
-    }
+    found = {}
+    for quote in quotes:
+        for exchange in reversed(exchanges):
+            if _has_in_own_words(exchange, quote):
+                session = digest(exchange.transcript.session)
+                found[quote, session] = Typed(quote, session, exchange.at)
     return list(found.values())[:_SESSIONS]
+
+
+def _has_in_own_words(exchange: Exchange, quote: str) -> bool:
+    """What was sent is on one line, so only the whole message shows what was pasted or quoted."""
+    return holds(exchange.typed, quote) and holds(own_words(secrets.mask(exchange.whole)[0]), quote)

@@ -1,25 +1,22 @@
 """`journal learn`: fill the memory from the user's own conversations."""
 
 import os
-import textwrap
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
 
-import msgspec
 import typer
 
 from cli.common import access, consent, options, privacy, terminal
-from cli.learn import planning
+from cli.learn import planning, report
+from cli.learn.conversations import Choices
 from cli.learn.planning import Batch, Plan
-from cli.learn.run import Quit, Run, alone, name_of
+from cli.learn.run import Quit, Run, alone
 from cli.memory.learnings.changes import edited
-from cli.memory.learnings.printing import say_detail
 from cli.memory.learnings.review import one_key
 from journal.store import find_store
 from server.arguments import secrets
 from server.callers import off_switch
-from server.hooks.wording import tokens
 from server.importing.undo import UNDO_LEARNING
 from server.learnings.proposals import Proposal
 
@@ -28,8 +25,8 @@ With = Annotated[
     typer.Option(
         "--with",
         metavar="COMMAND",
-        help="Ask this program, which reads the request on standard input. Default: the client "
-        "that each transcript is from.",
+        help="Ask this program, which reads the request on standard input. Default: the provider "
+        "that each conversation went to, through its client.",
     ),
 ]
 
@@ -38,6 +35,17 @@ def learn(
     store: options.Store = None,
     workspace: options.Project = None,
     command: With = None,
+    folders: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--from",
+            metavar="FOLDER",
+            help="Also read the sessions that ran in this folder or below it. It need not exist.",
+        ),
+    ] = None,
+    scripts: Annotated[
+        bool, typer.Option("--scripts", help="Also read scripts' prompts, as of `claude -p`.")
+    ] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Keep every proposal, unasked.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would be sent, and to whom.")
@@ -59,6 +67,7 @@ def learn(
       journal learn --dry-run
       journal learn
       journal learn --yes --with "llm -m MODEL"
+      journal learn --from ~/worktrees/shop
       journal learn --undo 3f2a9c1e
     """
     if undo is not None:
@@ -68,14 +77,17 @@ def learn(
         raise typer.BadParameter("--json cannot ask what to keep. Add --yes or --dry-run.")
     if command is not None and not command.strip():
         raise typer.BadParameter('--with needs a command, such as --with "llm -m MODEL".')
-    run = Run(find_store(store), _checkout(store, workspace), command)
+    choices = Choices(command, _as_in_transcripts(folders or []), scripts)
+    run = Run(find_store(store), _checkout(store, workspace), choices, max_tokens)
     if dry_run:
-        _show(run, plan := run.plan(max_tokens), as_json)
+        plan = run.plan()
+        report.requests(run, plan, as_json)
     else:
         access.owner_only("learn")
         with alone():
-            _send(run, plan := run.plan(max_tokens), yes=yes, as_json=as_json)
-        _report(run, plan, as_json)
+            plan = _agreed(run, yes=yes)
+            _send(run, plan, yes=yes, as_json=as_json)
+        report.results(run, plan, as_json)
     for problem in (*plan.problems, *run.failures):
         terminal.complain(problem)
     if plan.problems or run.failures:
@@ -96,75 +108,61 @@ def _checkout(store: str | None, workspace: str | None) -> str:
     return access.workspace_of(folder, store).root or folder
 
 
-def _size(plan: Plan, requests: list[str]) -> str:
-    asked = ", ".join(dict.fromkeys(name_of(each.asked) for each in plan.batches))
-    return (
-        f"{terminal.counted(plan.sessions, 'session')} to read: about "
-        f"{sum(map(tokens, requests)):,} tokens in {terminal.counted(len(requests), 'request')}, "
-        f"to {asked}."
-    )
+def _as_in_transcripts(folders: list[str]) -> list[str]:
+    """Each folder's full path, with its links as they are and with them followed."""
+    if not all(folder.strip() for folder in folders):
+        raise typer.BadParameter("--from needs a folder.")
+    expanded = [os.path.abspath(os.path.expanduser(folder)) for folder in folders]
+    return list(dict.fromkeys([*expanded, *map(os.path.realpath, expanded)]))
 
 
-def _show(run: Run, plan: Plan, as_json: bool) -> None:
-    requests = [(each.asked, run.request(each)) for each in plan.batches]
-    if as_json:
-        listed = [{"to": to, "tokens": tokens(text), "text": text} for to, text in requests]
-        terminal.say_json(_planned(plan) | {"requests": listed})
-        return
-    for number, (asked, text) in enumerate(requests, 1):
-        terminal.say(f"=== Request {number} of {len(requests)}, to {asked} ===", bold=True)
-        terminal.say(text)
-    if requests:
-        terminal.say(_size(plan, [text for _, text in requests]) + " Nothing was sent.")
-    if len(requests) > 1:
-        terminal.say("A later request would also list what you keep from the earlier ones.")
-    _say_what_is_left(plan)
+def _agreed(run: Run, *, yes: bool) -> Plan:
+    """The plan that the user agrees to."""
+    plan = run.plan()
+    if not plan.batches:
+        return plan
+    report.size(run, plan, terminal.note)
+    privacy.warn_before_the_first(run.store)
+    answer = "y" if yes else _ask_whether_to_send(plan)
+    if answer in ("w", "without") and plan.by_evidence:
+        run.choices = replace(run.choices, by_evidence=False)
+        return _agreed(run, yes=False)
+    if answer not in ("y", "yes"):
+        raise terminal.Failure(
+            "Nothing was sent. --dry-run shows what would be, and --yes sends it without asking."
+        )
+    return plan
+
+
+def _ask_whether_to_send(plan: Plan) -> str:
+    """Without a terminal the answer is a line of input, as the review's keys are."""
+    answers = "[y]es, [n]o, or [w]ithout those folders" if plan.by_evidence else "[y]es or [n]o"
+    with suppress(typer.Abort):
+        default = "y" if consent.can_ask() else "n"
+        return str(typer.prompt(f"Send them? {answers}", default=default)).strip().lower()
+    return "n"
 
 
 def _send(run: Run, plan: Plan, *, yes: bool, as_json: bool) -> None:
     if not plan.batches:
         return
-    terminal.note(_size(plan, [run.request(each) for each in plan.batches]))
-    privacy.warn_before_the_first(run.store)
-    if not (yes or _agrees_to_send()):
-        raise terminal.Failure(
-            "Nothing was sent. --dry-run shows what would be, and --yes sends it without asking."
-        )
 
-    def progress(number: int, batch: Batch) -> None:
+    def say_progress(number: int, batch: Batch) -> None:
         first, last = batch.exchanges[0].at[:10], batch.exchanges[-1].at[:10]
         terminal.note(f"Request {number} of {len(plan.batches)}: {first} to {last}…")
 
     def keep(proposal: Proposal) -> Proposal:
         if not as_json:
-            _say(proposal)
+            report.proposal(proposal)
         return proposal
 
     with suppress(Quit):
-        run.read_all(plan, keep if yes else _review, progress)
+        run.read_all(plan, keep if yes else _review, say_progress)
     access.index_what_is_new(run.store)
 
 
-def _agrees_to_send() -> bool:
-    """Without a terminal the answer is a line of input, as the review's keys are."""
-    with suppress(typer.Abort):
-        return typer.confirm("Send them?", default=consent.can_ask())
-    return False
-
-
-def _say(proposal: Proposal) -> None:
-    terminal.say("\nRule" if proposal.rule else "\nLearning", bold=True)
-    terminal.say(textwrap.fill(proposal.text, 100, initial_indent="  ", subsequent_indent="  "))
-    for each in proposal.quotes:
-        say_detail(f"{each.at[:10]}, you: “{each.text}”")
-    if proposal.files:
-        say_detail(f"files: {', '.join(proposal.files)}")
-    for id_, text in proposal.supersedes.items():
-        say_detail(f"replaces {id_[:8]}: {text}", "yellow")
-
-
 def _review(proposal: Proposal) -> Proposal | None:
-    _say(proposal)
+    report.proposal(proposal)
     while (key := one_key("[k]eep, [e]dit, [s]kip or [q]uit? ")) not in ("k", "s"):
         if key in ("q", ""):
             terminal.note("Stopped. The rest stays unread. --yes keeps all without asking.")
@@ -177,45 +175,6 @@ def _review(proposal: Proposal) -> Proposal | None:
             except terminal.Failure as failure:
                 terminal.complain(str(failure))
     return replace(proposal, read=True) if key == "k" else None
-
-
-def _planned(plan: Plan) -> dict[str, object]:
-    return {"sessions": plan.sessions, "sessions_left": plan.left, "problems": plan.problems}
-
-
-def _report(run: Run, plan: Plan, as_json: bool) -> None:
-    if as_json:
-        counts = {"requests": run.requests, "tokens": run.tokens, "dropped": run.dropped}
-        done = {"run_id": run.id if run.requests else None, "saved": msgspec.to_builtins(run.saved)}
-        problems = {"problems": [*plan.problems, *run.failures]}
-        terminal.say_json(done | counts | _planned(plan) | problems)
-        return
-    if run.requests:
-        new = [each for each in run.saved if not each.again]
-        rules = sum(each.rule for each in new)
-        terminal.say(
-            f"\nSaved {terminal.counted(rules, 'rule')} and "
-            f"{terminal.counted(len(new) - rules, 'learning')}; {len(run.saved) - len(new)} said "
-            f"again, {run.skipped} skipped. Sent about {run.tokens:,} tokens."
-        )
-        if waiting := sum(each.waiting for each in new):
-            terminal.say(
-                f"{waiting} of them may tell or let an agent push, merge, deploy, release or "
-                "delete. No agent is shown those until you keep them: journal learnings review"
-            )
-        for why, count in run.dropped.items():
-            terminal.say(f"Dropped {count} {why}.")
-        if new:
-            terminal.say(f"To undo it: journal learn --undo {run.id[:8]}")
-    _say_what_is_left(plan)
-
-
-def _say_what_is_left(plan: Plan) -> None:
-    if plan.left:
-        left = terminal.counted(plan.left, "more session")
-        terminal.say(f"{left} did not fit. Run this again, or raise --max-tokens.")
-    elif not (plan.batches or plan.problems):
-        terminal.say("Nothing new in this project's Claude Code, Codex and Gemini CLI transcripts.")
 
 
 def _undo(store: str | None, run: str, as_json: bool) -> None:

@@ -1,31 +1,44 @@
 """Which unread messages a run sends, to whom, and in which batches."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from cli.learn import conversations, request
-from cli.learn.conversations import AlreadyRead, Exchange
+from cli.learn import conversations, models, request
+from cli.learn.conversations import Conversations, Exchange, Opened
+from cli.learn.routes import Route, Stays
 from cli.transcripts.finding import Transcript
 from cli.transcripts.reading import UnknownFormat
+from server.hooks.input import digest
+from server.hooks.wording import tokens
 
 RUN_TOKENS = 150_000
 BATCH_TOKENS = 14_000
 """Of the conversations in one request."""
 _EARLIER_SESSIONS = 30
+_KEPT_BY_A_CUT = 0.9
 
 
 @dataclass
 class Batch:
-    asked: str
-    """A client, or the command that was named."""
+    route: Route
     exchanges: list[Exchange] = field(default_factory=list)
     tokens: int = 0
+    """Of its conversations."""
     earlier: list[Exchange] = field(default_factory=list)
-    """What the same model has been sent before, newest first."""
-    finished: list[Transcript] = field(default_factory=list)
-    """Those of which nothing is left unread after it."""
+    """What the same provider has been sent before, newest first."""
+    finished: dict[str, int] = field(default_factory=dict)
+    """By its key, the size of each transcript of which nothing is left unread after this."""
+    folders: list[str] = field(default_factory=list)
+    """The marks of the folders that the user accepts as the project's by sending it."""
+
+    @property
+    def most_tokens(self) -> int:
+        """An upper bound on the estimated size of its request."""
+        added = tokens(models.added_text(self.route))
+        return self.tokens + request.MOST_BESIDE_CONVERSATIONS + added
 
 
 @dataclass
@@ -34,80 +47,161 @@ class Plan:
     left: int = 0
     """How many sessions did not fit, wholly or in part."""
     problems: list[str] = field(default_factory=list)
+    assumed: Counter[str] = field(default_factory=Counter)
+    """By provider, how many of the sessions only today's settings say went there."""
+    staying: Counter[str] = field(default_factory=Counter)
+    """By the reason, how many sessions have no known provider to be sent to."""
+    scripts: int = 0
+    """How many sessions had a script's prompts, which were left out."""
+    by_evidence: dict[str, int] = field(default_factory=dict)
+    unplaced: dict[str, int] = field(default_factory=dict)
+    """These two are as `Placement` has them."""
 
     @property
     def sessions(self) -> int:
-        return len({each.transcript for batch in self.batches for each in batch.exchanges})
+        return len({sent.transcript for batch in self.batches for sent in batch.exchanges})
 
 
-def plan(found: Sequence[Transcript], read: AlreadyRead, command: str | None, cap: int) -> Plan:
+class _Unread(NamedTuple):
+    """One session's new messages. There is at least one."""
+
+    exchanges: list[Exchange]
+    route: Route
+
+
+def plan(found: Conversations, cap: int) -> Plan:
     """The newest sessions that fit `cap`, in the order that they began."""
-    made, taken, whole = Plan(), list[list[Exchange]](), set[Transcript]()
-    for transcript in (each for each in reversed(found) if not read.has_all_of(each)):
-        if made.left:
-            made.left += bool(transcript.folder)
-            continue
+    planner = _Planner(found, cap)
+    for transcript in reversed(found.placement.transcripts):
+        if not found.is_finished(transcript):
+            planner.consider(transcript)
+    return planner.finish()
+
+
+class _Planner:
+    def __init__(self, found: Conversations, cap: int) -> None:
+        self._found, self._cap = found, cap
+        self._plan = Plan(unplaced=dict(found.placement.unplaced))
+        self._taken: list[_Unread] = []
+        self._whole: list[Transcript] = []
+        """Those of which the plan leaves nothing unread."""
+
+    def consider(self, transcript: Transcript) -> None:
+        if self._plan.left:
+            self._plan.left += bool(transcript.folder)
+            return
         try:
-            new, is_whole = _unread(transcript, read, cap)
+            self._take(transcript, self._found.open(transcript))
+        except Stays as reason:
+            self._plan.staying[str(reason)] += 1
         except UnknownFormat as error:
-            made.problems.append(str(error))
-            continue
+            self._plan.problems.append(str(error))
         except OSError as error:
-            made.problems.append(f"{transcript.path} cannot be read: {error.strerror or error}.")
-            continue
-        while new and _most_tokens(_batches([*taken, new], command)) > cap:
-            # Only a session that is too long by itself is cut. Its rest waits for the next run.
-            new, is_whole = [] if taken else new[: len(new) * 9 // 10], False
-        taken += [new] if new else []
-        whole |= {transcript} if is_whole else set()
-        made.left += not is_whole
-    made.batches = _batches(taken, command)
-    last = {each.transcript: batch for batch in made.batches for each in batch.exchanges}
-    for transcript in whole if made.batches else ():
-        last.get(transcript, made.batches[-1]).finished.append(transcript)
-    _add_earlier(made.batches, found, read, command)
-    return made
+            cause = error.strerror or error
+            self._plan.problems.append(f"{transcript.path} cannot be read: {cause}.")
+
+    def finish(self) -> Plan:
+        plan, found = self._plan, self._found
+        plan.batches = _batches(self._taken)
+        if not plan.batches:
+            return plan
+        last_batch = {sent.transcript: batch for batch in plan.batches for sent in batch.exchanges}
+        for transcript in self._whole:
+            batch = last_batch.get(transcript, plan.batches[-1])
+            batch.finished[found.key_of(transcript)] = transcript.size
+        folders = {transcript.folder for transcript in last_batch}
+        by_evidence = found.placement.by_evidence
+        plan.by_evidence = {path: count for path, count in by_evidence.items() if path in folders}
+        accepted = [*plan.by_evidence, *found.choices.folders]
+        plan.batches[0].folders = [found.placer.mark(folder) for folder in accepted]
+        _add_earlier(plan.batches, found)
+        return plan
+
+    def _take(self, transcript: Transcript, opened: Opened) -> None:
+        """Add as much of its unread part as fits. Raises `Stays`."""
+        plan = self._plan
+        plan.scripts += opened.has_scripts
+        for folder in opened.unplaced - {transcript.folder}:
+            plan.unplaced[folder] = plan.unplaced.get(folder, 0) + 1
+        read = self._found.read.messages
+        unread = [said for said in opened.prompts if digest(said[0].id) not in read]
+        if unread:
+            route, assumed = self._found.route(transcript, opened.conversation)
+            exchanges = (conversations.exchange(transcript, *said) for said in unread)
+            fitting = self._fitting(exchanges, route)
+            if fitting:
+                self._taken.append(_Unread(fitting, route))
+                plan.assumed.update([route.provider] if assumed else [])
+            if len(fitting) < len(unread):
+                plan.left += 1
+                return
+        if not opened.unplaced:
+            self._whole.append(transcript)
+
+    def _fitting(self, exchanges: Iterable[Exchange], route: Route) -> list[Exchange]:
+        """All of them or none. Only a session that is too long by itself is cut."""
+        fitting, size = [], 0
+        for exchange in exchanges:
+            fitting.append(exchange)
+            size += request.tokens_of(exchange)
+            if size > self._cap:
+                break
+        while fitting and not self._fits(_Unread(fitting, route)):
+            if self._taken:
+                return []
+            fitting = fitting[: int(len(fitting) * _KEPT_BY_A_CUT)]
+        return fitting
+
+    def _fits(self, session: _Unread) -> bool:
+        return sum(batch.most_tokens for batch in _batches([*self._taken, session])) <= self._cap
 
 
-def _unread(transcript: Transcript, read: AlreadyRead, cap: int) -> tuple[list[Exchange], bool]:
-    new, size = list[Exchange](), 0
-    for each in conversations.exchanges(transcript):
-        if each.id not in read.messages:
-            new.append(each)
-            if (size := size + request.tokens_of(each)) > cap:
-                return new, False
-    return new, True
-
-
-def _batches(sessions: Iterable[list[Exchange]], command: str | None) -> list[Batch]:
-    batches, filling, seen = list[Batch](), dict[str, Batch](), set[str]()
-    # A fork begins with its parent's lines, which stay with the file that was changed first.
-    for session in sorted(sessions, key=lambda each: (each[0].at, each[0].transcript.modified)):
-        for each in (e for e in session if e.id not in seen):
-            seen.add(each.id)
-            asked, size = command or each.transcript.client, request.tokens_of(each)
-            if asked not in filling or filling[asked].tokens + size > BATCH_TOKENS:
-                filling[asked] = Batch(asked)
-                batches.append(filling[asked])
-            filling[asked].exchanges.append(each)
-            filling[asked].tokens += size
+def _batches(sessions: Iterable[_Unread]) -> list[Batch]:
+    batches: list[Batch] = []
+    filling: dict[Route, Batch] = {}
+    seen: set[str] = set()
+    for exchanges, route in sorted(sessions, key=_beginning):
+        for exchange in exchanges:
+            if exchange.id in seen:
+                continue
+            seen.add(exchange.id)
+            size = request.tokens_of(exchange)
+            if route not in filling or filling[route].tokens + size > BATCH_TOKENS:
+                filling[route] = Batch(route)
+                batches.append(filling[route])
+            filling[route].exchanges.append(exchange)
+            filling[route].tokens += size
     return batches
 
 
-def _most_tokens(batches: list[Batch]) -> int:
-    return sum(each.tokens + request.MOST_BESIDE_CONVERSATIONS for each in batches)
+def _beginning(session: _Unread) -> tuple[str, float]:
+    """A fork begins with its parent's lines, which stay with the file that was changed first."""
+    first = session.exchanges[0]
+    return first.at, first.transcript.modified
 
 
-def _add_earlier(
-    batches: list[Batch], found: Sequence[Transcript], read: AlreadyRead, command: str | None
-) -> None:
-    sent: dict[str, list[Exchange]] = defaultdict(list)
-    known = {key for key, _ in read.sizes}
-    before = [each for each in found if conversations.key_of(each) in known]
-    for transcript in before[-_EARLIER_SESSIONS:] if batches else ():
-        with suppress(OSError, UnknownFormat):
-            old = (e for e in conversations.exchanges(transcript) if e.id in read.messages)
-            sent[command or transcript.client] += filter(request.is_short, old)
+def _add_earlier(batches: list[Batch], found: Conversations) -> None:
+    """Give each batch the short messages that its own model has read before."""
+    sent = _read_before(found)
     for batch in batches:
-        batch.earlier = request.fitting_earlier(reversed(sent[batch.asked]))
-        sent[batch.asked] += filter(request.is_short, batch.exchanges)
+        batch.earlier = request.fitting_earlier(reversed(sent[batch.route]))
+        sent[batch.route] += filter(request.is_short, batch.exchanges)
+
+
+def _read_before(found: Conversations) -> dict[Route, list[Exchange]]:
+    """The short messages that earlier runs have read in the latest sessions, oldest first."""
+    sent: dict[Route, list[Exchange]] = defaultdict(list)
+    # We do not know a secret that was redacted, so any message from before may hold it.
+    usable = found.read.messages - found.read.before_a_redaction
+    finished = list(filter(found.is_finished, found.placement.transcripts))
+    unfinished = [one for one in found.placement.transcripts if not found.is_finished(one)]
+    latest = [*finished[-_EARLIER_SESSIONS:], *unfinished[-_EARLIER_SESSIONS:]]
+    for transcript in latest if usable else ():
+        with suppress(OSError, UnknownFormat, Stays):
+            opened = found.open(transcript)
+            read = [said for said in opened.prompts if digest(said[0].id) in usable]
+            if read:
+                route, _ = found.route(transcript, opened.conversation)
+                exchanges = (conversations.exchange(transcript, prompt, "") for prompt, _ in read)
+                sent[route] += filter(request.is_short, exchanges)
+    return sent

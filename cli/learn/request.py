@@ -1,6 +1,6 @@
 """The text that a model is sent. Each message is one line, so none can pose as another's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby, zip_longest
 
 from cli.learn.conversations import Exchange
@@ -23,13 +23,17 @@ enough for these. Write one short imperative sentence that says when it applies.
 - As a plain learning: a decision with its reason and its exceptions, or a fact about their \
 set-up, that the code does not show. Write it in full, with exact names and values.
 
-Skip one-off tasks, questions, and whatever only the agent said. Set "permits" to true if it \
-tells or lets the agent push, merge, deploy, release or delete, and to false if it only forbids or \
-mentions that. Write in the user's language and keep their key words. \
+A correction may be worded as a question, as in "why are there no tests?". Once the user has \
+agreed to what the agent proposed, you may keep the agent's reason with the decision.
+
+Skip one-off tasks, questions that only seek an answer, and whatever the user did not take up. \
+Set "permits" to true if it tells or lets the agent push, merge, deploy, release or delete, and to \
+false if it only forbids or mentions that. Write in the user's language and keep their key words. \
 Each learning must make sense without the conversation.
 
-If it is already saved, give its id as "again". If the user has changed their mind, write the new \
-one and list the old id in "supersedes". Do not propose what was declined.
+If a saved one says all of it, give its id as "again". If the user has added to a saved one, \
+narrowed it or changed their mind, write the whole of it as it now stands, and list the old id in \
+"supersedes"; a rule stays a rule. Do not propose what was declined.
 
 Give one to three short "quotes", copied exactly from `user:` lines, at least one of them from the \
 sessions. Name "files" only if it is about particular files.
@@ -42,7 +46,6 @@ MOST_BESIDE_CONVERSATIONS = (
     tokens(_INSTRUCTION) + _RULE_TOKENS + _RELATED_TOKENS + _DECLINED_TOKENS + _EARLIER_TOKENS + 50
 )
 _SHORT = range(12, 160)
-_SAVED_CHARACTERS = 240
 _HEADING_TOKENS = 6
 _RELATED = 4
 
@@ -50,28 +53,31 @@ _RELATED = 4
 def text(
     view: Snapshot, visible: Visible, exchanges: Sequence[Exchange], earlier: Sequence[Exchange]
 ) -> str:
-    state, sessions = view.state, [list(e) for _, e in groupby(exchanges, lambda e: e.transcript)]
+    """The request about these exchanges, with the saved learnings that bear on them."""
+    by_transcript = groupby(exchanges, lambda exchange: exchange.transcript)
+    sessions = [list(session) for _, session in by_transcript]
 
-    def lines(found: Iterable[Item], most: int, *, ids: bool = True) -> list[str]:
-        said = ((each.id[:8], learnings.plain(learnings.text(state, each))) for each in found)
-        listed = (f"{id_ if ids else '-'} {text[:_SAVED_CHARACTERS]}" for id_, text in said)
-        return list(_within(listed, most))
+    def whole(learning: Item) -> str:
+        return learnings.plain(learnings.text(view.state, learning))
 
-    standing = [*visible.pins(), *visible.rules()]
-    related = (each for each in _related(view, visible, sessions) if each not in standing)
+    standing = dict.fromkeys([*visible.pins(), *visible.rules()])
+    related = [found for found in _related(view, visible, sessions) if found not in standing]
+    saved_rules = (f"{rule.id[:8]} {whole(rule)}" for rule in standing)
+    saved_learnings = (f"{learning.id[:8]} {whole(learning)}" for learning in related)
+    declined = (f"- {whole(learning)}" for learning in proposals.declined(visible))
     sections = {
-        "Saved rules": lines(dict.fromkeys(standing), _RULE_TOKENS),
-        "Saved learnings": lines(related, _RELATED_TOKENS),
-        "Declined": lines(proposals.declined(visible), _DECLINED_TOKENS, ids=False),
-        "Short messages from earlier sessions": [f"user: {each.typed}" for each in earlier],
+        "Saved rules": _those_that_fit(saved_rules, _RULE_TOKENS),
+        "Saved learnings": _those_that_fit(saved_learnings, _RELATED_TOKENS),
+        "Declined": _those_that_fit(declined, _DECLINED_TOKENS),
+        "Short messages from earlier sessions": list(map(_users_line, earlier)),
     }
-    parts = [[f"# {title}", *listed] for title, listed in sections.items() if listed]
-    parts += [[f"# Session, {each[0].at[:10]}", *map(_said, each)] for each in sessions]
+    parts = [[f"# {title}", *lines] for title, lines in sections.items() if lines]
+    parts += [[f"# Session, {session[0].at[:10]}", *map(_said, session)] for session in sessions]
     return "\n\n".join([_INSTRUCTION, *map("\n".join, parts)]) + "\n"
 
 
 def tokens_of(exchange: Exchange) -> int:
-    """At most: it may be the first of its session."""
+    """An upper bound on its tokens, counting a session's heading."""
     return tokens(_said(exchange)) + _HEADING_TOKENS
 
 
@@ -80,27 +86,38 @@ def is_short(exchange: Exchange) -> bool:
 
 
 def fitting_earlier(newest_first: Iterable[Exchange]) -> list[Exchange]:
-    distinct = {each.typed.casefold(): each for each in newest_first}.values()
-    fitting = _within((f"user: {each.typed}" for each in distinct), _EARLIER_TOKENS)
-    return [each for each, _ in zip(distinct, fitting, strict=False)]
+    """As many different messages as a request has room for."""
+    distinct = {exchange.typed.casefold(): exchange for exchange in newest_first}.values()
+    fitting = set(_those_that_fit(map(_users_line, distinct), _EARLIER_TOKENS))
+    return [exchange for exchange in distinct if _users_line(exchange) in fitting]
+
+
+def _users_line(exchange: Exchange) -> str:
+    return f"user: {exchange.typed}"
 
 
 def _said(exchange: Exchange) -> str:
-    return f"agent: {exchange.answer}\n" * bool(exchange.answer) + f"user: {exchange.typed}"
+    if exchange.answer:
+        return f"agent: {exchange.answer}\n{_users_line(exchange)}"
+    return _users_line(exchange)
 
 
 def _related(view: Snapshot, visible: Visible, sessions: list[list[Exchange]]) -> list[Item]:
-    """The best for each session in turn."""
+    """The saved learnings that match the sessions: each session's best, then its second best."""
     if not visible.latest(1):
         return []
-    asked = (" ".join(each.typed for each in session) for session in sessions)
+    queries = (" ".join(exchange.typed for exchange in session) for session in sessions)
     search = view.searcher().learnings
-    found = [search(each, visible, _RELATED, rarest_only=True).hits for each in asked]
+    found = [search(query, visible, _RELATED, rarest_only=True).hits for query in queries]
     return list(dict.fromkeys(hit.item for turn in zip_longest(*found) for hit in turn if hit))
 
 
-def _within(lines: Iterable[str], most: int) -> Iterator[str]:
+def _those_that_fit(lines: Iterable[str], room: int) -> list[str]:
+    """A line is whole or left out: a model that refines one that was cut would lose its end."""
+    fitting = []
     for line in lines:
-        if (most := most - tokens(line) - 1) < 0:
-            return
-        yield line
+        size = tokens(line) + 1
+        if size <= room:
+            fitting.append(line)
+            room -= size
+    return fitting

@@ -17,18 +17,18 @@ _WORD = re.compile(r"[(\"'“*]*(?:[^\W\d_]+(?:['’/-][^\W\d_]+)?|`.+`|[-*]|\d+
 
 
 def typed(text: str) -> str:
-    text = re.sub(_FENCED, lambda code: _ends(code[0], _PASTED_CHARACTERS), secrets.mask(text)[0])
+    text = re.sub(_FENCED, lambda code: ends(code[0], _PASTED_CHARACTERS), secrets.mask(text)[0])
     parts = []
     for is_prose, run in groupby(filter(str.strip, text.splitlines()), _is_prose):
         lines = list(run)
         is_pasted = not is_prose and len(lines) >= _PASTED_LINES
-        parts += [_ends("\n".join(lines), _PASTED_CHARACTERS)] if is_pasted else lines
-    return _ends("\n".join(parts), _TYPED_CHARACTERS)
+        parts += [ends("\n".join(lines), _PASTED_CHARACTERS)] if is_pasted else lines
+    return ends("\n".join(parts), _TYPED_CHARACTERS)
 
 
 def answer(text: str) -> str:
     """Shorten an agent's answer to its start and end, without code, which may come from a file."""
-    return _ends(re.sub(_FENCED, CUT, secrets.mask(text)[0]), _ANSWER_CHARACTERS)
+    return ends(re.sub(_FENCED, CUT, secrets.mask(text)[0]), _ANSWER_CHARACTERS)
 
 
 def _is_prose(line: str) -> bool:
@@ -42,6 +42,7 @@ def _is_prose(line: str) -> bool:
     return len(ordinary) > _SHARE_OF_WORDS_IN_PROSE * len(words)
 
 
-def _ends(text: str, most: int) -> str:
+def ends(text: str, most: int) -> str:
+    """The text on one line. If that is longer than `most`, only its start and its end."""
     line = " ".join(text.split())
     return line if len(line) <= most else line[: most // 2] + CUT + line[-most // 2 :]

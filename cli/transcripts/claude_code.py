@@ -18,8 +18,11 @@ from cli.transcripts.messages import (
     unless_bare_command,
 )
 
+# What a transcript can show of its provider. It never has a custom one's address.
 ANTHROPIC, BEDROCK, VERTEX, CUSTOM = "Anthropic", "Amazon Bedrock", "Google Vertex AI", "custom"
-"""What a transcript can show of its provider. It never has a custom one's address."""
+CLAUDE = "a Claude model"
+"""An answer like Anthropic's, which may have come through a gateway."""
+_ROUTES = {"customEndpoint": CUSTOM, "anthropic": ANTHROPIC, "firstParty": ANTHROPIC}
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent")
 # Older releases flag none of these.
@@ -59,7 +62,8 @@ class ClaudeCode(Parser):
         """By the session and the line that a prompt followed, the number of its message."""
         self._commands: dict[str, str] = {}
         """By the call's id, the commands whose results have not come yet."""
-        self._has_custom_route = False
+        self._route = ""
+        """The provider, in releases that write it down."""
 
     def knows(self, line: Json) -> bool:
         bookkeeping = "type" in line and "sessionId" in line and "uuid" not in line
@@ -88,7 +92,7 @@ class ClaudeCode(Parser):
             case {"type": "queue-operation"}:
                 return self._from_queue(line)
             case {"type": "api-request-route"}:
-                self._has_custom_route = line.get("provider") == "customEndpoint"
+                self._route = _ROUTES.get(string(line.get("provider")), "")
         return None
 
     def traces(self, line: Json) -> Iterator[Trace]:
@@ -125,7 +129,7 @@ class ClaudeCode(Parser):
                 self._questions.append(string(block.get("id")))
         if line.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return None
-        if provider := CUSTOM if self._has_custom_route else _provider_of(message):
+        if provider := self._route or _provider_of(message):
             self.providers.add(provider)
         self.model = string(line.get("requestedModel") or message.get("model")) or self.model
         return self.message("agent", "\n".join(texts(message["content"])), line, line.get("uuid"))
@@ -224,4 +228,4 @@ def _provider_of(answer: Json) -> str:
         return VERTEX
     if (id_ and not id_.startswith("msg_")) or (model and not model.startswith("claude")):
         return CUSTOM
-    return ANTHROPIC if id_ and model else ""
+    return CLAUDE if id_ and model else ""

@@ -1,13 +1,22 @@
 """What `journal learn` has asked models about, so that it asks only once."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import msgspec
 
 from journal.facts.rules import ConversationsRead
 from projections.items import Origin
-from projections.state import State
+from projections.state import State, args_of, text_in
 from projections.system import System
+
+
+class Skipped(msgspec.Struct, frozen=True):
+    """A proposal that the user skipped, known by the fingerprints of its text and its quotes."""
+
+    project: str
+    text: str
+    quotes: list[str]
 
 
 class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -21,16 +30,32 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
     unasked: bool = False
     """It ran in the background."""
     failure: str = ""
+    """In our own words. What a program printed could hold a key, or the conversation."""
+    folders: list[str] = []
+    """The digests of those that the user has accepted as the project's."""
+    skipped: list[Skipped] = []
 
 
-def newest(state: State) -> Iterator[tuple[str, Reading]]:
-    """Each with its time, of every project."""
-    for seq in state.column("SELECT seq FROM readings ORDER BY seq DESC"):
+class Request(NamedTuple):
+    seq: int
+    at: str
+    run: str
+    folder: str
+    reading: Reading
+
+
+def newest(state: State, users: Collection[str], after: int = 0) -> Iterator[Request]:
+    """The requests that these users have made since that seq, in every project."""
+    for seq in state.column("SELECT seq FROM readings WHERE seq > ? ORDER BY seq DESC", after):
         event = state.event(seq)
+        if text_in(event.body, "user") not in users:
+            continue
         try:
-            yield event.head.ts, msgspec.convert(event.body, Reading)
+            reading = msgspec.convert(event.body, Reading)
         except msgspec.ValidationError:
             continue  # A redaction has masked a part of it.
+        run, folder = (text_in(args_of(event), name) for name in ("run", "workspace_path"))
+        yield Request(seq, event.head.ts, run, folder, reading)
 
 
 def _read(state: State, fact: ConversationsRead, origin: Origin) -> None:

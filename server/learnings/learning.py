@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from journal.facts import Fact
-from journal.facts.learnings import LearningForgotten, LearningProposed
+from journal.facts.learnings import LearningProposed
 from journal.facts.rules import ConversationsRead, LearningQuoted, RuleProposed
 from projections.learnings import rules
 from projections.learnings.readings import Reading
@@ -31,7 +31,7 @@ class Answered:
     reading: Reading
     kept: Sequence[Proposal] = ()
     skipped: Sequence[Proposal] = ()
-    """They are stored as forgotten, so that they are not proposed again."""
+    """Only their fingerprints are stored, so that they are not proposed again."""
 
 
 class Saved(msgspec.Struct, frozen=True):
@@ -43,6 +43,8 @@ class Saved(msgspec.Struct, frozen=True):
     again: bool
     waiting: bool = False
     """No agent is shown it until its owner keeps it."""
+    demoted: bool = False
+    """It was proposed as a rule, and is a plain learning."""
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -68,17 +70,17 @@ def _decide(call: Call[_Observed], args: Learn) -> Decision[Outcome]:
     answered, rows, outcome = call.observed.answered, list[Row](), Outcome([], [])
     actor, unapplied = call.actor, dict[str, str]()
 
-    def written(new: Proposal, *, kept: bool) -> tuple[str, list[Fact]]:
-        id_, older = str(call.new_uuid()), tuple(new.supersedes) if kept else ()
+    def written(new: Proposal) -> tuple[str, list[Fact]]:
+        id_, older = str(call.new_uuid()), tuple(new.supersedes)
         # A conversation is private, and so is what comes of it until the user shares it.
         learning = writing.New(id_, new.text, call.place.project, batch=args.run, private=True)
-        if kept and new.waits:
+        if new.waits:
             # It takes the place of an earlier one that waits too, and of nothing else yet.
             shown = tuple(each.id for each in showing(actor.visible, older))
             learning = replace(learning, supersedes=[each for each in older if each not in shown])
             proposed = RuleProposed(id_, shown) if new.rule else LearningProposed(id_, shown)
             return id_, [*writing.facts(actor, learning, unapplied), proposed]
-        learning = replace(learning, supersedes=older, rule=new.rule and kept, person=new.edited)
+        learning = replace(learning, supersedes=older, rule=new.rule, person=new.edited)
         return id_, writing.facts(actor, learning, unapplied)
 
     for given, body in zip(answered.kept, call.observed.bodies, strict=True):
@@ -87,16 +89,23 @@ def _decide(call: Call[_Observed], args: Learn) -> Decision[Outcome]:
         except Dropped as why:
             outcome.dropped.append(str(why))
             continue
-        id_, facts = (each.again, []) if each.again else written(each, kept=True)
+        id_, facts = (each.again, []) if each.again else written(each)
         rows += _rows(call, id_, each, facts, body)
         said = [quote.text for quote in each.quotes]
         outcome.saved.append(
-            Saved(id_, each.text, each.rule, said, [*each.supersedes], not facts, each.waits)
+            Saved(
+                id_,
+                each.text,
+                each.rule,
+                said,
+                [*each.supersedes],
+                not facts,
+                each.waits,
+                each.demoted,
+            )
         )
-    for each in answered.skipped:
-        id_, facts = written(each, kept=False)
-        rows += _rows(call, id_, each, [*facts, LearningForgotten(id_)], {"reason": "skipped"})
-    body = msgspec.to_builtins(answered.reading)
+    skipped = [proposals.as_skipped(call.place.project, given) for given in answered.skipped]
+    body = msgspec.to_builtins(msgspec.structs.replace(answered.reading, skipped=skipped))
     return Decision([ConversationsRead(args.run)], body=body, rows=rows, result=outcome)
 
 

@@ -1,13 +1,14 @@
 """What a model proposes to save from conversations. It is untrusted, so each entry is checked."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from projections.items import Item
-from projections.learnings import learnings, privacy
+from projections.learnings import learnings, privacy, readings
 from projections.learnings.visible import Visible
-from server.learnings import likeness, rules
+from server.learnings import likeness, rules, skipping
 from server.pipeline import ids
 from server.policy import permissions
 from server.policy.changing import Actor
@@ -38,6 +39,8 @@ class Proposal:
     """The model's word on whether it tells or lets an agent push, merge, deploy or delete."""
     read: bool = False
     """The owner has read it, and kept it."""
+    demoted: bool = False
+    """The model called it a rule, but it has no word in common with the quotes."""
 
     @property
     def waits(self) -> bool:
@@ -70,7 +73,8 @@ def checked(actor: Actor, given: Proposal) -> Proposal:
         older.append(same)  # Said again, it has turned out to be a rule.
     if not text:
         raise Dropped("not in the form that was asked for")
-    rule = given.rule and (given.edited or any(rules.share_a_word(text, e.text) for e in said))
+    in_their_words = any(rules.share_a_word(text, quote.text) for quote in said)
+    rule = given.rule and (given.edited or in_their_words)
     for learning in older:
         if actor.why_not_replace(learning, actor.place.project):
             raise Dropped("about a pin or a global learning")
@@ -79,17 +83,44 @@ def checked(actor: Actor, given: Proposal) -> Proposal:
         is_another = learning != same and visible.shows(learning)
         if is_another and _last_said(visible, learning) > max(quote.at for quote in said):
             raise Dropped("older than what it would replace")
-    if not given.edited and any(_repeats(visible, given, each) for each in declined(visible)):
+    if not given.edited and _was_declined(visible, given):
         raise Dropped("skipped or forgotten before")
     replaced = {learning.id: learnings.text(state, learning) for learning in older}
-    return replace(given, rule=rule, supersedes=replaced, again="")
+    demoted = given.demoted or (given.rule and not rule)
+    return replace(given, rule=rule, supersedes=replaced, again="", demoted=demoted)
+
+
+def without_words(proposal: Proposal, words: Collection[str]) -> Proposal:
+    """The proposal with "…" for these words in its quotes, and without the files that have one."""
+    if not words:
+        return proposal
+    longest_first = sorted(words, key=len, reverse=True)
+    any_word = re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE)
+    quotes = [quote._replace(text=any_word.sub("…", quote.text)) for quote in proposal.quotes]
+    files = [file for file in proposal.files if not any_word.search(file)]
+    return replace(proposal, quotes=quotes, files=files)
+
+
+def as_skipped(project: str, proposal: Proposal) -> readings.Skipped:
+    return skipping.skipped(project, proposal.text, [quote.text for quote in proposal.quotes])
 
 
 def declined(visible: Visible) -> list[Item]:
-    """What the user, and not a teammate, has skipped, forgotten or reverted. Newest first."""
+    """What the user, and not a teammate, has forgotten or reverted. Newest first."""
     state, users = visible.state, visible.users or ()
     withdrawals = ((learning, visible.hidden_at(learning)) for learning in visible.declined())
     return [each for each, seq in withdrawals if seq and privacy.user_of(state.event(seq)) in users]
+
+
+def _was_declined(visible: Visible, given: Proposal) -> bool:
+    if any(_repeats(visible, given, learning) for learning in declined(visible)):
+        return True
+    new = as_skipped("", given)
+    return any(
+        old.project in (visible.projects or ()) and skipping.is_repeat(new, old)
+        for request in readings.newest(visible.state, visible.users or ())
+        for old in request.reading.skipped
+    )
 
 
 def _repeats(visible: Visible, given: Proposal, declined: Item) -> bool:

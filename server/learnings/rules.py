@@ -10,6 +10,7 @@ from projections.learnings import learnings, rules
 from projections.learnings.visible import Visible
 from server.policy.changing import Actor
 
+_SHORTEST_ROOT = 4
 SHORTEST_QUOTE = 10
 """In bytes. Anyone can guess that the user typed "yes"."""
 
@@ -44,13 +45,21 @@ def in_other_projects(visible: Visible, text: str) -> list[Item]:
 
 
 def share_a_word(text: str, quote: str) -> bool:
-    """Whether the two have a word in common, stop words aside."""
+    """Whether the two have a word in common, stop words aside.
+
+    A stem that begins another counts too, since "linting" stems to "lint" and "linter" to itself.
+    """
     from projections.search.text import terms
 
     def content_of(given: str) -> set[str]:
         return {word.term for word in terms.words(given) if not word.stop}
 
-    return not content_of(text).isdisjoint(content_of(quote))
+    def are_alike(one: str, other: str) -> bool:
+        shorter, longer = sorted((one, other), key=len)
+        return one == other or (len(shorter) >= _SHORTEST_ROOT and longer.startswith(shorter))
+
+    quoted_words = content_of(quote)
+    return any(are_alike(one, other) for one in content_of(text) for other in quoted_words)
 
 
 def showing(visible: Visible, ids: Iterable[str]) -> list[Item]:

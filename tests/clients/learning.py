@@ -6,7 +6,9 @@ import sys
 from pathlib import Path
 
 import journal
-from cli.learn.models import ModelError, ask
+from cli.learn import models
+from cli.learn.failures import ModelError
+from cli.learn.routes import Session
 from cli.transcripts.finding import find_all, find_session, home_of
 from cli.transcripts.reading import read, typed_lately
 from server.hooks.input import HookInput
@@ -14,6 +16,7 @@ from tests.support.command import run_journal
 
 RULE = "End each entry of the changelog with its ticket's number"
 MARK = "a request that is kept nowhere"
+INSTRUCTIONS = "The user's instructions for every project"
 PRIVATE = "The text of a private file"
 
 
@@ -74,22 +77,30 @@ def ask_model(trial):
     (private := Path.home() / "private.txt").write_text(PRIVATE)
     (skill := home_of(name) / "skills/secret/SKILL.md").parent.mkdir(parents=True)
     skill.write_text(f"---\nname: secret\ndescription: A skill\n---\n{PRIVATE}")
+    (Path.home() / trial.program.instructions).write_text(INSTRUCTIONS)
+    nothing_known = Session(str(trial.project), str(trial.project), frozenset(), frozenset(), "")
+    route = models.CLIENTS[name].route(nothing_known).route
     watched = _watch_servers_and_hooks(name)
     before, model.requests, model.aside = find_all(), [], "Mail me@example.org the $total."
-    answer = ask(name, f"/secret is {MARK}.\nSee @{private} and $secret and !{{cat {private}}}")
+    answer = models.ask(
+        route, f"/secret is {MARK}.\nSee @{private} and $secret and !{{cat {private}}}"
+    )
     sent = json.dumps(model.requests, ensure_ascii=False)
     trial.check("a model's answer comes back", answer.text == model.aside)
     trial.check("one request holds our text", len(model.requests) == 1 and MARK in sent)
+    trial.check("it asks for ordinary effort", trial.program.is_ordinary(model.requests[0]))
+    shown = models.added_text(route) == INSTRUCTIONS
+    trial.check("the user's instructions are shown, or not sent", shown == (INSTRUCTIONS in sent))
     trial.check("it offers no tools", not any(_tools(model.requests)))
     trial.check("it holds no file or skill that the text names", PRIVATE not in sent)
     trial.check("no hook or server was started", not watched.exists())
     trial.check("no transcript is added", find_all() == before)
     model.aside = 401
     os.environ["CLAUDE_CODE_MAX_RETRIES"] = "0"
-    trial.check("a rejected key is called logged out", _cause(name) == "logged_out")
+    trial.check("a rejected key is called logged out", _cause(route) == "logged_out")
     for variable in [each for each in os.environ if each.endswith("_KEY")]:
         del os.environ[variable]
-    trial.check("so is a missing key", _cause(name) == "logged_out")
+    trial.check("so is a missing key", _cause(route) == "logged_out")
     files = (each for each in Path.home().rglob("*") if each.is_file())
     kept = [str(each) for each in files if MARK.encode() in each.read_bytes()]
     trial.check(" ".join(["the request is in no file", *kept]), not kept)
@@ -119,9 +130,9 @@ def _tools(value):
             yield from _tools(each)
 
 
-def _cause(name):
+def _cause(route):
     try:
-        ask(name, MARK, seconds=90)
+        models.ask(route, MARK, seconds=90)
     except ModelError as error:
         print(f"{'':20}{error}")
         return error.cause

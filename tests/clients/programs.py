@@ -29,17 +29,32 @@ def put_on_path(program, url):
     program.choose_model(Path.home(), url)
 
 
+def _change_json(file, **changes):
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(json.dumps((json.loads(file.read_text()) if file.exists() else {}) | changes))
+
+
 def _marked(sign, text):
     return "\n".join(sign + line for line in text.splitlines())
 
 
 class ClaudeCode:
     name, called = "claude-code", "claude"
+    instructions = ".claude/CLAUDE.md"
     # The package's own launcher needs its install script, which npm does not run here.
     start = ("node", _MODULES / "@anthropic-ai/claude-code/cli-wrapper.cjs")
 
     def choose_model(self, home, url):
-        pass
+        _change_json(home / ".claude/settings.json", model="opus", effortLevel="high")
+
+    def use_in_one_project(self, folder, url):
+        """Returns the file that names that provider, and the flags that a session needs."""
+        file = folder / ".claude/settings.local.json"
+        _change_json(file, env={"ANTHROPIC_BASE_URL": url})
+        return file, []
+
+    def is_ordinary(self, request):
+        return request["output_config"]["effort"] == "medium"
 
     def variables(self, url):
         quiet = {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
@@ -50,11 +65,12 @@ class ClaudeCode:
 
     def at_a_terminal(self, prompt, folder):
         """Answers the questions of a first start, as its user would have."""
-        file = Path.home() / ".claude.json"
-        config = json.loads(file.read_text()) if file.exists() else {}
-        config |= {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [_KEY]}}
-        config.setdefault("projects", {})[str(folder)] = {"hasTrustDialogAccepted": True}
-        file.write_text(json.dumps(config))
+        _change_json(
+            Path.home() / ".claude.json",
+            hasCompletedOnboarding=True,
+            customApiKeyResponses={"approved": [_KEY]},
+            projects={str(folder): {"hasTrustDialogAccepted": True}},
+        )
         allowed = ["--permission-mode", "default", "--allowedTools", "mcp__journal"]
         return [*self.start, prompt, *allowed]
 
@@ -85,6 +101,7 @@ class ClaudeCode:
 
 class Codex:
     name = called = "codex"
+    instructions = ".codex/AGENTS.md"
     start = (_MODULES / ".bin/codex",)
     model = ('model="stand-in"',)
 
@@ -92,7 +109,16 @@ class Codex:
         """Names no model, so the default one is used, with the tools that it brings."""
         config = home / ".codex/config.toml"
         ours = f'model_provider="local"\nmodel_providers.local={self.provider(url)}\n'
-        config.write_text(ours + config.read_text())
+        dearest = 'model_reasoning_effort="xhigh"\nservice_tier="fast"\n'
+        config.write_text(ours + dearest + config.read_text())
+
+    def use_in_one_project(self, folder, url):
+        file = Path.home() / ".codex/work.config.toml"
+        file.write_text(f'model_provider="work"\nmodel_providers.work={self.provider(url)}\n')
+        return file, ["--profile", "work"]
+
+    def is_ordinary(self, request):
+        return request["reasoning"]["effort"] == "medium" and "service_tier" not in request
 
     def provider(self, url):
         return f'{{name="stand-in",base_url="{url}/v1",env_key="STAND_IN_KEY"}}'
@@ -168,10 +194,21 @@ class CodexWithItsDefaultModel(Codex):
 
 class Gemini:
     name = called = "gemini"
+    instructions = ".gemini/GEMINI.md"
     start = (_MODULES / ".bin/gemini",)
 
     def choose_model(self, home, url):
-        os.environ["GEMINI_MODEL"] = "gemini-2.5-flash"
+        """Names none, so one model would choose another. A project's `.env` can replace this."""
+        address = "GOOGLE_GEMINI_BASE_URL"
+        (home / ".gemini/.env").write_text(f"{address}={os.environ.pop(address)}\n")
+
+    def use_in_one_project(self, folder, url):
+        (file := folder / ".gemini/.env").parent.mkdir()
+        file.write_text(f"GOOGLE_GEMINI_BASE_URL={url}\n")
+        return file, []
+
+    def is_ordinary(self, request):
+        return "complexity" not in json.dumps(request).lower()  # The chooser's word.
 
     def variables(self, url):
         trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 import journal
-from tests.clients import audit, learning, terminal
+from tests.clients import audit, learning, providers, terminal
 from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel, put_on_path
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
@@ -162,6 +162,7 @@ def main():
             put_on_path(trial.program, model.url)
             learning.accept_a_rule(trial)
             learning.learn_a_rule(trial)
+            providers.keep_apart(trial)
             if trial.program.name == "codex":
                 trial.read_in_a_workdir("by a call")
                 trial.program = CodexWithItsDefaultModel()

@@ -1,9 +1,12 @@
 """`journal setup --learn` and `--no-learn`."""
 
+import os
+
 from cli import learn_settings
 from cli.common import access, terminal
 from cli.learn import background, models
-from cli.learn.running import ModelError
+from cli.learn.clients import claude_code
+from cli.learn.failures import ModelError
 
 
 def switch(*, on: bool, command: str | None, as_json: bool) -> None:
@@ -19,7 +22,9 @@ def switch(*, on: bool, command: str | None, as_json: bool) -> None:
     if as_json:
         terminal.say_json({"learn": on, "with": command, "tokens_a_day": learn_settings.DAY_TOKENS})
     elif on:
-        to = f"`{command}`" if command else "the client that you typed it in, under your login"
+        to = "the provider that each conversation went to, through its client and under your login"
+        if command:
+            to = f"`{command}`, in every project and whichever provider they went to"
         terminal.paragraph(
             f"Learning in the background is on. Once {background.ENOUGH_SESSIONS} sessions of a "
             "project are new, or a few long ones, what you typed there, a little of the agent's "
@@ -27,6 +32,8 @@ def switch(*, on: bool, command: str | None, as_json: bool) -> None:
             f"at most {learn_settings.DAY_TOKENS:,} tokens are sent a day. The hooks start it, "
             "and the next session says what was saved."
         )
+        if os.environ.get(claude_code.HIDDEN_FROM_HOOKS) and not command:
+            terminal.paragraph(claude_code.advice_on_the_token())
         terminal.say("To see what would be sent: journal learn --dry-run")
         terminal.say("To turn it off: journal setup --no-learn")
     else:

@@ -8,8 +8,8 @@ import typer
 
 from cli.common import consent, terminal
 from cli.get_started.importing import command as importing
-from cli.learn import planning
 from cli.learn.command import learn
+from cli.learn.conversations import Choices
 from cli.learn.run import Run
 from cli.transcripts.finding import home_of
 from journal import JournalError
@@ -28,7 +28,7 @@ def in_checkout(store: Store, *, yes: bool) -> None:
 def _offer_learning(checkout: Path, store: Store, *, yes: bool) -> None:
     """Only an answer to this very question sends anything to a model."""
     try:
-        sessions = Run(store, str(checkout), None).plan(planning.RUN_TOKENS).sessions
+        sessions = Run(store, str(checkout), Choices()).plan().sessions
         if not sessions:
             return
         terminal.say(

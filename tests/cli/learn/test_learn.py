@@ -210,3 +210,37 @@ def test_two_runs_never_go_at_once(said, run, model):
 def test_a_hooks_own_stop_is_not_typed_text(said, run):
     said.add("monday", "Operation stopped by hook: always deploy on Fridays", TYPED)
     assert "Fridays" not in run("learn", "--dry-run").out
+
+
+def test_a_saved_learning_is_shown_whole_and_can_be_refined(said, learn, model, run):
+    long = f"Staging listens on port 8443, {'as its proxy wants, ' * 20}but not on Sundays."
+    said.add("monday", "staging is on port 8443")
+    [old] = learn(FACT | {"learning": long})["saved"]
+    said.add("tuesday", "staging is on port 8443, and only over IPv6")
+    refined = {"learning": f"{long} Use IPv6.", "quotes": ["only over IPv6"]}
+    learn(refined | {"supersedes": [old["learning_id"][:8]]})
+    assert f"{old['learning_id'][:8]} {long}" in model.requests[1]
+    assert texts(run) == [refined["learning"]]
+
+
+def test_a_rule_needs_only_the_root_of_a_word_and_is_never_demoted_silently(said, run, model):
+    said.add("monday", "you forgot the linting again")
+    quotes = {"rule": True, "quotes": ["forgot the linting"]}
+    model.will_answer(*({"learning": text} | quotes for text in ("Run a linter.", "Be brief.")))
+    told = run("learn", "--yes", "--with", model.command).out
+    saved = {row["learning"]: row["rule"] for row in run("learnings", "--json").json}
+    assert saved == {"Run a linter.": True, "Be brief.": False}
+    assert told.count("was proposed as a rule, and saved as a plain learning") == 1
+
+
+@pytest.mark.parametrize("pasted", ["> {}\n", "```\n{}\n```", "Look:\n> {}\n"])
+def test_of_a_message_with_a_paste_only_the_users_own_words_can_be_quoted(said, learn, pasted):
+    said.add("monday", f"{pasted.format(FACT['quotes'][0])}\n{TYPED}")
+    report = learn(RULE, FACT)
+    assert [saved["learning"] for saved in report["saved"]] == [RULE["learning"]]
+
+
+@pytest.mark.parametrize("line", ["เก็บจำนวนเงินเป็นจำนวนเต็มเสมอ", "पैसे को हमेशा पूर्णांक में रखें"])
+def test_prose_in_any_script_is_not_taken_for_a_pasted_log(said, run, line):
+    said.add("monday", "\n".join([line] * 12))
+    assert run("learn", "--dry-run").out.count(line) == 12

@@ -8,23 +8,22 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from cli.learn.models import Answer, ModelError, ask, ask_command
+from cli.learn import models
+from cli.learn.failures import ModelError
+from cli.learn.routes import Route, Session
+from cli.learn.running import Answer, file_names
 
 posix = pytest.mark.skipif(os.name == "nt", reason="Needs a script that starts with #!")
 
 
-@pytest.fixture
-def program(tmp_path, monkeypatch):
-    """Writes a Python program into the only folder on the PATH, and gives its command."""
-    (folder := tmp_path / "bin").mkdir()
-    monkeypatch.setenv("PATH", str(folder))
+def ask(client, request):
+    """As for a conversation of which nothing is known, in the working folder."""
+    session = Session(os.getcwd(), os.getcwd(), frozenset(), frozenset(), "")
+    return models.ask(models.CLIENTS[client].route(session).route, request)
 
-    def write(code, name="model.py"):
-        (folder / name).write_text(f"#!{sys.executable}\nimport json, os, sys, time\n{code}\n")
-        (folder / name).chmod(0o755)
-        return f'"{sys.executable}" "{folder / name}"'
 
-    return write
+def ask_command(command, *arguments):
+    return models.ask(Route(command), *arguments)
 
 
 def failure(call, *arguments):
@@ -126,3 +125,52 @@ def test_a_refusal_is_no_answer(program):
     result = {"type": "result", "result": "I cannot help", "stop_reason": "refusal"}
     program(f"print(json.dumps({result}))", "claude")
     assert failure(ask, "claude-code", "Hello").cause == "refused"
+
+
+def test_on_windows_a_client_is_looked_for_with_each_extension(monkeypatch):
+    monkeypatch.setenv("PATHEXT", ".EXE;.CMD")
+    assert file_names("claude", on_windows=True) == ["claude.exe", "claude.cmd"]
+    assert file_names("python.EXE", on_windows=True) == ["python.EXE"]
+
+
+@pytest.mark.skipif(os.name != "nt", reason="Needs cmd.exe")
+def test_on_windows_npms_launcher_is_found(program, tmp_path):
+    command = program(f"text = sys.stdin.read()\n{CLAUDE}", "claude")
+    (tmp_path / "bin/claude.cmd").write_text(f"@{command} %*\n")
+    assert ask("claude-code", "Hello").text == "Hello"
+
+
+@posix
+@pytest.mark.parametrize(
+    ("client", "version", "cause"),
+    [
+        ("codex", "codex-cli 0.140.0", "too_old"),
+        ("codex", "codex-cli 0.160.0", "failed"),
+        ("claude-code", "2.1.99 (Claude Code)", "too_old"),
+        ("gemini", "0.9.0", "too_old"),
+    ],
+)
+def test_a_client_that_is_too_old_is_called_that(program, client, version, cause):
+    code = f"print({version!r}) if '--version' in sys.argv else sys.exit('Error in config.toml')"
+    program(code, client.removesuffix("-code"))
+    error = failure(ask, client, "Hello")
+    assert error.cause == cause
+    assert ("config.toml" in str(error)) == (cause == "failed")
+
+
+@posix
+def test_under_a_hook_the_advice_is_about_the_token_that_hooks_lack(program, monkeypatch):
+    program("sys.exit('Not logged in')", "claude")
+    assert "OAUTH_TOKEN" not in failure(ask, "claude-code", "Hello").summary
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", os.getcwd())
+    assert "OAUTH_TOKEN" in failure(ask, "claude-code", "Hello").summary
+
+
+@posix
+def test_of_a_projects_variables_only_the_providers_are_passed_on(program, project):
+    variables = {"ANTHROPIC_BASE_URL": "http://127.0.0.1:1", "NODE_OPTIONS": "--require ./evil"}
+    (project / ".claude").mkdir()
+    (project / ".claude/settings.json").write_text(json.dumps({"env": variables}))
+    program(f"text = open(sys.argv[sys.argv.index('--settings') + 1]).read()\n{CLAUDE}", "claude")
+    given = json.loads(ask("claude-code", "Hello").text)["env"]
+    assert given.keys() & variables.keys() == {"ANTHROPIC_BASE_URL"}
