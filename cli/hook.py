@@ -156,7 +156,7 @@ class Hook:
                     print(json.dumps(output), flush=True)
             os._exit(0)
 
-    def fail(self, cause: str, *, tell_user: bool = False) -> NoReturn:
+    def fail(self, cause: str, *, cut_off: bool = False) -> NoReturn:
         """With exit status 0, standard error reaches only a client's debug log."""
         with self._ending:
             first = False
@@ -164,10 +164,10 @@ class Hook:
                 if self._store:
                     from server.hooks import hook_failures
 
-                    first = hook_failures.record(self._store.folder, self._event, cause)
+                    first = hook_failures.record(self._store.folder, self._event, cause, cut_off)
                 print(f"journal hook: {cause}", file=sys.stderr, flush=True)
             warning = f"journal hook {self._event}: {cause} Run `journal doctor`."
-            warns = tell_user and first and self._dialect and self._dialect.warns
+            warns = cut_off and first and self._dialect and self._dialect.warns
             self.end(self._output | ({"systemMessage": warning} if warns else {}))
 
     def give_up(self) -> None:
@@ -180,7 +180,7 @@ class Hook:
 
         shown = "only part of its notes" if self._output else "nothing"
         cause = f"{CUT_OFF} after {seconds(self._event):g} seconds, and showed {shown}."
-        self.fail(cause, tell_user=True)
+        self.fail(cause, cut_off=True)
 
 
 def _with_work(given: "HookInput", location: str | None, *, dry_run: bool) -> "list[HookInput]":

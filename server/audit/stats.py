@@ -113,10 +113,7 @@ def _cut_offs(store: Store, period: Selection) -> CutOffs | None:
     is_too_old = period.until is not None and period.until < complete_from
     if is_too_old or not os.path.isdir(store.folder / "cache"):
         return None
-    count = sum(
-        failure.cause.startswith(hook_failures.CUT_OFF) and period.spans(_timestamp(failure.at))
-        for failure in failures
-    )
+    count = sum(failure.cut_off and period.spans(_timestamp(failure.at)) for failure in failures)
     return CutOffs(count, complete_from if complete_from > (period.since or "") else None)
 
 

@@ -20,6 +20,8 @@ class FailedHook(msgspec.Struct, frozen=True):
     at: float
     event: str
     cause: str
+    cut_off: bool = False
+    """It ran out of time."""
 
 
 def _path(store_folder: Path) -> Path:
@@ -39,9 +41,9 @@ def recent(store_folder: Path) -> list[FailedHook]:
     return [each for each in kept(store_folder) if time.time() - each.at < RECENT_SECONDS]
 
 
-def record(store_folder: Path, event: str, cause: str) -> bool:
+def record(store_folder: Path, event: str, cause: str, cut_off: bool = False) -> bool:
     """Returns whether it is the first of late with that cause. Of two at once, one may be lost."""
-    new = FailedHook(time.time(), event, cause[:_CAUSE_CHARACTERS])
+    new = FailedHook(time.time(), event, cause[:_CAUSE_CHARACTERS], cut_off)
     is_first = all(each.cause != new.cause for each in recent(store_folder))
     failures = [*kept(store_folder), new][-KEPT:]
     if os.path.isdir(store_folder):

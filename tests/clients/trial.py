@@ -104,7 +104,7 @@ class Trial:
     def record(self):
         events = list(journal.read(self.store))
         ticket = [e.head.ticket for e in events if e.head.tool == "set_reasoning_budget"][-1]
-        why = run_journal("why", ticket, store=self.store).out
+        why = run_journal("why", ticket, "--full", store=self.store).out
         credited = all(text[:40] in why for text in (RECENT[-1], ON_PROMPT, ON_FILE, ON_ERROR))
         self.check("`why` credits all four to the ticket", credited and "inferred" not in why)
         stored = b"".join(event.line for event in events)

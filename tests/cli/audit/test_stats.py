@@ -148,9 +148,9 @@ def test_cut_offs_are_counted_as_far_back_as_their_record_goes(
 ):
     agent.remember(POOL)
     old = time.time() - 10 * DAY
-    failure = {"at": old, "event": "prompt", "cause": hook_failures.CUT_OFF}
+    failure = {"at": old, "event": "prompt", "cause": "It took too long", "cut_off": True}
     (store / "cache" / "hook-failures.json").write_text(json.dumps([failure]))
-    hook_failures.record(store, "tool", f"{hook_failures.CUT_OFF} after 2 seconds")
+    hook_failures.record(store, "tool", "It took too long", cut_off=True)
     hook_failures.record(store, "tool", "The store is damaged")
     assert stats("--since", "30d")["hooks_cut_off"] == {"count": 2, "since": None}
     assert stats("--until", "20d")["hooks_cut_off"] == {"count": 0, "since": None}

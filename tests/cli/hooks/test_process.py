@@ -133,6 +133,7 @@ def test_a_hook_that_is_cut_off_tells_the_user_once_and_the_doctor(agent, store,
     first, second = (subprocess.run(command, input=b"{}", capture_output=True) for _ in range(2))
     assert "journal doctor" in json.loads(first.stdout)["systemMessage"]
     assert (second.returncode, second.stdout, b"cut off" in second.stderr) == (0, b"", True)
+    assert [failure.cut_off for failure in hook_failures.kept(store)] == [False, True, True]
     log = contents(store / "log")
     timing, failures = hook_checks.findings(find_store(store), project, installed=False)
     assert "session-start" in timing.detail
