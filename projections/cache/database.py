@@ -21,6 +21,11 @@ _SIDE_FILES = ("-wal", "-shm")
 _BUILDING = "PRAGMA cache_size = -48000;"
 _DRAFTING = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;"
 
+# Without an adapter, sqlite3 searches for one each time that it binds such a value, and two
+# failed look-ups are slower than the rest of the binding. `{}.get` is the identity for None, in C.
+sqlite3.register_adapter(bool, int)
+sqlite3.register_adapter(type(None), dict[None, None]().get)
+
 
 class SqliteTooOld(JournalError):
     code = "sqlite_too_old"

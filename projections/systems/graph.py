@@ -193,7 +193,7 @@ def _reasoned(state: State, fact: facts.ThoughtReasoned, origin: Origin) -> None
         previous=last if fact.session else None,
     )
     state.run(
-        "INSERT INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT OR FAIL INTO nodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         n, chain, fact.session, fact.confidence, fact.quality, fact.branch,
         _n(state, fact.revises), _n(state, fact.branched_from), fact.hypothesis, fact.tested,
     )  # fmt: skip
