@@ -4,6 +4,7 @@
 """
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -15,7 +16,8 @@ from server.checkout.citations import CITATIONS
 from server.checkout.git import Git
 
 SECONDS = 30.0
-_WORDS_ONLY = bytes(b if bytes([b]).isalnum() or b == ord("_") else ord(" ") for b in range(256))
+_WORDS_ONLY = re.sub(rb"\W", b" ", bytes(range(256)))
+"""For `bytes.translate`: it turns all that is no part of a word into spaces."""
 
 
 class Citer:
@@ -28,6 +30,7 @@ class Citer:
         self._files = list(dict.fromkeys(filter(None, (listed or "").split("\0"))))
         self._not_ascii = [path for path in self._files if not path.isascii()]
         self._paths = set(self._files)
+        """The files, and the folders above them."""
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in self._files:
             self._by_name[posixpath.basename(path)].append(path)
@@ -37,15 +40,18 @@ class Citer:
         self._identifiers = {text: self._identifiers_in(text) for text in learnings}
         self._defined: dict[str, list[str]] = defaultdict(list)
         self._mentioned: dict[str, list[str]] = defaultdict(list)
+        """These two give the files for an identifier."""
         self.finished = self._search() and self._git.seconds_left > 0
         """False if the time ran out, so that some identifiers are not cited."""
 
     def code(self, text: str) -> Code | None:
+        """What one of the learnings cites. None if it cites nothing."""
         paths = (Citation("path", path) for path in self._named[text])
         cites = (*paths, *self._located(text))[:CITATIONS]
         return replace(self._head, cites=cites) if self._head and cites else None
 
     def _paths_in(self, text: str, about: Sequence[str]) -> list[str]:
+        """The paths of the checkout that a learning names, each beyond doubt."""
         root = self._git.folder
         found = []
         in_cjk, rest = names.cjk_paths_in(text, lambda: self._not_ascii)
@@ -60,14 +66,19 @@ class Citer:
         return list(dict.fromkeys(found))
 
     def _identifiers_in(self, text: str) -> dict[str, bool]:
+        """The identifiers that it names, each with whether it can only be code."""
         stems = {posixpath.basename(path).partition(".")[0] for path in self._named[text]}
-        found = [each for each in names.identifiers_in(text).items() if each[0] not in stems]
+        identifiers = names.identifiers_in(text)
+        found = [(name, is_code) for name, is_code in identifiers.items() if name not in stems]
         return dict(found[:CITATIONS])
 
     def _search(self) -> bool:
-        """Files that the learnings name come first, as they are the likeliest to matter."""
-        wanted = {name.encode() for each in self._identifiers.values() for name in each}
-        named = (path for each in self._named.values() for path in each)
+        """Find the files that define or mention each identifier. False if the time ran out.
+
+        Files that the learnings name come first, as they are the likeliest to matter.
+        """
+        wanted = {name.encode() for found in self._identifiers.values() for name in found}
+        named = (path for paths in self._named.values() for path in paths)
         for path in dict.fromkeys((*named, *self._files)):
             if not wanted:
                 break
@@ -84,6 +95,7 @@ class Citer:
         return True
 
     def _located(self, text: str) -> Iterator[Citation]:
+        """A citation for each identifier of a learning that was found."""
         near = self._named[text]
         for name, is_code in self._identifiers[text].items():
             defined = self._defined.get(name, [])

@@ -1,5 +1,7 @@
 """Importing tickets and their learnings. Each rule returns whether its entry is new."""
 
+from functools import cached_property
+
 from journal.facts import Fact
 from journal.facts.cycle import TicketClosed, TicketOpened
 from projections import items
@@ -17,13 +19,18 @@ class Tickets:
     def __init__(self, batch: Batch) -> None:
         self._batch = batch
         self._opened: set[str] = set()
-        self._places: set[str] = set()
+        self._checkouts_seen: set[str] = set()
         self._learned: dict[str, str] = {}
+        """By ticket, the text of the learning that this import gave it."""
         self._first_with_text: dict[str, str] = {}
-        self._reflected = {
-            each.value.reasoning_ticket_id
-            for each in batch.staging.entries
-            if isinstance(each.value, entries.ImportedLearning)
+
+    @cached_property
+    def _reflected(self) -> set[str]:
+        """The tickets for which the source has a learning."""
+        return {
+            entry.value.reasoning_ticket_id
+            for entry in self._batch.staging.entries
+            if isinstance(entry.value, entries.ImportedLearning)
         }
 
     def ticket(self, entry: StagedEntry) -> bool:
@@ -39,24 +46,22 @@ class Tickets:
             if old.project not in place.linked:
                 was = cycle.workspace(self._batch.state, old)
                 self._batch.remark(entry.where, f"It is already in {was}, and stays there.")
-            if not (ends and old.is_open and old.checkout is None):
+            was_imported_open = old.is_open and old.checkout is None
+            if not (ends and was_imported_open):
                 return False
             self._batch.add(entry, closing, {}, given.id)
             return True
-        news = () if place.checkout in self._places else place.facts
-        self._places.add(place.checkout)
-        facts = [*news, TicketOpened(place.project), *closing]
+        about_the_project = () if place.checkout in self._checkouts_seen else place.facts
+        self._checkouts_seen.add(place.checkout)
+        facts = [*about_the_project, TicketOpened(place.project), *closing]
         args = fields_of(entry, "id", "status")
         self._batch.add(entry, facts, args, given.id, **place.in_body)
         return True
 
     def learning(self, entry: StagedEntry) -> bool:
         given: entries.ImportedLearning = entry.value
-        state, id_, text = (
-            self._batch.state,
-            given.reasoning_ticket_id,
-            learnings.plain(given.learning),
-        )
+        state, id_ = self._batch.state, given.reasoning_ticket_id
+        text = learnings.plain(given.learning)
         if self._learned.get(id_, text) != text:
             raise Refusal("ticket_closed", f"Ticket {id_} has another learning, which was taken.")
         known = items.find(state, "learning", id_)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -15,6 +15,7 @@ from projections.learnings import headings, imports_of_0_2, learnings, successio
 from projections.state import State, text_in
 from server.arguments import secrets
 from server.importing import entries
+from server.importing.batch import is_same_but_for_masks
 
 _REDACTED = MASK.decode() * 3
 _MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")
@@ -50,6 +51,7 @@ def known(state: State, item: Item) -> Known:
 
 
 def key(text: str) -> str:
+    """The form in which two texts are compared: white space and screening do not count."""
     return learnings.plain(secrets.comparable(unicodedata.normalize("NFC", text)))
 
 
@@ -67,18 +69,22 @@ def is_redacted_from(old: Known, given: entries.ImportedNote) -> bool:
     # It may be one part of an entry that is taken whole.
     if old.file != given.file or not old.task.startswith(f"{given.task}{headings.SEPARATOR}"):
         return False
-    masked = [line for line in _lines(old.text) if _REDACTED in line]
-    return any(_ends_with(each, line) for each in masked for line in _lines(given.bare))
+    masked_lines = [line for line in _lines(old.text) if _REDACTED in line]
+    return any(_ends_with(masked, line) for masked in masked_lines for line in _lines(given.bare))
 
 
 def _ends_with(stored: str, given: str) -> bool:
-    """As it is, or after `journal redact`, which puts a mask in place of each byte."""
-    old, new = (msgspec.json.encode(text)[1:-1] for text in (stored, given))
+    """Whether `stored` is `given`, or a heading and then `given`. Redacted bytes match any."""
+    old, new = _as_in_the_log(stored), _as_in_the_log(given)
     if len(old) < len(new):
         return False
     start = len(old) - len(new)
     whole_line = old[:start].endswith((b": ", b"\\n", b":** ", b". ", b"? ")) or not start
-    return whole_line and all(a in (b, MASK[0]) for a, b in zip(old[start:], new, strict=True))
+    return whole_line and is_same_but_for_masks(old[start:], new)
+
+
+def _as_in_the_log(text: str) -> bytes:
+    return msgspec.json.encode(text)[1:-1]
 
 
 def _unmarked(line: str) -> str:
@@ -86,58 +92,91 @@ def _unmarked(line: str) -> str:
 
 
 def _lines(text: str) -> list[str]:
+    """Its lines that have words, without bullets, numbers or a closing colon."""
     lines = unicodedata.normalize("NFC", text).split("\n")
-    return list(filter(None, (learnings.plain(_unmarked(line)).rstrip(":") for line in lines)))
+    bare = (learnings.plain(_unmarked(line)).rstrip(":") for line in lines)
+    return [line for line in bare if line]
 
 
 def successors(
     gone: Iterable[Known], given: Iterable[entries.ImportedNote]
 ) -> dict[str, list[Known]]:
     """For the text of a note, the learnings in `gone` that it holds whole, or is a piece of."""
-    holding: dict[tuple[str, str], list[entries.ImportedNote]] = defaultdict(list)
-    pieces: dict[tuple[str, str, str], list[entries.ImportedNote]] = defaultdict(list)
-    lines: dict[str, set[str]] = {}
-    for note in given:
-        own = _lines(note.bare)
-        lines[note.learning] = set(own)
-        for line in lines[note.learning]:
-            holding[note.file, line].append(note)
-        pieces[note.file, note.task or "", max(own, key=len, default="")].append(note)
+    notes = _NotesByLine(given)
     found: dict[str, list[Known]] = defaultdict(list)
     for old in gone:
-        readings = [_readings(line) for line in _lines(imports_of_0_2.without_banners(old.text))]
-        by_line = (
-            [n for each in line for n in holding.get((old.file, each), ())] for line in readings
-        )
-        # A first line that ends in a colon may be all headings, and these may have changed.
-        body = readings[1:] if old.text.partition("\n")[0].endswith((":", ":**")) else readings
-        wholes = [
-            note
-            for note in min(filter(None, by_line), key=len, default=[])
-            if all(
-                lines[note.learning].intersection(line) or line[0] in note.learning for line in body
-            )
-        ]
-        above = set(old.task.split(headings.SEPARATOR))
-        best = max(wholes, key=lambda note: len(above & _headings(note)), default=None)
-        if best:
-            found[best.learning].append(old)
-        said = {each for line in readings for each in line}
-        for note in (note for line in said for note in pieces.get((old.file, old.task, line), ())):
-            if note is not best and lines[note.learning] <= said:
-                found[note.learning].append(old)
+        lines = [_readings(line) for line in _lines(imports_of_0_2.without_banners(old.text))]
+        whole = notes.holding_all_of(old, lines)
+        if whole:
+            found[whole.learning].append(old)
+        for piece in notes.pieces_of(old, lines):
+            if piece is not whole:
+                found[piece.learning].append(old)
     return found
+
+
+class _NotesByLine:
+    """A source's notes. Each method takes an earlier learning, and the `_readings` of its lines."""
+
+    def __init__(self, notes: Iterable[entries.ImportedNote]) -> None:
+        self._lines: dict[str, set[str]] = {}
+        """By a note's text."""
+        self._by_file_and_line: dict[tuple[str, str], list[entries.ImportedNote]] = defaultdict(
+            list
+        )
+        self._by_longest_line: dict[tuple[str, str, str], list[entries.ImportedNote]] = defaultdict(
+            list
+        )
+        """By file, task and that line."""
+        for note in notes:
+            lines = _lines(note.bare)
+            self._lines[note.learning] = set(lines)
+            for line in set(lines):
+                self._by_file_and_line[note.file, line].append(note)
+            longest = max(lines, key=len, default="")
+            self._by_longest_line[note.file, note.task or "", longest].append(note)
+
+    def holding_all_of(self, old: Known, lines: list[list[str]]) -> entries.ImportedNote | None:
+        """The note that has all its lines. Of several, the one with most of its headings."""
+        holders = [self._with_line(old.file, readings) for readings in lines]
+        candidates = min(filter(None, holders), key=len, default=[])
+        # A first line that ends in a colon may be all headings, and these may have changed.
+        if old.text.partition("\n")[0].endswith((":", ":**")):
+            lines = lines[1:]
+        wholes = [note for note in candidates if all(self._has(note, line) for line in lines)]
+        above = set(old.task.split(headings.SEPARATOR))
+        return max(wholes, key=lambda note: len(above & _headings(note)), default=None)
+
+    def pieces_of(self, old: Known, lines: list[list[str]]) -> Iterator[entries.ImportedNote]:
+        """The notes under the same headings that have no line which it lacks."""
+        old_lines = {reading for readings in lines for reading in readings}
+        for line in old_lines:
+            for note in self._by_longest_line.get((old.file, old.task, line), ()):
+                if self._lines[note.learning] <= old_lines:
+                    yield note
+
+    def _with_line(self, file: str, readings: list[str]) -> list[entries.ImportedNote]:
+        return [note for line in readings for note in self._by_file_and_line.get((file, line), ())]
+
+    def _has(self, note: entries.ImportedNote, readings: list[str]) -> bool:
+        return (
+            bool(self._lines[note.learning].intersection(readings)) or readings[0] in note.learning
+        )
 
 
 def edited(candidates: Sequence[Known], given: entries.ImportedNote) -> Known | None:
     """The learning under the same headings that has most of the note's words, if one does."""
     prefix = given.learning.removesuffix(given.bare)
     matcher = SequenceMatcher(b=given.bare.split(), autojunk=False)
-    best, most = None, _LEAST_ALIKE
+    best, best_likeness = None, _LEAST_ALIKE
     for old in candidates[:_EDITS_COMPARED]:
         matcher.set_seq1(old.text.removeprefix(prefix).split())
-        if old.text.startswith(prefix) and matcher.quick_ratio() > most and matcher.ratio() > most:
-            best, most = old, matcher.ratio()
+        if (
+            old.text.startswith(prefix)
+            and matcher.quick_ratio() > best_likeness
+            and matcher.ratio() > best_likeness
+        ):
+            best, best_likeness = old, matcher.ratio()
     return best
 
 

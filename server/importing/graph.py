@@ -1,5 +1,6 @@
 """Importing graph memory. Each rule returns whether its entry is new."""
 
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
@@ -24,8 +25,9 @@ _ALL = -1
 _IN_FACTS = ("id", "library_name", "session_id", "about", "confidence", "reasoning_quality")
 
 
+@lru_cache(maxsize=16)  # A key is looked up and then entered, and an entity's comes again soon.
 def _digest(key: str) -> bytes:
-    """Smaller than the text, and the same whatever screening each import had."""
+    """A short stand-in for a key, which is the same whatever screening each import had."""
     return blake2b(secrets.comparable(key).encode(errors="surrogatepass"), digest_size=12).digest()
 
 
@@ -34,16 +36,21 @@ class _Register:
 
     def __init__(self) -> None:
         self._ids: dict[bytes, str] = {}
-        self._starred: dict[str, str] = {}
+        self._redacted: dict[str, str] = {}
+        """By key, for those in which `journal redact` has masked something."""
 
     def enter(self, key: str, id_: str) -> None:
         self._ids[_digest(key)] = id_
         if "***" in key:
-            self._starred[key] = id_
+            self._redacted[key] = id_
 
     def find(self, key: str) -> str | None:
-        redacted = (id_ for old, id_ in self._starred.items() if redacted_from(old, key))
-        return self._ids.get(_digest(key)) or next(redacted, None)
+        if id_ := self._ids.get(_digest(key)):
+            return id_
+        for stored_key, id_ in self._redacted.items():
+            if redacted_from(stored_key, key):
+                return id_
+        return None
 
 
 class Graph:
@@ -55,7 +62,9 @@ class Graph:
         self._state = batch.state
         self._registers: dict[tuple[str, str], _Register] = {}
         self._made: set[tuple[str, str]] = set()
+        """The kinds and ids of what this import adds."""
         self._edges: dict[str, set[graph.Edge]] = {}
+        """By a node's id, the edges from it: the stored ones, and this import's."""
 
     def library(self, entry: StagedEntry) -> bool:
         name = entry.value.library_name
@@ -67,22 +76,22 @@ class Graph:
 
     def session(self, entry: StagedEntry) -> bool:
         given: entries.ImportedSession = entry.value
-        if self._known("session", given.library_name).find(f"id {given.id}"):
+        if self._register("session", given.library_name).find(f"id {given.id}"):
             return False
         args = fields_of(entry, *_IN_FACTS)
-        id_ = self._name("session", entry, args)
+        id_ = self._new_id_for("session", entry, args)
         self._batch.add(entry, [SessionStarted(id_, given.library_name)], args)
         return True
 
     def node(self, entry: StagedEntry) -> bool:
         given: entries.ImportedNode = entry.value
-        nodes = self._known("node", given.library_name)
+        nodes = self._register("node", given.library_name)
         if nodes.find(f"id {given.id}" if given.id else f"text {given.thought}"):
             return False
         args = fields_of(entry, *_IN_FACTS)
-        id_ = self._name("node", entry, args)
+        id_ = self._new_id_for("node", entry, args)
         nodes.enter(f"text {given.thought}", id_)
-        sessions = self._known("session", given.library_name)
+        sessions = self._register("session", given.library_name)
         facts: list[Fact] = [
             ThoughtReasoned(
                 id=id_,
@@ -102,10 +111,12 @@ class Graph:
 
     def edge(self, entry: StagedEntry) -> bool:
         given: entries.ImportedEdge = entry.value
-        source, target = (self._end(given, id_) for id_ in (given.source, given.target))
+        source = self._id_of_end(given, given.source)
+        target = self._id_of_end(given, given.target)
         kind = given.kind if may_enter_head(given.kind) else "related"
         if source not in self._edges:
-            old = items.find(self._state, "node", source)
+            is_new = ("node", source) in self._made
+            old = None if is_new else items.find(self._state, "node", source)
             self._edges[source] = set(graph.edges_from(self._state, old.n) if old else ())
         if graph.Edge(kind, target) in self._edges[source]:
             return False
@@ -128,20 +139,21 @@ class Graph:
         self._batch.add(entry, [DocumentCreated(given.name)], fields_of(entry))
         return True
 
-    def _end(self, edge: entries.ImportedEdge, id_: str) -> str:
-        found = self._known("node", edge.library_name).find(f"id {id_}")
+    def _id_of_end(self, edge: entries.ImportedEdge, id_: str) -> str:
+        found = self._register("node", edge.library_name).find(f"id {id_}")
         if found is None:
             raise Refusal("not_found", f"An edge needs “{excerpt(id_)}”, which is not there.")
         return found
 
-    def _name(self, kind: str, entry: StagedEntry, args: dict[str, Any]) -> str:
+    def _new_id_for(self, kind: str, entry: StagedEntry, args: dict[str, Any]) -> str:
+        """Choose and register the id of a new item. If it is not its own, note that in `args`."""
         wished: str | None = entry.value.id
         id_ = wished if wished and may_enter_head(wished) else self._batch.new_id(kind)
         while (kind, id_) in self._made or items.find(self._state, kind, id_):
             id_ = self._batch.new_id(kind)
         self._made.add((kind, id_))
         if wished:
-            self._known(kind, entry.value.library_name).enter(f"id {wished}", id_)
+            self._register(kind, entry.value.library_name).enter(f"id {wished}", id_)
             if wished != id_:
                 args["original_id"] = wished
                 self._batch.remark(
@@ -151,12 +163,13 @@ class Graph:
                 )
         return id_
 
-    def _known(self, kind: str, library: str) -> _Register:
+    def _register(self, kind: str, library: str) -> _Register:
+        """The imported items of a kind in a library. The stored ones are read at first use."""
         if (kind, library) not in self._registers:
-            known = self._registers[kind, library] = _Register()
+            register = self._registers[kind, library] = _Register()
             for item in items.latest(self._state, kind, library, _ALL):
                 if item.source:
                     args = self._state.args(item.seq)
-                    known.enter(f"id {text_in(args, 'original_id') or item.id}", item.id)
-                    known.enter(f"text {text_in(args, 'thought')}", item.id)
+                    register.enter(f"id {text_in(args, 'original_id') or item.id}", item.id)
+                    register.enter(f"text {text_in(args, 'thought')}", item.id)
         return self._registers[kind, library]

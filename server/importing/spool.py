@@ -1,5 +1,6 @@
 """A list that can only grow, and lies mostly in a temporary file."""
 
+import os
 import pickle
 import tempfile
 import weakref
@@ -16,6 +17,7 @@ class Spool(Generic[T]):
     def __init__(self) -> None:
         self._file: IO[bytes] | None = None
         self._starts: list[int] = []
+        """Where each pickled chunk of `_AT_ONCE` values begins in the file."""
         self._newest: list[T] = []
 
     def append(self, value: T) -> None:
@@ -33,7 +35,7 @@ class Spool(Generic[T]):
         if self._file is None:
             self._file = tempfile.TemporaryFile()  # noqa: SIM115 - closed with the spool
             weakref.finalize(self, self._file.close)
-        self._starts.append(self._file.seek(0, 2))
+        self._starts.append(self._file.seek(0, os.SEEK_END))
         pickle.dump(self._newest, self._file)
         self._file.flush()
         self._newest = []

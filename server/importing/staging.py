@@ -65,7 +65,7 @@ class Staging:
         self.remarks.setdefault(well_formed(text), []).append(well_formed(where))
 
     def place_of(self, path: str) -> Workspace | None:
-        """None for the empty path, which stands for every project."""
+        """Where a workspace path leads. None for the empty one, which means every project."""
         if path and path not in self.projects:
             self.projects[path] = self.locate(path)
         return self.projects.get(path)
@@ -99,7 +99,9 @@ class Staging:
             self.remark(where, "Its time is not ISO 8601 or a Unix time, so it is dated today.")
         at = timestamp(moment) if moment else None
         self.entries.append(StagedEntry(noun, well_formed(where), at, value))
-        self.names.update(filter(None, (getattr(value, key, None) for key in _NAMING)))
+        for field_name in _NAMING:
+            if name := getattr(value, field_name, None):
+                self.names.add(name)
         if type(value) is ImportedLibrary:
             self.libraries.add(value.library_name)
         self.progress(1)
@@ -108,22 +110,23 @@ class Staging:
         return Screening(screen=self.screen, stored_names=self.stored_names)
 
     def _read(self, shape: type[A], given: dict[str, Any], where: str) -> A:
+        """The row as a struct, screened. Fields that do not fit go into its `extra`, if any."""
         screening = self._screening()
         clean = screening.admit(given)
         coercion = Coercion(screening)
         try:
             value = coercion.read(clean, shape)
-            left = coercion.ignored
+            left_over = coercion.ignored
         except TooLarge:
             raise
         except Refusal:
-            value, left = _without_misfits(shape, clean, screening)
+            value, left_over = _without_misfits(shape, clean, screening)
         for note in screening.notes():
             self.remark(where, note)
-        if left and hasattr(value, "extra"):
-            return msgspec.structs.replace(value, extra=value.extra | left)
-        if left:
-            names = ", ".join(f"`{name[:30]}`" for name in list(left)[:8])
+        if left_over and hasattr(value, "extra"):
+            return msgspec.structs.replace(value, extra=value.extra | left_over)
+        if left_over:
+            names = ", ".join(f"`{name[:30]}`" for name in list(left_over)[:8])
             self.remark(where, f"Left out, as unknown or unreadable: {names}.")
         return value
 
@@ -131,10 +134,12 @@ class Staging:
 def _without_misfits(
     shape: type[A], given: dict[str, Any], screening: Screening
 ) -> tuple[A, dict[str, Any]]:
-    """A thought is worth keeping even if its confidence is "high". Returns what was set aside."""
-    required = {
-        key: given.get(key) for key, each in shape_of(shape).fields.items() if each.required
-    }
+    """Read a row without its optional fields that do not fit, and return those too.
+
+    A thought is worth keeping even if its confidence is "high".
+    """
+    declared = shape_of(shape).fields
+    required = {key: given.get(key) for key in declared if declared[key].required}
     Coercion(screening).read(required, shape)
     misfits = {}
     for key, value in given.items():
@@ -143,7 +148,8 @@ def _without_misfits(
         except Refusal:
             misfits[key] = value
     coercion = Coercion(screening)
-    kept = coercion.read({key: each for key, each in given.items() if key not in misfits}, shape)
+    fitting = {key: value for key, value in given.items() if key not in misfits}
+    kept = coercion.read(fitting, shape)
     return kept, coercion.ignored | misfits
 
 
@@ -152,7 +158,7 @@ def moment_of(given: Any) -> datetime | None:
     if isinstance(given, bool) or not isinstance(given, str | int | float):
         return None
     try:
-        if isinstance(given, str) and not (len(given) > 8 and given.replace(".", "").isdecimal()):
+        if isinstance(given, str) and not _spells_a_unix_time(given):
             moment = datetime.fromisoformat(given.strip().upper())
             return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
         number = float(given)
@@ -160,3 +166,8 @@ def moment_of(given: Any) -> datetime | None:
         return _EPOCH + timedelta(milliseconds=number * scale)
     except (ValueError, OverflowError):
         return None
+
+
+def _spells_a_unix_time(text: str) -> bool:
+    """Eight digits are a date, such as 20250131."""
+    return len(text) > 8 and text.replace(".", "").isdecimal()

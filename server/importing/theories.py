@@ -33,18 +33,19 @@ class Theories:
         if old and _was_redacted(theories.theory(state, old), row):
             return False
         if old and not old.source:
-            said = (theories.title_and_body(state, v) for v in theories.versions(state, row.id))
-            if (row.title, row.body) in said:
+            versions = theories.versions(state, row.id)
+            texts = (theories.title_and_body(state, version) for version in versions)
+            if (row.title, row.body) in texts:
                 return False
             raise Refusal(
                 "name_taken",
                 f"Theory {row.id} was written or changed here, and says something else. "
                 "`journal theories ingest` replaces it.",
             )
-        stored = change_for(state, row)
-        if stored:
-            self._batch.add(entry, [stored], msgspec.to_builtins(row))
-        return stored is not None
+        fact = change_for(state, row)
+        if fact:
+            self._batch.add(entry, [fact], msgspec.to_builtins(row))
+        return fact is not None
 
 
 def _was_redacted(old: theories.Theory, row: TheoryRow) -> bool:

@@ -28,12 +28,14 @@ def _undo(call: Call, args: Undo) -> Decision[Undone]:
         raise Refusal(
             "not_found",
             f"{cause} an id that starts with {excerpt(args.import_id)}. "
-            "`journal learnings --json` gives each learning's `import_id`.",
+            "`journal learnings --json` gives learning learning's `import_id`.",
         )
     brought = learnings.of_batch(call.state, found[0])
-    left = [each for each in brought if not learnings.marks_of(call.state, each).reverted]
-    undone = Undone(found[0], [each.id for each in left if each.live])
-    return Decision([LearningReverted(each.id) for each in left], result=undone)
+    left = [
+        learning for learning in brought if not learnings.marks_of(call.state, learning).reverted
+    ]
+    undone = Undone(found[0], [learning.id for learning in left if learning.live])
+    return Decision([LearningReverted(learning.id) for learning in left], result=undone)
 
 
 UNDO = Command("learnings undo-import", Undo, _undo, role="person")

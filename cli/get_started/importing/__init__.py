@@ -1,1 +1,1 @@
-"""Reading what another program stored."""
+"""`journal import`. The work is done in server/importing."""

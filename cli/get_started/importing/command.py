@@ -1,6 +1,9 @@
 """Bringing in Markdown notes, or another memory server's store."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Annotated
@@ -8,16 +11,31 @@ from typing import Annotated
 import typer
 
 from cli.common import access, options, privacy, terminal
-from cli.get_started.importing.remapping import Remapping
 from cli.get_started.importing.report import tell
 from journal.store import Store, find_store
 from projections import items
 from server.callers import identity
 from server.callers.workspace import Workspace
 from server.importing import command
+from server.importing.remapping import Remapping
 from server.importing.staging import Staging
 
+_EVERY_PROJECT = ""
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """A large import makes millions of objects, and next to none of them are in a cycle."""
+    usual = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def import_(
     path: Annotated[Path, typer.Argument(metavar="PATH", help="The file or folder.")],
     store: options.Store = None,
@@ -45,7 +63,7 @@ def import_(
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
 ) -> None:
-    """Add notes kept in Markdown, or what another memory server stored.
+    """Add notes kept in Markdown, or what another memory server stored_names.
 
     It recognises CLAUDE.md, AGENTS.md, lessons.md, .mdc rules and other Markdown, Claude Code's
     memory folder, .reasoning_storage, memory_data, rei-memory-mcp's SQLite file or dump, and
@@ -59,36 +77,38 @@ def import_(
       journal import memory.jsonl --library notes
     """
     source = Path(os.path.abspath(os.path.expanduser(path)))
-    found = find_store(store)
+    into = find_store(store)
     if workspace and everywhere:
         raise typer.BadParameter("--workspace cannot go with --global.")
     if (everywhere or keep_secrets) and not dry_run:
         access.owner_only("import --global" if everywhere else "import --no-secret-screening")
-    project = "" if everywhere else os.path.expanduser(workspace) if workspace else None
-    remapping = Remapping.parse(remap or [])
-    staging = _read(source, found, library, remapping, project, screen=not keep_secrets)
+    project = os.path.expanduser(workspace) if workspace else None
+    if everywhere:
+        project = _EVERY_PROJECT
+    try:
+        remapping = Remapping(remap or ())
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+    staging = _read(source, into, library, remapping, project, screen=not keep_secrets)
     if staging.private_files and not dry_run:
-        privacy.warn_before_the_first(found)
-    report = command.run(found, staging, str(source), dry_run=dry_run)
-    writes = not isinstance(report, dict)
-    if not isinstance(report, dict):
-        if report.failed:
-            access.report(report, as_json)
-            return
-        report = report.fields | {"notes": [*report.fields["notes"], *report.notes]}
+        privacy.warn_before_the_first(into)
+    report, reply = command.run(into, staging, str(source), dry_run=dry_run)
+    if reply and reply.failed:
+        access.report(reply, as_json)
+        return
     if as_json:
         terminal.say_json(report | {"dry_run": dry_run})
     else:
-        tell(report, found, dry_run=dry_run, store_named=bool(store))
-    if writes:
-        access.index_what_is_new(found)
+        tell(report, into, dry_run=dry_run, store_named=bool(store))
+    if reply:
+        access.index_what_is_new(into)
     if report["skipped"]:
         raise typer.Exit(1)
 
 
 def count_new(path: Path, project: Path, store: Store) -> int:
     """How many learnings `journal import PATH --workspace PROJECT` would add."""
-    staging = _read(path, store, None, Remapping.parse([]), str(project), screen=True)
+    staging = _read(path, store, None, Remapping(), str(project), screen=True)
     return command.count_new(store, staging)
 
 
@@ -101,14 +121,15 @@ def _read(
     *,
     screen: bool,
 ) -> Staging:
+    """Read the source, and check that each option applied to something in it."""
     from server.importing.sources import recognition
 
     def locate(folder: str) -> Workspace:
         return access.with_state(into.location, partial(identity.on(into).locate, folder))
 
     with terminal.progress("Reading") as progress:
-        stored = cache(lambda: access.with_state(into.location, items.every_name))
-        staging = Staging(locate, screen=screen, stored_names=stored, progress=progress)
+        stored_names = cache(lambda: access.with_state(into.location, items.every_name))
+        staging = Staging(locate, screen=screen, stored_names=stored_names, progress=progress)
         if workspace:
             staging.projects[workspace] = access.workspace_of(workspace, into.location)
         recognition.read(staging, path, library, remap, workspace)

@@ -21,44 +21,67 @@ _PRIVATE = (
 
 
 def tell(report: dict[str, Any], store: Store, *, dry_run: bool, store_named: bool) -> None:
-    learnings, files = report.get("learnings", []), report.get("files", [])
-    for each in learnings if dry_run else ():
-        marks = [word for name, word in _MARKS.items() if each[name]]
-        place = ", ".join([each["from"], *marks])
-        terminal.say(one_line(place, 200), bold=True)
-        terminal.say(f"  {one_line(each['learning'], 300)}\n")
-    quiet, more = sum(each["quiet"] for each in learnings), len(files) - _FILES_NAMED
-    private, replaced = report["private"], sum(len(each["replaces"]) for each in learnings)
-    undo = ["journal", "learnings", "undo-import", short_id(report.get("import_id") or "")]
-    undo += ["--store", store.label] if store_named else []
+    """Print the report that `--json` gives. A dry run also shows each learning."""
+    learnings = report.get("learnings", [])
+    if dry_run:
+        for learning in learnings:
+            _preview(learning)
+    quiet = sum(learning["quiet"] for learning in learnings)
+    replaced = sum(len(learning["replaces"]) for learning in learnings)
+    private = report["private"]
     terminal.fields(
         {
             "from": report["source"],
-            "files": "\n".join(files[:_FILES_NAMED] + [f"and {more:,} more"] * (more > 0)),
+            "files": _first_files(report.get("files", [])),
             "into": store.label,
             "would add" if dry_run else "added": _counts(report["added"]) or "nothing",
             "search only": f"{quiet:,} {_QUIET}" if quiet else "",
             "private": f"{private:,} {_PRIVATE}" if private else "",
             "replacing": _counts({"learnings": replaced}) if replaced else "",
             "already here": _counts(report["already_here"]),
-            "projects": "\n".join(_project(each, store) for each in report["projects"]),
+            "projects": "\n".join(_project(name, store) for name in report["projects"]),
             "libraries": ", ".join(report["libraries"]),
-            "to withdraw": shlex.join(undo) if report.get("import_id") else "",
+            "to withdraw": _undo_command(report.get("import_id"), store, store_named=store_named),
         }
     )
     for note in report["notes"]:
         terminal.note(f"note: {note}")
-    for each in report["skipped"]:
-        terminal.note(f"not imported: {each['where']}: {each['why']}")
+    for skipped in report["skipped"]:
+        terminal.note(f"not imported: {skipped['where']}: {skipped['why']}")
     if report["skipped"]:
         terminal.note("Fix those in the source and import again: nothing is added twice.")
 
 
+def _preview(learning: dict[str, Any]) -> None:
+    marks = [words for field, words in _MARKS.items() if learning[field]]
+    place = ", ".join([learning["from"], *marks])
+    terminal.say(one_line(place, 200), bold=True)
+    terminal.say(f"  {one_line(learning['learning'], 300)}\n")
+
+
+def _first_files(files: list[str]) -> str:
+    lines = files[:_FILES_NAMED]
+    if len(files) > len(lines):
+        lines.append(f"and {len(files) - len(lines):,} more")
+    return "\n".join(lines)
+
+
+def _undo_command(import_id: str | None, store: Store, *, store_named: bool) -> str:
+    if not import_id:
+        return ""
+    words = ["journal", "learnings", "undo-import", short_id(import_id)]
+    if store_named:
+        words += ["--store", store.label]
+    return shlex.join(words)
+
+
 def _counts(counts: dict[str, int]) -> str:
-    return ", ".join(
-        f"{count:,} {noun if count != 1 else _SINGULAR.get(noun, noun[:-1])}"
-        for noun, count in counts.items()
-    )
+    """Such as "1 library, 12 thoughts", from counts by plural noun."""
+    phrases = []
+    for plural, count in counts.items():
+        noun = _SINGULAR.get(plural, plural.removesuffix("s")) if count == 1 else plural
+        phrases.append(f"{count:,} {noun}")
+    return ", ".join(phrases)
 
 
 def _project(name: str, store: Store) -> str:

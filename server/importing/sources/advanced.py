@@ -26,7 +26,7 @@ def is_document(value: Any) -> bool:
 
 
 def read_folder(staging: Staging, folder: Path) -> bool:
-    """Returns whether anything in it is this program's."""
+    """Stage its libraries and documents. Returns whether it has any."""
     recognised = False
     for path in (*_json_files(folder), *_json_files(folder / DOCUMENTS)):
         where = path.relative_to(folder).as_posix()
@@ -40,10 +40,10 @@ def read_folder(staging: Staging, folder: Path) -> bool:
 
 
 def _json_files(folder: Path) -> list[Path]:
-    """Not by `glob`, which passes over a folder that it may not read."""
+    """Its JSON files. `glob` would pass over a folder that it may not read, and say nothing."""
     found = sorted(folder.iterdir()) if folder.is_dir() else []
-    # macOS leaves a ._ twin beside each file that it copies to another file system.
-    return [each for each in found if each.suffix == ".json" and not each.name.startswith("._")]
+    # macOS leaves a ._ twin beside path file that it copies to another file system.
+    return [path for path in found if path.suffix == ".json" and not path.name.startswith("._")]
 
 
 def read_file(staging: Staging, value: Any, where: str, library: str | None = None) -> None:
@@ -61,7 +61,8 @@ def read_file(staging: Staging, value: Any, where: str, library: str | None = No
     nodes = _members(staging, value.get("nodes"), where, "node", "id")
     for place, session in sessions:
         _session(staging, given, place, session)
-    known = {records.as_id(each.get("sessionId")) for _, each in sessions} | {""}
+    # A node may name a session that the file lacks, or none.
+    known = {records.as_id(session.get("sessionId")) for _, session in sessions} | {""}
     for place, node in nodes:
         fields = _node_fields(node) | given
         when = node.get("timestamp") or _time_in(node.get("id"))
@@ -75,15 +76,20 @@ def read_file(staging: Staging, value: Any, where: str, library: str | None = No
 def _members(
     staging: Staging, value: Any, where: str, noun: str, key: str
 ) -> list[tuple[str, Record]]:
-    """A JavaScript Map is saved as a list of [id, value] pairs."""
+    """The objects in a saved JavaScript Map, which is a list of [id, object] pairs.
 
-    def record(each: Any) -> Any:
-        paired = isinstance(each, list | tuple) and len(each) == 2 and isinstance(each[1], dict)
-        return each[1] | {key: each[0]} if paired else each
+    Each gets its id under `key`.
+    """
+
+    def record(member: Any) -> Any:
+        match member:
+            case [id_, dict(fields)]:
+                return fields | {key: id_}
+        return member
 
     listed = list(value.items()) if isinstance(value, dict) else value
     placed = records.numbered(staging, listed, where, noun)
-    return list(records.objects(staging, ((place, record(each)) for place, each in placed)))
+    return list(records.objects(staging, ((place, record(member)) for place, member in placed)))
 
 
 def _time_in(id_: Any) -> str | None:
@@ -93,9 +99,10 @@ def _time_in(id_: Any) -> str | None:
 
 def _session(staging: Staging, library: Record, where: str, session: Record) -> None:
     id_ = session.get("sessionId")
-    said = {k: v for k, v in records.without(session, "sessionId").items() if v not in ("", [])}
+    fields = records.without(session, "sessionId")
+    filled = {key: value for key, value in fields.items() if value not in ("", [])}
     staging.take(
-        entries.ImportedSession, "sessions", where, said | library | {"id": id_}, _time_in(id_)
+        entries.ImportedSession, "sessions", where, filled | library | {"id": id_}, _time_in(id_)
     )
 
 
@@ -104,12 +111,15 @@ def _node_fields(node: Record) -> Record:
     if isinstance(node.get("metadata"), dict):
         metadata = fields.pop("metadata")
         # It has the confidence as given: early releases turned 0 into 0.5 in the node.
-        fields |= {key: each for key, each in metadata.items() if each is not None}
+        fields |= {key: value for key, value in metadata.items() if value is not None}
     return fields | {"id": node.get("id"), "thought": node.get("content")}
 
 
 def _edges(staging: Staging, library: Record, nodes: list[tuple[str, Record]]) -> None:
-    """Each is listed at both ends, with no kind. We point it from the newer node to the older."""
+    """Stage each connection once, from the newer node to the older.
+
+    The source lists it at both ends, with no kind.
+    """
     order = {records.as_id(node.get("id")): at for at, (_, node) in enumerate(nodes)}
     seen: set[tuple[str, ...]] = set()
     for where, node in nodes:

@@ -23,6 +23,7 @@ class Advice:
 
 
 def is_project(folder: Path) -> bool:
+    """Whether the folder holds one project's files of that server."""
     if not os.path.isdir(folder):
         return False
     try:

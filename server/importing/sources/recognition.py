@@ -12,6 +12,7 @@ from server.importing.staging import Staging
 from server.refusal import Failure
 from server.text import textfile
 
+_CAUSES_NAMED = 20
 _KNOWN = (
     "It reads Markdown (a .md or .mdc file, or a folder with CLAUDE.md, MEMORY.md and the like), "
     "systematic-reasoning-ai-mcp's .reasoning_storage, advanced-reasoning-mcp's "
@@ -40,8 +41,9 @@ def read(
         raise Failure(
             f"{error.filename or path} cannot be read: {error.strerror}. Check the path."
         ) from None
-    remarks = [(places[0], remark) for remark, places in staging.remarks.items()]
-    causes = "".join(f"\n  {where}: {why}" for where, why in [*staging.skipped, *remarks][:20])
+    remarks = [(wheres[0], remark) for remark, wheres in staging.remarks.items()]
+    problems = [*staging.skipped, *remarks][:_CAUSES_NAMED]
+    causes = "".join(f"\n  {where}: {why}" for where, why in problems)
     if not known:
         raise Failure(f"{path} is nothing that `journal import` knows. {_KNOWN}{causes}")
     if not staging.entries:
@@ -50,9 +52,11 @@ def read(
 
 
 def _folder(staging: Staging, folder: Path, remap: Callable[[str], str]) -> bool:
+    """Stage a folder that another server wrote. Returns whether it is one."""
     # Both servers keep their store inside their own checkout.
-    for each in (folder, folder / ".reasoning_storage"):
-        if projects := [each] if old_store.is_project(each) else old_store.projects_in(each):
+    for store in (folder, folder / ".reasoning_storage"):
+        projects = [store] if old_store.is_project(store) else old_store.projects_in(store)
+        if projects:
             systematic.read(staging, projects, remap)
             return True
     if (folder / "log" / "000000000001.jsonl").exists():
@@ -62,6 +66,7 @@ def _folder(staging: Staging, folder: Path, remap: Callable[[str], str]) -> bool
 
 
 def _file(staging: Staging, path: Path, library: str | None, remap: Callable[[str], str]) -> bool:
+    """Stage a file that another server wrote. Returns whether it is one."""
     if path.name in (old_store.TICKETS, old_store.LEARNINGS) and path.exists():
         systematic.read(staging, [path.parent], remap)
         return True
@@ -87,14 +92,14 @@ def _file(staging: Staging, path: Path, library: str | None, remap: Callable[[st
     elif any(rei.is_theory(value) for _, value in rows):
         rei.read_rows(staging, rows)
     elif "{" in text and isinstance(whole, ValueError):
-        # Not for JSON Lines of another kind, which is valid in its way.
-        staging.skipped += (
-            [] if isinstance(next(iter(rows))[1], dict) else [(path.name, str(whole))]
-        )
+        _, first_row = next(iter(rows))
+        if not isinstance(first_row, dict):  # JSON Lines of another kind is valid in its way.
+            staging.skipped.append((path.name, str(whole)))
     return bool(staging.source)
 
 
 def _rows(staging: Staging, path: Path, text: str, whole: Any) -> Placed:
+    """The file's records. `whole` is its value as JSON, or the error if it has none."""
     if isinstance(whole, list):
         return list(records.numbered(staging, whole, path.name, "item"))
     if isinstance(whole, dict) and isinstance(whole.get("entities"), list):

@@ -31,20 +31,22 @@ def load(staging: Staging, path: Path, where: str) -> Any:
 
 
 def numbered(staging: Staging, values: Any, where: str, noun: str) -> Placed:
+    """Each value of a list with its place, such as "notes.json, entity 3"."""
     if not isinstance(values, list | None):
         staging.skip(where, f"This should hold a list, with an object for each {noun}.")
     listed = values if isinstance(values, list) else []
-    return [(f"{where}, {noun} {number}", each) for number, each in enumerate(listed, 1)]
+    return [(f"{where}, {noun} {number}", value) for number, value in enumerate(listed, 1)]
 
 
 def objects(staging: Staging, values: Placed) -> Iterator[tuple[str, Record]]:
+    """The values that are JSON objects. The others are noted as skipped."""
     for where, value in values:
         if isinstance(value, dict):
             yield where, value
+        elif isinstance(value, ValueError):  # A line that did not parse.
+            staging.skip(where, str(value))
         else:
-            staging.skip(
-                where, str(value) if isinstance(value, ValueError) else "Not a JSON object."
-            )
+            staging.skip(where, "Not a JSON object.")
 
 
 def without(record: Record, *keys: str) -> Record:
@@ -52,9 +54,12 @@ def without(record: Record, *keys: str) -> Record:
 
 
 def as_id(value: Any) -> str:
-    """Empty for what cannot be an id."""
+    """The value as text. Empty for what cannot be an id."""
     return str(value).strip() if isinstance(value, str | int) else ""
 
 
 def as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value in (None, "") else [value]
+    """A list as it is, a single value as a list of one, and no value as an empty one."""
+    if isinstance(value, list):
+        return value
+    return [] if value in (None, "") else [value]

@@ -22,6 +22,7 @@ _TIMES = ("createdAt", "created_at", "created", "timestamp")
 
 
 def type_of(value: Any) -> str | None:
+    """Whether it is an entity or a relation, by its type or its fields. None if it is neither."""
     if not isinstance(value, dict):
         return None
     stated = str(value.get("type", "")).strip().lower()
@@ -51,15 +52,20 @@ def read(staging: Staging, values: Placed, library: str | None) -> None:
 
 
 def _time(record: Record) -> Any:
-    return next((record[key] for key in _TIMES if key in record), None)
+    for key in _TIMES:
+        if key in record:
+            return record[key]
+    return None
 
 
 def _extra(record: Record, *known: str) -> Record:
-    return {"extra": records.without(record, "type", *known)}
+    """The fields that a fork added, as the `extra` of an entry."""
+    added = records.without(record, "type", *known)
+    return {"extra": added} if added else {}
 
 
 def _entity(staging: Staging, library: Record, where: str, entity: Record) -> str:
-    """Returns its name if it was taken."""
+    """Stage an entity and its observations. Returns its name, or "" if it was skipped."""
     name, kind = records.as_id(entity.get("name")), records.as_id(entity.get("entityType"))
     if not name:
         staging.skip(where, "The entity has no `name`.")
@@ -87,8 +93,10 @@ def _entity(staging: Staging, library: Record, where: str, entity: Record) -> st
 def _relation(
     staging: Staging, library: Record, where: str, relation: Record, names: set[str]
 ) -> None:
+    """Stage a relation as a thought, and as an edge if both its ends are among `names`."""
     keys = ("from", "relationType", "to")
-    source, kind, target = parts = [records.as_id(relation.get(key)) for key in keys]
+    parts = [records.as_id(relation.get(key)) for key in keys]
+    source, kind, target = parts
     if not all(parts):
         staging.skip(where, "A relation needs `from`, `to` and `relationType`.")
         return

@@ -46,7 +46,10 @@ def read_rows(staging: Staging, values: Placed) -> None:
 
 
 def read_database(staging: Staging, path: Path) -> bool:
-    """Returns whether it holds theories. Opens a copy, as SQLite writes beside what it reads."""
+    """Stage its theories, and return whether it has any.
+
+    A copy is opened, because SQLite writes beside what it reads.
+    """
     with TemporaryDirectory() as folder:
         copy = Path(folder, "copy.db")
         for suffix in ("", "-wal", "-journal"):
@@ -60,7 +63,10 @@ def read_database(staging: Staging, path: Path) -> bool:
 
 
 def read_sql(staging: Staging, text: str) -> bool:
-    """Only what makes and fills the two tables is run, in memory, and it may run no query."""
+    """Stage the theories of a dump, and return whether it has any.
+
+    Only what makes and fills the two tables is run, in memory, and it may run no query.
+    """
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
         db.create_function("unistr", 1, _unescaped)
         db.set_authorizer(_authorise)
@@ -80,11 +86,12 @@ def _authorise(action: int, first: str | None, second: str | None, *_: str | Non
 
 
 def _unescaped(text: str) -> str:
-    """The sqlite3 shell writes line breaks so since 3.50, and Python's SQLite may be older."""
+    """SQL's `unistr`, which dumps use for line breaks since 3.50. Python's SQLite may lack it."""
     return _ESCAPE.sub(lambda found: chr(int(found[1], 16)) if found[1] else "\\", text)
 
 
 def _statements(text: str) -> Iterator[tuple[int, str]]:
+    """Each statement, with the number of its first line."""
     start = 1
     held: list[str] = []
     for number, line in enumerate(text.replace("\0", "").split("\n"), 1):
@@ -124,7 +131,7 @@ def _table(db: sqlite3.Connection, name: str) -> list[tuple[str, Record]]:
     if not db.execute(sql, (name,)).fetchone():
         return []
     cursor = db.execute(f"SELECT * FROM {name}")
-    columns = [each[0] for each in cursor.description]
+    columns = [name for name, *_ in cursor.description]
     return [
         (f"{name}, row {number}", dict(zip(columns, map(_plain, row), strict=True)))
         for number, row in enumerate(cursor, 1)

@@ -33,22 +33,24 @@ class Block:
 
 
 def read(lines: list[str], first_line: int = 1) -> list[Block]:
+    """The top-level blocks of these lines, the first of which has the number `first_line`."""
     tokens = _BLOCKS.parse("\n".join(lines))
-    starts = [n for n, token in enumerate(tokens) if token.level == 0 and token.map]
+    starts = [index for index, token in enumerate(tokens) if token.level == 0 and token.map]
     spans = pairwise([*starts, len(tokens)])
     return [_block(tokens[start:end], lines, first_line) for start, end in spans]
 
 
 def apart_from_banners(lines: list[str]) -> list[Block]:
-    """As `read`. A banner that touches the text around it would be taken for a part of that."""
+    """As `read`, but a banner is a block of its own even where it touches other text."""
     found: list[Block] = []
     for block in read(lines):
         own = block.text.split("\n")
-        cuts = [n for n, line in enumerate(own) if _BANNER.fullmatch(line.rstrip())]
-        if not cuts or block.kind == "code":
+        banners = [index for index, line in enumerate(own) if _BANNER.fullmatch(line.rstrip())]
+        if not banners or block.kind == "code":
             found.append(block)
             continue
-        for start, end in pairwise([0, *(at for n in cuts for at in (n, n + 1)), len(own)]):
+        cuts = [cut for index in banners for cut in (index, index + 1)]
+        for start, end in pairwise([0, *cuts, len(own)]):
             found += read(own[start:end], block.line + start)
     return found
 
@@ -62,8 +64,11 @@ def _block(tokens: list[Token], lines: list[str], first_line: int) -> Block:
         if "\n" in title or (tokens[0].markup == "-" and title.endswith(".")):
             return Block("paragraph", line, title)
         return Block(kind, line, " ".join(title.split()), int(tokens[0].tag[1]))
-    spans = [each.map for each in tokens if each.type == "list_item_open" and each.level == 1]
-    items = [Block("item", a + first_line, _unmarked(lines[a:b])) for a, b in filter(None, spans)]
+    items = [
+        Block("item", token.map[0] + first_line, _unmarked(lines[token.map[0] : token.map[1]]))
+        for token in tokens
+        if token.type == "list_item_open" and token.level == 1 and token.map
+    ]
     text = "\n".join(lines[start:end]).rstrip()
     if kind == "paragraph" and (banner := _BANNER.fullmatch(text)):
         return Block("banner", line, banner[1].strip())
@@ -71,6 +76,7 @@ def _block(tokens: list[Token], lines: list[str], first_line: int) -> Block:
 
 
 def _unmarked(lines: list[str]) -> str:
+    """A list item's text, without its bullet or number and the indent that goes with it."""
     marker = _MARKER.match(lines[0])
     width = marker.end() if marker else 0
     indent = re.compile(f"\t| {{0,{width}}}")
@@ -82,8 +88,8 @@ def comments(lines: list[str]) -> Iterator[tuple[int, int, str]]:
     """Each comment that has its lines to itself, outside code: start, end and text."""
     for token in _WITH_HTML.parse("\n".join(lines)):
         if token.type == "html_block" and token.level == 0 and token.map:
-            text, _, after = token.content.strip().partition("-->")
-            if text.startswith("<!--") and _ and not after:
+            text, closed, after = token.content.strip().partition("-->")
+            if text.startswith("<!--") and closed and not after:
                 yield token.map[0], token.map[1], text[4:].strip()
 
 

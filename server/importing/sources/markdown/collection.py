@@ -38,6 +38,7 @@ class Collection:
     """Files with a pointer that was not followed, each with the cause."""
 
     def add(self, path: Path) -> None:
+        """Read a file, and those that it points to in turn."""
         waiting = [(path, Clients())]
         while waiting:
             path, included = waiting.pop(0)
@@ -53,7 +54,9 @@ class Collection:
                 continue
             file.loaded |= loaded
             self.files[real] = file
-            waiting += [each for each in _pointers(file) if self._may_follow(real, each[0])]
+            for target, clients in _pointers(file):
+                if self._may_follow(real, target):
+                    waiting.append((target, clients))
 
     def _read(self, path: Path, real: Path) -> MarkdownDocument:
         if not real.is_relative_to(self.bounds):
@@ -72,6 +75,7 @@ class Collection:
         return document.read(text)
 
     def _may_follow(self, source: Path, target: Path) -> bool:
+        """Whether the target is a file within bounds. If not, the cause is noted."""
         real = Path(os.path.realpath(target))
         if not real.is_relative_to(self.bounds):
             cause = f"It points outside {self.bounds}, which was not read. Import that by name."
@@ -84,6 +88,7 @@ class Collection:
 
 
 def gather(named: Path, paths: list[Path]) -> Collection:
+    """Read `paths`, which are the Markdown at the file or folder that the user named."""
     named.lstat()  # A typo in the path is no matter of the file's content.
     repository = places.repository_of(named)
     folder = repository or (named if named.is_dir() else named.parent)
@@ -106,7 +111,9 @@ def _pointers(file: NotesFile) -> Iterator[tuple[Path, Clients]]:
     """
     prose, is_index = file.document.prose, file.path.name.lower() == places.INDEX
     included_by = file.loaded & loading.FOLLOW_INCLUDES
-    for token in blocks.tokens_of(prose) if "@" in prose or "](" in prose else ():
+    if "@" not in prose and "](" not in prose:
+        return
+    for token in blocks.tokens_of(prose):
         target = linked(file.path, str(token.attrs.get("href", "")))
         if token.type == "text":
             for name in _INCLUDE.findall(token.content):
@@ -116,6 +123,7 @@ def _pointers(file: NotesFile) -> Iterator[tuple[Path, Clients]]:
 
 
 def linked(source: Path, address: str) -> Path | None:
+    """The Markdown file that a link in `source` leads to, if it leads to one."""
     name = unquote(address.partition("#")[0])
     is_file = "://" not in name and "\0" not in name and places.is_markdown(Path(name))
     return source.parent / name if is_file else None

@@ -25,7 +25,7 @@ _STATUS_CHARACTERS = 100
 
 
 def status_in(value: str) -> str:
-    """Such as "Superseded by ADR-9". Empty for a decision that is in force."""
+    """The status that a text states, such as "Superseded by ADR-9". Empty for one in force."""
     found = _STATUS.match(value[: 3 * _STATUS_CHARACTERS])
     words = _LINK.sub(r"\1", found[1]).replace("*", "").strip(" _|.") if found else ""
     return (words[:1].upper() + words[1:])[:_STATUS_CHARACTERS]
@@ -36,17 +36,19 @@ def is_withdrawn(status: str) -> bool:
 
 
 def status_of(section: Section) -> str:
-    """From its one `Status:` line, or its Status section. It holds for its subsections too."""
+    """The status in its one `Status:` line or Status section. It holds for subsections too."""
     stated = [found[1] for line in _lines(section) if (found := _STATUS_LINE.match(line))]
     if len(stated) != 1:
-        below = [each for each in section.children if each.title.strip("*_: ").lower() == "status"]
+        below = [
+            child for child in section.children if child.title.strip("*_: ").lower() == "status"
+        ]
         stated = list(_lines(below[0])) if len(below) == 1 else []
     return next(filter(None, map(status_in, stated)), "")
 
 
 def chosen_in(record: Section) -> str:
     """The option that a record's subsections name as chosen."""
-    lines = (line for each in record.children for line in _lines(each))
+    lines = (line for child in record.children for line in _lines(child))
     chosen = next(filter(None, map(_CHOSEN.match, lines)), None)
     return _LINK.sub(r"\1", chosen[1]) if chosen else ""
 
@@ -57,8 +59,8 @@ def title_of(section: Section, parent: Section, chosen: str) -> str:
         return f"{section.title} (the one chosen: {chosen})" if chosen else section.title
     is_option = _OPTION.match(section.title) or _OPTIONS.fullmatch(parent.title)
     if is_option and "rejected" not in section.title.lower():
-        said = [*_lines(section), *(each.title for each in section.children)]
-        if any(map(_TURNED_DOWN.match, said)):
+        lines = [*_lines(section), *(child.title for child in section.children)]
+        if any(map(_TURNED_DOWN.match, lines)):
             return f"{section.title} (rejected)"
     return section.title
 

@@ -35,7 +35,7 @@ class MarkdownDocument:
     """What may point to other files."""
     for_every_project: bool = False
     lines_loaded: int = 0
-    """If it is the index of Claude Code's memory."""
+    """How many of its lines Claude Code loads, if it is the index of that client's memory."""
 
 
 def read(text: str) -> MarkdownDocument:
@@ -47,7 +47,7 @@ def read(text: str) -> MarkdownDocument:
     # Pasted text has no-break spaces, and the parser sees no bullet or heading before one.
     document.prose = "\n".join(lines[:export_starts]).replace("\u00a0", " ")
     parsed = blocks.apart_from_banners(document.prose.split("\n"))
-    found = [each for each in parsed if _is_text(each, document)]
+    found = [block for block in parsed if _is_text(block, document)]
     document.notes = _with_fields(found, fields, document)
     export = blocks.read(lines[export_starts:], export_starts + 1)
     document.notes += [note for note in exported.read(export) if note.text]
@@ -56,22 +56,28 @@ def read(text: str) -> MarkdownDocument:
 
 
 def _drop_comments(lines: list[str], document: MarkdownDocument) -> int:
-    """Blank comments, and what a tool writes between two. Returns where an export starts."""
-    opened: dict[frozenset[str], int] = {}
+    """Blank out comments, and what a tool wrote between a pair of them.
+
+    Returns the index of the line at which an export of ours starts, or the number of lines.
+    """
+    opened: dict[frozenset[str], int] = {}  # By the words of its comment, where a block began.
     export_starts = len(lines)
     remarks: dict[int, str] = {}
     for start, end, text in list(blocks.comments(lines)):
         remark = "A comment was left out."
         edge = _EDGE.search(text)
         name = frozenset(re.findall(r"\w+", _EDGE.sub("", text).lower()))
+        is_opening = edge and edge[1] and not _BY_HAND.search(text)
+        may_close = edge or text.startswith("/")
+        openings = [line for words, line in opened.items() if name <= words]
         if text == exported.MARK:
             export_starts, remark = min(export_starts, start), ""
-        elif edge and edge[1] and not _BY_HAND.search(text):
+        elif is_opening:
             opened[name] = start
-        elif pair := [each for each in opened if name <= each and (edge or text.startswith("/"))]:
-            start = opened[pair[-1]]
-            opened = {each: line for each, line in opened.items() if line < start}
-            remarks = {line: each for line, each in remarks.items() if line < start}
+        elif may_close and openings:
+            start = openings[-1]
+            opened = {words: line for words, line in opened.items() if line < start}
+            remarks = {line: earlier for line, earlier in remarks.items() if line < start}
             remark = "A generated block was left out. To import it, take its two comments away."
         lines[start:end] = [""] * (end - start)
         remarks[start] = remark
@@ -80,6 +86,7 @@ def _drop_comments(lines: list[str], document: MarkdownDocument) -> int:
 
 
 def _is_text(block: Block, document: MarkdownDocument) -> bool:
+    """Whether the block is kept. What is odd about it becomes a remark."""
     if blocks.is_open_fence(block):
         document.remarks.append((block.line, "A code fence is not closed, so the rest is code."))
     if block.kind == "paragraph" and _BOILERPLATE.fullmatch(block.text):
@@ -91,6 +98,7 @@ def _is_text(block: Block, document: MarkdownDocument) -> bool:
 def _with_fields(
     found: list[Block], fields: dict[str, str], document: MarkdownDocument
 ) -> list[MarkdownNote]:
+    """The blocks as learnings, with the context, date and status that the front matter gives."""
     name, description = fields.pop("name", ""), fields.pop("description", "")
     globs = ", ".join(filter(None, (fields.pop(key, "") for key in _APPLIES_TO)))
     title = fields.pop("title", "")
@@ -102,7 +110,7 @@ def _with_fields(
         named = ", ".join(f"`{key[:30]}`" for key in unknown[:8])
         document.remarks.append((1, f"Left out of the front matter: {named}."))
     context = [name, description, f"for {globs}" if globs else ""]
-    body = "\n\n".join(each.text for each in found if each.kind != "hr")
+    body = "\n\n".join(block.text for block in found if block.kind != "hr")
     tree = outline.of(found)
     # Claude Code keeps one memory in a file, with its reason and how to apply it.
     one_memory = name and "type" in fields and not tree.children

@@ -26,6 +26,7 @@ def split(lines: list[str]) -> tuple[dict[str, str], int]:
 
 
 def _block(lines: list[str], start: int) -> tuple[dict[str, str], int] | None:
+    """The fields of the block that comes next from line `start`, and where it ends, if one does."""
     while start < len(lines) and not lines[start].strip():
         start += 1
     if start == len(lines) or lines[start].strip() != "---":

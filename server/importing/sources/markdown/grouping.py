@@ -43,41 +43,47 @@ class Group:
 
     @property
     def text(self) -> str:
-        return "\n\n".join(each.text for each in self.blocks)
+        return "\n\n".join(block.text for block in self.blocks)
 
 
 def groups(section: list[Block], *, titled: bool) -> list[Group]:
-    """Without a title, paragraphs and numbered points have no subject in common."""
+    """A section's blocks, in one group for each learning.
+
+    Unless the section is `titled`, its paragraphs and numbered points have no subject in common.
+    """
     found: list[Group] = []
-    closed = True
+    after_a_break = True
     for block, introduction in _units(section, titled):
         if block.kind == "hr":
-            closed = True
+            after_a_break = True
             continue
         part = _part(block.text)
         if (
-            closed
+            after_a_break
             or not _continues(found[-1], block, part, titled)
             or _lacks(found[-1], introduction)
         ):
             found.append(Group([], introduction))
         found[-1].blocks.append(block)
         found[-1].parts.add(part)
-        closed = False
+        after_a_break = False
     return found
 
 
 def _lacks(group: Group, introduction: str) -> bool:
-    said = f"{group.introduction} {group.text}"
-    return any(each not in said for each in introduction.replace(":", " ").split())
+    """Whether a word of the introduction is missing from the group."""
+    text = f"{group.introduction} {group.text}"
+    return any(word not in text for word in introduction.replace(":", " ").split())
 
 
 def _part(text: str) -> str:
+    """The label that a text starts with, such as "cause" or "fix". Empty if it has none."""
     label = _PART.match(text)
     return label[1].lower() if label else ""
 
 
 def _continues(group: Group, block: Block, part: str, titled: bool) -> bool:
+    """Whether the block, whose label is `part`, belongs to the group before it."""
     size = len(group.text) + len(block.text)
     last = group.blocks[-1]
     if part:
@@ -88,19 +94,21 @@ def _continues(group: Group, block: Block, part: str, titled: bool) -> bool:
 
 
 def _introduces(block: Block) -> bool:
+    """Whether it is a paragraph that leads into the next block, by a colon or as a title."""
     ends = block.text.rstrip("*_").endswith((":", "："))
     return block.kind == "paragraph" and (ends or bool(_TITLE.fullmatch(block.text)))
 
 
 def _units(section: list[Block], titled: bool) -> Iterator[tuple[Block, str]]:
-    """Lists and long tables are taken apart, each piece with the words that introduce it."""
-    outer = lead = ""
+    """The blocks, each with the words that introduce it. Lists and long tables are taken apart."""
+    outer = ""  # A title over several lists.
+    lead = ""  # What introduces the present list.
     for number, block in enumerate(section):
         before = section[number - 1] if number else None
         after = section[number + 1] if number + 1 < len(section) else None
         if after and _introduces(after) and _is_over_introductions(block):
             outer, lead = block.text, ""
-            if any(each.items for each in section[number + 2 : number + 3]):
+            if any(later.items for later in section[number + 2 : number + 3]):
                 continue
         elif block.kind in ("paragraph", "hr"):
             # It lasts until the next paragraph, as code may break a list in two.
@@ -127,7 +135,7 @@ def _is_over_introductions(block: Block) -> bool:
 
 
 def _is_title(block: Block) -> bool:
-    """It says nothing without the list after it."""
+    """Whether the block says nothing without the list after it."""
     return _introduces(block) or bool(_LABELLED.fullmatch(block.text))
 
 
@@ -164,20 +172,21 @@ def _splits(block: Block, before: Block | None, titled: bool) -> bool:
 
 
 def _item(item: Block, lead: str, depth: int = 0) -> Iterator[tuple[Block, str]]:
-    """A long bullet that only heads a list of its own stands for the bullets in that."""
+    """An item with its introduction. A long one that only heads a list gives that list's items."""
     # Each level parses the whole bullet again, hence the limit.
     splits = len(item.text) > SHORT and depth < _DEEPEST_SPLIT
     own = item.text.removeprefix(item.number)
     inner = blocks.read(own.split("\n"), item.line) if splits else []
     title = " ".join(filter(None, (lead, item.number + inner[0].text))) if inner else ""
     if len(inner) == 2 and inner[1].items and 0 < len(title) <= _INTRODUCTION:
-        for each in _numbered(inner[1]):
-            yield from _item(each, title, depth + 1)
+        for inner_item in _numbered(inner[1]):
+            yield from _item(inner_item, title, depth + 1)
     elif item.text:
         yield item, lead
 
 
 def _rows(table: Block) -> Iterator[Block]:
+    """A long table as several short ones, each with the header."""
     lines = table.text.split("\n")
     start, size = 2, 0
     for end in range(2, len(lines)):

@@ -37,15 +37,17 @@ def of(found: list[Block]) -> Section:
         else:
             above[-1].blocks.append(block)
             continue
-        above = [each for each in above if each.level < section.level]
+        above = [outer for outer in above if outer.level < section.level]
         above[-1].children.append(section)
         above.append(section)
     return above[0]
 
 
 def _banner_level(current: Section, following: Block | None) -> float:
-    """A file's banners share the level of its first: above a heading that follows it at once, and
-    otherwise within the current section."""
+    """The level of a file's banners, which its first one decides.
+
+    That is above a heading that follows it at once, and otherwise within the current section.
+    """
     if following and following.kind == "heading":
         return following.level - 0.5
     return max(current.level, 0) + 0.5

@@ -48,7 +48,7 @@ class Above:
 
 
 def notes(section: Section, above: Above, remarks: Remarks) -> Iterator[MarkdownNote]:
-    """`above` ends with the section's own title."""
+    """The learnings of a section and its subsections. `above` ends with the section's title."""
     above = Above(decisions.status_of(section) or above.status, above.titles, above.fallback)
     if entry := _entry(section):
         yield above.note(entry, section.line)
@@ -73,16 +73,16 @@ def notes(section: Section, above: Above, remarks: Remarks) -> Iterator[Markdown
 
 def _entry(section: Section) -> str:
     """All its text, if its subsections are parts of one thing, such as Summary and Details."""
-    parts = [
-        part[1].lower() for each in section.children if (part := _ENTRY_PART.fullmatch(each.title))
-    ]
-    if len(set(parts)) < max(2, len(parts), len(section.children) * 2 / 3):
+    matches = [_ENTRY_PART.fullmatch(child.title) for child in section.children]
+    parts = [match[1].lower() for match in matches if match]
+    has_repeats = len(set(parts)) < len(parts)
+    if has_repeats or len(parts) < max(2, len(section.children) * 2 / 3):
         return ""
     pieces = []
-    for each in section.walk():
-        body = "\n\n".join(block.text for block in each.blocks if block.kind != "hr")
-        label = "" if each is section else headings.as_label(each.title)
+    for inner in section.walk():
+        body = "\n\n".join(block.text for block in inner.blocks if block.kind != "hr")
+        label = "" if inner is section else headings.as_label(inner.title)
         pieces.append("\n".join(filter(None, (label, body))))
     text = "\n\n".join(filter(None, pieces))
-    has_text = any(each.blocks for each in section.walk())
+    has_text = any(inner.blocks for inner in section.walk())
     return text if has_text and len(text) <= _ENTRY_CHARACTERS else ""
