@@ -61,7 +61,13 @@ def main() -> None:
         "--transcripts", type=Path, metavar="FOLDER", help="For --sessions and --attribution."
     )
     parser.add_argument(
-        "--learn-with", metavar="COMMAND", help=f"With --sessions. {learning.__doc__}"
+        "--learn-with",
+        metavar="COMMAND",
+        help="With --sessions: the model. Or an empty folder, into which each request-N.txt is "
+        f"written for you to put answer-N.json beside it. {learning.__doc__}",
+    )
+    parser.add_argument(
+        "--clone", type=Path, metavar="PATH", help="The sessions' repository, for --learn-with."
     )
     parser.add_argument("--first", type=int, default=0, help="So many sessions, for --learn-with.")
     parser.add_argument(
@@ -93,7 +99,7 @@ def main() -> None:
             lessons.measure(folder, asked.lessons)
         if asked.sessions and asked.learn_with:
             given = (asked.sessions, asked.transcripts, asked.learn_with, asked.first)
-            learning.measure(folder, *given)
+            learning.measure(folder, *given, asked.clone)
         elif asked.sessions:
             sessions.measure(folder, asked.sessions, asked.transcripts)
         if asked.semantic and "memory" in asked.only:

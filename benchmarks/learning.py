@@ -1,53 +1,100 @@
 """What `journal learn` saves of the labelled lessons, and whether it shows them before a repeat.
 
-Sessions are replayed through the hooks, and it runs as often as it would in the background. A
-saved learning stands for a lesson if it quotes a message in which that lesson was stated. That is
-too kind where a message holds two lessons, so `learned.json` is written for a reader to check.
+Sessions are replayed through the hooks, and it runs as often as it would in the background. Each
+transcript keeps its own folder, which is not on this machine. A saved learning stands for a lesson
+if it quotes a message in which that lesson was stated. That is too kind where a message holds two
+lessons, so `learned.json` is written for a reader to check.
 """
 
 import json
-import re
+import os
 import shutil
+import subprocess
+import time
+from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks import sessions, wire
-from benchmarks.replay import Replay, Session, Typed
+from benchmarks.replay import Replay, Typed
 from benchmarks.report import heading, row
-from cli.learn import background, shortening
+from cli.learn import background, models, shortening
 from cli.learn.conversations import Choices
+from cli.learn.routes import Route
 from cli.learn.run import Run
+from cli.learn.running import Answer
 from journal.store import find_store
+from server.hooks.input import digest
 from server.learnings.sentences import holds
 
+_SECONDS_FOR_AN_ANSWER = 3600
 
-def measure(folder: Path, file: Path, transcripts: Path, command: str, first: int) -> None:
+
+class Relay:
+    """In place of a command: writes request-N.txt into a folder, and waits for answer-N.json."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._asked = folder, 0
+        if any(folder.iterdir()):
+            raise SystemExit(f"{folder} must be empty: earlier answers name other ids.")
+
+    def ask(self, route: Route, request: str) -> Answer:
+        self._asked += 1
+        (draft := self._folder / "draft").write_text(request, "utf-8")
+        draft.rename(self._folder / f"request-{self._asked}.txt")
+        answer = self._folder / f"answer-{self._asked}.json"
+        for _ in range(_SECONDS_FOR_AN_ANSWER):
+            has_begun = answer.exists()
+            time.sleep(1)  # Also for one that is still being written.
+            if has_begun:
+                return Answer(answer.read_text("utf-8"))
+        raise SystemExit(f"{answer} did not come.")
+
+
+def measure(
+    folder: Path, file: Path, transcripts: Path, command: str, first: int, clone: Path | None
+) -> None:
     lessons: list[sessions.Lesson] = json.loads(file.read_text(encoding="utf-8"))
     folder, said = folder / "learning", sessions.by_message(lessons)
     shutil.rmtree(folder, ignore_errors=True)
     store, ended, statements = find_store(str(folder / "store")), 0, []
     run = Run(store, str(folder / "project"), Choices(command))
-    with (
-        wire.journal(store.folder) as server,
-        patch.dict("os.environ", CLAUDE_CONFIG_DIR=str(folder / "client")),
-    ):
+    labelled, sent = set[str](), set[str]()
+
+    def learn(*, only_if_enough: bool) -> None:
+        plan = run.plan()
+        if background.is_enough(plan) or not only_if_enough:
+            run.read_all(plan)
+            sent.update(exchange.id for batch in plan.batches for exchange in batch.exchanges)
+
+    homes = dict.fromkeys(
+        ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"), f"{folder}/client"
+    )
+    with ExitStack() as stack:
+        server = stack.enter_context(wire.journal(store.folder))
+        stack.enter_context(patch.dict("os.environ", homes))
+        if os.path.isdir(command):
+            stack.enter_context(patch.object(models, "ask", Relay(Path(command)).ask))
         replay = Replay(server, store.folder, folder / "project", transcripts)
+        if clone:
+            subprocess.run(
+                ["git", "clone", "--quiet", "--shared", clone, replay.project], check=True
+            )
+        (left := folder / "client/projects/any").mkdir(parents=True)
         for moment in replay.play():
             if isinstance(moment, Typed):
                 for lesson, is_repeat in said.pop((moment.session.id, moment.message.id), ()):
                     text, context = shortening.typed(moment.message.text), "".join(moment.context)
                     shown = {e.learning_id for e in run.saved if e.learning_id[:8] in context}
                     statements.append((lessons.index(lesson), is_repeat, text, shown))
+                    labelled.add(digest(moment.message.id))
                 continue
-            _leave_transcript(moment.session, replay.project, folder / "client")
+            shutil.copy(moment.session.transcript, left)
             ended += 1
-            plan = run.plan()
-            if background.is_enough(plan) or ended == first:
-                run.read_all(plan)
             if ended == first:
                 break
-        else:
-            run.read_all(run.plan())
+            learn(only_if_enough=True)
+        learn(only_if_enough=False)
 
     stands_for: dict[int, set[str]] = {number: set() for number, *_ in statements}
     for number, _, text, _ in statements:
@@ -57,6 +104,7 @@ def measure(folder: Path, file: Path, transcripts: Path, command: str, first: in
     in_time = sum(bool(shown & stands_for[number]) for number, shown in repeats)
     saved, new = sum(map(bool, stands_for.values())), [e for e in run.saved if not e.again]
     heading(f"journal learn, on {ended} sessions", "", "Measured", "Target")
+    row("Labelled messages sent", f"{len(labelled & sent)} of {len(labelled)}", "")
     row("Lessons saved", f"{saved} of {len(stands_for)}", "80% or more")
     row("Repeats shown in time", f"{in_time} of {len(repeats)}", "60% or more")
     row("Tokens sent a session", f"{run.tokens / ended:,.0f}", "1,500 or less")
@@ -73,11 +121,3 @@ def measure(folder: Path, file: Path, transcripts: Path, command: str, first: in
 
 def _short(ids: set[str]) -> list[str]:
     return sorted(each[:8] for each in ids)
-
-
-def _leave_transcript(session: Session, project: Path, client: Path) -> None:
-    """Where the client would have, as if the session had worked in the project."""
-    copy = client / "projects" / "project" / session.transcript.name
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    folder = f'"cwd":{json.dumps(str(project))}'.encode()
-    copy.write_bytes(re.sub(rb'"cwd": ?"[^"]*"', lambda _: folder, session.transcript.read_bytes()))

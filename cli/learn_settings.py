@@ -4,13 +4,12 @@ Both are in their state folder. A store can arrive with a clone, and must not na
 """
 
 import time
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
-from platformdirs import user_state_path
 
 from journal import disk
+from journal.location import state_folder
 
 DAY_TOKENS = 50_000
 _DAY_SECONDS = 24 * 60 * 60
@@ -35,30 +34,28 @@ class Spending(msgspec.Struct, frozen=True):
         return sum(tokens for _, tokens in self.runs)
 
 
-def folder() -> Path:
-    return user_state_path("reasoning-journal", appauthor=False)
-
-
 def consent() -> Consent | None:
     """None unless it was clearly given."""
     try:
-        return msgspec.json.decode((folder() / "learn.json").read_bytes(), type=Consent)
+        return msgspec.json.decode((state_folder() / "learn.json").read_bytes(), type=Consent)
     except (OSError, msgspec.DecodeError):
         return None
 
 
 def give(given: Consent) -> None:
-    disk.replace(folder() / "learn.json", [msgspec.json.encode(given)])
+    disk.replace(state_folder() / "learn.json", [msgspec.json.encode(given)])
 
 
 def withdraw() -> None:
-    (folder() / "learn.json").unlink(missing_ok=True)
+    (state_folder() / "learn.json").unlink(missing_ok=True)
 
 
 def spending() -> Spending:
     """That of the last 24 hours."""
     try:
-        kept = msgspec.json.decode((folder() / "learn-spent.json").read_bytes(), type=Spending)
+        kept = msgspec.json.decode(
+            (state_folder() / "learn-spent.json").read_bytes(), type=Spending
+        )
     except (FileNotFoundError, msgspec.DecodeError):
         return Spending()
     since = time.time() - _DAY_SECONDS
@@ -67,4 +64,4 @@ def spending() -> Spending:
 
 def keep(spent: Spending) -> None:
     """Raises OSError."""
-    disk.replace(folder() / "learn-spent.json", [msgspec.json.encode(spent)])
+    disk.replace(state_folder() / "learn-spent.json", [msgspec.json.encode(spent)])

@@ -19,6 +19,8 @@ from server.arguments import secrets
 from server.callers import off_switch
 from server.importing.undo import UNDO_LEARNING
 from server.learnings.proposals import Proposal
+from server.refusal import Failure
+from server.text.display import counted
 
 With = Annotated[
     str | None,
@@ -97,11 +99,11 @@ def learn(
 def _checkout(store: str | None, workspace: str | None) -> str:
     folder = os.path.abspath(workspace or ".")
     if not os.path.isdir(folder):
-        raise terminal.Failure(f"{folder} is not a folder. Run this in the project's checkout.")
+        raise Failure(f"{folder} is not a folder. Run this in the project's checkout.")
     if off_switch.is_off_everywhere():
-        raise terminal.Failure(f"{off_switch.VARIABLE} is off, so nothing was read. Unset it.")
+        raise Failure(f"{off_switch.VARIABLE} is off, so nothing was read. Unset it.")
     if off_switch.is_off(folder):
-        raise terminal.Failure(
+        raise Failure(
             "`journal.hooks` is false in this repository, so nothing was read. To change that: "
             "git config --unset journal.hooks"
         )
@@ -128,7 +130,7 @@ def _agreed(run: Run, *, yes: bool) -> Plan:
         run.choices = replace(run.choices, by_evidence=False)
         return _agreed(run, yes=False)
     if answer not in ("y", "yes"):
-        raise terminal.Failure(
+        raise Failure(
             "Nothing was sent. --dry-run shows what would be, and --yes sends it without asking."
         )
     return plan
@@ -172,7 +174,7 @@ def _review(proposal: Proposal) -> Proposal | None:
                 return replace(
                     proposal, text=secrets.mask(edited(proposal.text))[0], edited=True, read=True
                 )
-            except terminal.Failure as failure:
+            except Failure as failure:
                 terminal.complain(str(failure))
     return replace(proposal, read=True) if key == "k" else None
 
@@ -180,5 +182,5 @@ def _review(proposal: Proposal) -> Proposal | None:
 def _undo(store: str | None, run: str, as_json: bool) -> None:
     access.ask(store, lambda view: None)  # A mistyped store must not be made.
     reply = access.call(store, UNDO_LEARNING, {"import_id": run})
-    count = terminal.counted(len(reply.fields.get("withdrawn", [])), "learning")
+    count = counted(len(reply.fields.get("withdrawn", [])), "learning")
     access.report(reply, as_json, f"Withdrew {count}. `journal learnings restore` brings one back.")

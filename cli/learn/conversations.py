@@ -90,10 +90,16 @@ class Conversations:
         self._main_checkout = found.main if found else checkout
         self._notes = session_notes.by_session()
         self._every = find_all()
-        self.placer = Placer(state, caller, checkout, named=choices.folders, accepted=read.folders)
+        self.placer = Placer(
+            state,
+            caller,
+            checkout,
+            named=choices.folders,
+            accepted=read.folders,
+            by_evidence=choices.by_evidence and not choices.unasked,
+        )
         switched_on = [transcript for transcript in self._every if not self._was_off(transcript)]
-        by_evidence = choices.by_evidence and not choices.unasked
-        self.placement = self.placer.place(switched_on, by_evidence=by_evidence)
+        self.placement = self.placer.place(switched_on)
         self._models: dict[tuple[str, str], str] = {}
 
     def key_of(self, transcript: Transcript) -> str:

@@ -10,8 +10,9 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from cli import learn_settings
 from journal import JournalError, disk
+from journal.line import short_id
+from journal.location import state_folder
 from journal.store import Store
 from projections.items import Item
 from projections.learnings import learnings, readings, rules
@@ -35,7 +36,7 @@ def start(store: Store) -> None:
 
 def take(store: Store) -> list[str]:
     """A notice for each run that has saved something since the last call."""
-    files = list(learn_settings.folder().glob("learned-*.txt"))
+    files = list(state_folder().glob("learned-*.txt"))
     with suppress(OSError, JournalError):
         for file in files:
             if _told_up_to(file) is None:
@@ -51,7 +52,7 @@ def _take_once(store: Store) -> list[str]:
 
     from projections.snapshot import answer_even_if_new
 
-    with FileLock(learn_settings.folder() / "learned.lock", timeout=0):
+    with FileLock(state_folder() / "learned.lock", timeout=0):
         told = _told_up_to(_file(store)) or 0
         notices, newest = answer_even_if_new(
             store, lambda state: (_notices(store, state, told), state.tip().seq)
@@ -87,7 +88,7 @@ def _notice(run: str, folder: str, saved: list[str]) -> str:
         lines.append(
             f"No agent is shown {waiting} of them until you agree: journal learnings review"
         )
-    return "\n".join([*lines, f"To undo it: journal learn --undo {run[:8]}"])
+    return "\n".join([*lines, f"To undo it: journal learn --undo {short_id(run)}"])
 
 
 def _told_up_to(file: Path) -> int | None:
@@ -98,4 +99,4 @@ def _told_up_to(file: Path) -> int | None:
 
 def _file(store: Store) -> Path:
     name = sha256(os.fsencode(store.folder)).hexdigest()[:16]
-    return learn_settings.folder() / f"learned-{name}.txt"
+    return state_folder() / f"learned-{name}.txt"

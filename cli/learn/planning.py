@@ -53,9 +53,10 @@ class Plan:
     """By the reason, how many sessions have no known provider to be sent to."""
     scripts: int = 0
     """How many sessions had a script's prompts, which were left out."""
-    by_evidence: dict[str, int] = field(default_factory=dict)
-    unplaced: dict[str, int] = field(default_factory=dict)
-    """These two are as `Placement` has them."""
+    by_evidence: Counter[str] = field(default_factory=Counter)
+    """By folder, how many of the sessions only their own evidence ties to the project."""
+    unplaced: Counter[str] = field(default_factory=Counter)
+    """By folder, how many sessions could be any project's."""
 
     @property
     def sessions(self) -> int:
@@ -81,7 +82,7 @@ def plan(found: Conversations, cap: int) -> Plan:
 class _Planner:
     def __init__(self, found: Conversations, cap: int) -> None:
         self._found, self._cap = found, cap
-        self._plan = Plan(unplaced=dict(found.placement.unplaced))
+        self._plan = Plan(unplaced=Counter(found.placement.unplaced))
         self._taken: list[_Unread] = []
         self._whole: list[Transcript] = []
         """Those of which the plan leaves nothing unread."""
@@ -109,11 +110,7 @@ class _Planner:
         for transcript in self._whole:
             batch = last_batch.get(transcript, plan.batches[-1])
             batch.finished[found.key_of(transcript)] = transcript.size
-        folders = {transcript.folder for transcript in last_batch}
-        by_evidence = found.placement.by_evidence
-        plan.by_evidence = {path: count for path, count in by_evidence.items() if path in folders}
-        accepted = [*plan.by_evidence, *found.choices.folders]
-        plan.batches[0].folders = [found.placer.mark(folder) for folder in accepted]
+        plan.batches[0].folders = found.placer.marks(plan.by_evidence)
         _add_earlier(plan.batches, found)
         return plan
 
@@ -121,8 +118,7 @@ class _Planner:
         """Add as much of its unread part as fits. Raises `Stays`."""
         plan = self._plan
         plan.scripts += opened.has_scripts
-        for folder in opened.unplaced - {transcript.folder}:
-            plan.unplaced[folder] = plan.unplaced.get(folder, 0) + 1
+        plan.unplaced.update(opened.unplaced - {transcript.folder})
         read = self._found.read.messages
         unread = [said for said in opened.prompts if digest(said[0].id) not in read]
         if unread:
@@ -132,6 +128,8 @@ class _Planner:
             if fitting:
                 self._taken.append(_Unread(fitting, route))
                 plan.assumed.update([route.provider] if assumed else [])
+                folders = {transcript.folder, *(prompt.folder for prompt, _ in unread)}
+                plan.by_evidence.update(folders & self._found.placer.by_evidence)
             if len(fitting) < len(unread):
                 plan.left += 1
                 return

@@ -11,7 +11,9 @@ from cli.learn import models
 from cli.learn.planning import Plan
 from cli.learn.run import Run, size_of
 from cli.memory.learnings.printing import say_detail
+from journal.line import short_id
 from server.learnings.proposals import Proposal
+from server.text.display import counted, one_line
 
 _FOLDERS_NAMED = 10
 
@@ -21,8 +23,8 @@ def size(run: Run, plan: Plan, say: Callable[[str], None]) -> None:
     routes = list(dict.fromkeys(batch.route for batch in plan.batches))
     tokens = sum(size_of(batch.route, run.request(batch)) for batch in plan.batches)
     say(
-        f"{terminal.counted(plan.sessions, 'session')} to read: about {tokens:,} tokens in "
-        f"{terminal.counted(len(plan.batches), 'request')}, to "
+        f"{counted(plan.sessions, 'session')} to read: about {tokens:,} tokens in "
+        f"{counted(len(plan.batches), 'request')}, to "
         f"{' and '.join(dict.fromkeys(map(str, routes)))}."
     )
     for provider, count in plan.assumed.items():
@@ -30,7 +32,7 @@ def size(run: Run, plan: Plan, say: Callable[[str], None]) -> None:
     for file in dict.fromkeys(filter(None, map(models.added_file, routes))):
         say(f"Its client adds {file} to each request.")
     if plan.by_evidence:
-        say("By the commits and files in their sessions, these folders were this project's:")
+        say("To judge by their sessions, these folders were this project's:")
         for folder, count in plan.by_evidence.items():
             say(_folder_line(folder, count))
 
@@ -74,7 +76,7 @@ def proposal(proposed: Proposal) -> None:
     if proposed.files:
         say_detail(f"files: {', '.join(proposed.files)}")
     for id_, text in proposed.supersedes.items():
-        say_detail(f"replaces {id_[:8]}: {text}", "yellow")
+        say_detail(f"replaces {short_id(id_)}: {text}", "yellow")
     if proposed.demoted:
         say_detail("proposed as a rule, but it has no word in common with yours", "yellow")
 
@@ -93,16 +95,16 @@ def results(run: Run, plan: Plan, as_json: bool) -> None:
 
 def what_is_left(run: Run, plan: Plan) -> None:
     if plan.left:
-        left = terminal.counted(plan.left, "more session")
+        left = counted(plan.left, "more session")
         terminal.say(f"{left} did not fit. Run this again, or raise --max-tokens.")
     elif not (plan.batches or plan.problems or plan.staying):
         terminal.say("Nothing new in this project's Claude Code, Codex and Gemini CLI transcripts.")
     for reason, count in plan.staying.items():
-        terminal.say(f"Not sent: {terminal.counted(count, 'session')}, as {reason}.")
+        terminal.say(f"Not sent: {counted(count, 'session')}, as {reason}.")
     if plan.staying:
         terminal.say("To name a model for those: journal learn --with COMMAND")
     if plan.scripts:
-        sessions = terminal.counted(plan.scripts, "session")
+        sessions = counted(plan.scripts, "session")
         terminal.say(f"Left out: a script's prompts in {sessions}. --scripts reads them.")
     if plan.unplaced:
         _unplaced(plan, PurePath(run.folder).name)
@@ -112,8 +114,8 @@ def _saved(run: Run) -> None:
     new = [saved for saved in run.saved if not saved.again]
     rules = sum(saved.rule for saved in new)
     terminal.say(
-        f"\nSaved {terminal.counted(rules, 'rule')} and "
-        f"{terminal.counted(len(new) - rules, 'learning')}; {len(run.saved) - len(new)} said "
+        f"\nSaved {counted(rules, 'rule')} and "
+        f"{counted(len(new) - rules, 'learning')}; {len(run.saved) - len(new)} said "
         f"again, {run.skipped} skipped. It took about {run.tokens:,} tokens."
     )
     if waiting := sum(saved.waiting for saved in new):
@@ -124,13 +126,13 @@ def _saved(run: Run) -> None:
     for saved in new:
         if saved.demoted:
             terminal.say(
-                f"{saved.learning_id[:8]} was proposed as a rule, and saved as a plain learning: "
-                "it has no word in common with what you typed."
+                f"{short_id(saved.learning_id)} was proposed as a rule, and saved as a plain "
+                "learning: it has no word in common with what you typed."
             )
     for why, count in run.dropped.items():
         terminal.say(f"Dropped {count} {why}.")
     if new:
-        terminal.say(f"To undo it: journal learn --undo {run.id[:8]}")
+        terminal.say(f"To undo it: journal learn --undo {short_id(run.id)}")
 
 
 def _unplaced(plan: Plan, checkout_name: str) -> None:
@@ -149,7 +151,7 @@ def _unplaced(plan: Plan, checkout_name: str) -> None:
 
 
 def _folder_line(folder: str, sessions: int) -> str:
-    return f"  {terminal.one_line(folder, 300)} ({terminal.counted(sessions, 'session')})"
+    return f"  {one_line(folder, 300)} ({counted(sessions, 'session')})"
 
 
 def _plan_as_json(plan: Plan) -> dict[str, object]:

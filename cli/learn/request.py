@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, zip_longest
 
 from cli.learn.conversations import Exchange
+from journal.line import short_id
 from projections.items import Item
 from projections.learnings import learnings
 from projections.learnings.visible import Visible
@@ -62,8 +63,8 @@ def text(
 
     standing = dict.fromkeys([*visible.pins(), *visible.rules()])
     related = [found for found in _related(view, visible, sessions) if found not in standing]
-    saved_rules = (f"{rule.id[:8]} {whole(rule)}" for rule in standing)
-    saved_learnings = (f"{learning.id[:8]} {whole(learning)}" for learning in related)
+    saved_rules = (f"{short_id(rule.id)} {whole(rule)}" for rule in standing)
+    saved_learnings = (f"{short_id(learning.id)} {whole(learning)}" for learning in related)
     declined = (f"- {whole(learning)}" for learning in proposals.declined(visible))
     sections = {
         "Saved rules": _those_that_fit(saved_rules, _RULE_TOKENS),

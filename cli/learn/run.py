@@ -9,13 +9,13 @@ from uuid import uuid4
 import msgspec
 from filelock import FileLock, Timeout
 
-from cli import learn_settings
 from cli.learn import answer, models, planning, request
 from cli.learn.conversations import AlreadyRead, Choices, Conversations
 from cli.learn.failures import NOTHING_WAS_SPENT, ModelError
 from cli.learn.planning import Batch, Plan
 from cli.learn.routes import Route
 from journal import JournalError, disk, known_logs
+from journal.location import state_folder
 from journal.store import Store
 from projections.learnings import readings
 from projections.learnings.readings import Reading
@@ -49,8 +49,8 @@ Review = Callable[[Proposal], Proposal | None]
 @contextmanager
 def alone() -> Iterator[None]:
     """Two runs at once would send the same messages, and pay twice. Raises `AnotherRun`."""
-    disk.make_folder(learn_settings.folder())
-    lock = FileLock(learn_settings.folder() / "learn.lock", timeout=0)
+    disk.make_folder(state_folder())
+    lock = FileLock(state_folder() / "learn.lock", timeout=0)
     try:
         lock.acquire()
     except Timeout:

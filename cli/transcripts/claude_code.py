@@ -104,7 +104,9 @@ class ClaudeCode(Parser):
                     self._commands[call] = command
                 case {"type": "tool_result", "tool_use_id": str(call)} if call in self._commands:
                     output = "\n".join(texts(block.get("content")))
-                    yield Trace("command", self._commands.pop(call), output)
+                    yield Trace(
+                        "command", self._commands.pop(call), output, string(line.get("cwd"))
+                    )
 
     def _from_user(self, content: object, line: Json) -> Message | None:
         in_results = [self._in_result(block, line) for block in mappings(content)]

@@ -1,7 +1,7 @@
 """Whether the sessions of a folder that has gone worked in a given repository."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import islice
@@ -11,7 +11,7 @@ from cli.transcripts.finding import Transcript
 from server.checkout.git import Git
 
 _TRANSCRIPTS, _TRACES = 20, 500
-"""How many of a folder's are looked at, and how much of each."""
+"""How many of a folder's last transcripts are looked at, and how much of each."""
 _GIT_SECONDS = 20.0
 _SHARE_OF_COMMITS = 0.1
 """Among hundreds of short ids, one could be in any large repository by chance."""
@@ -30,16 +30,16 @@ class Evidence:
     def __init__(self, checkout: str) -> None:
         self._checkout = checkout
 
-    def shows_ours(self, folder: str, transcripts: Iterable[Transcript]) -> bool:
+    def shows_ours(self, folder: str, transcripts: Sequence[Transcript]) -> bool:
         """Whether the folder's sessions printed this repository's commits, or touched its files."""
         commits: set[str] = set()
         files: set[str] = set()
-        for transcript in islice(transcripts, _TRANSCRIPTS):
+        for transcript in transcripts[-_TRANSCRIPTS:]:
             with suppress(OSError):
                 for trace in islice(reading.traces(transcript.path), _TRACES):
                     if trace.kind == "file":
                         files.add(_below(folder, trace.text))
-                    elif _is_git_in(folder, trace.text):
+                    elif _is_git_in(folder, trace.text, trace.folder or transcript.folder):
                         commits.update(_COMMIT.findall(trace.output))
         return self._has_enough_of_files(files) or self._has_enough_of_commits(commits)
 
@@ -69,7 +69,9 @@ def _below(folder: str, path: str) -> str:
     return "" if re.match(r"[/~]|\.\.|[A-Za-z]:", path) else path
 
 
-def _is_git_in(folder: str, command: str) -> bool:
+def _is_git_in(folder: str, command: str, ran_in: str) -> bool:
     """Whether the command prints commits, and not those of a repository in some other folder."""
+    if ran_in != folder:
+        return False  # Even a subfolder could be one repository among several.
     elsewhere = [path for path in _GOES_ELSEWHERE.findall(command) if path.rstrip("/") != folder]
     return not elsewhere and _RUNS_GIT.search(command) is not None

@@ -31,6 +31,8 @@ class Trace(NamedTuple):
     text: str
     """The path that a tool read or wrote, or the command that it ran."""
     output: str = ""
+    folder: str = ""
+    """Where the command ran, if the line says."""
 
 
 class Parser:

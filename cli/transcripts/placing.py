@@ -7,13 +7,14 @@ seen projects, a folder that the user accepted before, and the evidence in its f
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import takewhile
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from cli.transcripts import reading
 from cli.transcripts.evidence import Evidence
@@ -32,14 +33,11 @@ from server.refusal import Invalid
 _MADE_WITH_A_CLONE = ("description", "objects/info", "objects/pack", "refs/tags")
 
 
-@dataclass
-class Placement:
-    transcripts: list[Transcript] = field(default_factory=list)
+class Placement(NamedTuple):
+    transcripts: list[Transcript]
     """Those that began or ended in the project, in the order that they were given."""
-    by_evidence: dict[str, int] = field(default_factory=dict)
-    """The folders that only their transcripts tie to the project, each with its count of those."""
-    unplaced: dict[str, int] = field(default_factory=dict)
-    """The same for the folders that could be any project's."""
+    unplaced: dict[str, int]
+    """The folders that could be any project's, each with its number of sessions."""
 
 
 class Placer:
@@ -53,13 +51,16 @@ class Placer:
         *,
         named: Sequence[str] = (),
         accepted: Collection[str] = (),
+        by_evidence: bool = False,
     ) -> None:
-        """`named` are the user's folders, and `accepted` the results of `mark` on earlier runs."""
-        self._state, self._checkout = state, checkout
+        """`named` are the user's folders, and `accepted` the results of `marks` on earlier runs."""
+        self._state = state
         # A name from the environment would make every folder on the machine this project.
         self._caller = replace(caller, project_name="")
         self._named, self._accepted = named, accepted
-        self._by_evidence: set[str] = set()
+        self.by_evidence: set[str] = set()
+        """The folders that only their sessions have so far tied to the project."""
+        self._evidence = Evidence(checkout) if by_evidence else None
         self._sightings: dict[str, list[tuple[int, ProjectSeen]]] = defaultdict(list)
         for seq, seen in projects.sightings(state):
             self._sightings[seen.path].append((seq, seen))
@@ -68,23 +69,28 @@ class Placer:
         self._find = cache(self._folder_at)
         self._is_ours = cache(self._locates_to_ours)
         self._arrival = cache(self._time_of_arrival)
+        self._judge_moved = cache(self._judge_a_move_to_a_gone_folder)
         self._is_off = cache(off_switch.is_off)
 
-    def place(self, transcripts: Sequence[Transcript], *, by_evidence: bool) -> Placement:
+    def place(self, transcripts: Sequence[Transcript]) -> Placement:
         """Give it the transcripts oldest first."""
-        unknown: dict[str, list[Transcript]] = defaultdict(list)
+        by_folder: dict[str, list[Transcript]] = defaultdict(list)
         for transcript in transcripts:
-            if transcript.folder and self._judge_start(transcript) is None:
-                unknown[transcript.folder].append(transcript)
-        placement, evidence = Placement(), Evidence(self._checkout)
-        for folder, its_own in unknown.items():
-            if by_evidence and evidence.shows_ours(folder, reversed(its_own)):
-                self._by_evidence.add(folder)
-                placement.by_evidence[folder] = len(its_own)
+            if transcript.folder and not self._still_there(transcript.folder, transcript):
+                by_folder[transcript.folder].append(transcript)
+        unplaced = {}
+        for folder, its_own in by_folder.items():
+            judgements = [self._judge_start(transcript) for transcript in its_own]
+            if None not in judgements:
+                continue
+            # If the log has some of a folder's sessions, and all as ours, that is evidence too.
+            is_vouched_for = True in judgements and False not in judgements
+            unknown = [one for one, known in zip(its_own, judgements, strict=True) if known is None]
+            if self._evidence and (is_vouched_for or self._evidence.shows_ours(folder, unknown)):
+                self.by_evidence.add(folder)
             else:
-                placement.unplaced[folder] = len(its_own)
-        placement.transcripts = list(filter(self._may_have_some_of_ours, transcripts))
-        return placement
+                unplaced[folder] = len(unknown)
+        return Placement(list(filter(self._may_have_some_of_ours, transcripts)), unplaced)
 
     def judge(self, transcript: Transcript, folder: str) -> bool | None:
         """Whose the words are that were typed in that folder of a session."""
@@ -100,7 +106,7 @@ class Placer:
         # A subfolder, or a scratch folder, belongs with the session.
         if there or PurePath(folder).is_relative_to(transcript.folder):
             return self._judge_start(transcript)
-        return self._judge_gone(folder)
+        return self._judge_moved(transcript, folder)
 
     def own_folder(self, transcript: Transcript) -> str:
         """The folder that a session began in, unless that has gone or is another checkout now."""
@@ -111,9 +117,10 @@ class Placer:
             else ""
         )
 
-    def mark(self, folder: str) -> str:
-        """What to record once the user has accepted that the folder was this project's."""
-        return workspace.digest(str(PurePath(folder)), self._place.project)
+    def marks(self, by_evidence: Iterable[str]) -> list[str]:
+        """What to record once the user has accepted these folders, and those that they named."""
+        accepted = [*by_evidence, *map(_and_all_below, self._named)]
+        return [workspace.digest(folder, self._place.project) for folder in accepted]
 
     def _may_have_some_of_ours(self, transcript: Transcript) -> bool:
         if not (transcript.folder or transcript.remote):
@@ -149,11 +156,18 @@ class Placer:
         seen = self._projects_once_around(folder)
         if seen and (seen <= self._ours or seen.isdisjoint(self._ours)):
             return seen <= self._ours
-        around = map(str, (PurePath(folder), *PurePath(folder).parents))
-        marks = (workspace.digest(path, project) for path in around for project in self._ours)
-        if folder in self._by_evidence or any(mark in self._accepted for mark in marks):
+        path = PurePath(folder)
+        around = [folder, *map(_and_all_below, (path, *path.parents))]
+        marks = (workspace.digest(place, project) for place in around for project in self._ours)
+        if folder in self.by_evidence or any(mark in self._accepted for mark in marks):
             return True
         return None
+
+    def _judge_a_move_to_a_gone_folder(self, transcript: Transcript, folder: str) -> bool | None:
+        is_unknown = self._judge_gone(folder) is None
+        if is_unknown and self._evidence and self._evidence.shows_ours(folder, [transcript]):
+            self.by_evidence.add(folder)
+        return self._judge_gone(folder)
 
     def _projects_once_around(self, folder: str) -> set[str]:
         """Those that the log has seen at a folder that has gone, or in a checkout around it."""
@@ -220,6 +234,10 @@ class Placer:
 
     def _is_named(self, folder: str) -> bool:
         return any(PurePath(folder).is_relative_to(named) for named in self._named)
+
+
+def _and_all_below(folder: str | PurePath) -> str:
+    return str(PurePath(folder, "**"))
 
 
 def _time_made(checkout: Folder) -> float:

@@ -8,9 +8,8 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_state_path
-
 from journal import JournalError, disk
+from journal.location import state_folder
 from server.hooks.input import digest
 
 OFF = "off"
@@ -46,4 +45,4 @@ def by_session() -> dict[str, set[str]]:
 
 
 def _file() -> Path:
-    return user_state_path("reasoning-journal", appauthor=False) / "sessions.txt"
+    return state_folder() / "sessions.txt"

@@ -50,14 +50,14 @@ class Conversations:
         reads = [{"type": "tool_use", "input": {"file_path": str(file)}} for file in files]
         self.answered(session, *reads)
 
-    def ran(self, session, command, output):
+    def ran(self, session, command, output, **more):
         self.answered(session, {"type": "tool_use", "id": "call", "input": {"command": command}})
         result = {"type": "tool_result", "tool_use_id": "call", "content": output}
-        self._append(session, "user", {"content": [result]})
+        self._append(session, "user", {"content": [result]}, **more)
 
-    def _append(self, session, kind, message):
+    def _append(self, session, kind, message, **more):
         with (self.folder / f"{session}.jsonl").open("a", encoding="utf-8") as file:
-            file.write(json.dumps({"type": kind, "message": message}) + "\n")
+            file.write(json.dumps({"type": kind, "message": message, **more}) + "\n")
 
 
 def codex_session(home, session, folder, *typed, day=1, copy_of=None, model="its-own", **header):

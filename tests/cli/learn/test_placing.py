@@ -70,6 +70,25 @@ def test_the_log_places_a_session_whose_folder_has_gone(
     assert sent(other) == ["Typed in theirs"]
 
 
+def test_the_logged_sessions_of_a_folder_are_evidence_for_its_others(
+    said, plan, shop, gone, store, agent
+):
+    logged(store, agent, "logged", shop)
+    said.add("before-set-up", "Hello", cwd=gone)
+    assert plan(shop)["sessions"] == 0
+    said.add("logged", "Hello again", cwd=gone)
+    assert plan(shop)["folders_by_evidence"] == {str(gone): 2}
+
+
+def test_evidence_counts_for_the_folder_that_a_session_was_in_at_the_time(
+    said, sent, shop, gone, tmp_path
+):
+    said.add("one", "Before the move", cwd=tmp_path / "also-gone")
+    said.add("one", "After the move", cwd=gone)
+    said.ran("one", "git rev-parse HEAD", shop.git("rev-parse", "HEAD"), cwd=str(gone))
+    assert sent(shop) == ["After the move"]
+
+
 def test_a_renamed_checkout_keeps_the_sessions_of_its_old_path(said, sent, shop, agent):
     agent.learn("So that the log has seen it", workspace_path=shop.path)
     said.add("top", "At the top", cwd=shop.path)
@@ -162,8 +181,10 @@ def test_the_background_takes_such_a_folder_only_once_it_was_accepted(
     assert model.requests == []
     learn(flags=("--workspace", shop.path))
     add_sessions("afterwards")
+    said.add("nested", "Typed in a repository below it", cwd=gone / "vendor")
     in_background(shop.path)
     assert "Typed afterwards" in model.requests[1]
+    assert "below it" not in model.requests[1]
 
 
 def test_a_folder_that_cannot_be_placed_is_named_and_can_be_claimed(

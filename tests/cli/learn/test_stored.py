@@ -2,7 +2,7 @@
 
 import pytest
 
-from cli import learn_settings
+from journal.location import state_folder
 from tests.support import postgres
 from tests.support.inline import holding
 
@@ -67,7 +67,7 @@ def test_a_redacted_secret_is_not_kept_told_or_sent_again(
 
 
 def test_a_notice_that_an_older_release_left_is_deleted_unread(hooked):
-    (old := learn_settings.folder() / "learned-0123456789abcdef.txt").write_text(TYPED)
+    (old := state_folder() / "learned-0123456789abcdef.txt").write_text(TYPED)
     assert hooked("session-start") == {}
     assert not old.exists()
 
