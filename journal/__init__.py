@@ -20,12 +20,21 @@ if TYPE_CHECKING:
     from journal.version import __version__
 
 __all__ = ["Event", "Head", "JournalError", "LogDamaged", "Report", "__version__", "read", "verify"]
+_MODULES = {
+    "Event": "journal.line",
+    "Head": "journal.line",
+    "JournalError": "journal.errors",
+    "LogDamaged": "journal.errors",
+    "Report": "journal.verification",
+    "__version__": "journal.version",
+    "read": "journal.api",
+    "verify": "journal.api",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        """They load at their first use, so that a hook does not wait for them."""
-        for module in ("version", "errors", "line", "verification", "api") * (name in __all__):
-            if found := getattr(import_module(f"journal.{module}"), name, None):
-                return found
-        raise AttributeError(f"module 'journal' has no attribute {name!r}")
+        """Load a public name at its first use, so that a hook does not wait for it."""
+        if name not in _MODULES:
+            raise AttributeError(f"module 'journal' has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name]), name)

@@ -11,10 +11,13 @@ NO_WINDOW = 0x08000000 if os.name == "nt" else 0
 
 
 class Child:
-    """The module calls `join` to get the store. One that cannot be started is not running."""
+    """A process that runs `python -m MODULE` on a store. The module calls `join` to get the store.
+
+    If it cannot be started, nothing is raised, and `is_running` is false.
+    """
 
     def __init__(self, module: str, store: Store, *arguments: str, detached: bool = False) -> None:
-        """A `detached` child is silent, and is not stopped by a signal to its parent's group."""
+        """Start it. A `detached` child is silent, and outlives a signal to its parent's group."""
         import subprocess
 
         self._process: subprocess.Popen[bytes] | None = None
@@ -45,7 +48,10 @@ class Child:
 
 
 def join(*, detached: bool = False) -> Store:
-    """In the child: its parent's store. Unless `detached`, the process ends with its parent."""
+    """In the child, return the store that its parent sent.
+
+    Unless `detached`, the child then ends as soon as its parent does.
+    """
     store = find_store(os.fsdecode(bytes.fromhex(sys.stdin.readline())))
     if not detached:
         threading.Thread(target=_exit_at_end_of, args=[detach_stdin()], daemon=True).start()
@@ -53,12 +59,13 @@ def join(*, detached: bool = False) -> Store:
 
 
 def _exit_at_end_of(pipe: int) -> None:
+    """End this process when the pipe closes, which it does when the parent ends."""
     os.read(pipe, 1)
     os._exit(0)
 
 
 def detach_stdin() -> int:
-    """A descriptor for standard input, leaving descriptor 0 at the null device.
+    """Return a new descriptor for standard input, and point descriptor 0 at the null device.
 
     On Windows a library that is being loaded, such as numpy's, asks about descriptor 0, and waits
     for as long as another thread is reading it. Child processes cannot take our input either.

@@ -12,11 +12,12 @@ from typing import TypeVar
 T = TypeVar("T")
 _BINARY = getattr(os, "O_BINARY", 0)
 _UNSUPPORTED = (errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL, errno.ENOTTY)
-_PAUSES = (0.02,) * 50 if sys.platform == "win32" else ()
+_RETRY_PAUSES = (0.02,) * 50 if sys.platform == "win32" else ()
 
 
 @contextmanager
 def opened(path: Path, flags: int) -> Iterator[int]:
+    """A descriptor for the file, in binary mode. A new file is its owner's alone."""
     descriptor = _open(path, flags | _BINARY)
     try:
         yield descriptor
@@ -39,7 +40,10 @@ def _is_root() -> bool:
 
 
 def give_to_owner(made: Path | int, like: Path) -> None:
-    """What root makes in a user's store must be that user's, or it locks them out."""
+    """When run as root, give a new file the owner of `like`. Otherwise do nothing.
+
+    A file of root's in a user's store would lock them out.
+    """
     if sys.platform != "win32" and _is_root():
         with suppress(OSError):
             owner = like.stat()
@@ -47,12 +51,14 @@ def give_to_owner(made: Path | int, like: Path) -> None:
 
 
 def write(descriptor: int, data: bytes) -> None:
+    """Write all of the data, in as many system calls as it takes."""
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(descriptor, rest) :]
 
 
 def sync(descriptor: int) -> None:
+    """Wait until what was written to the file would survive a power cut."""
     if sys.platform == "darwin":
         import fcntl
 
@@ -77,7 +83,7 @@ def sync_folder(folder: Path) -> None:
 
 
 def sync_path(folder: Path) -> None:
-    """As `sync_folder`, and the way to it too: whoever made a folder may have died at once."""
+    """Sync the folder and every folder above it: whoever made one may have died at once."""
     sync_folder(folder)
     for above in folder.parents:
         try:
@@ -89,11 +95,13 @@ def sync_path(folder: Path) -> None:
 
 
 def truncate(descriptor: int, size: int) -> None:
+    """Cut the file to this size, durably."""
     os.ftruncate(descriptor, size)
     sync(descriptor)
 
 
 def make_folder(folder: Path) -> None:
+    """Make the folder and its parents, for their owner alone, unless they exist."""
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -106,7 +114,7 @@ def replace(path: Path, chunks: Iterable[bytes]) -> None:
     draft = path.with_name(f".{path.name}.{os.urandom(8).hex()}.tmp")
     try:
         with opened(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC) as descriptor:
-            _take_after(descriptor, path)
+            _copy_permissions(descriptor, path)
             for chunk in chunks:
                 write(descriptor, chunk)
             sync(descriptor)
@@ -116,8 +124,8 @@ def replace(path: Path, chunks: Iterable[bytes]) -> None:
     sync_path(path.parent)
 
 
-def _take_after(descriptor: int, old: Path) -> None:
-    """Whoever could use the old file can use the new one."""
+def _copy_permissions(descriptor: int, old: Path) -> None:
+    """Give the new file the old one's mode and group, and its owner too if we are root."""
     if sys.platform != "win32":
         with suppress(OSError):
             stat = old.stat()
@@ -126,8 +134,11 @@ def _take_after(descriptor: int, old: Path) -> None:
 
 
 def patiently(action: Callable[[], T]) -> T:
-    """Windows refuses to replace a file that is open, and to open one that is being replaced."""
-    for pause in _PAUSES:
+    """Run the action. On Windows, retry for a second while it raises `PermissionError`.
+
+    Windows refuses to replace a file that is open, and to open one that is being replaced.
+    """
+    for pause in _RETRY_PAUSES:
         try:
             return action()
         except PermissionError:

@@ -43,5 +43,5 @@ BYTES_A_TOKEN = 4
 
 
 def tokens(text: str) -> int:
-    """About how many a model counts in it."""
-    return -(-len(text.encode()) // BYTES_A_TOKEN)
+    """An estimate of how many tokens a model counts in the text, rounded up."""
+    return (len(text.encode()) + BYTES_A_TOKEN - 1) // BYTES_A_TOKEN

@@ -71,12 +71,12 @@ class Event(msgspec.Struct, frozen=True, gc=False):
     @property
     def facts(self) -> list[dict[str, Any]]:
         """What the event established; each has its tag under "type"."""
-        return [_object(raw) for raw in self.head.facts]
+        return [_decode_object(raw) for raw in self.head.facts]
 
     @property
     def body(self) -> dict[str, Any]:
         """The event's free text."""
-        return _object(self.raw_body)
+        return _decode_object(self.raw_body)
 
     @property
     def raw_body(self) -> bytes:
@@ -99,14 +99,15 @@ class Draft(msgspec.Struct, frozen=True):
 
 
 class BadLine(ValueError):
-    """The message is the cause, as a clause."""
+    """A line is not a valid event. The message is the cause, as a clause."""
 
 
 _encode = msgspec.json.Encoder().encode
 _decode_head = msgspec.json.Decoder(Head).decode
 
 
-def _object(raw: bytes | msgspec.Raw) -> dict[str, Any]:
+def _decode_object(raw: bytes | msgspec.Raw) -> dict[str, Any]:
+    """The JSON object in these bytes, or an empty one if they hold anything else."""
     # A log from elsewhere may hash correctly and still hold anything.
     try:
         value = msgspec.json.decode(raw)
@@ -116,6 +117,7 @@ def _object(raw: bytes | msgspec.Raw) -> dict[str, Any]:
 
 
 def timestamp(moment: datetime) -> str:
+    """The time as a head stores it: in UTC, to the microsecond, so that it sorts as text."""
     return moment.astimezone(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
 
 
@@ -129,11 +131,15 @@ def new_salt() -> str:
 
 
 def encode_body(fields: dict[str, Any]) -> bytes:
-    """The salt keeps `sum` from confirming a guess at text that was masked later."""
+    """The bytes of a body with these fields, and a new salt.
+
+    The salt keeps `sum` from confirming a guess at text that was masked later.
+    """
     return _encode({"salt": new_salt(), **fields})
 
 
 def body_start(line: bytes) -> int:
+    """The offset in a valid line at which its body begins."""
     return line.index(_BODY, _HEAD_START) + len(_BODY)
 
 
@@ -146,7 +152,7 @@ def framed(drafts: Iterable[Draft], tip: Position, ts: str) -> Iterator[Event]:
     """As `frame`, one at a time."""
     prev = tip.hash
     for count, (draft, following) in enumerate(pairwise(chain(drafts, [None])), 1):
-        assert draft is not None
+        assert draft is not None  # Only `following` can be the None that marks the end.
         head = Head(
             v=FORMAT,
             seq=tip.seq + count,
@@ -167,28 +173,33 @@ def framed(drafts: Iterable[Draft], tip: Position, ts: str) -> Iterator[Event]:
 
 
 def parse(line: bytes, place: int = 0) -> tuple[Event, str]:
-    """Check a line's frame and hash. Returns the event and the digest of its body as found."""
+    """Check a line's frame and hash, or raise `BadLine`. Returns the event and its body's digest.
+
+    The caller compares that digest with `head.sum`: they differ after damage or a redaction.
+    """
     if line[-1:] != b"\n":  # The last line of a log may lack it.
         line += b"\n"
-    split = line.find(_BODY, _HEAD_START)
-    stored = line[_HEAD_START:split]
-    digest = sha256(stored).hexdigest()
-    if split < 0 or not line.startswith(_OPEN + digest.encode() + _HEAD) or line[-2:] != b"}\n":
+    body_at = line.find(_BODY, _HEAD_START)
+    stored_head = line[_HEAD_START:body_at]
+    digest = sha256(stored_head).hexdigest()
+    if body_at < 0 or not line.startswith(_OPEN + digest.encode() + _HEAD) or line[-2:] != b"}\n":
         raise BadLine(diagnose(line))
     try:
-        head = _decode_head(stored)
+        head = _decode_head(stored_head)
         if head.v == FORMAT and datetime.fromisoformat(head.ts).tzinfo is not UTC:
             raise ValueError("its time is not in UTC")
     except (ValueError, RecursionError) as error:
         raise BadLine(f"the head is not valid ({error!s:.200})") from error
-    return Event(digest, head, line, place), sha256(line[split + len(_BODY) : -2]).hexdigest()
+    return Event(digest, head, line, place), sha256(line[body_at + len(_BODY) : -2]).hexdigest()
 
 
-def starts_event(start: bytes, hash_: str) -> bool:
-    return start.startswith(_OPEN + hash_.encode())
+def starts_event(line: bytes, hash_: str) -> bool:
+    """Whether the line starts as that of the event with this hash does. Nothing is hashed."""
+    return line.startswith(_OPEN + hash_.encode())
 
 
 def is_utf16(data: bytes) -> bool:
+    """Whether the data starts with a UTF-16 byte order mark, or with `{"h` in UTF-16."""
     return data.startswith((b"\xff\xfe", b"\xfe\xff", b'{\0"\0h', b'\0{\0"\0h'))
 
 

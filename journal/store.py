@@ -17,6 +17,8 @@ _OTHER_ADDRESS = re.compile(r"""^["'\s]*(?:[\w+.:-]{2,}://|postgres(?:ql)?:/)|(?
 
 @dataclass(frozen=True)
 class Store:
+    """A log, with the local folder that holds what is derived from it."""
+
     log: Log
     folder: Path
     """Holds cache/ and quarantine/."""
@@ -28,6 +30,7 @@ class Store:
     """Whether other machines write to it, so that a path alone says neither what nor who."""
 
     def existing_log(self) -> Log:
+        """The log. Raises `JournalError` if there is none yet."""
         if not self.log.exists():
             what = "the database" if self.shared else "the folder that holds log/"
             raise JournalError(
@@ -38,15 +41,15 @@ class Store:
 
 
 def find_store(location: str | os.PathLike[str] | None = None) -> Store:
-    """Touches nothing."""
-    given = chosen(location)
-    if _DATABASE.match(given):
-        return _database(given)
-    if _OTHER_ADDRESS.search(given):
+    """The store at this folder or URL, or the default one. It creates and connects nothing."""
+    address = chosen(location)
+    if _DATABASE.match(address):
+        return _database_store(address)
+    if _OTHER_ADDRESS.search(address):
         raise JournalError(
             "A store is a folder, or a URL that starts with postgresql://.", "Pass one of those."
         )
-    root = Path(os.path.realpath(os.path.expanduser(given)))
+    root = Path(os.path.realpath(os.path.expanduser(address)))
     try:
         return Store(FileLog(root), root, str(root), str(root))
     except OSError as error:
@@ -55,7 +58,7 @@ def find_store(location: str | os.PathLike[str] | None = None) -> Store:
         ) from error
 
 
-def _database(url: str) -> Store:
+def _database_store(url: str) -> Store:
     try:
         from journal.postgres import address
         from journal.postgres.log import PostgresLog
@@ -64,6 +67,6 @@ def _database(url: str) -> Store:
             "A PostgreSQL store needs psycopg.",
             "Install reasoning-journal with its `postgres` extra.",
         ) from error
-    found = address.parse(url)
-    folder = state_folder() / "stores" / found.key
-    return Store(PostgresLog(found), folder, found.label, url, shared=True)
+    database = address.parse(url)
+    folder = state_folder() / "stores" / database.key
+    return Store(PostgresLog(database), folder, database.label, url, shared=True)

@@ -29,6 +29,7 @@ class Stale(msgspec.Struct, frozen=True, omit_defaults=True):
     to: str | None = None
 
     def phrase(self, quote: Callable[[str], str] = str) -> str:
+        """What happened to it, in words. `quote` is applied to each name."""
         what = quote(self.what)
         if self.change == "gone":
             return f"{what} is gone"
@@ -38,6 +39,8 @@ class Stale(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class FileChange(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One file that differs from its commit."""
+
     path: str
     was: str | None = None
     """Its path before a rename."""
@@ -49,6 +52,8 @@ class FileChange(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class Code(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What an event records of its checkout."""
+
     commit: str | None = None
     branch: str | None = None
     at: float | None = None
@@ -71,7 +76,7 @@ class Code(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 def code_in(body: dict[str, Any]) -> Code | None:
-    """A body promises no shape, so one that does not fit reads as none."""
+    """What the body records of its checkout. None if it has no such record, or a malformed one."""
     try:
         return msgspec.convert(body.get(KEY), Code)
     except msgspec.ValidationError:

@@ -40,17 +40,20 @@ class FairLock:
     def __init__(self, folder: Path) -> None:
         self._lock = folder / "lock"
         self._next = folder / "lock.next"
-        self._given_up: threading.Thread | None = None
+        self._abandoned_waiter: threading.Thread | None = None
+        """A thread that is still in the queue for an earlier call, which stopped waiting."""
 
     @contextmanager
     def taken(self, seconds: float) -> Iterator[None]:
-        """Raises `LockBusy` after `seconds`, and `OSError` where files cannot be locked."""
+        """Hold the lock. Raises `LockBusy` after `seconds`, and `OSError` if files cannot be
+        locked.
+        """
         from filelock import unlock_descriptor  # Commands that only read start sooner without it.
 
         deadline = time.monotonic() + seconds
         with disk.opened(self._lock, _FLAGS) as lock:
-            with disk.opened(self._next, _FLAGS) as place:
-                self._queue(place, lock, deadline)
+            with disk.opened(self._next, _FLAGS) as queue:
+                self._wait_for_turn(queue, lock, deadline)
                 if not _poll(lock, deadline):
                     raise LockBusy(seconds)
             try:
@@ -58,26 +61,32 @@ class FairLock:
             finally:
                 unlock_descriptor(lock)
 
-    def _queue(self, place: int, lock: int, deadline: float) -> None:
-        """Wait in the kernel, which costs nothing: dozens of pollers slow the one that works."""
+    def _wait_for_turn(self, queue: int, lock: int, deadline: float) -> None:
+        """Return once we are first in the queue, the queue is stuck, or the deadline has passed.
+
+        It waits in the kernel, which costs nothing: dozens of pollers slow the one that works.
+        """
         if sys.platform == "win32":
-            _poll(place, min(deadline, time.monotonic() + _PATIENCE_SECONDS))
+            _poll(queue, min(deadline, time.monotonic() + _PATIENCE_SECONDS))
             return
-        if _poll(place, 0) or (self._given_up and self._given_up.is_alive()):
+        if _poll(queue, 0):
             return
+        if self._abandoned_waiter and self._abandoned_waiter.is_alive():
+            return  # Do not pile up threads behind a queue that is stuck.
         # That wait has no time limit, so a thread makes it, on a copy that shares the lock.
-        waiter = threading.Thread(target=_block_on, args=(os.dup(place),), daemon=True)
+        waiter = threading.Thread(target=_block_on, args=(os.dup(queue),), daemon=True)
         waiter.start()
         while waiter.is_alive() and (left := deadline - time.monotonic()) > 0:
-            moved = os.fstat(place).st_mtime_ns
+            last_moved = os.fstat(queue).st_mtime_ns
             waiter.join(min(left, _PATIENCE_SECONDS))
             # A free lock and a queue that stands still: its first has been suspended.
-            if waiter.is_alive() and os.fstat(place).st_mtime_ns == moved and _poll(lock, 0):
+            if waiter.is_alive() and os.fstat(queue).st_mtime_ns == last_moved and _poll(lock, 0):
                 break
-        self._given_up = waiter if waiter.is_alive() else None
+        self._abandoned_waiter = waiter if waiter.is_alive() else None
 
 
 def _block_on(descriptor: int) -> None:
+    """Wait for this file's lock with no time limit, and then close the descriptor."""
     if sys.platform != "win32":
         import fcntl
 
@@ -88,6 +97,7 @@ def _block_on(descriptor: int) -> None:
 
 
 def _poll(descriptor: int, deadline: float) -> bool:
+    """Try to lock the file until the deadline, and at least once. Returns whether it is locked."""
     from filelock import lock_descriptor
 
     pause = _SHORTEST_POLL_SECONDS

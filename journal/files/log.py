@@ -25,7 +25,7 @@ _GIT_FILES = {
 
 
 class FileLog(Log):
-    """No file stays open between calls, so a segment that was swapped is simply read anew."""
+    """A log in files. None stays open between calls, so a swapped segment is simply read anew."""
 
     def __init__(self, root: Path, segment_bytes: int = limits.SEGMENT_BYTES) -> None:
         self.root = root
@@ -37,16 +37,18 @@ class FileLog(Log):
         self._paths: list[Path] = []
         self._lock = FairLock(root)
         self._holder: int | None = None
-        self._named: int | None = None
-        self._seen = False
+        """The thread that holds the lock."""
+        self._synced_inode: int | None = None
+        """The inode of the segment whose name we have made durable."""
+        self._has_seen_log = False
         """Whether this process has seen a log here. If so, it never starts another."""
 
     def paths(self) -> list[Path]:
         """The segments as they are now, oldest first."""
         names = segments.names_in(self.folder)
         if names:
-            self._seen = True
-        elif self._seen and not self.folder.is_dir():
+            self._has_seen_log = True
+        elif self._has_seen_log and not self.folder.is_dir():
             raise StoreMissing(str(self.root))
         if names != self._names:
             self._names, self._paths = names, [self.folder / name for name in names]
@@ -63,14 +65,14 @@ class FileLog(Log):
             )
         with self._writing():
             if not self.folder.is_dir():
-                if self._seen:
+                if self._has_seen_log:
                     raise StoreMissing(str(self.root))
                 disk.make_folder(self.root)
                 for name, content in _GIT_FILES.items():
                     if not (self.root / name).exists():
                         disk.replace(self.root / name, [content])
                 disk.make_folder(self.folder)
-        self._seen = True
+        self._has_seen_log = True
 
     def lines(self, after: Position) -> Generator[tuple[int, bytes], None, None]:
         first, offset = segments.unpack(after.place + after.size)
@@ -124,18 +126,19 @@ class FileLog(Log):
                 self._holder = None
 
     def _take_lock(self, stack: ExitStack, seconds: float) -> None:
-        """A holder that is writing a large batch is worth waiting longer for."""
+        """Take the lock until `stack` closes. Wait longer while its holder writes a batch."""
         for waits_left in reversed(range(_WAITS_WHILE_GROWING)):
             try:
                 stack.enter_context(self._lock.taken(seconds))
                 return
             except LockBusy:
-                written = max((path.stat().st_mtime for path in self.paths()[-1:]), default=0)
-                if not waits_left or abs(time.time() - written) > seconds / 2:
+                last_write = max((path.stat().st_mtime for path in self.paths()[-1:]), default=0)
+                if not waits_left or abs(time.time() - last_write) > seconds / 2:
                     raise
 
     def append(self, tip: Position, events: Sequence[Event]) -> list[Event]:
-        place, placed = self._append(tip, iter(events)), []
+        place = self._append(tip, iter(events))
+        placed = []
         for event in events:
             placed.append(Event(event.hash, event.head, event.line, place))
             place += len(event.line)
@@ -145,7 +148,7 @@ class FileLog(Log):
         self._append(tip, iter(events))
 
     def _append(self, tip: Position, events: Iterator[Event]) -> int:
-        """Returns the place of the first."""
+        """Write the events after `tip`, as one batch. Returns the place of the first."""
         first = next(events)
         with self._writing():
             index, path, offset = self._destination(tip, first.head.seq)
@@ -157,20 +160,21 @@ class FileLog(Log):
                         "Nothing was recorded; retry, then run `journal verify`."
                     )
                 # Whoever made or swapped this file may have died before its name was durable.
-                if not offset or stat.st_ino != self._named:
+                if not offset or stat.st_ino != self._synced_inode:
                     disk.sync_path(self.folder)
-                    self._named = stat.st_ino
-                _write_batch(descriptor, offset, first.line, (each.line for each in events))
+                    self._synced_inode = stat.st_ino
+                _write_batch(descriptor, offset, first.line, (event.line for event in events))
         return segments.pack(index, offset)
 
     def _destination(self, tip: Position, seq: int) -> tuple[int, Path, int]:
+        """Where event `seq` goes after `tip`: the segment's index, its path, and the offset."""
         paths = self.paths()
         index, end = segments.unpack(tip.place + tip.size)
         if index < len(paths) - 1:
             # A writer died between making a segment and writing to it.
             return len(paths) - 1, paths[-1], 0
         if index < len(paths):
-            self._end_line(paths[index], end)
+            self._add_missing_newline(paths[index], end)
             if end < self.segment_bytes:
                 return index, paths[index], end
             self.sync()
@@ -179,14 +183,15 @@ class FileLog(Log):
         return len(paths), self.folder / segments.name_for(seq), 0
 
     @staticmethod
-    def _end_line(path: Path, end: int) -> None:
+    def _add_missing_newline(path: Path, end: int) -> None:
+        """End the file's last line, if the file stops one byte short of `end`."""
         if path.stat().st_size == end - 1:
             with disk.opened(path, os.O_WRONLY | os.O_APPEND) as descriptor:
                 disk.write(descriptor, b"\n")
                 disk.sync(descriptor)
 
     def check_append(self) -> None:
-        """Only a write shows a full disk, a quota and a read-only mount alike."""
+        """Write a temporary file, since only a write shows a full disk, a quota and the like."""
         import tempfile
 
         with self._writing(), tempfile.TemporaryFile(dir=self.folder, prefix=".") as trial:
@@ -194,7 +199,10 @@ class FileLog(Log):
             disk.sync(trial.fileno())
 
     def check_rewrite(self) -> None:
-        for path in self.paths() if sys.platform == "win32" else ():
+        """On Windows, raise `WriteFailed` if another program has locked a segment."""
+        if sys.platform != "win32":
+            return
+        for path in self.paths():
             try:
                 with disk.opened(path, os.O_WRONLY):
                     pass
@@ -235,11 +243,12 @@ class FileLog(Log):
         return kept
 
     def may_be_torn(self, place: int) -> bool:
-        """Only the last segment is ever written to."""
+        """Whether the place is in the last segment, the only one that is written to."""
         return segments.unpack(place)[0] == len(self.paths()) - 1
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
+        """Turn an `OSError` into a `JournalError` that says what to do."""
         try:
             yield
         except OSError as error:
@@ -250,6 +259,7 @@ class FileLog(Log):
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
+        """Turn an `OSError` into a `WriteFailed` that says what to do."""
         try:
             yield
         except OSError as error:
@@ -261,9 +271,10 @@ class FileLog(Log):
 
 
 def _change_lines(path: Path, index: int, lines: dict[int, bytes]) -> None:
+    """Replace a segment's lines with those of `lines`, which are keyed by place."""
     stored = segments.forward(path, segments.pack(index, 0))
     try:
-        disk.replace(path, [b"".join(lines.get(at, old) for at, old in stored)])
+        disk.replace(path, [b"".join(lines.get(old_place, old) for old_place, old in stored)])
     except PermissionError:
         if sys.platform != "win32":
             raise
@@ -277,18 +288,20 @@ def _change_lines(path: Path, index: int, lines: dict[int, bytes]) -> None:
             disk.sync(descriptor)
 
 
-def _write_batch(descriptor: int, offset: int, last: bytes, rest: Iterator[bytes]) -> None:
+def _write_batch(descriptor: int, offset: int, first: bytes, rest: Iterator[bytes]) -> None:
+    """Append the lines durably. If that fails, cut the file back to `offset`, and raise."""
     try:
-        before = bytearray()
+        last = first
+        earlier = bytearray()
         for line in rest:
-            if len(before) > _WRITE_BYTES:
-                disk.write(descriptor, bytes(before))
-                before.clear()
-            before += last
+            if len(earlier) > _WRITE_BYTES:
+                disk.write(descriptor, bytes(earlier))
+                earlier.clear()
+            earlier += last
             last = line
-        if before:
+        if earlier:
             # The last line commits the batch, so it must not reach the disk before the others.
-            disk.write(descriptor, bytes(before))
+            disk.write(descriptor, bytes(earlier))
             disk.sync(descriptor)
         disk.write(descriptor, last)
         disk.sync(descriptor)

@@ -16,22 +16,30 @@ def _torn_name(tip: Position, number: int) -> str:
 
 
 def keep_torn(root: Path, tip: Position, torn: bytes) -> LogRecovered:
-    """Keeping the same bytes again, as after a crash before the cut, adds nothing."""
-    paths = (root / FOLDER / _torn_name(tip, number) for number in count(1))
-    path = next(each for each in paths if not each.exists() or each.read_bytes() == torn)
+    """Save the unfinished write that followed `tip`, and return the fact that records it.
+
+    Keeping the same bytes again, as after a crash before the cut, adds nothing.
+    """
+    for number in count(1):
+        path = root / FOLDER / _torn_name(tip, number)
+        if not path.exists() or path.read_bytes() == torn:
+            break
     disk.replace(path, [torn])
     return LogRecovered(size=len(torn), kept=path.name)
 
 
 def torn_after(root: Path, tip: Position) -> list[LogRecovered]:
-    """What was set aside and is not recorded yet, since its record would have followed `tip`.
+    """A fact for each write that was set aside after `tip`, the log's last event.
 
-    The names are the only note of that debt, so it outlives the process that cut the log.
+    None of them is in the log yet, since its event would have followed `tip`. The files' names are
+    the only note of that, so it outlives the process that cut the log.
     """
-    found: list[LogRecovered] = []
-    while True:
-        name = _torn_name(tip, len(found) + 1)
+    facts = []
+    for number in count(1):
+        name = _torn_name(tip, number)
         try:
-            found.append(LogRecovered(size=os.stat(f"{root}/{FOLDER}/{name}").st_size, kept=name))
+            size = os.stat(f"{root}/{FOLDER}/{name}").st_size
         except OSError:
-            return found
+            break
+        facts.append(LogRecovered(size=size, kept=name))
+    return facts

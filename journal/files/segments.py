@@ -22,14 +22,17 @@ def name_for(first_seq: int) -> str:
 
 
 def pack(index: int, offset: int) -> int:
+    """The place of the line at this offset, in the segment with this index."""
     return index << _OFFSET_BITS | offset
 
 
 def unpack(place: int) -> tuple[int, int]:
+    """A place's segment index and offset."""
     return divmod(place, 1 << _OFFSET_BITS)
 
 
 def names_in(folder: Path) -> list[str]:
+    """The names of the folder's segments, oldest first."""
     try:
         return sorted(filter(_NAME.fullmatch, os.listdir(folder)))
     except (FileNotFoundError, NotADirectoryError):
@@ -37,7 +40,10 @@ def names_in(folder: Path) -> list[str]:
 
 
 def read_at(path: Path, offset: int, size: int) -> bytes:
-    """A search calls this for each hit, so it goes without the layers of `disk.opened`."""
+    """Up to `size` bytes at this offset, or none if the file is gone.
+
+    A search calls this for each hit, so it goes without the layers of `disk.opened`.
+    """
     try:
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     except FileNotFoundError:
@@ -50,7 +56,10 @@ def read_at(path: Path, offset: int, size: int) -> bytes:
 
 
 def forward(path: Path, place: int) -> Iterator[tuple[int, bytes]]:
-    """The lines from `place` on. One past the limit comes in pieces, which no check passes."""
+    """Each line from `place` on, with its place.
+
+    A line past the limit comes in pieces, which no check passes.
+    """
     with path.open("rb", buffering=_BLOCK) as file:
         file.seek(unpack(place)[1])
         for line in iter(partial(file.readline, limits.LINE_BYTES), b""):
@@ -61,25 +70,28 @@ def forward(path: Path, place: int) -> Iterator[tuple[int, bytes]]:
 
 
 def backward(path: Path, index: int) -> Iterator[tuple[int, bytes]]:
+    """Each line of the segment with this index, last first, with its place."""
     with path.open("rb") as file:
         start = file.seek(0, os.SEEK_END)
-        held = b""
+        pending = b""  # The bytes from `start` on that have not been yielded.
         while start:
-            size = min(start, max(_BLOCK, len(held)))
+            size = min(start, max(_BLOCK, len(pending)))
             start = file.seek(start - size)
-            held = file.read(size) + held
-            end = len(held)
-            while cut := held.rfind(b"\n", 0, end - 1) + 1:
-                yield pack(index, start + cut), held[cut:end]
-                end = cut
-            held = held[:end]
-            if len(held) > limits.LINE_BYTES:
-                yield pack(index, start), held
-                held = b""
-        if held:
-            yield pack(index, 0), held
+            pending = file.read(size) + pending
+            line_end = len(pending)
+            while (newline := pending.rfind(b"\n", 0, line_end - 1)) >= 0:
+                line_start = newline + 1
+                yield pack(index, start + line_start), pending[line_start:line_end]
+                line_end = line_start
+            pending = pending[:line_end]
+            if len(pending) > limits.LINE_BYTES:
+                yield pack(index, start), pending
+                pending = b""
+        if pending:
+            yield pack(index, 0), pending
 
 
 def line_number(path: Path, offset: int) -> int:
+    """The number, from 1, of the line that starts at this offset."""
     starts = range(0, offset, _BLOCK)
     return 1 + sum(read_at(path, at, min(_BLOCK, offset - at)).count(b"\n") for at in starts)

@@ -21,25 +21,25 @@ class HeldWorkLock:
     def __init__(self, path: Path, descriptor: int) -> None:
         self._path = path
         self.name = f"{os.fstat(descriptor).st_ino:x}"
-        """That of the holder before, unless that one may still be at work."""
+        """A name for unfinished work. It stays the same unless the lock was taken over."""
 
     def beat(self) -> None:
-        """Show progress."""
+        """Show those who wait that the work is going on."""
         with suppress(OSError):
             os.utime(self._path)
 
 
 @contextmanager
 def work_lock(path: Path, *, wait: bool = True) -> Iterator[HeldWorkLock]:
-    """Without `wait`, raises `BlockingIOError` if another process is at work."""
+    """Hold the lock. Without `wait`, raises `BlockingIOError` if another process is at work."""
     from filelock import lock_descriptor  # Commands that only read start sooner without it.
 
     while True:
         with disk.opened(path, _FLAGS | os.O_CREAT) as descriptor:
             if lock_descriptor(descriptor, blocking=False):
-                turn = HeldWorkLock(path, descriptor)
-                turn.beat()
-                yield turn
+                held = HeldWorkLock(path, descriptor)
+                held.beat()
+                yield held
                 return
         if is_stalled(path):
             path.unlink(missing_ok=True)
