@@ -14,18 +14,20 @@ _CALL_ENDS = rf"(?:\s*+</{_PREFIX}(?:parameter|invoke|function_calls|function|to
 
 
 class Leak(NamedTuple):
+    """An argument's text, split from the call markup that ran on at its end."""
+
     text: str
     """Without the markup."""
     swallowed: dict[str, str]
     """The arguments that stood in the markup."""
 
 
-def unwrapped(given: Any, declared: Collection[str]) -> Any:
+def unwrapped(sent: Any, declared: Collection[str]) -> Any:
     """The arguments inside a lone envelope, such as {"arguments": {…}}."""
     for _ in range(_MOST_ENVELOPES):
-        if not isinstance(given, dict) or len(given) != 1:
+        if not isinstance(sent, dict) or len(sent) != 1:
             break
-        ((key, inner),) = given.items()
+        ((key, inner),) = sent.items()
         if key not in _ENVELOPES or key in declared:
             break
         if isinstance(inner, str):
@@ -33,52 +35,65 @@ def unwrapped(given: Any, declared: Collection[str]) -> Any:
                 inner = json.loads(inner)
         if not isinstance(inner, dict):
             break
-        given = inner
-    return given
+        sent = inner
+    return sent
 
 
 def leak_in(text: str, name: str, declared: Collection[str]) -> Leak | None:
-    """A model that closes an argument with the wrong tag sends the rest of its call as its text.
+    """The call markup at the end of argument `name`, if any leaked into it.
 
+    A model that closes an argument with the wrong tag sends the rest of its call as its text.
     Markup counts as leaked only if it runs to the text's end, closes nothing that the text opened,
-    and stands in no quotation. After a space it is part of a sentence, unless it ends its line.
+    and stands in no quotation.
     """
     if "<" not in text:
         return None
-    opens = rf"{_PARAMETER}|<(?P<bare>{'|'.join(map(re.escape, declared))})>"
-    closes = rf"</(?:{re.escape(name)}|{_PREFIX}parameter)>"
-    apart = r"(?:(?<! )|(?=</[^<>]++>\r?\n\s*+<))"
-    start = re.search(
-        rf"{apart}{closes}\s*+(?:(?={opens})|{_CALL_ENDS}{{0,3}}+\s*+\Z)", text
-    ) or re.search(rf"(?m)^(?={_PARAMETER})", text)
-    if start is None:
+    opening_tag = rf"{_PARAMETER}|<(?P<bare>{'|'.join(map(re.escape, declared))})>"
+    closing_tag = rf"</(?:{re.escape(name)}|{_PREFIX}parameter)>"
+    # After a space a tag is part of a sentence, unless it ends its line and another follows.
+    not_in_a_sentence = r"(?:(?<! )|(?=</[^<>]++>\r?\n\s*+<))"
+    end_of_call = rf"{_CALL_ENDS}{{0,3}}+\s*+\Z"
+    wrong_close = re.search(
+        rf"{not_in_a_sentence}{closing_tag}\s*+(?:(?={opening_tag})|{end_of_call})", text
+    )
+    # With no closing tag at all, the next argument simply starts on a new line.
+    boundary = wrong_close or re.search(rf"(?m)^(?={_PARAMETER})", text)
+    if boundary is None:
         return None
-    kept, rest = text[: start.start()], text[start.end() :]
+    kept, markup = text[: boundary.start()], text[boundary.end() :]
     opened = re.search(rf"<(?:{re.escape(name)}|{_PREFIX}(?:parameter|invoke))[\s>]", kept)
     if opened or _ends_in_a_quotation(kept) or not kept.strip():
         return None
-    swallowed = _arguments(rest, opens)
-    if swallowed is None or not (start[0] or all(each in declared for each in swallowed)):
+    swallowed = _arguments_in(markup, opening_tag)
+    if swallowed is None:
+        return None
+    if not wrong_close and any(key not in declared for key in swallowed):
         return None
     return Leak(kept.rstrip(), swallowed)
 
 
 def _ends_in_a_quotation(text: str) -> bool:
-    """An inch mark or an apostrophe opens none."""
-    double = text.count('"') % 2 and not text.rpartition('"')[0][-1:].isdigit()
-    return bool(double or text.count("`") % 2 or text.endswith((" '", "('")))
+    """Whether a quotation is open at the text's end. An inch mark or an apostrophe opens none."""
+    last_follows_a_digit = text.rpartition('"')[0][-1:].isdigit()
+    in_double_quotes = text.count('"') % 2 == 1 and not last_follows_a_digit
+    in_backticks = text.count("`") % 2 == 1
+    return in_double_quotes or in_backticks or text.endswith((" '", "('"))
 
 
-def _arguments(markup: str, opens: str) -> dict[str, str] | None:
-    """None if prose follows a closing tag, which shows that the markup was an example."""
-    tags = list(re.finditer(opens, markup))
-    found = {}
-    for tag, following in zip(tags, [*tags[1:], None], strict=False):
+def _arguments_in(markup: str, opening_tag: str) -> dict[str, str] | None:
+    """The arguments that the markup spells out, by name.
+
+    None if prose follows a closing tag, which shows that the markup was an example.
+    """
+    tags = list(re.finditer(opening_tag, markup))
+    ends = [*(tag.start() for tag in tags[1:]), len(markup)]
+    arguments = {}
+    for tag, end in zip(tags, ends, strict=False):
         name = tag["named"] or tag["bare"]
-        value = markup[tag.end() : following and following.start()]
-        if end := re.search(rf"</(?:{re.escape(name)}|{_PREFIX}(?:parameter|invoke))>", value):
-            if not re.fullmatch(rf"{_CALL_ENDS}*+\s*+", value[end.end() :]):
+        value = markup[tag.end() : end]
+        if close := re.search(rf"</(?:{re.escape(name)}|{_PREFIX}(?:parameter|invoke))>", value):
+            if not re.fullmatch(rf"{_CALL_ENDS}*+\s*+", value[close.end() :]):
                 return None
-            value = value[: end.start()]
-        found[name] = value.strip()
-    return found
+            value = value[: close.start()]
+        arguments[name] = value.strip()
+    return arguments

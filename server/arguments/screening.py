@@ -19,12 +19,15 @@ StoredNames = Callable[[], Container[str]]
 
 
 def well_formed(text: str) -> str:
-    """A client that cuts an emoji in half sends a lone surrogate, which UTF-8 cannot hold."""
+    """The text with each lone surrogate replaced, since UTF-8 cannot hold one.
+
+    A client sends one when it cuts an emoji in half.
+    """
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 class Screening:
-    """One call's, or one imported row's."""
+    """Checks the size of one call or imported row, and masks the secrets in it."""
 
     def __init__(self, *, screen: bool, stored_names: StoredNames = frozenset) -> None:
         self._screen = screen
@@ -34,7 +37,11 @@ class Screening:
         """For each argument, the kinds of secret that were masked in it."""
 
     def admit(self, value: Any, name: str = "", depth: int = 0, key: str = "") -> Any:
-        """A clean copy. `name` is the top-level argument that the value is, or lies in."""
+        """A copy of a JSON value that is fit to store. Raises `Invalid` or `TooLarge`.
+
+        `name` is the top-level argument that the value is or lies in, for messages. `key` is what
+        the value itself is called, such as `password`, which can show that it is a secret.
+        """
         if isinstance(value, str):
             return self._text(value, name, key)
         if isinstance(value, dict | list):
@@ -50,7 +57,7 @@ class Screening:
         return value
 
     def admit_parsed(self, value: Any, name: str) -> Any:
-        """For what came as JSON text, whose size was counted as that text."""
+        """As `admit`, for a value that came as JSON text and has been counted as that text."""
         counted, self._size = self._size, 0
         try:
             return self.admit(value, name, 1)
@@ -58,8 +65,11 @@ class Screening:
             self._size = counted
 
     def is_stored_name(self, text: str) -> bool:
-        """An earlier release may have taken a name that looks like a secret now. It is in the log
-        for good, so to mask or refuse it would only lock its owner out."""
+        """Whether the text looks like a secret, and yet is a name that the log has already.
+
+        An earlier release may have accepted it. It is in the log for good, so to mask or refuse it
+        would only lock its owner out.
+        """
         short = len(text) <= limits.NAME_CHARACTERS
         return short and secrets.looks_secret(text) and text.strip() in self._stored_names
 
@@ -73,26 +83,38 @@ class Screening:
                 f"{_subject(name)} is nested past the depth limit of {limits.DEPTH}. Flatten it."
             )
             raise TooLarge(message, depth)
-        self._grow(2 + len(value))
+        self._grow(2 + len(value))  # The brackets and commas.
         if isinstance(value, dict):
-            clean: dict[str, Any] = {}
-            for given, each in value.items():
-                own = self._text(given, name)
-                while own in clean:  # Two secrets of one kind have the same mask.
-                    own = f"{own} ({len(clean) + 1})"
-                called = _name_in(value) or key if own in ("value", "Value") else own
-                clean[own] = self.admit(each, name or excerpt(own, 40), depth + 1, called)
-            return clean
-        if len(value) > limits.LIST_ITEMS:
+            return self._object(value, name, depth, key)
+        return self._list(value, name, depth, key)
+
+    def _object(self, fields: dict[str, Any], name: str, depth: int, key: str) -> dict[str, Any]:
+        clean: dict[str, Any] = {}
+        for sent_key, value in fields.items():
+            clean_key = self._text(sent_key, name)
+            while clean_key in clean:  # Two secrets of one kind have the same mask.
+                clean_key = f"{clean_key} ({len(clean) + 1})"
+            called = clean_key
+            if clean_key in ("value", "Value"):
+                called = _name_in(fields) or key
+            argument = name or excerpt(clean_key, 40)
+            clean[clean_key] = self.admit(value, argument, depth + 1, called)
+        return clean
+
+    def _list(self, items: list[Any], name: str, depth: int, key: str) -> list[Any]:
+        if len(items) > limits.LIST_ITEMS:
             raise TooLarge(
-                f"{_subject(name)} has a list of {len(value):,} items; the limit is "
+                f"{_subject(name)} has a list of {len(items):,} items; the limit is "
                 f"{limits.LIST_ITEMS:,}. Split it over several calls.",
-                len(value),
+                len(items),
             )
-        pairs = pairwise([None, *value])
-        return [self.admit(b, name, depth + 1, _name_before(a, b) or key) for a, b in pairs]
+        return [
+            self.admit(item, name, depth + 1, _name_before(previous, item) or key)
+            for previous, item in pairwise([None, *items])
+        ]
 
     def _text(self, text: str, name: str, key: str = "") -> str:
+        """The text, well formed and with its secrets masked. Raises `TooLarge`."""
         size = len(text) if text.isascii() else len(text.encode(errors="surrogatepass"))
         if size > limits.TEXT_BYTES:
             raise TooLarge(
@@ -110,24 +132,30 @@ class Screening:
         return text
 
     def _grow(self, size: int) -> None:
+        """Count these bytes toward the call's limit. Raises `TooLarge` once it is passed."""
         self._size += size
         if self._size > limits.CALL_BYTES:
             raise call_too_large(self._size)
 
     def notes(self) -> list[str]:
-        found = [
+        """What the reply should say was masked: one sentence, or none."""
+        if not self.masked:
+            return []
+        places = [
             f"{' and '.join(sorted(kinds))} in {_subject(name)}"
             for name, kinds in list(self.masked.items())[:5]
         ]
-        if len(self.masked) > len(found):
-            found.append("and more")
-        return [f"Masked before storing, as secrets: {'; '.join(found)}."] if found else []
+        if len(self.masked) > len(places):
+            places.append("and more")
+        return [f"Masked before storing, as secrets: {'; '.join(places)}."]
 
 
 def _name_in(setting: dict[str, Any]) -> str:
-    """What the value is called in {"name": "API_KEY", "value": …}."""
-    called = next(filter(None, map(setting.get, ("name", "key", "Name", "Key"))), None)
-    return called[-64:] if isinstance(called, str) else ""
+    """What the value is called in {"name": "API_KEY", "value": …}. Empty if it has no name."""
+    for key in ("name", "key", "Name", "Key"):
+        if called := setting.get(key):
+            return called[-64:] if isinstance(called, str) else ""
+    return ""
 
 
 def _name_before(previous: Any, value: Any) -> str:

@@ -10,7 +10,7 @@ from journal import limits
 
 
 class Arguments(msgspec.Struct, kw_only=True, omit_defaults=True, frozen=True):
-    """A plain `str` field is free text, and is kept exactly as sent."""
+    """The base of every tool's arguments. A plain `str` field is free text, kept as sent."""
 
 
 Text = Annotated[str, Meta(min_length=1)]
@@ -24,6 +24,7 @@ Count = Annotated[int, Meta(ge=1)]
 
 
 def about(description: str) -> Meta:
+    """A field's description, which the tool's schema shows to the model."""
     return Meta(description=description)
 
 
@@ -35,6 +36,7 @@ class Shape:
     required: bool = True
     description: str | None = None
     role: str | None = None
+    """For a text: "id" or "name", or None if it is free text."""
     choices: tuple[str, ...] = ()
     low: float | None = None
     high: float | None = None
@@ -48,6 +50,7 @@ _shapes: dict[type, Shape] = {}
 
 
 def shape_of(arguments: type[msgspec.Struct]) -> Shape:
+    """The shape of a struct of arguments. It is worked out once."""
     if arguments not in _shapes:
         _shapes[arguments] = _shape(inspect.type_info(arguments))
     return _shapes[arguments]
@@ -62,7 +65,8 @@ def _shape(info: inspect.Type) -> Shape:
                 shape, description=description, role=(extra or {}).get("role", shape.role)
             )
         case inspect.UnionType(types=types):
-            return _shape(next(each for each in types if not isinstance(each, inspect.NoneType)))
+            not_none = (option for option in types if not isinstance(option, inspect.NoneType))
+            return _shape(next(not_none))
         case inspect.StrType():
             return Shape("string", low=info.min_length, high=info.max_length, pattern=info.pattern)
         case inspect.LiteralType(values=values):
@@ -78,26 +82,32 @@ def _shape(info: inspect.Type) -> Shape:
         case inspect.DictType():
             return Shape("object")
         case inspect.StructType(fields=fields):
-            shapes = {f.encode_name: replace(_shape(f.type), required=f.required) for f in fields}
+            shapes = {
+                member.encode_name: replace(_shape(member.type), required=member.required)
+                for member in fields
+            }
             return Shape("object", fields=shapes)
     raise TypeError(f"No argument can be a {info}")
 
 
 def schema(shape: Shape, *, without: str | None = None) -> dict[str, Any]:
-    """Only what every client takes: one plain type a property, and no $ref, anyOf or null."""
-    out: dict[str, Any] = {"type": shape.type}
+    """The shape as JSON Schema, leaving out the field `without`.
+
+    It uses only what every client takes: one plain type a property, and no $ref, anyOf or null.
+    """
+    json_schema: dict[str, Any] = {"type": shape.type}
     if shape.description:
-        out["description"] = shape.description
+        json_schema["description"] = shape.description
     if shape.choices:
-        out["enum"] = list(shape.choices)
+        json_schema["enum"] = list(shape.choices)
     if shape.type in ("integer", "number"):
         bounds = {"minimum": shape.low, "maximum": shape.high}
-        out |= {key: bound for key, bound in bounds.items() if bound is not None}
+        json_schema |= {key: bound for key, bound in bounds.items() if bound is not None}
     if shape.item:
-        out["items"] = schema(shape.item)
+        json_schema["items"] = schema(shape.item)
     if shape.type == "object":
-        fields = {name: each for name, each in shape.fields.items() if name != without}
-        out["properties"] = {name: schema(each) for name, each in fields.items()}
-        if required := [name for name, each in fields.items() if each.required]:
-            out["required"] = required
-    return out
+        fields = {name: member for name, member in shape.fields.items() if name != without}
+        json_schema["properties"] = {name: schema(member) for name, member in fields.items()}
+        if required := [name for name, member in fields.items() if member.required]:
+            json_schema["required"] = required
+    return json_schema

@@ -17,12 +17,15 @@ class Folder(NamedTuple):
 
 
 def find(path: str) -> Folder | None:
-    """None for a path that is not on this machine. A subfolder of a checkout need not exist."""
+    """The checkout around a path, else its plain folder. None if it is not on this machine.
+
+    A subfolder of a checkout need not exist.
+    """
     if not os.path.isabs(path):
         return None
     real = os.path.realpath(path)
-    if found := around(real):
-        return found
+    if checkout := around(real):
+        return checkout
     if not os.path.exists(real):
         return None
     folder = real if os.path.isdir(real) else os.path.dirname(real)
@@ -34,16 +37,18 @@ def around(path: str) -> Folder | None:
     # A repository at the home folder holds dotfiles, not the projects below it.
     home = os.path.realpath(os.path.expanduser("~"))
     while path == home or not os.path.exists(os.path.join(path, ".git")):
-        if path == (path := os.path.dirname(path)):
+        parent = os.path.dirname(path)
+        if parent == path:
             return None
+        path = parent
     return _checkout(path)
 
 
 def clone_mark(folder: Folder) -> str:
-    """Tells this copy of a repository from any other, and survives `mv`. Empty if there is none.
+    """A text that tells this copy of a repository from any other, and survives `mv`.
 
-    Git writes `description` once, when it makes the repository; without its template there is
-    none. The folder's inode alone could be reused.
+    It is the inode of git's folder, which alone could be reused, and the time of a file that git
+    writes only once: `description`, or a folder if git had no template. Empty outside a repository.
     """
     if folder.git and os.path.exists(os.path.join(folder.git, "HEAD")):
         for name in ("description", "objects/info", "objects"):
@@ -54,7 +59,10 @@ def clone_mark(folder: Folder) -> str:
 
 
 def _checkout(top: str) -> Folder:
-    """A worktree's .git is a file naming a folder, whose commondir names the repository."""
+    """The checkout whose top is `top`, with its repository and its main checkout.
+
+    A worktree's .git is a file that names a folder, whose `commondir` names the repository.
+    """
     pointer = _first_line(os.path.join(top, ".git")).removeprefix("gitdir:").strip()
     if not pointer:
         return Folder(top, top, os.path.join(top, ".git"))
@@ -69,6 +77,7 @@ def _checkout(top: str) -> Folder:
 
 
 def _first_line(path: str) -> str:
+    """The file's first line, stripped. Empty if it is no file, or cannot be read."""
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:

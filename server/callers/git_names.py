@@ -20,14 +20,18 @@ _SECTION = re.compile(r'\[\s*(\w+)(?:\s+"(.*)")?\s*\]')
 _SETTING = re.compile(r'(\w+)\s*=\s*"?([^"#;]*)')
 _CONFIG_BYTES = 1024 * 1024
 _CONFIG_SECONDS = 2.0
-_KEPT, _KEPT_SECONDS = 256, 60
+_KEPT_ANSWERS = 256
+_KEPT_SECONDS = 60
 _CLONES_FOLLOWED = 4
 
 
 class Names(NamedTuple):
+    """What a repository is called. It has at most one of `given` and `remote`."""
+
     source: Folder
     """Where to ask for the first commit: for a clone of a checkout on this machine, that one."""
     given: str = ""
+    """The name that a person gave it, in `journal.project`."""
     remote: str = ""
     remote_missing: bool = False
     """Its remote is a folder that is not there now."""
@@ -35,6 +39,7 @@ class Names(NamedTuple):
 
 class _Config(NamedTuple):
     given: str
+    """`journal.project`."""
     remote: str
     """`origin`, else the first."""
     url: str
@@ -47,9 +52,13 @@ class _Config(NamedTuple):
 
 
 def names(folder: Folder, *, ask_git: bool = True) -> Names:
-    """Without git it misses includes and `insteadOf`, but shows whether a known name stands."""
+    """The repository's given name or its remote. A clone of a local checkout has that one's.
+
+    Without `ask_git` this reads the config itself. That misses includes and `insteadOf`, but shows
+    whether a known name still stands.
+    """
     for _ in range(_CLONES_FOLLOWED):
-        config = config_of(folder) if ask_git else _parsed(_unaided(folder))
+        config = config_of(folder) if ask_git else _config_from(_read_without_git(folder))
         if config.given:
             return Names(folder, given=remotes.given_name(storable(config.given)))
         local = remotes.local_path(config.url)
@@ -61,15 +70,19 @@ def names(folder: Folder, *, ask_git: bool = True) -> Names:
         top = os.path.dirname(path) if os.path.basename(path) == ".git" else path
         source = folders.around(top)
         if source is None or source.checkout != top:
-            bare = next(filter(os.path.isdir, (path, f"{path}.git")), "")
-            remote = f"file://{storable(bare)}" if bare else ""
-            return Names(folder, remote=remote, remote_missing=not bare)
+            for bare_repository in (path, f"{path}.git"):
+                if os.path.isdir(bare_repository):
+                    return Names(folder, remote=f"file://{storable(bare_repository)}")
+            return Names(folder, remote_missing=True)
         folder = source
     return Names(folder)
 
 
 def first_commit(folder: Folder, seconds: float) -> str:
-    """Empty if there is none yet, or a shallow clone lacks it. Slow in a long history."""
+    """The id of the first commit. Empty if there is none yet, or a shallow clone lacks it.
+
+    It is slow in a long history.
+    """
     if os.path.exists(os.path.join(folder.git, "shallow")):
         return ""
     # Each commit, reset and checkout makes a lock file in one of these folders.
@@ -79,56 +92,62 @@ def first_commit(folder: Folder, seconds: float) -> str:
 
 def parent(folder: Folder) -> Folder | None:
     """The checkout that has this one, or its main checkout, as a submodule."""
-    inside = folder.git == os.path.join(folder.main, ".git")
-    worktree = "" if inside else config_of(folder).worktree
+    has_own_git_folder = folder.git == os.path.join(folder.main, ".git")
+    worktree = "" if has_own_git_folder else config_of(folder).worktree
     top = os.path.realpath(os.path.join(folder.git, worktree)) if worktree else folder.main
     above = folders.around(os.path.dirname(top))
     if above is None or above.checkout == top or above.git == folder.git:
         return None
-    listing = os.path.join(above.checkout, ".gitmodules")
-    if not os.path.isfile(listing):
+    gitmodules = os.path.join(above.checkout, ".gitmodules")
+    if not os.path.isfile(gitmodules):
         return None
     # Git keeps a submodule's repository inside its parent's, unless it was there before.
     if worktree and folder.git.startswith(os.path.join(above.git, "")):
         return above
     path = os.path.relpath(top, above.checkout).replace(os.sep, "/")
-    return above if path in _submodules(above.checkout, _stamp(listing)) else None
+    return above if path in _submodules(above.checkout, _stamp(gitmodules)) else None
 
 
 def _stamp(*paths: str) -> tuple[object, ...]:
-    """Differs once one of the files has changed."""
-    found: list[object] = []
+    """A value that changes whenever one of these files does. It keys the caches here."""
+    stamps: list[object] = []
     for path in paths:
         with suppress(OSError):
             stat = os.stat(path)
-            found.append((path, stat.st_ino, stat.st_mtime_ns, stat.st_size))
-    return tuple(found)
+            stamps.append((path, stat.st_ino, stat.st_mtime_ns, stat.st_size))
+    return tuple(stamps)
 
 
 def config_of(folder: Folder) -> _Config:
+    """The settings that we use from the repository's config. May run git."""
     files = _stamp(os.path.join(folder.git, "config"), os.path.expanduser("~/.gitconfig"))
     # The clock stands in for the files that these two include.
     return _read_config(folder, (files, time.monotonic() // _KEPT_SECONDS))
 
 
-@lru_cache(_KEPT)
+@lru_cache(_KEPT_ANSWERS)
 def _read_config(folder: Folder, stamp: object) -> _Config:
     git = Git(folder.checkout, _CONFIG_SECONDS)
-    words = (git.text("config --get-regexp", "-z", "--show-scope", _KEYS) or "").split("\0")
-    rows = [
-        (scope, *row.partition("\n")[::2])
-        for scope, row in zip(words[::2], words[1::2], strict=False)
-    ]
-    config = _parsed([(k, v) for scope, k, v in rows if scope == "local"] or _unaided(folder))
-    config = config._replace(hooks={k: v for _, k, v in rows}.get("journal.hooks", config.hooks))
-    if any(key.endswith(".insteadof") and config.url.startswith(start) for _, key, start in rows):
+    output = git.text("config --get-regexp", "-z", "--show-scope", _KEYS) or ""
+    words = output.split("\0")  # Each setting is its scope, and then "KEY\nVALUE".
+    everywhere, local = [], []
+    for scope, setting in zip(words[::2], words[1::2], strict=False):
+        key, _, value = setting.partition("\n")
+        everywhere.append((key, value))
+        if scope == "local":
+            local.append((key, value))
+    config = _config_from(local or _read_without_git(folder))
+    config = config._replace(hooks=dict(everywhere).get("journal.hooks", config.hooks))
+    rewritten_starts = tuple(value for key, value in everywhere if key.endswith(".insteadof"))
+    if config.url.startswith(rewritten_starts):
         return config._replace(url=git.text("remote get-url", names=[config.remote]) or config.url)
     return config
 
 
-def _parsed(settings: list[tuple[str, str]]) -> _Config:
+def _config_from(settings: list[tuple[str, str]]) -> _Config:
     urls = [(key, url) for key, url in settings if re.fullmatch(r"remote\..*\.url", key) and url]
-    key, url = min(urls, key=lambda each: each[0] != "remote.origin.url", default=("", ""))
+    origins = [(key, url) for key, url in urls if key == "remote.origin.url"]
+    key, url = next(iter(origins or urls), ("", ""))
     last = dict(settings)
     return _Config(
         given=last.get("journal.project", "").strip(),
@@ -140,39 +159,47 @@ def _parsed(settings: list[tuple[str, str]]) -> _Config:
     )
 
 
-def _unaided(folder: Folder) -> list[tuple[str, str]]:
+def _read_without_git(folder: Folder) -> list[tuple[str, str]]:
     """The plain settings of a config, for when git is missing or distrusts the folder's owner."""
     path = os.path.join(folder.git, "config")
-    found, section = [], ""
+    settings = []
+    section = ""
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, encoding="utf-8-sig", errors="replace") as file:
                 for line in map(str.strip, file.readlines(_CONFIG_BYTES)):
-                    if head := _SECTION.match(line):
-                        section = ".".join(filter(None, (head[1].lower(), head[2])))
+                    if heading := _SECTION.match(line):
+                        section = ".".join(filter(None, (heading[1].lower(), heading[2])))
                     elif setting := _SETTING.match(line.replace("\0", "")):
-                        found.append((f"{section}.{setting[1].lower()}", setting[2].strip()))
-    return found
+                        settings.append((f"{section}.{setting[1].lower()}", setting[2].strip()))
+    return settings
 
 
-@lru_cache(_KEPT)
+@lru_cache(_KEPT_ANSWERS)
 def _first_commit(folder: Folder, stamp: object, seconds: float) -> str:
     git = Git(folder.checkout, seconds)
-    # All worktrees go by the main one. Merging in another history leaves the first parents alone.
-    for head in ("main-worktree/HEAD", "HEAD")[: 1 if folder.main == folder.checkout else 2]:
-        if found := git.text("rev-list", "--max-parents=0", "--first-parent", head, "--"):
-            return found
+    heads = ["main-worktree/HEAD"]  # So that all worktrees agree.
+    if folder.main != folder.checkout:
+        heads.append("HEAD")
+    for head in heads:
+        # Merging in another history leaves the first parents alone.
+        if commit := git.text("rev-list", "--max-parents=0", "--first-parent", head, "--"):
+            return commit
     return ""
 
 
-@lru_cache(_KEPT)
+@lru_cache(_KEPT_ANSWERS)
 def _submodules(checkout: str, stamp: object) -> list[str]:
+    """The paths that the checkout's .gitmodules lists."""
     options = ("-z", "--file", ".gitmodules", r"^submodule\..*\.path$")
     rows = Git(checkout, _CONFIG_SECONDS).text("config --get-regexp", *options) or ""
     return [row.partition("\n")[2] for row in rows.split("\0")]
 
 
 def commit_name(names: Names, seconds: float) -> str:
-    """No path, remote or given name can be spelled so."""
+    """The name of a repository that is known by its first commit. Empty if it has none.
+
+    No path, remote or given name can be spelled so.
+    """
     commit = first_commit(names.source, seconds)
     return f"Commit {commit}" if commit else ""

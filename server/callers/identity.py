@@ -16,17 +16,24 @@ USER_VARIABLE, PROJECT_VARIABLE = "REASONING_USER", "REASONING_PROJECT"
 
 @dataclass(frozen=True)
 class Identity:
+    """A caller: a user, and what settles which project their paths mean."""
+
     user: str = ""
     """Empty on a personal store, where there is only one."""
     local: bool = True
+    """Whether the caller's files are on this machine."""
     project_name: str = ""
+    """The project of every folder, if the environment names one."""
 
-    def locate(self, given: str, state: State, *, quick: bool = False) -> Workspace:
-        """May run git, so call it outside the lock. Raises `Invalid`.
+    def locate(self, workspace_path: str, state: State, *, quick: bool = False) -> Workspace:
+        """The project and checkout that a `workspace_path` stands for. Raises `Invalid`.
 
-        `quick` is for a hook that only looks whether it has anything to say.
+        It may run git, so call it outside the lock. `quick` is for a hook that only looks whether
+        it has anything to say.
         """
-        return Locator(state, self.user, self.local, self.project_name, quick).locate(given)
+        return Locator(state, self.user, self.local, self.project_name, quick).locate(
+            workspace_path
+        )
 
     def names(self, state: State) -> tuple[str, ...]:
         """The names under which this log can have the caller's private learnings.
@@ -38,29 +45,31 @@ class Identity:
             return (self.user,)
         if not self.user:
             return "", _own_name()
-        had_it = privacy.has_marked_any(state, "") and _began_here(state)
-        return (self.user, "") if had_it else (self.user,)
+        was_their_personal_log = privacy.has_marked_any(state, "") and _began_here(state)
+        return (self.user, "") if was_their_personal_log else (self.user,)
 
 
 def on(store: Store) -> Identity:
-    """Of this process. Every server, command and hook that uses the store takes it from here."""
-    name = _storable(os.environ.get(PROJECT_VARIABLE, "")).strip()
+    """This process's identity on the store, for every server, command and hook."""
+    name = _well_formed(os.environ.get(PROJECT_VARIABLE, "")).strip()
     if not store.shared:
         return Identity(project_name=name)
     return Identity(_own_name(), project_name=name)
 
 
 def _own_name() -> str:
-    return _storable(os.environ.get(USER_VARIABLE) or f"{_login()}@{machine()}")
+    """This user's name on a shared log: `login@machine`, unless the variable gives another."""
+    return _well_formed(os.environ.get(USER_VARIABLE) or f"{_login()}@{machine()}")
 
 
 @lru_cache(maxsize=1)
 def _began_here(state: State) -> bool:
+    """Whether this log was once this user's personal one."""
     return state.has_event(1) and known_logs.began_here(state.event(1).hash)
 
 
 def remote(user: str) -> Identity:
-    """Of a caller whose files are not ours, so that its paths are only text."""
+    """The identity of a caller whose files are not ours, so that its paths are only text."""
     return Identity(user, local=False)
 
 
@@ -71,7 +80,7 @@ def machine() -> str:
     return platform.node().partition(".")[0] or "unknown"
 
 
-def _storable(text: str) -> str:
+def _well_formed(text: str) -> str:
     if text.isascii():
         return text
     from server.arguments.screening import well_formed  # Slow to load, for a hook.

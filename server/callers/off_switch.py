@@ -7,6 +7,7 @@ _OFF = ("off", "false", "no", "0")
 
 
 def is_off_everywhere() -> bool:
+    """Whether the environment's variable turns hooks and `journal learn` off."""
     return os.environ.get(VARIABLE, "").strip().lower() in _OFF
 
 

@@ -16,30 +16,34 @@ from server.callers.workspace import WINDOWS_PATH, Workspace, digest, storable
 _SEARCH_SECONDS, _FIRST_COMMIT_SECONDS = 2.0, 0.25
 
 
-def as_spelled(given: str, place: Workspace) -> str | None:
-    """Each spelling of a path on Windows was a project of its own."""
-    is_usual = workspace.usual_spelling(given, git_bash=True) == given
+def as_spelled(path: str, place: Workspace) -> str | None:
+    """0.1.0's project for an unusual spelling of a Windows path, each of which had its own."""
+    is_usual = workspace.usual_spelling(path, git_bash=True) == path
     if is_usual or not WINDOWS_PATH.match(place.checkout_path):
         return None
-    return digest((ntpath if WINDOWS_PATH.match(given) else posixpath).normpath(given))
+    normalise = ntpath.normpath if WINDOWS_PATH.match(path) else posixpath.normpath
+    return digest(normalise(path))
 
 
-def of_missing_subfolder(given: str) -> list[str]:
-    """A subfolder that was not there was a project of its own."""
-    return [workspace.as_text(given).project] if given and not os.path.exists(given) else []
+def of_missing_subfolder(path: str) -> list[str]:
+    """0.1.0's project for a subfolder that is not there, which had its own. Empty otherwise."""
+    return [workspace.as_text(path).project] if path and not os.path.exists(path) else []
 
 
 def on_a_shared_log(folder: Folder) -> str:
-    """There, a project was its given name or its last remote's URL, as written."""
+    """0.1.0's project for this folder on a shared log: its given name or last URL, as written."""
     config = git_names.config_of(folder)
-    if given := storable(config.given):
-        return digest(remotes.host_and_path(given) or given.lower())
+    if name := storable(config.given):
+        return digest(remotes.host_and_path(name) or name.lower())
     url = storable(config.last_url)
     return digest(remotes.host_and_path(f"file://{url}" if url.startswith("/") else url) or "")
 
 
 def at_other_paths(state: State, name: str, by: KnownBy) -> Iterator[str]:
-    """On a personal store a project was its path, so each clone of a repository had its own."""
+    """0.1.0's projects for the other clones of the repository with this name.
+
+    On a personal store a project was its path, so each clone had its own.
+    """
     deadline = time.monotonic() + _SEARCH_SECONDS
     for project in projects.never_seen(state):
         if time.monotonic() > deadline:
@@ -50,7 +54,7 @@ def at_other_paths(state: State, name: str, by: KnownBy) -> Iterator[str]:
 
 
 def _name_at(path: str, by: KnownBy) -> str:
-    """Of the repository whose main checkout is at this path, if there is one."""
+    """The name of the repository whose main checkout is at this path. Empty if there is none."""
     folder = None if remotes.on_the_network(path) else folders.find(path)
     if not folder or folder.checkout != path or not folders.clone_mark(folder):
         return ""

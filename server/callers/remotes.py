@@ -31,28 +31,32 @@ def canonical(remote: str) -> str | None:
 
 
 def respelled(name: str) -> str:
+    """The one spelling of a `host/path` that its host serves at several addresses."""
     for pattern, replacement in _SPELLINGS:
-        if found := re.fullmatch(pattern, name):
-            name = found.expand(replacement)
+        if match := re.fullmatch(pattern, name):
+            name = match.expand(replacement)
     return name
 
 
 def host_and_path(remote: str) -> str | None:
-    """As the URL has them. The first release named a shared log's projects so."""
-    found = _URL.fullmatch(remote) or _SCP.fullmatch(remote)
-    if found is None:
+    """`host/path` as the URL spells them, in lower case. None if it is no remote's URL.
+
+    The first release named a shared log's projects so.
+    """
+    match = _URL.fullmatch(remote) or _SCP.fullmatch(remote)
+    if match is None:
         return None
-    path = re.split("[?#]", found[2] or "")[0]
-    return f"{found[1]}/{path.strip('/')}".lower().removesuffix(".git").rstrip("/") or None
+    path = re.split("[?#]", match[2] or "")[0]
+    return f"{match[1]}/{path.strip('/')}".lower().removesuffix(".git").rstrip("/") or None
 
 
 def given_name(name: str) -> str:
-    """A name that a person chose. It may be a remote's URL."""
+    """The one spelling of a name that a person chose, which may be a remote's URL."""
     return canonical(name) or respelled(name.lower())
 
 
 def on_the_network(path: str) -> bool:
-    """To look at such a path would call another machine."""
+    """Whether the path is a network share's. To look at it would call another machine."""
     return path.startswith(("//", "\\\\"))
 
 

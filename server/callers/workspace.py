@@ -23,7 +23,10 @@ WINDOWS_PATH = re.compile(r"[A-Za-z]:(?:[\\/]|$)|\\\\")
 
 @dataclass(frozen=True)
 class Workspace:
-    """Learnings belong to the project; a lane belongs to the checkout. Heads hold the digests."""
+    """A caller's project and checkout. Learnings belong to the first, and a lane to the second.
+
+    An event's head holds their digests, and its body their paths.
+    """
 
     project_path: str
     """The project's name for people: the name that it was given, its remote, or its path."""
@@ -51,14 +54,18 @@ class Workspace:
 
     @property
     def in_replies(self) -> str:
-        """Their `workspace`, which programs compare with a path."""
+        """A reply's `workspace`: a path if there is one, since programs compare it with theirs."""
         return self.main_path or self.project_path
 
     @property
     def in_body(self) -> dict[str, str]:
-        others = {"checkout": self.checkout_path, "project_name": self.project_path}
-        differing = {key: value for key, value in others.items() if value != self.in_replies}
-        return {"project": self.in_replies} | differing
+        """The fields for an event's body. Those that would repeat `project` are left out."""
+        fields = {"project": self.in_replies}
+        if self.checkout_path != self.in_replies:
+            fields["checkout"] = self.checkout_path
+        if self.project_path != self.in_replies:
+            fields["project_name"] = self.project_path
+        return fields
 
     @property
     def projects(self) -> tuple[str, ...]:
@@ -67,34 +74,37 @@ class Workspace:
 
 
 def digest(path: str, *qualifiers: str | int) -> str:
-    """Of a path or a name. Each qualifier that is not empty or zero makes it another digest."""
+    """The digest of a path or a name. A qualifier that is not empty or zero makes it another."""
     path = path.lower() if WINDOWS_PATH.match(path) else path
-    made = sha256(path.encode(errors="surrogatepass")).hexdigest()[:32]
+    result = sha256(path.encode(errors="surrogatepass")).hexdigest()[:32]
     for qualifier in filter(None, qualifiers):
-        made = digest(f"{made}\0{qualifier}")
-    return made
+        result = digest(f"{result}\0{qualifier}")
+    return result
 
 
-def resolve(given: str) -> Workspace:
-    """By path alone, asking neither git nor the log. `identity` gives the real project."""
-    path = os.path.expanduser(checked(given))
+def resolve(workspace_path: str) -> Workspace:
+    """The workspace of a path alone, asking neither git nor the log.
+
+    Use `Identity.locate` for the real project.
+    """
+    path = os.path.expanduser(checked(workspace_path))
     folder = folders.find(path)
     if folder is None:
         return as_text(path)
     return _by_path(storable(folder.main), storable(folder.checkout), folder.checkout)
 
 
-def as_text(given: str) -> Workspace:
-    """For a path that is not on this machine. Looks at no file."""
-    path = usual_spelling(checked(given), git_bash=True)
+def as_text(workspace_path: str) -> Workspace:
+    """The workspace of an absolute path that is not on this machine. It looks at no file."""
+    path = usual_spelling(checked(workspace_path), git_bash=True)
     if WINDOWS_PATH.match(path):
         path = ntpath.normpath(path + "\\")
     elif path.startswith(("/", "~")):
         path = posixpath.normpath(re.sub("^/+", "/", path))
     else:
         raise Invalid(
-            f"`workspace_path` must be absolute, and “{excerpt(given)}” is not: a server does not "
-            "run in your working directory. Pass the project's full path."
+            f"`workspace_path` must be absolute, and “{excerpt(workspace_path)}” is not: a server "
+            "does not run in your working directory. Pass the project's full path."
         )
     return _by_path(path, path)
 
@@ -103,26 +113,27 @@ def _by_path(main: str, checkout: str, root: str = "") -> Workspace:
     return Workspace(main, checkout, digest(main), digest(checkout), (digest(main),), root=root)
 
 
-def checked(given: str) -> str:
-    if given.startswith("file:///"):
-        given = re.sub("^/(?=[A-Za-z]:)", "", unquote(urlsplit(given).path))
-    if "\0" in given:
+def checked(path: str) -> str:
+    """The path, or that of a `file:` URL, in its usual spelling. Raises `Invalid`."""
+    if path.startswith("file:///"):
+        path = re.sub("^/(?=[A-Za-z]:)", "", unquote(urlsplit(path).path))
+    if "\0" in path:
         raise Invalid("`workspace_path` holds a NUL character. Pass the project's full path.")
-    return usual_spelling(given, git_bash=sys.platform == "win32")
+    return usual_spelling(path, git_bash=sys.platform == "win32")
 
 
 def storable(text: str) -> str:
-    """A file's name, or git's output, may hold bytes that are not UTF-8."""
+    """The text with an escape for each byte that is not UTF-8, as a file's name may hold."""
     return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def usual_spelling(path: str, *, git_bash: bool) -> str:
-    r"""On Windows, Cursor writes /c:/proj, Git Bash /c/proj and the system \\?\C:\proj for C:\proj.
+    r"""C:\proj for Cursor's /c:/proj, Git Bash's /c/proj and Windows' own \\?\C:\proj.
 
     Git Bash's spelling is a valid path elsewhere, so the caller says whether to take it.
     """
-    if found := _MARKED.match(path) or (git_bash and _GIT_BASH.match(path)):
-        return f"{found[1].upper()}:{path[found.end() :] or '/'}".replace("/", "\\")
-    if found := _SHARE.match(path):
-        return rf"\\{path[found.end() :]}"
+    if match := _MARKED.match(path) or (git_bash and _GIT_BASH.match(path)):
+        return f"{match[1].upper()}:{path[match.end() :] or '/'}".replace("/", "\\")
+    if match := _SHARE.match(path):
+        return rf"\\{path[match.end() :]}"
     return path

@@ -12,25 +12,31 @@ _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202
 
 
 def inert(text: str) -> str:
-    return _ACTIVE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+    """The text with an escape for each character that would act on a terminal."""
+    return _ACTIVE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def one_line(text: str, width: int = 100) -> str:
+    """The text, inert and on one line, cut to `width` characters."""
     line = inert(" ".join(text[: 8 * width].split()))
     return line if len(line) <= width else f"{line[: width - 1]}…"
 
 
 def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 event", "2 events"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def when(ts: str) -> str:
     """An event's time to the second, with its zone."""
-    return " ".join([*ts[:19].replace("T", " ").split(), "UTC"]) if ts else ""
+    if not ts:
+        return ""
+    date_and_time = ts[:19].replace("T", " ").split()
+    return " ".join([*date_and_time, "UTC"])
 
 
 def as_json(value: Any, *, indent: int | None = 2) -> str:
-    """`value` may hold structs."""
+    """The value, which may hold structs, as JSON that cannot act on a terminal."""
     if indent:
         # The standard encoder is several times slower when it indents, but takes lone surrogates.
         with suppress(UnicodeError):

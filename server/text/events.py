@@ -29,17 +29,23 @@ def record(event: Event) -> dict[str, Any]:
 
 
 def gist(event: Event) -> str:
-    """The text that says most about an event."""
+    """The text that says most about an event: its error, a chief argument, or its facts' tags."""
     body = event.body
-    args = found if isinstance(found := body.get("args"), dict) else {}
-    given = [args.get(key) for key in _GISTS]
+    if isinstance(body.get("error"), str):
+        return str(body["error"])
+    args = body.get("args")
+    if not isinstance(args, dict):
+        args = {}
     if event.head.tool.startswith("learnings ") and "id" in args and "learning" not in args:
-        given = [f"{short_id(str(args['id']))} {args.get('reason') or ''}"]
-    tags = " ".join(str(fact.get("type")) for fact in event.facts)
-    return next((text for text in (body.get("error"), *given) if isinstance(text, str)), tags)
+        return f"{short_id(str(args['id']))} {args.get('reason') or ''}"
+    for key in _GISTS:
+        if isinstance(text := args.get(key), str):
+            return text
+    return " ".join(str(fact.get("type")) for fact in event.facts)
 
 
 def line(event: Event) -> str:
+    """The event as one line of `journal log`."""
     head = event.head
     tool = head.tool.replace("containerized_reasoning_mcp_", "…")
     columns = (

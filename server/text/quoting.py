@@ -23,8 +23,11 @@ _TAG = re.compile(
         (?: ([^<>＜＞﹤﹥]{{0,200}}+) [>＞﹥] )?""",
     re.VERBOSE,
 )
+_READ_AHEAD = 8
+"""Space and dropped characters shrink a text, so this many times its width is looked at."""
 _PLAIN_ID = re.compile(r"[\w.:@/-]{1,128}", re.ASCII)
 _ID_CHARACTERS = 200
+# An invisible or control character, or the `<` of a tag that names a role or a special token.
 _ACTIVE = re.compile(
     "[<\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u2069\ufeff"
     "\U000e0000-\U000e007f]"
@@ -33,14 +36,16 @@ _ACTIVE = re.compile(
 
 
 def quoted(text: str, width: int) -> str:
-    """The text on one line, in quotes that it cannot close, with at most `width` characters
-    between them. Tags lose their brackets, and control and invisible characters are escaped."""
+    """The text on one line, in quotes that it cannot close, cut to `width` characters.
+
+    Tags lose their brackets, and control and invisible characters are escaped.
+    """
     return quoted_as_it_fits(text, width)[0]
 
 
 def quoted_as_it_fits(text: str, width: int) -> tuple[str, bool]:
     """The text as `quoted` gives it, and whether that is all of it."""
-    start = text[: 8 * width]
+    start = text[: _READ_AHEAD * width]
     line = " ".join(_DROPPED.sub("", start).split())
     if not (line.isascii() and line.isprintable()):
         line = _QUOTES.sub('"', "".join(map(_visible, line)))
@@ -51,21 +56,28 @@ def quoted_as_it_fits(text: str, width: int) -> tuple[str, bool]:
 
 
 def named(id_: str) -> str:
-    """An id in a sentence. One that a caller or an imported file chose may be any text."""
+    """An id, fit for a sentence: as it is if it is plain, and otherwise quoted.
+
+    One that a caller or an imported file chose may be any text.
+    """
     return id_ if _PLAIN_ID.fullmatch(id_) else quoted(id_, _ID_CHARACTERS)
 
 
 def escaped(reply: str) -> str:
-    """A reply with JSON's escapes for invisible characters, and for the `<` of a tag that a client
-    might use. JSON parses to the same value, so stored text still comes back whole."""
-    return _ACTIVE.sub(lambda found: _escape(found[0]), reply)
+    """The reply with JSON's escapes for invisible characters, and for the `<` of a client's tag.
+
+    JSON parses to the same value, so stored text still comes back whole.
+    """
+    return _ACTIVE.sub(lambda match: _escape(match[0]), reply)
 
 
 def _escape(character: str) -> str:
+    """The character as a JSON escape."""
     return f"\\u{ord(character):04x}" if character.isascii() else json.dumps(character)[1:-1]
 
 
 def _visible(character: str) -> str:
+    """The character, or an escape for it if it would show nothing."""
     if unicodedata.category(character) in ("Cc", "Cf", "Cs") or character in _BLANK_LETTERS:
         code = ord(character)
         return f"\\u{code:04x}" if code <= 0xFFFF else f"\\U{code:08x}"

@@ -13,7 +13,9 @@ _ALWAYS = (
 
 
 def instructions(taught: list[str], *, read_only: bool) -> str:
-    return "\n\n".join([*([_READ_ONLY] if read_only else taught), _ALWAYS])
+    """The server's instructions to a client, from those of each set of tools that it offers."""
+    paragraphs = [_READ_ONLY] if read_only else taught
+    return "\n\n".join([*paragraphs, _ALWAYS])
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,7 @@ TOOL_SETS = {
     "plans": ToolSet(plans.TOOLS, plans.INSTRUCTIONS),
     "theories": ToolSet(theories.TOOLS, theories.INSTRUCTIONS),
 }
-TOOLS = {tool.name: tool for each in TOOL_SETS.values() for tool in each.tools}
+TOOLS = {tool.name: tool for tool_set in TOOL_SETS.values() for tool in tool_set.tools}
 _UNKNOWN = Tool("?", Arguments, description="", effect="reads")
 
 
@@ -43,6 +43,8 @@ def label(text: str) -> str:
 
 @dataclass(frozen=True)
 class Menu:
+    """The tools, instructions and prompts that one server offers."""
+
     sets: tuple[str, ...] = tuple(TOOL_SETS)
     read_only: bool = False
 
@@ -59,13 +61,15 @@ class Menu:
     @property
     def prompts(self) -> dict[str, prompts.Prompt]:
         offered = () if self.read_only else self.sets
-        return {each.name: each for each in prompts.PROMPTS if each.tool_set in offered}
+        return {prompt.name: prompt for prompt in prompts.PROMPTS if prompt.tool_set in offered}
 
     def listing(self) -> list[dict[str, Any]]:
+        """The answer to `tools/list`."""
         return [_listed(tool) for tool in self.tools.values()]
 
-    def request(self, client: Client, name: str, given: Any, screening: Screening) -> Request:
-        request = admit(client, TOOLS.get(name, _UNKNOWN), given, screening)
+    def request(self, client: Client, name: str, arguments: Any, screening: Screening) -> Request:
+        """A call's request. That for a tool which is not offered carries its refusal."""
+        request = admit(client, TOOLS.get(name, _UNKNOWN), arguments, screening)
         if name in self.tools:
             return request
         if name in TOOLS:
@@ -73,8 +77,8 @@ class Menu:
             message = f"{name} is not offered here, because {why}. tools/list has what is."
         else:
             asked = request.body["tool"] = label(name)
-            close = get_close_matches(asked, self.tools, 1)
-            fix = f"Did you mean {close[0]}?" if close else "tools/list has those that exist."
+            similar = get_close_matches(asked, self.tools, 1)
+            fix = f"Did you mean {similar[0]}?" if similar else "tools/list has those that exist."
             message = f"There is no tool “{asked}”. {fix}"
         # What was said of the arguments' shape means nothing for a tool that is not offered.
         notes = [note for note in request.notes if note.startswith("Masked")]
@@ -82,16 +86,21 @@ class Menu:
 
 
 def _listed(tool: Tool[Any]) -> dict[str, Any]:
+    """A tool's entry in `tools/list`."""
     # Every call is journalled; a tool counts as read-only when it changes no answer's content.
     hints = {"readOnlyHint": not tool.writes, "openWorldHint": False}
     if tool.writes:
         hints["destructiveHint"] = tool.effect == "destructive"
-        hints |= {} if tool.effect == "writes" else {"idempotentHint": True}
+        if tool.effect != "writes":
+            hints["idempotentHint"] = True
     attaches = issubclass(tool.arguments, UnderTicket)
     hidden = "reasoning_ticket_id" if attaches and not tool.writes else None
-    return {
+    entry = {
         "name": tool.name,
         "description": tool.description,
         "inputSchema": schema(shape_of(tool.arguments), without=hidden),
         "annotations": hints,
-    } | ({"_meta": {"anthropic/alwaysLoad": True}} if tool.always_loaded else {})
+    }
+    if tool.always_loaded:
+        entry["_meta"] = {"anthropic/alwaysLoad": True}
+    return entry
