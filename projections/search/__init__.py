@@ -14,4 +14,13 @@ keep postings as arrays and score them with numpy. That relies on its internals,
 - Nothing is deleted from the index. What is reverted, superseded or out of scope is masked.
 - Whoosh unpickles its files. So each part is signed with a key kept outside the store, and a part
   whose signature fails is rebuilt without being opened.
+
+Words used throughout:
+
+- `n` is an item's number, and `ns` a list of them. A learning's `number` is the `n` of the first
+  learning with the same text, so it is equal for learnings that repeat each other.
+- A *term* is what is indexed for a word: its stem, or an identifier as written.
+- A term's *postings* are the items that hold it, with its count in each.
+- A *corpus* is the items that one search is over.
+- A term's *worth* is its weight in the query times its rarity in the corpus.
 """

@@ -11,17 +11,21 @@ from projections.search.text import chatter, languages, scripts, terms
 from projections.search.text.paths import file_term
 from projections.search.text.terms import Word
 
-TERMS, TERMS_OF_A_TASK = 32, 64
+TERMS = 32
+TERMS_OF_A_TASK = 64
 """A longer query is cut to the terms that are worth most."""
 _TERMS_CONSIDERED = 1000
 _LEADING_TERMS = 12
 """A task usually starts with its subject, so these count twice."""
-_MINOR_WEIGHT, _UNIGRAM_WEIGHT = 0.2, 0.3
+_MINOR_WEIGHT = 0.2
+_UNIGRAM_WEIGHT = 0.3
 _LONGEST_CJK_WORD = 4
 Rarity = Callable[[int, int], float]
 
 
 class Asked(NamedTuple):
+    """One word of a query, with its weight."""
+
     word: Word
     weight: float
     minor: bool = False
@@ -31,50 +35,62 @@ class Asked(NamedTuple):
 
 
 def _words(query: str) -> list[Asked]:
-    """In order, with repeats. Stop words and filler are left out, unless nothing else is left."""
-    found = [each for chunk in scripts.normalise(query).split() for each in _of_chunk(chunk)]
-    spellings = {each.word.spelling for each in found}
-    named = [*languages.detect(spellings, spellings), "ru"]
-    filler = spellings & frozenset().union(*map(languages.filler, named))
-    content = [each for each in found if not (each.word.stop or each.word.spelling in filler)]
-    return content or [each._replace(minor=True) for each in found]
+    """The query's words in order, with repeats, and without stop words or filler.
+
+    If it has nothing else, those are kept, as minor words.
+    """
+    words = [asked for chunk in scripts.normalise(query).split() for asked in _of_chunk(chunk)]
+    spellings = {asked.word.spelling for asked in words}
+    # Russian is told by its script, so its filler can be nothing else.
+    spoken = [*languages.detect(spellings, spellings), "ru"]
+    filler = spellings & frozenset().union(*map(languages.filler, spoken))
+    content = [asked for asked in words if not (asked.word.stop or asked.word.spelling in filler)]
+    return content or [asked._replace(minor=True) for asked in words]
 
 
 def _of_chunk(chunk: str) -> list[Asked]:
-    found = []
-    for piece in [chunk] if chunk.isascii() else scripts.split_from_ascii(chunk):
+    """The weighted words of a stretch of the query that has no white space."""
+    words = []
+    pieces = [chunk] if chunk.isascii() else scripts.split_from_ascii(chunk)
+    for piece in pieces:
         if scripts.is_cjk(piece) and len(piece) > 1:
-            found += [Asked(Word(pair, pair), 1.0) for pair in scripts.bigrams(piece)]
+            words += [Asked(Word(pair, pair), 1.0) for pair in scripts.bigrams(piece)]
             # Single characters count only in a sentence: in a short word they mislead.
             singles = scripts.han(piece) if len(piece) > _LONGEST_CJK_WORD else []
-            found += [Asked(Word(each, each), _UNIGRAM_WEIGHT, True) for each in singles]
+            words += [
+                Asked(Word(single, single), _UNIGRAM_WEIGHT, minor=True) for single in singles
+            ]
             continue
         for word in terms.words(piece):
             if word.role != terms.ALIAS:
                 minor = word.role == terms.FRAGMENT
-                found.append(Asked(word, _MINOR_WEIGHT if minor else 1.0, minor))
-    return found
+                words.append(Asked(word, _MINOR_WEIGHT if minor else 1.0, minor))
+    return words
 
 
-def _once(found: list[Asked]) -> list[Asked]:
+def _without_repeats(words: list[Asked]) -> list[Asked]:
     """Each term in its first place, at its greatest weight."""
     kept: dict[str, Asked] = {}
-    for each in found:
-        if (old := kept.get(each.word.term)) is None or each.weight > old.weight:
-            kept[each.word.term] = each
+    for asked in words:
+        if (old := kept.get(asked.word.term)) is None or asked.weight > old.weight:
+            kept[asked.word.term] = asked
     return list(islice(kept.values(), _TERMS_CONSIDERED))
 
 
 def as_text(query: str) -> list[Asked]:
-    return _once(_words(query))
+    """The words of a query for any kind of item, all of equal weight but for minor ones."""
+    return _without_repeats(_words(query))
 
 
 def _by_subject(text: str) -> list[Asked]:
-    """Chatter is minor, and a word counts for more by being repeated, up to three times."""
-    found = _words(text)
-    times = Counter(each.word.term for each in found)
+    """The text's words, weighted by how much they say about its subject.
+
+    Chatter is minor, and a repeated word counts for more, up to three times.
+    """
+    words = _words(text)
+    times = Counter(asked.word.term for asked in words)
     weighed = []
-    for word, weight, minor, _ in _once(found):
+    for word, weight, minor, _ in _without_repeats(words):
         if not minor and chatter.is_chatter(word):
             weight, minor = _MINOR_WEIGHT, True
         count = times[word.term]
@@ -83,36 +99,45 @@ def _by_subject(text: str) -> list[Asked]:
 
 
 def as_task(text: str, files: Sequence[str] = ()) -> list[Asked]:
-    """For learnings, which are asked for by a description of the work in hand."""
-    weighed, leading = [], _LEADING_TERMS
+    """The words of a query for learnings, which is a description of the work and its files."""
+    of_text = []
+    leading_left = _LEADING_TERMS
     for word, weight, minor, _ in _by_subject(text):
-        weighed.append(Asked(word, 2 * weight if leading else weight, minor))
-        leading -= bool(leading and not minor)
-    exact = [Asked(Word(term, term), 1.0) for term in map(file_term, files)]
-    named = [each._replace(word=_as_written(each.word)) for each in _words(" ".join(files))]
-    return _once([*weighed, *(each._replace(of_files=True) for each in (*exact, *named))])
+        if leading_left:
+            weight *= 2
+            if not minor:
+                leading_left -= 1
+        of_text.append(Asked(word, weight, minor))
+    whole_paths = [Asked(Word(term, term), 1.0, of_files=True) for term in map(file_term, files)]
+    words_of_paths = [
+        asked._replace(word=_as_written(asked.word), of_files=True)
+        for asked in _words(" ".join(files))
+    ]
+    return _without_repeats([*of_text, *whole_paths, *words_of_paths])
 
 
 def _as_written(word: Word) -> Word:
-    """Marks a word of a path so that its spelling is not corrected."""
+    """The word as a part of a path, whose spelling is never corrected."""
     return word._replace(role=max(word.role, terms.PART))
 
 
-def with_forms(asked: list[Asked], corpus: Corpus) -> dict[Forms, Asked]:
-    """Each word with its stems in the languages that the scope has texts in."""
+def with_forms(words: list[Asked], corpus: Corpus) -> dict[Forms, Asked]:
+    """The words, keyed by their stems in English and in the corpus's other languages."""
     others = []
     if corpus.frequency((languages.marker(),)):
-        others = [each for each in languages.LATIN if corpus.frequency((languages.marker(each),))]
+        others = [name for name in languages.LATIN if corpus.frequency((languages.marker(name),))]
 
     def forms(word: Word) -> Forms:
         inflects = word.role == terms.PLAIN and word.spelling.isalpha() and word.spelling.isascii()
-        return word.term, *(languages.term_in(each, word.spelling) for each in others if inflects)
+        if not inflects:
+            return (word.term,)
+        return word.term, *(languages.term_in(language, word.spelling) for language in others)
 
-    return {forms(each.word): each for each in asked}
+    return {forms(asked.word): asked for asked in words}
 
 
 def with_hints(words: dict[Forms, Asked], corpus: Corpus) -> dict[Forms, Asked]:
-    """Each word also as a part of a path that a learning's ticket changed."""
+    """The words with one more form each: as a part of a path that a learning's ticket changed."""
     if not corpus.frequency((analysis.HINTED,)):
         return words
 
@@ -120,11 +145,11 @@ def with_hints(words: dict[Forms, Asked], corpus: Corpus) -> dict[Forms, Asked]:
         term = (analysis.hint_term(forms[0]),)
         return term if corpus.frequency(term) else ()
 
-    return {forms + hint(forms): each for forms, each in words.items()}
+    return {forms + hint(forms): asked for forms, asked in words.items()}
 
 
 def worths(weights: dict[Forms, float], corpus: Corpus, rarity: Rarity) -> dict[Forms, float]:
-    """Weight times rarity. A term that no item holds is the rarest."""
+    """Each word's weight times its rarity. A term that no item holds is the rarest."""
     return {
         forms: weight * rarity(corpus.size, corpus.frequency(forms))
         for forms, weight in weights.items()

@@ -20,7 +20,10 @@ _MOST_STEPS = 40
 
 
 def warm_up(lazy: LazyIndex) -> Iterator[None]:
-    """Short steps, between which calls may run. Builds no cache, and ends if there is none."""
+    """Load the index ahead of the first search, yielding after each short step so calls can run.
+
+    It builds no cache, and ends if there is none.
+    """
     if lazy.cache.existing() is None:
         return
     for name in _SLOW_IMPORTS:
@@ -39,6 +42,8 @@ def warm_up(lazy: LazyIndex) -> Iterator[None]:
 
 
 class Background:
+    """Has a server's index committed by a child process, whenever enough is new."""
+
     def __init__(self, index: LazyIndex) -> None:
         self._index = index
         self._cache = index.cache
@@ -57,7 +62,8 @@ class Background:
         covered = layout.cover(layout.spans_in(layout.folder_for(cache.folder, state)))
         # The tail is longer than the folder suggests when a part turned out to be broken.
         reach = min(layout.reach(covered), items.count(state) - self._index.tail_size)
-        if is_due(state, reach) or (self._child is None and len(covered) >= _MANY_PARTS):
+        is_first_start = self._child is None
+        if is_due(state, reach) or (is_first_start and len(covered) >= _MANY_PARTS):
             self.close()
             self._child = Child(COMMITTER, cache.store)
 

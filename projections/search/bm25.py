@@ -4,7 +4,10 @@ import math
 from typing import Any, Protocol, TypeVar
 
 K1 = 1.2
-B, B_OF_LEARNINGS = 0.5, 0.4
+"""BM25's constant for how soon a term's repeats stop adding to a score."""
+B = 0.5
+"""BM25's constant for how much an item's length lowers its score."""
+B_OF_LEARNINGS = 0.4
 Number = TypeVar("Number", bound=Any)
 """A float, or an array of them."""
 Forms = tuple[str, ...]
@@ -13,6 +16,7 @@ _FEWEST_ITEMS = 300
 
 
 def rarity(size: int, frequency: int) -> float:
+    """The inverse document frequency of a term that `frequency` of `size` items hold."""
     return math.log(1 + (size - frequency + 0.5) / (frequency + 0.5))
 
 
@@ -23,14 +27,18 @@ def gain(worth: float, count: Number, length: Number, average: float, b: float) 
 
 
 def rarity_of_learnings(size: int, frequency: int) -> float:
-    """A small store counts as a larger one. Otherwise every word of a project's only learning
-    would be as common as a word can be."""
+    """As `rarity`, but a small store counts as a larger one.
+
+    Otherwise every word of a project's only learning would be as common as a word can be.
+    """
     return rarity(max(size, _FEWEST_ITEMS), frequency)
 
 
 class Scored(Protocol):
+    """The scores of a corpus's items for one query."""
+
     def best(self, limit: int) -> list[tuple[int, float]]:
-        """Items' numbers and scores. Of equals, the newer comes first."""
+        """The numbers and scores of the best items. Of equals, the newer comes first."""
 
     def drop(self, ns: list[int]) -> int:
         """Leave these out from now on. Returns how many of them are in the scope."""
@@ -45,9 +53,11 @@ class Corpus(Protocol):
 
     def __contains__(self, n: int) -> bool: ...
 
-    def frequency(self, forms: Forms) -> int: ...
+    def frequency(self, forms: Forms) -> int:
+        """How many items hold any of these terms."""
 
     def holders(self, term: str) -> list[int]:
         """The numbers of the items that hold it, in ascending order."""
 
-    def score(self, worths: dict[Forms, float], b: float) -> Scored: ...
+    def score(self, worths: dict[Forms, float], b: float) -> Scored:
+        """Score every item for the words of a query, given what each is worth."""

@@ -18,41 +18,49 @@ CANDIDATES = 30
 """How many of the best are weighed."""
 _LEAST_WEIGHT = 0.01
 _START_OF_AN_ID = re.compile(r"[0-9a-fA-F]{8}[-0-9a-fA-F]*")
-_IDS = 8
+_MOST_IDS = 8
+_MOST_CHUNKS = 1000
 _REPEATED = """SELECT value FROM json_each(?) WHERE EXISTS
     (SELECT 1 FROM items WHERE number = value AND kind = 'learning' AND number != n)"""
 
 
 def hits_of(state: State, best: list[tuple[int, float]]) -> list[Hit]:
+    """A hit for each item's number and score, in the same order."""
     ns = [n for n, _ in best]
-    wanted = "WHERE n IN (SELECT value FROM json_each(?))"
-    found = {item.n: item for item in items.select(state, wanted, str(ns))}
-    return [Hit(found.get(n) or items.at(state, n), score) for n, score in best]
+    where = "WHERE n IN (SELECT value FROM json_each(?))"
+    by_n = {item.n: item for item in items.select(state, where, str(ns))}
+    return [Hit(by_n.get(n) or items.at(state, n), score) for n, score in best]
 
 
 def distinct(state: State, scored: Scored, limit: int, least: float = 0.0) -> list[Hit]:
-    """The best learnings, down to a score. Those with the same text come as one hit."""
+    """The best learnings that score at least `least`. Those with the same text are one hit.
+
+    It drops them from `scored` as it goes.
+    """
     hits: dict[int | None, Hit] = {}
     while len(hits) < limit:
         best = [(n, score) for n, score in scored.best(limit - len(hits)) if score >= least]
         if not best:
             break
-        found = hits_of(state, best)
-        repeated = set(state.column(_REPEATED, str([hit.item.number for hit in found])))
-        for hit in found:
-            if (text := hit.item.number) not in repeated:
-                hits[text] = hit
-            elif text not in hits:
+        batch = hits_of(state, best)
+        repeated_texts = set(state.column(_REPEATED, str([hit.item.number for hit in batch])))
+        for hit in batch:
+            if (text_number := hit.item.number) not in repeated_texts:
+                hits[text_number] = hit
+            elif text_number not in hits:
                 twins = learnings.with_its_text(state, hit.item)
-                hits[text] = replace(hit, times=scored.drop(twins))
+                hits[text_number] = replace(hit, times=scored.drop(twins))
         scored.drop([n for n, _ in best])
     return list(hits.values())
 
 
 def weighed(hits: list[Hit], weigh: Weigh | None) -> list[Hit]:
+    """The hits with their scores multiplied by their weights, best first."""
     if weigh is None:
         return hits
-    scaled = (Hit(h.item, h.score * max(weigh(h.item), _LEAST_WEIGHT), h.times) for h in hits)
+    scaled = (
+        Hit(hit.item, hit.score * max(weigh(hit.item), _LEAST_WEIGHT), hit.times) for hit in hits
+    )
     return sorted(scaled, key=lambda hit: -hit.score)
 
 
@@ -65,28 +73,38 @@ def best_weighed(hits: list[Hit], weigh: Weigh | None, limit: int, ceiling: floa
     for hit in hits[limit:]:
         if hit.score * ceiling <= best[-1].score:
             break
-        best = sorted([*best, *weighed([hit], weigh)], key=lambda each: -each.score)[:limit]
+        best = sorted([*best, *weighed([hit], weigh)], key=lambda kept: -kept.score)[:limit]
     return best
 
 
 def by_id(state: State, query: str, corpus: Corpus) -> list[int]:
     """The items in scope that the query names by id. A ticket stands for its learnings too."""
-    chunks = [chunk.strip("\"'`“”()[]<>,.:;?!") for chunk in query.split(maxsplit=1000)[:1000]]
-    wanted = [each for each in chunks if len(chunks) == 1 or _may_be_id(each)]
-    if not query.isascii():  # CJK text puts no space around an id.
-        wanted[:0] = filter(_START_OF_AN_ID.fullmatch, scripts.spaced(query).split()[:1000])
-    found: list[int] = []
-    for chunk in wanted[:_IDS]:
-        first = last = chunk.encode(errors="replace").decode()
-        if _START_OF_AN_ID.fullmatch(chunk):
-            first, last = chunk.lower(), f"{chunk.lower()}~"
+    named: list[int] = []
+    for candidate in _possible_ids(query)[:_MOST_IDS]:
+        first = last = candidate.encode(errors="replace").decode()
+        if _START_OF_AN_ID.fullmatch(candidate):
+            first = candidate.lower()
+            last = f"{first}~"  # This sorts after every id that starts so.
         for item in items.select(state, "WHERE id BETWEEN ? AND ? LIMIT 100", first, last):
             under = items.under(state, item.id, ["learning"]) if item.kind == "ticket" else []
-            found += [each.n for each in (item, *under) if each.n in corpus]
-    return list(dict.fromkeys(found))
+            named += [meant.n for meant in (item, *under) if meant.n in corpus]
+    return list(dict.fromkeys(named))
+
+
+def _possible_ids(query: str) -> list[str]:
+    """The stretches of the query that could be ids. A query of one word always could."""
+    chunks = query.split(maxsplit=_MOST_CHUNKS)[:_MOST_CHUNKS]
+    chunks = [chunk.strip("\"'`“”()[]<>,.:;?!") for chunk in chunks]
+    candidates = [chunk for chunk in chunks if len(chunks) == 1 or _may_be_id(chunk)]
+    if query.isascii():
+        return candidates
+    # CJK text puts no space around an id.
+    spaced = scripts.spaced(query).split()[:_MOST_CHUNKS]
+    return [*filter(_START_OF_AN_ID.fullmatch, spaced), *candidates]
 
 
 def _may_be_id(chunk: str) -> bool:
+    """Whether it is the start of a UUID, or else neither a word nor a number."""
     if _START_OF_AN_ID.fullmatch(chunk):
         return True
     return len(chunk) > 3 and not (chunk.isalpha() or chunk.isdecimal()) and "'" not in chunk

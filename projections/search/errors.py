@@ -15,7 +15,8 @@ from projections.search.results import Hit
 from projections.search.text import chatter, lookalikes, scripts, terms
 from projections.state import State
 
-_OUTPUT_CHARACTERS, _LEARNING_CHARACTERS = 4000, 8000
+_OUTPUT_CHARACTERS = 4000
+_LEARNING_CHARACTERS = 8000
 _CANDIDATES_A_LINE = 10
 _CODE = (
     r"\b(?:(?!SHA|ISO|RFC|AES|RSA)[A-Z]{1,7}[0-9]{3,}|(?:ORA|MY|CVE)-[-0-9]{4,}|ERR_[A-Z_]+"
@@ -29,22 +30,24 @@ _LONG_QUOTE = 5
 
 
 def quoting(state: State, output: str, corpus: Corpus) -> list[Hit]:
+    """The learnings that quote a line of this output, best first and one for each text."""
     output = output[:_OUTPUT_CHARACTERS]
-    causes, found = lookalikes.causes(output), dict[int | None, Hit]()
+    causes = lookalikes.causes(output)
+    hits: dict[int | None, Hit] = {}
     for line in filter(None, map(chatter.without_places, output.splitlines())):
         for hit in _candidates(state, line, corpus):
             text = learnings.text(state, hit.item)[:_LEARNING_CHARACTERS]
             if _quotes(text, line) and not lookalikes.has_another_cause(causes, text):
-                found.setdefault(hit.item.number, hit)
-    return sorted(found.values(), key=lambda hit: -hit.score)
+                hits.setdefault(hit.item.number, hit)
+    return sorted(hits.values(), key=lambda hit: -hit.score)
 
 
 def _candidates(state: State, line: str, corpus: Corpus) -> list[Hit]:
-    """The best for its words, and the best for its codes, which many words could outweigh."""
+    """The best learnings for the line's words, and apart for its codes, which words outweigh."""
     hits = []
     for text in filter(None, (" ".join(_codes(line)), line)):
         words = asking.with_forms(asking.as_text(text), corpus)
-        weights = {forms: each.weight for forms, each in words.items()}
+        weights = {forms: asked.weight for forms, asked in words.items()}
         worths = asking.worths(weights, corpus, bm25.rarity_of_learnings)
         scored = corpus.score(asking.strongest(worths, corpus, asking.TERMS), bm25.B_OF_LEARNINGS)
         hits += choosing.distinct(state, scored, _CANDIDATES_A_LINE)
@@ -52,13 +55,17 @@ def _candidates(state: State, line: str, corpus: Corpus) -> list[Hit]:
 
 
 def _codes(line: str) -> list[str]:
-    """Python's own exceptions have too many causes to count, and `EXPECTED` is only a word."""
-    named = [each for each in re.findall(_CODE, line) if not hasattr(builtins, each)]
-    found = re.findall(_MAY_BE_ERRNO, line)
-    return [*named, *(name for lead, name in found if lead or hasattr(errno, name))]
+    """The error codes and exceptions' names in a line.
+
+    Python's own exceptions have too many causes to count, and `EXPECTED` is only a word.
+    """
+    named = [code for code in re.findall(_CODE, line) if not hasattr(builtins, code)]
+    capitals = re.findall(_MAY_BE_ERRNO, line)
+    return [*named, *(name for lead, name in capitals if lead or hasattr(errno, name))]
 
 
 def _quotes(text: str, line: str) -> bool:
+    """Whether the text has one of the line's codes, or most of one of its clauses."""
     written = terms.phrase(text)
     if any(terms.phrase(code) in written for code in _codes(line)):
         return True
@@ -66,7 +73,8 @@ def _quotes(text: str, line: str) -> bool:
     matcher = SequenceMatcher(None, [], written.split(), autojunk=False)
     # The whole line too, for a message such as `jq: command not found`.
     for clause in (*clauses, line):
-        matcher.set_seq1(words := terms.phrase(clause).split())
+        words = terms.phrase(clause).split()
+        matcher.set_seq1(words)
         start, _, size = matcher.find_longest_match()
         is_enough = size >= min(_LONG_QUOTE, _SHARE_OF_A_CLAUSE * len(words))
         if is_enough and _says_something(words[start : start + size]):
@@ -75,8 +83,12 @@ def _quotes(text: str, line: str) -> bool:
 
 
 def _says_something(run: list[str]) -> bool:
-    """It is a phrase of several words, and not one that any error has, as `exit status 1` is."""
-    words = [terms.of_token(each)[0] for each in run if terms.of_token(each)]
-    general = [x for x in words if x.stop or chatter.is_chatter(x) or chatter.is_error_word(x)]
-    own = len(words) - len(general) + sum(scripts.is_cjk(each.term) for each in general) // 2
-    return own >= 2 or (own == 1 and len(words) >= 4)
+    """Whether these words say more than any error does, as `exit status 1` does not."""
+    words = [terms.of_token(token)[0] for token in run if terms.of_token(token)]
+    general = [
+        word
+        for word in words
+        if word.stop or chatter.is_chatter(word) or chatter.is_error_word(word)
+    ]
+    specific = len(words) - len(general) + sum(scripts.is_cjk(word.term) for word in general) // 2
+    return specific >= 2 or (specific == 1 and len(words) >= 4)

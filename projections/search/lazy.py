@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class LazyIndex:
+    """Opens a cache's index when a search first needs it, and closes it with the cache."""
+
     def __init__(self, cache: Cache, meaning: "Meaning | None" = None) -> None:
         self.cache = cache
         self._meaning = meaning
@@ -20,14 +22,16 @@ class LazyIndex:
 
     @property
     def tail_size(self) -> int:
+        """How many items the index holds only in memory."""
         return self._index.uncommitted if self._index else 0
 
     @property
     def is_ready(self) -> bool:
+        """Whether the index is open, and held every item when it last caught up."""
         return self._index is not None and self._index.is_complete
 
     def searcher(self, state: State) -> "Searcher":
-        """For use inside one transaction of the state."""
+        """A searcher for use inside one transaction of the state."""
         from projections.search.queries import Searcher
 
         return Searcher(state, self.cache.folder, self.open, self.is_ready, self._meaning)
@@ -39,7 +43,7 @@ class LazyIndex:
         return self._index
 
     def _drop(self) -> None:
-        """An index uses the item numbers of one state, so it is closed with that state."""
+        """Close the index. It uses the item numbers of one state, so it must not outlive that."""
         if self._index is not None:
             self._index.close()
         self._index = None

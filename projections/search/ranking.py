@@ -3,7 +3,7 @@
 Every statistic is taken over the scope alone, so items outside it do not affect the ranking.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -25,17 +25,18 @@ _NEIGHBOUR_WEIGHT = 0.5
 
 @dataclass(frozen=True)
 class Ranking:
-    """A `bm25.Scored`."""
+    """Every item's score for one query. It is a `bm25.Scored`."""
 
     scores: Scores
     """By item number. Higher is better, and 0 is no match."""
     mask: Mask
+    """Which items are in scope."""
     matched: dict[str, Numbers]
     """The items in scope that hold each term that counted, corrections included."""
     notes: tuple[str, ...] = ()
     corrections: tuple[Correction, ...] = ()
     full_score: float = 0.0
-    """That of an item of average length that holds each word of the query once."""
+    """The score of an item of average length that holds each word of the query once."""
 
     @property
     def searched(self) -> int:
@@ -53,25 +54,30 @@ class Ranking:
         return int(np.count_nonzero(self.mask[ns]))
 
     def holds(self, term: str, n: int) -> bool:
+        """Whether the term counted, and item `n` holds it."""
         ns = self.matched.get(term)
-        return ns is not None and n in ns[ns.searchsorted(np.int32(n)) :][:1]
+        if ns is None:
+            return False
+        place = ns.searchsorted(np.int32(n))
+        return bool(place < len(ns) and ns[place] == n)
 
 
 class Scoped:
-    """A `bm25.Corpus`."""
+    """The items of the index that are in one scope. It is a `bm25.Corpus`."""
 
     def __init__(self, index: Index, scope: Scope) -> None:
         self.index = index
         self.mask = index.facets.mask(scope)
         self.size = int(np.count_nonzero(self.mask))
         self.length = index.length_of(self.mask)
-        self._found: dict[Forms, Postings] = {}
+        self._postings_by_forms: dict[Forms, Postings] = {}
 
     def __contains__(self, n: int) -> bool:
         return bool(self.mask[n])
 
     def _postings(self, forms: Forms) -> Postings:
-        if forms not in self._found:
+        """The items in scope that hold any of the forms."""
+        if forms not in self._postings_by_forms:
             ns, counts = join([self.index.postings(term) for term in forms])
             if len(forms) > 1:  # An item counts by the first of the forms that it holds.
                 ns, places = np.unique(ns, return_index=True)
@@ -79,8 +85,8 @@ class Scoped:
             if not (inside := self.mask.take(ns)).all():
                 places = np.flatnonzero(inside)
                 ns, counts = ns.take(places), counts.take(places)
-            self._found[forms] = Postings(ns, counts)
-        return self._found[forms]
+            self._postings_by_forms[forms] = Postings(ns, counts)
+        return self._postings_by_forms[forms]
 
     def frequency(self, forms: Forms) -> int:
         return len(self._postings(forms).ns)
@@ -111,36 +117,46 @@ def within(state: State, index: Index, scope: Scope, search: Callable[[Scoped], 
         return search(Scoped(index, scope))
 
 
-def rank(corpus: Scoped, asked: list[Asked], most: int, *, of_learnings: bool = False) -> Ranking:
-    """BM25 over the query's words, any of which may match."""
-    words = asking.with_forms(asked, corpus) if corpus.size else {}
-    words = asking.with_hints(words, corpus) if of_learnings else words
-    weights = {forms: each.weight for forms, each in words.items()}
-    made: list[Correction] = []
-    for forms, each in words.items() if len(words) <= min(most, asking.TERMS) else ():
-        for correction in corrections(each.word, forms, corpus, corpus.index.lexicon):
-            meant = next((known for known in words if known[0] == correction.term), None)
-            if meant is None:
-                weight = max(each.weight * correction.share, weights.get((correction.term,), 0.0))
-                weights[(correction.term,)] = weight
-                made.append(correction)
+def rank(corpus: Scoped, query: list[Asked], most: int, *, of_learnings: bool = False) -> Ranking:
+    """Score by BM25 for the `most` strongest of the query's words, any of which may match."""
+    words = asking.with_forms(query, corpus) if corpus.size else {}
+    if of_learnings:
+        words = asking.with_hints(words, corpus)
+    weights = {forms: asked.weight for forms, asked in words.items()}
+    corrected = []
+    if len(words) <= min(most, asking.TERMS):
+        for correction, weight in _corrections_with_weights(words, corpus):
+            forms = (correction.term,)
+            weights[forms] = max(weight, weights.get(forms, 0.0))
+            corrected.append(correction)
     rarity = bm25.rarity_of_learnings if of_learnings else bm25.rarity
     worths = asking.worths(weights, corpus, rarity)
-    searched = asking.strongest(worths, corpus, most + len(made))
+    searched = asking.strongest(worths, corpus, most + len(corrected))
     scored = corpus.score(searched, bm25.B_OF_LEARNINGS if of_learnings else bm25.B)
-    own = sorted(worths[forms] for forms, each in words.items() if not each.of_files)
-    return replace(scored, corrections=tuple(made), full_score=sum(own[-most:]))
+    worths_of_text = sorted(worths[forms] for forms, asked in words.items() if not asked.of_files)
+    return replace(scored, corrections=tuple(corrected), full_score=sum(worths_of_text[-most:]))
+
+
+def _corrections_with_weights(
+    words: dict[Forms, Asked], corpus: Scoped
+) -> Iterator[tuple[Correction, float]]:
+    """The corrections of the query's typos, but for those that it has as words already."""
+    terms_asked = {forms[0] for forms in words}
+    for forms, asked in words.items():
+        for correction in corrections(asked.word, forms, corpus, corpus.index.lexicon):
+            if correction.term not in terms_asked:
+                yield correction, asked.weight * correction.share
 
 
 def with_ids(state: State, query: str, corpus: Scoped, ranking: Ranking) -> Ranking:
-    """An item that the query names by its id comes first, however the others are weighed."""
+    """Raise the items that the query names by id above all others, however those are weighed."""
     if named := choosing.by_id(state, query, corpus):
         ranking.scores[named] = 10 * (max(ranking.scores.max(), ranking.full_score) + 1)
     return ranking
 
 
 def with_context(index: Index, ranking: Ranking) -> Ranking:
-    """A thought gains half the best score within two steps of it in its session."""
+    """The ranking with each thought gaining half the best score within two steps of it."""
     before, after = index.facets.neighbours
     scores = ranking.scores
     left, right = scores.take(before), scores.take(after)
@@ -156,6 +172,8 @@ def best(scores: Scores, limit: int) -> list[int]:
     floor = scores[: width * limit].reshape(limit, width).max(axis=1).min() if width else 0
     ns = np.flatnonzero(scores >= floor if floor else scores > 0)
     if len(ns) > limit:
-        found = scores[ns]
-        ns = ns[found >= np.partition(found, -limit)[-limit]]
-    return [int(n) for n in ns[np.lexsort((-ns, -scores[ns]))[:limit]]]
+        candidates = scores[ns]
+        last_place = np.partition(candidates, -limit)[-limit]
+        ns = ns[candidates >= last_place]
+    by_score_then_newest = np.lexsort((-ns, -scores[ns]))
+    return [int(n) for n in ns[by_score_then_newest[:limit]]]

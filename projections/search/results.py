@@ -14,12 +14,15 @@ class Scope:
 
     kinds: tuple[str, ...] = ()
     within: str | tuple[str, ...] | None = None
+    """The projects or the library that an item's `scope` must be among."""
     tag: str | None = None
     low: int | None = None
     high: int | None = None
+    """Bounds on an item's `number`, such as a theory's step."""
     hidden_too: bool = False
     only: tuple[int, ...] | None = None
     without: frozenset[int] = frozenset()
+    """These two list items by their `n`."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Hit:
     score: float
     """Higher is better."""
     times: int = 1
+    """How many learnings in scope have this text."""
 
 
 @dataclass(frozen=True)
@@ -42,10 +46,13 @@ class Results:
     """The seq that the search saw."""
     notes: tuple[str, ...] = ()
     full_score: float = 0.0
-    """That of an item of average length that holds each word of the query once."""
+    """The score of an item of average length that holds each word of the query once."""
 
     def shortfall(self, hit: Hit) -> float:
-        """From 0, for all of the query and prominently, to 1, for none of it. Keeps the order."""
+        """How far a hit is from matching the whole query: 0 is a full match, and 1 is none.
+
+        It keeps the order of the scores.
+        """
         return 1 - math.tanh(hit.score / (self.full_score or 1))
 
     def live(self, state: State) -> list[Hit]:

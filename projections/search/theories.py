@@ -18,24 +18,30 @@ _DECAY = 0.1
 _PHRASE_CHECKS = 1000
 
 
-def reordered(state: State, index: Index, query: str, of: Ranking, limit: int) -> Ranking:
-    scores = of.scores * np.float32(1 - _DECAY)
-    if top := ranking.best(of.scores, limit):
-        exact = _holding_phrase(state, index, query, of, limit)
+def reordered(state: State, index: Index, query: str, ranked: Ranking, limit: int) -> Ranking:
+    """The ranking with exact phrases first, and with theories in use ahead of near equals."""
+    scores = ranked.scores * np.float32(1 - _DECAY)
+    if top := ranking.best(ranked.scores, limit):
+        exact = _holding_phrase(state, index, query, ranked, limit)
         # Only a theory this close to the last place can rise into the list.
-        near = [*np.flatnonzero(of.scores >= scores[top[-1]]).tolist(), *exact]
+        near = [*np.flatnonzero(ranked.scores >= scores[top[-1]]).tolist(), *exact]
         for n, vitality in theories.vitality(state, near).items():
-            scores[n] = of.scores[n] * (1 - _DECAY + _DECAY * vitality)
+            scores[n] = ranked.scores[n] * (1 - _DECAY + _DECAY * vitality)
         scores[exact] += scores.max()
-    return replace(of, scores=scores)
+    return replace(ranked, scores=scores)
 
 
-def _holding_phrase(state: State, index: Index, query: str, of: Ranking, limit: int) -> list[int]:
-    """The index has no positions, so the best theories that hold every word are read."""
-    asked = [each.word.term for each in asking.as_text(query)]
-    needed = [of.matched[term] for term in asked if term in of.matched]
+def _holding_phrase(
+    state: State, index: Index, query: str, ranked: Ranking, limit: int
+) -> list[int]:
+    """The best theories that have the query as a phrase.
+
+    The index has no positions, so this reads the best of those that hold every word.
+    """
+    query_terms = [asked.word.term for asked in asking.as_text(query)]
+    needed = [ranked.matched[term] for term in query_terms if term in ranked.matched]
     # Of a long query, only the rarest terms were searched.
-    if len(needed) < min(len(asked), asking.TERMS) or not needed:
+    if len(needed) < min(len(query_terms), asking.TERMS) or not needed:
         return []
     stop_words = {
         word.term for word in terms.words(query) if word.stop and word.role == terms.PLAIN
@@ -45,8 +51,8 @@ def _holding_phrase(state: State, index: Index, query: str, of: Ranking, limit: 
         if not (len(ns) and len(holders)):
             return []
         holders = holders[ns.take(ns.searchsorted(holders), mode="clip") == holders]
-    scores = np.zeros_like(of.scores)
-    scores[holders] = of.scores[holders]
+    scores = np.zeros_like(ranked.scores)
+    scores[holders] = ranked.scores[holders]
     wanted = terms.phrase(query)
     exact: list[int] = []
     for n in ranking.best(scores, _PHRASE_CHECKS):

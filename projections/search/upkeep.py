@@ -39,7 +39,10 @@ def rebuild(store: Store, show_progress: ShowProgress) -> bool:
 
 
 def index_what_is_new(store: Store, show_progress: ShowProgress) -> None:
-    """Otherwise each search would analyse the new items again, and a hook run out of time."""
+    """Bring the extracts up to date, and commit the index if that is due. It raises nothing.
+
+    Otherwise each search would analyse the new items again, and a hook run out of time.
+    """
     # The events are durable by now, and a server commits whatever is left.
     with suppress(JournalError, OSError, *CACHE_FAULTS), closing(Cache(store)) as cache:
         state = cache.open()

@@ -18,24 +18,31 @@ HINTED = "hint:"
 
 
 class Analysed(NamedTuple):
+    """A text as the index takes it."""
+
     counts: Counter[str]
+    """How often it has each term."""
     length: int
     """The number of words, without stop words."""
     spellings: set[str]
 
 
 def analyse(text: str) -> Analysed:
+    """A text's terms, in English and in any other language that it is written in."""
     words = terms.words(text)
     content = [spelling for _, spelling, stop, _ in words if not stop]
     counts, spellings = Counter([word[0] for word in words]), set(content)
     # English stop words are their own stems, nearly all, so the terms can stand for them.
     for language in languages.detect(spellings, counts):
-        counts.update(languages.term_in(language, each) for each in content if each.isalpha())
+        counts.update(
+            languages.term_in(language, spelling) for spelling in content if spelling.isalpha()
+        )
         counts[languages.marker()] = counts[languages.marker(language)] = 1
     return Analysed(counts, len(content), spellings)
 
 
 def analyse_item(state: State, item: Item) -> Analysed:
+    """An item's terms. A learning also gets terms for the files that it concerns."""
     if item.kind != "learning":
         return analyse(catalog.searchable(state, item))
     files = tuple(learnings.files(state, item))
@@ -49,8 +56,10 @@ def analyse_item(state: State, item: Item) -> Analysed:
 
 
 def analyse_learning(text: str, task: str, files: tuple[str, ...]) -> Analysed:
-    """The task counts twice, or without one the opening words. Paths add no length,
-    so that naming many does not lower a score."""
+    """A learning's terms. Its task counts twice, or without one its opening words.
+
+    Paths add no length, so that naming many does not lower a score.
+    """
     subject = [task, task] if task else text.split(maxsplit=_OPENING_WORDS)[:_OPENING_WORDS]
     analysed = analyse(" ".join([text, *subject]))
     if files:

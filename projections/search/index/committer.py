@@ -57,10 +57,10 @@ def commit(
     folder = folder_for(cache_folder, state)
     disk.make_folder(folder)
     lock = work_lock(cache_folder / "index.lock", wait=awaited_in is not None)
-    with suppress(BlockingIOError), lock as turn:
+    with suppress(BlockingIOError), lock as held:
 
         def advanced(count: int) -> None:
-            turn.beat()
+            held.beat()
             if progress:
                 progress(count)
 
@@ -90,8 +90,13 @@ class PartWriter:
     progress: Progress = lambda count: None
 
     def sealed(self) -> list[Span]:
+        """The spans of the valid parts in the folder."""
         folder, log = self.folder, self.state.log
-        return [s for s in spans_in(folder) if part.is_sealed(folder / s.name, s, self.key, log)]
+        return [
+            span
+            for span in spans_in(folder)
+            if part.is_sealed(folder / span.name, span, self.key, log)
+        ]
 
     def keep(self, spans: list[Span]) -> list[Span]:
         """The fewest of these that run on from item 1. Every other part is deleted."""
@@ -117,13 +122,20 @@ class PartWriter:
 
 
 def _write_in_parallel(writer: PartWriter, plan: PartsPlan, covered: int, store: Store) -> None:
-    """Whatever a child fails to do is simply left uncovered."""
+    """Write the rest of the parts, here and in child processes.
+
+    Whatever a child fails to do is simply left uncovered.
+    """
     rest = plan.weight(Span(covered + 1, plan.total))
     workers = max(1, min(os.cpu_count() or 1, _MOST_WORKERS, rest // _WORTH_A_WORKER_BYTES))
     spans, start = plan.even(covered, workers), time.monotonic()
     with ExitStack() as stack:
         shares = (spans[number::workers] for number in range(1, workers))
-        children = [(stack.enter_context(closing(_helper(store, s))), s) for s in shares if s]
+        children = [
+            (stack.enter_context(closing(_helper(store, share))), share)
+            for share in shares
+            if share
+        ]
         for span in spans[::workers]:
             writer.write(span)
         deadline = time.monotonic() + 2 * (time.monotonic() - start) + limits.STALL_SECONDS

@@ -17,6 +17,8 @@ _NAME = re.compile(r"([0-9]{10})-([0-9]{10})")
 
 
 class Span(NamedTuple):
+    """The numbers of the items in one part, both ends included."""
+
     first: int
     last: int
 
@@ -30,6 +32,7 @@ class Span(NamedTuple):
 
 
 def folder_for(cache_folder: Path, state: State) -> Path:
+    """The index's folder. A new version, a repair or a redaction makes it another."""
     return cache_folder / f"index-{replay.VERSION}.{_VERSION}-{incidents.epoch(state)}"
 
 
@@ -42,6 +45,7 @@ def remove_outdated(folder: Path) -> None:
 
 
 def spans_in(folder: Path) -> list[Span]:
+    """The spans of the parts in this folder, whether or not they are valid."""
     try:
         matches = map(_NAME.fullmatch, os.listdir(folder))
     except OSError:
@@ -54,10 +58,11 @@ def cover(spans: Iterable[Span]) -> list[Span]:
     """The fewest spans that run on from item 1 without a gap."""
     longest = {span.first: span for span in sorted(spans)}
     chosen: list[Span] = []
-    while span := longest.get(chosen[-1].last + 1 if chosen else 1):
+    while span := longest.get(reach(chosen) + 1):
         chosen.append(span)
     return chosen
 
 
 def reach(covered: list[Span]) -> int:
+    """The number of the last item in a `cover`, or 0."""
     return covered[-1].last if covered else 0

@@ -34,6 +34,7 @@ class BrokenPart(Exception):
 
 
 def _signature(path: Path, span: Span, reaches: Position, key: bytes) -> str:
+    """The key's signature over a part's span, the event that it reaches, and its files."""
     contents = {}
     for name in sorted(set(os.listdir(path)) - {"seal"}):
         with (path / name).open("rb") as file:
@@ -42,6 +43,7 @@ def _signature(path: Path, span: Span, reaches: Position, key: bytes) -> str:
 
 
 def is_sealed(path: Path, span: Span, key: bytes, log: Log) -> bool:
+    """Whether the part's files are as they were signed, and of this log."""
     try:
         seal = msgspec.json.decode((path / "seal").read_bytes(), type=_Seal)
         expected = _signature(path, span, seal.reaches, key)
@@ -54,7 +56,7 @@ def is_sealed(path: Path, span: Span, key: bytes, log: Log) -> bool:
 def write(
     folder: Path, span: Span, texts: Iterable[Analysed], reaches: Position, key: bytes
 ) -> None:
-    """The caller, or its parent, holds the index's lock."""
+    """Write and seal the part for a span. The caller, or its parent, holds the index's lock."""
     from projections.search.index import storage  # Loads Whoosh.
 
     draft = folder / f"draft-{os.urandom(4).hex()}"
@@ -104,6 +106,7 @@ class Part:
         return sorted((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats)
 
     def intact(self) -> bool:
+        """Whether its files have the sizes and times that they had when it was opened."""
         return self._stamp_now() == self._stamp
 
     def spellings(self) -> list[str]:

@@ -13,7 +13,8 @@ from projections.state import State
 
 COMMITTER = "projections.search.index.committer"
 """Named and not imported, as it loads numpy."""
-COMMIT_AFTER_ITEMS, COMMIT_AFTER_BYTES = 1000, 1_000_000
+COMMIT_AFTER_ITEMS = 1000
+COMMIT_AFTER_BYTES = 1_000_000
 LARGEST_PART_BYTES = 50_000_000
 """Bounds the writer's memory."""
 _MERGE_RATIO = 3
@@ -29,6 +30,8 @@ def is_due(state: State, covered: int) -> bool:
 
 
 class PartsPlan:
+    """Divides a state's items into parts. `covered` is how many are in parts already."""
+
     def __init__(self, sizes: list[int]) -> None:
         self._ends = array("q", accumulate(sizes, initial=0))
         self.total = len(sizes)
@@ -38,11 +41,12 @@ class PartsPlan:
         return cls(state.column(f"SELECT size {_SIZES} ORDER BY n", 0))
 
     def weight(self, span: Span) -> int:
-        """A part can be ahead of the state."""
+        """The bytes of a span's items. Any that the state does not have yet count as none."""
         first, last = (min(n, self.total) for n in (span.first - 1, span.last))
         return self._ends[last] - self._ends[first]
 
     def _span(self, first: int, weight: int) -> Span:
+        """The shortest span from `first` that has this weight, or else all that is left."""
         last = bisect_left(self._ends, self._ends[first - 1] + weight, first)
         return Span(first, min(last, self.total))
 

@@ -21,6 +21,7 @@ NONE = Postings(np.zeros(0, np.int32), np.zeros(0, np.float32))
 
 
 def join(pieces: list[Postings]) -> Postings:
+    """The postings of several pieces, one after the other."""
     pieces = [piece for piece in pieces if len(piece.ns)]
     if len(pieces) < 2:
         return pieces[0] if pieces else NONE

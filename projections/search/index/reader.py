@@ -33,6 +33,7 @@ class Index:
         self._folder: Path | None = None
         self._parts: list[Part] = []
         self._broken: dict[Span, int] = {}
+        """The parts that failed their check, each with its folder's time of change then."""
         self._cached: LRUCache[str, Postings] = LRUCache(_CACHED_BYTES, _weight)
         self._tail = Inversion()
         self._last = 0
@@ -44,10 +45,12 @@ class Index:
 
     @property
     def uncommitted(self) -> int:
+        """How many items are in the tail."""
         return len(self._tail.lengths)
 
     @property
     def lengths(self) -> Numbers:
+        """Each item's length, by its number."""
         return self._lengths[: self.facets.count + 1]
 
     def length_of(self, mask: Mask) -> int:
@@ -62,7 +65,10 @@ class Index:
         return 0 < self.facets.count <= self._last
 
     def catch_up(self, state: State, seconds: float = math.inf) -> None:
-        """With `seconds`, the tail may be left unfinished, and then nothing may be searched."""
+        """Open any new parts, and analyse into the tail the items that they do not hold.
+
+        With `seconds`, the tail may be left unfinished, and then nothing may be searched.
+        """
         self.facets.catch_up(state)
         if self.cache_folder is not None:
             self._open_parts(layout.folder_for(self.cache_folder, state), state)
@@ -79,31 +85,35 @@ class Index:
                 break
 
     def _open_parts(self, folder: Path, state: State) -> None:
+        """Use the fewest valid parts in the folder that run on from item 1."""
         if self._folder not in (None, folder):
             self.lexicon = Lexicon()
             self._adopt([], anew=True)
         self._folder = folder
-        held = {each.span: each for each in self._parts if each.intact()}
+        opened = {part.span: part for part in self._parts if part.intact()}
         while True:
             usable = [span for span in layout.spans_in(folder) if not self._is_broken(folder, span)]
+            wanted = layout.cover(usable)
             try:
-                for span in (wanted := layout.cover(usable)):
-                    if span not in held:
-                        held[span] = Part(folder, span, self._key or b"", state.log)
-                        self.lexicon.add(held[span].spellings())
+                for span in wanted:
+                    if span not in opened:
+                        opened[span] = Part(folder, span, self._key or b"", state.log)
+                        self.lexicon.add(opened[span].spellings())
                 break
             except BrokenPart:
                 self._broken[span] = _modified(folder / span.name)
-        chosen = [held.pop(span) for span in wanted]
-        for unused in set(held.values()) - set(self._parts):
+        chosen = [opened.pop(span) for span in wanted]
+        for unused in set(opened.values()) - set(self._parts):
             unused.close()
         if chosen != self._parts:
             self._adopt(chosen)
 
     def _is_broken(self, folder: Path, span: Span) -> bool:
+        """Whether this part failed its check, and has not been written again since."""
         return span in self._broken and self._broken[span] == _modified(folder / span.name)
 
     def _adopt(self, parts: list[Part], *, anew: bool = False) -> None:
+        """Use these parts and close the others. If they end elsewhere, start the tail again."""
         for old in set(self._parts) - set(parts):
             old.close()
         before = self._parts[-1].span.last if self._parts else 0
@@ -112,26 +122,30 @@ class Index:
         if anew or covered != before:
             self._cached.clear()
             self._summed = None, 0
-            self._tail, self._last = Inversion(), covered
-            self._lengths = np.concatenate([np.zeros(1, np.int32), *(p.lengths for p in parts)])
+            self._tail = Inversion()
+            self._last = covered
+            self._lengths = np.concatenate(
+                [np.zeros(1, np.int32), *(part.lengths for part in parts)]
+            )
 
     def recheck(self) -> None:
         """After a read failed: check every part's signature again at the next `catch_up`."""
         self._adopt([], anew=True)
 
     def postings(self, term: str) -> Postings:
-        found = self._committed(term)
+        """A term's postings in the parts and the tail, for items in any scope."""
+        held = self._committed(term)
         if term in self._tail.pairs:
             ns, counts = self._tail.postings(term)
             newer = Postings(np.array(ns, np.int32), np.array(counts, np.float32))
-            found = postings.join([found, newer])
+            held = postings.join([held, newer])
         # A part can be ahead of the state that is being searched.
-        end = found.ns.searchsorted(np.int32(self.facets.count), side="right")
-        return Postings(found.ns[:end], found.counts[:end])
+        end = held.ns.searchsorted(np.int32(self.facets.count), side="right")
+        return Postings(held.ns[:end], held.counts[:end])
 
     def _committed(self, term: str) -> Postings:
         if term not in self._cached:
-            self._cached[term] = postings.join([each.postings(term) for each in self._parts])
+            self._cached[term] = postings.join([part.postings(term) for part in self._parts])
         return self._cached[term]
 
     def close(self) -> None:

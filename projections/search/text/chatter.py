@@ -35,9 +35,10 @@ def _generic() -> frozenset[str]:
 
 
 def is_chatter(word: Word) -> bool:
+    """Whether the word is one that any request might have, or too short to mean much."""
     if word.role == terms.WHOLE:
         return False
-    is_grammar = all("\u3041" <= each <= "\u3096" for each in word.term)  # Hiragana.
+    is_grammar = all("\u3041" <= letter <= "\u3096" for letter in word.term)  # Hiragana.
     too_short = len(word.term) <= (2 if word.term.isdecimal() else 1)
     return too_short or is_grammar or word.term in _generic()
 
@@ -48,13 +49,13 @@ def is_error_word(word: Word) -> bool:
 
 
 def without_places(output: str) -> str:
-    """Removes stack frames and `file:line`, which add many words and do not name the cause."""
+    """The output without stack frames and `file:line`, which do not name the cause."""
     words = scripts.spaced(re.sub(_FRAME, "", output)).split()
-    return " ".join(each for each in words if not re.search(_PLACE, each))
+    return " ".join(word for word in words if not re.search(_PLACE, word))
 
 
 def unwrapped(prompt: str) -> str:
-    """The user's own words."""
+    """The user's own words, without the tagged blocks that their client has added."""
     if prompt.lstrip().startswith("<task-notification>"):
         return ""  # The client wrote what follows the tag too.
     return re.sub(_WRAPPER, " ", prompt) if "<" in prompt else prompt

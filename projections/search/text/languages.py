@@ -29,24 +29,34 @@ _local = threading.local()
 
 
 def _stemmer(name: str) -> Stemmer.Stemmer:
-    """A stemmer is for one thread."""
+    """This thread's stemmer for a language, since one cannot be shared."""
     if (stemmer := _local.__dict__.get(name)) is None:
         stemmer = _local.__dict__[name] = Stemmer.Stemmer(name, 0)
     return stemmer
 
 
 def stem(spelling: str) -> str:
+    """The word's stem: in Russian or Greek if it starts in that script, and else in English."""
     first = spelling[:1]
-    name = "russian" if "а" <= first <= "џ" else "greek" if "ά" <= first <= "ώ" else "english"
-    stemmed: str = _stemmer(name).stemWord(spelling)
+    if "а" <= first <= "џ":
+        language = "russian"
+    elif "ά" <= first <= "ώ":
+        language = "greek"
+    else:
+        language = "english"
+    stemmed: str = _stemmer(language).stemWord(spelling)
     return stemmed or spelling
 
 
 @lru_cache(maxsize=10_000)
 def term_in(language: str, spelling: str) -> str:
-    """The stemmers expect the accents that we have folded, and a second pass makes up for them."""
-    once = _stemmer(_STEMMERS[language]).stemWord
-    return f"{language}:{once(once(spelling))}"
+    """The word's term in a language other than English, such as `de:haus`.
+
+    It is stemmed twice: the stemmers expect the accents that we have folded, and a second pass
+    makes up for them.
+    """
+    stem_word = _stemmer(_STEMMERS[language]).stemWord
+    return f"{language}:{stem_word(stem_word(spelling))}"
 
 
 def marker(language: str = "") -> str:
@@ -56,16 +66,19 @@ def marker(language: str = "") -> str:
 
 @cache
 def _filler() -> dict[str, frozenset[str]]:
+    """Each language's filler words, without accents, and without those that mean something else."""
     from whoosh.lang.stopwords import stoplists  # Only the lists are loaded.
 
     lists = {name: " ".join(stoplists.get(name, ())) for name in LATIN} | _NOT_IN_WHOOSH
-    bare = {
+    unaccented = {
         name: unicodedata.normalize("NFKD", text.translate(_STROKED)).encode("ascii", "ignore")
         for name, text in lists.items()
     }
     taken = {*_TAKEN.split(), *stoplists["en"], *"abcdefghijklmnopqrstuvwxyz"}
-    found = {name: frozenset(text.decode().split()) - taken for name, text in bare.items()}
-    return found | {"en": stoplists["en"], "ru": stoplists["ru"]}
+    filler_by_language = {
+        name: frozenset(text.decode().split()) - taken for name, text in unaccented.items()
+    }
+    return filler_by_language | {"en": stoplists["en"], "ru": stoplists["ru"]}
 
 
 @cache
@@ -78,11 +91,14 @@ def filler(language: str) -> frozenset[str]:
 
 
 def detect(spellings: Collection[str], with_stop_words: Collection[str]) -> list[str]:
-    """The languages that have the most filler among these words, if that is more than English."""
-    if not (found := _any_filler().intersection(spellings)):
+    """The languages that have the most filler among these words, if that is more than English.
+
+    English is counted among `with_stop_words`, since `spellings` may lack those.
+    """
+    if not (present := _any_filler().intersection(spellings)):
         return []
     # `in`, `a` and `do` are filler in several.
-    english = sum(len(each) > 2 for each in filler("en").intersection(with_stop_words))
-    counts = {name: len(found & filler(name)) for name in LATIN}
+    english = sum(len(word) > 2 for word in filler("en").intersection(with_stop_words))
+    counts = {name: len(present & filler(name)) for name in LATIN}
     most = max(counts.values())
     return [name for name in LATIN if counts[name] == most] if most > english else []

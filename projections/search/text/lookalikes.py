@@ -15,39 +15,43 @@ _PATH = r"(?<![\w-])([\w-]+)[/\\]([\w-]+(?:\.[\w-]+)*\.[A-Za-z]+)\b"
 
 
 def _by_family(pairs: list[tuple[str, str]]) -> Marks:
-    found = defaultdict(set)
+    marks = defaultdict(set)
     for family, member in pairs:
-        found[family].add(member)
-    return found
+        marks[family].add(member)
+    return marks
 
 
 def causes(text: str) -> Marks:
-    """Error codes, addresses, and the names that a message quotes."""
+    """What tells one error from its lookalikes: codes, addresses, and names that it quotes."""
     text = scripts.spaced(text)
     messages = [(words, name.partition(".")[0]) for words, name in re.findall(_MESSAGE, text)]
     return _by_family([*re.findall(_CODE, text), *re.findall(_ADDRESS, text), *messages])
 
 
 def has_another_cause(asked: Marks, text: str) -> bool:
-    """Whether the text names only other members of the same families.
-
-    `sleep(100)` and `py311` are no codes. So one of the two must have the prefix in capitals.
-    """
+    """Whether the text names the same families as `asked`, but only other members of them."""
     named = causes(text)
-    pairs = [
-        (members, others)
-        for family, members in asked.items()
-        for own, others in named.items()
-        if family.lower() == own.lower() and not (family.isalpha() and (family + own).islower())
+    shared = [
+        (asked_members, named_members)
+        for asked_family, asked_members in asked.items()
+        for named_family, named_members in named.items()
+        if _is_one_family(asked_family, named_family)
     ]
-    return bool(pairs) and all(members.isdisjoint(others) for members, others in pairs)
+    return bool(shared) and all(members.isdisjoint(others) for members, others in shared)
+
+
+def _is_one_family(one: str, other: str) -> bool:
+    # `sleep(100)` and `py311` are no codes, so one of the two must have a capital.
+    is_a_word = one.isalpha() and (one + other).islower()
+    return one.lower() == other.lower() and not is_a_word
 
 
 def files(text: str) -> Marks:
+    """For each file's name in the text, the folders that it is in there."""
     return _by_family([(name, folder) for folder, name in re.findall(_PATH, scripts.spaced(text))])
 
 
 def in_other_folders(asked: Marks, text: str) -> list[str]:
     """The names of the files that the text has only in other folders."""
-    own = files(text)
-    return [name for name in asked if name in own and asked[name].isdisjoint(own[name])]
+    named = files(text)
+    return [name for name in asked if name in named and asked[name].isdisjoint(named[name])]

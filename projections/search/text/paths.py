@@ -16,17 +16,18 @@ def definition_term(path: str) -> str:
 
 
 def folder_terms(path: str) -> list[str]:
+    """The terms of the learnings that were given a folder above this file."""
     parts = path.split("/")
     return [file_term("/".join(parts[:end]) or ".") for end in range(len(parts))]
 
 
 def name_terms(name: str) -> list[str]:
-    """A text that mentions the name has all of these. A CJK name has no term of its own."""
+    """The terms that any text has which mentions a file's name. A CJK name has several."""
     words = terms.words(name)
     return [word.term for word in (words[:1] if name.isascii() else words)]
 
 
 def any_term(path: str) -> list[str]:
-    """A learning with none of these is not about the file."""
+    """Every term by which a learning could be about this file."""
     name = path.rpartition("/")[2]
     return [file_term(path), definition_term(path), *folder_terms(path), *name_terms(name)]

@@ -23,6 +23,7 @@ _compiled = cache(re.compile)
 
 
 def in_form(form: Literal["NFKC", "NFKD"], text: str) -> str:
+    """The text in this Unicode normal form, with any absurd pile of marks cut short."""
     return unicodedata.normalize(form, _compiled(_PILE_OF_MARKS).sub(r"\1", text))
 
 
@@ -59,12 +60,15 @@ def spaced(text: str) -> str:
 
 
 def is_cjk(token: str) -> bool:
+    """Whether the token starts in a script that is written without spaces."""
     return token >= _FIRST_CJK and _compiled(f"[{CJK}]").match(token) is not None
 
 
 def han(token: str) -> list[str]:
+    """The token's Chinese characters."""
     return _compiled(f"[{_HAN}]").findall(token)
 
 
 def bigrams(run: str) -> list[str]:
+    """Each pair of neighbouring characters."""
     return [run[at : at + 2] for at in range(len(run) - 1)]

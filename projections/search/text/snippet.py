@@ -21,11 +21,11 @@ def _runs(text: str, matched: frozenset[str]) -> Iterator[re.Match[str]]:
         return
     lowered, starts = text.translate(_SMALL_WORDS), _starts(matched)
     # An identifier's term has no underscores, so its start may not be in the text as it is.
-    places = [(at, start) for start in ("_", *starts) if (at := lowered.find(start)) >= 0]
-    heapq.heapify(places)
+    next_places = [(at, start) for start in ("_", *starts) if (at := lowered.find(start)) >= 0]
+    heapq.heapify(next_places)
     end = 0
-    while places:
-        at, start = heapq.heappop(places)
+    while next_places:
+        at, start = heapq.heappop(next_places)
         if at >= end and (run := _WORD.match(text, lowered.rfind(" ", 0, at) + 1)):
             end, word = run.end(), run[0]
             if word.isalpha() and word.islower():
@@ -34,17 +34,19 @@ def _runs(text: str, matched: frozenset[str]) -> Iterator[re.Match[str]]:
             elif any(map(word.lower().replace("_", "").__contains__, starts)):
                 yield run
         if (at := lowered.find(start, max(end, at + 1))) >= 0:
-            heapq.heappush(places, (at, start))
+            heapq.heappush(next_places, (at, start))
 
 
 @lru_cache(maxsize=1)
 def _starts(matched: frozenset[str]) -> tuple[str, ...]:
+    """How the words start that can have one of these terms."""
     # A stem may differ from its word in its last two letters, as `die` does from `dying`.
     words = (term for term in matched if term.isascii() and term.isalnum())
     return tuple({term[: max(1, len(term) - 2)][:5] for term in words})
 
 
 def _hits(text: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
+    """The start and end of each matched word in the text, in order."""
     for run in _runs(text, matched):
         tokens = [] if run[0].isascii() else scripts.tokens(scripts.normalise(run[0]))
         if not (tokens and any(map(scripts.is_cjk, tokens))):
@@ -55,26 +57,26 @@ def _hits(text: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
         at = 0
         for token in tokens:
             at = plain.index(token, at)
-            yield from (
-                (run.start() + at + a, run.start() + at + b) for a, b in _in(token, matched)
-            )
+            offset = run.start() + at
+            for start, end in _hits_in_token(token, matched):
+                yield offset + start, offset + end
             at += len(token)
 
 
-def _in(token: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
+def _hits_in_token(token: str, matched: frozenset[str]) -> Iterator[tuple[int, int]]:
     if scripts.is_cjk(token):
         for at in range(len(token)):
             yield from (
-                (at, at + n)
-                for n in (1, 2)
-                if token[at : at + n] in matched and at + n <= len(token)
+                (at, at + size)
+                for size in (1, 2)
+                if token[at : at + size] in matched and at + size <= len(token)
             )
     elif any(word.term in matched for word in terms.of_token(token)):
         yield 0, len(token)
 
 
 def snippet(text: str, matched: frozenset[str], width: int = 160) -> str | None:
-    """None if nothing in the text matched."""
+    """About `width` characters from just before the first match. None if nothing matched."""
     if not text.isascii() and len(composed := scripts.in_form("NFKC", text)) != len(text):
         text = composed  # Half-width kana, for one, would put every later mark out of place.
     spans: list[tuple[int, int]] = []
