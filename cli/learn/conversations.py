@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import NamedTuple
 
-from cli.learn import models, shortening
+from cli.learn import clients, shortening
 from cli.learn.routes import Route, Session, Stays
 from cli.transcripts import lines, reading, session_notes
 from cli.transcripts.finding import Transcript, find_all
@@ -150,7 +150,7 @@ class Conversations:
             providers=conversation.providers,
             model=conversation.model,
         )
-        route, assumed, any_model = models.CLIENTS[transcript.client].route(session)
+        route, assumed, any_model = clients.named(transcript.client).route(session)
         if assumed and self.choices.unasked:
             raise Stays(f"only today's settings say that they went to {route.provider}")
         if any_model:

@@ -3,8 +3,7 @@
 from contextlib import suppress
 
 from cli import learn_settings
-from cli.learn import models, news
-from cli.learn.routes import Stays
+from cli.learn import clients, news
 from cli.transcripts import session_notes
 from journal.child import Child
 from journal.store import Store
@@ -13,9 +12,11 @@ from server.hooks.input import HookInput
 
 def note_provider(client: str, given: HookInput) -> None:
     """No transcript has its provider's address, and the settings may change or go."""
-    if client in models.CLIENTS:
+    if client in clients.MODULES:
+        from cli.learn.routes import Stays
+
         with suppress(Stays):
-            provider = models.CLIENTS[client].provider_in_hook(given.workspace_path)
+            provider = clients.named(client).provider_in_hook(given.workspace_path)
             session_notes.add(given.session_id, provider)
 
 

@@ -10,12 +10,11 @@ import shlex
 import subprocess
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
 
-from cli.learn import failures
-from cli.learn.clients import claude_code, codex, gemini
+from cli.learn import clients, failures
+from cli.learn.clients import Client
 from cli.learn.failures import ModelError
-from cli.learn.routes import Found, Route, Session
+from cli.learn.routes import Route
 from cli.learn.running import Answer, Runner, runner_of
 from cli.transcripts.messages import well_formed
 
@@ -23,36 +22,11 @@ SECONDS = 300.0
 _VERSION = re.compile(r"(\d+)\.(\d+)\.(\d+)")
 
 
-class Client(Protocol):
-    """What each module in `clients` has."""
-
-    CLIENT: str
-    PROGRAM: str
-    OLDEST: str
-    """The first release that takes our flags."""
-
-    def provider_in_hook(self, folder: str) -> str:
-        """The provider of the session that has started this hook. Raises `Stays`."""
-
-    def route(self, session: Session) -> Found:
-        """How to reach the provider that a conversation went to. Raises `Stays`."""
-
-    def added_file(self) -> Path | None:
-        """The user's instruction file, if the client adds one to our request."""
-
-    def ask(self, runner: Runner, route: Route, request: str) -> Answer:
-        """Raises ModelError."""
-
-
-_EVERY_CLIENT: list[Client] = [claude_code, codex, gemini]
-CLIENTS = {client.CLIENT: client for client in _EVERY_CLIENT}
-
-
 def ask(route: Route, request: str, seconds: float = SECONDS) -> Answer:
     """Raises ModelError."""
     if route.is_command:
         return _ask_command(route.to, request, seconds)
-    client = CLIENTS[route.to]
+    client = clients.named(route.to)
     if request.lstrip().startswith(("/", "!")):  # The client would take it for a command.
         request = f"Request:\n{request}"
     with runner_of(client.PROGRAM, seconds) as runner:
@@ -66,7 +40,7 @@ def ask(route: Route, request: str, seconds: float = SECONDS) -> Answer:
 
 def added_file(route: Route) -> Path | None:
     """The user's instruction file, if the route's client adds one to our request."""
-    return None if route.is_command else CLIENTS[route.to].added_file()
+    return None if route.is_command else clients.named(route.to).added_file()
 
 
 def added_text(route: Route) -> str:

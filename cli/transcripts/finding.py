@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from cli.transcripts.reading import origin
-
 # Below each client's own folder. Claude Code and Gemini CLI keep those of subagents deeper down.
 _PATTERNS = {
     "claude-code": ("projects/*/*.jsonl",),
@@ -60,6 +58,8 @@ def _files() -> Iterator[tuple[str, Path]]:
 
 
 def _described(client: str, path: Path) -> Transcript | None:
+    from cli.transcripts.reading import origin  # A hook needs only `home_of`.
+
     try:
         status, head = path.stat(), origin(path)
     except OSError:

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import journal
-from cli.learn import models
+from cli.learn import clients, models
 from cli.learn.failures import ModelError
 from cli.learn.routes import Session
 from cli.transcripts.finding import find_all, find_session, home_of
@@ -79,7 +79,7 @@ def ask_model(trial):
     skill.write_text(f"---\nname: secret\ndescription: A skill\n---\n{PRIVATE}")
     (Path.home() / trial.program.instructions).write_text(INSTRUCTIONS)
     nothing_known = Session(str(trial.project), str(trial.project), frozenset(), frozenset(), "")
-    route = models.CLIENTS[name].route(nothing_known).route
+    route = clients.named(name).route(nothing_known).route
     watched = _watch_servers_and_hooks(name)
     before, model.requests, model.aside = find_all(), [], "Mail me@example.org the $total."
     answer = models.ask(

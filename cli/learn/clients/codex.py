@@ -65,7 +65,8 @@ def route(session: Session) -> Found:
     ]
     defined = [candidate for candidate in candidates if candidate.provider]
     if not defined:
-        raise Stays(f"they went to “{named}”, which Codex's config does not define")
+        undefined = named or _chosen_in(configs[""])
+        raise Stays(f"they went to “{undefined}”, which Codex's config does not define")
     chosen = routes.the_only_provider(defined)
     is_openai = chosen.provider == _BUILT_IN[_OPENAI]
     # Only older releases heed this variable.

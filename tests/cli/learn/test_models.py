@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from cli.learn import models
+from cli.learn import clients, models
 from cli.learn.failures import ModelError
 from cli.learn.routes import Route, Session
 from cli.learn.running import Answer, file_names
@@ -19,7 +19,7 @@ posix = pytest.mark.skipif(os.name == "nt", reason="Needs a script that starts w
 def ask(client, request):
     """As for a conversation of which nothing is known, in the working folder."""
     session = Session(os.getcwd(), os.getcwd(), frozenset(), frozenset(), "")
-    return models.ask(models.CLIENTS[client].route(session).route, request)
+    return models.ask(clients.named(client).route(session).route, request)
 
 
 def ask_command(command, *arguments):
