@@ -21,7 +21,9 @@ def end_with_children(process_id: int) -> None:
             system = os.environ.get("SYSTEMROOT", r"C:\Windows")
             words = [os.path.join(system, "System32", "taskkill"), "/F", "/T", "/PID"]
             words.append(str(process_id))
-            subprocess.run(words, capture_output=True, timeout=10, creationflags=NO_WINDOW)
+            done = subprocess.run(words, capture_output=True, timeout=10, creationflags=NO_WINDOW)
+            if done.returncode:  # Then at least the program itself.
+                os.kill(process_id, signal.SIGTERM)
         else:
             os.killpg(process_id, signal.SIGKILL)
 
