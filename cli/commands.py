@@ -85,16 +85,19 @@ _PLACES = {name: place for group in GROUPS.values() for name, (place, _) in grou
 
 @cache
 def _load(name: str) -> Any:
-    found = resolve_name(f"cli.{_PLACES[name]}")
+    """Import a command's module, and return the command as Typer runs it."""
+    function_or_group = resolve_name(f"cli.{_PLACES[name]}")
     parent = typer.Typer(rich_markup_mode=None, add_completion=False)
-    if isinstance(found, typer.Typer):
-        parent.add_typer(found, name=name, cls=_Subcommands)
+    if isinstance(function_or_group, typer.Typer):
+        parent.add_typer(function_or_group, name=name, cls=_Subcommands)
     else:
-        parent.command(name)(found)
+        parent.command(name)(function_or_group)
     return typer.main.get_group(parent).commands[name]
 
 
 class _LoadedOnUse(Mapping[str, Any]):
+    """The commands by name. Listing them imports nothing."""
+
     def __getitem__(self, name: str) -> Any:
         return _load(name)
 
@@ -106,6 +109,8 @@ class _LoadedOnUse(Mapping[str, Any]):
 
 
 class Commands(TyperGroup):
+    """The top of the command line, whose help lists the commands in their groups."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.commands = _LoadedOnUse()  # type: ignore[assignment]
@@ -114,12 +119,14 @@ class Commands(TyperGroup):
         width = max(map(len, _PLACES))
         for title, group in GROUPS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(width), said) for name, (_, said) in group.items()])
+                formatter.write_dl(
+                    [(name.ljust(width), summary) for name, (_, summary) in group.items()]
+                )
 
 
 class _Subcommands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        """Typer would cut a summary off at the end of its line."""
-        rows = [(name, each.get_short_help_str(1000)) for name, each in self.commands.items()]
+        """List each subcommand with its whole summary, which Typer would cut off."""
+        rows = [(name, command.get_short_help_str(1000)) for name, command in self.commands.items()]
         with formatter.section("Commands"):
             formatter.write_dl(rows)

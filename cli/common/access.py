@@ -31,13 +31,17 @@ _OPEN_TO_AGENTS = {"learnings add", "learnings correct", "learnings forget", "re
 
 
 def ask(store: str | None, question: Callable[[Snapshot], T], at: str | None = None) -> T:
-    """`question` may run twice, so it returns what to print and prints nothing."""
-    found, until = find_store(store), options.stop_at(at)
+    """Put a question to the store as this user may see it, now or `at` an earlier point.
+
+    `question` may run twice, so it returns what to print and prints nothing.
+    """
+    the_store = find_store(store)
+    until = options.stop_at(at)
     try:
         with terminal.progress("Replaying") as progress:
             warnings, result = answer(
-                found,
-                lambda view: (view.warnings, question(for_the_user(found, view))),
+                the_store,
+                lambda view: (view.warnings, question(for_the_user(the_store, view))),
                 until=until,
                 progress=progress,
             )
@@ -71,18 +75,19 @@ def visible_in(state: State, store: Store, place: Workspace | None = None) -> Vi
 
 
 def item_named(state: State, prefix: str, *kinds: str) -> Item:
-    found = ids.find(state, prefix, *kinds, shortest=1)
-    if not found:
+    """The item of one of these kinds whose id starts so. Raises `Failure` if there is none."""
+    item = ids.find(state, prefix, *kinds, shortest=1)
+    if not item:
         lister = "learnings --all" if kinds[:1] == ("learning",) else "tickets"
         raise Failure(
             f"No {' or '.join(kinds) or 'item'} has an id that starts with {prefix!r}. "
             f"`journal {lister}` and `journal search` list ids."
         )
-    return found
+    return item
 
 
 def learning_named(state: State, store: str | None, prefix: str) -> Item:
-    """As for an agent, a ticket's id stands for its only learning."""
+    """The learning whose id starts so. As for an agent, a ticket stands for its only learning."""
     item = item_named(state, prefix, "learning", "ticket")
     learning = lookup.find_exactly(visible_in(state, find_store(store)), item.id)
     if learning is None:
@@ -109,16 +114,17 @@ def as_given(workspace: str | None) -> str:
 
 
 def whole_id(store: str | None, prefix: str, *kinds: str) -> str:
+    """The whole id of the item that `item_named` finds."""
     return ask(store, lambda view: item_named(view.state, prefix, *kinds).id)
 
 
 def workspace_of(path: str, store: str | None) -> Workspace:
-    """Use `workspace_in` where a state is at hand."""
+    """As `workspace_in`, for a caller that has no state at hand."""
     return with_state(store, lambda state: workspace_in(state, path, store))
 
 
 def workspace_in(state: State, path: str, store: str | None) -> Workspace:
-    """Unlike a server, a command has a working directory to take a relative path from."""
+    """The workspace of a folder, which may be relative, or of a project's name."""
     locate = identity.on(find_store(store)).locate
     if os.path.exists(path):
         return locate(os.path.abspath(path), state)
@@ -139,19 +145,17 @@ def unknown_workspace(path: str) -> Failure:
 
 def with_state(store: str | None, question: Callable[[State], T]) -> T:
     """As `ask`, but quiet, and a store that is not made yet is an empty one."""
-    found = find_store(store)
-    with closing(found.log):
-        return answer_even_if_new(found, question)
+    the_store = find_store(store)
+    with closing(the_store.log):
+        return answer_even_if_new(the_store, question)
 
 
 def client() -> Client:
     """Whoever is running this command."""
-    agent = shell.agent()
-    return (
-        Client(shell.caller_name(agent[0]), agents_shell=True)
-        if agent
-        else Client("journal command")
-    )
+    if agent := shell.agent():
+        client_name, _ = agent
+        return Client(shell.caller_name(client_name), agents_shell=True)
+    return Client("journal command")
 
 
 def owner_only(command: str) -> None:
@@ -166,24 +170,28 @@ def owner_only(command: str) -> None:
 def call(
     store: str | None,
     tool: Command[Any],
-    given: dict[str, Any],
+    arguments: dict[str, Any],
     input_: Any = None,
     *,
     screen: bool = True,
 ) -> Reply:
+    """Make one journalled call, as whoever is running this command.
+
+    `input_` reaches the call without being stored. `screen` is whether secrets are masked.
+    """
     if tool.name not in _OPEN_TO_AGENTS:
         owner_only(tool.name)
     if not screen:
         owner_only(f"{tool.name} --no-secret-screening")
     with closing(Pipeline(find_store(store), Settings(screen_secrets=screen))) as pipeline:
-        return pipeline.call(client(), tool, given, input_)
+        return pipeline.call(client(), tool, arguments, input_)
 
 
 def report(reply: Reply, as_json: bool, sentence: str = "{message}") -> None:
-    """Print a call's reply. `sentence` is filled in from its fields."""
+    """Print a call's reply, and exit with 1 if it failed. `sentence` is filled from its fields."""
     payload = reply.fields
     if as_json:
-        terminal.say_json(payload | ({"notes": reply.notes} if reply.notes else {}))
+        terminal.say_json({**payload, "notes": reply.notes} if reply.notes else payload)
     else:
         if reply.failed:
             terminal.complain(str(payload["error"]))
@@ -195,6 +203,7 @@ def report(reply: Reply, as_json: bool, sentence: str = "{message}") -> None:
 
 
 def rebuild(store: Store) -> None:
+    """Build the store's cache and index anew, with a progress bar."""
     from projections.search import upkeep
 
     if not upkeep.rebuild(store, terminal.progress):
@@ -202,6 +211,7 @@ def rebuild(store: Store) -> None:
 
 
 def index_what_is_new(store: Store) -> None:
+    """Bring the index up to date after writing much, with a progress bar."""
     from projections.search import upkeep
 
     upkeep.index_what_is_new(store, terminal.progress)

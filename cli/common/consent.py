@@ -12,7 +12,7 @@ def can_ask() -> bool:
 
 
 def agrees(question: str, *, yes: bool) -> bool:
-    """Without a terminal, only --yes agrees."""
+    """Whether the user agrees, by --yes or by an answer at a terminal."""
     return yes or (can_ask() and typer.confirm(question, default=True))
 
 

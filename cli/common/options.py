@@ -16,17 +16,24 @@ from journal.store import find_store
 OUTCOMES = ("success", "failure", "abandoned")
 _AGO = re.compile(r"([0-9]{1,5})([smhdw])")
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
-_LAST_UNIT = {0: "days", 2: "hours", 4: "minutes"}
+_UNIT_BY_DIGITS = {0: "days", 2: "hours", 4: "minutes"}
+"""The smallest unit in a time of day with so many digits."""
+_USUAL_LIMIT = 50
 _TIME_HELP = "an ISO date or time (UTC unless it says otherwise), or an age such as 2h or 7d"
 
 
 def _warn_of_lost_log(context: typer.Context, location: str | None) -> str | None:
-    """Clients hide a server's standard error, so it warns in a reply. The doctor has a check."""
+    """Warn if the store's log is gone. Typer calls this for every command with --store.
+
+    A server warns in a reply instead, since clients hide its standard error. The doctor has a
+    check.
+    """
     if context.command.name not in ("serve", "doctor"):
         with suppress(JournalError):  # The command reports a store that it cannot find.
             store = find_store(location)
             with closing(store.log):
-                terminal.warn(filter(None, [known_logs.warn_once(store)]))
+                if warning := known_logs.warn_once(store):
+                    terminal.warn([warning])
     return location
 
 
@@ -91,19 +98,26 @@ KeepSecrets = Annotated[
 
 
 def limit_of(limit: int | None, as_json: bool) -> int | None:
-    """A script is never handed a list that was cut without its asking."""
-    return (None if as_json else 50) if limit is None else limit or None
+    """How many rows --limit asks for, or None for all. JSON is never cut unasked."""
+    if limit is None:
+        return None if as_json else _USUAL_LIMIT
+    return None if limit == 0 else limit
 
 
 def time_of(text: str, *, end: bool = False) -> str:
-    """As a head writes it. With `end`, a day, a minute or a second stands for its last moment."""
+    """A date, a time or an age such as 2h, as an event's head would have it.
+
+    With `end`, a day, a minute or a second stands for its last moment.
+    """
     try:
         if ago := _AGO.fullmatch(text):
-            return timestamp(datetime.now(UTC) - timedelta(**{_UNITS[ago[2]]: int(ago[1])}))
+            count, unit = ago.groups()
+            return timestamp(datetime.now(UTC) - timedelta(**{_UNITS[unit]: int(count)}))
         moment = datetime.fromisoformat(text)
         if end and "." not in text:
-            clock = re.split("[Zz+-]", text[11:])[0]
-            moment += timedelta(**{_LAST_UNIT.get(len(clock.replace(":", "")), "seconds"): 1})
+            time_of_day = re.split("[Zz+-]", text[len("2026-01-31T") :])[0]
+            unit = _UNIT_BY_DIGITS.get(len(time_of_day.replace(":", "")), "seconds")
+            moment += timedelta(**{unit: 1})
             moment -= timedelta(microseconds=1)
         return timestamp(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
     except (ValueError, OverflowError):
@@ -111,7 +125,7 @@ def time_of(text: str, *, end: bool = False) -> str:
 
 
 def stop_at(at: str | None) -> Callable[[Event], bool] | None:
-    """Whether an event comes after the point that `--at` names."""
+    """A test for whether an event comes after the point that --at names. None without --at."""
     if at is None:
         return None
     if at.isdecimal():
@@ -120,7 +134,8 @@ def stop_at(at: str | None) -> Callable[[Event], bool] | None:
     return lambda event: event.head.ts > last
 
 
-def choice(option: str, given: str | None, *choices: str) -> str | None:
-    if given is not None and given.lower() not in choices:
-        raise typer.BadParameter(f"{option} takes {', '.join(choices)}; not {given!r}.")
-    return given.lower() if given else None
+def choice(option: str, value: str | None, *choices: str) -> str | None:
+    """An option's value in lower case. Any but one of the choices is a usage error."""
+    if value is not None and value.lower() not in choices:
+        raise typer.BadParameter(f"{option} takes {', '.join(choices)}; not {value!r}.")
+    return value.lower() if value else None

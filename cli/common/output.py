@@ -17,14 +17,14 @@ from server.refusal import Failure
 
 
 def check(store: Store, path: Path) -> None:
-    """A wrong tab completion must not overwrite the evidence."""
+    """Refuse a path in a journal's log: a wrong tab completion must not overwrite the evidence."""
     real = Path(os.path.realpath(path))
     if real.parent == store.folder / "log" or real.name in segments.names_in(real.parent):
         raise typer.BadParameter(f"{path} is in a journal's log. Name a file elsewhere.")
 
 
 def default_page() -> Path:
-    """One file that each audit overwrites, so that copies of the log's text do not pile up."""
+    """Where `audit --open` writes. It is one file, so copies of the log's text do not pile up."""
     return user_cache_path("reasoning-journal", appauthor=False) / "audit.html"
 
 
@@ -37,7 +37,7 @@ def open_in_browser(page: Path) -> None:
 
 @contextmanager
 def created(path: Path) -> Iterator[TextIO]:
-    """Readable by its owner alone, as the log that it quotes is."""
+    """Open a file to write a report in. Only its owner can read it, as with the log it quotes."""
 
     def private(name: str, flags: int) -> int:
         return os.open(name, flags, 0o600)

@@ -25,7 +25,7 @@ def warn_before_the_first(store: Store) -> None:
 
 
 def warn() -> None:
-    """In a terminal, this also asks whether to go on."""
+    """Say that a shared log's readers can read private learnings. At a terminal, ask to go on."""
     import typer
 
     from server.policy.leaving import RAW_LOG_IS_READABLE

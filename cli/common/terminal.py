@@ -20,6 +20,7 @@ _QUIET_SECONDS = 0.5
 
 
 def prepare() -> None:
+    """Set the encodings of standard output and error, so that no text fails to print."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A pipe gets UTF-8 whatever the locale, and a terminal shows what it can.
@@ -28,12 +29,13 @@ def prepare() -> None:
 
 
 def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> None:
+    """Print a line on standard output."""
     shown = inert(text)
     typer.echo(typer.style(shown, fg=colour, bold=bold or None) if bold or colour else shown)
 
 
 def paragraph(text: str, indent: str = "") -> None:
-    """Our own prose, wrapped."""
+    """Print our own prose, wrapped to 100 columns."""
     import textwrap
 
     wrapper = textwrap.TextWrapper(
@@ -43,7 +45,7 @@ def paragraph(text: str, indent: str = "") -> None:
 
 
 def note(text: str) -> None:
-    """On standard error, so that it stays out of what a script reads."""
+    """Print a line on standard error, so that it stays out of what a script reads."""
     typer.echo(inert(text), err=True)
 
 
@@ -61,15 +63,19 @@ def say_json(value: Any) -> None:
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Print rows in aligned columns. A cell is cut to one line, and None shows as `-`."""
     cells = [[one_line("-" if cell is None else str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(headings, *cells, strict=True)]
     for number, row in enumerate([headings, *cells]):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
-        say(line.rstrip(), bold=not number)
+        say(line.rstrip(), bold=number == 0)
 
 
 def fields(values: dict[str, Any]) -> None:
-    """Names and values. A text's later lines are indented, so that none can pose as a name."""
+    """Print each name with its value, leaving out empty ones.
+
+    A text's later lines are indented, so that none can pose as a name.
+    """
     values = {key: value for key, value in values.items() if value not in (None, [], "")}
     width = max(map(len, values), default=0)
     for key, value in values.items():
@@ -81,8 +87,12 @@ def fields(values: dict[str, Any]) -> None:
 
 @contextmanager
 def progress(what: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal, once the work has gone on long enough to wonder about."""
-    start, done = time.monotonic(), 0
+    """Give a function to call with each amount done.
+
+    It shows a bar on a terminal, once the work has gone on long enough to wonder about.
+    """
+    start = time.monotonic()
+    done = 0
     advance: Callable[[int], None] | None = None
 
     def step(count: int) -> None:

@@ -24,6 +24,7 @@ from projections.cache.lifecycle import past
 from projections.snapshot import Snapshot, answer
 from projections.state import State
 from server.policy import leaving
+from server.text import verification
 from server.text.display import counted, one_line
 
 _SEQS_LISTED = 6
@@ -98,7 +99,7 @@ def audit(
             filters={"workspace": workspace, "ticket": ticket, "outcome": outcome}
             | period._asdict(),
             integrity=report,
-            remarks=integrity.remarks(report),
+            remarks=verification.remarks(report),
             coverage=coverage,
             warnings=others,
         )

@@ -1,12 +1,12 @@
 """`journal repair`."""
 
-import sys
-from typing import Annotated, Any
+from collections.abc import Sequence
+from typing import Annotated
 
 import msgspec
 import typer
 
-from cli.common import access, options, terminal
+from cli.common import access, consent, options, terminal
 from journal.files.log import FileLog
 from journal.repair import rewrite as repairing
 from journal.repair.rewrite import RepairPlan
@@ -16,7 +16,7 @@ from projections.snapshot import answer
 from projections.systems import incidents
 from server.refusal import Failure
 
-_SHOWN = 20
+_MOST_LISTED = 20
 
 
 def repair(
@@ -34,74 +34,86 @@ def repair(
       journal repair
       journal repair --yes --json
     """
-    found = find_store(store)
-    log = found.existing_log()
-    checked = verify_log(log)
-    if checked.ok:
-        valid = repairing.RepairPlan(findings=[], salvaged=checked.events, lost=[])
-        sentence = f"Nothing to repair: all {checked.events} events are valid."
-        _conclude("sound", valid, {}, sentence, as_json)
+    the_store = find_store(store)
+    log = the_store.existing_log()
+    report = verify_log(log)
+    if report.ok:
+        nothing_to_do = RepairPlan(findings=[], salvaged=report.events, lost=[])
+        sentence = f"Nothing to repair: all {report.events} events are valid."
+        _conclude("sound", nothing_to_do, sentence, as_json)
         return
     if yes:
         access.owner_only("repair --yes")
     if not isinstance(log, FileLog):
         raise Failure(
-            f"The log in {found.label} is damaged at seq {checked.seq}, and only a log in files "
+            f"The log in {the_store.label} is damaged at seq {report.seq}, and only a log in files "
             "can be repaired. Its table was edited: restore the database from its own backup, or "
             "`journal copy` a backup of the journal into an empty database."
         )
     plan = repairing.plan(log)
     if not as_json:
         _show(plan)
-    if not (yes or (not as_json and sys.stdin.isatty() and typer.confirm("Repair the log?"))):
-        _conclude("damaged", plan, {}, "Nothing was changed. To repair, pass --yes.", as_json)
+    can_ask = consent.can_ask() and not as_json
+    if not (yes or (can_ask and typer.confirm("Repair the log?"))):
+        _conclude("damaged", plan, "Nothing was changed. To repair, pass --yes.", as_json)
         raise typer.Exit(1)
-    done = {"kept": repairing.repair(log, plan)} | _rebuilt(found)
-    _conclude("repaired", plan, done, _summary(found, plan, done), as_json)
+    kept = repairing.repair(log, plan)
+    skipped = _rebuild(the_store)
+    _conclude("repaired", plan, _summary(the_store, plan, kept, skipped), as_json, kept, skipped)
 
 
 def _conclude(
-    status: str, plan: RepairPlan, more: dict[str, Any], sentence: str, as_json: bool
+    status: str,
+    plan: RepairPlan,
+    sentence: str,
+    as_json: bool,
+    kept: Sequence[str] = (),
+    skipped: Sequence[tuple[int, str]] = (),
 ) -> None:
+    """Print how it ended. `kept` names files in quarantine/, and `skipped` is from `_rebuild`."""
     if as_json:
-        nothing: dict[str, Any] = {"kept": [], "skipped": []}
-        terminal.say_json({"status": status} | msgspec.to_builtins(plan) | nothing | more)
+        facts = [{"seq": seq, "fact": fact} for seq, fact in skipped]
+        terminal.say_json(
+            {"status": status, **msgspec.to_builtins(plan), "kept": kept, "skipped": facts}
+        )
     else:
         terminal.say(sentence)
 
 
 def _show(plan: RepairPlan) -> None:
     terminal.say("Damage", bold=True)
-    for each in plan.findings[:_SHOWN]:
-        times = f" ({each.count} times in this segment)" if each.count > 1 else ""
-        terminal.say(f"  {each.where}: {each.cause}{times}")
-    if len(plan.findings) > _SHOWN:
-        terminal.say(f"  and {len(plan.findings) - _SHOWN} more; --json lists all")
+    for finding in plan.findings[:_MOST_LISTED]:
+        times = f" ({finding.count} times in this segment)" if finding.count > 1 else ""
+        terminal.say(f"  {finding.where}: {finding.cause}{times}")
+    if len(plan.findings) > _MOST_LISTED:
+        terminal.say(f"  and {len(plan.findings) - _MOST_LISTED} more; --json lists all")
     terminal.say("A repair will", bold=True)
     terminal.say("  copy each segment with damage in it to quarantine/, as it is now")
     terminal.say(f"  keep {plan.salvaged} events, each with the bytes that were first written")
     if plan.lost:
         runs = [str(first) if first == last else f"{first} to {last}" for first, last in plan.lost]
-        listed = ", ".join(runs[:_SHOWN]) + (" and more" if len(runs) > _SHOWN else "")
+        listed = ", ".join(runs[:_MOST_LISTED]) + (" and more" if len(runs) > _MOST_LISTED else "")
         terminal.say(f"  give up seq {listed}, and record that in the log for good")
         terminal.say("If a backup has the damaged or missing lines, put them back instead.")
     else:
         terminal.say("  leave no gap in the chain, and record the repair in the log")
 
 
-def _rebuilt(store: Store) -> dict[str, Any]:
-    checked = verify_log(store.log)
-    if not checked.ok:
-        raise Failure(f"The log still fails after the repair. {checked.problem}")
+def _rebuild(store: Store) -> list[tuple[int, str]]:
+    """Verify the repaired log and replay it. Returns the seq and tag of each fact it skipped."""
+    report = verify_log(store.log)
+    if not report.ok:
+        raise Failure(f"The log still fails after the repair. {report.problem}")
     access.rebuild(store)
-    orphans = answer(store, lambda view: incidents.orphans(view.state))
-    return {"skipped": [{"seq": seq, "fact": fact} for seq, fact in orphans]}
+    return answer(store, lambda view: incidents.orphans(view.state))
 
 
-def _summary(store: Store, plan: RepairPlan, done: dict[str, Any]) -> str:
+def _summary(
+    store: Store, plan: RepairPlan, kept: list[str], skipped: list[tuple[int, str]]
+) -> str:
     lines = [f"Repaired: {plan.salvaged} events salvaged, and the log can be written again."]
-    lines += [f"Kept {store.folder / 'quarantine' / name}" for name in done["kept"]]
-    if skipped := done["skipped"]:
-        listed = ", ".join(f"{each['fact']} (seq {each['seq']})" for each in skipped[:_SHOWN])
+    lines += [f"Kept {store.folder / 'quarantine' / name}" for name in kept]
+    if skipped:
+        listed = ", ".join(f"{fact} (seq {seq})" for seq, fact in skipped[:_MOST_LISTED])
         lines.append(f"Facts skipped because their subject is lost ({len(skipped)}): {listed}")
     return "\n".join(lines)

@@ -21,6 +21,7 @@ app = typer.Typer(rich_markup_mode=None)
 _HELP = "A folder, or a project's name or id as `journal projects` lists it."
 One = Annotated[str, typer.Argument(metavar="A", help=_HELP)]
 _KNOWN_BY = {"commit": "first commit"}
+_SHORTEST_ID = 4
 
 
 @app.callback(invoke_without_command=True)
@@ -51,27 +52,29 @@ def list_projects(
 
 
 def _listed(view: Snapshot, store: str | None) -> list[dict[str, Any]]:
-    known = {each.id: each for each in projects.listed(view.state)}
+    """Every project as JSON, by name, with `current` set for this folder's."""
+    known = {project.id: project for project in projects.listed(view.state)}
     here = access.workspace_in(view.state, ".", store)
     # The log may not have seen this folder since it was moved, or since the upgrade.
     if here.project in known or len(here.linked) > 1:
-        was = known.get(here.project)
-        counts = (was.learnings, was.tickets) if was else (0, 0)
+        recorded = known.get(here.project)
+        counts = (recorded.learnings, recorded.tickets) if recorded else (0, 0)
         known[here.project] = projects.Project(
             here.project, here.project_path, here.known_by, *counts, list(here.linked[1:])
         )
     return [
-        msgspec.to_builtins(each) | {"current": each.id == here.project}
-        for each in sorted(known.values(), key=lambda each: (each.name, each.id))
+        msgspec.to_builtins(project) | {"current": project.id == here.project}
+        for project in sorted(known.values(), key=lambda project: (project.name, project.id))
     ]
 
 
 def _row(project: dict[str, Any]) -> list[object]:
+    star = "*" if project["current"] else ""
     return [
-        short_id(project["id"]) + "*" * project["current"],
+        short_id(project["id"]) + star,
         project["learnings"],
         _KNOWN_BY.get(project["known_by"], project["known_by"]),
-        " ".join(short_id(each) for each in project["sees"]) or None,
+        " ".join(map(short_id, project["sees"])) or None,
         project["name"],
     ]
 
@@ -110,34 +113,32 @@ def unlink(
     _call(UNLINK, [one] if other is None else [one, other], store, as_json)
 
 
-def _call(tool: Command[Any], words: list[str], store: str | None, as_json: bool) -> None:
-    places = access.ask(store, lambda view: [_known(view.state, each, store) for each in words])
-    names = dict(zip(("one", "other"), (each.project_path for each in places), strict=False))
-    access.report(access.call(store, tool, names, places), as_json)
+def _call(command: Command[Any], words: list[str], store: str | None, as_json: bool) -> None:
+    """Run the command on the one or two projects that these words name."""
+    places = access.ask(
+        store, lambda view: [_project_named(view.state, word, store) for word in words]
+    )
+    names = dict(zip(("one", "other"), (place.project_path for place in places), strict=False))
+    access.report(access.call(store, command, names, places), as_json)
 
 
-def _known(state: State, word: str, store: str | None) -> Workspace:
-    """A typo must not make a project."""
+def _project_named(state: State, word: str, store: str | None) -> Workspace:
+    """The project of a folder, or the known one with this name or id. A typo makes no new one."""
     if os.path.exists(os.path.expanduser(word)):
         return access.workspace_in(state, word, store)
     here = access.workspace_in(state, ".", store)
-    names = {each.id: each.name for each in projects.listed(state)}
+    names = {project.id: project.name for project in projects.listed(state)}
     names[here.project] = here.project_path
-    spellings = _spellings(word)
-    found = [id_ for id_ in names if names[id_] in spellings] or [
-        id_ for id_ in names if len(word) >= 4 and id_.startswith(word.lower())
-    ]
-    if len(found) != 1:
-        listed = ", ".join(sorted(short_id(id_) for id_ in found))
-        raise Failure(
-            f"{word!r} fits several projects: {listed}. Give one of these ids."
-            if found
-            else f"No folder or project is called {word!r}. `journal projects` lists them."
-        )
-    if found[0] == here.project:
+    spellings = {word, remotes.given_name(word), os.path.realpath(os.path.expanduser(word))}
+    matches = [id_ for id_, name in names.items() if name in spellings]
+    if not matches and len(word) >= _SHORTEST_ID:
+        matches = [id_ for id_ in names if id_.startswith(word.lower())]
+    if not matches:
+        raise Failure(f"No folder or project is called {word!r}. `journal projects` lists them.")
+    if len(matches) > 1:
+        listed = ", ".join(sorted(map(short_id, matches)))
+        raise Failure(f"{word!r} fits several projects: {listed}. Give one of these ids.")
+    (id_,) = matches
+    if id_ == here.project:
         return here
-    return Workspace(names[found[0]], "", found[0], linked=projects.linked(state, found[0]))
-
-
-def _spellings(word: str) -> set[str]:
-    return {word, remotes.given_name(word), os.path.realpath(os.path.expanduser(word))}
+    return Workspace(names[id_], "", id_, linked=projects.linked(state, id_))

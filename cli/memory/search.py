@@ -8,9 +8,8 @@ from cli.common import access, options, terminal
 from journal.line import short_id
 from journal.store import find_store
 from projections import catalog, items
-from projections.items import Item
 from projections.learnings.visible import Visible
-from projections.search.results import Scope
+from projections.search.results import Hit, Scope
 from projections.snapshot import Snapshot
 
 
@@ -47,63 +46,57 @@ def search(
       journal search retry --kind learning --workspace . --all
     """
     groups = catalog.groups()
-    kinds = groups.get(options.choice("--kind", kind, *groups) or "", ())
+    kind = options.choice("--kind", kind, *groups)
+    kinds = groups[kind] if kind else ()
     outcome = options.choice("--outcome", outcome, *options.OUTCOMES)
     first = options.time_of(since) if since else None
     last = options.time_of(until, end=True) if until else None
 
-    def found(view: Snapshot) -> tuple[int, list[dict[str, Any]]]:
+    def run_search(view: Snapshot) -> tuple[int, list[dict[str, Any]]]:
         state = view.state
         place = access.workspace_in(state, workspace, store) if workspace else None
         visible = access.visible_in(state, find_store(store), place)
-        narrowing = (
-            access.item_named(state, ticket, "ticket").id if ticket else None,
-            first,
-            last,
-        )
-        made = (
-            n
-            for each in visible.projects or [None]
-            for n in items.numbers_made(state, each, *narrowing)
-        )
-        only = tuple(made) if workspace or any(narrowing) else None
+        ticket_id = access.item_named(state, ticket, "ticket").id if ticket else None
+        only = None
+        if workspace or ticket_id or first or last:
+            only = tuple(
+                n
+                for project in visible.projects or [None]
+                for n in items.numbers_made(state, project, ticket_id, first, last)
+            )
         scope = Scope(kinds, tag=outcome, hidden_too=hidden, only=only)
-        result = view.searcher().anything(" ".join(query), scope, limit, visible)
-        for note in result.notes:
+        results = view.searcher().anything(" ".join(query), scope, limit, visible)
+        for note in results.notes:
             terminal.note(note)
-        return result.searched, [
-            {
-                "kind": hit.item.kind,
-                "id": hit.item.id,
-                "score": round(hit.score, 4),
-                "standing": _standing(visible, hit.item),
-                "timestamp": hit.item.ts,
-                "reasoning_ticket_id": hit.item.ticket,
-                "text": catalog.summary(state, hit.item),
-            }
-            for hit in result.hits
-        ]
+        return results.searched, [_as_json(visible, hit) for hit in results.hits]
 
-    searched, rows = access.ask(store, found, at)
+    searched, rows = access.ask(store, run_search, at)
     if as_json:
         terminal.say_json(rows)
     elif rows:
-        terminal.table(
-            ["KIND", "ID", "TEXT"],
-            [[r["kind"], _short(r), _marked(r)] for r in rows],
-        )
+        terminal.table(["KIND", "ID", "TEXT"], [_cells(row) for row in rows])
     else:
         more = "" if hidden else " --all adds what is reverted or superseded."
         terminal.note(f"Nothing matched among {searched} items.{more}")
 
 
-def _standing(visible: Visible, item: Item) -> str:
-    return visible.status(item) if item.kind == "learning" else catalog.status(visible.state, item)
+def _as_json(visible: Visible, hit: Hit) -> dict[str, Any]:
+    state, item = visible.state, hit.item
+    return {
+        "kind": item.kind,
+        "id": item.id,
+        "score": round(hit.score, 4),
+        "standing": visible.status(item)
+        if item.kind == "learning"
+        else catalog.status(state, item),
+        "timestamp": item.ts,
+        "reasoning_ticket_id": item.ticket,
+        "text": catalog.summary(state, item),
+    }
 
 
-def _short(row: dict[str, Any]) -> str:
-    return str(short_id(row["id"]) if row["kind"] in ("ticket", "learning") else row["id"])
-
-
-def _marked(row: dict[str, Any]) -> str:
-    return str(row["text"] if row["standing"] == "live" else f"({row['standing']}) {row['text']}")
+def _cells(row: dict[str, Any]) -> list[str]:
+    """A hit's line in the table. Only the id of a ticket or a learning can be shortened."""
+    id_ = short_id(row["id"]) if row["kind"] in ("ticket", "learning") else row["id"]
+    text = row["text"] if row["standing"] == "live" else f"({row['standing']}) {row['text']}"
+    return [row["kind"], id_, text]

@@ -48,8 +48,8 @@ def ingest(
             f"{file} starts a JSON array, and ingest reads one object on each line. Convert it, "
             "as with `jq -c '.[]'`."
         )
-    stored = cache(lambda: access.with_state(store, items.every_name))
-    rows = read_file(textfile.json_lines(text), screen=not keep_secrets, stored_names=stored)
+    stored_names = cache(lambda: access.with_state(store, items.every_name))
+    rows = read_file(textfile.json_lines(text), screen=not keep_secrets, stored_names=stored_names)
     reply = access.call(store, INGEST, {"file": str(file.resolve())}, rows)
     access.report(reply, as_json, "{added} added, {updated} updated, {unchanged} unchanged.")
 
@@ -68,8 +68,8 @@ def proposals(
     """
 
     def listed(view: Snapshot) -> list[dict[str, Any]]:
-        found = theories.proposals(view.state, decided=decided)
-        return [msgspec.to_builtins(theories.proposal(view.state, item)) for item in found]
+        proposed = theories.proposals(view.state, decided=decided)
+        return [msgspec.to_builtins(theories.proposal(view.state, item)) for item in proposed]
 
     rows = access.ask(store, listed)
     if as_json:
@@ -95,8 +95,10 @@ def approve(
     Example:
       journal theories approve proposal_17981
     """
-    given = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
-    access.report(access.call(store, APPROVE, given), as_json, "Approved, as theory {theory_id}.")
+    arguments = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
+    access.report(
+        access.call(store, APPROVE, arguments), as_json, "Approved, as theory {theory_id}."
+    )
 
 
 @app.command()
@@ -112,8 +114,8 @@ def reject(
     Example:
       journal theories reject proposal_17981 --reason "one case is not enough"
     """
-    given = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
-    access.report(access.call(store, REJECT, given), as_json, "Rejected {proposal_id}.")
+    arguments = {"proposal_id": access.whole_id(store, id_, "proposal"), "reason": reason}
+    access.report(access.call(store, REJECT, arguments), as_json, "Rejected {proposal_id}.")
 
 
 @app.command()
@@ -131,8 +133,8 @@ def promote(
       journal theories promote T-12 proven --reason "held in three releases"
     """
     options.choice("TIER", tier, "proven", "hypothesis", "speculative")
-    given = {"theory_id": access.whole_id(store, id_, "theory"), "tier": tier, "reason": reason}
-    access.report(access.call(store, PROMOTE, given), as_json, "{theory_id}: {from} -> {tier}.")
+    arguments = {"theory_id": access.whole_id(store, id_, "theory"), "tier": tier, "reason": reason}
+    access.report(access.call(store, PROMOTE, arguments), as_json, "{theory_id}: {from} -> {tier}.")
 
 
 @app.command()
@@ -147,7 +149,7 @@ def history(id_: Theory, store: options.Store = None, as_json: options.Json = Fa
     def listed(view: Snapshot) -> list[dict[str, Any]]:
         state = view.state
         entries = theories.history(state, access.item_named(state, id_, "theory").id)
-        return [each | {"reason": state.text(each["seq"], "reason") or None} for each in entries]
+        return [entry | {"reason": state.text(entry["seq"], "reason") or None} for entry in entries]
 
     rows = access.ask(store, listed)
     if as_json:
@@ -155,5 +157,8 @@ def history(id_: Theory, store: options.Store = None, as_json: options.Json = Fa
     else:
         terminal.table(
             ["SEQ", "WHEN", "TIER", "VIA", "REASON"],
-            [[r["seq"], display.when(r["at"]), r["tier"], r["via"], r["reason"]] for r in rows],
+            [
+                [row["seq"], display.when(row["at"]), row["tier"], row["via"], row["reason"]]
+                for row in rows
+            ],
         )

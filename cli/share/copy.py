@@ -6,11 +6,11 @@ import msgspec
 import typer
 
 from cli.common import options, privacy, terminal
-from cli.maintain.backup import bring_up_to_date
 from journal import known_logs
 from journal.store import find_store
 from projections.learnings.privacy import has_marked_any
 from projections.snapshot import answer
+from server.commands.backup import bring_up_to_date
 
 
 def copy(
@@ -40,7 +40,8 @@ def copy(
         if answer(source, lambda view: has_marked_any(view.state, "")):
             privacy.warn()
         known_logs.note_own(source)
-    done = bring_up_to_date(target, source)
+    with terminal.progress("Copying") as progress:
+        done = bring_up_to_date(target, source, progress)
     if as_json:
         terminal.say_json({"destination": target.label} | msgspec.to_builtins(done))
     else:

@@ -46,7 +46,7 @@ def create(
         )
     token, secret = _tokens(store).create(name, read_only=read_only)
     if as_json:
-        terminal.say_json(_shown(token) | {"token": secret})
+        terminal.say_json(_as_json(token) | {"token": secret})
     else:
         terminal.say(secret)
         terminal.note(f"That is the {_access(token)} token of {name}. It is not shown again.")
@@ -62,19 +62,19 @@ def list_(store: options.Store = None, as_json: options.Json = False) -> None:
     """
     tokens = _tokens(store).every()
     if as_json:
-        terminal.say_json([_shown(each) for each in tokens])
+        terminal.say_json([_as_json(token) for token in tokens])
     elif not tokens:
         terminal.say("There are no tokens. `journal tokens create NAME` makes one.")
     else:
         rows = [
             (
-                each.name,
-                _access(each),
-                each.actor,
-                display.when(each.created),
-                each.revoked and display.when(each.revoked),
+                token.name,
+                _access(token),
+                token.actor,
+                display.when(token.created),
+                token.revoked and display.when(token.revoked),
             )
-            for each in tokens
+            for token in tokens
         ]
         terminal.table(("name", "access", "actor", "created", "revoked"), rows)
 
@@ -90,7 +90,7 @@ def revoke(name: Name, store: options.Store = None, as_json: options.Json = Fals
     access.owner_only("tokens revoke")
     token = _tokens(store).revoke(name)
     if as_json:
-        terminal.say_json(_shown(token))
+        terminal.say_json(_as_json(token))
     else:
         terminal.say(f"The token of {name} is revoked.")
 
@@ -105,7 +105,7 @@ def _access(token: "Token") -> str:
     return "read-only" if token.read_only else "read-write"
 
 
-def _shown(token: "Token") -> dict[str, Any]:
+def _as_json(token: "Token") -> dict[str, Any]:
     return {
         key: getattr(token, key) for key in ("name", "actor", "read_only", "created", "revoked")
     }

@@ -42,28 +42,34 @@ def redact(
     from server.sync.command import follow_redaction
 
     access.owner_only("redact")
-    found = find_store(store)
-    found.existing_log()
-    secret = Secret(_secret())
+    the_store = find_store(store)
+    the_store.existing_log()
+    secret = Secret(_read_secret())
     with terminal.progress("Searching") as progress:
-        locations = search(found, secret, progress)
+        locations = search(the_store, secret, progress)
     if not as_json:
-        _show(found, locations)
-    run = RedactionRun(found, secret, locations)
-    refused = locations.maskable and not (yes or (not as_json and _confirmed()))
-    if not refused and (locations.maskable or locations.unsettled):
-        run.run(access.client(), reason)
+        _show(the_store, locations)
+    run = RedactionRun(the_store, secret, locations)
+    refused = bool(locations.maskable) and not yes and (as_json or not _confirmed())
     if not refused:
-        follow_redaction(found)
+        if locations.maskable or locations.unsettled:
+            run.run(access.client(), reason)
+        follow_redaction(the_store)
     if run.masked:
         output.default_page().unlink(missing_ok=True)  # It quotes the log, and nobody named it.
-        access.index_what_is_new(found)
-    left = [] if refused else _names(found, remnants(found, secret))
+        access.index_what_is_new(the_store)
+    remaining = [] if refused else _names(the_store, remnants(the_store, secret))
     stuck = [place.seq for place in locations.places if place.stuck]
     if as_json:
-        before = {"found": locations.places, "quarantine": _names(found, locations.quarantined)}
-        after = {"masked": run.masked, "deleted": _names(found, run.deleted), "remaining": left}
-        terminal.say_json({**before, **after, "unmaskable": stuck})
+        report = {
+            "found": locations.places,
+            "quarantine": _names(the_store, locations.quarantined),
+            "masked": run.masked,
+            "deleted": _names(the_store, run.deleted),
+            "remaining": remaining,
+            "unmaskable": stuck,
+        }
+        terminal.say_json(report)
     elif run.masked or run.deleted:
         events = counted(len(run.masked), "event")
         files = counted(len(run.deleted), "file")
@@ -72,21 +78,22 @@ def redact(
         terminal.say("Another run has masked it meanwhile.")
     if refused:
         raise Failure("Nothing was changed. Pass --yes, or confirm at a terminal.")
-    _warn(found, bool(run.masked or run.deleted), stuck, left)
+    _say_where_it_remains(the_store, bool(run.masked or run.deleted), stuck, remaining)
 
 
-def _secret() -> str:
+def _read_secret() -> str:
+    """The secret, from a hidden prompt or from standard input."""
     if sys.stdin.isatty():
         try:
-            given = getpass.getpass("The secret (not shown): ").encode(errors="surrogatepass")
+            data = getpass.getpass("The secret (not shown): ").encode(errors="surrogatepass")
         except (EOFError, KeyboardInterrupt):
             raise typer.Abort from None
     else:
-        given = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
-    if len(given) > limits.TEXT_BYTES:
+        data = sys.stdin.buffer.read(limits.TEXT_BYTES + 1)
+    if len(data) > limits.TEXT_BYTES:
         raise Failure("The secret is over 256 KiB, which no stored text is. Give less.")
     try:
-        text = given.decode(json.detect_encoding(given)).strip()
+        text = data.decode(json.detect_encoding(data)).strip()
     except UnicodeDecodeError:
         raise Failure("The secret is not UTF-8 text, so no event holds it.") from None
     if len(text.replace("*", "")) < SHORTEST:
@@ -98,15 +105,17 @@ def _secret() -> str:
 
 
 def _names(store: Store, paths: list[Path]) -> list[str]:
+    """The files' paths within the store."""
     return [path.relative_to(store.folder).as_posix() for path in paths]
 
 
 def _show(store: Store, locations: Locations) -> None:
+    """Print where the secret is."""
     if locations.places:
         terminal.say(f"The secret is in {counted(len(locations.places), 'event')}:")
         rows = [
-            [each.seq, each.tool, ", ".join([*each.fields, *each.stuck]), each.context or None]
-            for each in locations.places[:_LISTED]
+            [place.seq, place.tool, ", ".join([*place.fields, *place.stuck]), place.context or None]
+            for place in locations.places[:_LISTED]
         ]
         terminal.table(["SEQ", "TOOL", "WHERE", "ONCE MASKED"], rows)
         if len(locations.places) > _LISTED:
@@ -123,7 +132,13 @@ def _confirmed() -> bool:
     return sys.stdin.isatty() and typer.confirm("Mask it? This cannot be undone")
 
 
-def _warn(store: Store, changed: bool, stuck: list[int], left: list[str]) -> None:
+def _say_where_it_remains(
+    store: Store, changed: bool, stuck: list[int], remaining: list[str]
+) -> None:
+    """Warn of the copies that are out of reach. Exit with 1 if the store itself still has it.
+
+    `stuck` is the events in which it cannot be masked, and `remaining` the files that hold it.
+    """
     from server.sync import shares
 
     if changed:
@@ -139,11 +154,11 @@ def _warn(store: Store, changed: bool, stuck: list[int], left: list[str]) -> Non
             "where it is part of the structure: a head's names and ids are covered by the chain. "
             "Rotate the secret."
         )
-    if left:
+    if remaining:
         terminal.complain(
             f"These files in {store.folder} still hold it, or cannot be read: "
-            f"{', '.join(left[:_LISTED])}. "
+            f"{', '.join(remaining[:_LISTED])}. "
             "The journal needs none of them: delete them, unless they are your own."
         )
-    if stuck or left:
+    if stuck or remaining:
         raise typer.Exit(1)

@@ -28,8 +28,8 @@ def revert(
     Example:
       journal revert 3f2a --reason "the timeout was not the cause"
     """
-    given = _located(store, workspace, ticket) | {"reason": reason, "both": both}
-    access.report(access.call(store, REVERT_COMMAND, given), as_json)
+    arguments = _arguments_for(store, workspace, ticket) | {"reason": reason, "both": both}
+    access.report(access.call(store, REVERT_COMMAND, arguments), as_json)
 
 
 def restore(
@@ -45,12 +45,15 @@ def restore(
     Example:
       journal restore 3f2a
     """
-    given = _located(store, workspace, ticket) | {"reason": reason}
-    access.report(access.call(store, RESTORE_COMMAND, given), as_json)
+    arguments = _arguments_for(store, workspace, ticket) | {"reason": reason}
+    access.report(access.call(store, RESTORE_COMMAND, arguments), as_json)
 
 
-def _located(store: str | None, workspace: str | None, prefix: str) -> dict[str, Any]:
-    """The arguments that name it, and this folder if it is an heir of its project."""
+def _arguments_for(store: str | None, workspace: str | None, prefix: str) -> dict[str, Any]:
+    """A call's arguments for the item whose id starts so.
+
+    They name this folder too if it inherited the item, so that the change is the heir's alone.
+    """
 
     def located(view: Snapshot) -> dict[str, Any]:
         item = access.item_named(view.state, prefix, "ticket", "learning")

@@ -37,7 +37,7 @@ def say_it_once(stage: Stage) -> None:
 
 
 def _write_transcript(stage: Stage, day: int, typed: str) -> None:
-    """As Claude Code would."""
+    """Save a session with this one message, as Claude Code would."""
     line = {
         "type": "user",
         "uuid": f"message-{day}",
@@ -52,6 +52,7 @@ def _write_transcript(stage: Stage, day: int, typed: str) -> None:
 
 
 def _scripted_model(stage: Stage) -> str:
+    """A command that stands in for a model, and always gives `_ANSWER`."""
     script = stage.scratch / "model.py"
     script.write_text(f"import sys\nsys.stdin.buffer.read()\nprint({json.dumps(_ANSWER)!r})\n")
     words = [sys.executable, "-I", str(script)]

@@ -18,7 +18,7 @@ _SECONDS = 60
 
 
 class Shop:
-    """Without git it is a plain folder, and nothing is committed."""
+    """A new repository with one commit. Without git it is a plain folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -46,17 +46,19 @@ class Shop:
         self.git("commit", "--quiet", "--message", message)
 
     def git(self, *words: str) -> None:
-        """The user's own config, hooks and signing key stay out of it."""
+        """Run git here, if there is one, without the user's config, hooks or signing key."""
         if self._git is None:
             return
-        inherited = {k: v for k, v in os.environ.items() if not k.upper().startswith("GIT_")}
-        apart = {"GIT_CONFIG_NOSYSTEM": "1", "HOME": str(self.folder), "XDG_CONFIG_HOME": ""}
+        inherited = {
+            name: value for name, value in os.environ.items() if not name.upper().startswith("GIT_")
+        }
+        no_config = {"GIT_CONFIG_NOSYSTEM": "1", "HOME": str(self.folder), "XDG_CONFIG_HOME": ""}
         identity = ("-c", "user.name=Demo", "-c", "user.email=demo@example.com")
         try:
             subprocess.run(
                 [self._git, *identity, *words],
                 cwd=self.folder,
-                env=inherited | apart,
+                env=inherited | no_config,
                 stdin=subprocess.DEVNULL,
                 capture_output=True,
                 timeout=_SECONDS,

@@ -25,26 +25,38 @@ _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def expect(holds: object, what: str) -> None:
-    """The demo claims nothing that it did not see."""
+    """End the demo unless this holds, so that it claims nothing that it did not see."""
     if not holds:
         raise Failure(f"The demo went wrong: expected {what}. Run `journal doctor`.")
 
 
+def _gist(arguments: dict[str, Any]) -> str:
+    """The longest text among a call's arguments, other than its path and its ids."""
+    texts = [
+        value
+        for name, value in arguments.items()
+        if isinstance(value, str) and name != "workspace_path" and not _UUID.fullmatch(value)
+    ]
+    return max(texts, key=len, default="")
+
+
 @dataclass
 class Agent:
+    """An agent in the story: an MCP client whose calls are printed."""
+
     client: Client
     workspace: str
     notes: str = ""
-    """Of its last reply."""
+    """The notes that came with its last reply."""
 
     async def call(self, tool: str, /, *, refused: bool = False, **arguments: Any) -> Any:
-        """Returns the reply: parsed if it is JSON, else its text."""
+        """Call a tool, and return its reply: parsed if it is JSON, else its text."""
         result = await self.client.call_tool(tool, arguments)
-        text, *notes = (each.text for each in result.content if isinstance(each, types.TextContent))
+        text, *notes = (
+            block.text for block in result.content if isinstance(block, types.TextContent)
+        )
         self.notes = "\n".join(notes)
-        told = (v for k, v in arguments.items() if k != "workspace_path" and isinstance(v, str))
-        gist = max((value for value in told if not _UUID.fullmatch(value)), key=len, default="")
-        terminal.say(f"  > {tool}  {one_line(gist, 92 - len(tool))}", colour="cyan")
+        terminal.say(f"  > {tool}  {one_line(_gist(arguments), 92 - len(tool))}", colour="cyan")
         expect(result.is_error == refused, f"{tool} to {'fail' if refused else 'work'}: {text}")
         try:
             return json.loads(text)
@@ -52,9 +64,11 @@ class Agent:
             return text
 
     async def cycle(self, tool: str, /, **arguments: Any) -> Any:
+        """Call a tool that takes the workspace."""
         return await self.call(tool, workspace_path=self.workspace, **arguments)
 
     async def open(self, task: str) -> str:
+        """Open a ticket, and return its id."""
         text = await self.cycle("set_reasoning_budget", task_description=task, token_budget=500)
         return str(_UUID.findall(text)[0])
 
@@ -79,7 +93,7 @@ class Stage:
 
     @asynccontextmanager
     async def agent(self, name: str) -> AsyncIterator[Agent]:
-        """Each agent starts a server of its own, as real clients do."""
+        """An agent with a server of its own, as real clients have."""
         program, *arguments = launch.command("serve", "--store", str(self.store))
         server = StdioServerParameters(command=program, args=arguments, env=dict(os.environ))
         async with Client(
@@ -95,7 +109,11 @@ class Stage:
         unshown: Sequence[str] = (),
         stdin: str = "",
     ) -> str:
-        """It runs in the shop's checkout, unless `elsewhere`."""
+        """Run `journal` on the demo's store, print what it says unless `quiet`, and return that.
+
+        It runs in the shop's checkout, unless `elsewhere`. `unshown` are arguments that are not
+        printed.
+        """
         done = subprocess.run(
             launch.command(*arguments, *unshown, "--store", str(self.store)),
             input=stdin,
@@ -113,8 +131,8 @@ class Stage:
         return done.stdout
 
     def _variables(self) -> dict[str, str]:
-        """Commands run as the owner's, and find no transcripts but the demo's."""
+        """An environment in which commands run as the owner's, and find only our transcripts."""
         left_out = {*shell.VARIABLES, off_switch.VARIABLE, "CLAUDE_PROJECT_DIR"}
         clients = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
         ours = dict.fromkeys(clients, str(self.scratch)) | {"REASONING_HOOK_SECONDS": "60"}
-        return {k: v for k, v in os.environ.items() if k not in left_out} | ours
+        return {name: value for name, value in os.environ.items() if name not in left_out} | ours

@@ -21,6 +21,10 @@ _PLAN = "containerized_reasoning_mcp_"
 
 
 async def play(stage: Stage) -> None:
+    """Play every scene. `wrong`, `heir` and `failed` are the ids of three tickets.
+
+    The first teaches a wrong lesson, the second builds on it, and the third fails by the second's.
+    """
     learning.say_it_once(stage)
     stage.scene("A person gives the team a theory")
     (stage.scratch / "theories.jsonl").write_text(json.dumps(_THEORY), encoding="utf-8")
@@ -55,9 +59,9 @@ async def _learn(stage: Stage, agent: Agent) -> str:
 async def _inherit(stage: Stage, agent: Agent, wrong: str) -> str:
     stage.scene("Another agent, on another server, finds it with a mistyped query")
     ticket = await agent.open("Stop the payment worker dropping its connection")
-    found = await agent.cycle("search_learnings", query="database conect error")
-    expect(found and found[0]["reasoning_ticket_id"] == wrong, "the lesson to be found")
-    stage.tell(f"Found: {found[0]['learning']}")
+    results = await agent.cycle("search_learnings", query="database conect error")
+    expect(results and results[0]["reasoning_ticket_id"] == wrong, "the lesson to be found")
+    stage.tell(f"Found: {results[0]['learning']}")
     await _conclude(agent, "What cured checkout will cure the worker.", 0.7)
     stage.shop.append("payments.py", _ATTEMPTS)
     await agent.reflect(ticket, "success", "Give every background worker 50 attempts.")
@@ -72,8 +76,10 @@ async def _conclude(agent: Agent, thought: str, confidence: float) -> None:
 async def _suffer(stage: Stage, agent: Agent, heir: str) -> str:
     stage.scene("A third ticket is shown only that second lesson, and fails")
     ticket = await agent.open("Make the invoice worker reliable")
-    found = await agent.cycle("search_learnings", query="background worker")
-    expect([each["reasoning_ticket_id"] for each in found] == [heir], "the second lesson alone")
+    results = await agent.cycle("search_learnings", query="background worker")
+    expect(
+        [result["reasoning_ticket_id"] for result in results] == [heir], "the second lesson alone"
+    )
     await _conclude(agent, "Our workers get 50 attempts, so this one does too.", 0.9)
     stage.shop.append("invoices.py", _ATTEMPTS)
     await agent.reflect(ticket, "failure", "With 50 attempts, invoicing took the whole shop down.")
@@ -120,14 +126,10 @@ async def _look_deeper(stage: Stage, agent: Agent) -> None:
 
 def _trace(stage: Stage, wrong: str, heir: str, failed: str) -> None:
     stage.scene("A person asks why invoicing failed, and who else was shown the first lesson")
-    expect(
-        short_id(heir) in stage.command("why", short_id(failed)),
-        "the story to name the second lesson",
-    )
-    reached = stage.command("impact", short_id(wrong), elsewhere=True)
-    expect(
-        short_id(heir) in reached and short_id(failed) in reached, "the trail to reach the failure"
-    )
+    wrong, heir, failed = map(short_id, (wrong, heir, failed))
+    expect(heir in stage.command("why", failed), "the story to name the second lesson")
+    reached = stage.command("impact", wrong, elsewhere=True)
+    expect(heir in reached and failed in reached, "the trail to reach the failure")
 
 
 async def _withdraw(stage: Stage, agent: Agent, wrong: str) -> None:
@@ -136,8 +138,10 @@ async def _withdraw(stage: Stage, agent: Agent, wrong: str) -> None:
     stage.tell(
         await agent.cycle("revert_reasoning_transaction", reasoning_ticket_id=wrong, reason=reason)
     )
-    found = await agent.cycle("search_learnings", query="database conect error")
-    expect(all(each["reasoning_ticket_id"] != wrong for each in found), "the lesson to be gone")
+    results = await agent.cycle("search_learnings", query="database conect error")
+    expect(
+        all(result["reasoning_ticket_id"] != wrong for result in results), "the lesson to be gone"
+    )
     stage.tell("The same query no longer finds it.")
 
 
@@ -149,10 +153,10 @@ async def _outdate(stage: Stage, first: Agent, second: Agent) -> None:
     stage.tell("A person renames CHANGES.md.")
     stage.shop.rename("CHANGES.md", "NEWS.md")
     stage.shop.commit("Call the changelog news")
-    found = await first.cycle("search_learnings", query="changelog")
+    results = await first.cycle("search_learnings", query="changelog")
     if stage.shop.has_git:
-        expect(found[0].get("stale"), "the learning to be stale")
-        stage.tell(f"Found: {found[0]['learning']} Stale: {json.dumps(found[0]['stale'])}")
+        expect(results[0].get("stale"), "the learning to be stale")
+        stage.tell(f"Found: {results[0]['learning']} Stale: {json.dumps(results[0]['stale'])}")
     await first.cycle(
         "remember", learning="The changelog is NEWS.md.", supersedes=[old["learning_id"]]
     )
@@ -180,7 +184,7 @@ def _prove(stage: Stage, wrong: str, heir: str) -> None:
     stage.scene("The audit names the lesson that still stands on the withdrawn one")
     stage.command("audit")
     findings = json.loads(stage.command("audit", "--json", quiet=True))["findings"]
-    flagged = [each["ticket"] for each in findings if each["kind"] == "after_withdrawn"]
+    flagged = [finding["ticket"] for finding in findings if finding["kind"] == "after_withdrawn"]
     expect(flagged == [heir], "the audit to name the second lesson")
 
 
@@ -189,8 +193,7 @@ def _review(stage: Stage, wrong: str, failed: str) -> None:
     if not stage.shop.has_git:
         stage.tell("This part needs git, which is not on PATH.")
         return
-    expect(
-        short_id(failed) in stage.command("blame", "billing.py:3-5"), "the failed ticket's lines"
-    )
+    blamed = stage.command("blame", "billing.py:3-5")
+    expect(short_id(failed) in blamed, "the failed ticket's lines")
     lines = stage.command("impact", short_id(wrong))
     expect("billing.py:4-5" in lines and "payments.py:4-5" in lines, "both workers' lines")
