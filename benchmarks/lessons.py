@@ -19,7 +19,8 @@ from uuid import uuid4
 
 from benchmarks import wire
 from benchmarks.report import heading, row
-from cli import hook, launch
+from cli import launch
+from server.hooks import allowance
 
 Entry = dict[str, Any]
 Tally = dict[str, list[float]]
@@ -73,7 +74,7 @@ class _Project:
         command = launch.command("hook", "prompt", "--store", str(self._store))
         given = {"cwd": self._folder, "session_id": str(uuid4()), "prompt": prompt}
         data = json.dumps(given | {"hook_event_name": "UserPromptSubmit"})
-        patient = os.environ | {hook.SECONDS_VARIABLE: "120"}
+        patient = os.environ | {allowance.SECONDS_VARIABLE: "120"}
         done = subprocess.run(
             command, input=data, env=patient, capture_output=True, text=True, check=True
         )

@@ -1,6 +1,7 @@
-"""A hook's process, which fails open: exit status 2 would erase a prompt or block a tool.
+"""One run of a hook: from its arguments and input to its output, within its time.
 
-So hooks are taken out of the command line before Typer, which exits with 2 on a bad flag, sees it.
+It always ends with status 0. It runs in the process that the client started, or in a fork of a
+server's helper. Whatever a silent hook does not need is imported where it is used.
 """
 
 import gc
@@ -10,143 +11,181 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from cli import launch
+from server.hooks import allowance
 
 if TYPE_CHECKING:
     from journal.store import Store
     from server.clients.dialects import Dialect, Trigger
+    from server.helper.forking import Link
     from server.hooks.input import HookInput
 
 Json = dict[str, Any]
-SECONDS_VARIABLE = "REASONING_HOOK_SECONDS"
-_SECONDS = 2.0
-_BRIEFING_SECONDS = 6.0
-"""A dozen subagents may start at once, and none may go without its pins."""
-_GRACE_SECONDS = 3.0
-"""For a hook that is writing: to end it then would record what nobody saw."""
-_INPUT_BYTES = 32 * 1024 * 1024
+_SHOWN_TO_THE_USER = ("session-start", "prompt", "tool", "stop")
+"""The events at which a client shows a warning, if it ever does."""
+_INTERRUPTED = "The process that ran it was killed, and it showed nothing."
 
 
-def seconds(event: str = "") -> float:
-    """How long a hook may take."""
-    given = os.environ.get(SECONDS_VARIABLE, "")
-    usual = _BRIEFING_SECONDS if event.endswith("-start") else _SECONDS
-    return float(given) if given.replace(".", "", 1).isdecimal() else usual
+class _Options(NamedTuple):
+    event: str
+    location: str | None
+    client: str | None
+    dry_run: bool
 
 
-def intercept(arguments: list[str]) -> None:
-    """If the arguments ask for a hook, run it and end the process."""
-    flags = {each for each in arguments if each.startswith("-")}
-    if "hook" not in arguments or (flags and flags <= {"-h", "--help"}):
-        return
-    at = arguments.index("hook")
-    if at == 0 or arguments[0].startswith("-"):
-        run(arguments[:at] + arguments[at + 1 :])
+class _Moment(NamedTuple):
+    """An event that is ours to answer, and how its client takes an answer."""
 
+    dialect: "Dialect"
+    trigger: "Trigger"
+    given: "HookInput"
 
-def run(arguments: list[str]) -> NoReturn:
-    gc.disable()  # The process is short, and most of it is loading modules.
-    hook = Hook()
-    try:
-        threading.Timer(seconds(), hook.give_up).start()
-        hook.end(hook.answer(arguments))
-    except Exception as error:
-        hook.fail(ascii(str(error))[1:-1])
-    finally:
-        os._exit(0)
+    @property
+    def can_warn(self) -> bool:
+        """Whether the user would see a `systemMessage`. A subagent's go unseen."""
+        shown = self.given.event in _SHOWN_TO_THE_USER and not self.given.agent_id
+        return self.dialect.warns and shown
 
 
 class Hook:
-    """One run. Whichever comes first ends it: its answer, a failure or the deadline."""
+    """Whichever comes first ends it: its answer, a failure or the deadline."""
 
-    def __init__(self) -> None:
+    def __init__(
+        self, began: float | None = None, link: "Link | None" = None, *, interrupted: bool = False
+    ) -> None:
+        """`began` is when the client started it. In a helper's fork, `link` leads back there.
+
+        An `interrupted` hook was lost by the helper part of the way, and only reports that.
+        """
+        self._began = began or time.time()
+        self._began_monotonic = time.monotonic() - max(0, time.time() - self._began)
+        self._link = link
+        self._interrupted = interrupted
         self._ending = threading.RLock()
-        self._writing = threading.Event()
-        self._began = time.monotonic()
-        self._output: Json = {}
-        """What is on record as shown, and so is given whatever happens next."""
+        self._edits_are_safe = threading.Event()
+        self._is_writing = False
         self._event = ""
-        self._dialect: Dialect | None = None
+        """Set once the input has come."""
+        self._moment: _Moment | None = None
         self._store: Store | None = None
         """Set once a failure would be the store's, and worth keeping for the doctor."""
+        self._text = ""
+        """For the agent. It is on record as shown, and so is given whatever happens next."""
+        self._for_the_user: list[str] = []
+
+    def run(self, arguments: list[str]) -> NoReturn:
+        """Print the answer, and end the process."""
+        gc.disable()  # The process is short, and most of it is loading modules.
+        try:
+            threading.Thread(target=self._keep_time, daemon=True).start()
+            self.end(self.answer(arguments))
+        except Exception as error:
+            self.fail(ascii(str(error))[1:-1], code=getattr(error, "code", None))
+        finally:
+            os._exit(0)
 
     def answer(self, arguments: list[str]) -> Json | None:
+        """The output for the payload on standard input. None if there is nothing to say."""
+        options, payload = _options(arguments), _payload()
+        self._event = options.event
+        moment = self._read(options, payload)
+        if moment and options.dry_run:
+            _rehearse(moment.given, options.location)
+        elif moment:
+            self._moment = moment
+            parts = _parts_with_work(moment.given, options.location)
+            if parts or self._interrupted:
+                self._answer_whole(moment, parts, options.location)
+        return self._output()
+
+    def _read(self, options: _Options, payload: Json) -> _Moment | None:
+        """None if the client would drop an answer, or hooks are off."""
         from cli.dialects import payloads
         from server.callers import off_switch
         from server.clients import dialects
 
-        location, others = launch.split_store(arguments)
-        client, others = launch.split_option("--client", others)
-        events = [each for each in others if each != "--dry-run"]
-        if events not in ([each] for each in dialects.EVENTS) or (
-            client and client not in dialects.DIALECTS
-        ):
-            raise ValueError(
-                f"Usage: journal hook {'|'.join(dialects.EVENTS)} [--store STORE] "
-                f"[--client {'|'.join(dialects.DIALECTS)}]"
-            )
-        event, payload, dry_run = events[0], _payload(), others != events
-        dialect = dialects.speaker(payload, client)
-        self._event, self._dialect = event, dialect
+        event, dialect = options.event, dialects.speaker(payload, options.client)
         trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
         if trigger is None or payloads.is_no_event(event, payload):
             return None
         if off_switch.is_off_everywhere():
-            if not dry_run:
-                _note_that_it_is_off(event, payloads.session_id(payload))
+            if event in ("session-start", "prompt") and not options.dry_run:
+                _note_that_it_is_off(payloads.session_id(payload))
             return None
-        given = payloads.read(event, dialect, payload, self._began + seconds(event))
-        if parts := _with_work(given, location, dry_run=dry_run):
-            self._answer_whole(dialect, trigger, parts, location, dry_run=dry_run)
-        return self._output or None
+        deadline = self._began_monotonic + allowance.seconds(event)
+        given = payloads.read(event, dialect, payload, deadline)._replace(began=self._began)
+        if not given.edits:
+            self._edits_are_safe.set()
+        return _Moment(dialect, trigger, given)
 
     def _answer_whole(
-        self,
-        dialect: "Dialect",
-        trigger: "Trigger",
-        parts: "list[HookInput]",
-        location: str | None,
-        *,
-        dry_run: bool,
+        self, moment: _Moment, parts: "list[HookInput]", location: str | None
     ) -> None:
-        from journal import known_logs
+        """`parts` is the hook's input for each checkout that it concerns."""
+        from journal import JournalError, known_logs
         from journal.store import find_store
         from server.checkout.session_files import SessionFiles
+        from server.helper import keeping
         from server.hooks import checkouts
 
-        store = find_store(location)
+        store = self._store = find_store(location)
+        if self._interrupted:
+            raise JournalError(_INTERRUPTED)
         own = parts[0]
         if not (parts := checkouts.switched_on(parts, SessionFiles(store.folder))):
-            if not dry_run and own.event == "session-start":
-                _note_that_it_is_off(own.event, own.session_id)
+            if own.event == "session-start":
+                _note_that_it_is_off(own.session_id)
             return
-        if own.event == "session-start" and not dry_run:
+        keeping.ask_for_one()
+        if own.event == "session-start":
             from cli.learn import in_hooks
 
-            in_hooks.note_provider(dialect.client, own)
-        self._store = None if dry_run else store
-        text, to_user = "", []
-        for part in parts if store.log.exists() else ():
-            from server.hooks import command, wording
+            in_hooks.note_provider(moment.dialect.client, own)
+        if store.log.exists():
+            self._gather_notes(store, parts)
+        if moment.can_warn and (loss := known_logs.warn_once(store)):
+            self._for_the_user.insert(0, loss)
+        self._for_the_user += _learning(store, own, can_tell=moment.dialect.warns)
 
-            if dry_run:
-                command.rehearse(store, part)
-                continue
-            room = wording.tokens(text + wording.naming_checkout(part.workspace_path))
-            part = part._replace(tokens_said=room if part.elsewhere else 0)
-            said = command.notes(store, part, self._writing.set)
-            to_user.append(said.to_user)
-            if said.to_agent:
-                text = f"{text}\n\n{said.to_agent}".lstrip()
-                self._output = dialect.answer(trigger, text)
-        if dry_run:
-            return
-        learned = _learning(store, parts[0], can_tell=dialect.warns)
-        if dialect.warns:
-            lines = filter(None, [known_logs.warn_once(store), *to_user, *learned])
-            self._output |= {"systemMessage": told} if (told := "\n".join(lines)) else {}
+    def _gather_notes(self, store: "Store", parts: "list[HookInput]") -> None:
+        from journal import JournalError
+        from server.checkout.session_files import SessionFiles
+        from server.hooks import command, kept_edits, wording
+
+        parts = [kept_edits.keep(SessionFiles(store.folder), part) for part in parts]
+        self._edits_are_safe.set()
+        for part in parts:
+            if part.elsewhere:
+                heading = wording.naming_checkout(part.workspace_path)
+                part = part._replace(tokens_said=wording.tokens(self._text + heading))
+            try:
+                said = command.notes(store, part, self._before_writing)
+            except JournalError:
+                if part.event in wording.BRIEFINGS and not part.elsewhere:
+                    with suppress(Exception):  # The first failure is the one to report.
+                        self._add_text(command.unrecorded_briefing(store, part))
+                raise
+            self._add_text(said.to_agent)
+            self._for_the_user.append(said.to_user)
+
+    def _before_writing(self) -> None:
+        if self._link:
+            self._link.before_writing()
+        self._is_writing = True
+
+    def _add_text(self, text: str) -> None:
+        self._text = "\n\n".join(filter(None, (self._text, text)))
+
+    def _output(self) -> Json | None:
+        if self._moment is None:
+            return None
+        dialect, trigger, _ = self._moment
+        output = dialect.answer(trigger, self._text) if self._text else {}
+        if dialect.warns and any(self._for_the_user):
+            output["systemMessage"] = "\n".join(filter(None, self._for_the_user))
+        return output or None
 
     def end(self, output: Json | None) -> NoReturn:
         # As after any crash, the system frees the log's lock, and a torn write is set aside.
@@ -154,36 +193,96 @@ class Hook:
             if output:
                 with suppress(OSError):
                     print(json.dumps(output), flush=True)
+            if self._link:
+                self._link.exit()
             os._exit(0)
 
-    def fail(self, cause: str, *, cut_off: bool = False) -> NoReturn:
-        """With exit status 0, standard error reaches only a client's debug log."""
+    def fail(self, cause: str, *, code: str | None = None, cut_off: bool = False) -> NoReturn:
+        """End with what has been said so far, and with a warning if the user should have one."""
         with self._ending:
-            first = False
+            # With exit status 0, this reaches only a client's debug log.
             with suppress(Exception):
-                if self._store:
-                    from server.hooks import hook_failures
-
-                    first = hook_failures.record(self._store.folder, self._event, cause, cut_off)
                 print(f"journal hook: {cause}", file=sys.stderr, flush=True)
-            warning = f"journal hook {self._event}: {cause} Run `journal doctor`."
-            warns = cut_off and first and self._dialect and self._dialect.warns
-            self.end(self._output | ({"systemMessage": warning} if warns else {}))
+            with suppress(Exception):
+                self._report(cause, code, cut_off)
+            self.end(self._output())
 
-    def give_up(self) -> None:
-        if self._dialect is None:
+    def _report(self, cause: str, code: str | None, cut_off: bool) -> None:
+        """Keep the failure for the doctor, and add the warning that is due, if any is."""
+        if self._moment is None:
+            return
+        from server.hooks import hook_failures
+
+        moment, folder = self._moment, self._store.folder if self._store else None
+        event = moment.given.event
+        is_first_today = hook_failures.record(folder, event, cause, cut_off)
+        if event == "session-start":
+            hook_failures.warn_session(folder, moment.given)
+            self._warn_of_the_briefing(moment, cause)
+        elif moment.can_warn:
+            lasts = code in hook_failures.LASTING
+            if (cut_off and is_first_today) or (
+                lasts and hook_failures.warn_session(folder, moment.given)
+            ):
+                self._for_the_user.append(f"journal hook {event}: {cause} Run `journal doctor`.")
+
+    def _warn_of_the_briefing(self, moment: _Moment, cause: str) -> None:
+        if self._text:
+            effect = "This session may lack some of your pins and rules"
+        else:
+            effect = "This session starts without your pins and rules"
+        warning = f"journal: {effect}. {cause} Run `journal doctor`."
+        if moment.can_warn:
+            self._for_the_user.append(warning)
+        else:
+            self._add_text(f"Tell the user this, which their client does not show: {warning}")
+
+    def _keep_time(self) -> None:
+        self._sleep_until(allowance.seconds())
+        if not self._event:
             self.end(None)  # No input came, so nobody is listening.
-        time.sleep(seconds(self._event) - seconds())
-        if self._writing.is_set():
-            time.sleep(_GRACE_SECONDS)
+        self._sleep_until(allowance.seconds(self._event))
+        self._edits_are_safe.wait(allowance.GRACE_SECONDS)
+        if self._is_writing:
+            self._sleep_until(allowance.seconds(self._event) + allowance.GRACE_SECONDS)
+        self.give_up()
+
+    def _sleep_until(self, seconds_after_the_start: float) -> None:
+        time.sleep(max(0, self._began_monotonic + seconds_after_the_start - time.monotonic()))
+
+    def give_up(self) -> NoReturn:
         from server.hooks.hook_failures import CUT_OFF
 
-        shown = "only part of its notes" if self._output else "nothing"
-        cause = f"{CUT_OFF} after {seconds(self._event):g} seconds, and showed {shown}."
+        shown = "only part of its notes" if self._text else "nothing"
+        cause = f"{CUT_OFF} after {allowance.seconds(self._event):g} seconds, and showed {shown}."
         self.fail(cause, cut_off=True)
 
 
-def _with_work(given: "HookInput", location: str | None, *, dry_run: bool) -> "list[HookInput]":
+def _options(arguments: list[str]) -> _Options:
+    from server.clients.dialects import DIALECTS, EVENTS
+
+    location, others = launch.split_store(arguments)
+    client, others = launch.split_option("--client", others)
+    events = [word for word in others if word != "--dry-run"]
+    if len(events) != 1 or events[0] not in EVENTS or (client and client not in DIALECTS):
+        raise ValueError(
+            f"Usage: journal hook {'|'.join(EVENTS)} [--store STORE] "
+            f"[--client {'|'.join(DIALECTS)}]"
+        )
+    return _Options(events[0], location, client, dry_run="--dry-run" in others)
+
+
+def _payload() -> Json:
+    data = sys.stdin.buffer.read(allowance.INPUT_BYTES + 1)
+    if len(data) > allowance.INPUT_BYTES:
+        raise ValueError(f"The hook's input is over {allowance.INPUT_BYTES >> 20} MiB.")
+    with suppress(ValueError, RecursionError):
+        if isinstance(payload := json.loads(data), dict):
+            return payload
+    raise ValueError("Give the hook's input, a JSON object, on standard input.")
+
+
+def _parts_with_work(given: "HookInput", location: str | None) -> "list[HookInput]":
     """Its input for each checkout, or none if all are known to have nothing to say or record."""
     from journal.location import chosen
     from server.checkout.session_files import SessionFiles
@@ -194,37 +293,41 @@ def _with_work(given: "HookInput", location: str | None, *, dry_run: bool) -> "l
 
         folder = str(find_store(folder).folder)
     files = SessionFiles(os.path.expanduser(folder))
-    parts, has_work = checkouts.split(given, files), dry_run
-    for part in parts if not dry_run else ():
+    parts = checkouts.split(given, files)
+    for part in parts:
         checkouts.mark_turn(part, files)
-        note = silence.read(files.path(part.session(), checkouts.root_of(part), "quiet"))
-        has_work = has_work or checkouts.begins_a_turn(part, files) or not note.answers(part)
-    return parts if has_work else []
+    for part in parts:
+        note = silence.read(files, part.session(), checkouts.root_of(part))
+        if checkouts.begins_a_turn(part, files) or not note.answers(part):
+            return parts
+    return []
 
 
-def _note_that_it_is_off(event: str, session_id: str) -> None:
+def _rehearse(given: "HookInput", location: str | None) -> None:
+    """Choose what to show in each checkout, and show and record nothing."""
+    from journal.store import find_store
+    from server.checkout.session_files import SessionFiles
+    from server.hooks import checkouts, command
+
+    store = find_store(location)
+    files = SessionFiles(store.folder)
+    if store.log.exists():
+        for part in checkouts.switched_on(checkouts.split(given, files), files):
+            command.rehearse(store, part)
+
+
+def _note_that_it_is_off(session_id: str) -> None:
     """So that `journal learn` does not read the session later, when the switch is on again."""
-    if event in ("session-start", "prompt"):
-        from cli.transcripts import session_notes
+    from cli.transcripts import session_notes
 
-        session_notes.add(session_id, session_notes.OFF)
+    session_notes.add(session_id, session_notes.OFF)
 
 
 def _learning(store: "Store", given: "HookInput", *, can_tell: bool) -> list[str]:
-    """Start it in the background, if the user asked for that, and give what it has saved."""
+    """Start `journal learn` in the background if the user asked for that, and return its news."""
     # A session's end may never be reported, so the next one's start counts too.
     if given.event not in ("session-start", "session-end") or given.reset:
         return []
     from cli.learn import in_hooks
 
     return in_hooks.tell_and_start(store, given, can_tell=can_tell)
-
-
-def _payload() -> Json:
-    data = sys.stdin.buffer.read(_INPUT_BYTES + 1)
-    if len(data) > _INPUT_BYTES:
-        raise ValueError(f"The hook's input is over {_INPUT_BYTES >> 20} MiB.")
-    with suppress(ValueError, RecursionError):
-        if isinstance(payload := json.loads(data), dict):
-            return payload
-    raise ValueError("Give the hook's input, a JSON object, on standard input.")

@@ -2,7 +2,7 @@
 
 import sys
 
-from cli import hook
+from cli.run_by_clients import hook
 
 
 def main() -> None:

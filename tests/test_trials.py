@@ -14,6 +14,11 @@ import pytest
     [
         pytest.param("kills backups power", id="kills, backups and power cuts"),
         pytest.param("faults capped cuts", id="failing writes and cut logs"),
+        pytest.param(
+            "helpers",
+            id="killed helpers",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="it finds forks in /proc"),
+        ),
         pytest.param("caches", id="spoiled caches"),
         pytest.param("crowd connection stuck clock", id="crowds, cancellations, locks and clocks"),
         pytest.param("arguments lines messages files", id="generated input"),

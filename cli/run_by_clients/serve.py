@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     from server.tools.toolsets import Menu
     from server.transports.http import Listening
 
+_HELPER = "cli.run_by_clients.helper"
 _HOST, _PORT = "127.0.0.1", 8765
 _AUTHORITY = r"(?:[a-z0-9._-]+|\[[0-9a-f:.]+\])(?::[0-9]{1,5})?"
 _HOST_NAME = (_AUTHORITY, "journal.example.com")
 _ORIGIN = (f"[a-z][a-z0-9+.-]*://{_AUTHORITY}", "https://app.example.com")
+"""Each of these two is a pattern, and an example of it."""
 
 _Semantic = Annotated[
     bool, typer.Option("--semantic", help="Search by meaning too. Needs the semantic extra.")
@@ -94,14 +96,16 @@ def serve(
       journal serve --tools cycle,think --policy advise
       journal serve --http --allow-host journal.example.com
     """
-    if not http and any(each is not None for each in (host, port, allow_host, allow_origin, rate)):
+    for_http = (host, port, allow_host, allow_origin, rate)
+    if not http and any(option is not None for option in for_http):
         raise typer.BadParameter("--host, --port, --allow-* and --rate go with --http. Add it.")
-    hosts = tuple(_shaped("--allow-host", each, _HOST_NAME) for each in allow_host or ())
-    origins = tuple(_shaped("--allow-origin", each, _ORIGIN) for each in allow_origin or ())
+    hosts = tuple(_shaped("--allow-host", name, _HOST_NAME) for name in allow_host or ())
+    origins = tuple(_shaped("--allow-origin", origin, _ORIGIN) for origin in allow_origin or ())
     advise = options.choice("--policy", policy, "enforce", "advise") == "advise"
     # Importing makes many objects and no garbage, so collecting meanwhile only delays the start.
     gc.disable()
     menu = _menu(tools, read_only)
+    from server.helper import keeping
     from server.pipeline.pipeline import Pipeline, Settings
     from server.sync import auto
     from server.transports import stdio
@@ -117,12 +121,13 @@ def serve(
     pipeline = Pipeline(find_store(store), settings)
     pipeline.recorder.warns_of_loss = True
     syncing = nullcontext() if read_only else auto.running(pipeline.store.location)
+    helping = keeping.running(_HELPER, pipeline.store)
     if http:
         from server.transports.http import Listening
 
         address = ((host or _HOST).strip("[]"), _PORT if port is None else port)
         listening = Listening(*address, hosts, origins, rate or limits.HTTP_REQUESTS_A_SECOND)
-        with syncing:
+        with syncing, helping:
             _serve_http(pipeline, menu, listening)
         return
     try:
@@ -130,7 +135,7 @@ def serve(
     except JournalError as error:
         # Clients hide a server that exits. One that stays can give the reason at each call.
         terminal.warn([str(error)])
-    with syncing:
+    with syncing, helping:
         stdio.serve(pipeline, menu)
 
 
@@ -147,6 +152,7 @@ def _serve_http(pipeline: "Pipeline", menu: "Menu", listening: "Listening") -> N
 
 
 def _shaped(option: str, given: str, shape: tuple[str, str]) -> str:
+    """The option's value in lower case, if it has the shape."""
     pattern, example = shape
     value = given.lower().removesuffix("/")
     if not re.fullmatch(pattern, value):
@@ -155,6 +161,7 @@ def _shaped(option: str, given: str, shape: tuple[str, str]) -> str:
 
 
 def _menu(tools: str | None, read_only: bool) -> "Menu":
+    """The tools that `--tools` and `--read-only` leave."""
     from server.tools.toolsets import TOOL_SETS, Menu
 
     names = TOOL_SETS if tools is None else tools.split(",")

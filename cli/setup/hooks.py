@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from cli import hook as runner
 from cli import launch
 from cli.common import options
+from cli.run_by_clients import hook as runner
 from cli.setup.config import Config
 from server.clients.dialects import (
     CLAUDE_CODE,

@@ -1,14 +1,15 @@
 """A hook as a call: it chooses without the lock, and takes it only if there is news.
 
-What cannot be journalled is not shown.
+What cannot be journalled is not shown, but for a briefing's pins and rules.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, TypeVar
 
-from journal.errors import JournalError
+from journal.errors import JournalError, LockBusy
 from journal.facts import Fact
 from journal.facts.agent_sessions import (
     SessionAddressed,
@@ -27,12 +28,14 @@ from projections.learnings.visible import Visible
 from projections.search.results import Results
 from projections.shown import sessions, withdrawals
 from projections.state import CACHE_FAULTS, State
-from projections.systems import cycle
+from projections.systems import cycle, incidents
 from server.callers import identity
 from server.checkout.session_files import SessionFiles
-from server.hooks import choosing, wording
+from server.hooks import checkouts, choosing, kept_edits, recording, wording
 from server.hooks.forks import Fork
+from server.hooks.hook_failures import LASTING
 from server.hooks.input import HookInput, tool_of
+from server.hooks.kept_edits import KeptEdit
 from server.hooks.next_time import NextTime, is_held
 from server.hooks.recording import Recording, Worked
 from server.hooks.wording import Note, Section
@@ -43,11 +46,15 @@ from server.pipeline import ids, notices
 from server.pipeline.call import Call, Client, Command, Decision, Look, NothingToRecord, View
 from server.pipeline.notices import Notices
 from server.pipeline.pipeline import Pipeline, Settings
+from server.pipeline.replies import Reply
 from server.pipeline.request import admit
 from server.pipeline.ticketing import InWorkspace
 from server.policy import leaving
 
 _LOCK_SECONDS, _BRIEFINGS_LOCK_SECONDS = 1.0, 5.0
+_LATE_EDITS = 50
+"""The most that one hook records for earlier ones."""
+T = TypeVar("T")
 _CHOOSERS = {
     "session-start": choosing.at_start,
     "subagent-start": choosing.at_start,
@@ -125,40 +132,94 @@ class _HookRun:
 def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lambda: None) -> Said:
     """What to show, which may be nothing. Raises `JournalError`.
 
-    After `on_deciding`, the text may be on record as shown.
+    After `on_deciding` has been called, the text may be on record as shown.
     """
     if not store.log.exists():
         return Said()
+    files = SessionFiles(store.folder)
+    given = kept_edits.keep(files, given)
     run = _HookRun(store, given)
     command = Command(tool_of(given.event), InWorkspace, _decide, _present, run.observe, "hook")
     client = Client(f"{given.client} hook", given.session())
     wait = _BRIEFINGS_LOCK_SECONDS if given.event in wording.BRIEFINGS else _LOCK_SECONDS
     with closing(Pipeline(store, Settings(lock_seconds=wait, on_locked=on_deciding))) as pipeline:
+        _record_earlier_edits(pipeline, files, given)
         where = {"workspace_path": given.workspace_path}
         request = admit(client, command, where, pipeline.screening())
         reply = pipeline.run(client, replace(request, input=given, quick=True))
-        said = reply.or_raise(JournalError)
+        if reply.failed:
+            raise _as_error(reply)
         with suppress(JournalError, *CACHE_FAULTS):
             pipeline.ask(run.finish)
-    return Said(said["message"], said.get("to_user", ""))
+    return Said(reply.fields["message"], reply.fields.get("to_user", ""))
+
+
+def _as_error(reply: Reply) -> JournalError:
+    error = JournalError(reply.fields["error"])
+    error.code = reply.fields["code"]
+    return error
+
+
+def _record_earlier_edits(pipeline: Pipeline, files: SessionFiles, given: HookInput) -> None:
+    """Append the events that earlier hooks in this checkout could not, each for its session."""
+    command = Command(tool_of("tool"), InWorkspace, _decide_late_edit, role="hook")
+    where = {"workspace_path": given.workspace_path}
+    for edit in islice(kept_edits.waiting(files, checkouts.root_of(given)), _LATE_EDITS):
+        if edit != given.kept_edit:
+            reply = pipeline.call(Client(f"{edit.client} hook", edit.session), command, where, edit)
+            if reply.failed and reply.fields["code"] in (LockBusy.code, *LASTING):
+                raise _as_error(reply)
+            kept_edits.discard(files, edit)
+
+
+def _decide_late_edit(call: Call[KeptEdit], args: InWorkspace) -> Decision:
+    edit = call.observed
+    worked = recording.of_edit(call.state, edit)
+    if worked is None:
+        raise NothingToRecord
+    facts = [*_beginning(call, edit.parent), worked.fact(call.place)]
+    return Decision(facts, body=worked.body)
+
+
+def _beginning(call: Call, parent: str) -> list[Fact]:
+    """The fact that the caller's session began, unless the log knows the session."""
+    if sessions.first_seq(call.state, call.client.actor) is not None:
+        return []
+    return [SessionBegan(call.client.actor, call.place.project, parent or None)]
 
 
 def rehearse(store: Store, given: HookInput) -> None:
     """Choose as `notes` does, on a snapshot, so that nothing is recorded. Raises `JournalError`."""
+    run = _HookRun(store, given._replace(forked=False), rehearsal=True)
+    args = InWorkspace(workspace_path=given.workspace_path)
+    with suppress(NothingToRecord):
+        _on_a_snapshot(store, given, lambda look: run.observe(look, args))
+
+
+def unrecorded_briefing(store: Store, given: HookInput) -> str:
+    """The pins and rules, as far as the log can be read, for when it cannot be written."""
+
+    def pins_and_rules(look: Look) -> str:
+        if incidents.unfinished(look.state):
+            return ""  # A redaction could not be applied, so a text may hold its secret.
+        return wording.text(given.event, wording.of_the_user(look, _standing(look), ()))
+
+    return _on_a_snapshot(store, given, pins_and_rules)
+
+
+def _on_a_snapshot(store: Store, given: HookInput, question: Callable[[Look], T]) -> T:
+    """Put a question as this hook's caller, with no lock and no event."""
     from projections.snapshot import Snapshot, answer
 
-    def choose(view: Snapshot) -> None:
+    def ask(view: Snapshot) -> T:
         caller = identity.on(store)
-        place, users = (
-            caller.locate(given.workspace_path, view.state, quick=True),
-            caller.names(view.state),
+        place = caller.locate(given.workspace_path, view.state, quick=True)
+        users = caller.names(view.state)
+        return question(
+            Look(view.state, Client(), place, store, view.searcher, given, "hook", users)
         )
-        look = Look(view.state, Client(), place, store, view.searcher, given, "hook", users)
-        with suppress(NothingToRecord):
-            run.observe(look, InWorkspace(workspace_path=given.workspace_path))
 
-    run = _HookRun(store, given._replace(forked=False), rehearsal=True)
-    answer(store, choose)
+    return answer(store, ask)
 
 
 def _standing(look: Look) -> Standing:
@@ -275,7 +336,8 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     if new_rules:
         facts.append(SessionHolds(session, tuple(new_rules)))
     body: dict[str, object] = {}
-    if worked := call.observed.worked:
+    worked = recording.of_edit(state, given.kept_edit) if given.kept_edit else call.observed.worked
+    if worked:
         facts.append(worked.fact(call.place))
         body |= worked.body
     text = wording.text(given.event, news, due.texts)
@@ -284,8 +346,7 @@ def _decide(call: Call[_Chosen], args: InWorkspace) -> Decision[_ToSay]:
     to_say = _ToSay(news, due, text, inherited, new_rules)
     if not (facts or heard or text or inherited):
         raise NothingToRecord  # Another hook was quicker.
-    if sessions.first_seq(state, session) is None:
-        facts.insert(0, SessionBegan(session, call.place.project, given.parent() or None))
+    facts = [*_beginning(call, given.parent()), *facts]
     if not text:
         return Decision(facts, body=body, rows=heard, result=to_say)
     own = sessions.open_ticket_of(state, session)

@@ -1,9 +1,14 @@
 """What a hook is told, in any client. It loads little, so a silent hook can use it."""
 
 import os
+import time
 from collections.abc import Callable, Iterable
 from hashlib import sha256
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from journal import limits
+
+_GITS_SHARE_OF_TIME_LEFT = 0.6
 
 
 def digest(client_id: str) -> str:
@@ -57,12 +62,16 @@ class HookInput(NamedTuple):
     typed: Callable[[], Iterable[str]] | None = None
     """The messages that the user has lately typed in this session, if it has a transcript."""
     edits: tuple[Edit, ...] = ()
+    kept_edit: Any = None
+    """The same as a `KeptEdit`, once `kept_edits.keep` has fingerprinted them."""
     ran: bool = False
     """The tool may have changed files, and does not say how: it is a shell, or unknown."""
     sees_prompts: bool = True
     """The client has a hook for the start of a turn."""
     quiet: bool = False
     """It may record, and must say nothing."""
+    began: float = 0.0
+    """When the client started the hook, by `time.time`, if that is known."""
     deadline: float = float("inf")
     """When the hook is cut off, by `time.monotonic`."""
     elsewhere: bool = False
@@ -71,10 +80,16 @@ class HookInput(NamedTuple):
     """What the same hook has said already, about other checkouts."""
 
     def session(self) -> str:
-        """A subagent has a context, and so a session, of its own. Without an id, each is new."""
+        """The session's digest. A subagent has one of its own, and without an id each is new."""
         if not self.session_id:
             return os.urandom(8).hex()
         return digest(f"{self.session_id}\0{self.agent_id}" if self.agent_id else self.session_id)
 
     def parent(self) -> str:
+        """For a subagent, the session that started it. Empty for any other."""
         return digest(self.session_id) if self.agent_id else ""
+
+    def seconds_for_git(self) -> float:
+        """For one look at the checkout. The rest is for the fingerprints and the append."""
+        left = self.deadline - time.monotonic()
+        return min(limits.RECORD_SECONDS, _GITS_SHARE_OF_TIME_LEFT * left)

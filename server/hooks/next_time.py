@@ -40,7 +40,7 @@ class NextTime:
         self._wanted, self._inherited, self._visible = wanted, inherited, look.visible
         if not (root and given.session_id and given.event in ("prompt", "tool")):
             return
-        note = silence.read(self._kept.path(self._session, root, "quiet"))
+        note = silence.read(self._kept, self._session, root)
         if note.projects != projects or not note.holds():
             has_any = self._log_end and files.has_learnings(look.state, look.place)
             terms = look.searcher().terms_of_learnings(look.visible) if has_any else ()

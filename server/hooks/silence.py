@@ -84,7 +84,12 @@ def log_end(store_folder: "os.PathLike[str] | str") -> tuple[str, int] | None:
     return None
 
 
-def read(path: str) -> QuietMark:
+def read(files: SessionFiles, session: str, root: str) -> QuietMark:
+    """The session's note for a checkout. Without one, a note that never holds."""
+    return _read(files.path(session, root, "quiet"))
+
+
+def _read(path: str) -> QuietMark:
     fields, _, terms = session_files.read(path).partition(b"\n")
     with suppress(ValueError, TypeError):
         root, end, projects, settled, checksum = json.loads(fields)
@@ -100,4 +105,4 @@ def write(files: SessionFiles, session: str, note: QuietMark) -> None:
 
 def visited(files: SessionFiles, session: str) -> list[str]:
     """The checkouts in which it has had a hook, the latest first."""
-    return [root for each in files.all("quiet", session) if (root := read(each).root)]
+    return [root for each in files.all("quiet", session) if (root := _read(each).root)]

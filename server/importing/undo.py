@@ -28,7 +28,7 @@ def _undo(call: Call, args: Undo) -> Decision[Undone]:
         raise Refusal(
             "not_found",
             f"{cause} an id that starts with {excerpt(args.import_id)}. "
-            "`journal learnings --json` gives learning learning's `import_id`.",
+            "`journal learnings --json` gives each learning's `import_id`.",
         )
     brought = learnings.of_batch(call.state, found[0])
     left = [

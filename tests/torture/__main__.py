@@ -12,11 +12,24 @@ from pathlib import Path
 # The trials fork, so numpy must start no threads.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from tests.torture import caches, crowd, cuts, faults, fuzz, guards, kills, power, sabotage, sizes
+from tests.torture import (
+    caches,
+    crowd,
+    cuts,
+    faults,
+    fuzz,
+    guards,
+    hooks,
+    kills,
+    power,
+    sabotage,
+    sizes,
+)
 
 TRIALS = {
     "kills": kills.kills,
     "backups": kills.backups,
+    "helpers": hooks.helpers,
     "power": power.power,
     "faults": faults.faults,
     "capped": faults.capped,

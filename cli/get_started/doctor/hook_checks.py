@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from cli import hook, launch
+from cli import launch
 from cli.get_started.doctor.check import Check
 from journal.location import VARIABLE
 from journal.store import Store
 from server.callers import off_switch
 from server.clients.dialects import Json
-from server.hooks import hook_failures
+from server.hooks import allowance, hook_failures
 from server.text.display import one_line
 
 _SLOW = 0.75
@@ -64,8 +64,8 @@ def _timing(store: Store, project: Path) -> Check:
             fix = _FIX if hook_failures.CUT_OFF in complaint else "Fix that, and run this again."
             return Check("hooks", "problem", f"`journal hook {event}`: {complaint}", fix)
     listed = ", ".join(f"{event} {seconds:.2f} s" for event, seconds in took.items())
-    detail = f"{listed}; a prompt's hook gives up at {hook.seconds():g} s"
-    if any(seconds > _SLOW * hook.seconds(event) for event, seconds in took.items()):
+    detail = f"{listed}; a prompt's hook gives up at {allowance.seconds():g} s"
+    if any(seconds > _SLOW * allowance.seconds(event) for event, seconds in took.items()):
         return Check("hooks", "warning", detail, _FIX)
     return Check("hooks", "ok", detail)
 

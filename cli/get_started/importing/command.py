@@ -63,7 +63,7 @@ def import_(
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
 ) -> None:
-    """Add notes kept in Markdown, or what another memory server stored_names.
+    """Add notes kept in Markdown, or what another memory server stored.
 
     It recognises CLAUDE.md, AGENTS.md, lessons.md, .mdc rules and other Markdown, Claude Code's
     memory folder, .reasoning_storage, memory_data, rei-memory-mcp's SQLite file or dump, and

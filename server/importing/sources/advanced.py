@@ -42,7 +42,7 @@ def read_folder(staging: Staging, folder: Path) -> bool:
 def _json_files(folder: Path) -> list[Path]:
     """Its JSON files. `glob` would pass over a folder that it may not read, and say nothing."""
     found = sorted(folder.iterdir()) if folder.is_dir() else []
-    # macOS leaves a ._ twin beside path file that it copies to another file system.
+    # macOS leaves a ._ twin beside each file that it copies to another file system.
     return [path for path in found if path.suffix == ".json" and not path.name.startswith("._")]
 
 

@@ -14,7 +14,7 @@ import journal
 from cli import hook, launch
 from cli.get_started.doctor import hook_checks
 from journal.store import find_store
-from server.hooks import hook_failures
+from server.hooks import allowance, hook_failures
 from tests.support.calls import WORKSPACE
 from tests.support.inline import contents, run_inline
 
@@ -32,7 +32,6 @@ import sys
 from cli import hook
 run = hook.Hook()
 from server.hooks import command
-hook.time.sleep = lambda seconds: None
 command.notes = command.rehearse = lambda *args: run.give_up()
 run.answer(sys.argv[2:])
 """
@@ -57,7 +56,7 @@ def fails_open(store, monkeypatch):
     """The cause that a hook gives, which must show nothing and exit with 0. In this process."""
     monkeypatch.setattr(hook, "os", Mock(_exit=sys.exit, environ={}, path=os.path))
     monkeypatch.setattr(hook, "gc", Mock())
-    monkeypatch.setattr("threading.Timer", Mock())
+    monkeypatch.setattr(hook.Hook, "_keep_time", Mock())
 
     def run(*arguments, stdin=None, **given):
         data = json.dumps({"cwd": WORKSPACE} | given).encode() if stdin is None else stdin
@@ -107,13 +106,13 @@ def test_the_installed_script_fails_open_too():
     assert done.stderr.startswith(b"journal hook: Usage")
 
 
-def test_a_held_lock_shows_nothing_since_nothing_can_be_journalled(
+def test_a_held_lock_shows_no_note_since_nothing_can_be_journalled(
     fails_open, agent, store, monkeypatch
 ):
     agent.learn(POOL)
-    monkeypatch.setattr("server.hooks.command._BRIEFINGS_LOCK_SECONDS", 0.05)
+    monkeypatch.setattr("server.hooks.command._LOCK_SECONDS", 0.05)
     with find_store(store).log.locked(1):
-        assert "lock" in fails_open("hook", "session-start")
+        assert "lock" in fails_open("hook", "prompt", prompt=POOL)
 
 
 @pytest.mark.leaves_damage
@@ -122,7 +121,7 @@ def test_a_damaged_store_fails_open(fire, agent, store):
     [segment] = (store / "log").iterdir()
     segment.write_bytes(segment.read_bytes().replace(b"pgbouncer", b"pgBouncer"))
     damaged = segment.read_bytes()
-    assert fire("hook", "prompt", prompt="pgbouncer") is None
+    assert list(fire("hook", "prompt", prompt="pgbouncer")) == ["systemMessage"]
     assert segment.read_bytes() == damaged
 
 
@@ -146,11 +145,14 @@ def test_a_deadline_that_passes_during_the_write_does_not_lose_the_note(agent, s
     script = """
 import sys, threading
 from cli import hook
+from server.hooks import allowance
 from server.pipeline.recorder import Recorder
-run, commit, hook._GRACE_SECONDS = hook.Hook(), Recorder.commit, 120
+run, commit = hook.Hook(), Recorder.commit
+allowance.GRACE_SECONDS = 120
 def late(*args):
     commit(*args)
-    (deadline := threading.Thread(target=run.give_up)).start()
+    allowance.seconds = lambda event="": 0
+    (deadline := threading.Thread(target=run._keep_time)).start()
     deadline.join(0.3)
 Recorder.commit = late
 run.end(run.answer(sys.argv[1:]))
@@ -180,7 +182,7 @@ def test_a_read_with_nothing_to_say_loads_little(agent, store, project, answer, 
 
 
 def test_a_hook_that_would_wait_for_ever_gives_up_silently(store, monkeypatch):
-    monkeypatch.setenv(hook.SECONDS_VARIABLE, "0.2")
+    monkeypatch.setenv(allowance.SECONDS_VARIABLE, "0.2")
     command = [sys.executable, "-I", "-c", WATCHED, "hook", "prompt", "--store", str(store)]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen(command, **pipes) as process:

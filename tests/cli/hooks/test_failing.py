@@ -1,0 +1,220 @@
+"""A hook that fails loses no work, and the user hears of it."""
+
+import errno
+import io
+import json
+import os
+import shutil
+import subprocess
+import sys
+from unittest.mock import Mock
+
+import pytest
+
+import journal
+from cli import hook
+from journal import disk
+from journal.errors import WriteFailed
+from journal.redaction import mask
+from journal.store import find_store
+from server.hooks import kept_edits
+from server.hooks.input import digest
+from tests.support.inline import holding
+from tests.support.repository import Repository
+
+PIN = "Never edit a migration that has been released"
+LINES = "retry_the_job(attempts)\nreport_the_result(job)\n"
+
+
+@pytest.fixture
+def repo(tmp_path, run, monkeypatch):
+    repo = Repository(tmp_path / "shop", {"README.md": "A shop\n"})
+    monkeypatch.chdir(repo.folder)
+    run("learnings", "add", PIN, "--pin")
+    return repo
+
+
+@pytest.fixture
+def fire(store, repo, monkeypatch, capsys):
+    """The output of a whole hook, failures included, in this process."""
+    monkeypatch.setattr(hook, "os", Mock(_exit=sys.exit, path=os.path))
+    monkeypatch.setattr(hook, "gc", Mock())
+    monkeypatch.setattr(hook.Hook, "_keep_time", Mock())
+    monkeypatch.setattr("server.hooks.command._LOCK_SECONDS", 0.02)
+    monkeypatch.setattr("server.hooks.command._BRIEFINGS_LOCK_SECONDS", 0.02)
+
+    def run(event, session="one", *flags, **payload):
+        data = json.dumps({"session_id": session, "cwd": repo.path} | payload).encode()
+        monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(data)))
+        with pytest.raises(SystemExit):
+            hook.Hook().run([event, "--store", str(store), *flags])
+        return json.loads(capsys.readouterr().out or "{}")
+
+    return run
+
+
+def written(repo, name, text=LINES):
+    """Writes a file, and returns the payload that reports it."""
+    repo.write({name: text})
+    return {
+        "tool_name": "Write",
+        "tool_input": {"file_path": f"{repo.path}/{name}"},
+        "tool_response": {"type": "create", "content": text},
+    }
+
+
+def edits_in(store):
+    """For each event that records work: its actor and its files."""
+    worked = (event for event in journal.read(store) if "git" in event.body)
+    return [
+        (event.head.actor, [file["path"] for file in event.body["git"]["changed"]])
+        for event in worked
+        if event.head.tool.startswith("hook")
+    ]
+
+
+def to_agent(output):
+    return output.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+@pytest.fixture
+def fill_the_disk(monkeypatch):
+    def fill():
+        monkeypatch.setattr(disk, "write", Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+
+    return fill
+
+
+def test_an_edit_made_while_the_lock_is_held_is_recorded_later_as_its_own_sessions(
+    fire, repo, store, run
+):
+    with find_store(store).log.locked(1):
+        assert fire("tool", **written(repo, "worker.py")) == {}
+        fire("tool", agent_id="helper", **written(repo, "other.py", "by_the_subagent()\n"))
+    assert edits_in(store) == []
+    fire("prompt", "two", prompt="Hello")
+    fire("stop")
+    assert edits_in(store) == [
+        (digest("one"), ["worker.py"]),
+        (digest("one\0helper"), ["other.py"]),
+    ]
+    [line, _] = run("blame", "worker.py", "--json").json["lines"]
+    assert line["sessions"] == [digest("one")]
+    assert not line["uncertain"]
+
+
+def test_an_edit_in_a_second_checkout_is_kept_too(fire, repo, store, tmp_path):
+    other = Repository(tmp_path / "other", {"README.md": "Another\n"})
+    with find_store(store).log.locked(1):
+        fire("tool", **written(other, "worker.py"))
+    fire("session-start", "two", cwd=other.path)
+    assert edits_in(store) == [(digest("one"), ["worker.py"])]
+
+
+def test_an_edit_whose_hook_is_cut_off_is_recorded_once(fire, repo, store):
+    payload = {"session_id": "one", "cwd": repo.path, **written(repo, "worker.py")}
+    script = """
+import sys, time
+from server.hooks import allowance, command, kept_edits
+from cli import hook
+allowance.GRACE_SECONDS = 120
+keep = kept_edits.keep
+kept_edits.keep = lambda *args: time.sleep(0.6) or keep(*args)
+command._HookRun.observe = lambda *args: time.sleep(120)
+hook.Hook().run(sys.argv[1:])
+"""
+    done = subprocess.run(
+        [sys.executable, "-I", "-c", script, "tool", "--store", str(store)],
+        input=json.dumps(payload).encode(),
+        capture_output=True,
+        env=os.environ | {"REASONING_HOOK_SECONDS": "0.5"},
+    )
+    assert b"cut off" in done.stderr
+    assert edits_in(store) == []
+    fire("stop")
+    fire("session-end")
+    assert edits_in(store) == [(digest("one"), ["worker.py"])]
+
+
+def test_an_edit_whose_hook_died_after_the_append_is_not_recorded_again(
+    fire, repo, store, monkeypatch
+):
+    with monkeypatch.context() as dying:
+        dying.setattr(kept_edits, "discard", Mock())
+        fire("tool", **written(repo, "worker.py"))
+    assert list(store.glob("cache/sessions/*.edit"))
+    fire("tool", **written(repo, "worker.py"))
+    assert edits_in(store) == [(digest("one"), ["worker.py"])] * 2
+    assert not list(store.glob("cache/sessions/*.edit"))
+
+
+def test_a_kept_edit_holds_no_text_and_goes_with_a_redaction(fire, repo, store, run, cli):
+    run("learnings", "add", "The vault is called swordfish_vault")
+    with find_store(store).log.locked(1):
+        fire("tool", **written(repo, "swordfish_vault.py"))
+    assert holding(store / "cache/sessions", "swordfish_vault")
+    assert not holding(store, "retry_the_job")
+    cli("redact", "--yes", stdin="swordfish_vault")
+    assert not holding(store, "swordfish_vault")
+
+
+@pytest.fixture(params=["damage", "a full disk", "a held lock"])
+def unwritable(request, store, repo, run, fill_the_disk, cleanup):
+    """Returns a part of the cause."""
+    run("learnings", "add", "The last event")
+    if request.param == "damage":
+        [segment] = (store / "log").iterdir()
+        segment.write_bytes(segment.read_bytes().replace(b"The last", b"The Last"))
+        return "journal repair"
+    if request.param == "a full disk":
+        fill_the_disk()
+        return "No space left"
+    cleanup.enter_context(find_store(store).log.locked(1))
+    return "lock"
+
+
+@pytest.mark.leaves_damage
+def test_every_session_gets_its_pins_and_a_warning_when_the_log_cannot_be_written(
+    unwritable, fire, store
+):
+    log = [path.read_bytes() for path in (store / "log").iterdir()]
+    for session in ("one", "two"):
+        output = fire("session-start", session)
+        assert PIN in to_agent(output)
+        assert "may lack some of your pins and rules" in output["systemMessage"]
+        assert unwritable in output["systemMessage"]
+    assert PIN in to_agent(fire("subagent-start", agent_id="helper"))
+    assert [path.read_bytes() for path in (store / "log").iterdir()] == log
+
+
+@pytest.mark.leaves_damage
+def test_a_session_without_its_pins_is_told_once_and_through_the_agent_if_need_be(fire, store):
+    [segment] = (store / "log").iterdir()
+    segment.write_bytes(segment.read_bytes().replace(b"migration", b"Migration"))
+    output = fire("session-start")
+    assert "starts without your pins and rules" in output.pop("systemMessage")
+    assert output == {}
+    assert fire("prompt", prompt="Hello") == {}
+    assert "journal repair" in fire("prompt", "running already", prompt="Hello")["systemMessage"]
+    assert fire("prompt", "running already", prompt="Hello") == {}
+    in_copilot = fire("session-start", "three", "--client", "copilot")
+    assert "Tell the user" in in_copilot["additionalContext"]
+
+
+@pytest.mark.leaves_damage
+def test_a_pin_is_not_shown_while_its_redaction_cannot_be_applied(fire, store, run, monkeypatch):
+    monkeypatch.setattr("cli.undo.redact._secret", lambda: "migration")
+    monkeypatch.setattr(mask, "finish", Mock(side_effect=WriteFailed("No space left.")))
+    run("redact", "--yes", code=None)
+    assert holding(store / "log", "migration")
+    output = fire("session-start")
+    assert "No space left" in output["systemMessage"]
+    assert "migration" not in str(output)
+
+
+@pytest.mark.parametrize("unseen", [("session-end", {}), ("tool", {"agent_id": "helper"})])
+def test_the_warning_of_a_lost_store_waits_for_a_hook_that_shows_it(fire, store, unseen):
+    shutil.rmtree(store)
+    event, payload = unseen
+    assert fire(event, **payload) == {}
+    assert "is gone" in fire("session-start", "two")["systemMessage"]
