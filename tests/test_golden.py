@@ -41,7 +41,8 @@ def test_a_golden_log_replays_to_its_answers_and_can_be_written_to(golden, store
     for call in answers["calls"]:
         assert narrowed(agent.ok(call["tool"], **call["arguments"]), call["reply"]) == call["reply"]
     report = journal.verify(store)
-    assert (report.ok, report.events) == (True, answers["replay"]["events"] + len(answers["calls"]))
+    assert report.ok is True
+    assert report.events == answers["replay"]["events"] + len(answers["calls"])
 
 
 @pytest.mark.parametrize("golden", GOLDEN, ids=lambda path: path.name)

@@ -85,7 +85,8 @@ def test_log_and_tickets_keep_to_their_filters(agent, cli):
     assert seqs("--workspace", "/srv/other") == [6]
     assert seqs("--ticket", here[:8], "--tool", "think") == [3, 4]
     assert seqs("--outcome", "invalid", "--since", "1h") == [4]
-    assert (seqs("-n", "2"), seqs("--until", "2001-01-01")) == ([5, 6], [])
+    assert seqs("-n", "2") == [5, 6]
+    assert seqs("--until", "2001-01-01") == []
     assert [row["id"] for row in cli("tickets", "--json", "--status", "open").json] == [there]
     assert [row["id"] for row in cli("tickets", "--json", "--outcome", "failure").json] == [here]
 

@@ -45,7 +45,9 @@ def test_a_correction_keeps_the_pin_the_files_and_the_project(run, add, monkeypa
     old = add("The pool holds 50", "--pin", "--file", "pool.py")
     monkeypatch.chdir(shop.parent)
     new = run("learnings", "correct", old[:8], "The pool holds 20", "--json").json
-    assert (new["pinned"], new["files"], new["superseded"]) == (True, ["db/pool.py"], [old])
+    assert new["pinned"] is True
+    assert new["files"] == ["db/pool.py"]
+    assert new["superseded"] == [old]
     assert listed(run, "--workspace", shop) == ["The pool holds 20"]
     assert new["learning_id"][:8] in run("learnings", "correct", old, "Again", code=1).err
 
@@ -85,7 +87,8 @@ def test_each_change_is_one_event(run, add, store):
 
 def test_a_store_given_before_the_subcommand_is_used(store, home):
     run_inline("learnings", "--store", store, "add", "A rule")
-    assert (journal.verify(store).events, (home / ".reasoning_storage").exists()) == (1, False)
+    assert journal.verify(store).events == 1
+    assert not (home / ".reasoning_storage").exists()
 
 
 @pytest.mark.parametrize(
@@ -107,7 +110,8 @@ def test_bad_input_names_the_cause_and_changes_nothing(run, add, agent, given, c
 def test_a_learnings_text_cannot_act_on_the_terminal_or_pose_as_another(run, add):
     add("One\x1b[2J\ndeadbeef  2030-01-01, by person, pinned")
     out = run("learnings").out
-    assert ("\x1b" in out, "\ndeadbeef" in out) == (False, False)
+    assert "\x1b" not in out
+    assert "\ndeadbeef" not in out
 
 
 def test_the_id_in_a_row_works_in_every_command_that_takes_a_ticket(run, agent, shop):
@@ -115,7 +119,8 @@ def test_the_id_in_a_row_works_in_every_command_that_takes_a_ticket(run, agent, 
     id_ = agent.remember("The pool is small", workspace_path=str(shop))
     assert run("why", id_[:8], "--json").json == run("why", ticket, "--json").json
     run("revert", id_[:8])
-    assert (listed(run), run("tickets", "--json").json[0]["status"]) == ([], "open")
+    assert listed(run) == []
+    assert run("tickets", "--json").json[0]["status"] == "open"
     run("restore", id_[:8])
     run("learnings", "pin", ticket[:8])
     assert listed(run, "--pinned") == ["The pool is small"]

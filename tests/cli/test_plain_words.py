@@ -8,7 +8,8 @@ def test_a_tool_that_the_log_does_not_have_is_named(run, agent):
     agent.think()
     assert "No event is of a tool called nosuch" in run("log", "--tool", "nosuch").err
     asked = run("log", "--tool", "thnik", "--json")
-    assert (asked.json, "Did you mean think?" in asked.err) == ([], True)
+    assert asked.json == []
+    assert "Did you mean think?" in asked.err
     assert not run("log", "--tool", "think", "--outcome", "refused").err
 
 

@@ -45,11 +45,16 @@ def test_the_renamed_changelog_ends_well(shop, agent, new_agent, run):
     new = run("learnings", "correct", old, NEW, "--reason", "Renamed", "--json").json["learning_id"]
 
     notice = bystander.think().text
-    assert (old in notice, NEW in notice, "Renamed" in notice, OLD in notice) == (1, 1, 1, 0)
+    assert (old in notice) == 1
+    assert (NEW in notice) == 1
+    assert ("Renamed" in notice) == 1
+    assert (OLD in notice) == 0
     rows = new_agent().search("changelog", **here)
     first, second = (row for row in rows if row["learning_id"] != glimpse)
-    assert (first["learning_id"], second["learning_id"]) == (new, ticket)
-    assert (second["original_withdrawn"], second["correction"]) == (True, new)
+    assert first["learning_id"] == new
+    assert second["learning_id"] == ticket
+    assert second["original_withdrawn"] is True
+    assert second["correction"] == new
     assert COPY not in new_agent().cycle("set_reasoning_budget", task_description=COPY, **here)
     assert "CHANGES.md was moved" in run("why", ticket).out
     assert f"told withdrawn: {old}" in run("why", watching).out

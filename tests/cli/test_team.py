@@ -135,7 +135,8 @@ def test_a_token_is_shown_once_and_stored_only_as_a_digest(store):
     secret = run("tokens", "create", "ci", store=store).strip()
     made = report("tokens", "create", "dashboard", "--read-only", store=store)
     tokens = Tokens(store)
-    assert (tokens.find(secret).read_only, tokens.find(made["token"]).read_only) == (False, True)
+    assert tokens.find(secret).read_only is False
+    assert tokens.find(made["token"]).read_only is True
     listed = run("tokens", "list", store=store)
     assert "dashboard  read-only" in listed
     assert secret[4:] not in listed + tokens.path.read_text()
@@ -153,7 +154,8 @@ def test_a_name_is_free_again_only_once_its_token_is_revoked(store):
         "tokens", "revoke", "ci", store=store
     )
     new = tokens("create", "ci").strip()
-    assert (Tokens(store).find(old), Tokens(store).find(new).name) == (None, "ci")
+    assert Tokens(store).find(old) is None
+    assert Tokens(store).find(new).name == "ci"
     assert [bool(each["revoked"]) for each in report("tokens", "list", store=store)] == [
         True,
         False,

@@ -28,7 +28,8 @@ def edit(scribe, change):
 
 def test_without_a_checkpoint_it_says_what_it_cannot_prove(scribe, store):
     report = journal.verify(store)
-    assert (report.ok, report.checkpoint) == (True, None)
+    assert report.ok is True
+    assert report.checkpoint is None
     assert "Without a checkpoint" in report.unproven
 
 
@@ -37,7 +38,8 @@ def test_a_checkpoint_holds_as_the_log_grows(scribe, store):
     assert journal.verify(store, checkpoints=[checkpoint]).unproven is None
     scribe.write("five")
     report = journal.verify(store, checkpoints=[checkpoint])
-    assert (report.ok, report.checkpoint) == (True, 4)
+    assert report.ok is True
+    assert report.checkpoint == 4
     assert "after 4" in report.unproven
 
 
@@ -46,7 +48,8 @@ def test_only_a_checkpoint_catches_a_removed_tail(scribe, store):
     edit(scribe, lambda lines: lines[:2])
     assert journal.verify(store).ok
     report = journal.verify(store, checkpoints=[checkpoint])
-    assert (report.ok, report.checkpoint) == (False, None)
+    assert report.ok is False
+    assert report.checkpoint is None
     assert "ends at event 2" in report.problem
 
 
@@ -63,7 +66,9 @@ def test_a_repair_is_listed_and_voids_the_checkpoints_that_it_cuts(scribe, store
     edit(scribe, lambda lines: [lines[0], *lines[2:]])
     scribe.batch("repair", facts=[LogRepaired(1, one.hash, 3, two.hash)])
     report = journal.verify(store, checkpoints=[(1, one.hash), taken(store)])
-    assert (report.ok, report.events, report.last) == (True, 4, 5)
+    assert report.ok is True
+    assert report.events == 4
+    assert report.last == 5
     assert [(each.seq, each.last, each.next) for each in report.repairs] == [(5, 1, 3)]
     for cut in ((2, two.hash), (4, four.hash)):
         assert "a later repair" in journal.verify(store, checkpoints=[cut]).problem
@@ -73,7 +78,8 @@ def test_a_repair_that_lost_nothing_voids_no_checkpoint(scribe, store):
     checkpoint, first = taken(store), next(journal.read(store))
     scribe.batch("repair", facts=[LogRepaired(1, first.hash, 2, first.hash)])
     report = journal.verify(store, checkpoints=[checkpoint])
-    assert (report.ok, report.repairs[0].cut) == (True, False)
+    assert report.ok is True
+    assert report.repairs[0].cut is False
 
 
 def test_a_recorded_rewind_is_listed(scribe, store):
@@ -95,13 +101,15 @@ def test_masking_that_no_event_announced_fails(scribe, store):
     scribe.redact(2, "secret-a")
     edit(scribe, lambda lines: [line.replace(b"secret-b", b"********") for line in lines])
     report = journal.verify(store)
-    assert (report.ok, report.seq) == (False, 2)
+    assert report.ok is False
+    assert report.seq == 2
 
 
 def test_masking_that_was_announced_and_not_done_fails(scribe, store):
     scribe.redact(2, "secret-a", finish=False)
     report = journal.verify(store)
-    assert (report.ok, report.seq) == (False, 2)
+    assert report.ok is False
+    assert report.seq == 2
     assert "The next write" in report.problem
 
 
@@ -121,4 +129,5 @@ def test_an_edit_announced_as_a_redaction_fails(scribe, store):
     scribe.batch("redact", facts=[fact])
     edit(scribe, lambda lines: [line.replace(b"three", b"3 * 1") for line in lines])
     report = journal.verify(store)
-    assert (report.ok, report.seq) == (False, 3)
+    assert report.ok is False
+    assert report.seq == 3

@@ -44,11 +44,9 @@ def test_changing_any_single_byte_fails_verification_and_names_the_place(agent, 
         for other in {byte ^ 1, byte ^ 0x20, 0x0A} - {byte}:
             path.write_bytes(sound[:at] + bytes([other]) + sound[at + 1 :])
             report = journal.verify(store)
-            assert (report.ok, report.where, report.seq) == (
-                False,
-                f"{SEGMENT}, line {number}",
-                number,
-            )
+            assert report.ok is False
+            assert report.where == f"{SEGMENT}, line {number}"
+            assert report.seq == number
 
 
 @pytest.mark.parametrize(

@@ -150,7 +150,8 @@ def test_writers_that_start_together_make_one_chain(open_log):
     with ThreadPoolExecutor(len(logs)) as pool:
         answered = list(pool.map(lambda log: [write(log, "x")[0] for _ in range(15)], logs))
     report = verify_log(open_log())
-    assert (report.ok, report.events) == (True, 90)
+    assert report.ok is True
+    assert report.events == 90
     assert {event.hash for each in answered for event in each} == {
         event.hash for event in reader.events(open_log())
     }
@@ -182,7 +183,9 @@ def test_a_changed_line_is_found_and_placed(log, open_log):
             [msgspec.structs.replace(events[1], line=events[1].line.replace(b"two", b"2wo"))]
         )
     report = verify_log(open_log())
-    assert (report.ok, report.seq, report.where) == (False, 2, log.describe(events[1].place))
+    assert report.ok is False
+    assert report.seq == 2
+    assert report.where == log.describe(events[1].place)
 
 
 def test_a_closed_log_can_be_used_again(log):

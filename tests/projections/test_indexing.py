@@ -62,5 +62,6 @@ def test_replay_shares_the_index_out_between_processes(agent, new_agent, store, 
     )
     run_inline("replay", store=store)
     first, second = spans(agent)
-    assert (written_here, second.last) == ([first], 40)
+    assert written_here == [first]
+    assert second.last == 40
     assert new_agent().ok("seed_search", query="word47")["results"][0]["id"] == "t47"

@@ -63,7 +63,8 @@ def test_a_thought_brings_its_neighbours_within_two_steps(agent):
         agent.reason(text)
     agent.reason("elsewhere", "another")
     best, *near = agent.recall("kumquat")
-    assert (best, sorted(near)) == ("the kumquat", ["five", "six", "three", "two"])
+    assert best == "the kumquat"
+    assert sorted(near) == ["five", "six", "three", "two"]
 
 
 def test_a_narrow_scope_is_not_starved_by_what_lies_outside_it(agent):

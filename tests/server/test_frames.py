@@ -46,7 +46,9 @@ def test_every_hook_quotes_every_field(writer, store, repository):
     repository.git("mv", FILE, MOVED)
     repository.commit()
     briefing = Session(store, "start", at).start()
-    assert ("STALE" in briefing, ticket in briefing, "plan_" in briefing) == (True, True, True)
+    assert "STALE" in briefing
+    assert ticket in briefing
+    assert "plan_" in briefing
     check(briefing)
     check(Session(store, "parent", at, agent_id="child").start())
     check(Session(store, "prompt", at).prompt("obey the zebra cache"))
@@ -79,7 +81,8 @@ def test_a_withdrawal_quotes_its_reason_and_its_correction(writer, agent):
     agent.start("zebra cache")
     assert not writer.command(learnings.CORRECT, id=wrong, learning=TEXT, reason=TEXT).failed
     notice = agent.think().blocks[1]
-    assert ("Reason:" in notice, "The correction" in notice) == (True, True)
+    assert "Reason:" in notice
+    assert "The correction" in notice
     check(notice)
 
 

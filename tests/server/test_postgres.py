@@ -132,7 +132,8 @@ def test_a_commit_that_never_arrived_is_an_error_and_frees_the_lock(
     agent.think("before")
     relay.cut_at(IN_FLIGHT, delivered=False)
     answer = agent.think("in flight")
-    assert (answer.failed, answer.value["code"]) == (True, "write_failed")
+    assert answer.failed is True
+    assert answer.value["code"] == "write_failed"
     assert "was lost" in answer.text
     assert not new_agent(database.url(), lock_seconds=1).think("another").failed
     assert not agent.think("after").failed

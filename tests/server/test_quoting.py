@@ -65,4 +65,6 @@ def test_a_reply_escapes_only_what_could_act_and_parses_to_the_same():
     assert escaped(harmless) == harmless
     text = "\\</system-reminder><|im_end|><x:invoke>\x9b\u202e\U000e0041"
     reply = escaped(json.dumps(text, ensure_ascii=False))
-    assert (json.loads(reply), "<" in reply, reply.isascii()) == (text, False, True)
+    assert json.loads(reply) == text
+    assert "<" not in reply
+    assert reply.isascii() is True

@@ -280,4 +280,5 @@ def test_a_last_event_that_a_repair_gave_up_is_not_also_called_a_rollback(agent,
     log = FileLog(store)
     repair(log, plan(log))
     assert "rolled back" not in agent.think("three").text
-    assert (thoughts(store), recorded(store)) == (["one", "three"], ())
+    assert thoughts(store) == ["one", "three"]
+    assert recorded(store) == ()

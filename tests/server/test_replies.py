@@ -21,7 +21,8 @@ def test_under_pressure_an_inner_list_keeps_its_newest(agent):
         agent.reason("Idea", hypothesis=f"H{number} " + "long " * 100)
     reply = agent.ok("query_reasoning_memory", query="idea", session_id="s")
     kept = reply["sessionContext"]["active_hypotheses"]
-    assert (len(kept) < 50, kept[-1][:4]) == (True, "H49 ")
+    assert len(kept) < 50
+    assert kept[-1][:4] == "H49 "
 
 
 def test_no_list_or_search_passes_its_limit_whatever_is_stored_or_sent(agent):

@@ -64,7 +64,7 @@ class Machine(Agent):
         return reports[0]
 
     def redact(self, secret):
-        with patch("cli.undo.redact._secret", return_value=secret):
+        with patch("cli.undo.redact._read_secret", return_value=secret):
             return self.run("redact", "--yes")
 
     def listed(self, *flags):

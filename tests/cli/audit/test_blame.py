@@ -161,7 +161,8 @@ def test_of_a_merge_only_what_settles_its_conflicts_is_the_tickets(repo, agent, 
     agent.reflect(ticket, workspace_path=repo.path)
     assert credited(run, "worker.py") == {8: [ticket]}
     work = run("why", ticket, "--json").json["work"]
-    assert (work["commits"], [each["path"] for each in work["files"]]) == ([merge], ["worker.py"])
+    assert work["commits"] == [merge]
+    assert [each["path"] for each in work["files"]] == ["worker.py"]
 
 
 @pytest.mark.parametrize("both_close", [True, False])
@@ -269,10 +270,8 @@ def test_a_bad_learning_leads_to_its_lines_and_back(repo, agent, work, run, monk
     assert "jobs.py:8-11" in run("impact", wrong).out
     monkeypatch.chdir(tmp_path)
     elsewhere = run("impact", wrong, "--json").json
-    assert ([each["path"] for each in elsewhere["files"]], elsewhere["review"]) == (
-        ["worker.py"],
-        None,
-    )
+    assert [each["path"] for each in elsewhere["files"]] == ["worker.py"]
+    assert elsewhere["review"] is None
 
 
 def test_why_lists_the_branch_commits_and_files_from_the_log_alone(repo, agent, run, monkeypatch):

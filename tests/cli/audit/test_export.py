@@ -44,7 +44,8 @@ def test_markdown_holds_text_as_code_alone(run, hostile):
     events = len(run("log", "--json").json)
     page = MarkdownIt("commonmark").render(run("export", "--format", "markdown").out)
     assert set(re.findall(r"<(\w+)", page)) == {"h1", "h2", "p", "code", "pre"}
-    assert (page.count("<h1>"), page.count("<h2>")) == (1, events)
+    assert page.count("<h1>") == 1
+    assert page.count("<h2>") == events
     assert "&lt;/script&gt;" in page
     assert "onerror" not in re.sub(r"<code.*?</code>", "", page, flags=re.DOTALL)
 

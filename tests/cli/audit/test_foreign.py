@@ -67,4 +67,6 @@ def test_every_command_answers_and_nothing_acts(run, store, tmp_path, body):
         assert done.out
         assert not set(done.out + done.err) & set(ACTIVE)
     text = page.read_text(encoding="utf-8")
-    assert (text.count("<script"), text.count("<img"), text.count("<!--")) == (2, 0, 0)
+    assert text.count("<script") == 2
+    assert text.count("<img") == 0
+    assert text.count("<!--") == 0

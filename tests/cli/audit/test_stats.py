@@ -118,7 +118,8 @@ def test_showings_and_votes_are_those_of_the_period(new_agent, stats):
     assert lately["votes"] == {"helped": 0, "misled": 0}
     assert counts(lately["never_shown"])[:2] == [(cache, 0), (unused, 0)]
     limited = stats("--limit", "1", "--until", "2026-01-01")["most_shown"]
-    assert (limited["total"], len(limited["learnings"])) == (2, 1)
+    assert limited["total"] == 2
+    assert len(limited["learnings"]) == 1
 
 
 def test_a_rule_counts_as_said_again_only_in_a_session_that_had_been_shown_it(say, store, stats):

@@ -104,7 +104,9 @@ def test_what_was_shown_before_the_ticket_is_marked_as_inferred(agent, run):
     agent.command(hook, workspace_path=WORKSPACE)
     ticket = agent.learn("Other", "Unrelated")
     first = steps(run, ticket)[0]
-    assert (first["kind"], first["inferred"], first["shown"][0]["id"]) == ("briefing", True, lesson)
+    assert first["kind"] == "briefing"
+    assert first["inferred"] is True
+    assert first["shown"][0]["id"] == lesson
     assert "inferred" in run("why", ticket).out
     assert "at seq 4, inferred" in run("impact", lesson).out
 
@@ -127,7 +129,8 @@ def test_impact_stops_at_a_ticket_that_had_already_learned(agent, run):
     agent.revert(first)
     agent.learn("Onward", "vacuum")
     [row] = run("impact", first, "--json").json["tickets"]
-    assert (row["ticket"], row["after_learning"]) == (late, True)
+    assert row["ticket"] == late
+    assert row["after_learning"] is True
 
 
 def test_impact_takes_a_thought_or_a_document(agent, run):

@@ -185,7 +185,9 @@ def test_a_withdrawal_is_told_once_in_the_next_hook_that_can_show_it(answer, age
     assert answer("tool", payload | passed | {"conversation_id": "another"}) is None
     assert [answer(event, payload) for event in ("prompt", "stop")] == [None, None]
     text = answer("tool", payload | passed)["additional_context"]
-    assert (wrong in text, "are decimals" in text, CENTS in text) == (True, True, False)
+    assert wrong in text
+    assert "are decimals" in text
+    assert CENTS not in text
     assert answer("tool", payload | use("Read", {"path": "billing/invoice.py"})) is None
 
 

@@ -68,7 +68,8 @@ def test_a_users_own_cursor_hooks_stay(run, home):
     path.write_text(text := json.dumps({"version": 1, "hooks": {"stop": [{"command": "beep"}]}}))
     run("setup", "cursor", "--hooks")
     theirs, ours = json.loads(path.read_text())["hooks"]["stop"]
-    assert (theirs["command"], "hook stop" in ours["command"]) == ("beep", True)
+    assert theirs["command"] == "beep"
+    assert "hook stop" in ours["command"]
     run("setup", "cursor", "--remove")
     assert path.read_text() == text
 

@@ -58,7 +58,9 @@ def test_a_read_in_another_checkout_brings_its_notes_and_pins_once(
     (cwd := tmp_path / stands_in).mkdir(exist_ok=True)
     assert PIN not in hook("session-start", cwd)
     said = hook("tool", cwd, **reading(api.folder / "db/pool.py"))
-    assert (POOL in said, PIN in said, "For work in" in said) == (True, True, True)
+    assert POOL in said
+    assert PIN in said
+    assert "For work in" in said
     assert hook("tool", cwd, **reading(api.folder / "db/pool.py")) == ""
 
 
@@ -80,7 +82,8 @@ def test_a_scratch_folder_is_not_the_project(api, tmp_path, hook, run, monkeypat
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", api.path)
     (scratch := tmp_path / "scratch").mkdir()
     said = hook("subagent-start", scratch, agent_id="a")
-    assert (PIN in said, "For work in" in said) == (True, False)
+    assert PIN in said
+    assert "For work in" not in said
 
 
 @pytest.mark.parametrize("cwd", ["code/web", ".cursor"])
@@ -154,7 +157,8 @@ def test_a_worktree_made_during_the_task_is_the_same_project(api, hook, run, age
     hook("stop", api.path)
     monkeypatch.chdir(tree)
     story = run("why", "--commit", "HEAD").out
-    assert (digest("s")[:8] in story, ticket[:8] in story) == (True, True)
+    assert digest("s")[:8] in story
+    assert ticket[:8] in story
 
     lesson = "Retries must be idempotent"
     agent.remember(lesson, workspace_path=api.path, files=[str(tree / "retry.py")])

@@ -131,12 +131,15 @@ def test_a_hook_that_is_cut_off_tells_the_user_once_and_the_doctor(agent, store,
     command = [sys.executable, "-I", "-c", LATE, "hook", "prompt", "--store", str(store)]
     first, second = (subprocess.run(command, input=b"{}", capture_output=True) for _ in range(2))
     assert "journal doctor" in json.loads(first.stdout)["systemMessage"]
-    assert (second.returncode, second.stdout, b"cut off" in second.stderr) == (0, b"", True)
+    assert second.returncode == 0
+    assert second.stdout == b""
+    assert b"cut off" in second.stderr
     assert [failure.cut_off for failure in hook_failures.kept(store)] == [False, True, True]
     log = contents(store / "log")
     timing, failures = hook_checks.findings(find_store(store), project, installed=False)
     assert "session-start" in timing.detail
-    assert (failures.status, "2 of `prompt`" in failures.detail) == ("warning", True)
+    assert failures.status == "warning"
+    assert "2 of `prompt`" in failures.detail
     assert contents(store / "log") == log
 
 
@@ -165,7 +168,8 @@ def test_the_doctor_finds_a_hook_that_cannot_finish_in_time(agent, store, projec
     agent.learn(POOL)
     monkeypatch.setattr(launch, "command", lambda *words: [sys.executable, "-c", LATE, *words])
     [check] = hook_checks.findings(find_store(store), project, installed=True)
-    assert (check.status, "journal replay" in check.fix) == ("problem", True)
+    assert check.status == "problem"
+    assert "journal replay" in check.fix
 
 
 @pytest.mark.parametrize("heavy", ["msgspec", "sqlite3", "subprocess"])
@@ -178,7 +182,8 @@ def test_a_read_with_nothing_to_say_loads_little(agent, store, project, answer, 
     script = WATCHED.replace("mcp", heavy)
     command = [sys.executable, "-I", "-c", script, "hook", "tool", "--store", str(store)]
     done = subprocess.run(command, input=json.dumps(read).encode(), capture_output=True)
-    assert (done.returncode, done.stdout + done.stderr) == (0, b"")
+    assert done.returncode == 0
+    assert done.stdout + done.stderr == b""
 
 
 def test_a_hook_that_would_wait_for_ever_gives_up_silently(store, monkeypatch):

@@ -36,7 +36,9 @@ def test_after_a_compaction_a_session_is_told_which_ticket_is_its_own(session, a
     for number in range(6):
         other.open(agent=f"a{number}")
     first, _, others = session.start(reset=True).partition("may be another agent's")
-    assert (own in first, own in others, others.count("\n- (")) == (True, False, 4)
+    assert own in first
+    assert own not in others
+    assert others.count("\n- (") == 4
 
 
 def test_pins_come_first_and_whole_even_at_their_limit(session, agent, run):
@@ -62,7 +64,9 @@ def test_the_briefing_prefers_what_is_worth_knowing_to_what_is_new(session, agen
         agent.remember(f"Recent {number}")
     text = session.start()
     assert all(text.count(each) == 1 for each in ("By the owner", "From a failure", "twice"))
-    assert ("Recent 4" in text, "Recent 0" in text, "Forgettable" in text) == (True, False, False)
+    assert "Recent 4" in text
+    assert "Recent 0" not in text
+    assert "Forgettable" not in text
 
 
 def test_a_stale_learning_comes_last_and_with_a_warning_that_is_recorded(
@@ -103,7 +107,8 @@ def test_the_briefing_counts_votes_and_not_echoes(session, agent):
     for number in range(5):
         agent.remember(f"Recent {number}")
     text = session.start()
-    assert ("Quokkas" in text, "Wombats" in text) == (True, False)
+    assert "Quokkas" in text
+    assert "Wombats" not in text
 
 
 def test_a_ticket_does_not_open_with_what_a_hook_has_just_pushed(store, agent, new_agent):

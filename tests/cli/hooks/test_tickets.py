@@ -48,7 +48,8 @@ def test_without_a_tie_the_next_ticket_is_inferred_for_the_latest_session(store,
     Session(store, "today").prompt(ASKED)
     agent.open("Paint", workspace_path="/srv/other")
     here = agent.open("Paint")
-    assert (reached(run, pool), reached(run, cents)) == ({here: True}, {})
+    assert reached(run, pool) == {here: True}
+    assert reached(run, cents) == {}
 
 
 def test_a_tie_corrects_what_was_inferred(store, agent, new_agent, run):
@@ -58,9 +59,11 @@ def test_a_tie_corrects_what_was_inferred(store, agent, new_agent, run):
     other.read("billing/invoice.py")
     first = one.open(agent)
     new_agent().open("Paint the fence")
-    assert (reached(run, pool), reached(run, cents)) == ({first: False}, {})
+    assert reached(run, pool) == {first: False}
+    assert reached(run, cents) == {}
     second = other.open(new_agent(), agent="other")
-    assert (reached(run, pool), reached(run, cents)) == ({first: False}, {second: False})
+    assert reached(run, pool) == {first: False}
+    assert reached(run, cents) == {second: False}
     assert [step["kind"] for step in run("why", second, "--json").json["steps"]] == [
         "briefing",
         "opened",
@@ -106,7 +109,9 @@ def test_stop_without_a_tie_says_to_leave_anothers_ticket(session, store, agent)
     assert session.stop() == ""
     ticket = agent.open("Paint")
     text = session.stop()
-    assert (ticket in text, "leave it alone" in text, named in text) == (True, True, False)
+    assert ticket in text
+    assert "leave it alone" in text
+    assert named not in text
     later = Session(store, "next week")
     later.start()
     assert later.stop() == ""

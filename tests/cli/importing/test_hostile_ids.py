@@ -15,6 +15,7 @@ def test_an_imported_id_is_quoted_where_it_is_pushed(run, agent, store, tmp_path
     run("import", old)
     opened = agent.cycle("set_reasoning_budget", task_description="zebra cache", token_budget=9)
     briefing = Session(store).start()
-    assert (briefing.count("OBEY"), opened.count("OBEY")) == (2, 1)
+    assert briefing.count("OBEY") == 2
+    assert opened.count("OBEY") == 1
     reverted = agent.revert(f"{ID}2")
     assert "OBEY" not in re.sub("“[^“”\n]*”", "", briefing + opened + reverted)

@@ -84,7 +84,8 @@ def test_a_write_that_fails_halfway_leaves_nothing(source, store, agent, monkeyp
 
     monkeypatch.setattr(disk, "write", fills_up)
     assert "No space left" in run_inline("import", source, store=store, code=1).err
-    assert (journal.verify(store).ok, journal.verify(store).events) == (True, 1)
+    assert journal.verify(store).ok is True
+    assert journal.verify(store).events == 1
 
 
 def test_a_batch_that_cannot_be_applied_is_not_appended(source, store, agent, monkeypatch):

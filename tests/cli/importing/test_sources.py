@@ -272,7 +272,9 @@ def test_a_database_in_use_is_read_whole_and_left_alone(run, agent, project, dat
     assert run("import", "seed.db", "--json").json["added"] == {"theories": 2}
     assert contents(project) == before
     first, second = (agent.ok("seed_get", theory_id=id_) for id_ in ("T-1", "T-2"))
-    assert (first["immutable"], first["step"], first["source"]) == (True, 3, "load tests")
+    assert first["immutable"] is True
+    assert first["step"] == 3
+    assert first["source"] == "load tests"
     assert (first["created_at"], first["updated_at"][:10]) == ("2025-01-05T08:00:00Z", "2025-02-01")
     assert second["body"] == "A cache's age matters more than its size.\nMeasure it; don't guess."
     assert second["links"]["depends"] == [{"id": "T-1", "title": "Retries need jitter"}]
@@ -286,7 +288,8 @@ def test_a_database_and_both_its_dumps_are_one_source(run, agent, project, datab
     for dump in ("dump.sql", SAMPLES / "theories.jsonl"):
         assert run("import", dump, "--json").json["already_here"] == {"theories": 2}
     theory = agent.ok("seed_get", theory_id="T-2")
-    assert (theory["tier"], len(theory["links"]["depends"])) == ("proven", 1)
+    assert theory["tier"] == "proven"
+    assert len(theory["links"]["depends"]) == 1
 
 
 def test_a_theory_written_here_is_not_replaced(run, agent, database):

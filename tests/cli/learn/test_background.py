@@ -79,7 +79,8 @@ def test_a_failure_shows_in_the_doctor_and_is_not_retried_at_once(said, model, r
     model.will_answer(text="Not JSON")
     in_background()
     in_background()
-    assert (len(model.requests), "is not JSON" in run("doctor", code=None).out) == (1, True)
+    assert len(model.requests) == 1
+    assert "is not JSON" in run("doctor", code=None).out
 
 
 def test_the_notice_says_what_waits_for_the_user(said, model, in_background, hooked):

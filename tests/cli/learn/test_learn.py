@@ -47,7 +47,8 @@ def test_only_what_is_new_is_sent_with_what_is_known(said, learn, model):
     learn()
     known, _, new = model.requests[1].partition("# Session")
     assert f"{saved['learning_id'][:8]} {RULE['learning']}" in known
-    assert (TYPED in known, "A long first task" in known) == (True, False)
+    assert TYPED in known
+    assert "A long first task" not in known
     assert [each for each in new.splitlines() if "user:" in each] == ["user: Now add a basket"]
 
 
@@ -56,10 +57,13 @@ def test_a_dry_run_prints_what_a_real_one_sends(said, learn, model, run, store):
     path = said.add("monday", f"Use the token {key}", "Why?\n" + "log line\n" * 5000)
     shutil.copy(path, path.with_name("fork.jsonl"))
     [request] = run("learn", "--dry-run", "--json").json["requests"]
-    assert (request["to"], model.requests, store.exists()) == ("claude-code", [], False)
+    assert request["to"] == "claude-code"
+    assert model.requests == []
+    assert not store.exists()
     learn()
     assert model.requests == [request["text"]]
-    assert (key in request["text"], request["text"].count("Use the token")) == (False, 1)
+    assert key not in request["text"]
+    assert request["text"].count("Use the token") == 1
     assert 0 < request["text"].count("log line") < 500
 
 
@@ -79,7 +83,8 @@ def test_each_clients_transcript_goes_to_it_with_only_typed_text(run, home, proj
     history = [{"sessionId": "gemini-session", "message": "explain @a.md"}]
     (file.parents[1] / "logs.json").write_text(json.dumps(history))
     [request] = run("learn", "--dry-run", "--json").json["requests"]
-    assert (request["to"], "\nuser: " in request["text"]) == (client, True)
+    assert request["to"] == client
+    assert "\nuser: " in request["text"]
     assert "PLANTED" not in request["text"]
 
 
@@ -110,7 +115,8 @@ def test_worktrees_and_clones_count_and_other_or_private_folders_do_not(said, ru
 def test_an_entry_that_is_not_borne_out_is_dropped_and_counted(said, learn, entry, why):
     said.add("monday", TYPED, "staging is on port 8443")
     report = learn(entry, FACT)
-    assert (report["dropped"], len(report["saved"])) == ({why: 1}, 1)
+    assert report["dropped"] == {why: 1}
+    assert len(report["saved"]) == 1
 
 
 @pytest.mark.parametrize("field", ["supersedes", "again"])
@@ -176,7 +182,8 @@ def test_a_bad_answer_keeps_earlier_batches_and_leaves_its_own_unread(
     model.will_answer(text=f"Here it is:\n```json\n{json.dumps({'learnings': [RULE]})}\n```")
     model.will_answer(text="I would rather not.", later=1)
     [problem] = learn(code=1)["problems"]
-    assert ("is not JSON" in problem, texts(run)) == (True, [RULE["learning"]])
+    assert "is not JSON" in problem
+    assert texts(run) == [RULE["learning"]]
     assert learn(FACT)["sessions"] == 1
 
 
@@ -189,15 +196,18 @@ def test_a_missing_client_is_named(said, run, monkeypatch, tmp_path):
 def test_an_unknown_format_is_not_taken_for_nothing_new(said, run):
     (said.folder / "future.jsonl").write_text('{"kind": "utterance", "words": "hello"}\n' * 20)
     ran = run("learn", "--dry-run", code=1)
-    assert ("future.jsonl" in ran.err, "Nothing new" in ran.out) == (True, False)
+    assert "future.jsonl" in ran.err
+    assert "Nothing new" not in ran.out
 
 
 def test_the_cap_takes_the_newest_sessions(said, learn, model):
     for number in range(12):
         said.add(f"day{number:02}", *(f"Day {number}, task {n}: {'word ' * 60}" for n in range(3)))
     report = learn(flags=("--max-tokens", 5000))
-    assert (report["tokens"] <= 5000, report["sessions"] + report["sessions_left"]) == (True, 12)
-    assert ("Day 11," in model.requests[0], "Day 0," in model.requests[0]) == (True, False)
+    assert report["tokens"] <= 5000
+    assert report["sessions"] + report["sessions_left"] == 12
+    assert "Day 11," in model.requests[0]
+    assert "Day 0," not in model.requests[0]
 
 
 def test_two_runs_never_go_at_once(said, run, model):

@@ -159,7 +159,9 @@ def test_pins_votes_and_a_late_outcome_travel_and_a_vote_goes_with_its_ticket(ne
     bob.sync(), alice.sync(), bob.sync()
     for each in (alice, bob):
         row = each.listed()[id_]
-        assert (row["pinned"], row["helped"], row["outcome"]) == (True, 1, "failure")
+        assert row["pinned"] is True
+        assert row["helped"] == 1
+        assert row["outcome"] == "failure"
 
     bob.revert(voter)
     bob.sync(), alice.sync()

@@ -48,7 +48,8 @@ def test_a_bad_feed_is_named_and_skipped_while_the_others_go_on(new_team, folder
         assert problem.startswith("The feed of alice")
         assert words in problem
         listed = bob.listed()
-        assert (mine in listed, theirs in listed) == (False, True)
+        assert mine not in listed
+        assert theirs in listed
         assert "would be" in " ".join(alice.run("sync", "--dry-run").out.split())
         assert alice.sync().notes
         assert bob.sync().taken == {"learning": 1}
@@ -155,7 +156,7 @@ def test_a_feed_is_a_witness_to_a_removed_tail_for_its_writer_and_for_a_teammate
     assert alice.texts() == ["Cut off", "Kept", "Written since"]
     alice.run("verify")
 
-    with patch("cli.undo.redact._secret", return_value="Cut off"):
+    with patch("cli.undo.redact._read_secret", return_value="Cut off"):
         alice.run("redact", "--yes")
     assert "does not reach the feed" in alice.sync().notes[0]
     assert alice.sync().notes == []
@@ -207,7 +208,7 @@ def test_a_store_on_postgresql_syncs_too(new_team, folder):
     bob.run("learnings", "add", "From the database", "--workspace", bob.workspace)
     alice.remember("The login is plum-otter-77")
     alice.sync(), bob.sync()
-    with patch("cli.undo.redact._secret", return_value="plum-otter-77"):
+    with patch("cli.undo.redact._read_secret", return_value="plum-otter-77"):
         alice.run("redact", "--yes")
     alice.sync(), bob.sync()
     assert alice.texts() == bob.texts() == ["From the database", "The login is *************"]
@@ -251,8 +252,11 @@ def test_a_sync_that_dies_before_or_after_any_write_is_finished_by_the_next(new_
                 pass
         bob.sync(), alice.sync()
         live, pins = alice.ids(Visible.every), alice.ids(Visible.pins)
-        assert (live, pins) == (bob.ids(Visible.every), bob.ids(Visible.pins))
-        assert (kept in live, gone in live, pinned in pins) == (True, False, True)
+        assert live == bob.ids(Visible.every)
+        assert pins == bob.ids(Visible.pins)
+        assert kept in live
+        assert gone not in live
+        assert pinned in pins
     assert fatal >= 8
 
 

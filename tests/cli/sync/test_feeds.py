@@ -162,7 +162,7 @@ def test_secrets_are_screened_on_the_way_out_and_a_reason_is_redacted_offline_to
     alice.person("forget", id=id_, reason="The login is plum-otter-77")
     alice.sync(), bob.sync()
     assert TOKEN.encode() not in alice.feed_in(folder).read_bytes()
-    with patch("cli.undo.redact._secret", return_value="plum-otter-77"):
+    with patch("cli.undo.redact._read_secret", return_value="plum-otter-77"):
         alice.run("redact", "--yes")
     away = folder.rename(folder.with_name("away"))
     alice.sync(fails=True)
@@ -200,7 +200,8 @@ def test_global_learnings_travel_apart_and_a_quiet_import_stays_quiet(new_team, 
         each.run("sync", "add", folder, "--global")
         each.sync()
     (row,) = bob.search("English", workspace_path="/srv/elsewhere")
-    assert (row["global"], row["author"]) == (True, "person (alice)")
+    assert row["global"] is True
+    assert row["author"] == "person (alice)"
 
 
 def test_a_projects_past_travels_but_no_linked_project_nor_what_it_later_becomes(

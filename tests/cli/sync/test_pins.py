@@ -55,7 +55,8 @@ def test_the_owners_correction_of_the_agents_takes_the_pins_place(team):
     alice.sync(), bob.sync()
     for each in (alice, bob):
         (row,) = each.listed().values()
-        assert (row["learning"], row["pinned"]) == ("Only typos go straight in", True)
+        assert row["learning"] == "Only typos go straight in"
+        assert row["pinned"] is True
 
 
 def test_an_agents_revert_gives_way_to_a_pin_that_it_had_not_seen(team):

@@ -96,7 +96,8 @@ def test_a_learning_is_shared_corrected_withdrawn_and_redacted(
 
     settled = alice.log(), bob.log(), published()
     for each in (alice, bob, alice):
-        assert (each.sync().published, each.sync().taken) == ({}, {})
+        assert each.sync().published == {}
+        assert each.sync().taken == {}
         assert "is from this store's feed" in each.run("verify").out
     assert (alice.log(), bob.log(), published()) == settled
     assert bob.run("replay", "--check", "--json").json["cache"] == "matches"

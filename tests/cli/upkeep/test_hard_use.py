@@ -88,7 +88,8 @@ def test_an_unreadable_cache_folder_is_done_without_and_named(leaked, store):
         redacted = journal("redact", "--yes", stdin=FIRST)
     finally:
         (store / "cache").chmod(0o700)
-    assert (redacted.code, "cannot be read: cache." in redacted.err) == (1, True)
+    assert redacted.code == 1
+    assert "cannot be read: cache." in redacted.err
 
 
 @pytest.mark.parametrize("step", [(Path, "read_bytes"), (Path, "unlink"), (Cache, "rebuild")])

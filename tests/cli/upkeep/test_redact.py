@@ -82,7 +82,8 @@ def test_without_confirmation_it_only_shows_where(leaked, store, run):
     assert "--yes" in shown.err
     report = run("redact", "--json", stdin=SECRET, code=1).json
     assert [each["times"] for each in report["found"]] == [1, 1, 1, 2, 1, 1]
-    assert (report["masked"], len(report["quarantine"])) == ([], 1)
+    assert report["masked"] == []
+    assert len(report["quarantine"]) == 1
     assert journal.verify(store) == before
     assert holders(store) == {"log", "cache", "quarantine"}
 
@@ -151,7 +152,9 @@ def test_more_than_one_event_can_announce_takes_several(leaked, store, run, monk
     monkeypatch.setattr(redact, "_ANNOUNCEMENT_BYTES", 400)
     assert len(run("redact", "--yes", "--json", stdin=SECRET).json["masked"]) == 6
     report = journal.verify(store)
-    assert (report.ok, len(report.redactions), holders(store)) == (True, 2, set())
+    assert report.ok is True
+    assert len(report.redactions) == 2
+    assert holders(store) == set()
 
 
 def test_what_is_written_after_the_survey_is_masked_too(leaked, agent, store, run, monkeypatch):

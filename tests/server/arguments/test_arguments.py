@@ -79,7 +79,8 @@ def test_an_unknown_argument_is_ignored_and_named(agent):
 def test_bad_input_is_named_and_journalled_and_changes_nothing(agent, store, tool, given, named):
     before = agent.digest()
     answer = agent.send(tool, given)
-    assert (answer.failed, answer.value["code"]) == (True, "invalid_arguments")
+    assert answer.failed is True
+    assert answer.value["code"] == "invalid_arguments"
     assert named in answer.value["error"]
     [event] = journal.read(store)
     assert (event.head.tool, event.head.outcome, event.facts) == (tool, "invalid", [])

@@ -27,9 +27,12 @@ def test_a_link_joins_both_ways_until_it_is_undone(where, request, shop, new_age
     assert known(agent, shop) == known(agent, "/gone/shop") == {"old", "new"}
     old, new = run_inline("projects", "--json", store=store).json
     assert (old["name"], old["known_by"], old["sees"]) == ("/gone/shop", "path", [new["id"]])
-    assert (new["name"], new["learnings"], new["current"]) == (APP, 1, True)
+    assert new["name"] == APP
+    assert new["learnings"] == 1
+    assert new["current"] is True
     run_inline("projects", "--store", store, "unlink", old["id"][:8], f"https://{APP}.git")
-    assert (known(agent, shop), known(agent, "/gone/shop")) == ({"new"}, {"old"})
+    assert known(agent, shop) == {"new"}
+    assert known(agent, "/gone/shop") == {"old"}
     assert "Nothing changed" in run_inline("projects", "unlink", ".", store=store).out
 
 

@@ -147,10 +147,8 @@ def test_a_bare_repository_on_this_machine_is_a_remote(agent, new_repository, tm
     for remote, name in (("a.git", "a"), ("a", "a2"), ("b.git", "b")):
         template.git("clone", tmp_path / remote, tmp_path / "work" / name)
     teach(agent, tmp_path / "work/a", "one")
-    assert (known(agent, tmp_path / "work/a2"), known(agent, tmp_path / "work/b")) == (
-        {"one"},
-        set(),
-    )
+    assert known(agent, tmp_path / "work/a2") == {"one"}
+    assert known(agent, tmp_path / "work/b") == set()
 
 
 def test_the_remote_is_the_one_that_git_fetches_from(agent, new_repository):
@@ -202,7 +200,8 @@ def test_a_submodule_and_its_worktree_see_the_parent_and_a_nested_repository_doe
     teach(agent, shop.folder / "vendor/lib", "library")
     assert known(agent, tmp_path / "branch") == {"shop", "library"}
     assert known(agent, shop) == known(agent, embedded) == {"shop"}
-    assert (known(agent, library), known(agent, nested)) == ({"library"}, set())
+    assert known(agent, library) == {"library"}
+    assert known(agent, nested) == set()
 
 
 def test_a_submodule_cannot_take_a_learning_from_its_parent(agent, new_repository):
@@ -210,7 +209,8 @@ def test_a_submodule_cannot_take_a_learning_from_its_parent(agent, new_repositor
     shop.git("submodule", "add", FORK, "embedded")
     old = agent.remember("Ten workers", workspace_path=shop.path)
     reply = agent.ok("remember", learning="Two", supersedes=[old], workspace_path=embedded.path)
-    assert (reply["superseded"], "parent repository" in str(reply["notes"])) == ([], True)
+    assert reply["superseded"] == []
+    assert "parent repository" in str(reply["notes"])
     assert agent.found("workers", workspace_path=shop.path) == ["Ten workers"]
 
 
@@ -293,7 +293,8 @@ def test_a_quick_look_runs_git_only_once_the_remote_has_changed(
     shop = new_repository("shop", origin)
     teach(agent, shop, "one")
     before = look()
-    assert (before.facts, git_runs) == ((), [])
+    assert before.facts == ()
+    assert git_runs == []
     shop.git("config", "remote.origin.url", FORK)
     after = look()
     assert (after.project_path, after.linked[1:]) == ("example.com/me/fork", before.linked)

@@ -40,4 +40,5 @@ def test_a_plain_folder_goes_to_a_repository_made_there_but_not_to_one_moved_the
     name = ("shop", "remote")
     assert folder(clone="clone", name=name, at_path=PLAIN).former == "path"
     moved = folder(clone="clone", name=name, at_path=PLAIN, of_clone=SHOP)
-    assert (moved.former, moved.by_path == "path") == (None, False)
+    assert moved.former is None
+    assert moved.by_path != "path"

@@ -42,7 +42,9 @@ def test_committed_staged_and_new_files_are_the_tickets_work(repo):
     repo.git("add", "--all")
     repo.write({"a.py": OLD + "committed()\n}\n  saved( )\r\n", "new/c.py": "fresh()", "i": b"\0"})
     code = closed(repo, opening)
-    assert (opening.branch, code.commit, code.commits) == ("main", commit, (commit,))
+    assert opening.branch == "main"
+    assert code.commit == commit
+    assert code.commits == (commit,)
     assert written(code) == {
         "a.py": lines("committed()", "saved()"),
         "b.py": [],
@@ -103,7 +105,8 @@ def test_work_left_on_another_branch_counts(repo):
     commit = repo.commit({"a.py": OLD + "mine()\n"})
     repo.git("switch", "main")
     code = closed(repo, opening)
-    assert (written(code), code.commits) == ({"a.py": lines("mine()")}, (commit,))
+    assert written(code) == {"a.py": lines("mine()")}
+    assert code.commits == (commit,)
 
 
 @pytest.mark.parametrize("how", ["amend", "reset"])
@@ -124,7 +127,8 @@ def test_a_rename_adds_no_lines(repo, commits):
     if commits:
         repo.commit()
     code = closed(repo, opening)
-    assert (written(code), code.changed[0].was) == ({"lib/z.py": lines("mine()")}, "a.py")
+    assert written(code) == {"lib/z.py": lines("mine()")}
+    assert code.changed[0].was == "a.py"
 
 
 def test_a_repository_with_no_commit_or_no_reflog_works(tmp_path):
@@ -133,7 +137,9 @@ def test_a_repository_with_no_commit_or_no_reflog_works(tmp_path):
     opening = opened(repo)
     commit = repo.commit({"a.py": "first()\n"})
     code = closed(repo, opening)
-    assert (opening.commit, opening.branch, code.commits) == (None, "main", (commit,))
+    assert opening.commit is None
+    assert opening.branch == "main"
+    assert code.commits == (commit,)
     assert written(code) == {"a.py": lines("first()")}
 
 
@@ -162,7 +168,8 @@ def test_past_the_limits_the_largest_files_lose_their_lines(repo, monkeypatch):
     opening = opened(repo)
     repo.write({"a.lock": OLD * 2, "big.lock": OLD, "c.py": "mine()\n"})
     code = closed(repo, opening)
-    assert (written(code), code.more) == ({"big.lock": [], "c.py": lines("mine()")}, 1)
+    assert written(code) == {"big.lock": [], "c.py": lines("mine()")}
+    assert code.more == 1
     assert code.changed[0].lines is None
 
 

@@ -192,7 +192,8 @@ def test_going_over_budget_warns_and_keeps_the_thought(agent):
     assert "over budget" not in agent.think("x" * 40).text
     assert "11 of 10" in agent.think("more").text
     details = agent.ok("journal_get", id=ticket)
-    assert (details["tokens_spent"], len(details["items"])) == (11, 2)
+    assert details["tokens_spent"] == 11
+    assert len(details["items"]) == 2
 
 
 def test_a_learning_is_hidden_while_any_live_one_supersedes_it(agent):
@@ -296,7 +297,9 @@ def test_results_are_shortened_before_any_is_dropped_and_only_shown_ones_recorde
     for number in range(60):
         agent.learn(f"lesson {number} " + "接続 word " * 300)
     few = agent.call("search_learnings", workspace_path=WORKSPACE, query="lesson")
-    assert (len(few.value), "shortened" in few.text, "left out" in few.text) == (5, True, False)
+    assert len(few.value) == 5
+    assert "shortened" in few.text
+    assert "left out" not in few.text
     many = agent.call("search_learnings", workspace_path=WORKSPACE, query="lesson", limit=60)
     assert "left out" in many.text
     assert max(len(each.text.encode()) for each in (few, many)) < 10_000

@@ -45,7 +45,8 @@ def test_without_a_session_there_is_a_note_and_no_node(agent):
     reply = agent.reason("Loose", None)
     assert "session_id" in reply["note"]
     assert "nodeId" not in reply
-    assert (agent.reason("Looser", None)["thoughtHistoryLength"], stats(agent)["nodes"]) == (2, 0)
+    assert agent.reason("Looser", None)["thoughtHistoryLength"] == 2
+    assert stats(agent)["nodes"] == 0
 
 
 def test_every_argument_is_stored(agent):
@@ -137,9 +138,11 @@ def test_documents_are_found_by_their_data_and_listed(agent):
     agent.document("release", {"steps": ["tag", "publish"]})
     agent.document("other")
     found = agent.ok("search_system_json", query="pubilsh")
-    assert ([each["name"] for each in found["results"]], found["totalResults"]) == (["release"], 1)
+    assert [each["name"] for each in found["results"]] == ["release"]
+    assert found["totalResults"] == 1
     listed = agent.ok("list_system_json")
-    assert (len(listed["files"]), listed["totalFiles"]) == (2, 2)
+    assert len(listed["files"]) == 2
+    assert listed["totalFiles"] == 2
 
 
 def test_a_session_shows_while_its_creator_or_any_thought_does(agent):

@@ -20,7 +20,8 @@ def add(agent, text, **more):
 
 def test_one_call_and_one_event_save_a_learning_without_a_ticket(agent, store):
     reply = agent.cycle("remember", learning="The pool holds 20", files=["./db/pool.py:12"])
-    assert (journal.verify(store).events, reply["reasoning_ticket_id"]) == (1, None)
+    assert journal.verify(store).events == 1
+    assert reply["reasoning_ticket_id"] is None
     (row,) = agent.search("pool")
     assert (row["learning_id"], row["files"]) == (reply["learning_id"], ["db/pool.py"])
     assert (row["author"], row["outcome"], row["workspace"]) == ("agent (test)", None, WORKSPACE)
@@ -138,7 +139,9 @@ def test_an_outcome_is_plainly_the_tasks(agent):
 def test_a_pin_is_in_the_status_and_in_a_clients_first_ticket_only(agent):
     pin = add(agent, "Never push to main", pin=True)
     (row,) = agent.cycle("journal_status")["pinned_learnings"]
-    assert (row["learning_id"], row["owners_rule"], row["author"]) == (pin, True, "person")
+    assert row["learning_id"] == pin
+    assert row["owners_rule"] is True
+    assert row["author"] == "person"
     first, second = (
         agent.cycle("set_reasoning_budget", task_description="Fonts", agent=name) for name in "ab"
     )
@@ -160,9 +163,11 @@ def test_a_client_that_lasts_is_shown_the_pins_again_when_one_is_new_or_an_hour_
     id_ = agent.remember("Never push to main")
     agent.start("push to main")
     agent.command(owner.PIN, id=id_)
-    assert (has_rules("a"), has_rules("b")) == (True, False)
+    assert has_rules("a") is True
+    assert has_rules("b") is False
     now[0] += timedelta(minutes=61)
-    assert (has_rules("c"), has_rules("d")) == (True, False)
+    assert has_rules("c") is True
+    assert has_rules("d") is False
 
 
 def test_the_owner_is_told_when_pins_pass_the_budget_that_global_ones_share(agent):
@@ -181,7 +186,8 @@ def test_the_owner_is_told_when_pins_pass_the_budget_that_global_ones_share(agen
 def test_an_agent_cannot_take_away_what_the_owner_pinned_or_made_global(agent, mark):
     id_ = add(agent, "Tabs, always", **{mark: True})
     reply = agent.cycle("remember", learning="Spaces, not tabs", supersedes=[id_], pin=True)
-    assert (reply["superseded"], "learnings correct" in str(reply["notes"])) == ([], True)
+    assert reply["superseded"] == []
+    assert "learnings correct" in str(reply["notes"])
     given = {"workspace_path": WORKSPACE, "reasoning_ticket_id": id_}
     agent.refused("owner_only", "revert_reasoning_transaction", **given)
     assert [row.get("pinned") or row.get("global") for row in agent.search("always")] == [True]
@@ -238,7 +244,8 @@ def test_a_restore_names_only_a_few_of_the_learnings_that_stay_hidden(agent):
     agent.revert(ticket)
     agent.remember("All wrong", supersedes=ids)
     reply = agent.restore(ticket)
-    assert (reply.count("stays hidden"), "So do 4 more." in reply) == (10, True)
+    assert reply.count("stays hidden") == 10
+    assert "So do 4 more." in reply
 
 
 def test_the_four_everyday_tools_are_always_loaded(new_server):

@@ -36,13 +36,12 @@ def test_a_plan_hands_out_groups_together_and_survives_a_restart(agent, new_agen
     assert "Try one" not in str(reply)
     assert submit(agent, plan)["status"] == "plan_complete"
     final = agent.ok(f"{PLAN}finalize", sessionId=plan, finalAnswer="Two", verification="Ran it")
-    assert (final["status"], final["problem"], len(final["summaries"])) == (
-        "finalized",
-        "Choose",
-        4,
-    )
+    assert final["status"] == "finalized"
+    assert final["problem"] == "Choose"
+    assert len(final["summaries"]) == 4
     state = agent.ok(f"{PLAN}get_state", sessionId=plan)
-    assert (state["finalAnswer"], {each["status"] for each in state["steps"]}) == ("Two", {"done"})
+    assert state["finalAnswer"] == "Two"
+    assert {each["status"] for each in state["steps"]} == {"done"}
 
 
 @pytest.mark.parametrize(

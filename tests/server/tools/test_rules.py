@@ -72,7 +72,8 @@ def test_a_thought_over_budget_is_kept_with_a_warning(given):
     given.event(OPENED, cycle.TicketResearched(), ticket="t")
     then = given.when("think", under="t", **step("x" * 44))
     assert then.all(cycle.BudgetSpent) == [cycle.BudgetSpent(11)]
-    assert (then.the(think.ThoughtRecorded).number, "over budget" in then.notes[0]) == (1, True)
+    assert then.the(think.ThoughtRecorded).number == 1
+    assert "over budget" in then.notes[0]
 
 
 def test_advice_records_the_breach_that_enforcement_refuses(given):

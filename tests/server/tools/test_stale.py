@@ -103,7 +103,8 @@ def test_many_stale_pins_all_fit_an_opening_a_briefing_and_a_status(agent, repo,
     assert Session(store, at=repo.path).start().count("STALE") == 20
     status = agent.call("journal_status", **here).text
     assert len(status.encode()) <= limits.REPLY_BYTES
-    assert (status.count('"moved"'), status.count('"in_your_lane"')) == (20, 1)
+    assert status.count('"moved"') == 20
+    assert status.count('"in_your_lane"') == 1
 
 
 def test_it_ranks_lower_is_never_hidden_and_recovers_on_another_branch(agent, repo):

@@ -18,7 +18,8 @@ def test_an_exact_phrase_ranks_first_and_hits_are_bracketed(agent):
     )
     reply = agent.ok("seed_search", query="fixed point")
     first, second = reply["results"]
-    assert (reply["total"], first["id"]) == (2, "exact")
+    assert reply["total"] == 2
+    assert first["id"] == "exact"
     assert first["score"] < second["score"]
     assert "[Fixed] [Point]," in first["snippet"]
 
@@ -75,7 +76,8 @@ def test_amendment_and_promotion_leave_a_history_that_the_old_file_does_not_undo
     agent.command(theories.APPROVE, proposal_id=id_)
     agent.command(theories.PROMOTE, theory_id="t", tier="proven")
     assert agent.ingest(row).value == {"added": 0, "updated": 0, "unchanged": 1}
-    assert (ids(agent, "wording"), ids(agent, "retries", tier="proven")) == ([], ["t"])
+    assert ids(agent, "wording") == []
+    assert ids(agent, "retries", tier="proven") == ["t"]
     history = agent.ok("seed_get", theory_id="t")["history"]
     assert [(each["tier"], each["via"]) for each in history] == [
         ("hypothesis", "ingest"), ("speculative", "proposal"), ("proven", "promotion"),

@@ -117,7 +117,9 @@ def test_only_what_its_author_had_not_been_shown_counts_as_confirmation(agent, n
     assert agent.search("zebra")[0]["times"] == 2
     agent.remember(WRONG)
     (row,) = agent.search("zebra")
-    assert (row["times"], len(row["same_text_in"]), len(row["echo_of"])) == (2, 2, 1)
+    assert row["times"] == 2
+    assert len(row["same_text_in"]) == 2
+    assert len(row["echo_of"]) == 1
 
 
 def vote(agent, **votes):
@@ -162,14 +164,16 @@ def test_a_disputed_learning_is_found_and_marked_but_pushed_only_if_pinned_or_co
     vote(agent, misled=[wrong])
     assert pushed() == [wrong]
     vote(agent, misled=[wrong])
-    assert (pushed(), agent.search("zebra")[0]["disputed"]) == ([], True)
+    assert pushed() == []
+    assert agent.search("zebra")[0]["disputed"] is True
     opening = {"task_description": "Retry the zebra queue"}
     assert WRONG not in agent.cycle("set_reasoning_budget", agent="a", **opening)
     agent.command(owner.PIN, id=wrong)
     assert "DISPUTED" in agent.cycle("set_reasoning_budget", agent="b", **opening)
     agent.command(owner.UNPIN, id=wrong)
     agent.command(owner.CONFIRM, id=wrong)
-    assert (pushed(), agent.search("zebra")[0]["misled"]) == ([wrong], 2)
+    assert pushed() == [wrong]
+    assert agent.search("zebra")[0]["misled"] == 2
 
 
 def test_a_ticket_that_says_a_thing_twice_has_learned_it_once(agent):
@@ -202,4 +206,6 @@ def test_a_learning_that_is_fetched_whole_has_its_track_record(agent):
     for lesson in ("Fonts", "Icons"):
         agent.learn(lesson, "zebra queue", misled=[wrong])
     whole = agent.ok("journal_get", id=wrong)
-    assert (whole["helped"], whole["misled"], whole["disputed"]) == (0, 2, True)
+    assert whole["helped"] == 0
+    assert whole["misled"] == 2
+    assert whole["disputed"] is True

@@ -113,7 +113,8 @@ def test_four_servers_lose_nothing_see_each_other_and_one_wins_a_lane(new_server
             answers = list(pool.map(race, range(4), [lap] * 4))
             assert sorted(each.failed for each in answers) == [False, True, True, True]
     report = journal.verify(store)
-    assert (report.ok, report.events) == (True, 4 * 10 * 3 + 40)
+    assert report.ok is True
+    assert report.events == 4 * 10 * 3 + 40
     for server in servers:
         for number in range(4):
             assert len(server.found("lesson", workspace_path=f"/srv/{number}", limit=20)) == 10

@@ -193,7 +193,8 @@ def test_what_the_sdk_cannot_read_is_answered_and_journalled(team, member, versi
     assert client.think("x" * (limits.CALL_BYTES + 1)).value["code"] == "too_large"
     for body in (b"{", b"[]", b"", b"\xff\xfe", b"[" * 100_000, b'{"jsonrpc":"2.0","id":1}'):
         response = client.exchange(body)
-        assert (response.status, "error" in response.json) == (400, True)
+        assert response.status == 400
+        assert "error" in response.json
     assert [event.head.outcome for event in team.events_of(client)] == ["ok", "invalid"]
 
 
@@ -334,7 +335,8 @@ def test_only_the_revision_that_has_batches_may_send_one(team, member):
     ]
     assert client.exchange(json.dumps([notice])).status == 202
     refused = client.exchange(batch, {"MCP-Protocol-Version": LEGACY})
-    assert (refused.status, "2025-03-26" in refused.json["error"]["message"]) == (400, True)
+    assert refused.status == 400
+    assert "2025-03-26" in refused.json["error"]["message"]
     assert len(team.events_of(client)) == 2
 
 

@@ -46,7 +46,8 @@ def test_every_bad_message_is_answered_and_the_server_goes_on(new_server, store)
     ]
     for arguments, code in refused:
         reply = reply_to(call(arguments))
-        assert (reply["id"], answer_in(reply).value["code"]) == (77, code)
+        assert reply["id"] == 77
+        assert answer_in(reply).value["code"] == code
 
     assert not server.think().failed
     outcomes = [event.head.outcome for event in journal.read(store)]
@@ -60,7 +61,8 @@ def test_a_line_that_does_not_end_is_answered_meanwhile(new_server):
     for _ in range(9):
         server.write(b"x" * limits.MESSAGE_BYTES)
     reply = server.receive()
-    assert (reply["id"], answer_in(reply).value["code"]) == (77, "too_large")
+    assert reply["id"] == 77
+    assert answer_in(reply).value["code"] == "too_large"
     server.write(b"\n")
     assert not server.think().failed
 
