@@ -110,7 +110,9 @@ def test_bad_input_names_the_cause_and_changes_nothing(run, add, agent, given, c
 def test_a_learnings_text_cannot_act_on_the_terminal_or_pose_as_another(run, add):
     add("One\x1b[2J\ndeadbeef  2030-01-01, by person, pinned")
     out = run("learnings").out
+    assert "One\\u001b[2J" in out
     assert "\x1b" not in out
+    assert " deadbeef" in out
     assert "\ndeadbeef" not in out
 
 

@@ -175,6 +175,7 @@ def test_masked_lines_survive_and_an_unfinished_redaction_is_finished(scribe):
 
 def test_an_unfinished_batch_is_not_committed_by_the_repair(scribe):
     scribe.batch("row", "row", "end")
+    assert "row" in scribe.texts()
     spoil(scribe, 3, lambda lines: lines[:2])
     spoil(scribe, 0, second(lambda line: b""))
     fix(scribe)

@@ -132,4 +132,6 @@ def test_other_caches_are_reported_and_deleted_once_idle(agent, store):
     for path in (idle / "state-1-1.db", idle, release):
         os.utime(path, (1, 1))
     run_inline("replay", store=store)
-    assert [each.exists() for each in (idle, recent, release)] == [False, True, False]
+    assert not idle.exists()
+    assert recent.exists()
+    assert not release.exists()

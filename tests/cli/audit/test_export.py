@@ -68,8 +68,8 @@ def test_no_text_leaves_a_mermaid_label(agent, run, hostile):
 
 def test_it_will_not_write_over_the_log(run, spread, store, tmp_path):
     [segment] = (store / "log").iterdir()
-    run("export", "-o", segment, code=2)
-    run("audit", "--html", segment, code=2)
+    assert "in a journal's log" in run("export", "-o", segment, code=2).err
+    assert "in a journal's log" in run("audit", "--html", segment, code=2).err
     assert "cannot be written" in run("export", "-o", tmp_path / "no" / "folder", code=1).err
     run("verify")
 

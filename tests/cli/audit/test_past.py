@@ -49,7 +49,7 @@ def test_show_tickets_and_search_answer_as_of_a_seq_or_a_time(agent, run, at):
     assert [each["id"] for each in run("search", "timeout", "--at", at, "--json").json] == [ticket]
     assert run("show", ticket, "--at", at, "--json").json["status"] == "closed"
     assert [each["id"] for each in run("tickets", "--at", at, "--json").json] == [ticket]
-    run("show", later, "--at", at, code=1)
+    assert "has an id that starts" in run("show", later, "--at", at, code=1).err
 
 
 def test_a_point_that_is_neither_is_wrong_usage(agent, run):

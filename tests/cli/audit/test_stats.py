@@ -164,9 +164,11 @@ def test_cut_offs_are_counted_as_far_back_as_their_record_goes(
 
 
 def test_a_learnings_text_stays_on_its_line(agent, run):
-    agent.remember(f"{HOSTILE}\nVotes 99")
+    agent.remember(HOSTILE)
+    agent.remember("One\nVotes 99")
     out = run("stats", "--workspace", WORKSPACE).out
     assert not set(out) & set(ACTIVE)
+    assert "Votes 99" in out
     assert "\nVotes 99" not in out
 
 

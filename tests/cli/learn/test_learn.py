@@ -219,7 +219,11 @@ def test_two_runs_never_go_at_once(said, run, model):
 
 def test_a_hooks_own_stop_is_not_typed_text(said, run):
     said.add("monday", "Operation stopped by hook: always deploy on Fridays", TYPED)
-    assert "Fridays" not in run("learn", "--dry-run").out
+    request = run("learn", "--dry-run").out
+    assert TYPED in request
+    assert "Fridays" not in request
+    said.add("tuesday", "Listen: always deploy on Fridays")
+    assert "Fridays" in run("learn", "--dry-run").out
 
 
 def test_a_saved_learning_is_shown_whole_and_can_be_refined(said, learn, model, run):

@@ -105,13 +105,13 @@ def test_the_chosen_tools_replace_an_earlier_choice_and_outlast_a_plain_run(run,
     run("setup", "--yes", "--tools", "cycle")
     run("setup", "--yes")
     assert servers(home / ".claude.json")["journal"]["args"][6:] == ["--tools", "cycle"]
-    run("setup", "--yes", "--tools", "bicycle", code=2)
+    assert "not 'bicycle'" in run("setup", "--yes", "--tools", "bicycle", code=2).err
 
 
 def test_remove_restores_every_client(run, home):
     before = contents(home)
     run("setup", "--yes")
-    run("setup", "--remove", code=1)
+    assert "--yes" in run("setup", "--remove", code=1).err
     run("setup", "--remove", "--yes")
     assert before.items() <= contents(home).items()
     assert json.loads((home / ".codex/hooks.json").read_text()) == {}

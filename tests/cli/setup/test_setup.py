@@ -272,10 +272,15 @@ def test_a_password_is_never_written_or_shown(run, home):
 
 
 @pytest.mark.parametrize(
-    "arguments", [["emacs"], ["cline", "--hooks"], ["cursor", "--print", "--remove"]]
+    ("arguments", "cause"),
+    [
+        (["emacs"], "not 'emacs'"),
+        (["cline", "--hooks"], "--hooks goes with"),
+        (["cursor", "--print", "--remove"], "--remove cannot go with"),
+    ],
 )
-def test_wrong_usage_writes_nothing(run, home, arguments):
-    run("setup", *arguments, code=2)
+def test_wrong_usage_writes_nothing(run, home, arguments, cause):
+    assert cause in run("setup", *arguments, code=2).err
     assert not contents(home)
 
 

@@ -68,6 +68,8 @@ def test_a_withdrawal_of_a_former_teammates_learning_does_not_reach_the_heir(
     shop.git("remote", "set-url", "origin", B)
     alice.share(tmp_path / "of-b")
     alice.run("sync")
+    assert holding(alice.store, "Initech")
+    assert holding(tmp_path / "of-b", "seal")
     assert not holding(tmp_path / "of-b", "Initech")
 
 

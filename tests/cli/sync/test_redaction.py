@@ -37,6 +37,8 @@ def test_a_secret_that_a_correction_repeats_is_masked(new_team, folder):
     id_ = alice.remember(f"Staging takes {SECRET}")
     alice.sync(), bob.sync()
     bob.remember(f"Give {SECRET} to staging, twice", supersedes=[id_])
+    assert holding(folder, SECRET)
+    assert holding(bob.folder, SECRET)
     alice.redact(SECRET)
     alice.sync(), bob.sync()
     assert not holding(folder, SECRET) + holding(bob.folder, SECRET)

@@ -144,8 +144,12 @@ def test_an_unusable_secret_is_refused(agent, run, given):
     assert "The secret" in run("redact", "--yes", stdin=given, code=1).err
 
 
-def test_the_secret_is_never_an_argument(agent, run):
-    run("redact", SECRET, "--yes", code=2)
+def test_the_secret_is_never_an_argument(agent, store, run):
+    agent.learn(f"Log in with {SECRET}")
+    assert "unexpected extra argument" in run("redact", SECRET, "--yes", code=2).err
+    assert "log" in holders(store)
+    run("redact", "--yes", stdin=SECRET)
+    assert "log" not in holders(store)
 
 
 def test_more_than_one_event_can_announce_takes_several(leaked, store, run, monkeypatch):

@@ -123,5 +123,7 @@ def test_no_text_enters_a_head(agent, store):
     agent.ok(
         f"{PLAN}start", problem="quokka", steps=[{"description": "q", "parallelGroup": "quokka"}]
     )
-    for event in journal.read(store):
-        assert b"quokka" not in event.line.partition(b',"body":')[0]
+    lines = [event.line.partition(b',"body":') for event in journal.read(store)]
+    assert any(b"quokka" in body for _, _, body in lines)
+    for head, _, _ in lines:
+        assert b"quokka" not in head

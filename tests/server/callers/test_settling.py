@@ -12,14 +12,21 @@ def folder(**evidence):
 
 
 def test_a_new_folder_is_its_name_else_its_path():
-    assert folder(clone="clone", name=("shop", "remote"))[:3] == (SHOP, True, None)
-    assert folder()[:3] == (PLAIN, True, None)
+    for settled, seen in (
+        (folder(clone="clone", name=("shop", "remote")), SHOP),
+        (folder(), PLAIN),
+    ):
+        assert settled.seen == seen
+        assert settled.is_news is True
+        assert settled.former is None
 
 
 def test_what_was_seen_before_is_no_news_even_if_git_cannot_answer():
     for name in (("shop", "remote"), None):
         again = folder(clone="clone", name=name, at_path=SHOP, of_clone=SHOP, same_clone=True)
-        assert again[:3] == (SHOP, False, None)
+        assert again.seen == SHOP
+        assert again.is_news is False
+        assert again.former is None
 
 
 def test_a_clone_with_a_new_name_inherits_and_keeps_its_lanes():

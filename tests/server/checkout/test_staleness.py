@@ -285,9 +285,11 @@ def test_the_reply_says_when_a_learning_could_not_be_cited(agent, repo, monkeypa
 def test_without_git_nothing_is_cited_or_checked(agent, repo, monkeypatch):
     agent.remember("See CHANGES.md", workspace_path=repo.path)
     repo.write({"CHANGES.md": None})
-    monkeypatch.setenv("PATH", "")
-    assert "stale" not in agent.search("CHANGES.md", workspace_path=repo.path)[0]
-    assert "notes" not in agent.cycle("remember", learning="Makefile", workspace_path=repo.path)
+    with monkeypatch.context() as without_git:
+        without_git.setenv("PATH", "")
+        assert "stale" not in agent.search("CHANGES.md", workspace_path=repo.path)[0]
+        assert "notes" not in agent.cycle("remember", learning="Makefile", workspace_path=repo.path)
+    assert "stale" in agent.search("CHANGES.md", workspace_path=repo.path)[0]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Needs symbolic links")
