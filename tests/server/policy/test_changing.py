@@ -11,7 +11,15 @@ from unittest.mock import patch
 
 import pytest
 
-from journal.facts.learnings import LearningForgotten
+from journal.facts.cycle import LearningRecorded
+from journal.facts.learnings import (
+    LearningForgotten,
+    LearningMadePrivate,
+    LearningMoved,
+    LearningRemembered,
+    LearningSetAside,
+)
+from journal.facts.rules import RuleAccepted
 from projections.learnings.readings import Reading
 from server.callers.identity import Identity
 from server.learnings import changes
@@ -259,11 +267,35 @@ def test_a_file_that_is_imported_again_changes_only_its_own_notes(world, target)
     assert ("a file cannot change" in json.dumps(report)) == (target in ("rule", "pin"))
 
 
-@pytest.mark.parametrize("role", sorted(set(get_args(changing.Role)) - {"sync"}))
-def test_a_command_that_asks_nothing_is_held_to_the_policy_all_the_same(world, role):
-    def forget_unasked(call, args):
-        return Decision([LearningForgotten(args.id)])
+FORBIDDEN = {
+    "forget": lambda id_: LearningForgotten(id_),
+    "reflect": lambda id_: LearningRecorded(supersedes=(id_,)),
+    "accept a rule": lambda id_: RuleAccepted("new", (id_,)),
+    "set aside": lambda id_: LearningSetAside(id_, project="any"),
+    "make private": lambda id_: LearningMadePrivate(id_),
+    "move": lambda id_: LearningMoved(id_, "global"),
+}
 
-    careless = Command("careless", changes.Named, forget_unasked, role=role)
-    assert code_of(world.owner.command(careless, id=world.make("private")[0])) == "not_yours"
-    assert code_of(world.owner.command(careless, id=world.make("note")[0])) is None
+
+def carelessly(world, role, fact):
+    """Runs a command that asks the policy nothing. Returns the code of its refusal."""
+    command = Command("careless", changes.Named, lambda *_: Decision([fact]), role=role)
+    return code_of(world.owner.command(command, id="any"))
+
+
+@pytest.mark.parametrize("change", FORBIDDEN)
+def test_a_command_that_asks_nothing_is_held_to_the_policy_all_the_same(world, change):
+    theirs = world.make("private")[0]
+    assert carelessly(world, "person", FORBIDDEN[change](theirs)) == "not_yours"
+    for role in set(get_args(changing.Role)) - {"sync"}:
+        assert carelessly(world, role, FORBIDDEN[change](theirs)) is not None
+    assert carelessly(world, "agent", LearningForgotten(world.make("note")[0])) is None
+
+
+def test_nor_can_it_hide_a_pin_by_superseding_a_reverted_correction(world):
+    pin = world.make("note")[0]
+    correction = world.owner.remember("Wrong", supersedes=[pin], workspace_path=world.here)
+    world.owner.revert(correction, workspace_path=world.here)
+    world.owner.command(changes.PIN, id=pin)
+    superseding = LearningRemembered("new", "any", supersedes=(correction,))
+    assert carelessly(world, "agent", superseding) == "owner_only"
