@@ -9,12 +9,7 @@ from typing import Any
 
 import typer
 
-from server.refusal import Failure as Failure
-from server.text.display import as_json as as_json
-from server.text.display import counted as counted
-from server.text.display import inert as inert
-from server.text.display import one_line as one_line
-from server.text.display import when as when
+from server.text.display import as_json, inert, one_line
 
 _QUIET_SECONDS = 0.5
 

@@ -85,7 +85,7 @@ class Locator:
         of_clone = projects.last_of(self.state, clones)
         name, by = self._strongest_name(folder, of_clone) if is_repository else ("", "path")
         settled = settling.settle(
-            settling.Evidence(
+            settling.FolderEvidence(
                 path=digest(main),
                 own_path=digest(main, self.owner),
                 clone=digest(mark, self.owner) if is_repository else "",

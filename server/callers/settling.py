@@ -6,7 +6,7 @@ from journal.facts.projects import KnownBy, ProjectSeen
 from server.callers.workspace import digest
 
 
-class Evidence(NamedTuple):
+class FolderEvidence(NamedTuple):
     """What a folder shows now, and what the log last saw."""
 
     path: str
@@ -35,7 +35,7 @@ class Settled(NamedTuple):
     """The project that it is, or would be, if it had only its path."""
 
 
-def settle(evidence: Evidence) -> Settled:
+def settle(evidence: FolderEvidence) -> Settled:
     """Which project the folder is: that of its name, else what it was, else that of its path."""
     at_path = evidence.at_path
     before = evidence.of_clone

@@ -7,6 +7,7 @@ from cli.common import access, terminal
 from cli.learn import background, models
 from cli.learn.clients import claude_code
 from cli.learn.failures import ModelError
+from server.refusal import Failure
 
 
 def switch(*, on: bool, command: str | None, as_json: bool) -> None:
@@ -15,7 +16,7 @@ def switch(*, on: bool, command: str | None, as_json: bool) -> None:
         try:
             located = None if command is None else models.located(command)
         except ModelError as error:
-            raise terminal.Failure(str(error)) from None
+            raise Failure(str(error)) from None
         learn_settings.give(learn_settings.Consent(located))
     else:
         learn_settings.withdraw()

@@ -15,6 +15,8 @@ from cli.transcripts.finding import home_of
 from journal import JournalError
 from journal.store import Store
 from server.importing.sources.markdown import places
+from server.refusal import Failure
+from server.text.display import counted, one_line
 
 
 def in_checkout(store: Store, *, yes: bool) -> None:
@@ -33,12 +35,12 @@ def _offer_learning(checkout: Path, store: Store, *, yes: bool) -> None:
             return
         terminal.say(
             f"\n`journal learn` can have a model find your rules in "
-            f"{terminal.counted(sessions, 'earlier session')} here."
+            f"{counted(sessions, 'earlier session')} here."
         )
         if not yes and consent.can_ask():
             with suppress(typer.Exit):  # It has said why.
                 learn(store.location, str(checkout))  # It gives the size, and asks.
-    except (terminal.Failure, JournalError, OSError) as cause:
+    except (Failure, JournalError, OSError) as cause:
         terminal.note(f"note: {cause}")
 
 
@@ -48,12 +50,12 @@ def _offer_import(source: Path, checkout: Path, store: Store, *, yes: bool) -> N
         files = places.notes_in(source)[0]
         if not (files and (count := importing.count_new(source, checkout, store))):
             return
-        names = terminal.one_line(", ".join(each.relative_to(source).as_posix() for each in files))
-        terminal.say(f"\n{source} has {terminal.counted(count, 'note')} to import, in {names}.")
+        names = one_line(", ".join(each.relative_to(source).as_posix() for each in files))
+        terminal.say(f"\n{source} has {counted(count, 'note')} to import, in {names}.")
         if not consent.agrees("Import them?", yes=yes):
             terminal.say(f"To do it later: journal import {shlex.quote(str(source))}")
             return
         with suppress(typer.Exit):  # The import has listed what it left behind.
             importing.import_(source, store.location, workspace=str(checkout))
-    except (terminal.Failure, JournalError, OSError) as cause:
+    except (Failure, JournalError, OSError) as cause:
         terminal.note(f"note: Nothing was imported from {source}. {cause}")

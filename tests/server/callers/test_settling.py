@@ -1,14 +1,14 @@
 """Given what the log last saw, when a folder shows this, then it is that project."""
 
 from journal.facts.projects import ProjectSeen
-from server.callers.settling import Evidence, settle
+from server.callers.settling import FolderEvidence, settle
 
 SHOP = ProjectSeen("shop", "remote", "path", "clone")
 PLAIN = ProjectSeen("path", "path", "path")
 
 
 def folder(**evidence):
-    return settle(Evidence("path", "path", **evidence))
+    return settle(FolderEvidence("path", "path", **evidence))
 
 
 def test_a_new_folder_is_its_name_else_its_path():
