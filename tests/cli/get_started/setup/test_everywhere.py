@@ -10,7 +10,7 @@ from cli.get_started.doctor import hook_checks
 from cli.setup import handshake
 from journal import __version__
 from server.importing.sources.markdown import places
-from tests.cli.setup.test_setup import servers, write
+from tests.cli.get_started.setup.test_setup import servers, write
 from tests.support.inline import contents
 
 MINE = '{"theme": "dark"}'

@@ -21,7 +21,7 @@ from tests.support.inline import contents
 from tests.support.repository import Repository
 from tests.support.session import Session
 
-GOLDEN = Path(__file__).parents[3] / "fixtures" / "feeds" / "format-1"
+GOLDEN = Path(__file__).parents[4] / "fixtures" / "feeds" / "format-1"
 SECRET = bytes(range(32))
 NOW = datetime(2026, 1, 2, tzinfo=UTC)
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
