@@ -23,6 +23,7 @@ from cli.learn.conversations import Choices
 from cli.learn.routes import Route
 from cli.learn.run import Run
 from cli.learn.running import Answer
+from journal import known_logs
 from journal.store import find_store
 from server.hooks.input import digest
 from server.learnings.sentences import holds
@@ -58,6 +59,7 @@ def measure(
     folder, said = folder / "learning", sessions.by_message(lessons)
     shutil.rmtree(folder, ignore_errors=True)
     store, ended, statements = find_store(str(folder / "store")), 0, []
+    known_logs.forget(store.folder)  # That of an earlier run, which was just deleted.
     run = Run(store, str(folder / "project"), Choices(command))
     labelled, sent = set[str](), set[str]()
 
