@@ -1,6 +1,8 @@
 """Hooks as whole processes, against a Python that only loads what any hook needs."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 import time
@@ -8,19 +10,23 @@ from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 from uuid import UUID, uuid4
 
-from benchmarks import stores
+from benchmarks import stores, wire
 from benchmarks.corpus import Corpus
 from benchmarks.report import heading, ms, p50, row, times
 from cli import launch
 from journal.facts import cycle
 from journal.line import Draft, encode_body
 from server.callers import workspace
+from tests.support import helper
+from tests.support.inline import run_inline
 
-_LEARNINGS, _ROUNDS, _SUBAGENTS = 3000, 11, 12
+_LEARNINGS, _RULES, _ROUNDS, _SUBAGENTS, _CROWDS = 3000, 120, 11, 12, 3
 _BARE = [sys.executable, "-I", "-c", "import json, sqlite3, msgspec"]
 _LESSON = "The pgbouncer pool of src/pool.py drops prepared statements in transaction mode"
+_QUESTION = "Why does pgbouncer drop prepared statements?"
 _ERROR = "Exit code 1\nError: the pool drops prepared statements in transaction mode"
 
 
@@ -43,19 +49,25 @@ def _store(folder: Path, project: Path, count: int) -> Path:
             yield event("log_reasoning_reflection", closed, ticket, learning=text)
         yield from stores.thoughts(corpus, count)
 
-    return stores.build(folder, hooked, count)
+    # A copy, because the hooks add to it.
+    store = folder / "hooked-copy"
+    shutil.rmtree(store, ignore_errors=True)
+    shutil.copytree(stores.write(folder, hooked, count) / "log", store / "log")
+    run_inline("replay", store=store)
+    return store
 
 
-def _timed(command: list[str], payload: dict, *, speaks: bool) -> float:
+def _timed(command: list[str], payload: dict, *, speaks: bool | None) -> float:
+    """With `speaks` as None, it may or may not."""
     start = time.perf_counter()
     done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True)
     took = time.perf_counter() - start
-    if done.stderr or ("additionalContext" in done.stdout) != speaks:
+    if done.stderr or speaks not in (None, "additionalContext" in done.stdout):
         raise SystemExit(f"{payload} did not do what is being timed: {done.stdout}{done.stderr}")
     return took
 
 
-def processes(folder: Path, count: int) -> None:
+def _project(folder: Path) -> Path:
     project = folder / "hooked-project"
     (project / "src").mkdir(parents=True, exist_ok=True)
     (project / "src/pool.py").touch()
@@ -63,7 +75,11 @@ def processes(folder: Path, count: int) -> None:
     subprocess.run(["git", "init", "--quiet", str(project)], check=True)
     origin = ["config", "remote.origin.url", "https://example.test/team/shop"]
     subprocess.run(["git", *origin], cwd=project, check=True)
-    store = str(_store(folder, project, count))
+    return project
+
+
+def _session(project: Path) -> list[tuple[str, str, dict, bool | None]]:
+    """One session's hooks in order: what is timed, the event, its payload and whether it speaks."""
 
     def read(name: str) -> dict:
         return {"tool_name": "Read", "tool_input": {"file_path": str(project / "src" / name)}}
@@ -71,58 +87,82 @@ def processes(folder: Path, count: int) -> None:
     shell = {"tool_name": "Bash", "tool_input": {"command": "make test"}}
     made = {"type": "create", "content": "def added_by_the_agent():\n    return 1\n"}
     edit = read("new.py") | {"tool_name": "Write", "tool_response": made}
-    question = "Why does pgbouncer drop prepared statements?"
-    # One session, in this order. A compaction lets it be shown the same learning again.
-    cases = [
+    unrelated = {"prompt": "Add a dark mode to the settings"}
+    # It lets the session be shown the same learning again.
+    compaction = [
+        ("", "session-start", {"source": "compact"}, True),
+        ("", "prompt", unrelated, None),
+    ]
+    return [
         ("`session-start`", "session-start", {}, True),
-        ("`prompt`, silent", "prompt", {"prompt": "Add a dark mode to the settings"}, False),
+        ("`prompt`, the first: any rules that are left", "prompt", unrelated, None),
+        ("`prompt`, silent", "prompt", unrelated, False),
         ("`tool`, a file that no learning names", "tool", read("other.py"), False),
         ("`tool`, a command that succeeded", "tool", shell | {"tool_response": {}}, False),
         ("`tool`, a file's learning", "tool", read("pool.py"), True),
         ("`tool`, that file again", "tool", read("pool.py"), False),
         ("`tool`, an edit", "tool", edit, False),
         ("`stop`, after a command", "stop", {}, False),
-        ("", "compact", {}, False),
-        ("`prompt`, speaking", "prompt", {"prompt": question}, True),
-        ("", "compact", {}, False),
+        *compaction,
+        ("`prompt`, speaking", "prompt", {"prompt": _QUESTION}, True),
+        *compaction,
         ("`tool`, an error's learning", "tool", shell | {"error": _ERROR}, True),
     ]
-    where = {"cwd": str(project)}
 
-    def hook(event: str, payload: dict, *, speaks: bool) -> float:
-        fields = {"source": "compact"} if event == "compact" else {}
-        event = "session-start" if fields else event
-        command = launch.command("hook", event, "--store", store)
-        return _timed(command, where | payload | fields, speaks=speaks or bool(fields))
 
-    pin = ["learnings", "--workspace", str(project), "add", "Never edit a migration", "--pin"]
-    _run(store, *pin)
+def _measure(store: Path, project: Path) -> dict[str, str]:
+    """A column of the table, by row."""
+
+    def hook(event: str, payload: dict, *, speaks: bool | None) -> float:
+        command = launch.command("hook", event, "--store", str(store))
+        return _timed(command, {"cwd": str(project)} | payload, speaks=speaks)
+
+    def subagent(_: int) -> float:
+        return hook("subagent-start", session | {"agent_id": uuid4().hex}, speaks=True)
+
     samples, bare = defaultdict(list), []
     for _ in range(_ROUNDS):
         session = {"session_id": uuid4().hex}
-        for what, event, fields, speaks in cases:
+        for what, event, fields, speaks in _session(project):
             samples[what].append(hook(event, session | fields, speaks=speaks))
             bare.append(_timed(_BARE, {}, speaks=False))
-    for _ in range(3):
-        _run(store, "replay")
-        first = {"session_id": uuid4().hex, "prompt": question}
-        samples["`prompt`, the first after `replay`"].append(hook("prompt", first, speaks=True))
     del samples[""]
+    for _ in range(_CROWDS):
+        with ThreadPoolExecutor(_SUBAGENTS) as pool:
+            slowest = max(pool.map(subagent, range(_SUBAGENTS)))
+        samples[f"The slowest of {_SUBAGENTS} subagents at once, all briefed"].append(slowest)
+    run_inline("replay", store=store)
+    first = {"session_id": uuid4().hex, "prompt": _QUESTION}
+    samples["`prompt`, the first after `replay`"].append(hook("prompt", first, speaks=True))
+    cells = {
+        what: f"{ms(p50(took))}, {times(p50(took) / p50(bare))}" for what, took in samples.items()
+    }
+    return {"A bare start": ms(p50(bare))} | cells
+
+
+def _add_rules(store: Path, project: Path) -> None:
+    corpus = Corpus(6)
+    for _ in range(_RULES):
+        rule = f"Always {' '.join(corpus.words(10))}"
+        run_inline("learnings", "--workspace", project, "add", rule, "--rule", store=store)
+
+
+def processes(folder: Path, count: int) -> None:
+    # With a home of its own, no other server's helper answers.
+    with patch.dict(os.environ, HOME=str(folder / "home")):
+        project = _project(folder)
+        store = _store(folder, project, count)
+        pin = ("add", "Never edit a migration", "--pin")
+        run_inline("learnings", "--workspace", project, *pin, store=store)
+        columns = {"No server": _measure(store, project)}
+        with wire.journal(store):
+            status = Path(f"/proc/{helper.wait_for_one()}/status")
+            columns["With a server"] = _measure(store, project)
+            _add_rules(store, project)
+            columns[f"And {_RULES} rules"] = _measure(store, project)
+            kilobytes = int(status.read_text().partition("VmHWM:")[2].split()[0])
     among = f"{_LEARNINGS:,} learnings and {count:,} other items"
-    heading(
-        f"Hooks among {among} (a bare start: {ms(p50(bare))})", "Hook", "p50", "To a bare start"
-    )
-    for what, took in samples.items():
-        row(what, ms(p50(took)), times(p50(took) / p50(bare)))
-
-    def subagent(number: int) -> float:
-        return hook("subagent-start", session | {"agent_id": str(number)}, speaks=True)
-
-    with ThreadPoolExecutor(_SUBAGENTS) as pool:
-        slowest = max(pool.map(subagent, range(_SUBAGENTS)))
-    what = f"The slowest of {_SUBAGENTS} subagents that start at once, all briefed"
-    row(what, ms(slowest), times(slowest / p50(bare)))
-
-
-def _run(store: str, *words: str) -> None:
-    subprocess.run(launch.command(*words, "--store", store), capture_output=True, check=True)
+    heading(f"Hooks among {among}: p50, and to a bare start", "Hook", *columns)
+    for what in columns["No server"]:
+        row(what, *(column[what] for column in columns.values()))
+    print(f"\nThe helper's peak memory: {kilobytes / 1000:.0f} MB")
