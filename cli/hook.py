@@ -297,8 +297,8 @@ def _parts_with_work(given: "HookInput", location: str | None) -> "list[HookInpu
     for part in parts:
         checkouts.mark_turn(part, files)
     for part in parts:
-        note = silence.read(files, part.session(), checkouts.root_of(part))
-        if checkouts.begins_a_turn(part, files) or not note.answers(part):
+        mark = silence.read(files, part.session(), checkouts.root_of(part))
+        if checkouts.begins_a_turn(part, files) or not mark.answers(part):
             return parts
     return []
 

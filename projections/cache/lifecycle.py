@@ -79,8 +79,10 @@ class Cache:
             with state.transaction():
                 self.check(state)
                 sql = "SELECT seq FROM events ORDER BY seq DESC LIMIT ?"
-                for seq in state.column(sql, checked):
-                    state.event(seq)
+                if newest := set(state.column(sql, checked)):
+                    with state.holding(newest):
+                        for seq in newest:
+                            state.event(seq)  # Raises unless it is as the cache saw it.
             self._lost = []
         # SQLite quotes a garbled schema in its error, which Python may then fail to decode.
         except (*CACHE_FAULTS, OSError, UnicodeDecodeError):

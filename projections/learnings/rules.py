@@ -124,15 +124,20 @@ def made_of(state: State, proposal: Item) -> Item | None:
 
 def of_users(state: State, users: Collection[str], projects: Collection[str] | None) -> list[Item]:
     """Their live rules in these projects or in all: most often said first, and then most lately."""
+    seqs = last_said_by(state, users, projects)
+    return sorted(seqs, key=lambda rule: (times_said(state, rule), seqs[rule]), reverse=True)
+
+
+def last_said_by(
+    state: State, users: Collection[str], projects: Collection[str] | None
+) -> dict[Item, int]:
+    """The same rules, each with the seq at which it was last said."""
     sql = f"""SELECT n, max(accepted, coalesce((SELECT max(seq) FROM quotes WHERE n = rules.n), 0))
               FROM rules CROSS JOIN items USING (n) WHERE accepted AND live AND {_OF_USERS}
               AND (:projects IS NULL OR scope IN (SELECT value FROM json_each(:projects)))"""
     within = None if projects is None else json_list(projects)
     rows = state.run(sql, users=_digests(users), projects=within).fetchall()
-    last_said = {items.at(state, n): seq for n, seq in rows}
-    return sorted(
-        last_said, key=lambda rule: (times_said(state, rule), last_said[rule]), reverse=True
-    )
+    return {items.at(state, n): seq for n, seq in rows}
 
 
 def ever_accepted(state: State, users: Collection[str]) -> list[Item]:

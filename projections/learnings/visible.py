@@ -108,6 +108,11 @@ class Visible:
         """The reader's own, pinned or not: most often said first, and then most lately."""
         return self._showing(rules.of_users(self.state, self.users or (), self.projects))
 
+    def pins_and_rules(self) -> list[Item]:
+        """As `pins` and `rules`, without the cost of putting the rules in order."""
+        own = rules.last_said_by(self.state, self.users or (), self.projects)
+        return [*self.pins(), *self._showing(own)]
+
     def is_own_rule(self, learning: Item) -> bool:
         return rules.is_rule_of(self.state, learning, self.users or ())
 

@@ -16,27 +16,33 @@ _OTHERS = 4
 
 
 def root_of(given: HookInput) -> str:
-    """Empty for a folder that is not on this machine."""
+    """The checkout around the hook's folder, or that folder. Empty if it is not on this machine."""
     folder = folders.find(given.workspace_path)
     return folder.checkout if folder else ""
 
 
 def split(given: HookInput, files: SessionFiles) -> list[HookInput]:
-    """The session's own folder comes first. It keeps all files, as its notes may name any."""
-    own, entered = root_of(given), [_around(each) for each in given.folders]
-    where = {path: _around(path) for path in (*given.files, *(each.path for each in given.edits))}
+    """The input for the session's own folder, and then one for each other checkout.
+
+    The first keeps all the files that were read, since its notes may name any.
+    """
+    entered = [_around(folder) for folder in given.folders]
+    paths = (*given.files, *(edit.path for edit in given.edits))
+    checkout_of = {path: _around(path) for path in paths}
     earlier = _worked_in(given, files) if given.session_id else []
-    others = dict.fromkeys(each for each in (*where.values(), *entered, *earlier) if each)
-    others.pop(own, None)
-    parts = [given._replace(edits=tuple(e for e in given.edits if where[e.path] not in others))]
-    for root in list(others)[:_OTHERS]:
+    own = root_of(given)
+    touched = dict.fromkeys((*checkout_of.values(), *entered, *earlier))
+    others = [root for root in touched if root and root != own]
+    own_edits = tuple(edit for edit in given.edits if checkout_of[edit.path] not in others)
+    parts = [given._replace(edits=own_edits)]
+    for root in others[:_OTHERS]:
         part = given._replace(
             workspace_path=root,
             elsewhere=True,
             reset=False,
             quiet=given.quiet or given.event == "stop",
-            files=tuple(each for each in given.files if where[each] == root),
-            edits=tuple(each for each in given.edits if where[each.path] == root),
+            files=tuple(path for path in given.files if checkout_of[path] == root),
+            edits=tuple(edit for edit in given.edits if checkout_of[edit.path] == root),
             ran=given.ran and root in entered,
             error=given.error if root in entered else "",
         )
@@ -45,34 +51,36 @@ def split(given: HookInput, files: SessionFiles) -> list[HookInput]:
 
 
 def switched_on(parts: list[HookInput], files: SessionFiles) -> list[HookInput]:
-    """None of them if hooks are off in the session's own checkout. May run git."""
+    """The parts whose checkouts have hooks on: none, if the session's own has not. Runs git."""
     from server.checkout.turns import Turns
 
-    off = [each for each in parts if off_switch.is_off(each.workspace_path)]
-    off = parts if parts[0] in off else off
-    for each in off:  # Or a turn that began before the switch would be recorded after it.
-        Turns(files).end(digest(each.session_id), root_of(each))
-    return [each for each in parts if each not in off]
+    off = [part for part in parts if off_switch.is_off(part.workspace_path)]
+    if parts[0] in off:
+        off = parts
+    for part in off:  # Or a turn that began before the switch would be recorded after it.
+        Turns(files).end(digest(part.session_id), root_of(part))
+    return [part for part in parts if part not in off]
 
 
 def _around(path: str) -> str:
+    """The checkout that holds an absolute path. Empty if there is none."""
     found = folders.around(os.path.realpath(path)) if os.path.isabs(path) else None
     return found.checkout if found else ""
 
 
 def _worked_in(given: HookInput, files: SessionFiles) -> list[str]:
-    """A turn's two ends also concern the checkouts that its tools went to."""
+    """At either end of a turn, the checkouts that the session's tools have been to."""
     if given.event not in ("prompt", "stop", "session-end"):
         return []
     from server.checkout.turns import Turns
 
     roots = [os.fsdecode(turn.root) for turn, _ in Turns(files).marked(given.session())]
     roots += silence.visited(files, given.session())
-    return [each for each in roots if _around(each) == each]
+    return [root for root in roots if _around(root) == root]
 
 
 def begins_a_turn(given: HookInput, files: SessionFiles) -> bool:
-    """For a tool's hook, where no prompt has begun one."""
+    """Whether this tool's hook must begin a turn, because no prompt has begun one here."""
     first_sign = given.ran or given.elsewhere or not given.sees_prompts
     if not (given.event == "tool" and first_sign and given.session_id):
         return False
@@ -80,9 +88,9 @@ def begins_a_turn(given: HookInput, files: SessionFiles) -> bool:
 
 
 def mark_turn(given: HookInput, files: SessionFiles) -> None:
-    """Note the time of a call that wrote, which is the only end that a killed session has.
+    """Mark the turn as one that ran a command, and note the time of a call that wrote.
 
-    Only a command makes the turn worth a look.
+    Only a marked turn is worth a look at git, and that time is a killed session's only end.
     """
     if given.session_id and (given.ran or given.edits):
         marker = files.path(digest(given.session_id), root_of(given), "ran")

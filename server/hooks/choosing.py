@@ -18,7 +18,7 @@ from projections.systems.cycle import Ticket
 from server.hooks import files
 from server.hooks.input import tool_of
 from server.hooks.wording import Section
-from server.learnings import standing, trust
+from server.learnings import trust
 from server.learnings.briefing import may_fill_it, open_work
 from server.pipeline.call import Look
 
@@ -48,13 +48,13 @@ def at_start(look: Look) -> list[Section]:
 
 def _most_worth(look: Look) -> list[Item]:
     """The few notes that are most worth knowing before any task is known."""
-    known = {learning.number for learning in standing.every(look.visible).shown}
+    known = {learning.number for learning in look.visible.pins_and_rules()}
     ranked = (
         (item, score)
         for item, score in islice(worth.ranked(look.state, look.place.projects), _READ)
         if item.number not in known
-        and may_fill_it(look.visible, item)
         and not _names_a_file(look.state, item)
+        and may_fill_it(look.visible, item)
     )
     best = list(islice(ranked, _WEIGHED))
     weighed = {item: score * trust.weight(look, item) for item, score in best}
@@ -63,10 +63,10 @@ def _most_worth(look: Look) -> list[Item]:
 
 def _names_a_file(state: State, learning: Item) -> bool:
     """Whether it names or cites a file. Such a note waits until that file is read."""
+    if learnings.files(state, learning) or re.search(_FILE, learnings.text(state, learning)):
+        return True
     code = work.cited(state, learning)
-    cites_one = code and any(citation.kind == "path" for citation in code.cites)
-    named = learnings.files(state, learning) or re.search(_FILE, learnings.text(state, learning))
-    return bool(cites_one or named)
+    return bool(code and any(citation.kind == "path" for citation in code.cites))
 
 
 def on_prompt(look: Look) -> list[Section]:

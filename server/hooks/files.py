@@ -16,17 +16,22 @@ MOST = 3
 
 
 def has_learnings(state: State, place: Workspace) -> bool:
-    return any(items.latest(state, "learning", each, 1) for each in place.projects)
+    return any(items.latest(state, "learning", project, 1) for project in place.projects)
 
 
 def preferences(look: Look) -> tuple[Callable[[Item], float], Callable[[Item], bool]]:
-    """How to weigh a hit, and whether to push it. One that is not pushed takes no other's place."""
+    """Two functions for a search: how much a hit weighs, and whether it may be pushed."""
     allowed = look.visible.pushable
-    return lambda item: trust.weight(look, item) if allowed(item) else 0.0, allowed
+
+    def weigh(learning: Item) -> float:
+        # One that is not pushed must take no other's place.
+        return trust.weight(look, learning) if allowed(learning) else 0.0
+
+    return weigh, allowed
 
 
 def naming(look: Look, files: tuple[str, ...]) -> list[Item]:
-    """The best for each file in turn."""
+    """The few learnings that name these files: each file's best first, then its second best."""
     paths = [path for file in files if (path := path_in(look.place.checkout_path, file))]
     if not (paths and has_learnings(look.state, look.place)):
         return []
@@ -37,6 +42,7 @@ def naming(look: Look, files: tuple[str, ...]) -> list[Item]:
 
 
 def quoting(look: Look, error: str) -> list[Item]:
+    """The learnings that quote this error."""
     if not (error and has_learnings(look.state, look.place)):
         return []
     weigh, allowed = preferences(look)

@@ -24,10 +24,12 @@ class Fork:
         self._ids = given.inherited() if is_due else None
 
     def is_unread(self) -> bool:
+        """Whether the session is a fork whose transcript has not been read yet."""
         return os.path.exists(self._marker)
 
     def inherited(self, state: State) -> list[Item]:
-        found = (items.matching(state, each, ["learning"]) for each in self._ids or ())
+        """The learnings that its transcript shows, if this hook is the one to read it."""
+        found = (items.matching(state, id_, ["learning"]) for id_ in self._ids or ())
         return [matches[0] for matches in found if len(matches) == 1]
 
     def finish(self) -> None:

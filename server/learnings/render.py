@@ -11,7 +11,7 @@ from journal.code.records import Stale
 from journal.line import short_id
 from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, rows
+from projections.learnings import evidence, learnings, rows
 from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from server.refusal import excerpt
@@ -54,21 +54,22 @@ def line(
     `standing_labels` is given for a pin or a rule under a heading that says what it is.
     """
     state, under_own_heading = visible.state, standing_labels is not None
-    shown, id_ = rows.of(state, learning), _id_for_an_agent(learning.id)
+    id_, is_a_pin = _id_for_an_agent(learning.id), is_pinned(state, learning)
     teammate = text_in(state.event(learning.seq).body, "writer")
+    pinned_by = learnings.pinned_by(state, learning) if is_a_pin else ""
     labels = {
         f"from {quoted(teammate, _AUTHOR_CHARACTERS)}": teammate,
-        f"pinned by {quoted(shown.pinned_by, _AUTHOR_CHARACTERS)}": shown.pinned_by,
-        "pinned by the owner": shown.pinned and not (shown.pinned_by or under_own_heading),
+        f"pinned by {quoted(pinned_by, _AUTHOR_CHARACTERS)}": pinned_by,
+        "pinned by the owner": is_a_pin and not (pinned_by or under_own_heading),
         "the user's rule": not under_own_heading and visible.is_own_rule(learning),
-        TASK_ENDINGS["failure"]: shown.outcome == "failure",
-        "DISPUTED": shown.disputed,
-        "repeats a WITHDRAWN learning": shown.original_withdrawn,
+        TASK_ENDINGS["failure"]: learning.tag == "failure",
+        "DISPUTED": evidence.record(state, learning).disputed,
+        "repeats a WITHDRAWN learning": evidence.withdrawn_originals(state, learning),
     }
     about = ", ".join(
         [id_, *(label for label in labels if labels[label]), *(standing_labels or ())]
     )
-    text, is_whole = quoted_as_it_fits(shown.learning, width)
+    text, is_whole = quoted_as_it_fits(learnings.text(state, learning), width)
     rest = "" if is_whole else f" (journal_get {id_} has the rest)"
     return f"- ({about}) {text}{rest}{_warning(learning, stale)}"
 

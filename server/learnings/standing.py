@@ -28,6 +28,8 @@ class Standing:
     """Those past the budget. They come up only when they match."""
     later: int = 0
     """How many more come with the next hook."""
+    _lines: dict[int, str] = field(default_factory=dict, compare=False)
+    """By `n`, the lines that have no warning. Copies share it, as each line is measured twice."""
 
     @property
     def shown(self) -> list[Item]:
@@ -58,6 +60,13 @@ class Standing:
         return showing(self.visible, rules.would_replace(self.visible.state, rule))
 
     def line(self, learning: Item, stale: render.Warnings) -> str:
+        if stale.get(learning.id):
+            return self._rendered(learning, stale)
+        if learning.n not in self._lines:
+            self._lines[learning.n] = self._rendered(learning, {})
+        return self._lines[learning.n]
+
+    def _rendered(self, learning: Item, stale: render.Warnings) -> str:
         labels = [f"said later than {short_id(rule.id)}" for rule in self.said_before(learning)]
         width = limits.STANDING_LINE_BYTES
         while True:
@@ -98,6 +107,11 @@ def every(visible: Visible) -> Standing:
     """All of the reader's pins and rules, whether or not they fit."""
     pins = visible.pins()
     return Standing(visible, pins, [rule for rule in visible.rules() if rule not in pins])
+
+
+def are_all_among(visible: Visible, numbers: Collection[int]) -> bool:
+    """Whether all the reader's pins and rules are among these. It is far quicker than `of`."""
+    return all(learning.n in numbers for learning in visible.pins_and_rules())
 
 
 def _without_repeats(told: Standing) -> Standing:

@@ -9,10 +9,11 @@ import hashlib
 import heapq
 import os
 import zlib
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
+from itertools import accumulate, chain
 from pathlib import Path
 from time import monotonic
 
@@ -36,6 +37,8 @@ _CHECKSUM_BYTES = 4
 
 
 class _Extract(Inversion):
+    """The postings of some learnings, in a form that can be added to."""
+
     reaches: Position = START
     """An event that is no earlier than any of the learnings."""
 
@@ -47,21 +50,49 @@ class _Extract(Inversion):
                 break
         self.reaches = max(self.reaches, state.tip(), key=lambda position: position.seq)
 
+
+class _Saved(msgspec.Struct, frozen=True, gc=False):
+    """An extract as its file holds it. Reading it makes no object for a term's postings."""
+
+    lengths: dict[int, int]
+    reaches: Position
+    terms: list[str]
+    """Sorted."""
+    bounds: list[int]
+    """Where each term's part of `pairs` starts, and where the last one ends."""
+    pairs: memoryview
+
+    @classmethod
+    def of(cls, extract: _Extract) -> "_Saved":
+        terms = sorted(extract.pairs)
+        parts = [extract.pairs[term] for term in terms]
+        bounds = [0, *accumulate(map(len, parts))]
+        return cls(extract.lengths, extract.reaches, terms, bounds, memoryview(b"".join(parts)))
+
+    def unpacked(self, terms: Iterable[str]) -> _Extract:
+        """With the postings of these terms alone."""
+        pairs = {}
+        for term in terms:
+            at = bisect_left(self.terms, term)
+            if self.terms[at : at + 1] == [term]:
+                pairs[term] = bytearray(self.pairs[self.bounds[at] : self.bounds[at + 1]])
+        return _Extract(self.lengths, pairs, self.reaches)
+
     def lacks(self, live: list[int]) -> list[int]:
-        """Those of these learnings that it does not hold yet."""
+        """Those of these learnings that it does not hold."""
         return [n for n in live if n not in self.lengths]
 
 
-def _read(path: Path, state: State) -> _Extract:
+def _read(path: Path, state: State) -> _Saved:
     """The extract in this file. It is an empty one, unless the file is valid and of this log."""
     with suppress(OSError, msgspec.DecodeError):
         data = memoryview(path.read_bytes())
         checksum, content = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
         if checksum == _checksum(path, content):
-            extract = msgspec.msgpack.decode(content, type=_Extract)
-            if state.log.holds(extract.reaches):
-                return extract
-    return _Extract()
+            saved = msgspec.msgpack.decode(content, type=_Saved)
+            if state.log.holds(saved.reaches):
+                return saved
+    return _Saved.of(_Extract())
 
 
 def _checksum(path: Path, data: bytes | memoryview) -> bytes:
@@ -69,7 +100,7 @@ def _checksum(path: Path, data: bytes | memoryview) -> bytes:
     return zlib.crc32(data, zlib.crc32(path.name.encode())).to_bytes(_CHECKSUM_BYTES)
 
 
-def _save_a_batch(path: Path, state: State, live: list[int]) -> _Extract:
+def _save_a_batch(path: Path, state: State, live: list[int]) -> _Saved:
     """Add some of the missing learnings to the file, and return its extract. Raises `OSError`."""
     # The draft is made before any text is read. A redaction meanwhile takes it away with the
     # folder, so what was read before the redaction is never written after it.
@@ -78,18 +109,20 @@ def _save_a_batch(path: Path, state: State, live: list[int]) -> _Extract:
     with disk.opened(draft, os.O_WRONLY | os.O_CREAT):
         pass
     start = monotonic()
-    extract = _read(path, state)
+    saved = _read(path, state)
+    extract = saved.unpacked(saved.terms)
     now = monotonic()
     # A large file is slow to read and write again, so it takes larger batches.
     seconds = max(_BATCH_SECONDS, 4 * (now - start))
-    extract.extend(state, extract.lacks(live), deadline=now + seconds)
-    data = msgspec.msgpack.encode(extract)
+    extract.extend(state, saved.lacks(live), deadline=now + seconds)
+    saved = _Saved.of(extract)
+    data = msgspec.msgpack.encode(saved)
     with draft.open("r+b") as file:
         file.writelines([_checksum(path, data), data])
     draft.replace(path)
     for abandoned in path.parent.glob(f"{path.name}.*"):
         abandoned.unlink(missing_ok=True)
-    return extract
+    return saved
 
 
 def _worth_saving(state: State, ns: list[int]) -> bool:
@@ -105,17 +138,15 @@ def _live(state: State, project: str) -> list[int]:
     return state.column(sql, project)
 
 
-def _brought_up_to_date(
-    state: State, cache_folder: Path, project: str, live: list[int]
-) -> _Extract:
+def _brought_up_to_date(state: State, cache_folder: Path, project: str, live: list[int]) -> _Saved:
     """A project's extract, after saving to it what is worth saving of its `live` learnings."""
     name = hashlib.sha256(project.encode()).hexdigest()[:24]
     path = layout.folder_for(cache_folder, state) / f"learnings-{name}"
-    extract = _read(path, state)
+    saved = _read(path, state)
     with suppress(OSError):  # The rest is analysed in memory.
-        while _worth_saving(state, extract.lacks(live)):
-            extract = _save_a_batch(path, state, live)
-    return extract
+        while _worth_saving(state, saved.lacks(live)):
+            saved = _save_a_batch(path, state, live)
+    return saved
 
 
 def refresh(state: State, cache_folder: Path) -> None:
@@ -129,20 +160,20 @@ class Learnings:
     """The learnings that show to a reader in some projects: a `bm25.Corpus`."""
 
     def __init__(self, state: State, cache_folder: Path | None, visible: Visible) -> None:
-        self._extracts: list[_Extract] = []
+        self._saved: list[_Saved] = []
+        self._unsaved = _Extract()
         self._lengths: dict[int, int] = {}
         self._counts_by_forms: dict[Forms, dict[int, int]] = {}
         unseen = visible.not_showing
         for project in dict.fromkeys(visible.projects or ()):
-            if live := _live(state, project):
-                extract = (
-                    _brought_up_to_date(state, cache_folder, project, live)
-                    if cache_folder
-                    else _Extract()
-                )
-                extract.extend(state, extract.lacks(live))
-                self._extracts.append(extract)
-                self._lengths.update({n: extract.lengths[n] for n in live if n not in unseen})
+            live = _live(state, project)
+            saved = _Saved.of(_Extract())
+            if live and cache_folder:
+                saved = _brought_up_to_date(state, cache_folder, project, live)
+                self._saved.append(saved)
+            self._unsaved.extend(state, saved.lacks(live))
+            lengths = saved.lengths | self._unsaved.lengths
+            self._lengths.update({n: lengths[n] for n in live if n not in unseen})
         self.size = len(self._lengths)
         self.length = sum(self._lengths.values())
 
@@ -151,13 +182,14 @@ class Learnings:
 
     def terms(self) -> Iterator[str]:
         """Every term in the extracts, where those of hidden learnings may be too."""
-        return chain.from_iterable(extract.pairs for extract in self._extracts)
+        return chain(self._unsaved.pairs, *(saved.terms for saved in self._saved))
 
     def _counts(self, forms: Forms) -> dict[int, int]:
         """For each learning that holds any of the forms, its count of the first that it holds."""
         if forms not in self._counts_by_forms:
+            extracts = [self._unsaved, *(saved.unpacked(forms) for saved in self._saved)]
             # In reverse, so that an earlier form's count overwrites a later one's.
-            stored = (extract.postings(term) for term in forms[::-1] for extract in self._extracts)
+            stored = (extract.postings(term) for term in forms[::-1] for extract in extracts)
             pairs = chain.from_iterable(zip(ns, counts, strict=True) for ns, counts in stored)
             self._counts_by_forms[forms] = {n: count for n, count in pairs if n in self._lengths}
         return self._counts_by_forms[forms]

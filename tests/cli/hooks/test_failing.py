@@ -120,7 +120,7 @@ from cli import hook
 allowance.GRACE_SECONDS = 120
 keep = kept_edits.keep
 kept_edits.keep = lambda *args: time.sleep(0.6) or keep(*args)
-command._HookRun.observe = lambda *args: time.sleep(120)
+command.HookRun.observe = lambda *args: time.sleep(120)
 hook.Hook().run(sys.argv[1:])
 """
     done = subprocess.run(
@@ -203,7 +203,7 @@ def test_a_session_without_its_pins_is_told_once_and_through_the_agent_if_need_b
 
 @pytest.mark.leaves_damage
 def test_a_pin_is_not_shown_while_its_redaction_cannot_be_applied(fire, store, run, monkeypatch):
-    monkeypatch.setattr("cli.undo.redact._secret", lambda: "migration")
+    monkeypatch.setattr("cli.undo.redact._read_secret", lambda: "migration")
     monkeypatch.setattr(mask, "finish", Mock(side_effect=WriteFailed("No space left.")))
     run("redact", "--yes", code=None)
     assert holding(store / "log", "migration")
