@@ -1,4 +1,4 @@
-"""The learnings that quote an error's code or its message. Importing this loads no numpy.
+"""The learnings that quote an error's code or message, or name its test. This loads no numpy.
 
 Sharing words with an error is not enough: a failing test's output is full of the project's words.
 """
@@ -7,9 +7,11 @@ import builtins
 import errno
 import re
 from difflib import SequenceMatcher
+from itertools import islice
 
+from projections import items
 from projections.learnings import learnings
-from projections.search import asking, bm25, choosing
+from projections.search import asking, bm25, choosing, naming
 from projections.search.bm25 import Corpus
 from projections.search.results import Hit
 from projections.search.text import chatter, lookalikes, scripts, terms
@@ -24,13 +26,29 @@ _CODE = (
 )
 _MAY_BE_ERRNO = r"(?:\b(code|getaddrinfo) )?\b(E[A-Z_]{3,})\b"
 _BETWEEN_CLAUSES = r"[:;,.!](?:\s|$)|\s-+\s|[()\[\]]"
+_FAILING_TEST = (
+    r"--- FAIL: (\w+)"  # Go
+    r"|^(?:FAILED|ERROR) \S+::(\w+)"  # pytest
+    r"|::(\w+)(?:\[.*\])? (?:FAILED|ERROR)\b"  # pytest -v
+    r"|^(?:FAIL|ERROR): (\w+) \("  # unittest
+    r"|^test (?:\w+::)*(\w+) \.\.\. FAILED"  # Rust
+    r"|> (\w+)(?:\(.*\))? FAILED"  # Gradle
+    r"|^\[ERROR\] +(?:\w+\.)*(\w+)\b.*<<< (?:FAILURE|ERROR)"  # Maven
+    r"|^Failed (?:\w+\.)*(\w+) \["  # .NET
+    r"|^\[ +FAILED +\] \w+\.(\w+)"  # GoogleTest
+)
+_SEVERAL_WORDS = r"[^\W_]_+[^\W_]|[a-z][A-Z]"
+_FAILING_TESTS = 8
 _SHARE_OF_A_CLAUSE = 0.6
 _LONG_QUOTE = 5
 """This many words in a row are a quotation, however long the message."""
 
 
 def quoting(state: State, output: str, corpus: Corpus) -> list[Hit]:
-    """The learnings that quote a line of this output, best first and one for each text."""
+    """The learnings that quote a line of this output, best first and one for each text.
+
+    Those that name a test which it reports as failed come before the others.
+    """
     output = output[:_OUTPUT_CHARACTERS]
     causes = lookalikes.causes(output)
     hits: dict[int | None, Hit] = {}
@@ -39,7 +57,19 @@ def quoting(state: State, output: str, corpus: Corpus) -> list[Hit]:
             text = learnings.text(state, hit.item)[:_LEARNING_CHARACTERS]
             if _quotes(text, line) and not lookalikes.has_another_cause(causes, text):
                 hits.setdefault(hit.item.number, hit)
+    best = max((hit.score for hit in hits.values()), default=0.0)
+    for test in _failing_tests(output):
+        for n in islice(naming.identifier(state, test, corpus), _CANDIDATES_A_LINE):
+            learning = items.at(state, n)
+            hits[learning.number] = Hit(learning, best + 1)
     return sorted(hits.values(), key=lambda hit: -hit.score)
+
+
+def _failing_tests(output: str) -> list[str]:
+    """The names of the tests that it reports as failed, less those that are a single word."""
+    reports = (re.search(_FAILING_TEST, line.strip()) for line in output.splitlines())
+    names = dict.fromkeys("".join(report.groups("")) for report in reports if report)
+    return [name for name in names if re.search(_SEVERAL_WORDS, name)][:_FAILING_TESTS]
 
 
 def _candidates(state: State, line: str, corpus: Corpus) -> list[Hit]:

@@ -119,6 +119,31 @@ def test_piped_output_brings_only_a_learning_that_quotes_its_error(
     assert bool(answer("tool", ran(output, project))) == brings
 
 
+@pytest.mark.parametrize(
+    ("test", "failed", "passed"),
+    [
+        ("TestResume_AfterMergingMain", "--- FAIL: {} (0.52s)", "--- PASS: {} (0.52s)"),
+        ("TestResume_AfterMergingMain", "    --- FAIL: {}/squash (0.1s)", "=== RUN   {}"),
+        ("test_resumes", "FAILED tests/a.py::Cart::{}[2] - assert 1", "PASSED tests/a.py::{}"),
+        ("test_resumes", "tests/a.py::{}[a b] FAILED [ 50%]", "tests/a.py::{} PASSED [ 50%]"),
+        ("test_resumes", "FAIL: {} (shop.Cart)", "{} (shop.Cart) ... ok"),
+        ("resumes_twice", "test cart::tests::{} ... FAILED", "test cart::tests::{} ... ok"),
+        ("resumesTwice", "CartTest > {}() FAILED", "CartTest > {}() PASSED"),
+        ("resumesTwice", "[ERROR] a.CartTest.{} -- Time elapsed: 1 s <<< FAILURE!", "[INFO] {}"),
+        ("ResumesTwice", "  Failed Shop.CartTests.{} [12 ms]", "  Passed Shop.CartTests.{} [1 ms]"),
+        ("ResumesTwice", "[  FAILED  ] Cart.{} (0 ms)", "[       OK ] Cart.{} (0 ms)"),
+    ],
+)
+def test_a_learning_that_names_a_test_comes_when_that_test_fails(
+    answer, agent, project, test, failed, passed
+):
+    lesson = f"{test} is flaky: run it again before you debug it"
+    agent.remember(lesson, workspace_path=str(project))
+    others = [passed.format(test), failed.format(f"{test}Again")]
+    assert answer("tool", ran("\n".join(others), project)) is None
+    assert lesson in str(answer("tool", ran(failed.format(test), project)))
+
+
 def test_output_with_no_error_in_it_is_not_searched_for(answer, agent, project, monkeypatch):
     agent.remember(LOCKED, workspace_path=str(project))
     monkeypatch.delattr(Searcher, "_among_learnings")
