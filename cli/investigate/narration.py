@@ -143,7 +143,6 @@ def _say_step(step: Step, began: str, *, names_its_caller: bool, full: bool) -> 
     if step.kind == "briefing" and step.shown and not full:
         listed = [item for item in step.shown if item.status != "live"]
         folded = f"shown {counted(len(step.shown), 'item')} (--full lists them)"
-        details.pop("warned", None)
     about = listing(
         _time(step.ts, began),
         step.tool if step.kind in _NAMES_ITS_TOOL else step.id,

@@ -65,7 +65,7 @@ def test_a_tie_corrects_what_was_inferred(store, agent, new_agent, run):
     assert reached(run, pool) == {first: False}
     assert reached(run, cents) == {second: False}
     assert [step["kind"] for step in run("why", second, "--json").json["steps"]] == [
-        "briefing",
+        "tool",
         "opened",
     ]
 
