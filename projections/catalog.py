@@ -57,8 +57,11 @@ def noun(item: Item) -> str:
 
 def groups() -> dict[str, tuple[str, ...]]:
     """The kinds, by what `journal search --kind` calls them."""
-    names = {name: kind.group or name for name, kind in KINDS.items()}
-    return {group: tuple(k for k in names if names[k] == group) for group in names.values()}
+    by_group: dict[str, tuple[str, ...]] = {}
+    for name, kind in KINDS.items():
+        group = kind.group or name
+        by_group[group] = (*by_group.get(group, ()), name)
+    return by_group
 
 
 def summary(state: State, item: Item) -> str:
@@ -92,6 +95,7 @@ def details(state: State, item: Item) -> Details:
     }
     if item.source:
         frame["imported_from"] = item.source
+    # The frame's keys come first, and its values win.
     return frame | KINDS[item.kind].details(state, item) | frame
 
 
@@ -108,7 +112,7 @@ def _imported(state: State, fact: ItemImported, origin: Origin) -> None:
 
 
 def _appliers() -> dict[type[Fact], list[Apply]]:
-    """Where several systems apply one fact, they do so in the order of `SYSTEMS`."""
+    """The appliers of each fact. Where several systems have one, in the order of `SYSTEMS`."""
     found: dict[type[Fact], list[Apply]] = defaultdict(list)
     found[TicketReverted] = found[TicketRestored] = [_withdraw_or_restore]
     found[ItemImported] = [_imported]

@@ -88,6 +88,7 @@ def add(
     number: int | None = None,
     previous: int | None = None,
 ) -> int:
+    """Add a live item, and return its `n`."""
     cursor = state.db.execute(
         "INSERT INTO items VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, ?, NULL)",
         (kind, id_, origin.seq, origin.ts, origin.ticket, scope, tag, number, previous,
@@ -97,7 +98,7 @@ def add(
 
 
 def set_live(state: State, n: int, live: bool, seq: int) -> bool:
-    """Returns whether that changed anything."""
+    """Show or hide an item. Returns whether that changed anything."""
     sql = "UPDATE items SET live = :live, changed = :seq WHERE n = :n AND live != :live"
     return state.run(sql, live=live, seq=seq, n=n).rowcount > 0
 
@@ -116,6 +117,7 @@ def first(state: State, clauses: str, *values: object) -> Item | None:
 
 
 def at(state: State, n: int) -> Item:
+    """The item with this `n`, which must be there."""
     item = first(state, "WHERE n = ?", n)
     if item is None:
         raise StaleCache(f"The cache has lost item {n}. Run `journal replay`.")
@@ -189,6 +191,8 @@ def numbers_made(
 
 
 def every_name(state: State) -> frozenset[str]:
-    """The names that callers have chosen, which stay in the log's heads for good."""
-    """This scans, so it is for the rare call with a name that looks like a secret."""
+    """The names that callers have chosen, which stay in the log's heads for good.
+
+    This scans, so it is for the rare call with a name that looks like a secret.
+    """
     return frozenset(name for (name,) in state.run(_EVERY_NAME))

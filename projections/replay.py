@@ -58,7 +58,7 @@ def apply(state: State, events: Iterable[Event]) -> int:
 
 
 def apply_facts(state: State, event: Event, facts: Iterable[Fact]) -> None:
-    """Without moving the state's tip, which `mark` does once the event has its place."""
+    """Apply these facts of an event. The state's tip stays until `mark` moves it."""
     head = event.head
     origin = Origin(event, head.seq, head.ts, head.ticket)
     for fact in facts:
@@ -73,6 +73,7 @@ def apply_facts(state: State, event: Event, facts: Iterable[Fact]) -> None:
 
 
 def mark(state: State, events: list[Event]) -> None:
+    """Note where events lie whose facts were applied, now that they are in the log."""
     state.db.executemany(_ADD_EVENT, map(_row, events))
     _move_tip(state, events[-1])
 
@@ -82,6 +83,7 @@ def _row(event: Event) -> tuple[int, int, int, str | None]:
 
 
 def known_facts(event: Event) -> list[Fact]:
+    """The event's facts. Raises `UpgradeNeeded` if one is from a later release."""
     head = event.head
     if head.v > FORMAT:
         raise UpgradeNeeded(head.seq, f"format {head.v}")
@@ -101,7 +103,7 @@ def _move_tip(state: State, last: Event | None) -> None:
 
 
 def digest(state: State) -> str:
-    """Of the logical state: the same on any machine, and unmoved by calls that change nothing."""
+    """A hash of the logical state: the same on any machine, and after calls that change nothing."""
     running = sha256()
     encode = msgspec.json.Encoder().encode
     for query in _DIGESTED:

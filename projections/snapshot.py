@@ -61,7 +61,7 @@ def snapshot(
 def warnings(state: State, problem: JournalError | None) -> list[str]:
     found = [f"{problem} This answer covers events up to {state.tip().seq}."] if problem else []
     if not problem:
-        found += [incidents.rewind_warning(each) for each in incidents.lost(state)]
+        found += [incidents.rewind_warning(checkpoint) for checkpoint in incidents.lost(state)]
     if orphans := incidents.orphans(state):
         seqs = ", ".join(str(seq) for seq, _ in orphans[:10])
         found.append(f"{len(orphans)} facts were skipped as their subject is lost (seq {seqs}).")

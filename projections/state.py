@@ -71,7 +71,7 @@ class State:
         return Position(*row) if row else START
 
     def inside_batch(self) -> bool:
-        """A large batch, once it is whole in the log, is applied in several transactions."""
+        """Whether the tip lies inside a batch. A large one is applied in several transactions."""
         return bool(self.value("SELECT more FROM checkpoint"))
 
     def now(self) -> str:
@@ -85,6 +85,7 @@ class State:
         return seq in self.staged or self.one("SELECT 1 FROM events WHERE seq = ?", seq) is not None
 
     def event(self, seq: int) -> Event:
+        """The event with this seq, read from the log and checked. Raises `StaleCache`."""
         if seq in self.staged:
             return self.staged[seq]
         if self._read is None:
@@ -99,7 +100,7 @@ class State:
 
     @contextmanager
     def reading_once(self) -> Iterator[None]:
-        """For a short stretch that writes nothing, and asks for the same events many times."""
+        """Keep each event that is read meanwhile. For a short stretch that writes nothing."""
         self._read = {}
         try:
             yield
@@ -136,6 +137,7 @@ class State:
             self.staged = {}
 
     def _masked(self, seq: int, found: str) -> bool:
+        """Whether a redaction announces that the event's body now has the digest `found`."""
         sql = "SELECT 1 FROM redactions WHERE target = ? AND sum = ?"
         if self.one(sql, seq, found) or (seq, found) in self._masked_later:
             return True
@@ -163,14 +165,14 @@ def args_of(event: Event) -> dict[str, Any]:
 
 
 def text_in(fields: dict[str, Any], key: str) -> str:
-    """A body promises no shape, so whatever is not text reads as none."""
+    """The text under a key. A body promises no shape, so anything else reads as empty."""
     value = fields.get(key)
     return value if isinstance(value, str) else ""
 
 
 def texts_in(fields: dict[str, Any], key: str) -> list[str]:
     value = fields.get(key)
-    return [each for each in value if isinstance(each, str)] if isinstance(value, list) else []
+    return [text for text in value if isinstance(text, str)] if isinstance(value, list) else []
 
 
 def marks(values: Sequence[object]) -> str:
@@ -179,5 +181,5 @@ def marks(values: Sequence[object]) -> str:
 
 
 def json_list(values: Iterable[int] | Iterable[str]) -> str:
-    """For SQL's json_each, which takes any number of values. In order, they share pages."""
+    """The values for SQL's json_each, which takes any number. Sorted, so that they share pages."""
     return msgspec.json.encode(sorted(values)).decode()

@@ -18,6 +18,8 @@ from projections import replay
 OLDEST_SQLITE = (3, 34)
 _PREFIX = f"state-{replay.VERSION}-"
 _SIDE_FILES = ("-wal", "-shm")
+_DATABASE, _SHM = 0, 2
+"""Their places among a state's three files."""
 _BUILDING = "PRAGMA cache_size = -48000;"
 _DRAFTING = "PRAGMA synchronous = NORMAL; PRAGMA journal_mode = WAL;"
 
@@ -122,7 +124,10 @@ def publish(db: sqlite3.Connection, draft: Path) -> Path:
 
 
 def _was_cut(stat: os.stat_result, before: int = 0) -> bool:
-    """SQLite would read zeros past the cut. The database and `-shm` only grow, by whole pages."""
+    """Whether a file was cut short, past which SQLite would read zeros.
+
+    The database and its `-shm` only grow, and by whole pages.
+    """
     # A new `-shm` is 3 bytes long for a moment.
     return stat.st_size < before or (stat.st_size > 3 and stat.st_size % 4096 > 0)
 
@@ -133,7 +138,7 @@ class SharedFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._names = [f"{path}{suffix}" for suffix in ("", *_SIDE_FILES)]
-        for name in (self._names[0], self._names[-1]):
+        for name in (self._names[_DATABASE], self._names[_SHM]):
             with suppress(FileNotFoundError):
                 if _was_cut(os.stat(name)):
                     raise sqlite3.DatabaseError("A file of the state was cut.")
@@ -149,6 +154,7 @@ class SharedFile:
             raise
 
     def intact(self) -> bool:
+        """Whether its files are still the ones that it opened, and none was cut."""
         # Windows keeps a rebuild from deleting the old file while we have it open.
         if sys.platform == "win32" and newest(self.path.parent) != self.path:
             return False
@@ -156,8 +162,9 @@ class SharedFile:
             now = [os.stat(name) for name in self._names]
         except OSError:
             return False
-        same = all(a.st_ino == b.st_ino for a, b in zip(now, self._seen, strict=True))
-        if not same or any(_was_cut(now[at], self._seen[at].st_size) for at in (0, -1)):
+        if any(new.st_ino != old.st_ino for new, old in zip(now, self._seen, strict=True)):
+            return False
+        if any(_was_cut(now[at], self._seen[at].st_size) for at in (_DATABASE, _SHM)):
             return False
         self._seen = now
         return True
@@ -165,7 +172,7 @@ class SharedFile:
     def close(self) -> None:
         with suppress(OSError):
             # SQLite maps this file, and touching a mapping past its file's end kills the process.
-            if os.stat(self._names[-1]).st_size < self._seen[-1].st_size:
-                os.truncate(self._names[-1], self._seen[-1].st_size)
+            if os.stat(self._names[_SHM]).st_size < self._seen[_SHM].st_size:
+                os.truncate(self._names[_SHM], self._seen[_SHM].st_size)
         with suppress(sqlite3.Error):
             self.db.close()

@@ -26,24 +26,24 @@ class Leftover(NamedTuple):
 
 
 def find(cache_root: Path, own: Path | None) -> list[Leftover]:
-    paths = [each for each in _inside(cache_root) if each != own and _CACHE.match(each.name)]
-    paths += [each for each in (_inside(own) if own else []) if _OTHER_VERSION.match(each.name)]
+    paths = [path for path in _inside(cache_root) if path != own and _CACHE.match(path.name)]
+    paths += [path for path in (_inside(own) if own else []) if _OTHER_VERSION.match(path.name)]
     found = []
     for path in paths:
         with suppress(OSError):
             below = (Path(parent, name) for parent, _, names in os.walk(path) for name in names)
-            stats = [each.lstat() for each in (path, *below)]
+            stats = [file.lstat() for file in (path, *below)]
             size = sum(stat.st_size for stat in stats)
             found.append(Leftover(path, size, max(stat.st_mtime for stat in stats)))
     return found
 
 
 def remove_idle(own: Path) -> None:
-    for each in find(own.parent, own):
-        if time.time() - each.written > KEPT_DAYS * 86_400:
-            shutil.rmtree(each.path, ignore_errors=True)
+    for leftover in find(own.parent, own):
+        if time.time() - leftover.written > KEPT_DAYS * 86_400:
+            shutil.rmtree(leftover.path, ignore_errors=True)
             with suppress(OSError):
-                each.path.unlink()
+                leftover.path.unlink()
 
 
 def _inside(folder: Path) -> list[Path]:

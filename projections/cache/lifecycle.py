@@ -45,9 +45,11 @@ class Cache:
         self._state: State | None = None
         self._file: SharedFile | None = None
         self._rejected: Path | None = None
+        """The file that was last found faulty, and is not opened again."""
         self._lost: list[Position] = []
         self._busy: LockBusy | None = None
         self._fell_back: float | None = None
+        """When a private state took the place of the shared one, which is tried again later."""
         self._patience = _SHARE_AGAIN_SECONDS
         self._share_again = False
         self.on_close: Callable[[], None] = lambda: None
@@ -191,6 +193,7 @@ class Cache:
         return self._state
 
     def _fill(self, state: State, settled: int | None, progress: Progress | None) -> State:
+        """Replay into a new state up to the seq `settled`, or with None to the log's end."""
         follow(state, past(settled), progress)
         with state.transaction(writing=True):
             incidents.note_lost(state, self._lost)
@@ -259,4 +262,5 @@ def backlog(state: State, tip: Position) -> Iterator[Event]:
 
 
 def past(seq: int | None) -> Callable[[Event], bool]:
+    """An `until` for `follow`, which stops after this seq. With None it never stops."""
     return lambda event: seq is not None and event.head.seq > seq

@@ -21,13 +21,14 @@ def void_caches(cache_folder: Path, state: State) -> None:
     mark = f"purged-{last}-{state.event(last).hash[:16]}"
     if (cache_folder / mark).exists():
         return
-    others = (each for each in cache_folder.parent.iterdir() if each != cache_folder)
+    others = (path for path in cache_folder.parent.iterdir() if path != cache_folder)
     void = [
-        *(each for each in others if not (each / mark).exists()),
+        *(path for path in others if not (path / mark).exists()),
         # A state holds no text, and is rebuilt by the release that it belongs to.
-        *(each for each in cache_folder.iterdir() if not _is_state_or_lock(each)),
+        *(path for path in cache_folder.iterdir() if not _is_state_or_lock(path)),
     ]
-    if all([_remove(each) for each in void]):  # noqa: C419 - one that stays must not spare the rest
+    removed = [_remove(path) for path in void]  # One that stays must not spare the rest.
+    if all(removed):
         with suppress(OSError), disk.opened(cache_folder / mark, os.O_WRONLY | os.O_CREAT):
             pass
 

@@ -70,9 +70,9 @@ def lacks(state: State, seen: Position) -> bool:
 
 def note_lost(state: State, checkpoints: list[Position]) -> None:
     """Keep those that the log, as this state has read it, really lacks."""
-    for each in set(checkpoints):
-        if lacks(state, each):
-            state.run("INSERT INTO lost VALUES (?, ?)", each.seq, each.hash)
+    for checkpoint in set(checkpoints):
+        if lacks(state, checkpoint):
+            state.run("INSERT INTO lost VALUES (?, ?)", checkpoint.seq, checkpoint.hash)
 
 
 def rewound_from(state: State) -> int:

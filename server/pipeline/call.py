@@ -56,31 +56,31 @@ class Client:
     projects: set[str] = field(default_factory=set)
     """Those in which it has held a ticket."""
     first_seq: int | None = None
-    """Of its first event."""
+    """The seq of its first event."""
     identity: Identity | None = None
     """For a caller that is not this process's own user."""
     place: Workspace | None = None
-    """The last that it named."""
+    """The workspace that it named last."""
     agents_shell: bool = False
     """An agent is running a command that is otherwise a person's."""
 
     def role_in(self, command_role: Role) -> Role:
-        """An agent that runs a person's command has no more rights than with its tools."""
+        """Its role in a command. An agent's shell has no more rights than that agent's tools."""
         return "agent" if self.agents_shell and command_role != "sync" else command_role
 
     def connection(self, other_tickets: Sequence[str] | None = ()) -> Connection | None:
-        """For asking what it has been shown. None before its first event."""
+        """The client as a viewer, for asking what it was shown. None before its first event."""
         return Connection(self.actor, self.first_seq, other_tickets) if self.first_seq else None
 
 
 def visible_to(role: Role, users: tuple[str, ...], state: State, place: Workspace) -> Visible:
-    """A caller that names no project sees them all."""
+    """What a caller sees from a workspace. One that names no project sees them all."""
     projects = place.projects if place.project else None
     return Visible(state, projects, users, by_a_person=role == "person")
 
 
 def actor_for(role: Role, identity: Identity, state: State, place: Workspace) -> Actor:
-    """For a command that works something out before it makes its call."""
+    """The caller as the policy knows it, for a command that prepares before its call."""
     return Actor(role, visible_to(role, identity.names(state), state, place), place)
 
 
@@ -105,7 +105,7 @@ class Look:
 
     @cached_property
     def stale(self) -> Staleness:
-        """A call that names no workspace is checked against its client's last."""
+        """Checks learnings against the checkout that the client named last."""
         return Staleness(self.state, self.client.place or self.place)
 
 
@@ -132,7 +132,7 @@ class Call(Generic[Observed]):
 
     @property
     def visible(self) -> Visible:
-        """As of now: `decide` and `present` are given different states."""
+        """What the caller sees now. It is not kept, as the state changes before `present`."""
         return visible_to(self.role, self.users, self.state, self.place)
 
     @property
@@ -179,13 +179,15 @@ class Decision(Generic[Result]):
     """For `present`: what the rule found, and the state cannot tell afterwards."""
 
     def __add__(self, other: "Decision") -> Self:
-        """With the facts and notes of another rule."""
+        """This decision, with the facts and notes of another."""
         return replace(self, facts=[*self.facts, *other.facts], notes=[*self.notes, *other.notes])
 
     def all(self, kind: type[F]) -> list[F]:
+        """Its facts of one type."""
         return [fact for fact in self.facts if isinstance(fact, kind)]
 
     def the(self, kind: type[F]) -> F:
+        """Its first fact of a type, which it must have."""
         return self.all(kind)[0]
 
 
@@ -208,14 +210,17 @@ class NothingToRecord(Exception):
 
 
 def take_input(look: Look, args: object) -> Any:
+    """The default `observe`, which passes on what the command brought."""
     return look.input
 
 
 def no_change(call: Call, args: object) -> Decision:
+    """The default `decide`."""
     return Decision()
 
 
 def show_result(call: Call, args: object, decision: Decision[Any]) -> View:
+    """The default `present`, which gives the decision's result as JSON."""
     return View(msgspec.to_builtins(decision.result) or {})
 
 

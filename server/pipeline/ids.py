@@ -17,8 +17,8 @@ def find_all(
     for id_ in dict.fromkeys([given, given.lower()]):
         found = items.matching(state, id_, kinds)
         if len(id_) < shortest:
-            found = [each for each in found if each.id == id_]
-        if len(ids := sorted({each.id for each in found})) > 1:
+            found = [item for item in found if item.id == id_]
+        if len(ids := sorted({item.id for item in found})) > 1:
             listed = ", ".join(map(quoting.named, ids))
             raise Refusal("ambiguous", f"Several ids start so: {listed}. Give more of it.")
         if found:
@@ -29,11 +29,12 @@ def find_all(
 def find(
     state: State, given: str, *kinds: str, shortest: int = items.PREFIX_CHARACTERS
 ) -> Item | None:
+    """The first of `find_all`."""
     return next(iter(find_all(state, given, *kinds, shortest=shortest)), None)
 
 
 def find_live(state: State, given: str, kind: str) -> Item | None:
-    """For a caller to whom a hidden item, or an id that starts several, is no item."""
+    """The live item that an id means. None also if it is hidden, or the id starts several."""
     try:
         found = items.find_live(state, kind, given) or find(state, given, kind)
     except Refusal:

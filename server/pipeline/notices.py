@@ -14,7 +14,9 @@ from projections.shown import withdrawals
 from projections.shown.withdrawals import Audience
 from projections.state import State, text_in
 from projections.systems import cycle
+from projections.systems.cycle import Ticket
 from server.callers import shell
+from server.pipeline import ticketing
 from server.pipeline.call import Call, visible_to
 from server.text import quoting
 
@@ -33,67 +35,89 @@ class Notices:
 
 
 def for_call(call: Call, named: str | None) -> Notices:
-    """`named` is the call's ticket if the caller said that it works under it."""
+    """What an MCP client is owed. `named` is the ticket that it said it works under, if any."""
     state, client = call.state, call.client
-    held = [t for id_ in client.tickets if (t := cycle.ticket(state, id_)) and t.is_open]
-    own = cycle.ticket(state, named) if named else None
-    # Agents that share a connection are told apart by their tickets.
-    tickets = [own] if own and own.is_open else [t for t in held if t.id == call.ticket]
-    tickets = tickets or (held if len(held) == 1 else [])
-    audience = Audience(client.actor, tickets, client.connection([each.id for each in held]))
+    held = ticketing.held(call)
+    connection = client.connection([ticket.id for ticket in held])
+    audience = Audience(client.actor, _callers_tickets(call, named, held), connection)
     # A call that names no workspace is taken to be in its client's last.
     visible = visible_to(call.role, call.users, state, client.place or call.place)
     return _due(visible, audience, [client.actor] if len(held) < 2 else [])
 
 
+def _callers_tickets(call: Call, named: str | None, held: list[Ticket]) -> list[Ticket]:
+    """The ticket of the agent that is calling, which tells it from others on its connection."""
+    own = cycle.ticket(call.state, named) if named else None
+    if own and own.is_open:
+        return [own]
+    if len(held) == 1:
+        return held
+    return [ticket for ticket in held if ticket.id == call.ticket]
+
+
 def for_session(visible: Visible, session: str, inherited: Sequence[Item] = ()) -> Notices:
+    """What an agent session is owed. It counts as having been shown what it `inherited`."""
     audience = withdrawals.of_session(visible.state, session, inherited)
-    return _due(visible, audience, {each.actor for each in audience.tickets})
+    return _due(visible, audience, {ticket.actor for ticket in audience.tickets})
 
 
 def _due(visible: Visible, audience: Audience, own_actors: Collection[str]) -> Notices:
+    """The first notices that it is owed. It is not told of what `own_actors` did themselves."""
     state = visible.state
-    by_event: dict[tuple[int, str], list[Item]] = defaultdict(list)
-    for each in withdrawals.owed(visible, audience):
-        if seq := visible.hidden_at(each):
-            status = visible.status(each)
-            if not _is_own_doing(state.event(seq).head, status, audience, own_actors):
-                by_event[seq, status].append(each)
-    texts, ids = [], []
+    texts: list[str] = []
+    ids: list[str] = []
     corrections: list[Item] = []
-    for (seq, status), hidden in sorted(by_event.items())[:_NOTICES]:
-        ids += (named := [each.id for each in hidden[:_IDS]])
+    for (seq, status), hidden in sorted(_withdrawn(visible, audience, own_actors).items())[
+        :_NOTICES
+    ]:
+        named = [learning.id for learning in hidden[:_IDS]]
+        ids += named
         # It may have been found by a search of every project.
         reader = visible if hidden[0] in visible else visible.in_projects(None)
-        newer = reader.correction(hidden[0])
-        corrections += filter(None, [newer])
-        own = all(each.ticket in audience.names for each in hidden)
+        if newer := reader.correction(hidden[0]):
+            corrections.append(newer)
+        own = all(learning.ticket in audience.names for learning in hidden)
         # A correction's reason is as private as its text.
         reason = state.text(seq, "reason") if newer or status != "superseded" else ""
         texts.append(_text(state, named, _how(state, status, seq), reason, newer, own=own))
-    for each in withdrawals.restored(visible, audience)[: _NOTICES - len(texts)]:
-        said = quoting.quoted(learnings.text(state, each), _CORRECTION_CHARACTERS)
-        texts.append(f"Restored: learning {quoting.named(each.id)} holds again: {said}")
-        corrections.append(each)  # The record that it was shown ends the notice.
+    for learning in withdrawals.restored(visible, audience)[: _NOTICES - len(texts)]:
+        text = quoting.quoted(learnings.text(state, learning), _CORRECTION_CHARACTERS)
+        texts.append(f"Restored: learning {quoting.named(learning.id)} holds again: {text}")
+        corrections.append(learning)  # The record that it was shown ends the notice.
     if not ids:
         return Notices(tuple(texts), (), tuple(corrections))
     # Mark only the ticket as told, so that other agents on its connection still get the notice.
-    alone = bool(own_actors) or not audience.tickets
-    to = audience.names if alone else audience.names[1:]
-    return Notices(tuple(texts), (WithdrawalTold(tuple(ids), to),), tuple(corrections))
+    is_alone = bool(own_actors) or not audience.tickets
+    told = audience.names if is_alone else audience.names[1:]
+    return Notices(tuple(texts), (WithdrawalTold(tuple(ids), told),), tuple(corrections))
+
+
+def _withdrawn(
+    visible: Visible, audience: Audience, own_actors: Collection[str]
+) -> dict[tuple[int, str], list[Item]]:
+    """The learnings that others withdrew, by the seq of the event that did so and their status."""
+    by_event: dict[tuple[int, str], list[Item]] = defaultdict(list)
+    for learning in withdrawals.owed(visible, audience):
+        if seq := visible.hidden_at(learning):
+            status = visible.status(learning)
+            if not _is_own_doing(visible.state.event(seq).head, status, audience, own_actors):
+                by_event[seq, status].append(learning)
+    return by_event
 
 
 def _is_own_doing(head: Head, status: str, audience: Audience, actors: Collection[str]) -> bool:
+    """Whether the audience itself made the event that withdrew a learning."""
     if status == "superseded" and head.ticket:
         if head.ticket in audience.names:
             return True
         # Two tickets that were open at once are two agents, even on one connection.
-        if any(each.is_open and each.opened < head.seq for each in audience.tickets):
+        if any(ticket.is_open and ticket.opened < head.seq for ticket in audience.tickets):
             return False
     return head.actor in actors
 
 
 def _how(state: State, status: str, seq: int) -> str:
+    """The status, with who brought it about where that is known: "forgotten by a person", say."""
     body = state.event(seq).body
     if teammate := text_in(body, "writer") or text_in(body, "user"):
         return f"{status} by {quoting.quoted(teammate, _NAME_CHARACTERS)}"
@@ -113,6 +137,6 @@ def _text(
     if reason:
         text += f" Reason: {quoting.quoted(reason, _REASON_CHARACTERS)}."
     if newer:
-        said = quoting.quoted(learnings.text(state, newer), _CORRECTION_CHARACTERS)
-        text += f" The correction is {quoting.named(newer.id)}: {said}"
+        correction = quoting.quoted(learnings.text(state, newer), _CORRECTION_CHARACTERS)
+        text += f" The correction is {quoting.named(newer.id)}: {correction}"
     return text

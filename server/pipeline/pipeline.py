@@ -22,6 +22,7 @@ from projections.search.lazy import LazyIndex
 from projections.state import CACHE_FAULTS, StaleCache, State
 from server.arguments.screening import Screening
 from server.callers import identity
+from server.callers.identity import Identity
 from server.pipeline import replies, steps, ticketing
 from server.pipeline.call import (
     Call,
@@ -55,7 +56,7 @@ class Settings:
     screen_secrets: bool = True
     lock_seconds: float = limits.LOCK_SECONDS
     commit_index: bool = False
-    """For a process that lives long enough to see a commit through."""
+    """Have the search index committed in the background. For a process that lives long enough."""
     clock: Callable[[], datetime] = lambda: datetime.now(UTC)
     new_uuid: Callable[[], UUID] = uuid4
     semantic_model: str | None = None
@@ -77,11 +78,12 @@ class Pipeline:
         self._background = Background(self.index)
 
     def call(self, client: Client, command: Command[Any], given: Any, input_: Any = None) -> Reply:
+        """Check the arguments, and run the command. `input_` is handed to it and not journalled."""
         request = admit(client, command, given, self.screening())
         return self.run(client, replace(request, input=input_))
 
     def screening(self) -> Screening:
-        """For one call."""
+        """A new screening, which is good for one call."""
         return Screening(screen=self.settings.screen_secrets, stored_names=self._stored_names)
 
     def _stored_names(self) -> frozenset[str]:
@@ -90,8 +92,9 @@ class Pipeline:
         return frozenset()
 
     def run(self, client: Client, request: Request) -> Reply:
+        """Run an admitted request. A refusal or a fault comes back as a failed reply."""
         try:
-            if user := (client.identity or self.identity).user:
+            if user := self._identity_of(client).user:
                 request.body["user"] = user
             answer = self._on_a_valid_cache(lambda: self._attempt(client, request))
         except NothingToRecord:
@@ -153,7 +156,10 @@ class Pipeline:
         self.store.log.close()
 
     def _on_a_valid_cache(self, work: Callable[[], T]) -> T:
-        """A cache's fault comes before the append, so the work can be done again on a rebuild."""
+        """Do the work, and again on a rebuilt cache if this one proves faulty.
+
+        That is safe, because a cache's fault comes before the append.
+        """
         for _ in range(_REBUILDS):
             try:
                 return work()
@@ -162,15 +168,16 @@ class Pipeline:
         return work()
 
     def _attempt(self, client: Client, request: Request) -> View | Refusal:
+        """Observe, and then decide and record under the lock."""
         command, observed = request.command, request.input
         request = replace(request)  # A refusal found here must not outlast this attempt.
         try:
-            looks = command.observe is not take_input or request.workspace_path
-            if looks and not request.refusal:
+            has_a_look = command.observe is not take_input or request.workspace_path
+            if has_a_look and not request.refusal:
                 state = self.recorder.current()
                 observed = self._observe(state, client, request)
                 if request.quick and request.workspace_path:
-                    locate(request, client.identity or self.identity, state)
+                    locate(request, self._identity_of(client), state)
             with self.recorder.writing() as state:
                 self.settings.on_locked()
                 return self._record(self._call(state, client, request, observed), request)
@@ -182,15 +189,15 @@ class Pipeline:
             return self._unrecorded(client, request, blocked)
 
     def _observe(self, state: State, client: Client, request: Request) -> Any:
-        """A refusal is kept in the request, to be recorded under the lock."""
+        """Find the project and run `observe`. A refusal is kept in the request, to be recorded."""
         if request.workspace_path:
-            locate(request, client.identity or self.identity, state, quick=request.quick)
+            locate(request, self._identity_of(client), state, quick=request.quick)
         if request.place.project:
             client.place = request.place
         if request.refusal:
             return None
         searcher = cache(partial(self.index.searcher, state))
-        role, users = self._who(state, client, request)
+        role, users = self._role_and_users(state, client, request)
         look = Look(state, client, request.place, self.store, searcher, request.input, role, users)
         request.stale = look.stale.found
         with state.transaction():
@@ -201,7 +208,8 @@ class Pipeline:
                 return None
 
     def _call(self, state: State, client: Client, request: Request, observed: Any) -> Call[Any]:
-        settings, (role, users) = self.settings, self._who(state, client, request)
+        settings = self.settings
+        role, users = self._role_and_users(state, client, request)
         return Call(
             state,
             client,
@@ -215,10 +223,16 @@ class Pipeline:
             users=users,
         )
 
-    def _who(self, state: State, client: Client, request: Request) -> tuple[Role, tuple[str, ...]]:
-        return client.role_in(request.command.role), (client.identity or self.identity).names(state)
+    def _role_and_users(
+        self, state: State, client: Client, request: Request
+    ) -> tuple[Role, tuple[str, ...]]:
+        return client.role_in(request.command.role), self._identity_of(client).names(state)
+
+    def _identity_of(self, client: Client) -> Identity:
+        return client.identity or self.identity
 
     def _record(self, call: Call[Any], request: Request) -> View | Refusal:
+        """Under the lock: decide, apply, present and append. If a step fails, that is the event."""
         state, client, recorder = call.state, call.client, self.recorder
         try:
             call, notes = steps.attached(call, request)
@@ -231,11 +245,12 @@ class Pipeline:
             drafts = steps.drafts(decided, request, decision + Decision(due.facts))
             recorder.stage(state, list(drafts), call.now)
             view = steps.present(decided, request, decision, [*due.texts, *notes])
-            view = replace(view, shown=[*view.shown, *due.corrections]) if due.texts else view
+            if due.texts:
+                view = replace(view, shown=[*view.shown, *due.corrections])
             if facts := steps.showing(view):
                 recorder.amend(state, facts, steps.body_with_warnings(request, decision, view))
-            holds = ticketing.takes_up_its_ticket(decision)
-            kept = ticketing.still_held(decided) if holds else client.tickets
+            takes_up_a_ticket = ticketing.takes_up_its_ticket(decision)
+            tickets = ticketing.still_held(decided) if takes_up_a_ticket else client.tickets
         except Exception as error:
             refusal = steps.as_refusal(error)
             recorder.unstage(state)
@@ -243,15 +258,16 @@ class Pipeline:
             recorder.commit(state)
             return refusal
         recorder.commit(state)
-        client.tickets, client.library = kept, decision.library or client.library
+        client.tickets = tickets
+        client.library = decision.library or client.library
         seq = max(state.staged)
         client.first_seq = min(client.first_seq or seq, seq)  # A log can be rolled back.
-        if holds:
+        if takes_up_a_ticket:
             client.projects.add(call.place.project)
         return view
 
     def _unrecorded(self, client: Client, request: Request, why: JournalError) -> View | Refusal:
-        """A read, when the log cannot be written."""
+        """Answer a read with no event, when the log cannot be written."""
         state = self.recorder.readable()
         call = self._call(state, client, request, self._observe(state, client, request))
         with state.transaction():

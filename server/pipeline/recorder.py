@@ -30,19 +30,25 @@ _WORTH_LEAVING_THE_LOCK = 40
 
 
 class Recorder:
+    """A store's log together with its cache, kept in step."""
+
     def __init__(self, store: Store, seconds: float) -> None:
+        """`seconds` is how long to wait for the lock."""
         self.store = store
         self.cache = Cache(store, seconds=seconds)
         self._unmasked: WriteFailed | None = None
+        """Why an announced redaction could not be applied, while that is so."""
         self.warnings: list[str] = []
         """What was found wrong with the log and put right, until a reply has told of it."""
         self._last_draft = Draft("", "", "ok", b"")
         self._newest = START
         """The last event that this process wrote."""
         self._compared: State | None = None
+        """The state that is known to hold `_newest`, or to have been warned about."""
         self.warns_of_loss = False
         """Set where `warnings` are sure to be shown, since a lost log is warned of only once."""
         self._remembered: State | None = None
+        """The state whose log has been put among the known logs."""
 
     def current(self) -> State:
         """The state with every answered call in it. Takes the lock only if it must."""
@@ -51,7 +57,7 @@ class Recorder:
             if self.store.log.final:
                 self._catch_up_unlocked(state)
             else:
-                with self.writing() as state:
+                with self.writing() as state:  # Entering it catches up.
                     pass
         return state
 
@@ -67,13 +73,16 @@ class Recorder:
 
     @contextmanager
     def writing(self) -> Iterator[State]:
-        """The lock, and the state as of the log's last event. `commit` at most once inside."""
-        longest = _WORTH_LEAVING_THE_LOCK
+        """Take the lock, and give the state as of the log's last event. `commit` once at most."""
+        most_under_the_lock = _WORTH_LEAVING_THE_LOCK
         # Each further turn has applied a backlog or recorded an incident, so this ends.
         while True:
             state = self.cache.state()
             with self.cache.locked():
-                if not (self.store.log.final and self._is_behind(state, longest)):
+                leaves_the_lock = self.store.log.final and self._is_behind(
+                    state, most_under_the_lock
+                )
+                if not leaves_the_lock:
                     with state.transaction(writing=True):
                         try:
                             if self._made_ready(state):
@@ -83,18 +92,21 @@ class Recorder:
                             state.staged = {}
                     continue
             self._catch_up_unlocked(state)
-            longest = _EVENTS_UNDER_THE_LOCK
+            most_under_the_lock = _EVENTS_UNDER_THE_LOCK
 
     def _made_ready(self, state: State) -> bool:
+        """Catch up and recover. False if that takes another turn with the lock."""
         if not self._catch_up(state):
             return False
         self._finish_redaction(state)
         return not self._record_incidents(state)
 
     def _is_behind(self, state: State, events: int) -> bool:
+        """Whether the log has more than so many events that the state lacks."""
         return any(islice(self.store.log.lines(state.tip()), events, None))
 
     def _catch_up_unlocked(self, state: State) -> None:
+        """Apply the whole backlog without the lock, on a log whose events are final."""
         while True:
             before = state.tip()
             try:
@@ -108,7 +120,7 @@ class Recorder:
         self._finish_redaction(state)
 
     def _catch_up(self, state: State) -> bool:
-        """Returns whether it reached the end."""
+        """Apply a turn's worth of the backlog. Returns whether that reached the log's end."""
         log = self.store.log
         events = backlog(state, self.cache.check(state))
         try:
@@ -129,7 +141,10 @@ class Recorder:
         return count < _EVENTS_UNDER_THE_LOCK
 
     def _finish_redaction(self, state: State) -> None:
-        """With the state caught up. Raises `StaleCache` to have the caches purged."""
+        """Mask what a redaction announced and left. The state must have caught up.
+
+        Raises `StaleCache` to have the caches purged.
+        """
         last = incidents.last_redaction(state)
         if not last:
             return
@@ -150,17 +165,20 @@ class Recorder:
         lost = incidents.lost(state) or self._lost_with_its_cache(state)
         if not (torn or lost):
             return False
-        facts = [*torn, *(self._keep_as_evidence(each) for each in lost)]
+        facts = [*torn, *(self._keep_as_evidence(checkpoint) for checkpoint in lost)]
         draft = Draft("journal", "recover", "ok", encode_body({}), facts)
         self.stage(state, [draft], datetime.now(UTC))
         self.commit(state)
-        self.warnings += [incidents.rewind_warning(each) for each in lost]
+        self.warnings += [incidents.rewind_warning(checkpoint) for checkpoint in lost]
         if lost and not self.warns_of_loss:  # A hook or a sync would drop it unseen.
             known_logs.keep_warning(self.store, self.warnings[-1])
         return True
 
     def _lost_with_its_cache(self, state: State) -> list[Position]:
-        """When a whole store is swapped for an older one, only this process knows what it held."""
+        """This process's last event, if the log has lost it and nobody has recorded that.
+
+        When a whole store is swapped for an older one, only this process knows what it held.
+        """
         if state is self._compared or not incidents.lacks(state, self._newest):
             self._compared = state
         elif incidents.rewound_from(state) < self._newest.seq:
@@ -171,6 +189,7 @@ class Recorder:
         return []
 
     def _keep_as_evidence(self, checkpoint: Position) -> LogRewound:
+        """Put a lost checkpoint in quarantine/, and return the fact that records the loss."""
         name = f"checkpoint-{checkpoint.seq}-{checkpoint.hash[:8]}.json"
         content = json.dumps({"seq": checkpoint.seq, "hash": checkpoint.hash}).encode()
         try:
@@ -205,6 +224,7 @@ class Recorder:
             replay.apply_facts(state, event, facts)
 
     def unstage(self, state: State) -> None:
+        """Undo what was staged, and stay in a transaction."""
         if state.staged:
             state.staged = {}
             state.db.rollback()
@@ -230,7 +250,10 @@ class Recorder:
         self._remember_log(state)
 
     def _remember_log(self, state: State) -> None:
-        """Once for each state: another log in the store would have made this one stale."""
+        """Note which log this store has, so that its loss is noticed.
+
+        Once for each state is enough: another log in the store would have made this state stale.
+        """
         if state is not self._remembered:
             self._remembered = state
             if self.warns_of_loss and (warning := known_logs.warn_once(self.store)):

@@ -24,6 +24,8 @@ _ENCODER = msgspec.json.Encoder()
 
 @dataclass(frozen=True)
 class Reply:
+    """A call's answer: `blocks` of text for an agent, and the parts of them for a command."""
+
     blocks: list[str]
     payload: Payload
     notes: list[str]
@@ -42,6 +44,7 @@ class Reply:
 
 
 def _json(payload: Any) -> str:
+    """The payload as JSON in which nothing can act on its reader."""
     try:
         text = _ENCODER.encode(payload).decode()
         # JSON has escaped the control characters already, so in ASCII only these two are left.
@@ -52,11 +55,14 @@ def _json(payload: Any) -> str:
 
 
 def size(payload: Any) -> int:
+    """Its bytes in a reply."""
     return len(_json(payload).encode())
 
 
 def success(payload: Payload, notes: list[str], apart: bool = False) -> Reply:
-    whole, notes = notes, _within_room(notes)
+    """The payload with its notes. With `apart`, the notes go in a block of their own."""
+    all_notes = notes
+    notes = _within_room(all_notes)
     if isinstance(payload, dict):
         blocks = [_json(payload | {"notes": notes} if notes else payload)]
     elif isinstance(payload, str) and not apart:
@@ -65,18 +71,19 @@ def success(payload: Payload, notes: list[str], apart: bool = False) -> Reply:
         # A text that stands apart is the caller's own, given back as it came.
         text = payload if isinstance(payload, str) else _json(payload)
         blocks = [text, escaped("\n".join(notes))] if notes else [text]
-    return Reply(list(map(well_formed, blocks)), payload, whole)
+    return Reply(list(map(well_formed, blocks)), payload, all_notes)
 
 
 def _within_room(notes: list[str]) -> list[str]:
+    """The notes, fewer and shorter if they must be."""
     room = _ROOM_FOR_NOTES - _ROOM_FOR_THE_TICKET
     if size(notes) <= room:
         return notes
     if (more := len(notes) - _MOST_NOTES) > 0:
         notes = [*notes[:_MOST_NOTES], f"{more} more notes are left out."]
     # The widest that fits. At the narrowest, this many notes fit whatever they hold.
-    fitting = ([_cut(note, width) for note in notes] for width in _NOTE_WIDTHS)
-    return next(each for each in fitting if size(each) <= room)
+    shortened = ([_cut(note, width) for note in notes] for width in _NOTE_WIDTHS)
+    return next(cut for cut in shortened if size(cut) <= room)
 
 
 def failure(code: str, message: str, notes: list[str]) -> Reply:
@@ -119,24 +126,30 @@ def fit(
 
 
 def _shorten(value: Any, texts: Collection[str], width: int) -> bool:
-    if isinstance(value, list):
-        return sum(_shorten(each, texts, width) for each in value) > 0
+    """Cut the values under the keys in `texts`, in place and at any depth. Returns if any was."""
     changed = False
-    for key, each in value.items() if isinstance(value, dict) else ():
-        if key in texts:
-            value[key] = _cut(each, width)
-            changed |= value[key] != each
-        else:
-            changed |= _shorten(each, texts, width)
+    if isinstance(value, list):
+        for member in value:
+            changed |= _shorten(member, texts, width)
+    elif isinstance(value, dict):
+        for key, member in value.items():
+            if key in texts:
+                value[key] = _cut(member, width)
+                changed |= value[key] != member
+            else:
+                changed |= _shorten(member, texts, width)
     return changed
 
 
 def _cut(value: Any, width: int) -> Any:
+    """A text's start, or a list's last few members with each of them cut."""
     if isinstance(value, list):
-        return [_cut(each, width) for each in value[-max(3, width // 20) :]]
-    return f"{value[: width - 1]}…" if isinstance(value, str) and len(value) > width else value
+        return [_cut(member, width) for member in value[-max(3, width // 20) :]]
+    if isinstance(value, str) and len(value) > width:
+        return f"{value[: width - 1]}…"
+    return value
 
 
 def nothing_found(results: Results, what: str) -> list[str]:
-    """An empty search says what it searched."""
+    """For a search with no hits, a note that says what was searched."""
     return [] if results.hits else [f"Nothing matched among the {results.searched} {what}."]

@@ -21,7 +21,7 @@ _NOWHERE = Workspace("", "")
 
 @dataclass
 class Request:
-    """It has no `args` if they were refused. It is journalled all the same, with `body`."""
+    """A call as it was admitted. If its arguments were refused, it is journalled without `args`."""
 
     command: Command[Any]
     args: Any = None
@@ -32,6 +32,7 @@ class Request:
     """Observe without asking git for the project, and find it fully only before recording."""
     place: Workspace = _NOWHERE
     body: dict[str, Any] = field(default_factory=dict)
+    """The event's body, so far."""
     notes: list[str] = field(default_factory=list)
     stale: dict[str, list[Stale]] = field(default_factory=dict)
 
@@ -41,14 +42,18 @@ class Request:
 
 
 def admit(client: Client, command: Command[Any], given: Any, screening: Screening) -> Request:
-    """`given` is the arguments as sent, or the refusal of a transport that could not read them."""
+    """Check, screen and read a call's arguments.
+
+    `given` is the arguments as sent, or the refusal of a transport that could not read them.
+    """
     request = Request(command)
     coercion = Coercion(screening)
     try:
         if isinstance(given, Refusal):
             raise given
         given = malformed.unwrapped(given, shape_of(command.arguments).fields)
-        request.body["args"] = clean = screening.admit(given)
+        clean = screening.admit(given)
+        request.body["args"] = clean  # What the event holds if they cannot be read.
         args = coercion.read_call(clean, command.arguments)
         request.args = args
         request.body["args"] = msgspec.to_builtins(args)

@@ -23,7 +23,7 @@ _WEIGHT = 0.5
 
 
 class Staleness:
-    """For one call, outside the lock. Its time starts at the first learning with citations."""
+    """One call's checks, made outside the lock. They share a time limit, from the first one on."""
 
     def __init__(self, state: State, place: Workspace, seconds: float | None = None) -> None:
         self._state, self._place = state, place
@@ -32,22 +32,24 @@ class Staleness:
         """By id, for each learning that was checked."""
 
     def of(self, learning: Item) -> list[Stale]:
+        """The learning's citations that no longer hold."""
         if learning.id not in self.found and (code := self._cited(learning)):
             stale = screened(self._checker.stale(code))
             self.found[learning.id] = msgspec.convert(stale, list[Stale])
         return self.found.get(learning.id, [])
 
     def check(self, shown: Iterable[Item]) -> None:
-        """So that `present` finds the answers in `call.stale`."""
-        for each in shown:
-            self.of(each)
+        """Check these now, so that `present` finds the answers in `call.stale`."""
+        for learning in shown:
+            self.of(learning)
 
     def weigh(self, learning: Item) -> float:
+        """The factor for its score in a search, which is lower if it is stale."""
         code = self._cited(learning)
         return _WEIGHT if code and self._checker.is_stale(code) else 1.0
 
     def _cited(self, learning: Item) -> Code | None:
-        """A global learning, or another project's, cites files that were never in this checkout."""
+        """Its citations, if it has any and they are of this checkout's project."""
         ours = learning.kind == "learning" and learning.scope in self._place.linked
         code = work.cited(self._state, learning) if ours and self._in_checkout else None
         return code if code and code.cites else None
@@ -64,15 +66,18 @@ class Staleness:
 
 
 def in_checkout(place: Workspace) -> bool:
+    """Whether the workspace is a git checkout on this machine."""
     return bool(place.root) and os.path.lexists(os.path.join(place.root, ".git"))
 
 
 def screened(value: object) -> Any:
-    """As JSON values for a body. A name can hold a secret, or bytes that are not UTF-8."""
+    """A record of code as JSON values, its names free of secrets and of broken UTF-8."""
 
     def clean(part: Any) -> Any:
         if isinstance(part, dict):
-            return {key: each if key == "lines" else clean(each) for key, each in part.items()}
+            return {
+                key: member if key == "lines" else clean(member) for key, member in part.items()
+            }
         if isinstance(part, list | tuple):
             return list(map(clean, part))
         if isinstance(part, str):

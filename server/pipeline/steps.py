@@ -25,6 +25,8 @@ _log = logging.getLogger("journal")
 
 
 class Fault(Refusal):
+    """A bug of ours, as the caller is told of it."""
+
     outcome: CallOutcome = "error"
 
     def __init__(self, error: Exception) -> None:
@@ -37,13 +39,14 @@ class Fault(Refusal):
 
 
 def as_refusal(error: Exception) -> Refusal:
-    """What a rule raised, unless the fault is the store's or there is no call."""
+    """What a step raised, as a refusal to record. What cannot be recorded is raised again."""
     if isinstance(error, (JournalError, NothingToRecord, *CACHE_FAULTS)):
         raise error
     return error if isinstance(error, Refusal) else Fault(error)
 
 
 def attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
+    """The call with the ticket that it goes under, and notes on that choice."""
     if request.args is None:
         return replace(call, ticket=ticketing.of_refused_call(call)), []
     if not isinstance(request.args, UnderTicket):
@@ -55,10 +58,13 @@ def attached(call: Call[Any], request: Request) -> tuple[Call[Any], list[str]]:
 
 
 def decide(call: Call[Any], request: Request) -> tuple[Call[Any], Decision[Any]]:
+    """Run the command's `decide`. Returns the call, under any ticket that it chose, too."""
     if request.refusal:
         raise request.refusal
     decision = permitted(call, request.command.decide(call, request.args))
-    return replace(call, ticket=decision.ticket) if decision.ticket else call, decision
+    if decision.ticket:
+        call = replace(call, ticket=decision.ticket)
+    return call, decision
 
 
 def permitted(call: Call[Any], decision: Decision[Any]) -> Decision[Any]:
@@ -77,13 +83,14 @@ def permitted(call: Call[Any], decision: Decision[Any]) -> Decision[Any]:
 
 
 def notices_due(call: Call[Any], request: Request) -> Notices:
-    """For an MCP client. A hook words its own."""
+    """The notices of withdrawn learnings that a tool's reply owes. A hook words its own."""
     if not isinstance(request.command, Tool):
         return Notices()
     return notices.for_call(call, call.ticket if ticketing.names_its_own(request.args) else None)
 
 
 def present(call: Call[Any], request: Request, decision: Decision, notes: list[str]) -> View:
+    """Run the command's `present`, and add every step's notes and the call's ticket."""
     view = request.command.present(call, request.args, decision)
     payload = view.payload
     notes = [*notes, *(view.search.notes if view.search else ()), *decision.notes, *view.notes]
@@ -96,6 +103,7 @@ def present(call: Call[Any], request: Request, decision: Decision, notes: list[s
 
 
 def drafts(call: Call[Any], request: Request, decision: Decision) -> Iterator[Draft]:
+    """The decision's events: any rows of a batch, and then the call's own."""
     own = Row(
         [*request.place.facts, *decision.facts], {**request.body, **decision.body}, call.ticket
     )
@@ -108,18 +116,21 @@ def drafts(call: Call[Any], request: Request, decision: Decision) -> Iterator[Dr
 
 
 def body_with_warnings(request: Request, decision: Decision, view: View) -> bytes | None:
-    shown = (each.id for each in view.shown if each.kind == "learning")
+    """The event's body with what was stale in the learnings shown. None if nothing was."""
+    shown = (item.id for item in view.shown if item.kind == "learning")
     warned = {id_: request.stale[id_] for id_ in shown if request.stale.get(id_)}
     return encode_body({**request.body, **decision.body, STALE_KEY: warned}) if warned else None
 
 
 def refused(call: Call[Any], request: Request, refusal: Refusal) -> Draft:
+    """The event of a call that failed."""
     body = encode_body(request.body | {"code": refusal.code, "error": str(refusal)})
     ticket = refusal.ticket or call.ticket
     return Draft(call.client.actor, request.command.name, refusal.outcome, body, ticket=ticket)
 
 
 def showing(view: View) -> list[Fact]:
+    """The fact that records what a reply showed, if it showed or searched anything."""
     as_of = view.search.as_of if view.search else None
     refs = list(dict.fromkeys(item.ref for item in view.shown))
     return [ItemsShown(refs, as_of, view.credit)] if refs or as_of is not None else []

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from journal import limits
 from journal.facts.cycle import BudgetSpent, ResearchSkipped, TicketOpened, TicketResumed
 from projections.items import Item
 from projections.state import State
@@ -13,7 +14,6 @@ from server.pipeline.call import Call, Decision, Look
 from server.refusal import Refusal, excerpt
 from server.text import quoting
 
-_BYTES_A_TOKEN = 4
 _TICKETS_LISTED = 8
 
 
@@ -38,14 +38,17 @@ class InWorkspace(Arguments, kw_only=True, frozen=True):
 
 
 def names_its_own(args: Arguments) -> bool:
+    """Whether the arguments name a ticket that the caller works under."""
     return bool(getattr(args, "reasoning_ticket_id", None)) and not isinstance(args, AboutTicket)
 
 
 def takes_up_its_ticket(decision: Decision[Any]) -> bool:
+    """Whether the decision opens or resumes a ticket."""
     return any(isinstance(fact, TicketOpened | TicketResumed) for fact in decision.facts)
 
 
 def named_ticket(call: Call, id_: str) -> Ticket:
+    """The ticket with this id, or this start of one. Raises `Refusal` if there is none."""
     if ticket := cycle.ticket(call.state, id_):
         return ticket
     found = ids.find(call.state, id_, "ticket")
@@ -65,7 +68,7 @@ def named_ticket(call: Call, id_: str) -> Ticket:
 
 
 def own_ticket(call: Call, id_: str) -> Ticket:
-    """A ticket of the call's project. A person on the command line names no project."""
+    """As `named_ticket`, but it must be of the call's project, if the call names one."""
     ticket = named_ticket(call, id_)
     place = call.place
     if (
@@ -85,17 +88,21 @@ def own_ticket(call: Call, id_: str) -> Ticket:
 def held(call: Call | Look) -> list[Ticket]:
     """The open tickets that this client opened or resumed, oldest first."""
     tickets = (cycle.ticket(call.state, id_) for id_ in call.client.tickets)
-    return [each for each in tickets if each and each.is_open]
+    return [ticket for ticket in tickets if ticket and ticket.is_open]
 
 
 def still_held(call: Call) -> list[str]:
-    """The client's tickets, with the call's. Closed ones never open again, so they are let go."""
+    """The ids of the client's tickets and the call's. Closed ones are let go."""
     tickets = (cycle.ticket(call.state, id_) for id_ in call.client.tickets)
-    unclosed = [each.id for each in tickets if each and not each.closed]
+    unclosed = [ticket.id for ticket in tickets if ticket and not ticket.closed]
     return list(dict.fromkeys(filter(None, [*unclosed, call.ticket])))
 
 
 def attach(call: Call, named: str | None, continued: Item | None, *, writes: bool) -> Decision:
+    """Choose the ticket that a call goes under, or say in a note why it has none.
+
+    That is the one it names, else that of the session or plan it continues, else its client's.
+    """
     if named is not None:
         ticket = named_ticket(call, named)
         if writes:
@@ -118,7 +125,7 @@ def attach(call: Call, named: str | None, continued: Item | None, *, writes: boo
 
 
 def attach_in_project(call: Call, named: str | None) -> Decision:
-    """For a write that names its project, and needs no ticket."""
+    """As `attach`, for a write that names its project and may go without a ticket."""
     if named is not None:
         ticket = own_ticket(call, named)
         need_open(ticket)
@@ -139,12 +146,13 @@ def likely_in_project(look: Look, named: str | None) -> Ticket | None:
 
 
 def _held_in_project(call: Call | Look) -> list[Ticket]:
-    ours = [each for each in held(call) if each.project in call.place.linked]
-    return [each for each in ours if each.checkout == call.place.checkout] or ours
+    """The client's open tickets in this checkout, or else anywhere in the project."""
+    ours = [ticket for ticket in held(call) if ticket.project in call.place.linked]
+    return [ticket for ticket in ours if ticket.checkout == call.place.checkout] or ours
 
 
 def of_refused_call(call: Call) -> str | None:
-    """So that the ticket's story shows the failed attempt."""
+    """The client's one open ticket, so that its story shows the failed attempt."""
     own = held(call)
     return own[0].id if len(own) == 1 else None
 
@@ -155,9 +163,11 @@ def researched_by(call: Call, named: str | None) -> Decision:
         return attach(call, named, None, writes=False)
     checkout = call.place.checkout
     own = held(call)
-    mine = [each for each in own if each.checkout == checkout]
-    waiting = sorted((each for each in mine if not each.researched), key=lambda each: each.opened)
-    candidates = waiting[:1] or mine or cycle.open_in_checkout(call.state, checkout, 2)
+    here = [ticket for ticket in own if ticket.checkout == checkout]
+    waiting = sorted(
+        (ticket for ticket in here if not ticket.researched), key=lambda ticket: ticket.opened
+    )
+    candidates = waiting[:1] or here or cycle.open_in_checkout(call.state, checkout, 2)
     if len(candidates) == 1:
         return Decision(ticket=candidates[0].id)
     if candidates:
@@ -176,7 +186,7 @@ def researched_by(call: Call, named: str | None) -> Decision:
 
 
 def _undecided(candidates: list[Ticket]) -> Decision:
-    listed = ", ".join(each.id for each in candidates[-_TICKETS_LISTED:])
+    listed = ", ".join(ticket.id for ticket in candidates[-_TICKETS_LISTED:])
     return _unattached(
         f", because you have {len(candidates)} open: {listed}. Pass reasoning_ticket_id to choose."
     )
@@ -187,6 +197,7 @@ def _unattached(why: str) -> Decision:
 
 
 def need_open(ticket: Ticket) -> None:
+    """Raise `Refusal` unless the ticket is open."""
     if not ticket.is_open:
         restore = "restore_reasoning_transaction to bring it back, or " if ticket.reverted else ""
         raise Refusal(
@@ -218,7 +229,7 @@ def thinking(call: Call, *texts: str | None) -> Decision:
     ticket = cycle.ticket(call.state, call.ticket)
     if ticket is None:
         return Decision()
-    tokens = -(-sum(len(text.encode()) for text in texts if text) // _BYTES_A_TOKEN)
+    tokens = limits.tokens("".join(filter(None, texts)))
     notes = []
     if ticket.budget is not None and ticket.spent + tokens > ticket.budget:
         notes.append(

@@ -33,7 +33,9 @@ def build(worker: Worker, menu: Menu, sender_of: Callable[[Context], Sender]) ->
 
     async def list_prompts(context: Context, _: object) -> types.ListPromptsResult:
         offered = sender_of(context).menu.prompts.values()
-        listed = [types.Prompt(name=each.name, description=each.description) for each in offered]
+        listed = [
+            types.Prompt(name=prompt.name, description=prompt.description) for prompt in offered
+        ]
         return types.ListPromptsResult(prompts=listed)
 
     async def get_prompt(

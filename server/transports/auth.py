@@ -72,7 +72,7 @@ class Accounts:
     def __init__(self, tokens: Tokens, *, exposed: bool, rate: int) -> None:
         """`exposed` is whether anything but this machine's own programs may reach the server."""
         known = tokens.every()
-        if exposed and all(each.revoked for each in known):
+        if exposed and all(token.revoked for token in known):
             raise JournalError(
                 "Serving beyond this machine needs a token, and this store has none. Run "
                 "`journal tokens create NAME` with the same --store first."

@@ -88,7 +88,7 @@ class _OnceAMinute(logging.Filter):
         self._again = dict.fromkeys(starts, 0.0)
 
     def filter(self, record: logging.LogRecord) -> bool:
-        start = next((each for each in self._again if str(record.msg).startswith(each)), None)
+        start = next((known for known in self._again if str(record.msg).startswith(known)), None)
         if start is None:
             return True
         if time.monotonic() < self._again[start]:

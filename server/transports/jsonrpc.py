@@ -97,7 +97,7 @@ def read(raw: bytes) -> Message | Rejection | Batch:
     if not 0 < len(fields) <= _BATCH_MESSAGES:
         message = f"A batch holds 1 to {_BATCH_MESSAGES} messages, not {len(fields):,}."
         return Rejection(INVALID_REQUEST, message)
-    return [_in_batch(_message(each)) for each in fields]
+    return [_in_batch(_message(member)) for member in fields]
 
 
 def _in_batch(read: Message | Rejection) -> Message | Rejection:
@@ -201,4 +201,4 @@ def _safe(value: Any, depth: int) -> Any:
         return None
     if isinstance(value, dict):
         return {well_formed(key): _safe(each, depth + 1) for key, each in value.items()}
-    return [_safe(each, depth + 1) for each in value] if isinstance(value, list) else value
+    return [_safe(member, depth + 1) for member in value] if isinstance(value, list) else value

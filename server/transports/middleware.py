@@ -86,7 +86,7 @@ class RequestChecks:
         elif isinstance(read, jsonrpc.Rejection):
             await _response(read, 400)(request.scope, request.receive, send)
         else:
-            answers = [await self._one_of_a_batch(account, request, each) for each in read]
+            answers = [await self._one_of_a_batch(account, request, message) for message in read]
             body = jsonrpc.joined(list(filter(None, answers)))
             response = Response(body, 200, None, _JSON) if any(answers) else Response(None, 202)
             await response(request.scope, request.receive, send)
@@ -123,7 +123,7 @@ class RequestChecks:
         client.name = name or client.name
         menu, handler = self._door(bool(account.token and account.token.read_only))
         body = json.dumps(read.fields).encode()
-        headers = [each for each in request.scope["headers"] if each[0] != b"content-length"]
+        headers = [header for header in request.scope["headers"] if header[0] != b"content-length"]
         scope = {**request.scope, "headers": headers, _SENDER: Sender(client, menu, read.arguments)}
         await handler(scope, _replaying(body, request.receive), send)
 
@@ -198,7 +198,7 @@ def _without_null_id(send: Send, id_: int | str | None) -> Send:
             return
         if start:
             body = message["body"] = _with_id(message.get("body", b""), id_)
-            headers = [each for each in start["headers"] if each[0] != b"content-length"]
+            headers = [header for header in start["headers"] if header[0] != b"content-length"]
             await send({**start, "headers": [*headers, (b"content-length", b"%d" % len(body))]})
         await send(message)
 

@@ -126,9 +126,11 @@ class _StdioConnection:
     ) -> list[SessionMessage]:
         """Those for the SDK. The rest are answered here."""
         given = read if isinstance(read, list) else [read]
-        checked = [_validated(each) if isinstance(each, Message) else each for each in given]
-        valid = [each for each in checked if isinstance(each, SessionMessage)]
-        answers = [each.encode() for each in checked if isinstance(each, Rejection)]
+        checked = [
+            _validated(message) if isinstance(message, Message) else message for message in given
+        ]
+        valid = [message for message in checked if isinstance(message, SessionMessage)]
+        answers = [message.encode() for message in checked if isinstance(message, Rejection)]
         if isinstance(read, list):
             due = [s.message.id for s in valid if isinstance(s.message, types.JSONRPCRequest)]
             post(self._gather, _Gathering(due, answers))
@@ -177,7 +179,7 @@ class _StdioConnection:
 
     def _settle(self, id_: int | str | None, answer: list[bytes]) -> None:
         """A request that was cancelled has no answer."""
-        batch = next((each for each in self._batches if id_ in each.due), None)
+        batch = next((waiting for waiting in self._batches if id_ in waiting.due), None)
         if batch and id_ is not None:
             self._batches.remove(batch)
             batch.due.remove(id_)

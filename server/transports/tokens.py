@@ -65,7 +65,7 @@ class Tokens:
             created=timestamp(datetime.now(UTC)),
         )
         with self._changing() as tokens:
-            if any(each.name == name and not each.revoked for each in tokens):
+            if any(token.name == name and not token.revoked for token in tokens):
                 raise JournalError(
                     f"There is a token named {name} already. Choose another name, or run "
                     f"`journal tokens revoke {name}` first."
@@ -75,12 +75,12 @@ class Tokens:
 
     def revoke(self, name: str) -> Token:
         """Revoking it again changes nothing."""
-        if not any(each.name == name for each in self.every()):
+        if not any(token.name == name for token in self.every()):
             raise JournalError(
                 f"No token in {self.path} is named {name!r}. `journal tokens list` has the names."
             )
         with self._changing() as tokens:
-            at = max(at for at, each in enumerate(tokens) if each.name == name)
+            at = max(at for at, token in enumerate(tokens) if token.name == name)
             revoked = tokens[at].revoked or timestamp(datetime.now(UTC))
             tokens[at] = msgspec.structs.replace(tokens[at], revoked=revoked)
         return tokens[at]
@@ -90,7 +90,7 @@ class Tokens:
             content = self.path.read_bytes()
             if content != self._content:
                 tokens = msgspec.json.decode(content, type=_TokensFile).tokens
-                self._content, self._tokens = content, {each.sha256: each for each in tokens}
+                self._content, self._tokens = content, {token.sha256: token for token in tokens}
         except FileNotFoundError:
             return {}
         except (OSError, ValueError) as error:
