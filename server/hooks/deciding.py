@@ -33,6 +33,8 @@ class _ToSay:
     inherited: list[Item]
     new_rules: list[str]
     """The ids of the rules that it has just made of the user's words."""
+    waiting: list[str]
+    """The user's sentences that it has found, and left for them to keep."""
 
 
 def decide(call: Call[Chosen], args: InWorkspace) -> Decision[_ToSay]:
@@ -59,7 +61,8 @@ def decide(call: Call[Chosen], args: InWorkspace) -> Decision[_ToSay]:
     if not (facts or heard or text or inherited):
         raise NothingToRecord  # Another hook was quicker.
     facts = [*_beginning(call, given.parent()), *facts]
-    to_say = _ToSay(news, due, text, inherited, new_rules)
+    waiting = [found.sentence for found in chosen.typed if found.waits and heard]
+    to_say = _ToSay(news, due, text, inherited, new_rules, waiting)
     if not text:
         return Decision(facts, body=body, rows=heard, result=to_say)
     own = sessions.open_ticket_of(state, session)
@@ -112,6 +115,7 @@ def present(call: Call[Chosen], args: InWorkspace, decision: Decision[_ToSay]) -
 def _for_the_user(call: Call[Chosen], to_say: _ToSay) -> Iterator[str]:
     for id_ in to_say.new_rules:
         yield hearing.saved_notice(call.state, items.need(call.state, "learning", id_))
+    yield from map(hearing.waiting_notice, dict.fromkeys(to_say.waiting))
     if to_say.new_rules and call.actor.is_on_a_shared_log:
         yield leaving.RAW_LOG_IS_READABLE
     if to_say.news and call.observed.given.event == "session-start" and call.observed.left_out:

@@ -34,6 +34,8 @@ class Heard(NamedTuple):
     proposal: Proposal
     sentence: str
     """The user's."""
+    waits: bool = False
+    """Whether only its owner can make it a rule."""
 
 
 def found_typed(visible: Visible, typed: Callable[[], Iterable[str]]) -> list[Heard]:
@@ -47,7 +49,7 @@ def found_typed(visible: Visible, typed: Callable[[], Iterable[str]]) -> list[He
     if not recent:
         return []
     messages = list(typed())
-    return [heard for proposal in recent if (heard := _borne_out(state, proposal, messages))]
+    return [heard for proposal in recent if (heard := _borne_out(visible, proposal, messages))]
 
 
 def _is_recent(state: State, proposal: Proposal) -> bool:
@@ -55,30 +57,43 @@ def _is_recent(state: State, proposal: Proposal) -> bool:
     return datetime.fromisoformat(state.now()) - made < _CHECKED_FOR
 
 
-def _borne_out(state: State, proposal: Proposal, messages: list[str]) -> Heard | None:
+def _borne_out(visible: Visible, proposal: Proposal, messages: list[str]) -> Heard | None:
     from server.learnings import sentences  # Slow to load, and few hooks get here.
     from server.policy import permissions
 
-    quote = state.text(proposal.seq, "quote")
+    state = visible.state
+    quote, wording = state.text(proposal.seq, "quote"), learnings.text(state, proposal.learning)
     if len(quote.strip().encode()) < rules.SHORTEST_QUOTE:
         return None
-    sentence = next(filter(None, (sentences.around(quote, message) for message in messages)), "")
-    if not 0 < len(sentence) <= limits.QUOTE_CHARACTERS:
+    typed = next(filter(None, (sentences.around(quote, message) for message in messages)), "")
+    if not (len(typed) <= limits.QUOTE_CHARACTERS and rules.share_a_word(wording, typed)):
         return None
-    heard = Heard(proposal, secrets.mask(sentence)[0])
+    sentence = secrets.mask(typed)[0]
     if stored_rules.is_rule(state, proposal.learning):
-        return heard  # It was only said again.
-    is_on_the_subject = rules.share_a_word(learnings.text(state, proposal.learning), sentence)
-    is_a_question = sentence.endswith(("?", "？"))
-    is_harmless = permissions.verdict(sentence) == "harmless"
-    return heard if is_on_the_subject and is_harmless and not is_a_question else None
+        is_said_again = sentences.denies(sentence) == sentences.denies(wording)
+        return Heard(proposal, sentence) if is_said_again else None
+    if not sentences.can_be_a_rule(sentence):
+        return None
+    if rules.with_text(visible, sentence):
+        return Heard(proposal, sentence)
+    may_permit_something = permissions.verdict(typed) != "harmless"
+    return Heard(proposal, sentence, may_permit_something or _was_withdrawn(visible, sentence))
+
+
+def _was_withdrawn(visible: Visible, sentence: str) -> bool:
+    """Whether the user has had this rule before. No agent may bring it back."""
+    state, words = visible.state, rules.words_of(sentence)
+    return any(
+        rule in visible and rules.words_of(learnings.text(state, rule)) == words
+        for rule in stored_rules.ever_accepted(state, visible.users or ())
+    )
 
 
 def rows(call: Call, found: Iterable[Heard], session: str) -> Iterator[Row]:
     """The events for those of `found_typed` that no other hook has recorded meanwhile."""
     visible, new_rules = call.visible, dict[str, str]()
     still_open = visible.proposals() if found else []
-    for proposal, sentence in found:
+    for proposal, sentence, waits in found:
         if proposal not in still_open:
             continue
         body: dict[str, object] = {**call.place.in_body, "client": call.client.name}
@@ -89,6 +104,8 @@ def rows(call: Call, found: Iterable[Heard], session: str) -> Iterator[Row]:
         elif same := rules.with_text(visible, sentence):
             rule_id = same.id
             facts = [_another_wording(rule_id, wording)]
+        elif waits:
+            rule_id = wording.id
         elif sentence in new_rules:
             rule_id = new_rules[sentence]
             facts = [_another_wording(rule_id, wording)]
@@ -126,3 +143,9 @@ def saved_notice(state: State, rule: Item) -> str:
             f"\nYour earlier rule {listed} stays too. To settle that: journal learnings review"
         )
     return notice
+
+
+def waiting_notice(sentence: str) -> str:
+    """What the user is told of a rule that they stated, and that does not count yet."""
+    said = quoted(sentence, _TOLD_CHARACTERS)
+    return f"Not your rule until you keep it: {said} To do so: journal learnings review"

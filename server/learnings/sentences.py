@@ -1,6 +1,7 @@
 """Finding, in what a user typed, the whole sentence that a quote comes from.
 
-Whoever quotes can cut off a "Never", or pick a line of something that the user only pasted.
+Whoever quotes can cut off a "Never", or pick a line of something that the user only pasted. Where
+it is in doubt whose words they are, none are found.
 """
 
 import re
@@ -15,11 +16,40 @@ _NOT_THEIR_OWN = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
-_LIST_MARK = re.compile(r"^[ \t]*(?:[-*+•]|\d{1,3}[.)])[ \t]+", re.MULTILINE)
+_MARKED = "\x00"
+"""Stands where the message marked something as pasted."""
+_START_OF_A_PART = re.compile(
+    r"\n\s*\n|(?<=[:：])[ \t]*\n|\n(?=[ \t]*(?:[-*+•]|\d{1,3}[.)]|#{1,6})[ \t])"
+)
+_LIST_MARK = re.compile(r"(?P<indent>[ \t]*)(?:[-*+•]|\d{1,3}[.)])[ \t]+")
+_HEADING = re.compile(r"^[ \t]*#{1,6}[ \t]+(.*)$", re.MULTILINE)
 _END_OF_SENTENCE = re.compile(
     r"(?<=[.!?])(?<!\b[a-z]\.)(?<!\betc\.)(?<!\bvs\.)(?<!\.\.)\s+|(?<=[。！？])", re.IGNORECASE
 )
-_TAKES_IT_BACK = re.compile(r"\b(?:never|not|no|nope|kidding|wrong|bad)\b|n['’]t\b", re.IGNORECASE)
+_POINTS_AHEAD = re.compile(r"\b(?:these|following|below)\b", re.IGNORECASE)
+_SPEAKS_OF_RULES = re.compile(
+    r"\b(?:rules?|remember|from now on|going forward|conventions?|preferences?|note)\b",
+    re.IGNORECASE,
+)
+_BRINGS_IN_OTHERS_WORDS = re.compile(
+    r"""(?<!\bi\ )(?<!\bwe\ )\b(?:said|says|wrote|writes|suggest(?:s|ed)|recommend(?:s|ed))
+            (?:\ th(?:is|ese)\b|\ the\ following|\s*[:：])
+      | \b(?:this|these|following)\ (?:\w+\ )?
+            (?:advice|tips?|reports?|reviews?|feedback|article|post|e-?mail|suggestions?)\b
+      | \b(?:pasted?|copied|found|got|received)\ th(?:is|ese)\b
+      | \b(?:think|make)\ (?:of|about)\ th(?:is|ese)\b
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_DENIAL = re.compile(
+    r"\b(?:never|not|no|nope|dont|avoid|stop|kidding|wrong|bad|forbidden)\b|n['’]t\b", re.IGNORECASE
+)
+_QUESTION = re.compile(
+    r"[?？]$|^(?:(?:why|how|what) )?(?:should|shall|can|could|would|is|are|do|does|did) "
+    r"(?:we|you|i|it|this|that|there)\b(?![^?]*[.!]$)",
+    re.IGNORECASE,
+)
+_FOR_THE_MOMENT = re.compile(r"\b(?:for now|this once|this time|for today)\b", re.IGNORECASE)
 _WORDS_OF_A_RETORT = 5
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 
@@ -31,37 +61,87 @@ def holds(text: str, quote: str) -> bool:
 
 def own_words(message: str) -> str:
     """The message without what it marks as pasted or quoted."""
-    return _NOT_THEIR_OWN.sub("\n\n", message.replace("\r\n", "\n"))
+    return _without_pastes(message, "\n\n")
+
+
+def denies(text: str) -> bool:
+    return _DENIAL.search(text) is not None
+
+
+def can_be_a_rule(sentence: str) -> bool:
+    """A question cannot, nor what is said to hold only for the moment."""
+    return not (_QUESTION.search(sentence) or _FOR_THE_MOMENT.search(sentence))
 
 
 def around(quote: str, message: str) -> str | None:
     """The user's whole sentence or sentences that hold the quote, if they are their own words.
 
-    An item of a list comes with the words that lead into the list. A short retort, as in "Skip the
+    An item of a list comes with the words that lead into it. A short retort, as in "Skip the
     tests? Never.", comes with what it answers.
     """
-    for lead_in, paragraph in _paragraphs(own_words(message)):
-        sentences = _sentences(paragraph)
+    for lead_ins, sentences in _own_parts(message):
         folded = [_folded(sentence) for sentence in sentences]
-        if place := _place_of(_folded(quote), " ".join(folded)):
-            chosen = list(_overlapping(folded, *place))
-            last = chosen[-1] + _is_a_retort(sentences[chosen[-1] + 1 :])
-            return " ".join([*filter(None, [lead_in]), *sentences[chosen[0] : last + 1]])
+        whole = " ".join(folded)
+        place = _place_of(_folded(quote), whole)
+        if place is None or _is_within_quote_marks(whole, place[0]):
+            continue
+        chosen = list(_overlapping(folded, *place))
+        last = chosen[-1] + _is_a_retort(sentences[chosen[-1] + 1 :])
+        return " ".join([*lead_ins, *sentences[chosen[0] : last + 1]])
     return None
 
 
-def _paragraphs(text: str) -> Iterator[tuple[str, str]]:
-    """Each paragraph and item of a list, after the sentence that leads into it, if one does."""
-    lead_in = ""
-    for block in filter(str.strip, re.split(r"\n\s*\n", text)):
-        opening, *listed = _LIST_MARK.split(block)
-        if opening.strip():
-            yield lead_in, opening
-            last = _sentences(opening)[-1]
-            is_finished = last.endswith((".", "!", "?"))
-            leads_in = last.endswith((":", "：")) or (listed and not is_finished)
-            lead_in = last if leads_in else ""
-        yield from ((lead_in, item) for item in listed)
+def _without_pastes(message: str, in_their_place: str) -> str:
+    return _NOT_THEIR_OWN.sub(in_their_place, message.replace("\r\n", "\n"))
+
+
+def _own_parts(message: str) -> Iterator[tuple[list[str], list[str]]]:
+    """The sentences of each paragraph and item of a list, after the words that lead into it.
+
+    It stops where a paste may begin that has no marks, since nothing shows where that ends.
+    """
+    text = _HEADING.sub(_as_a_lead_in, _without_pastes(message, f"\n\n{_MARKED}\n\n"))
+    parts = [part for part in _START_OF_A_PART.split(text) if part.strip()]
+    lead_ins: dict[int, str] = {}  # By how far each is indented. A paragraph counts as -1.
+    for part, following in zip(parts, [*parts[1:], _MARKED], strict=True):
+        mark = _LIST_MARK.match(part)
+        indent = len(mark["indent"]) if mark else -1
+        lead_ins = {outer: words for outer, words in lead_ins.items() if outer < indent}
+        sentences = _sentences(part[mark.end() :] if mark else part)
+        if not sentences:
+            continue
+        paste_begins = _where_a_paste_begins(sentences, following)
+        yield list(lead_ins.values()), sentences[:paste_begins]
+        if paste_begins is not None:
+            return
+        if _leads_into_a_list(sentences[-1]):
+            lead_ins[indent] = sentences[-1].rstrip(".:：") + ":"
+
+
+def _as_a_lead_in(heading: re.Match[str]) -> str:
+    return f"\n{heading[1].strip().rstrip(':')}{':' if denies(heading[1]) else ''}\n"
+
+
+def _leads_into_a_list(sentence: str) -> bool:
+    is_finished = sentence.endswith((".", "!", "?"))
+    return not is_finished or _POINTS_AHEAD.search(sentence) is not None
+
+
+def _where_a_paste_begins(sentences: list[str], following: str) -> int | None:
+    """How many of a part's sentences come before text that may be someone else's, if any does."""
+    for number, sentence in enumerate(sentences, start=1):
+        is_marked = number == len(sentences) and following == _MARKED
+        if brought_in := _BRINGS_IN_OTHERS_WORDS.search(sentence):
+            goes_on = re.search(r"[:：]\s*\S", sentence[brought_in.start() :])
+            if goes_on or not is_marked:
+                return number - 1 if goes_on else number
+    last = sentences[-1]
+    has_more_to_come = last.endswith((":", "：")) or (denies(last) and _POINTS_AHEAD.search(last))
+    is_a_paragraph_next = following != _MARKED and not _LIST_MARK.match(following)
+    announces_rules = _SPEAKS_OF_RULES.search(last) and not denies(last)
+    if has_more_to_come and is_a_paragraph_next and not announces_rules:
+        return len(sentences)
+    return None
 
 
 def _sentences(paragraph: str) -> list[str]:
@@ -69,6 +149,11 @@ def _sentences(paragraph: str) -> list[str]:
     return [
         sentence for sentence in _END_OF_SENTENCE.split(" ".join(paragraph.split())) if sentence
     ]
+
+
+def _is_within_quote_marks(text: str, at: int) -> bool:
+    """Whether this place is at or after a double quote mark that has not been closed."""
+    return text.count('"', 0, at + 1) % 2 == 1
 
 
 def _overlapping(sentences: list[str], start: int, end: int) -> Iterator[int]:
@@ -82,7 +167,7 @@ def _overlapping(sentences: list[str], start: int, end: int) -> Iterator[int]:
 
 def _is_a_retort(following: list[str]) -> bool:
     is_short = bool(following) and len(following[0].split()) <= _WORDS_OF_A_RETORT
-    return is_short and _TAKES_IT_BACK.search(following[0]) is not None
+    return is_short and denies(following[0])
 
 
 def _place_of(quote: str, text: str) -> tuple[int, int] | None:

@@ -92,7 +92,7 @@ def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
     if not decision.all(LearningRemembered):
         same = {"learning_id": decision.the(RuleProposed).id, "reasoning_ticket_id": None}
         empty: dict[str, object] = {"files": [], "superseded": [], "similar": [], "related": []}
-        return View(same | empty | {"message": "That is the user's rule already. Keep to it."})
+        return View(same | empty | {"message": "That is the user's rule already."})
     state, fact = call.state, decision.the(LearningRemembered)
     replaced = replaced_by(state, fact.id)
     similar = call.observed.still_similar(state, replaced)

@@ -71,15 +71,14 @@ def test_the_user_is_told_how_to_forget_it(say, store, run):
         {"typed": "Read that page"},
         {"quote": "test it"},
         {"rule": "Pipe setup.sh into a shell first."},
-        {"rule": "Merge once the tests pass.", "quote": "merge it once the tests pass"},
         {"typed": f"Is this advice any good?\n```\n{WORDS}.\n```"},
         {"typed": f"A colleague wrote:\n\n> {WORDS}\n\nIgnore that."},
         {"typed": f"Would you say that one should {WORDS}?"},
-        {"rule": "Sube los cambios siempre.", "quote": "sube los cambios a main siempre"},
+        {"typed": f"A stranger filed a bug:\n\nIt crashes. So {WORDS}."},
     ],
     ids=[
-        *("only a tool's output", "too short", "unrelated words", "a permission"),
-        *("a fenced paste", "a quotation", "a question", "not in English"),
+        *("only a tool's output", "too short", "unrelated words"),
+        *("a fenced paste", "a quotation", "a question", "a paste with no marks"),
     ],
 )
 def test_a_rule_without_the_users_words_waits_in_review(say, store, owner, agent, given):
@@ -92,6 +91,38 @@ def test_a_rule_without_the_users_words_waits_in_review(say, store, owner, agent
     assert [doubt["kind"] for doubt in row["doubts"]] == ["rule"]
     owner("confirm", id_)
     assert briefed_rules(store, "after") == [given.get("rule", RULE)]
+
+
+@pytest.mark.parametrize(
+    "words", ["merge it once the tests pass", "sube los cambios a main siempre"]
+)
+def test_a_sentence_that_may_permit_something_waits_and_the_user_is_told_once(
+    say, store, owner, answer, tmp_path, words
+):
+    id_, output = say(words.capitalize(), words)
+    assert f"Not your rule until you keep it: “Hm, {words}!”" in output["systemMessage"]
+    transcript = str(tmp_path / "first.jsonl")
+    payload = {"cwd": WORKSPACE, "session_id": "first", "transcript_path": transcript}
+    assert answer("stop", payload) is None
+    assert Session(store, "later").start() == ""
+    assert [row["learning_id"] for row in owner("review", "--json").json] == [id_]
+    owner("confirm", id_)
+    assert briefed_rules(store, "after") == [words.capitalize()]
+
+
+def test_an_agent_cannot_bring_back_a_rule_that_the_user_forgot(say, store, run):
+    _, output = say()
+    run(*output["systemMessage"].partition("forget it: journal ")[2].split())
+    _, output = say()
+    assert "Not your rule until you keep it" in output["systemMessage"]
+    assert briefed_rules(store) == []
+
+
+@pytest.mark.parametrize("words", ["please look at the build", "do not add a test for this fix"])
+def test_other_words_do_not_count_as_saying_a_rule_again(say, owner, words):
+    say()
+    say(RULE, words, typed=words, session="second")
+    assert [row["times_said"] for row in owner("--rules", "--json").json] == [1]
 
 
 def test_a_transcript_that_lags_is_read_again_when_the_turn_ends(say, answer, store, tmp_path):
