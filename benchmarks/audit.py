@@ -3,7 +3,9 @@
 import json
 import shutil
 import subprocess
+import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -16,6 +18,7 @@ from journal import reader
 from journal.store import find_store
 
 _RUNS = 7
+_CHAINS = (1500, 6000)
 
 
 def investigations(folder: Path, count: int) -> None:
@@ -40,10 +43,27 @@ def investigations(folder: Path, count: int) -> None:
     row(
         f"Opening the audit page in Chromium, {count // 10:,} events", ms(took), times(took / start)
     )
-    for length in (150, 1500):
+    _chains(folder)
+
+
+def _chains(folder: Path) -> None:
+    """Four times the chain should take four times as long at most."""
+    took: dict[str, list[float]] = defaultdict(list)
+    for length in _CHAINS:
         chain = stores.build(folder, stores.corrections, length)
-        took = seconds_for("audit", "--html", str(page), "--store", str(chain))
-        row(f"Building the page, a chain of {length:,} supersedes", ms(took), times(took / start))
+        with tempfile.TemporaryDirectory() as scratch:
+            where = ("--store", str(chain))
+            seconds_for("sync", "add", scratch, "--workspace", stores.WORKSPACE, "--yes", *where)
+            asked = {
+                "Building the page": ("audit", "--html", f"{scratch}/audit.html"),
+                "`sync --dry-run`": ("sync", "--dry-run"),
+            }
+            for what, arguments in asked.items():
+                took[what].append(p50([seconds_for(*arguments, *where) for _ in range(3)]))
+            seconds_for("sync", "remove", scratch, *where)
+    heading("A chain of corrections", "What", *(f"{length:,}" for length in _CHAINS), "Ratio")
+    for what, (short, long) in took.items():
+        row(what, ms(short), ms(long), times(long / short))
 
 
 def _opening_seconds(page: Path) -> float:

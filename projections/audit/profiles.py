@@ -10,7 +10,7 @@ from projections import projects
 from projections.audit.asides import Aside, Asides
 from projections.audit.selection import Selection
 from projections.items import Item
-from projections.learnings import rows, rules
+from projections.learnings import privacy, rows, rules
 from projections.learnings.rules import Quote
 from projections.learnings.visible import ignoring_privacy
 from projections.learnings.withholding import OF_ANOTHER_PROJECT, PRIVATE
@@ -66,6 +66,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
 class Profiles:
     def __init__(self, state: State, asides: Asides) -> None:
         self._state, self._asides = state, asides
+        self._private, self._sayings = privacy.every_private(state), rules.every_saying(state)
         self._name_of = cache(partial(projects.name_of, state))
         self._also_in: dict[int, list[str]] = defaultdict(list)
         for project in projects.listed(state):
@@ -79,13 +80,14 @@ class Profiles:
     def of(self, learning: Item) -> Profile:
         state, scope = self._state, learning.scope or ""
         owner = cycle.ticket(state, learning.ticket)
-        row = rows.of(state, learning)
+        row = rows.of(state, learning, private=self._private)
         tickets, _ = seen.reach(state, learning.n, besides=learning.ticket)
         writer = sessions.writer_of(state, learning.n)
         session = sessions.root_of(state, writer) if writer else None
         own = sessions.of_ticket(state, learning.ticket) if learning.ticket else [session]
         had_it = {shown.session for shown in sessions.shown_any(state, [learning.n])}
-        quotes = rules.quotes(state, learning, None)
+        sayings = self._sayings.get(learning.id, [])
+        quotes = rules.quotes_in(state, sayings, None)
         times, last_shown = rows.showings(state, learning)
         return Profile(
             project="Every project" if scope == GLOBAL else self._name_of(scope),
@@ -100,7 +102,7 @@ class Profiles:
             rule=row.rule or rules.is_proposed_as_a_rule(state, learning),
             proposed=row.waiting,
             reach=rules.reach(state, learning),
-            times_said=rules.times_said(state, learning) if row.rule or quotes else 0,
+            times_said=rules.times_in(sayings) if row.rule or quotes else 0,
             quotes=[quote for quote in quotes if quote.text not in _WITHHELD],
             set_aside=self._asides.of(learning),
             pinned=row.pinned and bool(learning.live),

@@ -4,7 +4,7 @@ A learning is private if it has the mark, or corrects or echoes one that is priv
 learning ends that, for it and for what comes of it.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable
 from hashlib import sha256
 
 from journal.facts.learnings import LearningMadePrivate
@@ -31,11 +31,14 @@ _SOURCES = """
         UNION SELECT items.n, items.id FROM sources LEFT JOIN learning_marks USING (n)
             CROSS JOIN echoes ON echoes.n = sources.n CROSS JOIN items ON items.n = original
             WHERE shared IS NULL)
-    SELECT n, private FROM sources LEFT JOIN learning_marks USING (n) WHERE shared IS NULL"""
+    SELECT 1 FROM sources CROSS JOIN learning_marks USING (n) WHERE private"""
+# What is private to all but the users in the first list, or comes of a learning in the second.
 _PRIVATE_TO_OTHERS = """
     WITH RECURSIVE derived(n, id) AS (
         SELECT n, id FROM private_to CROSS JOIN learning_marks USING (n) CROSS JOIN items USING (n)
             WHERE private AND user NOT IN (SELECT value FROM json_each(?))
+        UNION SELECT n, items.id FROM json_each(?) CROSS JOIN items ON n = value
+            LEFT JOIN learning_marks USING (n) WHERE shared IS NULL
         UNION SELECT items.n, items.id FROM derived
             CROSS JOIN supersedes ON older = derived.id CROSS JOIN items ON items.id = newer
             LEFT JOIN learning_marks AS marks ON marks.n = items.n
@@ -61,12 +64,22 @@ def user_of(event: Event) -> str:
     return text_in(event.body, "user")
 
 
-def is_private(state: State, learning: Item, also: Callable[[Item], bool] | None = None) -> bool:
-    """`also` picks more learnings that count as having the mark."""
-    if also is None:
-        return state.one(f"{_SOURCES} AND private", learning.n, learning.id) is not None
-    sources = state.run(_SOURCES, learning.n, learning.id).fetchall()
-    return any(private or also(items.at(state, n)) for n, private in sources)
+def is_private(state: State, learning: Item) -> bool:
+    """This walks all that it corrects. To ask of many learnings, use `every_private`."""
+    return state.one(_SOURCES, learning.n, learning.id) is not None
+
+
+def every_private(state: State, also: Iterable[int] = ()) -> set[int]:
+    """The `n` of each private learning. Those in `also` count as having the mark."""
+    return set(state.column(_PRIVATE_TO_OTHERS, json_list([]), json_list(also)))
+
+
+def imported_sources(state: State) -> list[Item]:
+    """The imported learnings that another one corrects or echoes."""
+    clauses = """WHERE kind = 'learning' AND source IS NOT NULL AND n IN (
+                     SELECT n FROM supersedes CROSS JOIN items ON id = older
+                     UNION SELECT n FROM set_aside UNION SELECT original FROM echoes)"""
+    return list(items.select(state, clauses))
 
 
 def has_marked_any(state: State, user: str) -> bool:
@@ -84,7 +97,7 @@ def private_to_others(state: State, users: Collection[str]) -> set[int]:
     """The `n` of each learning that is private to anyone but these users."""
     if len(users) == 1 and not has_users_besides(state, *users):
         return set()
-    return set(state.column(_PRIVATE_TO_OTHERS, json_list(map(user_digest, users))))
+    return set(state.column(_PRIVATE_TO_OTHERS, json_list(map(user_digest, users)), json_list([])))
 
 
 def _made_private(state: State, fact: LearningMadePrivate, origin: Origin) -> None:

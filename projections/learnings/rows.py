@@ -1,6 +1,6 @@
 """A learning as it is shown: the one typed row behind every reply, list and page."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import msgspec
@@ -74,7 +74,10 @@ class Listed(Learning, frozen=True, kw_only=True, omit_defaults=True, gc=False):
         } | super().json()
 
 
-def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
+def of(
+    state: State, learning: Item, stale: Sequence[Stale] = (), private: Container[int] | None = None
+) -> Learning:
+    """A caller that makes many rows gives `private`, from `privacy.every_private`."""
     votes, originals = evidence.record(state, learning), evidence.originals(state, learning)
     withdrawn = bool(originals and evidence.withdrawn_originals(state, learning))
     newer = evidence.correction_of(state, learning) if withdrawn else None
@@ -93,7 +96,7 @@ def of(state: State, learning: Item, stale: Sequence[Stale] = ()) -> Learning:
         pinned_by=learnings.pinned_by(state, learning) if pinned else "",
         rule=rules.is_rule(state, learning),
         waiting=rules.is_waiting(state, learning),
-        private=privacy.is_private(state, learning),
+        private=privacy.is_private(state, learning) if private is None else learning.n in private,
         everywhere=learning.scope == GLOBAL,
         under_ticket=None if learning.ticket == learning.id else learning.ticket,
         helped=votes.helped,
@@ -115,7 +118,7 @@ def listed(visible: Visible, learning: Item, stale: Sequence[Stale] = ()) -> Lis
     state = visible.state
     marks, is_own_rule = learnings.marks_of(state, learning), visible.is_own_rule(learning)
     times_shown, last_shown = showings(state, learning)
-    row = msgspec.structs.replace(of(state, learning, stale), rule=is_own_rule)
+    row = msgspec.structs.replace(of(state, learning, stale, visible.private), rule=is_own_rule)
     return Listed(
         **msgspec.structs.asdict(row),
         workspace=projects.name_of(state, learning.scope or ""),

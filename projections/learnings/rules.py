@@ -1,6 +1,6 @@
 """Which learnings are rules or wait for their owner, and each time that the user said one."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 import msgspec
@@ -29,6 +29,8 @@ CREATE TABLE quotes (
 ) WITHOUT ROWID;
 """
 _OF_USERS = "user IN (SELECT value FROM json_each(:users))"
+Saying = tuple[int, str, int | None]
+"""The seq, session and proposal of one time that the user said something."""
 SAID_AT = "said_at"
 """In a body, when its `quotes` were typed."""
 Reach = Literal["here", "everywhere", "team"]
@@ -148,7 +150,11 @@ def ever_accepted(state: State, users: Collection[str]) -> list[Item]:
 
 def times_said(state: State, learning: Item) -> int:
     """In how many sessions the user said it, or what it corrects. At least 1."""
-    return max(1, len({session for _, session, _ in _sayings(state, learning)}))
+    return times_in(_sayings(state, learning))
+
+
+def times_in(sayings: Iterable[Saying]) -> int:
+    return max(1, len({session for _, session, _ in sayings}))
 
 
 def sessions_said_in(state: State, learning: Item) -> dict[str, int]:
@@ -170,8 +176,14 @@ def last_said(state: State, learning: Item) -> str:
 
 def quotes(state: State, learning: Item, users: Collection[str] | None) -> list[Quote]:
     """The words of these users, or of all, behind it and behind what it corrects. Oldest first."""
+    return quotes_in(state, _sayings(state, learning), users)
+
+
+def quotes_in(
+    state: State, sayings: Iterable[Saying], users: Collection[str] | None
+) -> list[Quote]:
     found = []
-    for seq, session, proposal in _sayings(state, learning):
+    for seq, session, proposal in sayings:
         event = state.event(seq)
         if users is not None and privacy.user_of(event) not in users:
             continue
@@ -184,8 +196,21 @@ def quotes(state: State, learning: Item, users: Collection[str] | None) -> list[
     return sorted(found, key=lambda quote: quote.at)
 
 
-def _sayings(state: State, learning: Item) -> list[tuple[int, str, int | None]]:
-    """The seq, session and proposal of each time that it, or what it corrects, was said."""
+def every_saying(state: State) -> dict[str, list[Saying]]:
+    """`_sayings` for all learnings, by id. Asking for each would walk a chain many times."""
+    sql = """WITH RECURSIVE above(n, id) AS (
+                 SELECT n, id FROM quotes CROSS JOIN items USING (n)
+                 UNION SELECT above.n, newer FROM above CROSS JOIN supersedes ON older = above.id
+                 UNION SELECT above.n, correction FROM above CROSS JOIN set_aside USING (id))
+             SELECT id, seq, session, proposal FROM above CROSS JOIN quotes USING (n) ORDER BY 2"""
+    found: dict[str, list[Saying]] = {}
+    for id_, seq, session, proposal in state.run(sql):
+        found.setdefault(id_, []).append((seq, session, proposal))
+    return found
+
+
+def _sayings(state: State, learning: Item) -> list[Saying]:
+    """Each time that it, or what it corrects, was said."""
     sql = """SELECT quotes.seq, session, proposal FROM json_each(?)
              CROSS JOIN items ON items.id = value CROSS JOIN quotes USING (n) ORDER BY 1"""
     ids = [learning.id, *set_aside.all_replaced(state, learning.id)]

@@ -49,15 +49,14 @@ def corrected_by(state: State, correction: str) -> list[str]:
     return state.column("SELECT id FROM set_aside WHERE correction = ? ORDER BY n", correction)
 
 
-def all_replaced(state: State, newer: str, limit: int = -1) -> list[str]:
+def all_replaced(state: State, newer: str) -> list[str]:
     """What it supersedes or sets aside, directly or through others, nearest first."""
     sql = """WITH RECURSIVE below(id) AS (
                  VALUES (?)
                  UNION SELECT older FROM below CROSS JOIN supersedes ON newer = below.id
-                 UNION SELECT set_aside.id FROM below CROSS JOIN set_aside ON correction = below.id
-                 LIMIT ?)
+                 UNION SELECT set_aside.id FROM below CROSS JOIN set_aside ON correction = below.id)
              SELECT id FROM below"""
-    return state.column(sql, newer, limit + 1 if limit >= 0 else -1)[1:]
+    return state.column(sql, newer)[1:]
 
 
 def _set_aside(state: State, fact: LearningSetAside, origin: Origin) -> None:

@@ -7,7 +7,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from projections import items, projects
@@ -26,7 +26,7 @@ _GIT_SECONDS = 20.0
 
 
 class Privacy:
-    """Tells what is private. `root` is a checkout of the project, if there is one at hand."""
+    """Tells what is private in a state as it is now. `root` is the project's checkout, if any."""
 
     def __init__(self, state: State, root: str = "") -> None:
         self._state, self._root = state, root
@@ -35,9 +35,16 @@ class Privacy:
 
     def may_leave(self, learning: Item) -> bool:
         """Whether others may read it without its user's saying so now."""
-        if rules.is_waiting(self._state, learning):
+        if rules.is_waiting(self._state, learning) or learning.n in self._private:
             return False
-        return not privacy.is_private(self._state, learning, also=self._is_from_an_untracked_file)
+        is_untracked = self._is_from_an_untracked_file(learning)
+        return not is_untracked or bool(learnings.marks_of(self._state, learning).shared)
+
+    @cached_property
+    def _private(self) -> set[int]:
+        """The private learnings, and all that come of one from an untracked file."""
+        sources = filter(self._is_from_an_untracked_file, privacy.imported_sources(self._state))
+        return privacy.every_private(self._state, also=[learning.n for learning in sources])
 
     def _is_from_an_untracked_file(self, learning: Item) -> bool:
         """Imports by 0.2.0 carry no private mark, so git is asked."""

@@ -84,16 +84,17 @@ class Gate:
         older = [
             id_
             for each in learnings.forgotten_corrections(state, self.scopes)
-            if not self._is_shared(each.id)
+            if not self.is_shared(each.id)
             for id_ in succession.all_below(state, each.id)
         ]
         return [
             id_
             for id_, each in sync.named(state, older).items()
-            if self._is_shared(id_) and learnings.status(state, each) == "superseded"
+            if self.is_shared(id_) and learnings.status(state, each) == "superseded"
         ]
 
-    def _is_shared(self, id_: str) -> bool:
+    def is_shared(self, id_: str) -> bool:
+        """Whether this feed or a teammate's has the learning."""
         return id_ in self.published or bool(sync.said(self._state, [id_])[id_].holders - {""})
 
     @cached_property

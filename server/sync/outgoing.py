@@ -152,7 +152,7 @@ class Outgoing:
     def _entry(self, learning: Item) -> Learning:
         state = self._state
         marks = learnings.marks_of(state, learning)
-        older = set_aside.all_replaced(state, learning.id, limits.LIST_ITEMS)
+        older = self._replaced_by(learning)
         known = sync.named(state, older) if older else {}
         foreign = {id_ for id_, each in known.items() if each.scope not in self._scopes}
         by: Literal["agent", "person", "import"] = "import" if learning.source else "agent"
@@ -168,6 +168,19 @@ class Outgoing:
             "project": learning.scope if self._is_mine else None,
         }
         return msgspec.convert(entry, Learning)
+
+    def _replaced_by(self, learning: Item) -> list[str]:
+        """The ids of what it replaces, directly or not, or as many as an entry can hold.
+
+        Of a longer chain it names the nearest, and then those that a teammate may have. The entries
+        of these name what lies beyond them.
+        """
+        older = set_aside.all_replaced(self._state, learning.id)
+        if len(older) <= limits.LIST_ITEMS:
+            return older
+        nearest = limits.LIST_ITEMS // 2
+        shared_first = sorted(older[nearest:], key=self._gate.is_shared, reverse=True)
+        return [*older[:nearest], *shared_first][: limits.LIST_ITEMS]
 
     def _sources(self, learning: Item) -> list[int]:
         """The events that hold its text and its task."""
