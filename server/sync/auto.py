@@ -5,7 +5,6 @@ waits for either, and a session's last learning still leaves when its server has
 """
 
 import os
-import re
 import sys
 import threading
 from collections.abc import Iterator
@@ -14,14 +13,19 @@ from contextlib import contextmanager, suppress
 from journal import child
 from journal.child import Child
 from journal.errors import JournalError
-from journal.line import START, BadLine, Position, parse
+from journal.line import START, BadLine, Event, Position, parse
 from journal.store import find_store
 from server.sync import shares
 
 _LOOK_SECONDS = 1.0
-_CHANGE = re.compile(
-    rb'"type":"(?:learning\.|rule\.|ticket\.(?:closed|reverted|restored)|body\.redacted)'
-)
+_CHANGES = (
+    "learning.", "rule.", "ticket.closed", "ticket.reverted", "ticket.restored", "body.redacted",
+)  # fmt: skip
+"""How the tags of the facts start that can give a sync something to publish."""
+
+
+def _changes_learnings(event: Event) -> bool:
+    return any(str(fact.get("type")).startswith(_CHANGES) for fact in event.facts)
 
 
 class _Watch:
@@ -60,7 +64,7 @@ class _Watch:
             for place, line in log.lines(self._read):
                 event = parse(line, place)[0]
                 self._read = event.position
-                if self._due != 0 and event.head.tool != "sync" and _CHANGE.search(line):
+                if self._due != 0 and event.head.tool != "sync" and _changes_learnings(event):
                     self._due = event.head.seq
 
     def _start(self, seq: int) -> None:
