@@ -10,6 +10,7 @@ import sys
 import time
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from journal import disk, limits
 from journal.errors import JournalError
@@ -53,6 +54,14 @@ def _connect(target: str, *, uri: bool = False) -> sqlite3.Connection:
     return sqlite3.connect(
         target, timeout=limits.LOCK_SECONDS, isolation_level=None, check_same_thread=False, uri=uri
     )
+
+
+def _connect_to_existing(path: Path) -> sqlite3.Connection:
+    """Open a file at an absolute path, and fail if it is gone, where SQLite would make it anew."""
+    # From Python 3.14 on, `Path.as_uri` loads the HTTP client, which a hook must not wait for.
+    escaped = quote(os.fsencode(path.as_posix()), safe="/:")
+    before_a_drive = "" if escaped.startswith("/") else "/"
+    return _connect(f"file://{before_a_drive}{escaped}?mode=rw", uri=True)
 
 
 def private() -> sqlite3.Connection:
@@ -101,7 +110,7 @@ def new_draft(path: Path) -> sqlite3.Connection:
 
 
 def open_draft(path: Path) -> sqlite3.Connection:
-    db = _connect(f"{path.as_uri()}?mode=rw", uri=True)
+    db = _connect_to_existing(path)
     try:
         db.executescript(_DRAFTING + _BUILDING)
     except BaseException:
@@ -142,7 +151,7 @@ class SharedFile:
             with suppress(FileNotFoundError):
                 if _was_cut(os.stat(name)):
                     raise sqlite3.DatabaseError("A file of the state was cut.")
-        self.db = _connect(f"{path.as_uri()}?mode=rw", uri=True)
+        self.db = _connect_to_existing(path)
         try:
             # NORMAL can lose the last commits but not the file, and the log has those.
             self.db.executescript(
