@@ -13,9 +13,9 @@ from playwright.sync_api import sync_playwright
 from benchmarks import stores
 from benchmarks.commands import seconds_for
 from benchmarks.report import heading, ms, p50, row, times
-from cli import launch
 from journal import reader
 from journal.store import find_store
+from server.clients import launch
 
 _RUNS = 7
 _CHAINS = (1500, 6000)

@@ -12,11 +12,11 @@ from pathlib import Path
 from benchmarks import peers, stores, wire
 from benchmarks.corpus import Corpus
 from benchmarks.report import heading, ms, p50, row, times
-from cli import launch
 from journal import verify
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
 from projections.search.index.committer import commit
+from server.clients import launch
 
 _STARTS = 9
 # A child's peak counts that of the process it was forked from, so a small one starts the command.

@@ -16,10 +16,10 @@ from uuid import UUID, uuid4
 from benchmarks import stores, wire
 from benchmarks.corpus import Corpus
 from benchmarks.report import heading, ms, p50, row, times
-from cli import launch
 from journal.facts import cycle
 from journal.line import Draft, encode_body
 from server.callers import workspace
+from server.clients import launch
 from tests.support import helper
 from tests.support.inline import run_inline
 

@@ -12,7 +12,7 @@ from benchmarks import wire
 from benchmarks.commands import PEAK
 from benchmarks.corpus import Corpus
 from benchmarks.report import heading, row, times
-from cli import launch
+from server.clients import launch
 
 _BYTES_AN_ITEM = 190
 """So that the usual 100,000 items make files of 19 MB."""

@@ -18,14 +18,14 @@ from unittest.mock import patch
 from benchmarks import sessions, wire
 from benchmarks.replay import Replay, Typed
 from benchmarks.report import heading, row
-from cli.learn import background, models, shortening
-from cli.learn.conversations import Choices
-from cli.learn.routes import Route
-from cli.learn.run import Run
-from cli.learn.running import Answer
 from journal import known_logs
 from journal.store import find_store
+from server.clients.asking.routes import Route
+from server.clients.asking.running import Answer
 from server.hooks.input import digest
+from server.learn import background, models, shortening
+from server.learn.conversations import Choices
+from server.learn.run import Run
 from server.learnings.sentences import holds
 
 _SECONDS_FOR_AN_ANSWER = 3600

@@ -19,7 +19,7 @@ from uuid import uuid4
 
 from benchmarks import wire
 from benchmarks.report import heading, row
-from cli import launch
+from server.clients import launch
 from server.hooks import allowance
 
 Entry = dict[str, Any]

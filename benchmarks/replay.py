@@ -19,9 +19,9 @@ from unittest.mock import patch
 
 from benchmarks import wire
 from cli import hook
-from cli.transcripts.claude_code import ClaudeCode
-from cli.transcripts.messages import Message, mapping, mappings, string, texts
 from server.clients.dialects import CLAUDE_CODE
+from server.clients.transcripts.claude_code import ClaudeCode
+from server.clients.transcripts.messages import Message, mapping, mappings, string, texts
 
 Json = dict[str, Any]
 _TRIGGERS = {each.name: each for each in CLAUDE_CODE.triggers}

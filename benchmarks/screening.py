@@ -12,7 +12,7 @@ from pathlib import Path
 
 from benchmarks import report
 from benchmarks.corpus import Corpus
-from server.arguments import secrets
+from server.secrets import secrets
 
 _SUFFIXES = {".py", ".js", ".ts", ".go", ".rs", ".java", ".php", ".rb", ".pm", ".sh", ".md"}
 _SUFFIXES |= {".mdx", ".yml", ".yaml", ".toml"}

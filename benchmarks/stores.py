@@ -9,11 +9,11 @@ from uuid import UUID
 from msgspec.structs import replace
 
 from benchmarks.corpus import Corpus
-from cli import launch
 from journal.facts import Fact, cycle, graph, items, theories, think
 from journal.line import START, Draft, encode_body, frame
 from journal.store import find_store
 from server.callers.workspace import as_text
+from server.clients import launch
 
 WORKSPACE = "/srv/bench"
 _PLACE = as_text(WORKSPACE)

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import Any, Self
 
-from cli import launch
+from server.clients import launch
 
 
 class Wire:

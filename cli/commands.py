@@ -15,7 +15,10 @@ GROUPS = {
             "get_started.setup.command:setup",
             "Add the server and its hooks to your clients.",
         ),
-        "learn": ("learn.command:learn", "Fill the memory from your own conversations."),
+        "learn": (
+            "get_started.learn.command:learn",
+            "Fill the memory from your own conversations.",
+        ),
         "doctor": (
             "get_started.doctor.command:doctor",
             "Check the store, the clients and the server.",
@@ -77,7 +80,7 @@ GROUPS = {
     },
     "Run by clients": {
         "serve": ("run_by_clients.serve:serve", "Run the MCP server."),
-        "hook": ("setup.hooks:hook", "Answer a client's hook."),
+        "hook": ("run_by_clients.hook_help:hook", "Answer a client's hook."),
     },
 }
 _PLACES = {name: place for group in GROUPS.values() for name, (place, _) in group.items()}

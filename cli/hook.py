@@ -13,7 +13,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
-from cli import launch
+from server.clients import launch
 from server.hooks import allowance
 
 if TYPE_CHECKING:
@@ -102,9 +102,9 @@ class Hook:
 
     def _read(self, options: _Options, payload: Json) -> _Moment | None:
         """None if the client would drop an answer, or hooks are off."""
-        from cli.dialects import payloads
         from server.callers import off_switch
         from server.clients import dialects
+        from server.hooks import payloads
 
         event, dialect = options.event, dialects.speaker(payload, options.client)
         trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
@@ -140,7 +140,7 @@ class Hook:
             return
         keeping.ask_for_one()
         if own.event == "session-start":
-            from cli.learn import in_hooks
+            from server.learn import in_hooks
 
             in_hooks.note_provider(moment.dialect.client, own)
         if store.log.exists():
@@ -318,7 +318,7 @@ def _rehearse(given: "HookInput", location: str | None) -> None:
 
 def _note_that_it_is_off(session_id: str) -> None:
     """So that `journal learn` does not read the session later, when the switch is on again."""
-    from cli.transcripts import session_notes
+    from server.placing import session_notes
 
     session_notes.add(session_id, session_notes.OFF)
 
@@ -328,6 +328,6 @@ def _learning(store: "Store", given: "HookInput", *, can_tell: bool) -> list[str
     # A session's end may never be reported, so the next one's start counts too.
     if given.event not in ("session-start", "session-end") or given.reset:
         return []
-    from cli.learn import in_hooks
+    from server.learn import in_hooks
 
     return in_hooks.tell_and_start(store, given, can_tell=can_tell)

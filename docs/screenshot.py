@@ -14,8 +14,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from cli import launch
 from journal.location import VARIABLE
+from server.clients import launch
 from server.learnings.changes import ADD
 from tests.support.agent import Agent
 from tests.support.repository import Repository

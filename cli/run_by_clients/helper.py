@@ -17,18 +17,18 @@ def preload() -> None:
     import platformdirs
     from filelock import lock_descriptor
 
-    from cli.dialects import payloads
-    from cli.learn import clients, in_hooks
     from projections.search import queries
     from projections.search.text import languages
     from server.checkout import changed_files, staleness
+    from server.clients import known
     from server.helper import keeping
-    from server.hooks import command
+    from server.hooks import command, payloads
+    from server.learn import in_hooks
     from server.team_file import lines
     from server.tools import session_work
 
-    for name in clients.MODULES:
-        clients.named(name)
+    for name in known.MODULES:
+        known.named(name)
     languages.detect((), ())  # Builds the lists of filler words.
 
 

@@ -6,7 +6,7 @@ import typer
 
 from cli.common import access, options, terminal
 from journal.store import find_store
-from server.arguments.secrets import looks_secret
+from server.secrets.secrets import looks_secret
 from server.text import display
 
 if TYPE_CHECKING:

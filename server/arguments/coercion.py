@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from journal import limits
-from server.arguments import malformed, secrets
+from server.arguments import malformed
 from server.arguments.screening import Screening
 from server.arguments.shapes import Shape, shape_of
 from server.refusal import Invalid, TooLarge, excerpt
+from server.secrets import secrets
 
 A = TypeVar("A", bound=msgspec.Struct)
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import Any
 
 from journal import limits
-from server.arguments import secrets
 from server.refusal import Invalid, TooLarge, excerpt
+from server.secrets import secrets
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LARGEST_INTEGER_BITS = 4096

@@ -13,12 +13,12 @@ from projections import items
 from projections.items import Item
 from projections.state import State
 from projections.systems import theories
-from server.arguments import secrets
 from server.arguments.coercion import Coercion
 from server.arguments.screening import Screening, StoredNames
 from server.arguments.shapes import Arguments, Id, Name, Text
 from server.pipeline.call import Call, Command, Decision, Row
 from server.refusal import Invalid, Refusal, excerpt
+from server.secrets import secrets
 from server.tools.theories import GivenLink, as_links, changeable
 
 

@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from journal import limits
+from server.clients.hooks.edits import Edit
 
 _GITS_SHARE_OF_TIME_LEFT = 0.6
 
@@ -19,16 +20,6 @@ def digest(client_id: str) -> str:
 def tool_of(event: str) -> str:
     """What the log calls a hook, as the `tool` of its events."""
     return f"hook {event}"
-
-
-class Edit(NamedTuple):
-    """What an edit tool did to one file. Paths are absolute."""
-
-    path: str
-    hunks: tuple[str, ...]
-    """The lines of each begin with `+`, `-` or a space."""
-    was: str | None = None
-    deleted: bool = False
 
 
 class HookInput(NamedTuple):

@@ -15,7 +15,6 @@ import msgspec
 from journal.code.records import Code
 from projections.state import State
 from projections.systems import work
-from server.arguments import secrets
 from server.checkout import session_files
 from server.checkout.files import path_in
 from server.checkout.git import Git, program
@@ -23,6 +22,7 @@ from server.checkout.session_files import SessionFiles
 from server.hooks import checkouts
 from server.hooks.input import HookInput
 from server.pipeline.stale import screened
+from server.secrets import secrets
 
 _KIND = "edit"
 _CLOCK_SLACK_SECONDS = 1.0

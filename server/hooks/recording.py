@@ -8,7 +8,6 @@ import msgspec
 from journal.code.records import KEY, Code
 from journal.facts.agent_sessions import SessionWorked
 from projections.state import State
-from server.arguments import secrets
 from server.callers.workspace import Workspace
 from server.checkout.git import Git, program
 from server.checkout.session_files import SessionFiles
@@ -18,6 +17,7 @@ from server.hooks.input import HookInput
 from server.hooks.kept_edits import KeptEdit
 from server.pipeline.call import Look
 from server.pipeline.stale import in_checkout, screened
+from server.secrets import secrets
 
 
 class Worked(NamedTuple):

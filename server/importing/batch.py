@@ -14,11 +14,11 @@ from journal.redaction.mask import MASK
 from projections.items import Item
 from projections.learnings import learnings
 from projections.state import State
-from server.arguments import secrets
 from server.callers.identity import Identity
 from server.importing.spool import Spool
 from server.importing.staging import StagedEntry, Staging
 from server.pipeline.call import Row
+from server.secrets import secrets
 
 
 @dataclass

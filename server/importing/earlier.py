@@ -13,9 +13,9 @@ from journal.redaction.mask import MASK
 from projections.items import Item
 from projections.learnings import headings, imports_of_0_2, learnings, succession
 from projections.state import State, text_in
-from server.arguments import secrets
 from server.importing import entries
 from server.importing.batch import is_same_but_for_masks
+from server.secrets import secrets
 
 _REDACTED = MASK.decode() * 3
 _MARKER = re.compile(r"^\s*(?:[-*+]|\d+[.)])\s+")

@@ -15,11 +15,11 @@ from journal.facts.graph import (
 from projections import items
 from projections.state import text_in
 from projections.systems import documents, graph
-from server.arguments import secrets
 from server.importing import entries
 from server.importing.batch import Batch, fields_of, may_enter_head, redacted_from
 from server.importing.staging import StagedEntry
 from server.refusal import Refusal, excerpt
+from server.secrets import secrets
 
 _ALL = -1
 _IN_FACTS = ("id", "library_name", "session_id", "about", "confidence", "reasoning_quality")

@@ -20,9 +20,9 @@ from projections.learnings import rules as stored_rules
 from projections.learnings.rules import Proposal
 from projections.learnings.visible import Visible
 from projections.state import State
-from server.arguments import secrets
 from server.learnings import rules, writing
 from server.pipeline.call import Call, Row
+from server.secrets import secrets
 from server.text.quoting import quoted
 
 _PROPOSALS_CHECKED = 5

@@ -12,9 +12,9 @@ from journal.code.records import Code, Stale
 from projections.items import Item
 from projections.state import State
 from projections.systems import work
-from server.arguments import secrets
 from server.callers.workspace import Workspace
 from server.checkout.git import Git, program
+from server.secrets import secrets
 
 if TYPE_CHECKING:
     from server.checkout.staleness import Checker

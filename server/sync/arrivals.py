@@ -10,9 +10,9 @@ from journal.facts.sync import TeamMarkKind
 from journal.feeds.entries import Inheritance, Learning, Mark, Statement, portable
 from journal.feeds.feed import Line
 from journal.line import timestamp
-from server.arguments import secrets
 from server.arguments.screening import Screening
 from server.refusal import Invalid, excerpt
+from server.secrets import secrets
 
 _OF_NOTHING = ("forgotten", "reverted", "pinned", "private", "rule")
 

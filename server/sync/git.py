@@ -12,7 +12,7 @@ from pathlib import Path
 from journal import disk
 from journal.feeds import feed
 from journal.feeds.feed import BadFeed
-from server.arguments import secrets
+from server.secrets import secrets
 from server.sync import git_runner, installation, shares
 from server.sync.installation import SyncError
 from server.sync.shares import Share

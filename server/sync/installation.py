@@ -17,8 +17,8 @@ from journal import disk, limits
 from journal.errors import JournalError
 from journal.feeds import keys
 from journal.location import state_folder
-from server.arguments import secrets
 from server.refusal import excerpt
+from server.secrets import secrets
 
 T = TypeVar("T")
 _NAME = re.compile(r"\w(?:[\w .@'+-]{0,38}[\w.])?")

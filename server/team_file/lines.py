@@ -5,8 +5,8 @@ from pathlib import Path
 from projections.items import Item
 from projections.learnings import learnings
 from projections.learnings.visible import Visible
-from server.arguments import secrets
 from server.policy.leaving import without_local_paths
+from server.secrets import secrets
 from server.team_file import block, files
 
 

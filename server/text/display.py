@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+CUT = " […] "
 # Control characters, and those that reorder or break lines unseen.
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
@@ -20,6 +21,12 @@ def one_line(text: str, width: int = 100) -> str:
     """The text, inert and on one line, cut to `width` characters."""
     line = inert(" ".join(text[: 8 * width].split()))
     return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def ends(text: str, most: int) -> str:
+    """The text on one line. If that is longer than `most`, only its start and its end."""
+    line = " ".join(text.split())
+    return line if len(line) <= most else line[: most // 2] + CUT + line[-most // 2 :]
 
 
 def counted(count: int, noun: str) -> str:

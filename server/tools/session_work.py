@@ -13,13 +13,13 @@ from projections.shown import sessions
 from projections.state import State
 from projections.systems import work as recorded
 from projections.systems.cycle import Ticket
-from server.arguments import secrets
 from server.checkout import changed_files
 from server.checkout.git import Git
 from server.checkout.session_files import SessionFiles
 from server.checkout.turns import Turn, Turns
 from server.pipeline.call import Look
 from server.pipeline.stale import screened
+from server.secrets import secrets
 
 
 class _Known:

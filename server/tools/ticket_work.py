@@ -12,11 +12,11 @@ from journal.code.records import Code, FileChange, code_in
 from journal.facts.cycle import WorkRecorded
 from projections.state import text_in
 from projections.systems.cycle import Ticket
-from server.arguments import secrets
 from server.callers import folders
 from server.checkout.git import Git
 from server.learnings.citing import git_of, notes
 from server.pipeline.call import Decision, Look
+from server.secrets import secrets
 
 
 def opening(look: Look) -> Code | None:

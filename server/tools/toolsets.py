@@ -5,13 +5,13 @@ from difflib import get_close_matches
 from functools import cached_property
 from typing import Any
 
-from server.arguments import secrets
 from server.arguments.screening import Screening, well_formed
 from server.arguments.shapes import Arguments, schema, shape_of
 from server.pipeline.call import Client, Tool, ToolSet
 from server.pipeline.request import Request, admit
 from server.pipeline.ticketing import UnderTicket
 from server.refusal import Invalid, excerpt
+from server.secrets import secrets
 from server.tools import (
     cycle,
     documents,

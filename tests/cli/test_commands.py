@@ -6,8 +6,8 @@ import sys
 import pytest
 
 import journal
-from cli import launch
 from cli.common import options
+from server.clients import launch
 from tests.support.calls import PLAN
 from tests.support.command import run_journal
 from tests.support.inline import run_inline

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import journal
-from cli import launch
+from server.clients import launch
 from tests.support.browser import new_tab
 from tests.support.command import run_journal
 

@@ -6,12 +6,13 @@ import sys
 from pathlib import Path
 
 import journal
-from cli.learn import clients, models
-from cli.learn.failures import ModelError
-from cli.learn.routes import Session
-from cli.transcripts.finding import find_all, find_session, home_of
-from cli.transcripts.reading import read, typed_lately
+from server.clients import known
+from server.clients.asking.failures import ModelError
+from server.clients.asking.routes import Session
+from server.clients.transcripts.finding import find_all, find_session, home_of
+from server.clients.transcripts.reading import read, typed_lately
 from server.hooks.input import HookInput
+from server.learn import models
 from tests.support.command import run_journal
 
 RULE = "End each entry of the changelog with its ticket's number"
@@ -79,7 +80,7 @@ def ask_model(trial):
     skill.write_text(f"---\nname: secret\ndescription: A skill\n---\n{PRIVATE}")
     (Path.home() / trial.program.instructions).write_text(INSTRUCTIONS)
     nothing_known = Session(str(trial.project), str(trial.project), frozenset(), frozenset(), "")
-    route = clients.named(name).route(nothing_known).route
+    route = known.named(name).route(nothing_known).route
     watched = _watch_servers_and_hooks(name)
     before, model.requests, model.aside = find_all(), [], "Mail me@example.org the $total."
     answer = models.ask(

@@ -5,9 +5,9 @@ from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
 
-from cli import learn_settings
-from cli.learn import background
 from journal.store import find_store
+from server.learn import background
+from server.learn import settings as learn_settings
 from tests.clients.stand_in import StandIn
 from tests.support.command import run_journal
 from tests.support.repository import Repository

@@ -4,7 +4,7 @@ import json
 import subprocess
 from dataclasses import dataclass
 
-from cli import launch
+from server.clients import launch
 
 
 @dataclass

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from cli.setup import handshake
+from server.clients.setup import handshake
 from tests.support.inline import run_inline
 
 

@@ -8,7 +8,7 @@ import subprocess
 import threading
 from dataclasses import dataclass
 
-from cli import launch
+from server.clients import launch
 from tests.support.calls import Calls
 from tests.support.wire import PATIENCE, answer_in
 

@@ -7,7 +7,7 @@ import subprocess
 import threading
 from contextlib import suppress
 
-from cli import launch
+from server.clients import launch
 from tests.support.calls import Answer, Calls
 
 PATIENCE = 120

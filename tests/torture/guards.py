@@ -13,7 +13,7 @@ TESTS = [
     "tests/server/callers/test_heirs.py",
     "tests/server/policy/test_seeing.py",
     "tests/cli/hooks/test_user_rules.py",
-    "tests/cli/learn/test_waiting.py",
+    "tests/cli/get_started/learn/test_waiting.py",
 ]
 OTHER_GUARDS = {
     "projections/learnings/visible.py": {

@@ -9,8 +9,8 @@ from functools import reduce
 
 import journal
 from journal import limits
-from server.arguments import secrets
 from server.refusal import Failure
+from server.secrets import secrets
 from server.text import textfile
 from server.transports import jsonrpc
 from tests.support.agent import Agent

@@ -14,10 +14,10 @@ from typing import Any
 
 from mcp import Client, StdioServerParameters, types
 
-from cli import launch
 from cli.common import terminal
 from cli.get_started.demo.shop import Shop
 from server.callers import off_switch, shell
+from server.clients import launch
 from server.refusal import Failure
 from server.text.display import one_line
 

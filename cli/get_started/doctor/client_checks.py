@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from cli import launch
 from cli.get_started.doctor.check import Check
-from cli.setup import gemini_trust, handshake, hooks, registration
-from cli.setup.config import Config, Unsafe
 from journal import JournalError, __version__
 from journal.location import DEFAULT
 from journal.store import Store, find_store
-from server.clients import configs
+from server.clients import configs, launch
 from server.clients.configs import CLAUDE_CODE, CLIENTS, GEMINI, NAME, Client
 from server.clients.dialects import DIALECTS
+from server.clients.setup import gemini_trust, handshake, hooks, registration
+from server.clients.setup.config import Config, Unsafe
 
 
 @dataclass

@@ -10,10 +10,10 @@ import typer
 from cli.common import options, terminal
 from cli.get_started.doctor import client_checks, hook_checks, learn_checks, store_checks
 from cli.get_started.doctor.check import Check
-from cli.setup.registration import project_root
 from journal import JournalError, known_logs
 from journal.store import find_store
 from projections.cache.database import SqliteTooOld, check_sqlite_version
+from server.clients.setup.registration import project_root
 
 _COLOURS = {"ok": None, "warning": "yellow", "problem": "red"}
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from datetime import datetime
 from pathlib import Path
 
-from cli import launch
 from cli.get_started.doctor.check import Check
 from journal.location import VARIABLE
 from journal.store import Store
 from server.callers import off_switch
+from server.clients import launch
 from server.clients.dialects import Json
 from server.hooks import allowance, hook_failures
 from server.text.display import one_line

@@ -3,22 +3,22 @@
 import time
 from collections.abc import Iterator
 
-from cli import learn_settings
 from cli.get_started.doctor.check import Check
 from journal.store import Store
 from projections.learnings import readings
 from projections.snapshot import answer_even_if_new
 from projections.state import State
 from server.callers import identity
+from server.learn import settings
 
 
 def findings(store: Store) -> Iterator[Check]:
-    if learn_settings.consent():
+    if settings.consent():
         yield answer_even_if_new(store, lambda state: _check(store, state))
 
 
 def _check(store: Store, state: State) -> Check:
-    spent = learn_settings.spending()
+    spent = settings.spending()
     last = next(readings.newest(state, identity.on(store).names(state)), None)
     if last and last.reading.failure:
         detail = f"It failed on {last.at[:10]}: {last.reading.failure}"
@@ -30,5 +30,5 @@ def _check(store: Store, state: State) -> Check:
         return Check("learn", "warning", detail, "It goes on within the hour.")
     if spent.left_out:
         return Check("learn", "warning", spent.left_out, "Run `journal learn` there to see them.")
-    detail = f"on; {spent.tokens:,} of {learn_settings.DAY_TOKENS:,} tokens in the last day"
+    detail = f"on; {spent.tokens:,} of {settings.DAY_TOKENS:,} tokens in the last day"
     return Check("learn", "ok", detail)

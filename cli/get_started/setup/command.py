@@ -5,12 +5,12 @@ from typing import Annotated
 import typer
 
 from cli.common import options, terminal
+from cli.get_started.learn.command import With
 from cli.get_started.setup import everywhere, learning, report
-from cli.learn.command import With
-from cli.setup import registration
-from cli.setup.registration import Registration
 from server.clients.configs import CLIENTS, Client
 from server.clients.dialects import DIALECTS
+from server.clients.setup import registration
+from server.clients.setup.registration import Registration
 
 
 def setup(

@@ -6,16 +6,16 @@ from pathlib import Path
 import msgspec
 import typer
 
-from cli import learn_settings
 from cli.common import access, consent, terminal
 from cli.get_started.doctor import command as doctor
 from cli.get_started.doctor.check import Check
 from cli.get_started.setup import offers, report
-from cli.setup import registration
-from cli.setup.registration import Outcome, Registration
 from journal.store import find_store
 from server.clients.configs import CLIENTS, Client
 from server.clients.dialects import DIALECTS
+from server.clients.setup import registration
+from server.clients.setup.registration import Outcome, Registration
+from server.learn import settings
 from server.policy.leaving import RAW_LOG_IS_READABLE
 from server.refusal import Failure
 from server.text.display import counted
@@ -59,7 +59,7 @@ def remove(project: Path | None, *, yes: bool, as_json: bool) -> None:
     wanted = [Registration(each, project, "", False) for each in _with_config(project)]
     done = _ask_and_apply(wanted, removing=True, yes=yes, as_json=as_json)
     if project is None:
-        learn_settings.withdraw()
+        settings.withdraw()
     if as_json:
         terminal.say_json({"clients": _as_json(done)})
     else:

@@ -2,11 +2,10 @@
 
 import os
 
-from cli import learn_settings
 from cli.common import access, terminal
-from cli.learn import background, models
-from cli.learn.clients import claude_code
-from cli.learn.failures import ModelError
+from server.clients.asking.failures import ModelError
+from server.clients.known import claude_code
+from server.learn import background, models, settings
 from server.refusal import Failure
 
 
@@ -17,11 +16,11 @@ def switch(*, on: bool, command: str | None, as_json: bool) -> None:
             located = None if command is None else models.located(command)
         except ModelError as error:
             raise Failure(str(error)) from None
-        learn_settings.give(learn_settings.Consent(located))
+        settings.give(settings.Consent(located))
     else:
-        learn_settings.withdraw()
+        settings.withdraw()
     if as_json:
-        terminal.say_json({"learn": on, "with": command, "tokens_a_day": learn_settings.DAY_TOKENS})
+        terminal.say_json({"learn": on, "with": command, "tokens_a_day": settings.DAY_TOKENS})
     elif on:
         to = "the provider that each conversation went to, through its client and under your login"
         if command:
@@ -30,7 +29,7 @@ def switch(*, on: bool, command: str | None, as_json: bool) -> None:
             f"Learning in the background is on. Once {background.ENOUGH_SESSIONS} sessions of a "
             "project are new, or a few long ones, what you typed there, a little of the agent's "
             f"answers and the project's saved learnings are sent to {to}. Secrets are masked, and "
-            f"at most {learn_settings.DAY_TOKENS:,} tokens are sent a day. The hooks start it, "
+            f"at most {settings.DAY_TOKENS:,} tokens are sent a day. The hooks start it, "
             "and the next session says what was saved."
         )
         if os.environ.get(claude_code.HIDDEN_FROM_HOOKS) and not command:

@@ -8,13 +8,13 @@ import typer
 
 from cli.common import consent, terminal
 from cli.get_started.importing import command as importing
-from cli.learn.command import learn
-from cli.learn.conversations import Choices
-from cli.learn.run import Run
-from cli.transcripts.finding import home_of
+from cli.get_started.learn.command import learn
 from journal import JournalError
 from journal.store import Store
+from server.clients.transcripts.finding import home_of
 from server.importing.sources.markdown import places
+from server.learn.conversations import Choices
+from server.learn.run import Run
 from server.refusal import Failure
 from server.text.display import counted, one_line
 

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from cli.common import terminal
-from cli.setup import gemini_trust
-from cli.setup.registration import Outcome, Registration, project_root
 from journal.location import DEFAULT, VARIABLE
 from journal.store import find_store
 from server.clients.configs import CLAUDE_CODE, CLIENTS, CODEX, GEMINI, Client, hooks_file
+from server.clients.setup import gemini_trust
+from server.clients.setup.registration import Outcome, Registration, project_root
 
 RULES = """\
 ## Reasoning journal

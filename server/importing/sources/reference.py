@@ -5,13 +5,13 @@ Each of the three becomes a thought, so that a search answers with the one fact 
 
 from typing import Any
 
-from server.arguments import secrets
 from server.importing import entries
 from server.importing.sources import records
 from server.importing.sources.records import Placed, Record
 from server.importing.spool import Spool
 from server.importing.staging import Staging
 from server.refusal import excerpt
+from server.secrets import secrets
 
 SOURCE = "server-memory"
 LIBRARY = "memory"

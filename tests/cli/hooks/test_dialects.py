@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 import journal
-from cli.dialects import payloads
-from cli.dialects.tool_calls import ToolCall
 from server.clients import dialects
+from server.clients.hooks.tool_calls import ToolCall
+from server.hooks import payloads
 from tests.support.agent import Agent
 from tests.support.calls import WORKSPACE
 

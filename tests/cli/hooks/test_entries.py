@@ -4,11 +4,11 @@ import sys
 
 import pytest
 
-from cli import launch
 from cli.get_started.doctor import client_checks
-from cli.setup import hooks
-from cli.setup.config import Config
+from server.clients import launch
 from server.clients.dialects import DIALECTS
+from server.clients.setup import hooks
+from server.clients.setup.config import Config
 
 FILES = {
     "codex": (".codex/hooks.json", ".codex/hooks.json"),

@@ -11,9 +11,10 @@ from unittest.mock import Mock
 import pytest
 
 import journal
-from cli import hook, launch
+from cli import hook
 from cli.get_started.doctor import hook_checks
 from journal.store import find_store
+from server.clients import launch
 from server.hooks import allowance, hook_failures
 from tests.support.calls import WORKSPACE
 from tests.support.inline import contents, run_inline

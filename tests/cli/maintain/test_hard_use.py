@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from cli import launch
 from cli.get_started.doctor import store_checks
 from journal import disk
 from journal.redaction.find import Secret
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
+from server.clients import launch
 from server.commands import redact
 from server.pipeline.call import Client
 from server.pipeline.pipeline import Pipeline

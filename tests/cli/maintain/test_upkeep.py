@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import journal
-from cli import launch
+from server.clients import launch
 from tests.support import postgres
 from tests.support.command import run_journal
 from tests.support.scribe import Scribe

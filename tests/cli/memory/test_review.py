@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 
-from cli import launch
+from server.clients import launch
 from tests.support.repository import Repository
 
 OLD, COPY = "The changelog is CHANGES.md", "Changelog entries go in CHANGES.md, the changelog"

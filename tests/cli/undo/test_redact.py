@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 
 import journal
-from cli import launch
 from cli.common import output
 from journal.postgres.sql import TABLE
 from journal.store import find_store
 from projections.cache.lifecycle import Cache
 from projections.search.index.committer import commit
+from server.clients import launch
 from server.commands import redact
 from tests.support import postgres
 from tests.support.calls import PLAN, WORKSPACE

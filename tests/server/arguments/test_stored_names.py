@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from server.arguments import secrets
+from server.secrets import secrets
 from tests.support.calls import WORKSPACE, step
 from tests.support.inline import run_inline
 

@@ -6,9 +6,9 @@ from types import SimpleNamespace
 import pytest
 
 from journal.code import fingerprints
-from server.arguments.secrets import looks_secret
 from server.checkout import changed_files, fingerprinting
 from server.checkout.git import Git
+from server.secrets.secrets import looks_secret
 from tests.support.repository import Repository
 
 OLD = "".join(f"old_line({n})\n" for n in range(8))

@@ -9,7 +9,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 import journal
-from cli import launch
+from server.clients import launch
 from server.tools.toolsets import TOOLS
 from tests.support.calls import UUID, WORKSPACE
 from tests.support.tour import tour

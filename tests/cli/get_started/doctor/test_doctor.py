@@ -7,11 +7,11 @@ from contextlib import closing
 
 import pytest
 
-from cli import launch
 from cli.get_started.doctor import client_checks, store_checks
-from cli.setup import handshake
 from journal import __version__
 from journal.store import find_store
+from server.clients import launch
+from server.clients.setup import handshake
 from tests.support.inline import SAMPLES, contents
 from tests.support.repository import Repository
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from server.arguments import secrets
+from server.secrets import secrets
 
 VALUE = "Zq7Lm2Xv" + "9Rt4Bn8K" * 7
 BEGIN, END = (f"-----{edge} PRIVATE" + " KEY-----" for edge in ("BEGIN", "END"))

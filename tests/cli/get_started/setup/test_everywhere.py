@@ -7,8 +7,8 @@ import pytest
 
 from cli.common import consent
 from cli.get_started.doctor import hook_checks
-from cli.setup import handshake
 from journal import __version__
+from server.clients.setup import handshake
 from server.importing.sources.markdown import places
 from tests.cli.get_started.setup.test_setup import servers, write
 from tests.support.inline import contents

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from cli import launch
-from cli.setup import config, jsonc
+from server.clients import launch
 from server.clients.configs import CLIENTS
+from server.clients.setup import config, jsonc
 from tests.support.inline import SAMPLES, contents, run_inline
 
 CLINE = "settings/cline_mcp_settings.json"

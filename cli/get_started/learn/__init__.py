@@ -1,0 +1,1 @@
+"""`journal learn`: its options, its questions and its report. The work is in server/learn."""

@@ -1,0 +1,1 @@
+"""Asking a model one question through a client, or through any command."""

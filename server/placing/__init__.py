@@ -1,0 +1,1 @@
+"""Which project each of this machine's sessions belongs to."""
