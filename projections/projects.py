@@ -34,7 +34,8 @@ CREATE TABLE project_names (project TEXT PRIMARY KEY, seq INTEGER) WITHOUT ROWID
 """
 _HELD = "items WHERE kind IN ('ticket', 'learning') AND live AND scope IS NOT NULL"
 _DIGEST_CHARACTERS = 32
-_NEVER = (2**62, 2**62)
+NEVER = (2**62, 2**62)
+"""The split of two projects that have not parted."""
 
 
 class Project(msgspec.Struct, frozen=True):
@@ -74,17 +75,17 @@ def parted_at(state: State, scopes: Sequence[str]) -> dict[str, tuple[int, int]]
     links = state.run(sql, *scopes).fetchall()
     until: dict[str, tuple[int, int]] = {}
     for start in scopes if links else ():
-        waiting = [] if start in until else [(start, _NEVER)]
+        waiting = [] if start in until else [(start, NEVER)]
         while waiting:
             project, split = waiting.pop()
             if split > until.get(project, (-1, -1)):
                 until[project] = split
                 waiting += [
-                    (sees, min(split, _NEVER if n is None else (n, seq)))
+                    (sees, min(split, NEVER if n is None else (n, seq)))
                     for of, sees, n, seq in links
                     if of == project
                 ]
-    return {each: split for each, split in until.items() if split != _NEVER and each in scopes}
+    return {each: split for each, split in until.items() if split != NEVER and each in scopes}
 
 
 def in_other_clones(state: State, own: Sequence[str]) -> set[str]:

@@ -75,7 +75,9 @@ class Journal(RuleBasedStateMachine):
     def begin(self):
         self.open("a", "cache", True)
         self.open("b", "cache", True)
-        self.plan(1)  # Or few runs would get as far as a plan's step.
+        # Or few runs would get as far as a plan's steps.
+        self.plan(1)
+        self.submit(1, 0)
 
     @rule(lane=st.sampled_from("abc"), task=words, research=st.booleans())
     def open(self, lane, task, research):
@@ -260,6 +262,7 @@ class Journal(RuleBasedStateMachine):
         allowed = ticket.closed or not self.model.holder(ticket.lane)
         back = [i for i, e in self.model.lessons.items() if e.ticket == id_ and not e.reverted]
         allowed = allowed and not self.model.hides_a_pin(back)
+        allowed = allowed and not self.model.brings_back_a_pin(id_)
         given = {"workspace_path": WORKSPACE, "reasoning_ticket_id": id_}
         if self.attempt(allowed, "restore_reasoning_transaction", **given):
             self.model.restore(id_)
@@ -320,8 +323,12 @@ class Journal(RuleBasedStateMachine):
         for row in said["learnings"]:
             assert row["times"] == max(1, firsts[row["learning"]])
             assert (row["helped"], row["misled"]) == model.record(row["learning_id"])
-        pins = {row["learning_id"] for row in said["status"]["pinned_learnings"]}
-        assert pins == {id_ for id_, each in live.items() if each.pinned}
+        pins = [row["learning_id"] for row in said["status"]["pinned_learnings"]]
+        assert set(pins) <= model.pins()
+        # Pins with one text are told once.
+        assert sorted(live[id_].text for id_ in pins) == sorted(
+            {live[i].text for i in model.pins()}
+        )
         open_ids = {each["reasoning_ticket_id"] for each in said["status"]["open_tickets"]}
         assert open_ids == {id_ for id_, each in model.tickets.items() if each.is_open}
         nodes = {each.name for each in model.live(model.nodes)}
@@ -347,7 +354,8 @@ def test_the_journal_agrees_with_the_model(tmp_path):
     chosen = settings(max_examples=20, stateful_step_count=50)
     run_state_machine_as_test(lambda: Journal(tmp_path), settings=chosen)
     # A run in which the calls never got through, or never met a rule, would prove nothing.
-    assert len({tool for tool, allowed in REACHED if allowed} & TOOLS.keys()) == 11
+    succeeded = {tool for tool, allowed in REACHED if allowed} & TOOLS.keys()
+    assert len(succeeded) == 11, sorted(succeeded)
     assert any(not allowed for _, allowed in REACHED)
 
 

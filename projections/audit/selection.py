@@ -18,6 +18,7 @@ from projections.systems import cycle
 from projections.systems.cycle import Ticket
 
 _ABOUT_THE_WHOLE_LOG = ("log.", "body.")
+_FOR_AN_HEIR_ALONE = ("learning.set_aside", "learning.taken_back")
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,9 @@ class _Membership:
                 if fact.get("type") == "project.seen":
                     _put(self._names, name, fact.get("project") in self._projects)
             _put(self._actors, head.actor, name in self._names)
+        for fact in facts:
+            if fact.get("type") in _FOR_AN_HEIR_ALONE and fact.get("project"):
+                return fact["project"] in self._projects
         if ticket := cycle.ticket(self._state, head.ticket):
             return ticket.project in self._projects
         for fact in facts:

@@ -1,7 +1,7 @@
 """Which learnings are private, and to whom.
 
-A learning is private if it has the mark, or corrects or echoes one that is private. Sharing a
-learning ends that, for it and for what comes of it.
+A learning is private if it has the mark, or corrects or echoes one that was private by then.
+Sharing a learning ends that, for it and for what comes of it.
 """
 
 from collections.abc import Collection, Iterable
@@ -19,39 +19,51 @@ _SCHEMA = """
 CREATE TABLE private_to (n INTEGER PRIMARY KEY, user TEXT, actor TEXT);
 CREATE INDEX private_by_user ON private_to (user, actor);
 """
-_SOURCES = """
-    WITH RECURSIVE sources(n, id) AS (
-        VALUES (?, ?)
-        UNION SELECT older.n, older.id FROM sources LEFT JOIN learning_marks USING (n)
+# Of a row of `items` and its `learning_marks`. What came by a feed is a teammate's, and public.
+_CAN_INHERIT_IT = """shared IS NULL AND NOT EXISTS (
+    SELECT 1 FROM sync_holders WHERE sync_holders.id = {0}.id AND sync_holders.seq = {0}.seq)"""
+_SOURCE_CAN, _ITEM_CAN = _CAN_INHERIT_IT.format("sources"), _CAN_INHERIT_IT.format("items")
+# `written` is the seq of the learning that corrects or echoes this source.
+_SOURCES = f"""
+    WITH RECURSIVE sources(n, id, seq, written) AS (
+        VALUES (?, ?, ?, NULL)
+        UNION SELECT older.n, older.id, older.seq, sources.seq
+            FROM sources LEFT JOIN learning_marks USING (n)
             CROSS JOIN supersedes ON newer = sources.id
             CROSS JOIN items AS older ON older.id = supersedes.older
-            WHERE shared IS NULL AND +older.kind = 'learning'
-        UNION SELECT set_aside.n, set_aside.id FROM sources LEFT JOIN learning_marks USING (n)
-            CROSS JOIN set_aside ON correction = sources.id WHERE shared IS NULL
-        UNION SELECT items.n, items.id FROM sources LEFT JOIN learning_marks USING (n)
+            WHERE {_SOURCE_CAN} AND +older.kind = 'learning'
+        UNION SELECT items.n, items.id, items.seq, sources.seq
+            FROM sources LEFT JOIN learning_marks USING (n)
+            CROSS JOIN set_aside ON correction = sources.id
+            CROSS JOIN items ON items.n = set_aside.n WHERE {_SOURCE_CAN}
+        UNION SELECT items.n, items.id, items.seq, sources.seq
+            FROM sources LEFT JOIN learning_marks USING (n)
             CROSS JOIN echoes ON echoes.n = sources.n CROSS JOIN items ON items.n = original
-            WHERE shared IS NULL)
-    SELECT 1 FROM sources CROSS JOIN learning_marks USING (n) WHERE private"""
+            WHERE {_SOURCE_CAN})
+    SELECT 1 FROM sources CROSS JOIN learning_marks USING (n)
+    WHERE private <= coalesce(written, private)"""
 # What is private to all but the users in the first list, or comes of a learning in the second.
-_PRIVATE_TO_OTHERS = """
-    WITH RECURSIVE derived(n, id) AS (
-        SELECT n, id FROM private_to CROSS JOIN learning_marks USING (n) CROSS JOIN items USING (n)
+# `since` is the seq of a learning's own mark.
+_PRIVATE_TO_OTHERS = f"""
+    WITH RECURSIVE derived(n, id, since) AS (
+        SELECT n, id, private
+            FROM private_to CROSS JOIN learning_marks USING (n) CROSS JOIN items USING (n)
             WHERE private AND user NOT IN (SELECT value FROM json_each(?))
-        UNION SELECT n, items.id FROM json_each(?) CROSS JOIN items ON n = value
+        UNION SELECT n, items.id, 0 FROM json_each(?) CROSS JOIN items ON n = value
             LEFT JOIN learning_marks USING (n) WHERE shared IS NULL
-        UNION SELECT items.n, items.id FROM derived
+        UNION SELECT items.n, items.id, 0 FROM derived
             CROSS JOIN supersedes ON older = derived.id CROSS JOIN items ON items.id = newer
             LEFT JOIN learning_marks AS marks ON marks.n = items.n
-            WHERE shared IS NULL AND +items.kind = 'learning'
-        UNION SELECT items.n, items.id FROM derived
+            WHERE {_ITEM_CAN} AND +items.kind = 'learning' AND +items.seq >= since
+        UNION SELECT items.n, items.id, 0 FROM derived
             CROSS JOIN set_aside ON set_aside.id = derived.id
             CROSS JOIN items ON items.id = correction
             LEFT JOIN learning_marks AS marks ON marks.n = items.n
-            WHERE shared IS NULL AND +items.kind = 'learning'
-        UNION SELECT items.n, items.id FROM derived
+            WHERE {_ITEM_CAN} AND +items.kind = 'learning' AND +items.seq >= since
+        UNION SELECT items.n, items.id, 0 FROM derived
             CROSS JOIN echoes ON original = derived.n CROSS JOIN items ON items.n = echoes.n
             LEFT JOIN learning_marks AS marks ON marks.n = items.n
-            WHERE shared IS NULL)
+            WHERE {_ITEM_CAN} AND +items.seq >= since)
     SELECT n FROM derived"""
 
 
@@ -66,7 +78,7 @@ def user_of(event: Event) -> str:
 
 def is_private(state: State, learning: Item) -> bool:
     """This walks all that it corrects. To ask of many learnings, use `every_private`."""
-    return state.one(_SOURCES, learning.n, learning.id) is not None
+    return state.one(_SOURCES, learning.n, learning.id, learning.seq) is not None
 
 
 def every_private(state: State, also: Iterable[int] = ()) -> set[int]:

@@ -40,7 +40,8 @@ class SetAside(msgspec.Struct, frozen=True, gc=False):
 
 
 def every(state: State) -> list[SetAside]:
-    sql = "SELECT n, id, correction, project, forgotten, seq FROM set_aside"
+    """Those with a correction first."""
+    sql = "SELECT n, id, correction, project, forgotten, seq FROM set_aside ORDER BY project"
     return [SetAside(*row) for row in state.run(sql)]
 
 

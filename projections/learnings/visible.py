@@ -186,15 +186,31 @@ class Visible:
     @cached_property
     def set_aside(self) -> dict[int, SetAside]:
         """By `n`, the learnings that are set aside for this reader."""
-        found = {aside.n: aside for aside in set_aside.every(self.state) if self._applies(aside)}
-        # A former project's later correction must not bring back what its heir has done away with.
-        for n, aside in list(found.items()):
-            older = items.at(self.state, n)
-            newer = None if older.live else succession.correction(self.state, older.id)
-            if newer and newer.scope == older.scope and self.projects:
-                is_inherited = newer.scope != self.projects[0]
-                found |= {newer.n: aside} if is_inherited and newer.n not in found else {}
-        return found
+        own = [aside for aside in set_aside.every(self.state) if self._applies(aside)]
+        later = {newer.n: aside for aside in own for newer in self._later_corrections(aside)}
+        return later | {aside.n: aside for aside in own}
+
+    def _later_corrections(self, aside: SetAside) -> list[Item]:
+        """What a former project has written in place of a learning since its heir put that away.
+
+        These must not bring it back. But an agent may have put an ordinary learning away, and so
+        that hides no pin or rule.
+        """
+        state = self.state
+        older = items.at(state, aside.n)
+        if older.live or not self.projects or older.scope == self.projects[0]:
+            return []
+        newer = [learnings.find(state, id_) for id_ in succession.superseders(state, older.id)]
+        inherited = [each for each in newer if each and each.scope == older.scope]
+        if any(each.seq < aside.seq for each in inherited):
+            return []  # The heir had seen it corrected already.
+        if self._is_a_pin_or_a_rule(older):
+            return inherited
+        return [each for each in inherited if not self._is_a_pin_or_a_rule(each)]
+
+    def _is_a_pin_or_a_rule(self, learning: Item) -> bool:
+        is_pinned = learnings.marks_of(self.state, learning).pinned
+        return bool(is_pinned) or rules.is_rule(self.state, learning)
 
     def _applies(self, aside: SetAside) -> bool:
         state = self.state
@@ -215,15 +231,16 @@ class Visible:
         were under way then, and corrections of those.
         """
         state, unseen = self.state, set()
-        sql = """SELECT n, id, id IN (SELECT newer FROM supersedes) FROM items
-                 WHERE kind = 'learning' AND scope = ? AND n > ?
+        sql = """SELECT n, id, id IN (SELECT newer FROM supersedes)
+                            OR id IN (SELECT correction FROM set_aside)
+                 FROM items WHERE kind = 'learning' AND scope = ? AND n > ?
                  AND NOT EXISTS (SELECT 1 FROM tickets WHERE id = items.id AND opened <= ?)"""
         moved_there = """SELECT n FROM moves CROSS JOIN items USING (n)
                          WHERE scope = ? AND moves.seq > ?"""
         for former, (last_n, last_seq) in projects.parted_at(state, self.projects or ()).items():
             unseen.update(state.column(moved_there, former, last_seq))
             for n, id_, is_correction in state.run(sql, former, last_n, last_seq).fetchall():
-                older = succession.all_below(state, id_) if is_correction else ()
+                older = set_aside.all_replaced(state, id_) if is_correction else ()
                 corrected = filter(None, (learnings.find(state, older_id) for older_id in older))
                 if all(learning.n > last_n for learning in corrected):
                     unseen.add(n)

@@ -103,7 +103,9 @@ def _learnings_named(event: Event) -> list[str]:
         text_in(fact, "id") or event.head.ticket or ""
         for fact in event.facts
         if text_in(fact, "type").startswith(("learning.", "rule."))
-        and text_in(fact, "type") not in ("learning.voted", "learning.set_aside")
+        and text_in(fact, "type") != "learning.voted"
+        # A correction that sets a learning aside is private or not by itself.
+        and not (text_in(fact, "type") == "learning.set_aside" and fact.get("by"))
     ]
 
 

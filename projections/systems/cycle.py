@@ -80,9 +80,10 @@ def newest_tickets(state: State, project: str | None = None) -> Iterator[Ticket]
     return _select(state, clauses, project=project)
 
 
-def open_in_project(state: State, project: str, limit: int) -> list[Ticket]:
-    clauses = f"WHERE project = ? AND {_OPEN} ORDER BY opened DESC LIMIT ?"
-    return list(_select(state, clauses, project, limit))
+def open_in_project(state: State, project: str, limit: int, until: int) -> list[Ticket]:
+    """The newest that were opened by the seq `until`."""
+    clauses = f"WHERE project = ? AND {_OPEN} AND opened <= ? ORDER BY opened DESC LIMIT ?"
+    return list(_select(state, clauses, project, until, limit))
 
 
 def any_open(state: State) -> bool:

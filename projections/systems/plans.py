@@ -51,11 +51,15 @@ def plan(state: State, item: Item) -> Plan:
     return Plan(item, steps, *state.one("SELECT ending, ended FROM plans WHERE n = ?", item.n))
 
 
-def unfinished(state: State, project: str, limit: int) -> list[Item]:
-    """The project's, and those begun under no ticket, which have no project. Newest first."""
+def unfinished(state: State, project: str, limit: int, until: int) -> list[Item]:
+    """The project's, and those begun under no ticket, which have no project.
+
+    Newest first, of those that were begun by the seq `until`.
+    """
     sql = """SELECT n FROM plans CROSS JOIN items USING (n)
-             WHERE project = ? AND ending IS NULL AND live ORDER BY plans.n DESC LIMIT ?"""
-    found = [n for scope in (project, "") for n in state.column(sql, scope, limit)]
+             WHERE project = ? AND ending IS NULL AND live AND items.seq <= ?
+             ORDER BY plans.n DESC LIMIT ?"""
+    found = [n for scope in (project, "") for n in state.column(sql, scope, until, limit)]
     return [items.at(state, n) for n in found[:limit]]
 
 

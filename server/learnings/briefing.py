@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from projections import projects
 from projections.items import Item
 from projections.learnings import learnings
 from projections.learnings.visible import Visible
@@ -27,9 +28,12 @@ def open_work(state: State, place: Workspace, agent: str, considered: int) -> Op
     """Looks at no more than the newest `considered` of each kind."""
     own = cycle.lane_holder(state, place.checkout, agent)
     tickets, unfinished = list[Ticket](), set[Item]()
+    splits = projects.parted_at(state, place.linked)
     for project in place.linked:
-        tickets += cycle.open_in_project(state, project, considered)
-        unfinished.update(plans.unfinished(state, project, considered))
+        # Of a former project's work, an heir sees only what was under way when they parted.
+        _, until = splits.get(project, projects.NEVER)
+        tickets += cycle.open_in_project(state, project, considered, until)
+        unfinished.update(plans.unfinished(state, project, considered, until))
     tickets.sort(key=lambda ticket: (ticket == own, ticket.opened), reverse=True)
     if own and own not in tickets:
         tickets.insert(0, own)

@@ -211,8 +211,7 @@ def _make_rule(call: Call, args: Named) -> Decision[str]:
     actor, learning = call.actor, live(call.visible, args.id)
     if actor.visible.is_own_rule(learning):
         return _marked(learning, None)
-    is_a_teammates = actor.is_on_a_shared_log and not actor.visible.is_own(learning)
-    if is_a_teammates or (actor.is_inherited(learning) and not args.both):
+    if not actor.visible.is_own(learning) or (actor.is_inherited(learning) and not args.both):
         copy = replace(correcting.own_copy(call, learning), rule=True, shared=False, pinned=False)
         return correcting.rewritten(call, learning, copy)
     return Decision(rules.kept(actor, learning, as_a_rule=True), result=learning.id)

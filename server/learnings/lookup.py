@@ -15,9 +15,11 @@ _LISTED = 8
 
 
 def find(visible: Visible, given: str) -> Item | None:
-    """As `find_exactly`, but a proposal stands for the rule that a hook has made of it."""
+    """As `find_exactly`, but a proposal stands for the rule that has taken its place."""
     learning = find_exactly(visible, given)
-    return learning and (rules.made_of(visible.state, learning) or learning)
+    if learning is None or visible.status(learning) == "live":
+        return learning
+    return rules.made_of(visible.state, learning) or learning
 
 
 def find_exactly(visible: Visible, given: str) -> Item | None:

@@ -65,7 +65,7 @@ def _move(call: Call, args: Move) -> Decision[list[str]]:
 def _must_be_copied(call: Call, learning: Item, to: Destination) -> bool:
     """Whether a change in place would take it from a teammate, or from a former project."""
     actor = call.actor
-    if actor.is_on_a_shared_log and not actor.visible.is_own(learning):
+    if not actor.visible.is_own(learning):
         return to in ("here", "everywhere")
     return to != "everywhere" and actor.is_inherited(learning)
 

@@ -67,7 +67,8 @@ class Placer:
         self._place = self._caller.locate(checkout, state)
         self._ours = {*caller.locate(checkout, state).linked, *self._own_projects(self._place)}
         self._find = cache(self._folder_at)
-        self._is_ours = cache(self._locates_to_ours)
+        self._splits = self._seqs_of_splits()
+        self._project_at = cache(self._locate)
         self._arrival = cache(self._time_of_arrival)
         self._judge_moved = cache(self._judge_a_move_to_a_gone_folder)
         self._is_off = cache(off_switch.is_off)
@@ -102,7 +103,7 @@ class Placer:
             return True
         there, start = self._still_there(folder, transcript), self._find(transcript.folder)
         if there and there.git and there != start:
-            return self._is_ours(there)
+            return self._is_ours(there) and not self._has_parted(there, transcript)
         # A subfolder, or a scratch folder, belongs with the session.
         if there or PurePath(folder).is_relative_to(transcript.folder):
             return self._judge_start(transcript)
@@ -137,6 +138,8 @@ class Placer:
         if self._is_named(folder):
             return True
         there = self._still_there(folder, transcript)
+        if there and self._has_parted(there, transcript):
+            return False
         logged = sessions.starting_with(self._state, digest(transcript.session))
         project = logged[0].project if logged else None
         # The log has the project of a session's first event, which may have come after a move.
@@ -150,6 +153,31 @@ class Placer:
             if self._place.known_by == "remote":
                 return False
         return self._judge_gone(folder)
+
+    def _has_parted(self, there: Folder, transcript: Transcript) -> bool:
+        """Whether the folder is still a former project's, and the session went on after the split.
+
+        What was said there is for that project to learn, and a message is read only once.
+        """
+        split = self._splits.get(self._project_at(there) or "") if self._splits else None
+        return split is not None and transcript.modified > self._time_of(split)
+
+    def _seqs_of_splits(self) -> dict[str, int]:
+        """When it parted from each former project, also from one that had nothing to inherit."""
+        place = self._place
+        splits = {
+            former: seq
+            for former, (_, seq) in projects.parted_at(self._state, place.linked).items()
+        }
+        became = [
+            seq
+            for at_a_path in self._sightings.values()
+            for seq, seen in at_a_path
+            if seen.clone in place.clones and seen.project == place.project
+        ]
+        if became:
+            splits |= dict.fromkeys(self._own_projects(place) - set(place.linked), min(became))
+        return splits
 
     def _judge_gone(self, folder: str) -> bool | None:
         """For a folder that is not there, or holds another checkout than it did."""
@@ -209,11 +237,14 @@ class Placer:
     def _time_of(self, seq: int) -> float:
         return datetime.fromisoformat(self._state.event(seq).head.ts).timestamp()
 
-    def _locates_to_ours(self, folder: Folder) -> bool:
+    def _is_ours(self, folder: Folder) -> bool:
+        return self._project_at(folder) in self._ours
+
+    def _locate(self, folder: Folder) -> str | None:
         try:
-            return self._caller.locate(folder.checkout, self._state).project in self._ours
+            return self._caller.locate(folder.checkout, self._state).project
         except Invalid:
-            return False
+            return None
 
     def _own_projects(self, place: Workspace) -> set[str]:
         """The project, its linked ones, and what this clone was known as before, as by its path."""

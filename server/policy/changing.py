@@ -132,7 +132,9 @@ class Actor:
 
     def leaves_it_to_others(self, older: Item, project: str, privately: bool) -> bool:
         """Whether someone sees `older` who would not see its correction in that project."""
-        is_the_teams = self.is_on_a_shared_log and not privacy.is_private(self.state, older)
+        # On a store in files, a token relies on what it wrote.
+        has_other_users = self.is_on_a_shared_log or not self.visible.is_own(older)
+        is_the_teams = has_other_users and not privacy.is_private(self.state, older)
         return (privately and is_the_teams) or self.is_inherited(older, project)
 
     def _kinds(self, change: Change) -> Iterator[Target]:
@@ -251,8 +253,12 @@ def _changes(state: State, fact: Fact, ticket: str | None) -> Iterator[Change]:
             yield from (Change("withdraw", learning) for learning in written if learning.live)
         case TicketRestored():
             for learning in items.under(state, ticket or "", ["learning"]):
-                if not learnings.marks_of(state, learning).reverted:
+                marks = learnings.marks_of(state, learning)
+                if not marks.reverted:
                     yield from _hidden_again(state, learning.id)
+                stays_hidden = marks.reverted or marks.forgotten
+                if not (learning.live or stays_hidden or succession.successor(state, learning.id)):
+                    yield Change("restore", learning)
         case _ if isinstance(fact, _MARKS):
             yield Change("mark", learnings.find(state, fact.id))
 

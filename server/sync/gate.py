@@ -58,10 +58,17 @@ class Gate:
             return "private"
         if not self.is_of_this_project(learning):
             return "inherited"
+        return None if learning.live and not self._is_set_aside(learning) else "withdrawn"
+
+    def _is_set_aside(self, learning: Item) -> bool:
+        """For the whole project. One user's private correction takes nothing from the others."""
         aside = self._held.set_aside.get(learning.n)
-        # On a shared log, one user's private correction takes nothing from the others.
-        is_set_aside = aside and (aside.project or learning.scope != self.share.project)
-        return None if learning.live and not is_set_aside else "withdrawn"
+        if aside is None:
+            return False
+        if aside.project or learning.scope != self.share.project:
+            return True
+        correction = self._held.find(aside.correction)
+        return correction is not None and self._privacy.may_leave(correction)
 
     def is_of_this_project(self, learning: Item) -> bool:
         if learning.scope == self.share.project or learning.id in self._included:
@@ -79,12 +86,15 @@ class Gate:
         return [each for each in seen if self.why_it_stays(each) == "inherited"]
 
     def hidden_only_here(self) -> list[str]:
-        """The shared learnings that a forgotten correction hides. That correction never leaves."""
+        """The shared learnings that a forgotten correction hides. That correction never leaves.
+
+        A correction that was too private for this feed took nothing from its readers.
+        """
         state = self._state
         older = [
             id_
             for each in learnings.forgotten_corrections(state, self.scopes)
-            if not self.is_shared(each.id)
+            if not self.is_shared(each.id) and self.why_it_stays(each) != "private"
             for id_ in succession.all_below(state, each.id)
         ]
         return [

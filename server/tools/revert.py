@@ -12,6 +12,7 @@ from projections.items import Item
 from projections.learnings import learnings, succession
 from projections.shown import seen
 from projections.systems import cycle
+from projections.systems.cycle import Ticket
 from server.arguments.shapes import Arguments, Id
 from server.learnings import lookup, render, undoing
 from server.pipeline import ids
@@ -73,11 +74,17 @@ def _revert(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
         return _about(learning, undoing.revert(call.actor, learning, for_both=for_both))
     ticket = own_ticket(call, args.reasoning_ticket_id)
     if ticket.reverted:
-        return Decision([], ticket=ticket.id)
-    if not for_both and (inherited := _inherited(call, ticket.id)):
-        facts = [fact for each in inherited for fact in undoing.revert(call.actor, each)]
-        return _about(inherited[-1], facts)
-    return Decision([TicketReverted()], ticket=ticket.id)
+        # Sync spares a learning that a teammate had pinned meanwhile.
+        written = items.under(call.state, ticket.id, ["learning"])
+        alone = [each for each in written if call.visible.shows(each)]
+    else:
+        alone = [] if for_both else _inherited(call, ticket.id)
+    if alone:
+        facts = [
+            fact for each in alone for fact in undoing.revert(call.actor, each, for_both=for_both)
+        ]
+        return _about(alone[-1], facts)
+    return Decision([] if ticket.reverted else [TicketReverted()], ticket=ticket.id)
 
 
 def _about(learning: Item, facts: list[Fact]) -> Decision[str | None]:
@@ -91,7 +98,7 @@ def _learning_now(call: Call, decision: Decision[str | None]) -> View:
         home = quoted(learnings.workspace(call.state, learning), 200)
         text += f" That is for this project alone: it stays as it was in {home}."
     ticket = cycle.ticket(call.state, learning.ticket)
-    if ticket and ticket.reverted:
+    if ticket and ticket.reverted and not learnings.marks_of(call.state, learning).spared:
         text += f" It comes back only with its ticket, {named(ticket.id)}."
     if not decision.facts:
         return View(f"{text} Nothing changed.")
@@ -131,10 +138,11 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
     if learning := _lone_learning(call, args):
         return _about(learning, undoing.restore(call.actor, learning))
     ticket = own_ticket(call, args.reasoning_ticket_id)
+    if alone := _reverted_alone(call, ticket):
+        facts = [fact for each in alone for fact in undoing.restore(call.actor, each)]
+        return _about(alone[-1], facts)
     if not ticket.reverted:
-        set_aside = [each for each in _inherited(call, ticket.id) if each.live]
-        facts = [fact for each in set_aside for fact in undoing.restore(call.actor, each)]
-        return _about(set_aside[-1], facts) if facts else Decision(ticket=ticket.id)
+        return Decision(ticket=ticket.id)
     if not ticket.closed and (
         holder := cycle.lane_holder(call.state, ticket.checkout, ticket.agent)
     ):
@@ -146,6 +154,23 @@ def _restore(call: Call, args: Compensate | ByPerson) -> Decision[str | None]:
             ticket=ticket.id,
         )
     return Decision([TicketRestored()], ticket=ticket.id)
+
+
+def _reverted_alone(call: Call, ticket: Ticket) -> list[Item]:
+    """The ticket's learnings that a revert of its id has withdrawn without it.
+
+    An heir does that for itself, and so does sync for a teammate's revert of a reflection.
+    """
+    visible, found = call.visible, []
+    for learning in items.under(call.state, ticket.id, ["learning"]):
+        aside = visible.set_aside.get(learning.n)
+        is_the_heirs = aside and aside.project and aside.id == learning.id
+        marks = learnings.marks_of(call.state, learning)
+        is_hidden_with_it = ticket.reverted and (marks.spared or 0) < ticket.reverted
+        is_the_reflection = learning.id == ticket.id and marks.reverted and not is_hidden_with_it
+        if learning in visible and (is_the_heirs or is_the_reflection):
+            found.append(learning)
+    return found
 
 
 def _restored(call: Call, args: Compensate | ByPerson, decision: Decision[str | None]) -> View:

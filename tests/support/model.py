@@ -89,6 +89,13 @@ class Model:
         """Whether these lessons would, if they stood."""
         return any(self.below(id_) & self.pins() for id_ in ids)
 
+    def brings_back_a_pin(self, reverted_ticket):
+        before = self.pins()
+        self.tickets[reverted_ticket].reverted = False
+        after = self.pins()
+        self.tickets[reverted_ticket].reverted = True
+        return bool(after - before)
+
     def record(self, id_):
         lesson = self.lessons[id_]
         cast = [
