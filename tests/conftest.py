@@ -22,8 +22,9 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """The longest test goes first, so that the other cores do not wait for it at the end."""
-    items.sort(key=lambda item: item.name != "test_the_journal_agrees_with_the_model")
+    """The longest tests go first, so that the other cores do not wait for them at the end."""
+    longest = ("test_state_machine.py", "test_histories.py")
+    items.sort(key=lambda item: item.path.name not in longest)
 
 
 def pytest_configure(config):

@@ -19,6 +19,7 @@ from tests.torture import (
     faults,
     fuzz,
     guards,
+    histories,
     hooks,
     kills,
     power,
@@ -50,6 +51,7 @@ TRIALS = {
     "without-lock": sabotage.without_lock,
     "without-seal": sabotage.without_seal,
     "without-guards": guards.guards,
+    "histories": histories.histories,
 }
 
 
@@ -74,7 +76,8 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.trials) - set(TRIALS):
         parser.error(f"no such trial: {', '.join(unknown)}")
-    for name in [name for name in os.environ if name.startswith(("XDG_", "REASONING_"))]:
+    prefixes = ("XDG_", "REASONING_", "GIT_", "CLAUDE", "CODEX_", "GEMINI_", "CURSOR_", "COPILOT_")
+    for name in [name for name in os.environ if name.startswith(prefixes)]:
         del os.environ[name]
     passed = [passes(name, options.seed, not options.quick) for name in options.trials or TRIALS]
     return 0 if all(passed) else 1

@@ -1,0 +1,71 @@
+"""What the model holds once every machine has synced the shop, and taken in the others' feeds."""
+
+from tests.invariants.learnings.texts import SHOP, Learning, Mark, Seat
+
+
+def converge(model, logs, published=()):
+    """`published` has the markers that the feeds hold, once that is known."""
+    # What one machine takes in can bring back a learning there, which then leaves in its turn.
+    for _ in logs:
+        for learning in model.learnings:
+            _publish(model, learning, logs, published)
+        for learning in model.learnings:
+            if learning.has_left:
+                _merge_marks(model, learning, logs)
+    for text in model.texts:
+        if may_be_in_a_feed(model, text):
+            text.logs |= logs
+
+
+def may_be_in_a_feed(model, text):
+    if isinstance(text, Learning):
+        return text.has_left
+    if text.always_private or not text.travels_with:
+        return False
+    carriers = [text.travels_with]
+    if text.kind == "task":  # A correction keeps it.
+        carriers = [each for each in model.learnings if text.travels_with in model.sources(each)]
+    return any(learning.has_left for learning in carriers)
+
+
+def _publish(model, learning, logs, published):
+    home = learning.writer._replace(project=SHOP)
+    if learning.project != SHOP or learning.has_left or home.log in learning.private_to:
+        return
+    corrected = [older for older in model.all_corrected_by(learning) if older.has_left]
+    # Whether it shows for a moment, before a revert is undone, depends on who syncs first.
+    marks = [mark for newer in model.corrections(home, learning) for mark in newer.marks]
+    came_back = learning.marker in published and any(mark.kind == "reverted" for mark in marks)
+    if came_back or model.shows(home, learning):
+        learning.has_left = True
+        learning.arrived = dict.fromkeys(logs - learning.logs, len(model.texts))
+        learning.logs |= logs
+        # A feed names all that it corrects, since what lies between may never leave.
+        for older in [older for older in corrected if older not in learning.corrects]:
+            learning.corrects.append(older)
+            older.corrected_by.append(learning)
+        return
+    forgotten = model.marks(home, learning, "forgotten")
+    is_gone_anyway = model.marks(home, learning, "reverted") or model.is_corrected(home, learning)
+    if forgotten and not is_gone_anyway:
+        # It stays, so the feed says that what it had corrected is forgotten.
+        for older in corrected:
+            if not model.marks(home, older, "forgotten"):
+                older.marks.append(Mark("forgotten", {home.log}, forgotten[0].by_an_agent))
+
+
+def _merge_marks(model, learning, logs):
+    for mark in learning.marks:
+        if not mark.only_in:
+            mark.logs |= logs
+            if mark.with_its_ticket and learning.writer.log not in mark.lifted_in:
+                mark.lifted_in.clear()  # A teammate cannot restore the ticket.
+            elif mark.lifted_in:
+                mark.lifted_in |= logs
+    anyone = Seat("", SHOP, min(logs))
+    if model.is_pinned(anyone, learning):
+        learning.guarded = True
+        for mark in model.marks(anyone, learning, "forgotten", "reverted"):
+            if mark.by_an_agent:
+                mark.lifted_in |= logs
+                learning.spared |= mark.with_its_ticket
