@@ -114,11 +114,17 @@ def showings(state: State, learning: Item) -> tuple[int, str | None]:
     return times, state.event(last).head.ts if last else None
 
 
-def listed(visible: Visible, learning: Item, stale: Sequence[Stale] = ()) -> Listed:
+def listed(
+    visible: Visible,
+    learning: Item,
+    stale: Sequence[Stale] = (),
+    private: Container[int] | None = None,
+) -> Listed:
+    """`private` is as for `of`."""
     state = visible.state
     marks, is_own_rule = learnings.marks_of(state, learning), visible.is_own_rule(learning)
     times_shown, last_shown = showings(state, learning)
-    row = msgspec.structs.replace(of(state, learning, stale, visible.private), rule=is_own_rule)
+    row = msgspec.structs.replace(of(state, learning, stale, private), rule=is_own_rule)
     return Listed(
         **msgspec.structs.asdict(row),
         workspace=projects.name_of(state, learning.scope or ""),

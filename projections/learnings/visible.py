@@ -162,11 +162,6 @@ class Visible:
         )
 
     @cached_property
-    def private(self) -> frozenset[int]:
-        """The `n` of each learning that is private, to the reader or to anyone else."""
-        return frozenset(privacy.every_private(self.state))
-
-    @cached_property
     def private_to_others(self) -> frozenset[int]:
         if self.users is None:
             return frozenset()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from projections.learnings import rows
+from projections.learnings import privacy, rows
 from projections.learnings.rows import Listed
 from projections.learnings.visible import Visible
 from server.learnings import standing
@@ -44,7 +44,8 @@ def matching(visible: Visible, chosen: Filter, staleness: Staleness) -> Iterator
     """Pins first, then the rules as a briefing has them, and then the newest."""
     every = visible.every(withdrawn_too=chosen.hidden_too)
     found = dict.fromkeys([*standing.every(visible).shown, *every])
-    listed = (rows.listed(visible, learning, staleness.of(learning)) for learning in found)
+    private = privacy.every_private(visible.state)
+    listed = (rows.listed(visible, learning, staleness.of(learning), private) for learning in found)
     return filter(chosen.passes, listed)
 
 

@@ -46,6 +46,7 @@ def _move(call: Call, args: Move) -> Decision[list[str]]:
         )
     facts, copies, ids = list[Fact](), list[Row](), list[str]()
     merged: set[Item] = set()
+    by_words = _rules_by_words(call) if args.to == "everywhere" else {}
     for learning in chosen:
         if learning in merged:
             continue
@@ -55,7 +56,9 @@ def _move(call: Call, args: Move) -> Decision[list[str]]:
             facts += _unpinned_for_the_team(call, learning, args.to)
             ids.append(copy.id)
             continue
-        twins = _twins_elsewhere(call, learning) if args.to == "everywhere" else []
+        # One rule for every project makes the others that say the same needless.
+        words = rules.words_of(learnings.text(call.state, learning))
+        twins = [rule for rule in by_words.get(words, ()) if rule != learning]
         merged.update(twins)
         facts += _in_place(call, learning, args.to, twins)
         ids.append(learning.id)
@@ -86,15 +89,13 @@ def _unpinned_for_the_team(call: Call, learning: Item, to: Destination) -> list[
     return [LearningUnpinned(learning.id)] if is_this_teams and to != "team" else []
 
 
-def _twins_elsewhere(call: Call, learning: Item) -> list[Item]:
-    """The user's other rules that say the same, which one for every project makes needless."""
-    state, words = call.state, rules.words_of(learnings.text(call.state, learning))
-    return [
-        rule
-        for rule in call.visible.in_projects(None).rules()
-        if rule != learning and not render.is_pinned(state, rule)
-        if rules.words_of(learnings.text(state, rule)) == words
-    ]
+def _rules_by_words(call: Call) -> dict[tuple[str, ...], list[Item]]:
+    """The user's rules in all projects, pins aside, grouped by what they say."""
+    found: dict[tuple[str, ...], list[Item]] = {}
+    for rule in call.visible.in_projects(None).rules():
+        if not render.is_pinned(call.state, rule):
+            found.setdefault(rules.words_of(learnings.text(call.state, rule)), []).append(rule)
+    return found
 
 
 def _in_place(call: Call, learning: Item, to: Destination, twins: list[Item]) -> list[Fact]:
