@@ -60,7 +60,7 @@ def _chains(folder: Path) -> None:
             }
             for what, arguments in asked.items():
                 took[what].append(p50([seconds_for(*arguments, *where) for _ in range(3)]))
-            seconds_for("sync", "remove", scratch, *where)
+            seconds_for("sync", "remove", "--workspace", stores.WORKSPACE, *where)
     heading("A chain of corrections", "What", *(f"{length:,}" for length in _CHAINS), "Ratio")
     for what, (short, long) in took.items():
         row(what, ms(short), ms(long), times(long / short))

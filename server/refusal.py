@@ -1,6 +1,9 @@
 """A call or a command that is not carried out."""
 
-from journal.line import CallOutcome
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:  # `journal --help` does not wait for the facts to load.
+    from journal.line import CallOutcome
 
 
 class Failure(Exception):
@@ -10,7 +13,7 @@ class Failure(Exception):
 class Refusal(Exception):
     """A rule forbids the call. The message names the cause and the call that fixes it."""
 
-    outcome: CallOutcome = "refused"
+    outcome: "CallOutcome" = "refused"
 
     def __init__(self, code: str, message: str, *, ticket: str | None = None) -> None:
         """`ticket` is the one to record the attempt under, if the call has none yet."""
@@ -23,7 +26,7 @@ class Refusal(Exception):
 class Invalid(Refusal):
     """The arguments cannot be understood."""
 
-    outcome: CallOutcome = "invalid"
+    outcome: "CallOutcome" = "invalid"
 
     def __init__(self, message: str, code: str = "invalid_arguments") -> None:
         super().__init__(code, message)

@@ -17,7 +17,8 @@ from journal.child import Child
 from journal.store import Store
 from server.helper import handover
 
-_LOOK_SECONDS = 0.5
+_LOOK_SECONDS = 0.25
+_ENDING_SECONDS = 5.0
 _SOONEST_RESTART_SECONDS = 10.0
 """So that a helper which cannot start costs little."""
 
@@ -40,15 +41,14 @@ def running(module: str, store: Store) -> Iterator[None]:
         yield
     finally:
         ending.set()
-        thread.join(_LOOK_SECONDS)
+        thread.join(_ENDING_SECONDS)
 
 
 def _keep(module: str, store: Store, ending: threading.Event) -> None:
-    while not ending.is_set():
+    while not ending.wait(_LOOK_SECONDS):  # The client's handshake goes first.
         with suppress(OSError):
             if handover.is_private(handover.folder()):
                 _run_unless_another_does(module, store, ending)
-        ending.wait(_LOOK_SECONDS)
 
 
 def _run_unless_another_does(module: str, store: Store, ending: threading.Event) -> None:
