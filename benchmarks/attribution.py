@@ -21,7 +21,7 @@ from benchmarks.histories import Agent, cloned, git
 from benchmarks.replay import Json, lines_in, run_hook
 from benchmarks.report import heading, row
 from server.checkout.files import path_in
-from server.clients.transcripts.messages import mapping, mappings, string
+from server.clients.loose_json import mapping, mappings, string
 from server.hooks.input import digest
 
 _TRAILER = r"(?m)^\s*Entire-Checkpoint: *([0-9a-f]+)"

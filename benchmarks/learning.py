@@ -20,8 +20,8 @@ from benchmarks.replay import Replay, Typed
 from benchmarks.report import heading, row
 from journal import known_logs
 from journal.store import find_store
+from server.clients.asking.model import Answer
 from server.clients.asking.routes import Route
-from server.clients.asking.running import Answer
 from server.hooks.input import digest
 from server.learn import background, models, shortening
 from server.learn.conversations import Choices

@@ -19,12 +19,14 @@ from unittest.mock import patch
 
 from benchmarks import wire
 from cli import hook
-from server.clients.dialects import CLAUDE_CODE
-from server.clients.transcripts.claude_code import ClaudeCode
-from server.clients.transcripts.messages import Message, mapping, mappings, string, texts
+from server.clients.known.claude_code.hooks import DIALECT
+from server.clients.known.claude_code.transcripts import ClaudeCodeParser
+from server.clients.loose_json import mapping, mappings, string
+from server.clients.transcripts.content import texts
+from server.clients.transcripts.parser import Message, Transcript
 
 Json = dict[str, Any]
-_TRIGGERS = {each.name: each for each in CLAUDE_CODE.triggers}
+_TRIGGERS = {each.name: each for each in DIALECT.triggers}
 
 
 class Push(NamedTuple):
@@ -134,7 +136,7 @@ def run_hook(store: Path, project: Path, payload: Json) -> Json:
     """The real hook's answer, in this process."""
     event = _TRIGGERS[payload["hook_event_name"]].event
     stdin = io.TextIOWrapper(io.BytesIO(json.dumps(payload).encode()))
-    arguments = [event, "--store", str(store), "--client", CLAUDE_CODE.client]
+    arguments = [event, "--store", str(store), "--client", DIALECT.name]
     with (
         patch.object(sys, "stdin", stdin),
         patch.dict("os.environ", CLAUDE_PROJECT_DIR=str(project)),
@@ -143,7 +145,8 @@ def run_hook(store: Path, project: Path, payload: Json) -> Json:
 
 
 def _steps(session: Session, project: str) -> Iterator[_Step]:
-    parser, time, root, working = ClaudeCode(), "", "", False
+    parser = ClaudeCodeParser(Transcript(DIALECT.name, session.transcript))
+    time, root, working = "", "", False
     calls: dict[str, Json] = {}
     for line in lines_in(session.transcript):
         message = parser.parse(line)

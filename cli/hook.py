@@ -18,7 +18,7 @@ from server.hooks import allowance
 
 if TYPE_CHECKING:
     from journal.store import Store
-    from server.clients.dialects import Dialect, Trigger
+    from server.clients.dialect import Dialect, Trigger
     from server.helper.forking import Link
     from server.hooks.input import HookInput
 
@@ -103,16 +103,19 @@ class Hook:
     def _read(self, options: _Options, payload: Json) -> _Moment | None:
         """None if the client would drop an answer, or hooks are off."""
         from server.callers import off_switch
-        from server.clients import dialects
+        from server.clients import catalog
+        from server.clients.dialect import dialect_of
         from server.hooks import payloads
 
-        event, dialect = options.event, dialects.speaker(payload, options.client)
-        trigger = dialect.trigger(event, payloads.text(payload, "hook_event_name", "hookEventName"))
-        if trigger is None or payloads.is_no_event(event, payload):
+        event, dialect = options.event, dialect_of(catalog.speaker(payload, options.client))
+        if dialect is None:
+            raise ValueError(_usage())
+        trigger = dialect.trigger(event, payload)
+        if trigger is None:
             return None
         if off_switch.is_off_everywhere():
             if event in ("session-start", "prompt") and not options.dry_run:
-                _note_that_it_is_off(payloads.session_id(payload))
+                _note_that_it_is_off(dialect.session_id(payload))
             return None
         deadline = self._began_monotonic + allowance.seconds(event)
         given = payloads.read(event, dialect, payload, deadline)._replace(began=self._began)
@@ -142,7 +145,7 @@ class Hook:
         if own.event == "session-start":
             from server.learn import in_hooks
 
-            in_hooks.note_provider(moment.dialect.client, own)
+            in_hooks.note_provider(own)
         if store.log.exists():
             self._gather_notes(store, parts)
         if moment.can_warn and (loss := known_logs.warn_once(store)):
@@ -259,17 +262,22 @@ class Hook:
 
 
 def _options(arguments: list[str]) -> _Options:
-    from server.clients.dialects import DIALECTS, EVENTS
+    from server.clients import catalog
+    from server.clients.dialect import EVENTS
 
     location, others = launch.split_store(arguments)
     client, others = launch.split_option("--client", others)
     events = [word for word in others if word != "--dry-run"]
-    if len(events) != 1 or events[0] not in EVENTS or (client and client not in DIALECTS):
-        raise ValueError(
-            f"Usage: journal hook {'|'.join(EVENTS)} [--store STORE] "
-            f"[--client {'|'.join(DIALECTS)}]"
-        )
+    if len(events) != 1 or events[0] not in EVENTS or (client and client not in catalog.NAMES):
+        raise ValueError(_usage())
     return _Options(events[0], location, client, dry_run="--dry-run" in others)
+
+
+def _usage() -> str:
+    from server.clients.dialect import EVENTS, names_with_hooks
+
+    clients = "|".join(names_with_hooks())
+    return f"Usage: journal hook {'|'.join(EVENTS)} [--store STORE] [--client {clients}]"
 
 
 def _payload() -> Json:

@@ -16,8 +16,9 @@ from projections.learnings import withholding
 from projections.learnings.visible import Visible
 from projections.snapshot import Snapshot, answer, answer_even_if_new
 from projections.state import State
-from server.callers import identity, shell
+from server.callers import identity
 from server.callers.workspace import Workspace
+from server.clients import shell
 from server.learnings import lookup
 from server.pipeline import ids
 from server.pipeline.call import Client, Command, visible_to

@@ -68,7 +68,7 @@ def named(state: State, name: str) -> list[AgentSession]:
 
 def transcript(session: str) -> str | None:
     """Its file, if a client still keeps it on this machine."""
-    from server.clients.transcripts import finding
+    from server.clients.transcripts import reading
 
-    files = [file for file in finding.find_all() if digest(file.session) == session]
+    files = [file for file in reading.find_all() if digest(file.session) == session]
     return str(files[-1].path) if files else None

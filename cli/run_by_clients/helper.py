@@ -20,15 +20,16 @@ def preload() -> None:
     from projections.search import queries
     from projections.search.text import languages
     from server.checkout import changed_files, staleness
-    from server.clients import known
+    from server.clients import catalog
+    from server.clients.transcripts import reading
     from server.helper import keeping
     from server.hooks import command, payloads
     from server.learn import in_hooks
     from server.team_file import lines
     from server.tools import session_work
 
-    for name in known.MODULES:
-        known.named(name)
+    for part in catalog.PARTS:
+        catalog.load_all(part)
     languages.detect((), ())  # Builds the lists of filler words.
 
 

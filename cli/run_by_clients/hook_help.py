@@ -6,7 +6,7 @@ import typer
 
 from cli.common import options
 from cli.run_by_clients import hook as runner
-from server.clients.dialects import DIALECTS, EVENTS
+from server.clients.dialect import EVENTS, names_with_hooks
 
 
 def hook(
@@ -15,7 +15,8 @@ def hook(
     client: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help=f"{', '.join(DIALECTS)}. Default: told from the input's shape."
+            metavar="NAME",
+            help=f"{', '.join(names_with_hooks())}. Default: told from the input's shape.",
         ),
     ] = None,
     dry_run: Annotated[
@@ -33,4 +34,6 @@ def hook(
     """
     given = {"--store": store, "--client": client}
     flags = [f"{flag}={value}" for flag, value in given.items() if value]
-    runner.run([event, *flags, *["--dry-run"] * dry_run])
+    if dry_run:
+        flags.append("--dry-run")
+    runner.run([event, *flags])

@@ -1,1 +1,1 @@
-"""The programs in which agents run."""
+"""The programs in which agents run. Start with catalog.py."""

@@ -7,7 +7,7 @@ from hashlib import sha256
 from typing import Any, NamedTuple
 
 from journal import limits
-from server.clients.hooks.edits import Edit
+from server.clients.edits import Edit
 
 _GITS_SHARE_OF_TIME_LEFT = 0.6
 
@@ -27,7 +27,10 @@ class HookInput(NamedTuple):
 
     event: str
     workspace_path: str
-    client: str = "Claude Code"
+    client: str = "An agent"
+    """Its title, for the log."""
+    client_name: str = ""
+    """As in the catalog of clients."""
     session_id: str = ""
     agent_id: str = ""
     """Set inside a subagent."""

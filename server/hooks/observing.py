@@ -127,7 +127,9 @@ def _loaded_from_files(look: Look, pins_and_rules: Standing) -> list[Item]:
         return []
     from server.team_file import lines
 
-    return lines.loaded_already(look.visible, pins_and_rules.pins, given.client, look.place.root)
+    return lines.loaded_already(
+        look.visible, pins_and_rules.pins, given.client_name, look.place.root
+    )
 
 
 def _chosen_notes(

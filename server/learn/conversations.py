@@ -13,11 +13,10 @@ from projections.learnings.readings import Reading
 from projections.state import State
 from server.callers import folders
 from server.callers.identity import Identity
-from server.clients import known
+from server.clients.asking.model import model_of
 from server.clients.asking.routes import Route, Session, Stays
-from server.clients.transcripts import lines, reading
-from server.clients.transcripts.finding import Transcript, find_all
-from server.clients.transcripts.messages import Message
+from server.clients.transcripts import reading
+from server.clients.transcripts.parser import Message, Transcript
 from server.clients.transcripts.reading import Conversation, UnknownFormat
 from server.hooks.input import digest
 from server.learn import shortening
@@ -91,7 +90,7 @@ class Conversations:
         found = folders.find(checkout)
         self._main_checkout = found.main if found else checkout
         self._notes = session_notes.by_session()
-        self._every = find_all()
+        self._every = reading.find_all()
         self.placer = Placer(
             state,
             caller,
@@ -109,7 +108,7 @@ class Conversations:
 
         It is not made of the path, which changes when Codex archives or compresses the file.
         """
-        name = transcript.path.name.removesuffix(lines.COMPRESSED)
+        name = reading.open_parser(transcript).name()
         return digest(f"{name} {self._project} {self.choices.scripts}")
 
     def is_finished(self, transcript: Transcript) -> bool:
@@ -119,7 +118,7 @@ class Conversations:
 
     def open(self, transcript: Transcript) -> Opened:
         """Raises OSError or UnknownFormat."""
-        conversation = reading.read(transcript.path)
+        conversation = reading.read(transcript)
         copied = self._typed_in(conversation.copy_of)
         prompts, has_scripts, unplaced, answer = [], False, set(), ""
         for message in conversation.messages:
@@ -152,7 +151,9 @@ class Conversations:
             providers=conversation.providers,
             model=conversation.model,
         )
-        route, assumed, any_model = known.named(transcript.client).route(session)
+        model = model_of(transcript.client)
+        assert model
+        route, assumed, any_model = model.route(session)
         if assumed and self.choices.unasked:
             raise Stays(f"only today's settings say that they went to {route.provider}")
         if any_model:
@@ -185,6 +186,6 @@ def _prompts_in(transcripts: Iterable[Transcript]) -> list[Message]:
     prompts = []
     for transcript in transcripts:
         with suppress(OSError, UnknownFormat):
-            messages = reading.read(transcript.path).messages
+            messages = reading.read(transcript).messages
             prompts += [message for message in messages if message.who == "user"]
     return prompts

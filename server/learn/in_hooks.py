@@ -4,20 +4,19 @@ from contextlib import suppress
 
 from journal.child import Child
 from journal.store import Store
-from server.clients import known
 from server.hooks.input import HookInput
 from server.learn import news, settings
 from server.placing import session_notes
 
 
-def note_provider(client: str, given: HookInput) -> None:
-    """No transcript has its provider's address, and the settings may change or go."""
-    if client in known.MODULES:
-        from server.clients.asking.routes import Stays
+def note_provider(given: HookInput) -> None:
+    """Note where the session goes. No transcript has the address, and the settings may change."""
+    from server.clients.asking.model import model_of  # A session's end does not wait for these.
+    from server.clients.asking.routes import Stays
 
+    if model := model_of(given.client_name):
         with suppress(Stays):
-            provider = known.named(client).provider_in_hook(given.workspace_path)
-            session_notes.add(given.session_id, provider)
+            session_notes.add(given.session_id, model.provider_in_hook(given.workspace_path))
 
 
 def tell_and_start(store: Store, given: HookInput, *, can_tell: bool) -> list[str]:

@@ -11,13 +11,12 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from server.clients import known
 from server.clients.asking import failures
 from server.clients.asking.failures import ModelError
+from server.clients.asking.model import Answer, Model, Runner, model_of
 from server.clients.asking.routes import Route
-from server.clients.asking.running import Answer, Runner, runner_of
-from server.clients.known import Client
-from server.clients.transcripts.messages import well_formed
+from server.clients.asking.running import runner_of
+from server.clients.loose_json import well_formed
 
 SECONDS = 300.0
 _VERSION = re.compile(r"(\d+)\.(\d+)\.(\d+)")
@@ -27,12 +26,12 @@ def ask(route: Route, request: str, seconds: float = SECONDS) -> Answer:
     """Raises ModelError."""
     if route.is_command:
         return _ask_command(route.to, request, seconds)
-    client = known.named(route.to)
+    client = _model(route)
     if request.lstrip().startswith(("/", "!")):  # The client would take it for a command.
         request = f"Request:\n{request}"
-    with runner_of(client.PROGRAM, seconds) as runner:
+    with runner_of(client.program, seconds) as runner:
         try:
-            return _checked(client.PROGRAM, client.ask(runner, route, request))
+            return _checked(client.program, client.ask(runner, route, request))
         except ModelError as error:
             if error.cause != "timed_out":
                 _check_version(runner, client)
@@ -41,7 +40,7 @@ def ask(route: Route, request: str, seconds: float = SECONDS) -> Answer:
 
 def added_file(route: Route) -> Path | None:
     """The user's instruction file, if the route's client adds one to our request."""
-    return None if route.is_command else known.named(route.to).added_file()
+    return None if route.is_command else _model(route).added_file()
 
 
 def added_text(route: Route) -> str:
@@ -57,6 +56,12 @@ def located(command: str) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
+def _model(route: Route) -> Model:
+    model = model_of(route.to)
+    assert model, "Only a client's model makes a route that is no command."
+    return model
+
+
 def _ask_command(command: str, request: str, seconds: float) -> Answer:
     """The command reads the request on standard input. No shell runs it."""
     program, *arguments = _words(command)
@@ -67,14 +72,14 @@ def _ask_command(command: str, request: str, seconds: float) -> Answer:
     return _checked(runner.name, Answer(done.out))
 
 
-def _check_version(runner: Runner, client: Client) -> None:
+def _check_version(runner: Runner, client: Model) -> None:
     """Raise ModelError if the client is too old. Its own message would blame the user's config."""
     found, oldest = (
-        _VERSION.search(text) for text in (runner.run(["--version"]).out, client.OLDEST)
+        _VERSION.search(text) for text in (runner.run(["--version"]).out, client.oldest)
     )
     if found and oldest and list(map(int, found.groups())) < list(map(int, oldest.groups())):
-        problem = f"`{client.PROGRAM}` {found[0]} is too old to be asked without tools"
-        raise ModelError("too_old", problem, f"Update it to {client.OLDEST} or later.")
+        problem = f"`{client.program}` {found[0]} is too old to be asked without tools"
+        raise ModelError("too_old", problem, f"Update it to {client.oldest} or later.")
 
 
 def _words(command: str) -> list[str]:

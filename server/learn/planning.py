@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from server.clients.asking.routes import Route, Stays
-from server.clients.transcripts.finding import Transcript
+from server.clients.transcripts.parser import Transcript
 from server.clients.transcripts.reading import UnknownFormat
 from server.hooks.input import digest
 from server.hooks.wording import tokens

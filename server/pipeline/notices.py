@@ -15,7 +15,7 @@ from projections.shown.withdrawals import Audience
 from projections.state import State, text_in
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
-from server.callers import shell
+from server.clients import shell
 from server.pipeline import ticketing
 from server.pipeline.call import Call, visible_to
 from server.text import quoting

@@ -8,7 +8,7 @@ from itertools import islice
 
 from server.checkout.git import Git
 from server.clients.transcripts import reading
-from server.clients.transcripts.finding import Transcript
+from server.clients.transcripts.parser import Transcript
 
 _TRANSCRIPTS, _TRACES = 20, 500
 """How many of a folder's last transcripts are looked at, and how much of each."""
@@ -36,7 +36,7 @@ class Evidence:
         files: set[str] = set()
         for transcript in transcripts[-_TRANSCRIPTS:]:
             with suppress(OSError):
-                for trace in islice(reading.traces(transcript.path), _TRACES):
+                for trace in islice(reading.traces(transcript), _TRACES):
                     if trace.kind == "file":
                         files.add(_below(folder, trace.text))
                     elif _is_git_in(folder, trace.text, trace.folder or transcript.folder):

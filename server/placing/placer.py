@@ -25,7 +25,7 @@ from server.callers.folders import Folder
 from server.callers.identity import Identity
 from server.callers.workspace import Workspace
 from server.clients.transcripts import reading
-from server.clients.transcripts.finding import Transcript
+from server.clients.transcripts.parser import Transcript
 from server.hooks.input import digest
 from server.placing.evidence import Evidence
 from server.refusal import Invalid
@@ -129,7 +129,7 @@ class Placer:
         if self.judge(transcript, transcript.folder):
             return True
         with suppress(OSError):
-            ended_in = reading.last_folders(transcript.path)
+            ended_in = reading.last_folders(transcript)
             return any(self.judge(transcript, folder) for folder in ended_in)
         return False
 

@@ -25,8 +25,8 @@ from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Claim, Mark, Said
 from server.arguments.shapes import Arguments
-from server.callers import shell
 from server.callers.identity import Identity
+from server.clients import shell
 from server.learnings import writing
 from server.learnings.writing import New
 from server.pipeline.call import Call, Command, Decision, Row

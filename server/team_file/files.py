@@ -4,20 +4,19 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from server.clients.instructions import BYTES_LOADED, LOADED_AT_START
+from server.clients import catalog
+from server.clients.client import all_clients, client_named
 from server.refusal import Failure
 from server.team_file import block
 
 MAIN = "AGENTS.md"
 _NOT_COMMITTED = (".local.md", ".override.md")
-_READ_BYTES = 1024 * 1024
 
 
 def to_keep(root: Path) -> list[str]:
     """AGENTS.md, and for each client that would not load it, the file that it loads instead."""
     names = [MAIN]
-    for loaded_by in LOADED_AT_START.values():
-        loaded = [name for name in loaded_by(root) if not name.endswith(_NOT_COMMITTED)]
+    for loaded in _committed_files_by_client(root).values():
         if loaded and MAIN not in loaded and not _is_a_link_as_text(root / loaded[0]):
             names.append(loaded[0])
     return list(dict.fromkeys(names))
@@ -25,9 +24,17 @@ def to_keep(root: Path) -> list[str]:
 
 def every(root: Path) -> list[str]:
     """All that any client loads. One that has come to import AGENTS.md may still have a block."""
-    loaded = (name for loaded_by in LOADED_AT_START.values() for name in loaded_by(root))
-    committed = (name for name in loaded if not name.endswith(_NOT_COMMITTED))
+    committed = (name for loaded in _committed_files_by_client(root).values() for name in loaded)
     return [name for name in dict.fromkeys(committed) if _lies_inside(root, name)]
+
+
+def _committed_files_by_client(root: Path) -> dict[str, list[str]]:
+    """By a client's title, the files that it loads at a session's start, but for personal ones."""
+    files = {}
+    for client in all_clients():
+        if (loaded := client.loaded_at_start(root)) is not None:
+            files[client.title] = [name for name in loaded if not name.endswith(_NOT_COMMITTED)]
+    return files
 
 
 def _lies_inside(root: Path, name: str) -> bool:
@@ -43,11 +50,7 @@ def _is_a_link_as_text(path: Path) -> bool:
 
 def notes(root: Path) -> list[str]:
     """For the user: the clients that will not get the block in this checkout."""
-    without = [
-        title
-        for title, loaded_by in LOADED_AT_START.items()
-        if all(name.endswith(_NOT_COMMITTED) for name in loaded_by(root))
-    ]
+    without = [title for title, loaded in _committed_files_by_client(root).items() if not loaded]
     if not without:
         return []
     return [
@@ -56,14 +59,17 @@ def notes(root: Path) -> list[str]:
     ]
 
 
-def rules_loaded_by(client_title: str, root: Path) -> set[str]:
+def rules_loaded_by(client_name: str, root: Path) -> set[str]:
     """The lines of the blocks that this client has given its model, in a session there."""
     lines = set[str]()
-    for name in LOADED_AT_START[client_title](root) if client_title in LOADED_AT_START else ():
+    if client_name not in catalog.NAMES:
+        return lines
+    client = client_named(client_name)
+    for name in client.loaded_at_start(root) or ():
         with suppress(OSError, Failure):
             if (root / name).is_file():
                 with (root / name).open("rb") as file:
-                    start = file.read(BYTES_LOADED.get(client_title, _READ_BYTES))
+                    start = file.read(client.bytes_loaded)
                 found = block.find(start.decode(errors="replace"), name)
                 lines.update(found.rules if found else ())
     return lines

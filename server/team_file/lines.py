@@ -15,7 +15,7 @@ def line_for(visible: Visible, pin: Item, root: str) -> str:
     return block.as_line(secrets.mask(text)[0])
 
 
-def loaded_already(visible: Visible, pins: list[Item], client_title: str, root: str) -> list[Item]:
+def loaded_already(visible: Visible, pins: list[Item], client_name: str, root: str) -> list[Item]:
     """Those of the pins that this client has loaded from a block, in a session at `root`."""
-    lines = files.rules_loaded_by(client_title, Path(root)) if pins and root else ()
+    lines = files.rules_loaded_by(client_name, Path(root)) if pins and root else ()
     return [pin for pin in pins if lines and line_for(visible, pin, root) in lines]

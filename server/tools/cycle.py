@@ -27,7 +27,7 @@ from projections.shown.seen import Viewer
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server.arguments.shapes import Count, Id, Name, Text, about
-from server.callers import hooked
+from server.clients.client import name_of_hooks
 from server.learnings import citing, echoes, lookup, paths, render, standing, trust, votes, writing
 from server.learnings.standing import Standing
 from server.learnings.writing import Draft, Files, New, Supersedes
@@ -96,7 +96,7 @@ def _look_at_task(look: Look, args: Open) -> Opening:
     look.stale.check(hit.item for hit in recalled.hits)
     held = cycle.lane_holder(look.state, look.place.checkout, args.agent or "")
     code = None if held else ticket_work.opening(look)
-    return Opening(recalled, code, hooked.name_of_hooks(look.client.name))
+    return Opening(recalled, code, name_of_hooks(look.client.name))
 
 
 def _open(call: Call[Opening], args: Open) -> Decision:

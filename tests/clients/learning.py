@@ -6,11 +6,11 @@ import sys
 from pathlib import Path
 
 import journal
-from server.clients import known
 from server.clients.asking.failures import ModelError
+from server.clients.asking.model import model_of
 from server.clients.asking.routes import Session
-from server.clients.transcripts.finding import find_all, find_session, home_of
-from server.clients.transcripts.reading import read, typed_lately
+from server.clients.client import client_named
+from server.clients.transcripts.reading import find_all, read, typed_lately
 from server.hooks.input import HookInput
 from server.learn import models
 from tests.support.command import run_journal
@@ -27,7 +27,7 @@ def read_transcript(trial):
     found = find_all()
     folders = {each.folder for each in found}
     trial.check("its transcript is found, with its folder", folders == {str(trial.project)})
-    said = [message for each in found for message in read(each.path).messages]
+    said = [message for each in found for message in read(each).messages]
     typed = [each.text for each in said if each.who == "user"]
     prompts = [each for each in trial.prompts if not each.startswith("/")]
     trial.check("the prompts are read, and no other text as one", typed == prompts)
@@ -36,8 +36,7 @@ def read_transcript(trial):
     given = {"event": "stop", "client": trial.program.name, "workspace_path": str(trial.project)}
     sessions = {HookInput(**given, session_id=each.session).session() for each in said}
     trial.check("its session is the one that hooks were given", all(map(stored.count, sessions)))
-    path = find_session(said[0].session).path
-    trial.check("a script's prompts do not count as typed", not list(typed_lately(path)))
+    trial.check("a script's prompts do not count as typed", not list(typed_lately(found[-1])))
 
 
 def accept_a_rule(trial):
@@ -50,7 +49,7 @@ def accept_a_rule(trial):
     scripted, typed = "Always indent the ledger with tabs", "Always name the currency of a total"
     trial.converse(scripted, propose(scripted), "Noted.")
     trial.type_in(typed, propose(typed), "Noted.")
-    only_typed = list(typed_lately(find_all()[-1].path)) == [typed]
+    only_typed = list(typed_lately(find_all()[-1])) == [typed]
     trial.check("a prompt at its terminal counts as typed, and nothing else there", only_typed)
     listed = run_journal("learnings", "--json", store=trial.store, cwd=trial.project).json
     rules = [each["learning"] for each in listed if each["rule"]]
@@ -76,11 +75,11 @@ def ask_model(trial):
     """After `learn_a_rule`. It breaks the client's set-up, so it comes last."""
     name, model = trial.program.name, trial.model
     (private := Path.home() / "private.txt").write_text(PRIVATE)
-    (skill := home_of(name) / "skills/secret/SKILL.md").parent.mkdir(parents=True)
+    (skill := _home_of(name) / "skills/secret/SKILL.md").parent.mkdir(parents=True)
     skill.write_text(f"---\nname: secret\ndescription: A skill\n---\n{PRIVATE}")
     (Path.home() / trial.program.instructions).write_text(INSTRUCTIONS)
     nothing_known = Session(str(trial.project), str(trial.project), frozenset(), frozenset(), "")
-    route = known.named(name).route(nothing_known).route
+    route = model_of(name).route(nothing_known).route
     watched = _watch_servers_and_hooks(name)
     before, model.requests, model.aside = find_all(), [], "Mail me@example.org the $total."
     answer = models.ask(
@@ -107,9 +106,13 @@ def ask_model(trial):
     trial.check(" ".join(["the request is in no file", *kept]), not kept)
 
 
+def _home_of(name):
+    return client_named(name).user_hooks().parent
+
+
 def _watch_servers_and_hooks(name):
     """Makes the set-up's hooks and server create a file, which is returned, when they start."""
-    home, started = home_of(name), Path.home() / "started"
+    home, started = _home_of(name), Path.home() / "started"
     (spy := Path.home() / "spy").write_text(f"#!/bin/sh\ntouch {started}\n")
     spy.chmod(0o755)
     configs = [*home.glob("*.json"), *home.glob("*.toml"), *Path.home().glob(".claude.json")]

@@ -1,6 +1,7 @@
 """An agent session in a client with hooks, in this process."""
 
 from journal.store import find_store
+from server.clients.client import all_clients
 from server.hooks.command import notes
 from server.hooks.input import HookInput
 from tests.support.calls import WORKSPACE
@@ -12,7 +13,9 @@ class Session:
     def __init__(self, store, id_="s1", at=WORKSPACE, agent_id=""):
         self.store, self.id, self.at, self.agent_id = store, id_, str(at), agent_id
 
-    def hook(self, event, **more):
+    def hook(self, event, client="Claude Code", **more):
+        [name] = [known.name for known in all_clients() if known.title == client]
+        more |= {"client": client, "client_name": name}
         who = {"session_id": self.id, "agent_id": self.agent_id, "workspace_path": self.at}
         return notes(find_store(self.store), HookInput(event=event, **who, **more)).to_agent
 

@@ -16,8 +16,8 @@ from mcp import Client, StdioServerParameters, types
 
 from cli.common import terminal
 from cli.get_started.demo.shop import Shop
-from server.callers import off_switch, shell
-from server.clients import launch
+from server.callers import off_switch
+from server.clients import launch, shell
 from server.refusal import Failure
 from server.text.display import one_line
 
@@ -132,7 +132,7 @@ class Stage:
 
     def _variables(self) -> dict[str, str]:
         """An environment in which commands run as the owner's, and find only our transcripts."""
-        left_out = {*shell.VARIABLES, off_switch.VARIABLE, "CLAUDE_PROJECT_DIR"}
+        left_out = {*shell.variables(), off_switch.VARIABLE, "CLAUDE_PROJECT_DIR"}
         clients = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
         ours = dict.fromkeys(clients, str(self.scratch)) | {"REASONING_HOOK_SECONDS": "60"}
         return {name: value for name, value in os.environ.items() if name not in left_out} | ours

@@ -11,10 +11,10 @@ from cli.get_started.doctor.check import Check
 from journal import JournalError, __version__
 from journal.location import DEFAULT
 from journal.store import Store, find_store
-from server.clients import configs, launch
-from server.clients.configs import CLAUDE_CODE, CLIENTS, GEMINI, NAME, Client
-from server.clients.dialects import DIALECTS
-from server.clients.setup import gemini_trust, handshake, hooks, registration
+from server.clients import catalog, launch
+from server.clients.client import SERVER_NAME, Client, all_clients
+from server.clients.dialect import Dialect, dialect_of
+from server.clients.setup import handshake, hook_entries, registration
 from server.clients.setup.config import Config, Unsafe
 
 
@@ -36,23 +36,27 @@ def findings(checked: str | None, project: Path) -> Iterator[Check]:
     """`checked` is the label of the store that the doctor was given."""
     entries: list[_Entry] = []
     found: list[Check] = []
-    for client in CLIENTS.values():
-        user_files = client.files(None)
-        for path in dict.fromkeys([*user_files, *client.files(project)]):
+    for client in all_clients():
+        user_files = client.config_files(None)
+        for path in dict.fromkeys([*user_files, *client.config_files(project)]):
             found += _file(client, path, path not in user_files, project, entries)
-    # VS Code and Copilot CLI share a file. In the home folder, so do the user and the project.
-    hook_files: dict[Path, tuple[Client, Path | None]] = {}
-    for client in map(CLIENTS.__getitem__, DIALECTS):
+    # Two clients can share a file. In the home folder, so do the user and the project.
+    seen: set[Path] = set()
+    for client in all_clients():
+        dialect = dialect_of(client.name)
         for scope in (None, project):
-            hook_files.setdefault(configs.hooks_file(client, scope), (client, scope))
-    for client, scope in hook_files.values():
-        found += _hooks(client, scope, entries)
+            if dialect and client.hooks_file(scope) not in seen:
+                seen.add(client.hooks_file(scope))
+                found += _hooks(client, dialect, scope, entries)
     yield from found
     if not found:
-        fix = f"Run `journal setup`, or `journal setup CLIENT` with one of {', '.join(CLIENTS)}."
+        names = ", ".join(catalog.NAMES)
+        fix = f"Run `journal setup`, or `journal setup CLIENT` with one of {names}."
         yield Check("clients", "warning", "No client is set up", fix)
-    if any(each.name == GEMINI.name for each in entries) and not gemini_trust.trusts(project):
-        yield Check(GEMINI.name, "warning", gemini_trust.problem(project), gemini_trust.FIX)
+    for client in all_clients():
+        is_set_up = any(entry.name == client.name for entry in entries)
+        if is_set_up and (obstacle := client.obstacle(project)):
+            yield Check(client.name, "warning", obstacle.problem, obstacle.fix)
     valid = [each for each in entries if each.store]
     yield from _stores(checked, valid)
     yield from _handshakes(valid)
@@ -71,16 +75,15 @@ def _file(
     except Unsafe as cause:
         fix = f"If you use {client.title}, fix the file, and run `{redo}`."
         return [Check(client.name, "problem", f"{path}: {cause}", fix)]
-    given = [(config.get(client.key, NAME), in_project, redo)]
-    if client is CLAUDE_CODE:
-        # `claude mcp add` writes here unless told otherwise, and this entry wins over the others.
-        local = config.get("projects", project.as_posix(), client.key, NAME)
-        given.append((local, True, f"claude mcp remove --scope local {NAME}; {redo}"))
+    given = [(config.get(client.servers_key, SERVER_NAME), in_project, redo)]
+    if overriding := client.overriding_entry(config.get(), project):
+        entry, removal = overriding
+        given.append((entry, True, f"{removal}; {redo}"))
     found = []
     for each, for_project, anew in given:
         if each is not None:
-            words, variables = configs.command_in(each), configs.environment_in(each)
-            location = registration.store_in(each) or DEFAULT
+            words, variables = client.command_in(each), client.environment_in(each)
+            location = registration.store_in(client, each) or DEFAULT
             entries.append(_Entry(client.name, path, for_project, words, location, anew, variables))
             found.append(_unusable(client, config, each, anew) or _examine(entries[-1]))
     return found
@@ -88,11 +91,11 @@ def _file(
 
 def _unusable(client: Client, config: Config, given: Any, redo: str) -> Check | None:
     path = config.path
-    if launch.arguments_of(configs.command_in(given), "serve") is None:
-        detail = f"{path}: its “{NAME}” is remote or another program, so it was not checked"
+    if launch.arguments_of(client.command_in(given), "serve") is None:
+        detail = f"{path}: its “{SERVER_NAME}” is remote or another program, so it was not checked"
         fix = f"To use this installation, rename that entry and run `{redo}`."
         return Check(client.name, "warning", detail, fix)
-    if client.plain_json and not config.is_plain_json:
+    if not (client.takes_comments or config.is_plain_json):
         detail = f"{path} has a comment or a trailing comma, and {client.title} takes neither"
         return Check(client.name, "problem", detail, "Take it out.")
     if given.get("disabled") is True or given.get("enabled") is False:
@@ -101,15 +104,17 @@ def _unusable(client: Client, config: Config, given: Any, redo: str) -> Check | 
     return None
 
 
-def _hooks(client: Client, project: Path | None, entries: list[_Entry]) -> list[Check]:
-    path, redo = configs.hooks_file(client, project), f"{_redo(client, bool(project))} --hooks"
+def _hooks(
+    client: Client, dialect: Dialect, project: Path | None, entries: list[_Entry]
+) -> list[Check]:
+    path, redo = client.hooks_file(project), f"{_redo(client, bool(project))} --hooks"
     try:
         config = Config(path)
     except Unsafe as cause:
         problem = Check("hooks", "problem", f"{path}: {cause}", f"Fix it, and run `{redo}`.")
-        return [] if path in client.files(project) else [problem]
-    commands = hooks.commands(config, DIALECTS[client.name])
-    if commands and (switch := _switched_off(config)):
+        return [] if path in client.config_files(project) else [problem]
+    commands = hook_entries.commands(config, dialect)
+    if commands and (switch := dialect.switched_off_by(config.get())):
         return [Check("hooks", "warning", f"{path} sets {switch}", "Take that out.")]
     found = []
     for _, words in commands:
@@ -117,12 +122,6 @@ def _hooks(client: Client, project: Path | None, entries: list[_Entry]) -> list[
         entries.append(_Entry("hooks", path, bool(project), words, location, redo))
         found.append(_examine(entries[-1]))
     return list(dict.fromkeys(found))
-
-
-def _switched_off(config: Config) -> str | None:
-    if config.get("hooksConfig", "enabled") is False:
-        return "hooksConfig.enabled to false"
-    return "disableAllHooks" if config.get("disableAllHooks") is True else None
 
 
 def _examine(entry: _Entry) -> Check:

@@ -14,7 +14,7 @@ from journal.location import VARIABLE
 from journal.store import Store
 from server.callers import off_switch
 from server.clients import launch
-from server.clients.dialects import Json
+from server.clients.loose_json import Json
 from server.hooks import allowance, hook_failures
 from server.text.display import one_line
 

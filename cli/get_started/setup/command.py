@@ -7,18 +7,19 @@ import typer
 from cli.common import options, terminal
 from cli.get_started.learn.command import With
 from cli.get_started.setup import everywhere, learning, report
-from server.clients.configs import CLIENTS, Client
-from server.clients.dialects import DIALECTS
+from server.clients import catalog
+from server.clients.client import Client, client_named
+from server.clients.dialect import dialect_of, names_with_hooks
 from server.clients.setup import registration
 from server.clients.setup.registration import Registration
+
+_CLIENTS = ", ".join(catalog.NAMES)
 
 
 def setup(
     client: Annotated[
         str | None,
-        typer.Argument(
-            metavar="[CLIENT]", help=f"{', '.join(CLIENTS)}. Default: all on this machine."
-        ),
+        typer.Argument(metavar="[CLIENT]", help=f"{_CLIENTS}. Default: all on this machine."),
     ] = None,
     store: options.Store = None,
     project: Annotated[
@@ -81,7 +82,7 @@ def setup(
         wanted = Registration(chosen, root, location, hooks, sets)
         _one_client(wanted, remove=remove, only_print=only_print, as_json=as_json)
     elif only_print:
-        raise typer.BadParameter(f"--print needs a CLIENT: {', '.join(CLIENTS)}.")
+        raise typer.BadParameter(f"--print needs a CLIENT: {_CLIENTS}.")
     elif remove:
         everywhere.remove(root, yes=yes, as_json=as_json)
     else:
@@ -112,11 +113,12 @@ def _tool_sets(given: str) -> str:
 
 
 def _client(name: str, *, project: bool, hooks: bool) -> Client:
-    client = CLIENTS.get(name.lower())
-    if client is None:
-        raise typer.BadParameter(f"CLIENT takes {', '.join(CLIENTS)}; not {name!r}.")
-    if project and not client.in_project:
+    if name.lower() not in catalog.NAMES:
+        raise typer.BadParameter(f"CLIENT takes {_CLIENTS}; not {name!r}.")
+    client = client_named(name.lower())
+    if project and not client.project_config:
         raise typer.BadParameter(f"{client.title} has no config for a project. Drop --project.")
-    if hooks and client.name not in DIALECTS:
-        raise typer.BadParameter(f"--hooks goes with {', '.join(DIALECTS)}; not {client.name}.")
+    if hooks and not dialect_of(client.name):
+        hooked = ", ".join(names_with_hooks())
+        raise typer.BadParameter(f"--hooks goes with {hooked}; not {client.name}.")
     return client

@@ -11,8 +11,9 @@ from cli.get_started.doctor import command as doctor
 from cli.get_started.doctor.check import Check
 from cli.get_started.setup import offers, report
 from journal.store import find_store
-from server.clients.configs import CLIENTS, Client
-from server.clients.dialects import DIALECTS
+from server.clients import catalog
+from server.clients.client import Client, all_clients
+from server.clients.dialect import dialect_of
 from server.clients.setup import registration
 from server.clients.setup.registration import Outcome, Registration
 from server.learn import settings
@@ -27,15 +28,16 @@ _CHANGES = ("written", "removed")
 def add(
     store: str | None, project: Path | None, tools: str | None, *, yes: bool, as_json: bool
 ) -> None:
-    found = [each for each in CLIENTS.values() if each.is_installed() and each.files(project)]
+    found = [client for client in _with_config(project) if client.is_installed()]
     if not found:
         raise Failure(
             "No client's config folder was found. Start your client once, or name it: "
-            f"`journal setup CLIENT`, with one of {', '.join(CLIENTS)}."
+            f"`journal setup CLIENT`, with one of {', '.join(catalog.NAMES)}."
         )
     stores = registration.usable_stores(store, found, project)
     wanted = [
-        Registration(each, project, stores[each], each.name in DIALECTS, tools) for each in found
+        Registration(each, project, stores[each], bool(dialect_of(each.name)), tools)
+        for each in found
     ]
     done = _ask_and_apply(wanted, removing=False, yes=yes, as_json=as_json)
     notes = list(dict.fromkeys(note for each in wanted for note in report.notes(each)))
@@ -72,7 +74,7 @@ def remove(project: Path | None, *, yes: bool, as_json: bool) -> None:
 
 
 def _with_config(project: Path | None) -> list[Client]:
-    return [each for each in CLIENTS.values() if each.files(project)]
+    return [client for client in all_clients() if client.config_files(project)]
 
 
 def _is_set_up_in(project: Path) -> bool:

@@ -1,10 +1,8 @@
 """`journal setup --learn` and `--no-learn`."""
 
-import os
-
 from cli.common import access, terminal
 from server.clients.asking.failures import ModelError
-from server.clients.known import claude_code
+from server.clients.asking.model import all_models
 from server.learn import background, models, settings
 from server.refusal import Failure
 
@@ -32,8 +30,9 @@ def switch(*, on: bool, command: str | None, as_json: bool) -> None:
             f"at most {settings.DAY_TOKENS:,} tokens are sent a day. The hooks start it, "
             "and the next session says what was saved."
         )
-        if os.environ.get(claude_code.HIDDEN_FROM_HOOKS) and not command:
-            terminal.paragraph(claude_code.advice_on_the_token())
+        for model in all_models():
+            if not command and (advice := model.advice_for_the_background()):
+                terminal.paragraph(advice)
         terminal.say("To see what would be sent: journal learn --dry-run")
         terminal.say("To turn it off: journal setup --no-learn")
     else:

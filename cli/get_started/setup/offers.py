@@ -11,7 +11,7 @@ from cli.get_started.importing import command as importing
 from cli.get_started.learn.command import learn
 from journal import JournalError
 from journal.store import Store
-from server.clients.transcripts.finding import home_of
+from server.clients.known.claude_code.client import home
 from server.importing.sources.markdown import places
 from server.learn.conversations import Choices
 from server.learn.run import Run
@@ -21,7 +21,7 @@ from server.text.display import counted, one_line
 
 def in_checkout(store: Store, *, yes: bool) -> None:
     if checkout := places.repository_of(Path.cwd()):
-        memory = home_of("claude-code") / "projects" / places.claude_name(checkout) / "memory"
+        memory = home() / "projects" / places.claude_name(checkout) / "memory"
         for source in filter(Path.is_dir, (checkout, memory)):
             _offer_import(source, checkout, store, yes=yes)
         _offer_learning(checkout, store, yes=yes)

@@ -10,8 +10,8 @@ import msgspec
 from cli.common import terminal
 from journal.location import DEFAULT, VARIABLE
 from journal.store import find_store
-from server.clients.configs import CLAUDE_CODE, CLIENTS, CODEX, GEMINI, Client, hooks_file
-from server.clients.setup import gemini_trust
+from server.clients.client import Client, client_named
+from server.clients.dialect import dialect_of
 from server.clients.setup.registration import Outcome, Registration, project_root
 
 RULES = """\
@@ -36,17 +36,21 @@ def notes(wanted: Registration) -> list[str]:
             "This runs from uv's cache, which may be cleared. Run `uv tool install "
             "reasoning-journal`, and then this command again."
         )
-    if wanted.with_hooks and wanted.client is CODEX:
-        found.append("Codex runs a new hook only once you trust it: open /hooks in Codex.")
-    if wanted.client is GEMINI and not gemini_trust.trusts(folder := project_root()):
-        found.append(f"{gemini_trust.problem(folder)}. {gemini_trust.FIX}")
+    if wanted.with_hooks and wanted.client.after_adding_hooks:
+        found.append(wanted.client.after_adding_hooks)
+    if obstacle := wanted.client.obstacle(project_root()):
+        found.append(f"{obstacle.problem}. {obstacle.fix}")
     return found
 
 
 def removal_notes(wanted: Registration, outcomes: list[Outcome]) -> list[str]:
-    other = CLIENTS.get({"copilot": "vscode", "vscode": "copilot"}.get(wanted.client.name, ""))
-    removed = [Path(each.path) for each in outcomes if each.action == "removed"]
-    if not (other and other.is_installed() and hooks_file(other, wanted.project) in removed):
+    """A warning, if the hooks that were removed were also another client's."""
+    dialect = dialect_of(wanted.client.name)
+    if not (dialect and dialect.shares_entries_with):
+        return []
+    other = client_named(dialect.shares_entries_with)
+    removed = [Path(outcome.path) for outcome in outcomes if outcome.action == "removed"]
+    if not (other.is_installed() and other.hooks_file(wanted.project) in removed):
         return []
     again = f"journal setup {other.name} --hooks{' --project' if wanted.project else ''}"
     return [f"{other.title} ran these hooks too. To keep them there, run `{again}`."]
@@ -87,6 +91,5 @@ def what_next(client: Client, outcomes: list[Outcome], store: str | None) -> Non
         say = terminal.note if "printed" in actions else terminal.say
         if "written" in actions:
             say(f"The store is {store}. Restart {client.title}; `journal doctor` checks it all.")
-        names = {CLAUDE_CODE: "CLAUDE.md, or else its AGENTS.md", GEMINI: "GEMINI.md"}
-        rules = names.get(client, "AGENTS.md")
+        rules = client.file_for_instructions
         say(f"\nTo remind agents of the tools, put this in a project's {rules}:\n\n{RULES}")

@@ -11,8 +11,8 @@ from cli.share.sync import printing
 from journal.facts.learnings import GLOBAL
 from journal.feeds.entries import MINE
 from journal.store import Store, find_store
-from server.callers import shell
 from server.callers.workspace import Workspace
+from server.clients import shell
 from server.refusal import Failure
 from server.sync import addresses, command, installation, shares, status
 from server.sync.shares import Share

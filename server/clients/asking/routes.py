@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from server.clients.transcripts.messages import Json, mapping
+from server.clients.loose_json import Json, mapping
 
 _MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]{0,199}")
 

@@ -1,43 +1,24 @@
 """Run a model's program in an empty folder, under limits of time and output."""
 
-import json
 import os
-import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import IO, NamedTuple
+from typing import IO
 
-from server.callers import shell
+from server.clients import shell
 from server.clients.asking import watchdog
 from server.clients.asking.failures import ModelError
-from server.clients.transcripts.messages import Json, mappings
+from server.clients.asking.model import Done
 
 OUTPUT_BYTES = 4 * 1024 * 1024
-SYSTEM_PROMPT = "Do what the request asks, in one reply. You have no tools."
 
 
-class Answer(NamedTuple):
-    text: str
-    tokens: int | None = None
-    """Sent and received together, if the client says."""
-
-
-class Done(NamedTuple):
-    status: int
-    out: str
-    error: str
-
-    @property
-    def complaint(self) -> str:
-        return self.error.strip() or self.out
-
-
-class Runner:
+class ProcessRunner:
     """Runs one program in `folder`. All its runs share a limit of `seconds`."""
 
     def __init__(self, program: str, folder: Path, seconds: float, to_watchdog: IO[bytes]) -> None:
@@ -47,7 +28,6 @@ class Runner:
         self._to_watchdog = to_watchdog
 
     def file(self, name: str, content: str) -> str:
-        """Write a file for the program, in a private folder above its own, and return its path."""
         path = self.folder.parent / name
         path.write_text(content, "utf-8")
         return str(path)
@@ -55,7 +35,8 @@ class Runner:
     def run(
         self, arguments: Sequence[str], stdin: str = "", variables: Mapping[str, str] | None = None
     ) -> Done:
-        inherited = {name: text for name, text in os.environ.items() if name not in shell.VARIABLES}
+        marks = shell.variables()
+        inherited = {name: text for name, text in os.environ.items() if name not in marks}
         ours = {**(variables or {}), "REASONING_HOOKS": "off", "PWD": str(self.folder)}
         # Files, because a pipe stays open for as long as any of the program's children lives.
         with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as error:
@@ -104,7 +85,7 @@ class Runner:
 
 
 @contextmanager
-def runner_of(program: str, seconds: float) -> Iterator[Runner]:
+def runner_of(program: str, seconds: float) -> Iterator[ProcessRunner]:
     """A runner whose program and files do not outlive this process. Raises ModelError."""
     try:
         with (
@@ -122,24 +103,10 @@ def runner_of(program: str, seconds: float) -> Iterator[Runner]:
             assert watching.stdin
             folder = Path(private).resolve() / "journal-request"
             folder.mkdir()
-            yield Runner(program, folder, seconds, watching.stdin)
+            yield ProcessRunner(program, folder, seconds, watching.stdin)
     except OSError as cause:
         problem = f"The request's temporary files could not be written: {cause.strerror}"
         raise ModelError("failed", problem, "Free some space, then try again.") from None
-
-
-def objects_in(printed: str) -> Iterator[Json]:
-    """Each JSON object, or list of them, that begins a line. Warnings may come between."""
-    decoder = json.JSONDecoder()
-    for start in re.finditer(r"^[{\[]", printed, re.MULTILINE):
-        with suppress(ValueError, RecursionError):
-            value = decoder.raw_decode(printed, start.start())[0]
-            yield from mappings(value if isinstance(value, list) else [value])
-
-
-def total(counts: Iterable[object]) -> int | None:
-    """The sum of the token counts that a client has reported, or None if it has reported none."""
-    return sum(count for count in counts if type(count) is int and count > 0) or None
 
 
 def _text_of(output: IO[bytes]) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 
@@ -15,10 +15,11 @@ from journal.location import VARIABLE
 from journal.store import Store, find_store
 from projections.cache.database import check_sqlite_version
 from server.callers import workspace
-from server.clients import configs, launch
-from server.clients.configs import NAME, Client
-from server.clients.dialects import DIALECTS, Dialect
-from server.clients.setup import handshake, hooks
+from server.clients import launch
+from server.clients.client import SERVER_NAME, Client
+from server.clients.dialect import Dialect, dialect_of
+from server.clients.loose_json import Json, mapping
+from server.clients.setup import handshake, hook_entries
 from server.clients.setup.config import Config, Unsafe, dump
 from server.refusal import Failure
 
@@ -34,10 +35,10 @@ class Outcome(msgspec.Struct, kw_only=True):
     problem: str | None = None
 
 
-def store_in(entry: Any) -> str | None:
+def store_in(client: Client, entry: object) -> str | None:
     """The store that an entry of ours names, if it names one."""
-    arguments = launch.arguments_of(configs.command_in(entry), "serve") or []
-    return launch.split_store(arguments)[0] or configs.environment_in(entry).get(VARIABLE)
+    arguments = launch.arguments_of(client.command_in(entry), "serve") or []
+    return launch.split_store(arguments)[0] or client.environment_in(entry).get(VARIABLE)
 
 
 def project_root() -> Path:
@@ -69,13 +70,13 @@ def usable_stores(
 
 
 def _present_store(client: Client, project: Path | None) -> str | None:
-    personal = client.files(None)
-    for path in (*client.files(project), *personal):
+    personal = client.config_files(None)
+    for path in (*client.config_files(project), *personal):
         with suppress(Unsafe):
-            entry = Config(path).get(client.key, NAME)
+            entry = Config(path).get(client.servers_key, SERVER_NAME)
             # A project's entry may have come with a clone, which must not choose the store.
-            is_ours = path in personal or configs.command_in(entry)[:1] == launch.command()[:1]
-            if is_ours and (location := store_in(entry)):
+            is_ours = path in personal or client.command_in(entry)[:1] == launch.command()[:1]
+            if is_ours and (location := store_in(client, entry)):
                 return location
     return None
 
@@ -106,73 +107,78 @@ class Registration:
     """The outcomes say what would be done, and no file is written."""
 
     def printed(self) -> list[Outcome]:
-        outcomes = [self._server(path) for path in self.client.files(self.project)]
-        return [*outcomes, self._hooks()] if self.with_hooks else outcomes
+        outcomes = [self._server(path) for path in self.client.config_files(self.project)]
+        if self.with_hooks and (dialect := dialect_of(self.client.name)):
+            outcomes.append(self._hooks(dialect))
+        return outcomes
 
     def add(self) -> list[Outcome]:
         outcomes = [
             self._edit(self._server(path), "written", self._add_server)
-            for path in self.client.files(self.project)
+            for path in self.client.config_files(self.project)
         ]
         # Hooks that are there follow the server, or the two would use different stores.
-        install = partial(hooks.install, store=self.location, only_update=not self.with_hooks)
+        install = partial(
+            hook_entries.install, store=self.location, only_update=not self.with_hooks
+        )
         return outcomes + self._edit_hooks("written", install)
 
     def remove(self) -> list[Outcome]:
         outcomes = [
             self._edit(self._server(path), "removed", self._remove_server)
-            for path in self.client.files(self.project)
+            for path in self.client.config_files(self.project)
         ]
-        return outcomes + self._edit_hooks("removed", hooks.remove)
+        return outcomes + self._edit_hooks("removed", hook_entries.remove)
 
     def _edit_hooks(
         self, action: Literal["written", "removed"], change: Callable[[Config, Dialect], None]
     ) -> list[Outcome]:
-        if (dialect := DIALECTS.get(self.client.name)) is None:
+        if (dialect := dialect_of(self.client.name)) is None:
             return []
-        outcome = self._edit(self._hooks(), action, lambda config: change(config, dialect))
+        outcome = self._edit(self._hooks(dialect), action, lambda config: change(config, dialect))
         told = (action, "left alone") if action == "removed" else (action,)
         return [outcome] if self.with_hooks or outcome.action in told else []
 
-    def _entry(self, flags: list[str], present: Any = None) -> dict[str, Any]:
+    def _entry(self, flags: list[str], present: object = None) -> Json:
         if self.tools:
             flags = [*launch.split_option("--tools", flags)[1], "--tools", self.tools]
         words = launch.command("serve", "--store", self.location, *flags)
-        return self.client.entry(words) | self.client.extras(present)
+        return self.client.entry(words, mapping(present))
 
     def _server(self, path: Path) -> Outcome:
-        snippet = dump(path, {self.client.key: {NAME: self._entry([])}})
+        snippet = dump(path, {self.client.servers_key: {SERVER_NAME: self._entry([])}})
         return Outcome(path=str(path), holds="server", action="printed", snippet=snippet)
 
-    def _hooks(self) -> Outcome:
-        path = configs.hooks_file(self.client, self.project)
-        snippet = dump(path, hooks.snippet(DIALECTS[self.client.name], self.location))
+    def _hooks(self, dialect: Dialect) -> Outcome:
+        path = self.client.hooks_file(self.project)
+        snippet = dump(path, hook_entries.snippet(dialect, self.location))
         return Outcome(path=str(path), holds="hooks", action="printed", snippet=snippet)
 
     def _arguments(self, config: Config) -> list[str] | None:
         """Those of our entry, or None without one."""
-        entry = config.get(self.client.key, NAME)
-        arguments = launch.arguments_of(configs.command_in(entry), "serve")
+        entry = config.get(self.client.servers_key, SERVER_NAME)
+        arguments = launch.arguments_of(self.client.command_in(entry), "serve")
         if entry is not None and arguments is None:
-            raise Unsafe(f"Its server “{NAME}” is remote, or another program. Rename that one.")
+            raise Unsafe(
+                f"Its server “{SERVER_NAME}” is remote, or another program. Rename that one."
+            )
         return arguments
 
     def _add_server(self, config: Config) -> None:
-        keys = [self.client.key, NAME]
+        keys = [self.client.servers_key, SERVER_NAME]
         arguments = self._arguments(config)
         if arguments is None:
             config.put(keys, self._entry([]))
             return
-        if isinstance(config.get(*keys, "transport"), dict):
-            keys.append("transport")
+        keys += self.client.command_keys(config.get(*keys))
         # The user's own flags, variables and approvals stay.
         for key, value in self._entry(launch.split_store(arguments)[1], config.get(*keys)).items():
             config.put((*keys, key), value)
 
     def _remove_server(self, config: Config) -> None:
         if self._arguments(config) is not None:
-            config.remove((self.client.key, NAME))
-            config.prune((self.client.key,))
+            config.remove((self.client.servers_key, SERVER_NAME))
+            config.prune((self.client.servers_key,))
 
     def _edit(
         self,

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-from server.clients.transcripts.messages import Json
+from server.clients.loose_json import Json
 
 LINE_BYTES = 16 * 1024 * 1024
 """A longer line is passed over."""

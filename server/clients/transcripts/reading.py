@@ -1,19 +1,23 @@
-"""Read a transcript of any client, and look for a quote among what the user typed."""
+"""Finding and reading the transcripts of any client."""
 
-import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from server.clients.transcripts import codex, lines
-from server.clients.transcripts.claude_code import ClaudeCode
-from server.clients.transcripts.gemini import Gemini
-from server.clients.transcripts.messages import Json, Message, Parser, Trace
+from server.clients.transcripts import lines
+from server.clients.transcripts.parser import (
+    HEAD_LINES,
+    Message,
+    Parser,
+    Trace,
+    Transcript,
+    all_parsers,
+    parser_of,
+)
 
 LATELY_BYTES = 32 * 1024 * 1024
 """How much of a transcript's end a hook has the time to read."""
-_HEAD_LINES = 500
 _TAIL_BYTES = 128 * 1024
 
 
@@ -34,16 +38,22 @@ class Conversation(NamedTuple):
     """These three are as `Parser` has them."""
 
 
-def read(path: Path, start: int = 0) -> Conversation:
+def find_all() -> list[Transcript]:
+    """This machine's, oldest first, and none of a subagent. Reads only the first lines of each."""
+    found = (transcript for parser in all_parsers() for transcript in parser.find())
+    return sorted(found, key=lambda transcript: (transcript.modified, transcript.path))
+
+
+def read(transcript: Transcript, start: int = 0) -> Conversation:
     """The conversation in a transcript, from byte `start` on. Only its messages are held in memory.
 
     Raises OSError for a file that cannot be read, and UnknownFormat for one in which typed words
     could not have been recognised.
     """
-    parser = _parser(path, start)
+    parser = open_parser(transcript, start)
     numbered: list[tuple[int, Message]] = []
     total = known = 0
-    for line in lines.objects(path, start):
+    for line in parser.lines(start):
         total += 1
         known += parser.knows(line)
         if message := parser.parse(line):
@@ -53,20 +63,22 @@ def read(path: Path, start: int = 0) -> Conversation:
     # An agent does not answer unasked, and an unused session is mostly bookkeeping.
     looks_used = parser.given > 0 or known < total / 2
     if looks_used and not (start or parser.saw_prompt or parser.subagent):
-        raise UnknownFormat(path)
+        raise UnknownFormat(transcript.path)
     taken_back = set[int]().union(*parser.taken_back)
     messages = [message for number, message in numbered if number not in taken_back]
     return Conversation(messages, frozenset(parser.providers), parser.model, parser.copy_of)
 
 
-def typed_lately(path: str | os.PathLike[str]) -> Iterator[str]:
+def typed_lately(transcript: Transcript) -> Iterator[str]:
     """The whole text of each message that a person typed in a transcript's end, newest first.
 
     A script's prompts and the client's own text are left out, and what the client marks as pasted
     is in a code fence. A transcript that cannot be read gives nothing.
     """
+    if parser_of(transcript.client) is None:
+        return
     try:
-        messages = read(Path(path), _start_of_last(Path(path), LATELY_BYTES)).messages
+        messages = read(transcript, open_parser(transcript).start_of_last(LATELY_BYTES)).messages
     except (OSError, ValueError, UnknownFormat):
         return
     for message in reversed(messages):
@@ -74,51 +86,32 @@ def typed_lately(path: str | os.PathLike[str]) -> Iterator[str]:
             yield message.text
 
 
-def origin(path: Path) -> Parser:
-    """A parser that has read just far enough to know the session and the folder it began in."""
-    parser = _parser(path)
-    for line in islice(lines.objects(path), _HEAD_LINES):
-        parser.parse(line)
-        if parser.session and parser.folder:
-            break
-    return parser
-
-
-def last_folders(path: Path) -> set[str]:
-    """The folders of a transcript's last lines. Empty if it is compressed. Raises OSError."""
-    if path.suffix == lines.COMPRESSED:
+def last_folders(transcript: Transcript) -> set[str]:
+    """The folders of its last lines. Empty if those cannot be read apart. Raises OSError."""
+    start = open_parser(transcript).start_of_last(_TAIL_BYTES)
+    if not start and transcript.path.suffix == lines.COMPRESSED:
         return set()
-    start = _start_of_last(path, _TAIL_BYTES)
-    parser, folders = _parser(path, start), set()
-    for line in lines.objects(path, start):
+    parser, folders = open_parser(transcript, start), set()
+    for line in parser.lines(start):
         parser.parse(line)
         folders.add(parser.folder)
     return folders - {""}
 
 
-def traces(path: Path) -> Iterator[Trace]:
+def traces(transcript: Transcript) -> Iterator[Trace]:
     """The files that a session touched, and the commands that it ran. Raises OSError."""
-    parser = _parser(path)
-    for line in lines.objects(path):
+    parser = open_parser(transcript)
+    for line in parser.lines():
         yield from parser.traces(line)
 
 
-def _start_of_last(path: Path, size: int) -> int:
-    """Where a file's last `size` bytes begin. A compressed one can only be read from its start."""
-    return 0 if path.suffix == lines.COMPRESSED else max(0, path.stat().st_size - size)
-
-
-def _parser(path: Path, start: int = 0) -> Parser:
-    """A parser for the file's format, ready for the lines from byte `start` on."""
-    header: Json = next(filter(None, islice(lines.objects(path), _HEAD_LINES)), {})
-    parser: Parser
-    if codex.is_header(header):
-        parser = codex.Codex()
-    elif "projectHash" in header:
-        parser = Gemini(path)
-    else:
-        parser = ClaudeCode()
+def open_parser(transcript: Transcript, start: int = 0) -> Parser:
+    """Its client's parser, ready for the lines from byte `start` on. Raises OSError."""
+    parser_class = parser_of(transcript.client)
+    assert parser_class, f"We read no transcripts of {transcript.client}."
+    parser = parser_class(transcript)
     if start:
+        header = next(filter(None, islice(parser.lines(), HEAD_LINES)), {})
         parser.parse(header)
         parser.skip()
     return parser

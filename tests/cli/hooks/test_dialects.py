@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 import journal
-from server.clients import dialects
-from server.clients.hooks.tool_calls import ToolCall
+from server.clients.dialect import dialect_of
+from server.clients.tool_calls import ToolCall
 from server.hooks import payloads
 from tests.support.agent import Agent
 from tests.support.calls import WORKSPACE
@@ -206,14 +206,16 @@ def test_in_a_window_of_several_projects_a_file_belongs_to_its_own(answer, proje
 
 def test_gemini_does_not_search_for_our_own_briefing():
     prompt = f"<hook_context>{PORT}</hook_context>\n\nHello"
-    assert payloads.read("prompt", dialects.GEMINI, {"prompt": prompt}).prompt.strip() == "Hello"
+    assert (
+        payloads.read("prompt", dialect_of("gemini"), {"prompt": prompt}).prompt.strip() == "Hello"
+    )
 
 
 def test_a_subfolder_of_a_project_without_git_is_that_project(tmp_path, project, monkeypatch):
     (tmp_path / "plain/src").mkdir(parents=True)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     for cwd, workspace in ((tmp_path / "plain/src", tmp_path), (project, project)):
-        assert payloads.read("stop", dialects.CODEX, {"cwd": str(cwd)}).workspace_path == str(
+        assert payloads.read("stop", dialect_of("codex"), {"cwd": str(cwd)}).workspace_path == str(
             workspace
         )
 

@@ -6,8 +6,8 @@ import pytest
 
 from cli.get_started.doctor import client_checks
 from server.clients import launch
-from server.clients.dialects import DIALECTS
-from server.clients.setup import hooks
+from server.clients.dialect import dialect_of
+from server.clients.setup import hook_entries
 from server.clients.setup.config import Config
 
 FILES = {
@@ -104,8 +104,9 @@ def test_a_command_for_windows_is_known_again(tmp_path, monkeypatch, folder):
     config = Config(tmp_path / "hooks.json")
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
-        hooks.install(config, DIALECTS["cursor"], folder, only_update=False)
+        hook_entries.install(config, dialect_of("cursor"), folder, only_update=False)
     stores = {
-        launch.split_store(words)[0] for _, words in hooks.commands(config, DIALECTS["cursor"])
+        launch.split_store(words)[0]
+        for _, words in hook_entries.commands(config, dialect_of("cursor"))
     }
     assert stores == {folder.replace("\\", "/")}

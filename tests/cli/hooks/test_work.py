@@ -162,7 +162,8 @@ def test_a_replacement_that_cannot_be_placed_falls_back_to_the_turn(one, repo, w
 def test_a_patch_may_move_and_delete_files(one, repo, run):
     repo.write({"worker.py": None, "jobs.py": OLD, ".gitignore": None})
     patch = "*** Update File: worker.py\n*** Move to: jobs.py\n*** Delete File: .gitignore\n"
-    one.tool("apply_patch", {"command": patch}, "Success. Updated the following files:")
+    applied = "Success. Updated the following files:"
+    one.tool("apply_patch", {"command": patch}, applied, "--client", "codex")
     files = run("why", ONE, "--json").json["work"]["files"]
     assert [(each["path"], each["was"], each["deleted"]) for each in files] == [
         (".gitignore", None, True),

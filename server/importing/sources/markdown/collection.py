@@ -110,7 +110,7 @@ def _pointers(file: NotesFile) -> Iterator[tuple[Path, Clients]]:
     With each, the clients that load it for being pointed to.
     """
     prose, is_index = file.document.prose, file.path.name.lower() == places.INDEX
-    included_by = file.loaded & loading.FOLLOW_INCLUDES
+    included_by = file.loaded & loading.following_imports()
     if "@" not in prose and "](" not in prose:
         return
     for token in blocks.tokens_of(prose):

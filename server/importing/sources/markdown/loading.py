@@ -3,30 +3,26 @@
 import re
 from pathlib import Path
 
-from server.clients.configs import CLIENTS
-from server.clients.dialects import DIALECTS
+from server.clients.client import all_clients
+from server.clients.dialect import dialect_of
 
 Clients = frozenset[str]
 CLAUDE_CODE: Clients = frozenset({"claude-code"})
-FOLLOW_INCLUDES: Clients = frozenset({"claude-code", "gemini", "cursor"})
-_LOADED_BY = {
-    r"/claude(?:\.local)?\.md$|/\.claude/rules/": {"claude-code"},
-    r"/agents(?:\.local|\.override)?\.md$": {"codex", "copilot", "cursor", "vscode"},
-    r"/gemini(?:\.local)?\.md$": {"gemini"},
-    r"/copilot-instructions\.md$|\.instructions\.md$": {"copilot", "vscode"},
-    r"\.mdc$|/\.cursor(?:rules(?:/|$)|/rules/)": {"cursor"},
-    r"/\.(?:windsurf|cline|roo)(?:rules(?:/|$)|/rules/)|/\.kiro/steering/": {"another"},
-}
+_OF_OTHER_CLIENTS = r"/\.roo(?:rules(?:/|$)|/rules/)|/\.kiro/steering/"
+"""The instruction files of clients that set-up does not know."""
 _INDEX_LINES, _INDEX_BYTES = 200, 25_000
 
 
 def clients_of(path: Path) -> Clients:
     """Those that load it, always or along with certain files."""
-    name = path.as_posix().lower()
-    found = frozenset().union(*(of for like, of in _LOADED_BY.items() if re.search(like, name)))
-    own_files = (path.parent / "CLAUDE.md", path.parent / ".claude/CLAUDE.md")
-    stands_in = name.endswith("/agents.md") and not any(each.exists() for each in own_files)
-    return found | CLAUDE_CODE if stands_in else found
+    names = {client.name for client in all_clients() if client.loads(path)}
+    if re.search(_OF_OTHER_CLIENTS, path.as_posix().lower()):
+        names.add("another")
+    return frozenset(names)
+
+
+def following_imports() -> Clients:
+    return frozenset(client.name for client in all_clients() if client.follows_imports)
 
 
 def is_loaded(path: Path) -> bool:
@@ -41,4 +37,5 @@ def lines_loaded(index: str) -> int:
 
 def in_use() -> Clients:
     """The clients with hooks that this machine has."""
-    return frozenset(name for name in DIALECTS if CLIENTS[name].is_installed())
+    hooked = (client for client in all_clients() if dialect_of(client.name))
+    return frozenset(client.name for client in hooked if client.is_installed())

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from server.clients import known
 from server.clients.asking.failures import ModelError
+from server.clients.asking.model import Answer, model_of
 from server.clients.asking.routes import Route, Session
-from server.clients.asking.running import Answer, file_names
+from server.clients.asking.running import file_names
 from server.learn import models
 
 posix = pytest.mark.skipif(os.name == "nt", reason="Needs a script that starts with #!")
@@ -20,7 +20,7 @@ posix = pytest.mark.skipif(os.name == "nt", reason="Needs a script that starts w
 def ask(client, request):
     """As for a conversation of which nothing is known, in the working folder."""
     session = Session(os.getcwd(), os.getcwd(), frozenset(), frozenset(), "")
-    return models.ask(known.named(client).route(session).route, request)
+    return models.ask(model_of(client).route(session).route, request)
 
 
 def ask_command(command, *arguments):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from server.clients import launch
-from server.clients.configs import CLIENTS
+from server.clients.client import client_named
 from server.clients.setup import config, jsonc
 from tests.support.inline import SAMPLES, contents, run_inline
 
@@ -94,7 +94,7 @@ def test_each_client_gets_an_absolute_command_and_a_second_run_changes_nothing(
 def test_the_place_follows_the_platform(home, monkeypatch, platform, client, place):
     with monkeypatch.context() as patched:
         patched.setattr(sys, "platform", platform)
-        assert CLIENTS[client].files(None) == [home / place]
+        assert client_named(client).config_files(None) == [home / place]
 
 
 @pytest.mark.parametrize(
@@ -242,7 +242,7 @@ def test_an_older_codex_entry_gains_the_variables_that_codex_would_strip(run, ho
 
 def test_copilot_and_vs_code_share_one_set_of_hooks(run, home):
     run("setup", "vscode", "--hooks")
-    assert not CLIENTS["copilot"].is_installed()
+    assert not client_named("copilot").is_installed()
     run("setup", "copilot", "--hooks")
     path, before = home / ".copilot/hooks/journal.json", contents(home)
     assert {len(each) for each in servers(path, "hooks").values()} == {1}

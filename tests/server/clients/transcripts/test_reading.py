@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from server.clients.transcripts import lines, reading
-from server.clients.transcripts.finding import find_all, find_session
-from server.clients.transcripts.reading import UnknownFormat, read, typed_lately
+from server.clients.transcripts.parser import Transcript
+from server.clients.transcripts.reading import UnknownFormat, find_all
 from server.learnings.sentences import holds
 
 FIXTURES = Path(__file__).parents[4] / "fixtures/transcripts"
@@ -33,7 +33,20 @@ TYPED = {
 each_client = pytest.mark.parametrize("client", TYPED)
 
 
+WRITTEN_BY = {}
+"""The client of each path that a fixture was put at. Any other is Claude Code's."""
+
+
+def read(path, start=0):
+    return reading.read(Transcript(WRITTEN_BY.get(path, "claude-code"), path), start)
+
+
+def typed_lately(path):
+    return reading.typed_lately(Transcript(WRITTEN_BY.get(path, "claude-code"), path))
+
+
 def put(client, path):
+    WRITTEN_BY[path] = client
     path.parent.mkdir(parents=True, exist_ok=True)
     return Path(shutil.copy(FIXTURES / f"{client}.jsonl", path))
 
@@ -310,7 +323,6 @@ def test_transcripts_are_found_oldest_first_with_their_folders(machine):
     assert {each.folder for each in found} == {"/srv/shop"}
 
 
-def test_a_session_is_found_by_its_whole_id(machine):
-    for client, path in machine.items():
-        assert find_session(f"{client.removesuffix('-code')}-session").path == path
-    assert [find_session(each) for each in ("gemini-second", "*", "")] == [None] * 3
+def test_each_is_found_with_its_sessions_whole_id(machine):
+    sessions = [each.session for each in find_all()]
+    assert sessions == ["gemini-session", "claude-session", "codex-session"]

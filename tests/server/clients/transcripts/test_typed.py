@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import pytest
 import zstandard
 
-from server.clients.transcripts.reading import origin, read, typed_lately
+from server.clients.transcripts.parser import Transcript
+from server.clients.transcripts.reading import open_parser, read, typed_lately
 
 
 @pytest.fixture
@@ -14,7 +15,9 @@ def write(tmp_path):
     def transcript(*lines):
         path = tmp_path / "transcript.jsonl"
         path.write_text("".join(json.dumps(line) + "\n" for line in lines))
-        return path
+        return Transcript(
+            "codex" if lines[0].keys() & {"payload", "instructions"} else "claude-code", path
+        )
 
     return transcript
 
@@ -122,11 +125,16 @@ def test_codex_rolls_back_whole_turns(typed):
 
 def test_gemini_rewinds_to_a_prompt(write):
     said = [{"id": text, "type": "user", "content": text} for text in ("One", "Two", "Three")]
-    path = write({"sessionId": "g", "projectHash": "0"}, *said[:2], {"$rewindTo": "Two"}, said[2])
+    path = write(
+        {"sessionId": "g", "projectHash": "0"}, *said[:2], {"$rewindTo": "Two"}, said[2]
+    ).path
     (chats := path.parent / "chats").mkdir()
     history = [{"sessionId": "g", "message": line["id"]} for line in said]
     path.with_name("logs.json").write_text(json.dumps(history))
-    assert list(typed_lately(path.rename(chats / path.name))) == ["Three", "One"]
+    assert list(typed_lately(Transcript("gemini", path.rename(chats / path.name)))) == [
+        "Three",
+        "One",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -205,15 +213,15 @@ def test_codexs_oldest_format_is_read_with_its_folder(write):
     context = said("<environment_context>\n<cwd>/shop</cwd>\n</environment_context>")
     path = write(first, {"record_type": "state"}, context, said("Use cents."))
     assert list(typed_lately(path)) == ["Use cents."]
-    assert origin(path).folder == "/shop"
+    assert open_parser(path).describe().folder == "/shop"
 
 
 def test_a_compressed_transcript_reads_like_a_plain_one(write):
     plain = write(header(), user("Use cents."))
-    packed = plain.with_suffix(".jsonl.zst")
-    packed.write_bytes(zstandard.compress(plain.read_bytes()))
+    packed = plain._replace(path=plain.path.with_suffix(".jsonl.zst"))
+    packed.path.write_bytes(zstandard.compress(plain.path.read_bytes()))
     assert read(packed) == read(plain)
-    packed.write_bytes(b"Not compressed at all")
+    packed.path.write_bytes(b"Not compressed at all")
     with pytest.raises(OSError, match="zstd"):
         read(packed)
 

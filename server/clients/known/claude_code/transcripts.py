@@ -2,26 +2,16 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
+from server.clients.known.claude_code import NAME
+from server.clients.known.claude_code.client import ANTHROPIC, BEDROCK, CLAUDE, CUSTOM, VERTEX, home
+from server.clients.loose_json import Json, mapping, mappings, string
 from server.clients.transcripts import tags
-from server.clients.transcripts.messages import (
-    Json,
-    Message,
-    Parser,
-    Trace,
-    mapping,
-    mappings,
-    own_answers,
-    string,
-    texts,
-    unless_bare_command,
-)
+from server.clients.transcripts.content import own_answers, texts, unless_bare_command
+from server.clients.transcripts.parser import Message, Parser, Trace, Transcript
 
-# What a transcript can show of its provider. It never has a custom one's address.
-ANTHROPIC, BEDROCK, VERTEX, CUSTOM = "Anthropic", "Amazon Bedrock", "Google Vertex AI", "custom"
-CLAUDE = "a Claude model"
-"""An answer like Anthropic's, which may have come through a gateway."""
 _ROUTES = {"customEndpoint": CUSTOM, "anthropic": ANTHROPIC, "firstParty": ANTHROPIC}
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent")
@@ -50,9 +40,11 @@ _BOOKKEEPING = ("summary", "file-history-snapshot", "system", "attachment", "pro
 _STARTED_BY_A_SCRIPT = ("sdk-cli", "mcp", "claude-code-github-action")
 
 
-class ClaudeCode(Parser):
-    def __init__(self) -> None:
-        super().__init__()
+class ClaudeCodeParser(Parser):
+    client = NAME
+
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__(transcript)
         self._questions: deque[str] = deque(maxlen=20)
         """The ids of recent calls that asked the user something."""
         self._queue: deque[tuple[str, Json]] = deque(maxlen=20)
@@ -64,6 +56,16 @@ class ClaudeCode(Parser):
         """By the call's id, the commands whose results have not come yet."""
         self._route = ""
         """The provider, in releases that write it down."""
+
+    @classmethod
+    def files(cls) -> Iterable[Path]:
+        """Those of subagents lie deeper down, or in older releases have this prefix."""
+        paths = home().glob("projects/*/*.jsonl")
+        return (path for path in paths if not path.name.startswith("agent-"))
+
+    def describe(self) -> Transcript:
+        """A fork can begin with lines that name its parent, so the file's name decides."""
+        return super().describe()._replace(session=self.transcript.path.stem)
 
     def knows(self, line: Json) -> bool:
         bookkeeping = "type" in line and "sessionId" in line and "uuid" not in line
@@ -231,3 +233,6 @@ def _provider_of(answer: Json) -> str:
     if (id_ and not id_.startswith("msg_")) or (model and not model.startswith("claude")):
         return CUSTOM
     return CLAUDE if id_ and model else ""
+
+
+PARSER = ClaudeCodeParser

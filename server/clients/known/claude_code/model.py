@@ -10,20 +10,20 @@ from pathlib import Path
 from server.callers import folders
 from server.checkout.git import Git
 from server.clients.asking import failures, routes
+from server.clients.asking.model import SYSTEM_PROMPT, Answer, Model, Runner, objects_in, total
 from server.clients.asking.routes import Found, Route, Session, Stays, host_of, is_on, json_in
-from server.clients.asking.running import SYSTEM_PROMPT, Answer, Runner, objects_in, total
-from server.clients.transcripts import claude_code as shown
-from server.clients.transcripts.finding import home_of
-from server.clients.transcripts.messages import Json, mapping, string
+from server.clients.known.claude_code import NAME
+from server.clients.known.claude_code.client import ANTHROPIC, BEDROCK, CLAUDE, VERTEX, home
+from server.clients.loose_json import Json, mapping, string
 
-CLIENT, PROGRAM, OLDEST = "claude-code", "claude", "2.1.169"
-HIDDEN_FROM_HOOKS = "CLAUDE_CODE_OAUTH_TOKEN"
+_PROGRAM = "claude"
+_HIDDEN_FROM_HOOKS = "CLAUDE_CODE_OAUTH_TOKEN"
 _ORDINARY_MODEL = "sonnet"
 # By the end of the variable that turns it on: a cloud's name, and the variable for its address.
 _CLOUDS = {
-    "BEDROCK": (shown.BEDROCK, "ANTHROPIC_BEDROCK_BASE_URL"),
-    "MANTLE": (shown.BEDROCK, "ANTHROPIC_BEDROCK_MANTLE_BASE_URL"),
-    "VERTEX": (shown.VERTEX, "ANTHROPIC_VERTEX_BASE_URL"),
+    "BEDROCK": (BEDROCK, "ANTHROPIC_BEDROCK_BASE_URL"),
+    "MANTLE": (BEDROCK, "ANTHROPIC_BEDROCK_MANTLE_BASE_URL"),
+    "VERTEX": (VERTEX, "ANTHROPIC_VERTEX_BASE_URL"),
     "FOUNDRY": ("Microsoft Foundry", "ANTHROPIC_FOUNDRY_BASE_URL"),
     "ANTHROPIC_AWS": ("Claude Platform on AWS", "ANTHROPIC_AWS_BASE_URL"),
     "ANTHROPIC_GOOGLE_CLOUD": (
@@ -31,7 +31,7 @@ _CLOUDS = {
         "ANTHROPIC_GOOGLE_CLOUD_BASE_URL",
     ),
 }
-_MAKER_AND_CLOUDS = {shown.ANTHROPIC, *(name for name, _ in _CLOUDS.values())}
+_MAKER_AND_CLOUDS = {ANTHROPIC, *(name for name, _ in _CLOUDS.values())}
 # A project's other variables, such as NODE_OPTIONS or AWS_CONFIG_FILE, could run its code.
 _OF_THE_PROVIDER = re.compile(
     rf"ANTHROPIC_\w+|CLAUDE_CODE_(?:USE_(?:{'|'.join(_CLOUDS)})|SKIP_\w+_AUTH|OAUTH_TOKEN|CLIENT_\w+"
@@ -46,57 +46,63 @@ _MANAGED = (
 )
 
 
-def provider_in_hook(folder: str) -> str:
-    """A hook inherits the session's variables, with those of its settings."""
-    return _provider(os.environ)
+class ClaudeCodeModel(Model):
+    program, oldest = _PROGRAM, "2.1.169"
+
+    def provider_in_hook(self, folder: str) -> str:
+        """A hook inherits the session's variables, with those of its settings."""
+        return _provider(os.environ)
+
+    def route(self, session: Session) -> Found:
+        found = routes.by_settings(
+            session, partial(_route_in, session), partial(_fits, session.providers)
+        )
+        provider = found.route.provider
+        named = provider in session.providers
+        # A gateway's answers can look like Anthropic's, and it would be in the folder's settings.
+        likely = provider == ANTHROPIC and CLAUDE in session.providers and session.folder
+        return found._replace(assumed=found.assumed and not (named or likely))
+
+    def ask(self, runner: Runner, route: Route, request: str) -> Answer:
+        settings = json.loads(route.settings)
+        ours = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_EFFORT_LEVEL": "medium"}
+        settings |= {"env": settings.get("env", {}) | ours, "fastMode": False}
+        # Not --bare, which ignores a subscription's login.
+        flags = ["--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands"]
+        flags += [
+            "--no-session-persistence",
+            "--system-prompt",
+            SYSTEM_PROMPT,
+            "--model",
+            route.model,
+        ]
+        flags += ["--settings", runner.file("settings.json", json.dumps(settings))]
+        done = runner.run(["-p", "--output-format", "json", *flags], request, ours)
+        result = next((line for line in objects_in(done.out) if line.get("type") == "result"), {})
+        text = string(result.get("result"))
+        if result.get("stop_reason") == "refusal":
+            raise failures.refusal(_PROGRAM, text)
+        if done.status or not result or result.get("is_error"):
+            raise failures.failure(_PROGRAM, done.status, text or done.complaint, _how_to_log_in())
+        usage = mapping(result.get("usage"))
+        kinds = ("input", "cache_creation_input", "cache_read_input", "output")
+        return Answer(text, total(usage.get(f"{kind}_tokens") for kind in kinds))
+
+    def advice_for_the_background(self) -> str:
+        return _advice_on_the_token() if os.environ.get(_HIDDEN_FROM_HOOKS) else ""
 
 
-def route(session: Session) -> Found:
-    found = routes.by_settings(
-        session, partial(_route_in, session), partial(_fits, session.providers)
-    )
-    provider = found.route.provider
-    named = provider in session.providers
-    # A gateway's answers can look like Anthropic's, and it would be in the folder's settings.
-    likely = provider == shown.ANTHROPIC and shown.CLAUDE in session.providers and session.folder
-    return found._replace(assumed=found.assumed and not (named or likely))
-
-
-def added_file() -> Path | None:
-    return None
-
-
-def ask(runner: Runner, route: Route, request: str) -> Answer:
-    settings = json.loads(route.settings)
-    ours = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_EFFORT_LEVEL": "medium"}
-    settings |= {"env": settings.get("env", {}) | ours, "fastMode": False}
-    # Not --bare, which ignores a subscription's login.
-    flags = ["--safe-mode", "--tools", "", "--strict-mcp-config", "--disable-slash-commands"]
-    flags += ["--no-session-persistence", "--system-prompt", SYSTEM_PROMPT, "--model", route.model]
-    flags += ["--settings", runner.file("settings.json", json.dumps(settings))]
-    done = runner.run(["-p", "--output-format", "json", *flags], request, ours)
-    result = next((line for line in objects_in(done.out) if line.get("type") == "result"), {})
-    text = string(result.get("result"))
-    if result.get("stop_reason") == "refusal":
-        raise failures.refusal(PROGRAM, text)
-    if done.status or not result or result.get("is_error"):
-        raise failures.failure(PROGRAM, done.status, text or done.complaint, _how_to_log_in())
-    usage = mapping(result.get("usage"))
-    kinds = ("input", "cache_creation_input", "cache_read_input", "output")
-    return Answer(text, total(usage.get(f"{kind}_tokens") for kind in kinds))
-
-
-def advice_on_the_token() -> str:
+def _advice_on_the_token() -> str:
     return (
-        f"Claude Code hides {HIDDEN_FROM_HOOKS} from hooks, which start its background runs. "
-        f"If you log in with it, put it in the `env` of {home_of(CLIENT) / 'settings.json'}."
+        f"Claude Code hides {_HIDDEN_FROM_HOOKS} from hooks, which start its background runs. "
+        f"If you log in with it, put it in the `env` of {home() / 'settings.json'}."
     )
 
 
 def _how_to_log_in() -> str:
     usual = "Run `claude` and enter /login, then try again."
     started_by_a_hook = "CLAUDE_PROJECT_DIR" in os.environ
-    return f"{advice_on_the_token()} If not: {usual}" if started_by_a_hook else usual
+    return f"{_advice_on_the_token()} If not: {usual}" if started_by_a_hook else usual
 
 
 def _provider(variables: Mapping[str, str]) -> str:
@@ -104,18 +110,18 @@ def _provider(variables: Mapping[str, str]) -> str:
         if is_on(variables, f"CLAUDE_CODE_USE_{switch}"):
             return host_of(variables.get(address)) or name
     host = host_of(variables.get("ANTHROPIC_BASE_URL"))
-    return shown.ANTHROPIC if host in ("", "api.anthropic.com") else host
+    return ANTHROPIC if host in ("", "api.anthropic.com") else host
 
 
 def _fits(in_transcript: frozenset[str], route: Route) -> bool:
     """Whether the transcript's answers could have come that way."""
     if route.provider not in _MAKER_AND_CLOUDS:
-        return shown.ANTHROPIC not in in_transcript  # A gateway passes on anyone's answers.
-    return in_transcript <= {route.provider, shown.CLAUDE}
+        return ANTHROPIC not in in_transcript  # A gateway passes on anyone's answers.
+    return in_transcript <= {route.provider, CLAUDE}
 
 
 def _route_in(session: Session, folder: str) -> Route:
-    users = json_in(home_of(CLIENT) / "settings.json")
+    users = json_in(home() / "settings.json")
     projects = _settings_of(folder, session.checkout) if folder else {}
     managed = [json_in(Path(place, "managed-settings.json")) for place in _MANAGED]
     variables = dict(os.environ)
@@ -123,13 +129,13 @@ def _route_in(session: Session, folder: str) -> Route:
         variables |= _variables_in(settings)
     provider = _provider(variables)
     configured = (variables.get("ANTHROPIC_MODEL"), projects.pop("model", users.get("model")))
-    if provider == shown.ANTHROPIC:
+    if provider == ANTHROPIC:
         model = _ORDINARY_MODEL
     elif provider in _MAKER_AND_CLOUDS:  # An account there has only some models, under other names.
         model = routes.model_name(*configured, _ORDINARY_MODEL)
     else:  # A gateway may send another model's requests to another company.
         model = routes.model_name(session.model, *configured, _ORDINARY_MODEL)
-    return Route(CLIENT, provider, model, json.dumps(projects, sort_keys=True))
+    return Route(NAME, provider, model, json.dumps(projects, sort_keys=True))
 
 
 def _settings_of(folder: str, checkout: str) -> Json:
@@ -139,7 +145,7 @@ def _settings_of(folder: str, checkout: str) -> Json:
     files += [Path(top, ".claude/settings.local.json") for top in (checkout, folder)]
     merged: Json = {}
     for file in files:
-        if file.parent == home_of(CLIENT):
+        if file.parent == home():
             continue  # These are the user's own, which Claude Code loads in any folder.
         settings = json_in(file)
         merged |= {key: settings[key] for key in (*_KEY_COMMANDS, "model") if key in settings}
@@ -164,3 +170,6 @@ def _may_have_come_with_a_clone(file: Path) -> bool:
     tracked = Git(around.checkout).text("ls-files", "-z", "--cached")
     path = file.relative_to(around.checkout).as_posix()
     return tracked is None or path.lower() in tracked.lower().split("\0")
+
+
+MODEL = ClaudeCodeModel()

@@ -2,23 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
+from server.clients.known.codex import NAME
+from server.clients.known.codex.client import home
+from server.clients.loose_json import Json, mapping, mappings, string
 from server.clients.transcripts import tags
-from server.clients.transcripts.messages import (
-    Json,
-    Message,
-    Parser,
-    Trace,
-    mapping,
-    mappings,
-    own_answers,
-    string,
-    texts,
-    time_of,
-)
+from server.clients.transcripts.content import own_answers, texts
+from server.clients.transcripts.parser import Message, Parser, Trace, Transcript, time_of
 
 _REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
 _COMMENT = re.compile(
@@ -36,17 +30,15 @@ _FOLDER_IN_CONTEXT = re.compile(r"(?:<cwd>|Current working directory: )([^<\n]+)
 _PATCHED_FILE = re.compile(r"\*\*\* (?:Update|Add) File: (.+?)(?:\n|\\n)")
 
 
-def is_header(line: Json) -> bool:
-    return line.get("type") == "session_meta" or _is_oldest_header(line)
-
-
 def _is_oldest_header(line: Json) -> bool:
     return "type" not in line and line.keys() >= {"id", "timestamp", "instructions"}
 
 
-class Codex(Parser):
-    def __init__(self) -> None:
-        super().__init__()
+class CodexParser(Parser):
+    client = NAME
+
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__(transcript)
         self._header: Json = {}
         self._question: Json = {}
         """The last call that asked the user something."""
@@ -55,9 +47,15 @@ class Codex(Parser):
         """For each turn that stands, the number of its first message."""
         self._copied_turn_began: datetime | None = None
 
+    @classmethod
+    def files(cls) -> Iterable[Path]:
+        for folder in ("sessions", "archived_sessions"):
+            yield from home().glob(f"{folder}/**/rollout-*.jsonl")
+            yield from home().glob(f"{folder}/**/rollout-*.jsonl.zst")
+
     def knows(self, line: Json) -> bool:
         bookkeeping = ("session_meta", "turn_context", "event_msg", "world_state")
-        return line.get("type") in bookkeeping or "record_type" in line or is_header(line)
+        return line.get("type") in bookkeeping or "record_type" in line or _is_oldest_header(line)
 
     def parse(self, line: Json) -> Message | None:
         payload = mapping(line.get("payload"))
@@ -219,3 +217,6 @@ def _replies(text: str) -> str:
     except (ValueError, RecursionError):
         return ""
     return "\n".join(string(reply.get("answer")) for reply in replies)
+
+
+PARSER = CodexParser

@@ -8,23 +8,15 @@ that, the first prompt after a start is a script's: it is the only one that `gem
 import json
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from server.clients.transcripts.messages import (
-    Json,
-    Message,
-    Parser,
-    Trace,
-    Who,
-    mapping,
-    mappings,
-    own_answers,
-    string,
-    texts,
-    unless_bare_command,
-)
+from server.clients.known.gemini import NAME
+from server.clients.known.gemini.client import home
+from server.clients.loose_json import Json, mapping, mappings, string
+from server.clients.transcripts.content import own_answers, texts, unless_bare_command
+from server.clients.transcripts.parser import Message, Parser, Trace, Transcript, Who
 
 _HISTORY_BYTES = 16 * 1024 * 1024
 _CONTEXT = re.compile(r"<(hook_context|session_context)>(?:.*</\1>|.*)", re.DOTALL)
@@ -43,18 +35,19 @@ _CLIENT_TEXT = (
 )
 
 
-def folder_of(transcript: Path) -> str:
+def _folder_of(transcript: Path) -> str:
     try:
         return (transcript.parent.parent / ".project_root").read_text("utf-8").strip()
     except (OSError, ValueError):
         return ""
 
 
-class Gemini(Parser):
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.move_to(folder_of(path))
-        self._path = path
+class GeminiParser(Parser):
+    client = NAME
+
+    def __init__(self, transcript: Transcript) -> None:
+        super().__init__(transcript)
+        self.move_to(_folder_of(transcript.path))
         self._started = False
         """The client has started, and no prompt has come since."""
         self._copying = False
@@ -63,6 +56,11 @@ class Gemini(Parser):
         self._recent: deque[tuple[Who, str]] = deque(maxlen=200)
         self._numbers: dict[str, int] = {}
         """By a prompt's id, the number of its message."""
+
+    @classmethod
+    def files(cls) -> Iterable[Path]:
+        """Those of subagents lie deeper down."""
+        return home().glob("tmp/*/chats/session-*.jsonl")
 
     def knows(self, line: Json) -> bool:
         bookkeeping = bool(line.keys() & {"projectHash", "$set", "$patch", "$rewindTo"})
@@ -145,7 +143,7 @@ class Gemini(Parser):
     def _history(self) -> tuple[set[str], set[str]]:
         """What was typed at a terminal in this project, and in which sessions."""
         try:
-            with open(self._path.parent.parent / "logs.json", "rb") as file:
+            with open(self.transcript.path.parent.parent / "logs.json", "rb") as file:
                 entries = mappings(json.loads(file.read(_HISTORY_BYTES)))
         except (OSError, ValueError, RecursionError):
             entries = []
@@ -176,3 +174,6 @@ def _in_result(call: Json) -> str:
                 return ""
             return own_answers(list(mapping(answers).values()), questions)
     return ""
+
+
+PARSER = GeminiParser

@@ -1,13 +1,36 @@
-"""A message of a conversation, and what the parsers of all the formats share."""
+"""Transcripts, their messages, and the class that each client's reader extends."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Literal, NamedTuple
+from itertools import islice
+from pathlib import Path
+from typing import ClassVar, Literal, NamedTuple, cast
 
-Json = dict[str, Any]
+from server.clients import catalog
+from server.clients.loose_json import Json, string, well_formed
+from server.clients.transcripts import lines
+
 Who = Literal["user", "agent"]
+HEAD_LINES = 500
+"""How far into a transcript its header is looked for."""
 _LIKELY_YEARS = range(2000, 3000)
+
+
+class Transcript(NamedTuple):
+    """Where a client keeps one session. A client and a path are enough to read a file."""
+
+    client: str
+    path: Path
+    session: str = ""
+    """The id that hooks are given."""
+    folder: str = ""
+    """Where the session began. Empty if the file does not say, or is in an unknown format."""
+    size: int = 0
+    """A number that changes when the session goes on."""
+    modified: float = 0
+    remote: str = ""
+    """The URL of its repository's remote, if the header has it."""
 
 
 class Message(NamedTuple):
@@ -36,9 +59,16 @@ class Trace(NamedTuple):
 
 
 class Parser:
-    """Takes a transcript's lines in order. Text that it cannot attribute is left out."""
+    """Takes one transcript's lines in order. Text that it cannot attribute is left out.
 
-    def __init__(self) -> None:
+    A client's subclass has `files`, `knows`, `parse` and `traces`. If its transcripts are not
+    files of JSON lines, it also has its own `lines`, and perhaps its own `find`.
+    """
+
+    client: ClassVar[str]
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
         self.session = ""
         self.folder = ""
         self.remote = ""
@@ -59,6 +89,49 @@ class Parser:
         """How many messages `parse` has returned."""
         self.taken_back: list[range] = []
         """The numbers, from 0, of the messages that a later line has shown not to count."""
+
+    @classmethod
+    def files(cls) -> Iterable[Path]:
+        """The client's transcripts on this machine."""
+        raise NotImplementedError
+
+    @classmethod
+    def find(cls) -> Iterator[Transcript]:
+        """Each of them that can be opened and is not a subagent's."""
+        for path in cls.files():
+            with suppress(OSError):
+                parser = cls(Transcript(cls.client, path))
+                described = parser.describe()
+                if not parser.subagent:
+                    yield described
+
+    def describe(self) -> Transcript:
+        """Read just far enough to know the session and the folder it began in. Raises OSError."""
+        status = self.transcript.path.stat()
+        for line in islice(self.lines(), HEAD_LINES):
+            self.parse(line)
+            if self.session and self.folder:
+                break
+        return self.transcript._replace(
+            session=self.session,
+            folder=self.folder,
+            size=status.st_size,
+            modified=status.st_mtime,
+            remote=self.remote,
+        )
+
+    def name(self) -> str:
+        """What tells the transcript from the client's others, even if it is moved or compressed."""
+        return self.transcript.path.name.removesuffix(lines.COMPRESSED)
+
+    def lines(self, start: int = 0) -> Iterator[Json]:
+        """The lines to give to `parse`, from byte `start` on. Raises OSError."""
+        return lines.objects(self.transcript.path, start)
+
+    def start_of_last(self, size: int) -> int:
+        """Where the last `size` bytes begin, or 0 if it can only be read from its start."""
+        path = self.transcript.path
+        return 0 if path.suffix == lines.COMPRESSED else max(0, path.stat().st_size - size)
 
     def knows(self, line: Json) -> bool:
         """Whether the line is of this format, even if it is no message."""
@@ -94,60 +167,13 @@ class Parser:
         return Message(who, text, time_of(stamp), known_as, self.session, self.folder, scripted)
 
 
-def string(value: object) -> str:
-    return value if isinstance(value, str) else ""
+def parser_of(client: str) -> type[Parser] | None:
+    """None for a client whose transcripts we do not read."""
+    return cast(type[Parser] | None, catalog.load(client, "transcripts"))
 
 
-def mapping(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def mappings(value: object) -> list[Json]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def well_formed(text: str) -> str:
-    """JSON can hold half a character, which could be neither printed nor stored."""
-    return text.encode(errors="replace").decode()
-
-
-def texts(content: object) -> list[str]:
-    """The text of a message's content, which is a string or a list of parts. No reasoning."""
-    if isinstance(content, str):
-        return [content]
-    return [
-        part["text"]
-        for part in mappings(content)
-        if isinstance(part.get("text"), str)
-        and part.get("type", "text") in ("text", "Text", "input_text", "output_text")
-        and not part.get("thought")
-    ]
-
-
-def unless_bare_command(text: str) -> str:
-    """The text, or nothing for a slash command with no arguments, such as `/exit`."""
-    return "" if re.fullmatch(r"/[\w:-]+\s*", text) else text
-
-
-def own_answers(answers: list[object], questions: object) -> str:
-    """The answers without the options that were picked from a list, since the model wrote those."""
-    labels = {
-        string(option.get("label"))
-        for question in mappings(questions)
-        for option in mappings(question.get("options"))
-    }
-    longest_first = sorted(filter(None, labels), key=len, reverse=True)
-    typed = [_without_picks(string(answer), longest_first) for answer in answers]
-    return "\n".join(filter(None, typed))
-
-
-def _without_picks(answer: str, labels: list[str]) -> str:
-    """Several picks are joined by commas, and the user's own words come last."""
-    while True:
-        picks = [label for label in labels if f"{answer}, ".startswith(f"{label}, ")]
-        if not picks:
-            return answer
-        answer = answer[len(f"{picks[0]}, ") :]
+def all_parsers() -> list[type[Parser]]:
+    return catalog.load_all("transcripts")
 
 
 def time_of(stamp: str) -> datetime | None:

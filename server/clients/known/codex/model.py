@@ -7,12 +7,21 @@ from pathlib import Path
 
 from server.clients.asking import failures, routes
 from server.clients.asking.failures import ModelError
+from server.clients.asking.model import (
+    SYSTEM_PROMPT,
+    Answer,
+    Done,
+    Model,
+    Runner,
+    objects_in,
+    total,
+)
 from server.clients.asking.routes import Found, Route, Session, Stays, host_of
-from server.clients.asking.running import SYSTEM_PROMPT, Answer, Done, Runner, objects_in, total
-from server.clients.transcripts.finding import home_of
-from server.clients.transcripts.messages import Json, mapping, mappings, string
+from server.clients.known.codex import NAME
+from server.clients.known.codex.client import home
+from server.clients.loose_json import Json, mapping, mappings, string
 
-CLIENT, PROGRAM, OLDEST = "codex", "codex", "0.160.0"
+_PROGRAM = "codex"
 _OPENAI = "openai"
 _BUILT_IN = {
     _OPENAI: "OpenAI",
@@ -47,71 +56,73 @@ _WITHOUT_TOOLS: Json = {
 }
 
 
-def provider_in_hook(folder: str) -> str:
-    """The one that it uses without a profile. A hook is not told of the session's."""
-    config = _config("")
-    return _provider(config, _chosen_in(config))
+class CodexModel(Model):
+    program, oldest = _PROGRAM, "0.160.0"
 
+    def provider_in_hook(self, folder: str) -> str:
+        """The one that it uses without a profile. A hook is not told of the session's."""
+        config = _config("")
+        return _provider(config, _chosen_in(config))
 
-def route(session: Session) -> Found:
-    if len(session.providers) > 1:
-        raise Stays(f"each went to several providers: {', '.join(sorted(session.providers))}")
-    profiles = sorted(file.name.removesuffix(_PROFILE) for file in _home().glob(f"*{_PROFILE}"))
-    configs = {profile: _config(profile) for profile in ("", *profiles)}
-    named = min(session.providers, default="")  # An old transcript names none.
-    choosing = [name for name, config in configs.items() if named in ("", _chosen_in(config))]
-    candidates = [
-        _route(session, profile, configs[profile], named) for profile in choosing or configs
-    ]
-    defined = [candidate for candidate in candidates if candidate.provider]
-    if not defined:
-        undefined = named or _chosen_in(configs[""])
-        raise Stays(f"they went to “{undefined}”, which Codex's config does not define")
-    chosen = routes.the_only_provider(defined)
-    is_openai = chosen.provider == _BUILT_IN[_OPENAI]
-    # Only older releases heed this variable.
-    if is_openai and (host := host_of(os.environ.get("OPENAI_BASE_URL"))):
-        raise Stays(f"they may have gone to OpenAI or {host}")
-    has_no_profile = not json.loads(chosen.settings)["profile"]
-    for noted in session.noted - {chosen.provider} if has_no_profile else ():
-        if noted.startswith(f"{named} at "):
-            raise Stays(f"they went to {noted}, which has another address now")
-    is_known = bool(named) and (bool(session.noted) or chosen.provider in _BUILT_IN.values())
-    return Found(chosen, assumed=not is_known, any_model=is_openai)
+    def route(self, session: Session) -> Found:
+        if len(session.providers) > 1:
+            raise Stays(f"each went to several providers: {', '.join(sorted(session.providers))}")
+        profiles = sorted(file.name.removesuffix(_PROFILE) for file in home().glob(f"*{_PROFILE}"))
+        configs = {profile: _config(profile) for profile in ("", *profiles)}
+        named = min(session.providers, default="")  # An old transcript names none.
+        choosing = [name for name, config in configs.items() if named in ("", _chosen_in(config))]
+        candidates = [
+            _route(session, profile, configs[profile], named) for profile in choosing or configs
+        ]
+        defined = [candidate for candidate in candidates if candidate.provider]
+        if not defined:
+            undefined = named or _chosen_in(configs[""])
+            raise Stays(f"they went to “{undefined}”, which Codex's config does not define")
+        chosen = routes.the_only_provider(defined)
+        is_openai = chosen.provider == _BUILT_IN[_OPENAI]
+        # Only older releases heed this variable.
+        if is_openai and (host := host_of(os.environ.get("OPENAI_BASE_URL"))):
+            raise Stays(f"they may have gone to OpenAI or {host}")
+        has_no_profile = not json.loads(chosen.settings)["profile"]
+        for noted in session.noted - {chosen.provider} if has_no_profile else ():
+            if noted.startswith(f"{named} at "):
+                raise Stays(f"they went to {noted}, which has another address now")
+        is_known = bool(named) and (bool(session.noted) or chosen.provider in _BUILT_IN.values())
+        return Found(chosen, assumed=not is_known, any_model=is_openai)
 
+    def added_file(self) -> Path | None:
+        """No setting keeps this file out."""
+        files = (home() / name for name in ("AGENTS.override.md", "AGENTS.md"))
+        return next((file for file in files if file.is_file() and file.stat().st_size), None)
 
-def added_file() -> Path | None:
-    """No setting keeps this file out."""
-    files = (_home() / name for name in ("AGENTS.override.md", "AGENTS.md"))
-    return next((file for file in files if file.is_file() and file.stat().st_size), None)
-
-
-def ask(runner: Runner, route: Route, request: str) -> Answer:
-    flags = [word for setting in _settings(runner, route) for word in ("-c", setting)]
-    if profile := json.loads(route.settings)["profile"]:
-        flags.append(f"--profile={profile}")
-    if route.model:
-        flags.append(f"--model={route.model}")
-    # To name a feature that this release lacks is an error.
-    features = runner.run(["features", "list"])
-    if features.status:
-        raise _failure(features)
-    flags += [f"--disable={name}" for name in _FEATURES if name in features.out.split()]
-    # `$name` would bring in a skill, so a look-alike stands in for the sign.
-    done = runner.run(
-        ["exec", "--json", "--ephemeral", "--skip-git-repo-check", *flags, "-"],
-        request.replace("$", "﹩"),
-    )
-    events = list(objects_in(done.out))
-    last = {string(event.get("type")): event for event in events}
-    if done.status or "turn.completed" not in last:
-        error = mapping(last.get("turn.failed", {}).get("error")) or last.get("error", {})
-        raise _failure(done, string(error.get("message")))
-    items = [mapping(event.get("item")) for event in events]
-    answers = [string(item.get("text")) for item in items if item.get("type") == "agent_message"]
-    usage = mapping(last["turn.completed"].get("usage"))
-    tokens = total([usage.get("input_tokens"), usage.get("output_tokens")])
-    return Answer(answers[-1].replace("﹩", "$") if answers else "", tokens)
+    def ask(self, runner: Runner, route: Route, request: str) -> Answer:
+        flags = [word for setting in _settings(runner, route) for word in ("-c", setting)]
+        if profile := json.loads(route.settings)["profile"]:
+            flags.append(f"--profile={profile}")
+        if route.model:
+            flags.append(f"--model={route.model}")
+        # To name a feature that this release lacks is an error.
+        features = runner.run(["features", "list"])
+        if features.status:
+            raise _failure(features)
+        flags += [f"--disable={name}" for name in _FEATURES if name in features.out.split()]
+        # `$name` would bring in a skill, so a look-alike stands in for the sign.
+        done = runner.run(
+            ["exec", "--json", "--ephemeral", "--skip-git-repo-check", *flags, "-"],
+            request.replace("$", "﹩"),
+        )
+        events = list(objects_in(done.out))
+        last = {string(event.get("type")): event for event in events}
+        if done.status or "turn.completed" not in last:
+            error = mapping(last.get("turn.failed", {}).get("error")) or last.get("error", {})
+            raise _failure(done, string(error.get("message")))
+        items = [mapping(event.get("item")) for event in events]
+        answers = [
+            string(item.get("text")) for item in items if item.get("type") == "agent_message"
+        ]
+        usage = mapping(last["turn.completed"].get("usage"))
+        tokens = total([usage.get("input_tokens"), usage.get("output_tokens")])
+        return Answer(answers[-1].replace("﹩", "$") if answers else "", tokens)
 
 
 def _settings(runner: Runner, route: Route) -> list[str]:
@@ -148,7 +159,7 @@ def _route(session: Session, profile: str, config: Json, named: str) -> Route:
         "servers": list(mapping(config.get("mcp_servers"))),
     }
     model = routes.model_name(session.model, config.get("model"))
-    return Route(CLIENT, _provider(config, provider_id), model, json.dumps(settings))
+    return Route(NAME, _provider(config, provider_id), model, json.dumps(settings))
 
 
 def _chosen_in(config: Json) -> str:
@@ -168,9 +179,9 @@ def _provider(config: Json, provider_id: str) -> str:
 
 def _config(profile: str) -> Json:
     """The user's config, under a profile if one is named. Raises `Stays`."""
-    files = [_SYSTEM_CONFIG, _home() / "config.toml"]
+    files = [_SYSTEM_CONFIG, home() / "config.toml"]
     if profile:
-        files.append(_home() / f"{profile}{_PROFILE}")
+        files.append(home() / f"{profile}{_PROFILE}")
     config: Json = {}
     for file in filter(Path.is_file, files):
         try:
@@ -185,14 +196,13 @@ def _merged(below: Json, above: Json) -> Json:
     return below | above | {key: _merged(mapping(below.get(key)), above[key]) for key in tables}
 
 
-def _home() -> Path:
-    return home_of(CLIENT)
-
-
 def _toml(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
 def _failure(done: Done, message: str = "") -> ModelError:
     log_in = "Run `codex login` or set its provider's key, then try again."
-    return failures.failure(PROGRAM, done.status, message or done.complaint, log_in)
+    return failures.failure(_PROGRAM, done.status, message or done.complaint, log_in)
+
+
+MODEL = CodexModel()

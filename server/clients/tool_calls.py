@@ -14,7 +14,8 @@ from functools import partial
 from itertools import dropwhile, groupby, islice
 from typing import Any
 
-from server.clients.dialects import OUR_TOOLS, Json
+from server.clients.dialect import OUR_TOOLS
+from server.clients.loose_json import Json, mapping
 
 _FILES = 20
 _COMMAND_CHARACTERS = 4000
@@ -26,6 +27,7 @@ _PATH_KEYS = (
 )
 _FOLDER_KEYS = ("dir_path", "workdir", "working_directory", "cwd")
 _SEARCHES = re.compile("grep|glob|search|list|^ls$|delete", re.IGNORECASE)
+_WRITES = re.compile("edit|write|replace|patch|create|delete|rename|move|shell|bash|terminal")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update) File|Move to): (.+)$", re.MULTILINE)
 _SEPARATORS = ";&|()\n"
 _COMMENT = r"(?m)^[ \t]*#.*"
@@ -77,6 +79,11 @@ class ToolCall:
             self._result = copilots.get("text_result_for_llm")
         command = self._arguments.get("command")
         self._command = command if isinstance(command, str) else ""
+
+    def may_write(self) -> bool:
+        """Whether it ran a command, or is of a tool that changes files."""
+        arguments = mapping(self._payload.get("tool_input"))
+        return "command" in arguments or bool(_WRITES.search(self._name.lower()))
 
     def files(self, folder: str) -> list[str]:
         """The absolute paths that it read or edited, from a working folder."""

@@ -1,0 +1,3 @@
+"""OpenAI's Codex, in a terminal, an editor or its app."""
+
+NAME, TITLE = "codex", "Codex"

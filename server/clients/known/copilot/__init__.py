@@ -1,0 +1,3 @@
+"""GitHub's Copilot CLI."""
+
+NAME, TITLE = "copilot", "Copilot CLI"

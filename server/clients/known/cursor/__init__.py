@@ -1,0 +1,3 @@
+"""Cursor's agent, in its editor or as cursor-agent."""
+
+NAME, TITLE = "cursor", "Cursor"

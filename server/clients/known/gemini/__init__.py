@@ -1,0 +1,3 @@
+"""Google's Gemini CLI."""
+
+NAME, TITLE = "gemini", "Gemini CLI"

@@ -1,0 +1,3 @@
+"""Copilot's chat in VS Code."""
+
+NAME, TITLE = "vscode", "VS Code"

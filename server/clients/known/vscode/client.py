@@ -1,0 +1,34 @@
+"""Where VS Code keeps its settings, and which instruction files it loads."""
+
+from pathlib import Path
+
+from server.clients.client import SERVER_NAME, Client, application_data
+from server.clients.known.vscode import NAME, TITLE
+
+
+def home() -> Path:
+    return application_data() / "Code/User"
+
+
+class VSCode(Client):
+    name, title = NAME, TITLE
+    mcp_name = "Visual Studio Code"
+    project_config = ".vscode/mcp.json"
+    servers_key = "servers"
+    server_type = "stdio"
+    project_hooks = f".github/hooks/{SERVER_NAME}.json"
+    instruction_files = (
+        r"/agents(?:\.local|\.override)?\.md$|/copilot-instructions\.md$|\.instructions\.md$"
+    )
+
+    def config_places(self) -> list[Path]:
+        return [home() / "mcp.json"]
+
+    def user_hooks(self) -> Path:
+        return Path.home() / ".copilot/hooks" / f"{SERVER_NAME}.json"
+
+    def loaded_at_start(self, root: Path) -> list[str]:
+        return ["AGENTS.md"]
+
+
+CLIENT = VSCode()
