@@ -1,13 +1,14 @@
 """Random histories of learnings. After each step, every seat is compared with the model.
 
-To add to it, write a step in `writing`, `agents`, `people` or `racing`, or a reader in `readers`.
+To add to it, write a step like those in `writing` or `reaches`, or a reader in `readers`.
 What no history has met yet is drawn first, so that a short run reaches the rare cases too.
 """
 
 from collections import Counter, defaultdict
 from contextlib import closing
 
-from tests.invariants.learnings import agents, people, racing, readers, writing  # noqa: F401 - they list their steps
+# Importing a module of steps lists them.
+from tests.invariants.learnings import agents, people, racing, reaches, readers, writing  # noqa: F401
 from tests.invariants.learnings.steps import STEPS
 from tests.invariants.learnings.texts import markers_in
 from tests.invariants.learnings.world import World

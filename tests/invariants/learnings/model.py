@@ -41,7 +41,8 @@ class Model:
     def may_read(self, seat, sight, text):
         if seat.log not in text.logs:
             return False
-        if not (sight.every_project or self.is_in_the_project(seat, text)):
+        was_here = not text.also_of.isdisjoint([seat.project, GLOBAL])
+        if not (sight.every_project or was_here or self.is_in_the_project(seat, text)):
             return False
         if text.always_private and sight.for_others:
             return False
@@ -59,6 +60,8 @@ class Model:
 
     def is_inherited(self, seat, text):
         if (seat.project, text.project) != (FORK, SHOP):
+            return False
+        if getattr(text, "was_moved", False):
             return False
         if text.travels_with:
             return text in self.inherited or self.is_inherited(seat, text.travels_with)
@@ -246,5 +249,16 @@ class Model:
             elif getattr(text, "private_through", None) is learning:
                 self.share(log, text)
 
+    def move(self, learning, project):
+        """The words behind it go with it. A former project's heir does not follow it there."""
+        for text in self.texts:
+            is_its_own = text.travels_with is learning or text.text == learning.text
+            if is_its_own or text is learning.agents_wording:
+                text.also_of |= {text.project, project}
+        learning.project = project
+        learning.was_moved = True
+
     def split(self, log):
         self.inherited = {text for text in self.texts if text.project == SHOP and log in text.logs}
+        for learning in self.learnings:
+            learning.was_moved = False

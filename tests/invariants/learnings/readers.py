@@ -155,6 +155,24 @@ def listing_the_past(world, desk):
 
 
 @_through(TERMINAL)
+def listing_rules(world, desk):
+    listed = desk.command(PERSON, "rules", "--json")
+    return listed.out, world.model.pins_and_rules(desk.seat)
+
+
+@_through(TERMINAL)
+def writing_the_teams_rules(world, desk):
+    """The file is deleted again, or briefings would leave out what it holds."""
+    desk.command(PERSON, "rules", "write", code=None)
+    file = desk.checkout / "AGENTS.md"
+    written = file.read_text("utf-8") if file.exists() else ""
+    file.unlink(missing_ok=True)
+    world.watch(desk.seat, Sight(for_others=True, live_only=True), written, "AGENTS.md")
+    pins = [each for each in _public(world, desk) if world.model.is_pinned(desk.seat, each)]
+    return written, _written_in_the_project(world, desk, pins)
+
+
+@_through(TERMINAL)
 def reviewing(world, desk):
     model = world.model
     waiting = [each for each in model.learnings if each.waits and model.shows(desk.seat, each)]
@@ -172,6 +190,9 @@ def searching_at_the_terminal(world, desk):
 @_through(TERMINAL)
 def exporting_learnings(world, desk):
     desk.command(Sight(live_only=True), "learnings", "export", "--private")
+    desk.command(
+        Sight(every_project=True, for_others=True), "learnings", "export", "--all-projects"
+    )
     exported = desk.command(Sight(for_others=True, live_only=True), "learnings", "export")
     return exported.out, [each for each in _public(world, desk) if each.project != GLOBAL]
 

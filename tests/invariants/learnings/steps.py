@@ -1,4 +1,4 @@
-"""What a step is. `writing`, `agents`, `people` and `racing` list theirs here."""
+"""What a step is, and the list of all that the other modules define."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -39,6 +39,8 @@ class Text:
     always_private: bool = False
     """Once a text has been public, the audit may go on telling of it."""
     travels_with: "Learning | None" = None
+    also_of: set = field(default_factory=set)
+    """The projects that it was moved from or to, whose history may tell of it."""
 
     @property
     def marker(self):
@@ -87,6 +89,8 @@ class Learning(Text):
     """A pin that raced with an agent's correction."""
     spared: bool = False
     """A pin that raced with an agent's revert of its ticket."""
+    was_moved: bool = False
+    """To its project, since the fork parted from the shop."""
     was_shared: bool = False
     """By name, after which it does not become private again."""
     ticket: str = ""
