@@ -71,15 +71,13 @@ def private_texts(visible: Visible, also: Collection[str] = ()) -> Callable[[Eve
             # A reflection's body also has its ticket's work, which is no secret.
             work = ("git",) if event.head.tool == "log_reasoning_reflection" else ()
             return _with_placeholders(event, PRIVATE, (*_WHO, *_WHERE, *work))
-        if not is_own and "quotes" in event.body:
-            return _with_body(event, event.body | {"quotes": []})
-        return event
+        return event if is_own else without_quotes(event)
 
     return as_shown
 
 
 def without_quotes(event: Event) -> Event:
-    """The event without the user's words behind a rule, which no page for others holds."""
+    """The event without the user's words behind a rule, which are never for others."""
     if b'"quote' not in event.raw_body:
         return event
     args = {key: value for key, value in args_of(event).items() if key != "quote"}
@@ -110,10 +108,11 @@ def _learnings_named(event: Event) -> list[str]:
 
 
 def _may_be_private(event: Event) -> bool:
-    """Whether it holds words that no learning accounts for: a refused call's, or a quote."""
+    """Whether it holds words that no learning accounts for: a refused call's, or a repeat's."""
     head, args = event.head, args_of(event)
     if head.tool == "remember":
-        return bool(args.get("rule"))
+        is_saved = any(fact.get("type") == "learning.remembered" for fact in event.facts)
+        return bool(args.get("rule")) and not is_saved
     is_private = args.get("rule") or args.get("private") or head.tool != "learnings add"
     return head.outcome != "ok" and head.tool.startswith("learnings ") and bool(is_private)
 

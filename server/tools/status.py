@@ -168,7 +168,10 @@ def _items(visible: Visible, id_: str) -> list[Item]:
             f"No item has the id {excerpt(id_)}. Take an id from journal_status or from a search, "
             f"or at least its first {items.PREFIX_CHARACTERS} characters.",
         )
-    return [item for item in found if item.live] or found[:1]
+    live = [item for item in found if item.live]
+    # A teammate's pin can keep a reflection showing when its ticket is reverted.
+    reflection = None if live else visible.in_projects(None).find(found[0].id)
+    return live or [reflection if reflection and reflection.live else found[0]]
 
 
 def _as_text(fields: dict[str, Any]) -> str:

@@ -222,6 +222,7 @@ class Model:
     def correct(self, newer, older):
         log = newer.writer.log
         self.derive(newer, older)
+        newer.also_of |= older.also_of  # Whoever was shown that one is told of this.
         newer.corrects.append(older)
         older.corrected_by.append(newer)
         has_other_users = self.shared_log or self.is_a_teammates(newer.writer, older)

@@ -222,3 +222,20 @@ def test_a_proposal_that_waits_again_after_a_revert_can_be_kept(syncing):
     syncing.take(people.a_person_reverts, blog, rule)
     syncing.take(people.a_person_keeps_what_waits, blog, rule.agents_wording)
     assert syncing.shown(blog) == {rule.agents_wording.id}
+
+
+def test_an_agent_gets_a_pin_that_outlived_its_ticket(syncing):
+    lesson = syncing.take(writing.an_agent_does_a_task, syncing.ann)
+    syncing.take(writing.everyone_syncs)
+    syncing.take(racing.a_pin_races_with_the_revert_of_a_ticket, syncing.ann, lesson)
+    assert lesson.text in syncing.ann.tool(readers.AGENT, "journal_get", id=lesson.id).text
+
+
+def test_a_proposal_that_was_kept_and_shared_is_listed_for_a_teammate_without_its_quote(shared):
+    rule = shared.take(writing.an_agent_proposes_what_nobody_typed, shared.ann)
+    shared.take(people.a_person_keeps_what_waits, shared.ann, rule)
+    shared.take(people.a_person_shares, shared.ann, rule)
+    (quote,) = (text for text in shared.world.model.texts if text.kind == "quote")
+    for reader in (readers.listing, readers.listing_events):
+        assert markers_in(reader(shared.world, shared.bob)[0]) == {rule.marker}
+    assert quote.marker in readers.listing_events(shared.world, shared.ann)[0]
