@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 from benchmarks import wire
-from cli import hook
+from server.answering import hook
 from server.clients.known.claude_code.hooks import DIALECT
 from server.clients.known.claude_code.transcripts import ClaudeCodeParser
 from server.clients.loose_json import mapping, mappings, string

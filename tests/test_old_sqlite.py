@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from cli import hook
 from journal import JournalError
+from server.answering import hook
 from tests.support.inline import contents, run_inline
 
 CAUSE = "This Python has SQLite 3.32.3, and reasoning-journal needs 3.34 or later."

@@ -30,7 +30,7 @@ def run(arguments: list[str]) -> None:
     except handover.Interrupted:
         interrupted = True
     if printed is None:
-        from cli import hook
+        from server.answering import hook
 
         hook.Hook(began, interrupted=interrupted).run(arguments)
     for stream, text in zip((sys.stdout, sys.stderr), printed, strict=True):

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from server.tools.toolsets import Menu
     from server.transports.http import Listening
 
-_HELPER = "cli.run_by_clients.helper"
+_HELPER = "server.answering.preloaded"
 _HOST, _PORT = "127.0.0.1", 8765
 _AUTHORITY = r"(?:[a-z0-9._-]+|\[[0-9a-f:.]+\])(?::[0-9]{1,5})?"
 _HOST_NAME = (_AUTHORITY, "journal.example.com")

@@ -8,7 +8,7 @@ import sys
 from itertools import count
 from unittest.mock import patch
 
-from cli import hook
+from server.answering import hook
 
 _MODEL = """
 import pathlib, sys

@@ -14,7 +14,7 @@ _PATIENCE = 120
 _WATCHED = """
 import os, sys
 leave = os._exit
-os._exit = lambda status: leave(status or 7 * ("cli.hook" in sys.modules))
+os._exit = lambda status: leave(status or 7 * ("server.answering.hook" in sys.modules))
 import cli.__main__
 """
 RAN_BY_ITSELF = 7

@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from cli import hook
+from server.answering import hook
 from tests.support.project import project, run  # noqa: F401 - fixtures
 from tests.support.session import Session
 

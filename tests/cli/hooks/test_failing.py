@@ -12,11 +12,11 @@ from unittest.mock import Mock
 import pytest
 
 import journal
-from cli import hook
 from journal import disk
 from journal.errors import WriteFailed
 from journal.redaction import mask
 from journal.store import find_store
+from server.answering import hook
 from server.hooks import kept_edits
 from server.hooks.input import digest
 from tests.support.inline import holding
@@ -116,7 +116,7 @@ def test_an_edit_whose_hook_is_cut_off_is_recorded_once(fire, repo, store):
     script = """
 import sys, time
 from server.hooks import allowance, command, kept_edits
-from cli import hook
+from server.answering import hook
 allowance.GRACE_SECONDS = 120
 keep = kept_edits.keep
 kept_edits.keep = lambda *args: time.sleep(0.6) or keep(*args)

@@ -202,7 +202,7 @@ def test_an_upgrade_ends_the_helper(tmp_path, ask, cleanup):
     upgraded.touch()
     script = f"""
 import journal.version
-from cli.run_by_clients import helper
+from server.answering import preloaded as helper
 journal.version.__file__ = {str(upgraded)!r}
 helper.forking.serve(helper._run_hook)
 """
@@ -257,7 +257,7 @@ def test_the_helper_has_loaded_all_that_hooks_import(store, repo, cli):
     ]
     script = """
 import io, json, sys
-from cli.run_by_clients import helper
+from server.answering import preloaded as helper
 helper.preload()
 loaded = set(sys.modules)
 for event, payload in json.load(sys.stdin):

@@ -11,9 +11,9 @@ from unittest.mock import Mock
 import pytest
 
 import journal
-from cli import hook
 from cli.get_started.doctor import hook_checks
 from journal.store import find_store
+from server.answering import hook
 from server.clients import launch
 from server.hooks import allowance, hook_failures
 from tests.support.calls import WORKSPACE
@@ -30,7 +30,7 @@ import cli.__main__
 # The deadline passes just as the hook starts on the store.
 LATE = """
 import sys
-from cli import hook
+from server.answering import hook
 run = hook.Hook()
 from server.hooks import command
 command.notes = command.rehearse = lambda *args: run.give_up()
@@ -148,7 +148,7 @@ def test_a_deadline_that_passes_during_the_write_does_not_lose_the_note(agent, s
     agent.learn(POOL)
     script = """
 import sys, threading
-from cli import hook
+from server.answering import hook
 from server.hooks import allowance
 from server.pipeline.recorder import Recorder
 run, commit = hook.Hook(), Recorder.commit

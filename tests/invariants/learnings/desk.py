@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from itertools import count
 from unittest.mock import patch
 
-from cli.hook import Hook
+from server.answering.hook import Hook
 from server.callers import identity
 from server.pipeline.call import Client
 from tests.support.agent import Agent

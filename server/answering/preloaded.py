@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from cli.hook import Hook
 from journal import child
+from server.answering.hook import Hook
 from server.helper import forking
 
 

@@ -1,0 +1,1 @@
+"""The processes that answer hooks: one run from input to output, and the helper's main."""
