@@ -30,11 +30,11 @@ def say(text: str = "", *, bold: bool = False, colour: str | None = None) -> Non
 
 
 def paragraph(text: str, indent: str = "") -> None:
-    """Print our own prose, wrapped to 100 columns."""
+    """Print our own prose, wrapped to 80 columns."""
     import textwrap
 
     wrapper = textwrap.TextWrapper(
-        100, indent, indent, break_long_words=False, break_on_hyphens=False
+        80, indent, indent, break_long_words=False, break_on_hyphens=False
     )
     say(wrapper.fill(text))
 

@@ -144,7 +144,10 @@ def _say_where_it_remains(
     if changed:
         history = ", this store's git history" if (store.folder / ".git").exists() else ""
         terminal.warn(
-            [f"Backups, copies, exports{history} and agents' transcripts still hold it. Rotate it."]
+            [
+                f"Backups, copies, exports{history}, what `journal rules write` wrote and agents' "
+                "transcripts still hold it. Rotate it."
+            ]
         )
         if shares.listed(store):
             terminal.warn([_SHARED])

@@ -47,6 +47,8 @@ class Learning(_FeedEntry, frozen=True, tag="learning"):
     """It is its writer's rule. A reader is only offered it as one."""
     project: Id | None = None
     """In a feed of `MINE`, which holds every project's."""
+    sets_aside: Annotated[tuple[Id, ...], Meta(max_length=limits.LIST_ITEMS)] = ()
+    """There too: what it replaces for its own project alone, as an heir's correction does."""
 
 
 class Mark(_FeedEntry, frozen=True, tag="mark"):

@@ -173,10 +173,14 @@ class Visible:
         return self.private_to_others.union(self._written_after_the_split())
 
     @cached_property
+    def never_listed(self) -> frozenset[int]:
+        """The `n` of those that stay out even of a list or a search that has withdrawn ones."""
+        return self.out_of_sight.union(() if self.by_a_person else rules.waiting(self.state))
+
+    @cached_property
     def not_showing(self) -> frozenset[int]:
         """The `n` of each live learning there that does not show, for a search to leave out."""
-        waiting = () if self.by_a_person else rules.waiting(self.state)
-        return self.out_of_sight.union(self.set_aside, waiting)
+        return self.never_listed.union(self.set_aside)
 
     @cached_property
     def set_aside(self) -> dict[int, SetAside]:

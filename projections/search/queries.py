@@ -43,7 +43,7 @@ class Searcher:
 
     def anything(self, query: str, scope: Scope, limit: int, visible: Visible) -> Results:
         """Items of any kind. Of learnings, only those that the reader sees."""
-        left_out = visible.out_of_sight if scope.hidden_too else visible.not_showing
+        left_out = visible.never_listed if scope.hidden_too else visible.not_showing
         return self._top(self._rank(query, replace(scope, without=left_out)), limit)
 
     def documents(self, query: str, limit: int) -> Results:

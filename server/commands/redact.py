@@ -15,6 +15,7 @@ from itertools import chain
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from journal import disk, limits, reader
 from journal.errors import JournalError, TornTail, WriteFailed
@@ -24,7 +25,9 @@ from journal.line import START, Event, Position
 from journal.redaction.find import Occurrence, Secret, announcement, context
 from journal.redaction.mask import announced_by
 from journal.store import Store
+from projections.learnings import privacy
 from server.arguments.shapes import Arguments
+from server.callers import identity
 from server.pipeline.call import Call, Client, Command, Decision, Look
 from server.pipeline.pipeline import Pipeline
 
@@ -70,13 +73,16 @@ def search(
     store: Store, secret: Secret, progress: Callable[[int], None] | None = None
 ) -> Locations:
     """Where the secret is. Takes no lock and changes nothing."""
-    log = store.existing_log()
+    log, user = store.existing_log(), identity.on(store).user
     found = Locations(quarantined=_quarantined(store, secret))
     last: Event | None = None
     try:
         for count, last in enumerate(reader.events(log), 1):
             if occurrence := secret.find(last):
-                found.places.append(_place(last, occurrence, secret))
+                place = _place(last, occurrence, secret)
+                # On a shared log, what stands around it may be private to another user.
+                is_anothers = store.shared and privacy.user_of(last) != user
+                found.places.append(replace(place, context="") if is_anothers else place)
             if progress and not count % 1000:
                 progress(1000)
     except TornTail:

@@ -54,12 +54,12 @@ def _written(parts: dict[str, Visible], root: str, with_private: bool) -> Export
             else:
                 left_out[learning] = "rule" if visible.is_own_rule(learning) else "private learning"
         if leaving or len(parts) == 1:
-            by_title[title] = _notes(visible, leaving)
+            by_title[title] = _notes(visible, leaving, privacy)
     count = sum(map(len, by_title.values()))
     return Export(exported.write(by_title), count, Counter(left_out.values()))
 
 
-def _notes(visible: Visible, chosen: Iterable[Item]) -> list[MarkdownNote]:
+def _notes(visible: Visible, chosen: Iterable[Item], privacy: Privacy) -> list[MarkdownNote]:
     """One for each text. A rule stands for a note that says the same."""
     state, by_text = visible.state, dict[str, MarkdownNote]()
     for learning in chosen:
@@ -70,6 +70,7 @@ def _notes(visible: Visible, chosen: Iterable[Item]) -> list[MarkdownNote]:
             files=tuple(learnings.files(state, learning)),
             quiet=bool(marks.quiet),
             pinned=bool(marks.pinned),
+            private=not privacy.may_leave(learning),
             rule=visible.is_own_rule(learning),
         )
         first = by_text.setdefault(learnings.plain(text), note)

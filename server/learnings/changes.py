@@ -116,11 +116,13 @@ def _observe_correction(look: Look, args: Correct) -> Draft:
 
 
 def _add(call: Call[Draft], args: Add) -> Decision:
+    project = GLOBAL if args.everywhere else call.place.project
+    older = [live(call.visible, id_) for id_ in args.replaces] or _said_before(call, args, project)
     new = New(
         str(call.new_uuid()),
         args.learning,
-        GLOBAL if args.everywhere else call.place.project,
-        [live(call.visible, id_).id for id_ in args.replaces],
+        project,
+        [learning.id for learning in older],
         person=call.role == "person",
         private=args.private,
         pinned=args.pin,
@@ -130,6 +132,19 @@ def _add(call: Call[Draft], args: Add) -> Decision:
     )
     notes = citing.notes(call.observed.code)
     return Decision(writing.facts(call.actor, new), notes, body=call.observed.body)
+
+
+def _said_before(call: Call, args: Add, project: str) -> list[Item]:
+    """The rule or pin that has these words and this reach, so that it is not told twice."""
+    if not (args.rule or args.pin) or call.role != "person":
+        return []
+    state, words = call.state, rules.words_of(args.learning)
+    return [
+        standing_one
+        for standing_one in (call.visible.pins() if args.pin else call.visible.rules())
+        if standing_one.scope == project and render.is_pinned(state, standing_one) == args.pin
+        if rules.words_of(learnings.text(state, standing_one)) == words
+    ]
 
 
 def _correct(call: Call[Draft], args: Correct) -> Decision:

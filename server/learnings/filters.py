@@ -43,6 +43,7 @@ class Filter:
 def matching(visible: Visible, chosen: Filter, staleness: Staleness) -> Iterator[Listed]:
     """Pins first, then the rules as a briefing has them, and then the newest."""
     every = visible.every(withdrawn_too=chosen.hidden_too)
+    every = [learning for learning in every if learning.n not in visible.never_listed]
     found = dict.fromkeys([*standing.every(visible).shown, *every])
     private = privacy.every_private(visible.state)
     listed = (rows.listed(visible, learning, staleness.of(learning), private) for learning in found)

@@ -1,5 +1,6 @@
 """Changing the reach of rules. A rule keeps its id, its quotes and its count."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
@@ -17,7 +18,7 @@ from journal.facts.rules import RuleAccepted, RuleEnded
 from journal.line import short_id
 from projections import items
 from projections.items import Item
-from projections.learnings import learnings, privacy, rows
+from projections.learnings import learnings, privacy, rows, succession
 from projections.learnings import rules as stored_rules
 from server.arguments.shapes import Arguments, Id
 from server.learnings import changes, correcting, render, rules
@@ -38,12 +39,11 @@ class Move(Arguments, kw_only=True, frozen=True):
 def _move(call: Call, args: Move) -> Decision[list[str]]:
     """The result has their ids, or the id of a copy where one must stay as it is for others."""
     chosen = dict.fromkeys(changes.live(call.visible, id_) for id_ in args.ids)
-    if args.to != "everywhere" and (
-        foreign := [learning for learning in chosen if learning not in call.visible]
-    ):
-        raise Invalid(
-            f"Learning {short_id(foreign[0].id)} is another project's. Run this in that one."
-        )
+    for learning in () if args.to == "everywhere" else chosen:
+        is_the_parents = learning.scope in call.place.parents
+        if is_the_parents or learning not in call.visible:
+            whose = "the parent repository's" if is_the_parents else "another project's"
+            raise Invalid(f"Learning {short_id(learning.id)} is {whose}. Run this in that one.")
     facts, copies, ids = list[Fact](), list[Row](), list[str]()
     merged: set[Item] = set()
     by_words = _rules_by_words(call) if args.to == "everywhere" else {}
@@ -62,14 +62,25 @@ def _move(call: Call, args: Move) -> Decision[list[str]]:
         merged.update(twins)
         facts += _in_place(call, learning, args.to, twins)
         ids.append(learning.id)
-    return Decision(facts, rows=copies, result=ids)
+    return Decision(facts, list(_side_effects(facts)), rows=copies, result=ids)
+
+
+def _side_effects(facts: list[Fact]) -> Iterator[str]:
+    for fact in facts:
+        if isinstance(fact, LearningUnpinned):
+            yield f"{short_id(fact.id)} was the team's. Teammates lose it with their next sync."
+        elif isinstance(fact, RuleAccepted) and fact.replaces:
+            same = ", ".join(map(short_id, fact.replaces))
+            yield f"{short_id(fact.id)} takes the place of the same rule elsewhere: {same}."
 
 
 def _must_be_copied(call: Call, learning: Item, to: Destination) -> bool:
-    """Whether a change in place would take it from a teammate, or from a former project."""
+    """Whether a change in place would take it from someone, or from a former project."""
     actor = call.actor
     if not actor.visible.is_own(learning):
         return to in ("here", "everywhere")
+    if succession.superseders(call.state, learning.id) and to in ("here", "everywhere"):
+        return True  # An agent's correction of a pin takes effect once that is unpinned.
     return to != "everywhere" and actor.is_inherited(learning)
 
 

@@ -13,6 +13,7 @@ from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from server.learnings import likeness
+from server.learnings.rules import words_of
 from server.pipeline.stale import Staleness
 from server.refusal import excerpt
 
@@ -59,7 +60,8 @@ def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
     if heard:
         wording = excerpt(learnings.text(state, heard.wording), limits.QUOTE_CHARACTERS)
         said = f"these are your words. The agent's, {short_id(heard.wording.id)}, are: {wording}"
-        yield Doubt("wording", said, heard.wording.id)
+        if words_of(wording) != words_of(learnings.text(state, learning)):
+            yield Doubt("wording", said, heard.wording.id)
     elif not rules.is_waiting(state, learning):
         return
     elif learning.source:
@@ -67,6 +69,8 @@ def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
     elif learnings.marks_of(state, learning).batch:
         kind = "rule" if rules.is_proposed_as_a_rule(state, learning) else "waiting"
         yield Doubt(kind, "it may tell or let an agent push, merge, deploy, release or delete")
+    elif typed := visible.quotes(learning):
+        yield Doubt("rule", f"it is an agent's wording of “{typed[-1].text}”, which you typed")
     else:
         quote = excerpt(state.text(learning.seq, "quote"), _CHARACTERS)
         source = f"quoting “{quote}”" if quote else "with no quote"
@@ -103,8 +107,10 @@ def _about_a_pin(state: State, learning: Item) -> Iterator[Doubt]:
             yield Doubt(
                 "pin", f"it is {writer}'s correction of the pin {_said(state, pin)}", pin.id
             )
-    if (marks.pinned or 0) > confirmed and state.event(marks.pinned or 0).head.tool == "sync":
-        yield Doubt("pin", f"{learnings.pinned_by(state, learning)} pinned it")
+    pinned = marks.pinned or 0
+    is_new = pinned > confirmed and state.event(pinned).head.tool == "sync"
+    if is_new and (teammate := learnings.pinned_by(state, learning)):
+        yield Doubt("pin", f"{teammate} pinned it")
 
 
 def _disputed(state: State, learning: Item) -> Iterator[Doubt]:

@@ -37,7 +37,7 @@ def admit(line: Line, statement: Statement, writer: str, called: str, *, mine: b
         except OverflowError:
             raise Invalid("Its time is out of range.") from None
     if isinstance(statement, Learning):
-        ids += [*statement.supersedes, *filter(None, [statement.project])]
+        ids += [*statement.supersedes, *statement.sets_aside, *filter(None, [statement.project])]
     elif isinstance(statement, Inheritance):
         ids.append(statement.former)
     elif isinstance(statement, Mark):

@@ -154,6 +154,8 @@ class Exchange:
                 share.tip = session.tip()
             intake = Intake(share.project, share.name, group)
             self._taken += session.merge(intake, target=share.address.label)
+        if not (share.is_mine or session.dry_run):
+            share.unread += session.ask(telling.rules_that_stay, news)
         for name in fresh:
             share.feeds[name].taken = True
         unknown = {each.key for each in share.feeds.values()} - {"", *self._names}

@@ -137,7 +137,7 @@ def add_trust(name: str, given: str, *, is_me: bool = False) -> None:
             )
         now.trusted = {n: k for n, k in now.trusted.items() if k != key} | {name: key}
         now.former = {n: k for n, k in now.former.items() if k != key and n != name}
-        now.me = [other for other in now.me if other != key] + ([key] if is_me else [])
+        now.me += [key] if is_me and key not in now.me else []
 
 
 def end_trust(name: str) -> str:

@@ -6,7 +6,7 @@ next merge finds was made here, and becomes this store's own statement.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import UUID
 
@@ -14,13 +14,12 @@ from journal.facts import Fact
 from journal.facts import learnings as change
 from journal.facts import sync as facts
 from journal.facts.items import ItemImported
-from journal.facts.learnings import GLOBAL
 from journal.facts.projects import ProjectInherited
 from journal.feeds import entries
 from journal.line import Event, timestamp
 from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, succession
+from projections.learnings import learnings, rules, succession
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Claim, Mark, Said
@@ -60,6 +59,8 @@ class Intake:
     withdraw: str = ""
     admit: str = ""
     """The writer that stops counting, or counts again."""
+    own_writers: frozenset[str] = frozenset()
+    """The owner's machines. Every other writer is a teammate."""
 
     @property
     def is_mine(self) -> bool:
@@ -96,8 +97,8 @@ class _Merge:
         self.guarded: set[str] = set()
         self.spared: set[str] = set()
         """The pins whose withdrawal by an agent is undone."""
-        self.arrived: dict[str, str] = {}
-        """By id, the project of each learning that this merge makes."""
+        self.arrived: set[str] = set()
+        """The learnings that this merge makes."""
         self.replaced: dict[str, tuple[str, ...]] = {}
         """And what each of those replaces, if it is the owner's."""
         self.own_marks = OwnMarks(state, Identity().names(state)).by_id if intake.is_mine else {}
@@ -127,13 +128,15 @@ class _Merge:
             if learning and news[id_] and learning.scope not in self.scopes:
                 continue  # A feed has no say in another project.
             if learning:
-                self._note_own_changes(id_, said[id_], here[id_])
+                self._note_own_changes(learning, said[id_], here[id_])
                 if not learning.tag and any(map(_has_outcome, news[id_])):
                     self.plan.moved["outcome"] += 1
             for arrival in news[id_]:
                 self._take(arrival, said[id_])
             if learning and PINNED in marks_in_force(said[id_], self.after):
                 self._protect_pin(learning, said[id_], here[id_])
+            elif learning and self._is_a_rule(learning):
+                said[id_] = self._without_teammates_withdrawals(said[id_])
             if said[id_].holders:
                 self._follow(id_, learning, said[id_], here[id_])
         for arrival, inheritance in inheritances:
@@ -147,6 +150,19 @@ class _Merge:
             if projects.is_known(state, told.id):
                 body = body | {"project": projects.name_of(state, told.id)}
         self.plan.rows.append(Row([facts.EntryTaken(arrival.name, arrival.writer), *made], body))
+
+    def _is_a_rule(self, learning: Item) -> bool:
+        """One that is the owner's alone, so that no teammate can take it from them."""
+        is_pinned = learnings.marks_of(self.state, learning).pinned
+        return not is_pinned and rules.is_rule(self.state, learning)
+
+    def _without_teammates_withdrawals(self, said: Said) -> Said:
+        own = {"", *self.intake.own_writers}
+        withdrawals = (FORGOTTEN, REVERTED)
+        kept = [
+            claim for claim in said.claims if claim.writer in own or claim.mark not in withdrawals
+        ]
+        return replace(said, claims=kept)
 
     def _protect_pin(self, pin: Item, said: Said, here: dict[Mark, int]) -> None:
         """From an agent that corrected or withdrew the learning before it knew of the pin."""
@@ -179,8 +195,10 @@ class _Merge:
             return sync.spoken_of(self.state, writer)
         return list(dict.fromkeys([*sync.with_marks(self.state, self.scopes), *self.own_marks]))
 
-    def _note_own_changes(self, id_: str, said: Said, here: dict[Mark, int]) -> None:
-        agreed = marks_in_force(said, self.before)
+    def _note_own_changes(self, learning: Item, said: Said, here: dict[Mark, int]) -> None:
+        id_ = learning.id
+        heeded = self._without_teammates_withdrawals(said) if self._is_a_rule(learning) else said
+        agreed = marks_in_force(heeded, self.before)
         for mark in sorted(here.keys() - agreed.keys()):
             self._set(id_, said, mark, here[mark])
         gone = [mark for mark in agreed if mark not in here and mark.kind not in NEVER_TAKEN_OFF]
@@ -206,7 +224,7 @@ class _Merge:
             if said.holders:
                 body = _whose(body)
             else:
-                made += self._created(told, body["args"]["learning"])
+                made += self._created(told, body["args"]["learning"], writer)
                 body = {"project": self.intake.project_name} | body
                 body |= {"rule": True} if told.rule else {}
             said.holders.add(writer)
@@ -221,26 +239,28 @@ class _Merge:
             made.append(facts.MarkLifted(told.id, told.token, writer))
         self.plan.rows.append(Row(made, body))
 
-    def _created(self, told: entries.Learning, text: str) -> list[Fact]:
+    def _created(self, told: entries.Learning, text: str, writer: str) -> list[Fact]:
         state, project = self.state, told.project or self.intake.project
         known = sync.named(state, told.supersedes) if told.supersedes else {}
-        homes = {id_: self.arrived[id_] for id_ in told.supersedes if id_ in self.arrived}
-        homes |= {id_: learning.scope or "" for id_, learning in known.items()}
-        if self.intake.is_mine:  # An heir's correction leaves its former project as it was.
-            apart = [id_ for id_, home in homes.items() if project not in (home, GLOBAL)]
-        else:
-            apart = [id_ for id_, home in homes.items() if home not in (project, *self.scopes)]
-        older = tuple(id_ for id_ in told.supersedes if id_ != told.id and id_ not in apart)
+        staying = {told.id}
+        if not self.intake.is_mine:
+            homes = (project, *self.scopes)
+            staying |= {id_ for id_, named in known.items() if named.scope not in homes}
+        if writer not in self.intake.own_writers:
+            staying |= {id_ for id_, named in known.items() if self._is_a_rule(named)}
+        older = tuple(id_ for id_ in told.supersedes if id_ not in staying)
         for id_ in older:
             if id_ in known and learnings.marks_of(state, known[id_]).pinned:
                 self._guard(id_)
         self.plan.moved["correction" if older else "learning"] += 1
-        self.arrived[told.id] = project
+        self.arrived.add(told.id)
         new = New(told.id, text, project, older, person=told.by == "person", quiet=told.quiet)
         written = writing.facts_as_given(state, new, self.twins)
         if self.intake.is_mine:
-            written += [change.LearningSetAside(id_, by=told.id) for id_ in apart]
-            self.replaced[told.id] = told.supersedes
+            here = {*sync.named(state, told.sets_aside), *self.arrived} - {told.id}
+            aside = [id_ for id_ in told.sets_aside if id_ in here]
+            written += [change.LearningSetAside(id_, by=told.id) for id_ in aside]
+            self.replaced[told.id] = (*told.supersedes, *aside)
         return [ItemImported("feed"), *written] if told.by == "import" else written
 
     def _follow(self, id_: str, learning: Item | None, said: Said, here: dict[Mark, int]) -> None:

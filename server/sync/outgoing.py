@@ -15,7 +15,7 @@ from journal.feeds.entries import Inheritance, Learning, Lift, Mark, Statement, 
 from journal.feeds.feed import Feed
 from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, rules, set_aside
+from projections.learnings import learnings, rules, set_aside, succession
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Said
@@ -155,13 +155,16 @@ class Outgoing:
         older = self._replaced_by(learning)
         known = sync.named(state, older) if older else {}
         foreign = {id_ for id_, each in known.items() if each.scope not in self._scopes}
+        older = [id_ for id_ in older if id_ not in foreign and _is_id(id_)]
+        superseded = set(succession.all_below(state, learning.id) if self._is_mine else older)
         by: Literal["agent", "person", "import"] = "import" if learning.source else "agent"
         at = datetime.fromisoformat(learning.ts)
         entry = {
             "id": learning.id,
             "at": at if at.tzinfo else at.replace(tzinfo=UTC),
             "by": "person" if marks.person else by,
-            "supersedes": [id_ for id_ in older if id_ not in foreign and _is_id(id_)],
+            "supersedes": [id_ for id_ in older if id_ in superseded],
+            "sets_aside": [id_ for id_ in older if id_ not in superseded],
             "outcome": learning.tag,
             "quiet": bool(marks.quiet),
             "rule": rules.is_rule(state, learning) and not self._is_mine,

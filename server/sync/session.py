@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec, TypeVar
 from uuid import uuid4
 
@@ -68,6 +69,8 @@ class SyncSession:
 
     def merge(self, intake: Intake, **args: str) -> Counter[str]:
         """Returns what changed here. With nothing to record there is no call, and so no event."""
+        own_writers = frozenset(keys.writer_of(key) for key in self._own_keys if key)
+        intake = replace(intake, own_writers=own_writers)
         plan = self.ask(merging.plan, intake, uuid4)
         if self.dry_run or not (plan.rows or plan.facts):
             return plan.moved

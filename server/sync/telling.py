@@ -1,10 +1,10 @@
 """What a sync has to tell the owner once. A note has ids and names, and never a learning's text."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from journal.feeds.entries import Learning, Seal
+from journal.feeds.entries import Learning, Mark, Seal
 from journal.feeds.feed import Feed
 from journal.line import short_id
 from projections import items
@@ -14,6 +14,7 @@ from projections.learnings.visible import Visible, ignoring_privacy
 from projections.state import State, text_in
 from projections.systems import sync
 from server.callers.identity import Identity
+from server.sync.arrivals import Arrival
 from server.sync.gate import gate_of
 from server.sync.shares import Share
 
@@ -69,7 +70,7 @@ def own_rules(state: State, project: str, user: Identity) -> list[Item]:
 
 
 def lost_rules(state: State, before: list[Item]) -> list[str]:
-    """Only its user can make a rule, so another writer's correction of one is not a rule here."""
+    """Of those that were the team's too. A teammate's correction of one is not the owner's rule."""
     notes = []
     for rule in before:
         if seq := learnings.hidden_at(state, items.at(state, rule.n)):
@@ -82,6 +83,27 @@ def lost_rules(state: State, before: list[Item]) -> list[str]:
                     f"the correction your rule: `journal learnings rule {short_id(newer.id)}`."
                 )
     return notes
+
+
+def rules_that_stay(state: State, taken: Sequence[Arrival]) -> list[str]:
+    """Of the owner's rules that teammates have corrected or withdrawn, which has no effect here."""
+    notes = []
+    for arrival in taken:
+        told, who = arrival.statement, text_in(arrival.body, "writer")
+        if isinstance(told, Learning):
+            ids, fix = told.supersedes, f"Their correction is {short_id(told.id)}."
+        elif isinstance(told, Mark) and told.kind in ("forgotten", "reverted"):
+            ids, fix = (told.id,), f"`journal rules forget {short_id(told.id)}` ends it."
+        else:
+            continue
+        verb = "corrected" if isinstance(told, Learning) else "withdrew"
+        notes += [
+            f"{who} {verb} {short_id(rule.id)} for the team. It stays your rule. {fix}"
+            for rule in (sync.named(state, ids).values() if ids else ())
+            if rule.live and rules.is_rule(state, rule)
+            if not learnings.marks_of(state, rule).pinned
+        ]
+    return list(dict.fromkeys(notes))
 
 
 def _hidden_by(state: State, learning: Item, seq: int) -> tuple[str, Item | None]:

@@ -11,11 +11,13 @@ from server.text.quoting import quoted
 _BEGIN = "<!-- BEGIN journal rules {}. `journal rules write` keeps this. -->"
 _END = "<!-- END journal rules -->"
 _HEADING = "## The team's rules"
+_START_OF_A_LINE = r"(?:^|(?<=[\r\ufeff]))"
 _BEGINS = re.compile(
-    r"(?m)(?:^|(?<=\ufeff))<!-- BEGIN journal rules ([0-9a-f]{8})?[^\r\n]*-->[ \t]*"
+    _START_OF_A_LINE + r"<!--\sBEGIN\sjournal\srules\s([0-9a-f]{8})?[^\r\n]*-->[ \t]*", re.MULTILINE
 )
-_ENDS = re.compile(rf"(?m)^{_END}[ \t]*")
-_CODE_OR_AT = re.compile(r"(?P<code>(?<!\S)`@[^`\s]*`)|(?<![A-Za-z0-9\\])\\*@|\\+@")
+_ENDS = re.compile(_START_OF_A_LINE + r"<!--\sEND\sjournal\srules\s-->[ \t]*", re.MULTILINE)
+_IMPORT = re.compile(r"(?<![A-Za-z0-9\\])\\*@|\\+@")
+_CLOSES_OR_COMMENTS = re.compile("‹[/!]")
 _LIST_MARK = re.compile(r"(?:[-*+]|\d+[.)])\s+")
 
 
@@ -34,13 +36,22 @@ def as_line(text: str) -> str:
     Clients take `@path` for a file to include, unless it is escaped or in a code span.
     """
     line = quoted(text, 8 * len(text) + 1)[1:-1]
-    spans_are_plain = "``" not in line and "\\`" not in line
+    if "``" in line or "\\`" in line or line.count("`") % 2:
+        line = line.replace("`", "'")  # Clients would disagree on where its code spans are.
+    parts = line.split("`")
+    parts[::2] = [_IMPORT.sub(r"\\@", prose) for prose in parts[::2]]
+    parts[1::2] = [_as_written(code) for code in parts[1::2]]
+    return "`".join(parts)
 
-    def escaped(found: re.Match[str]) -> str:
-        opens_a_span = spans_are_plain and line.count("`", 0, found.start()) % 2 == 0
-        return found[0] if found["code"] and opens_a_span else re.sub(r"\\*@", r"\\@", found[0])
 
-    return _CODE_OR_AT.sub(escaped, line)
+def _as_written(code: str) -> str:
+    """Code gets back the brackets that quoting took, as in `List<T>`."""
+    return code if _CLOSES_OR_COMMENTS.search(code) else code.replace("‹", "<").replace("›", ">")
+
+
+def as_rule(line: str) -> str:
+    """The text that a line stands for."""
+    return line.replace("\\@", "@")
 
 
 def find(text: str, file_name: str) -> Block | None:

@@ -1,6 +1,7 @@
 """Which files of a checkout hold the block, so that each client loads it."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from server.team_file import block
 
 MAIN = "AGENTS.md"
 _NOT_COMMITTED = (".local.md", ".override.md")
+_PATH_TO_MAIN = re.compile(rb"(?:\.\.?/)*AGENTS\.md")
 
 
 def to_keep(root: Path) -> list[str]:
@@ -44,7 +46,7 @@ def _lies_inside(root: Path, name: str) -> bool:
 def _is_a_link_as_text(path: Path) -> bool:
     """Without symbolic links, git checks one out as a file that holds its target's name."""
     with suppress(OSError):
-        return path.stat().st_size < 100 and path.read_bytes().endswith(MAIN.encode())
+        return path.stat().st_size < 100 and bool(_PATH_TO_MAIN.fullmatch(path.read_bytes()))
     return False
 
 
@@ -56,6 +58,18 @@ def notes(root: Path) -> list[str]:
     return [
         f"Here, {' and '.join(without)} loads no committed instruction file. Create its own, such "
         "as an empty GEMINI.md, and run this again."
+    ]
+
+
+def cut_off(root: Path, name: str, text: str) -> list[str]:
+    """For the user: the clients that stop reading this file before its block ends."""
+    found = block.find(text, name)
+    end = len(text[: found.end].encode()) if found else 0
+    return [
+        f"{client.title} reads only the first {client.bytes_loaded // 1024} KiB of {name}, and the "
+        "rules end after that. Move their block up."
+        for client in all_clients()
+        if end > client.bytes_loaded and name in (client.loaded_at_start(root) or ())
     ]
 
 

@@ -1,6 +1,7 @@
 """What `journal rules write` would change, and changing it."""
 
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,12 +37,14 @@ class Intended:
     rewrites: list[Rewrite]
     """One for each file that should have the block, or has one, changed or not."""
     notes: list[str]
+    has_had_pins: bool
+    """Whether this store has ever had one here. A build server's has not."""
 
 
 def intended(actor: Actor) -> Intended:
     """Raises `Failure`. The actor's place is a checkout."""
     visible, root = actor.visible, actor.place.root
-    pins, notes = _the_teams(actor)
+    pins, notes = _the_teams(actor, _lines_in_blocks(Path(root)))
     # In an order that is the same on every machine.
     pins.sort(key=lambda pin: (pin.ts, pin.id))
     rules = list(dict.fromkeys(line_for(visible, pin, root) for pin in pins))
@@ -57,16 +60,27 @@ def intended(actor: Actor) -> Intended:
                 rewrites[path] = rewrite
     if rules:
         notes += files.notes(Path(root))
-    return Intended(rules, list(rewrites.values()), notes)
+    for rewrite in rewrites.values():
+        notes += files.cut_off(Path(root), rewrite.name, rewrite.new)
+    return Intended(rules, list(rewrites.values()), notes, has_had_pins=bool(known))
 
 
-def _the_teams(actor: Actor) -> tuple[list[Item], list[str]]:
-    """The pins that may be committed to this project, and a note on those that may not."""
-    privacy, own, others = Privacy(actor.state, actor.place.root), list[Item](), list[Item]()
+def _lines_in_blocks(root: Path) -> set[str]:
+    blocks = (block.find(_read(name, root / name), name) for name in files.every(root))
+    return {line for found in blocks if found for line in found.rules}
+
+
+def _the_teams(actor: Actor, committed: set[str]) -> tuple[list[Item], list[str]]:
+    """The pins that may be committed to this project, and a note on those that may not.
+
+    An inherited pin stays if the checkout has its line already, as after the remote was renamed.
+    """
+    root, own, others = actor.place.root, list[Item](), list[Item]()
+    privacy, projects = Privacy(actor.state, root), sync.scopes(actor.state, actor.place.project)
     for pin in actor.visible.in_projects(actor.place.linked).pins():
-        is_a_former = pin.scope in sync.scopes(actor.state, actor.place.project)
-        is_ours = is_a_former and not actor.is_inherited(pin)
-        (own if is_ours and privacy.may_leave(pin) else others).append(pin)
+        is_ours = pin.scope in projects and not actor.is_inherited(pin)
+        belongs = is_ours or line_for(actor.visible, pin, root) in committed
+        (own if belongs and privacy.may_leave(pin) else others).append(pin)
     if not others:
         return own, []
     listed = " ".join(short_id(pin.id) for pin in others)
@@ -90,9 +104,18 @@ def _real_path(root: Path, name: str) -> Path:
 def _rewrite(name: str, path: Path, rules: list[str], known: set[str]) -> Rewrite:
     old = _read(name, path)
     found = block.find(old, name)
-    unknown = [rule for rule in found.rules if block.as_line(rule) not in known] if found else []
+    lines = found.rules if found else []
+    unknown = [block.as_rule(line) for line in lines if not _is_among(block.as_line(line), known)]
     was_edited = bool(found and not found.is_as_written)
     return Rewrite(name, path, old, block.with_rules(old, found, rules), unknown, was_edited)
+
+
+def _is_among(line: str, known: set[str]) -> bool:
+    """A line that has since been redacted counts, so that its secret is not offered as a rule."""
+    masked = (re.split(r"\*{4,}", text) for text in known if "****" in text)
+    return line in known or any(
+        re.fullmatch(".+".join(map(re.escape, parts)), line) for parts in masked if len(parts) < 6
+    )
 
 
 def _read(name: str, path: Path) -> str:

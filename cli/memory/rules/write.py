@@ -54,6 +54,8 @@ def write(
     if not check and _settle_edits(plan, adopt, store, workspace, can_ask=not as_json):
         plan = access.ask_even_if_new(store, intended)
     changed = [rewrite for rewrite in plan.rewrites if rewrite.new != rewrite.old]
+    if check and not plan.has_had_pins:
+        changed = [rewrite for rewrite in changed if rewrite.was_edited]
     for rewrite in () if check else changed:
         writing.write(rewrite)
     names = [rewrite.name for rewrite in changed]
@@ -70,8 +72,13 @@ def write(
 
 def _outcome(plan: Intended, changed: list[str], *, check: bool) -> str:
     count, files = counted(len(plan.rules), "rule"), ", ".join(changed)
+    if check and not plan.has_had_pins and any(rewrite.unknown for rewrite in plan.rewrites):
+        state = f"was edited by hand: {files}" if changed else "is as it was written"
+        return f"This store has none of the team's rules to compare with. The block {state}."
     if changed and check:
         return f"Out of date: {files}. The team has {count} here. Run `journal rules write`."
+    if changed and not plan.rules:
+        return f"The team has no rules, so their block is gone from {files}."
     if changed:
         return f"Wrote {count} to {files}. Commit that, and the team gets them."
     if plan.rules:

@@ -239,7 +239,9 @@ def trust(
     """
     access.owner_only("sync trust")
     installation.add_trust(name, key, is_me=me)
-    key = installation.trust().trusted[name]
+    trust = installation.trust()
+    key = trust.trusted[name]
+    me = key in trust.me
     if as_json:
         terminal.say_json({"name": name, "key": key, "me": me})
     elif me:

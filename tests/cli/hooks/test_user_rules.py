@@ -160,6 +160,12 @@ def test_an_agents_wording_is_shown_only_once_the_owner_keeps_it(say, store, own
     assert owner("review", "--json").json == []
 
 
+def test_there_is_nothing_to_review_if_the_agent_kept_to_the_users_words(say, store, owner):
+    say(WORDS, typed=WORDS)
+    assert briefed_rules(store) == [WORDS]
+    assert owner("review", "--json").json == []
+
+
 def test_an_agent_cannot_turn_a_rule_round(say, store, owner, run):
     never = "Never run migrations against the production database"
     old = owner("add", never, "--rule", "--json").json["learning_id"]

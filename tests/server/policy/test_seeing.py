@@ -1,6 +1,7 @@
 """What is private is its user's alone, and a saved page holds only its own project."""
 
 import json
+from unittest.mock import patch
 
 import pytest
 
@@ -213,3 +214,23 @@ def test_a_saved_page_of_one_project_holds_no_text_of_another(store, agent, tmp_
     assert "/srv/other" not in page
     whole = saved_page(store, tmp_path)
     assert all(f"Their walrus {what}" in whole for what in ("pin", "task", "thought", "lesson"))
+
+
+def test_the_preview_of_a_redaction_shows_only_ones_own_words_around_the_secret(team):
+    team.be("ann").add(f"{SECRET} at hunter2zebra9", "--private")
+    team.be("bob").add("My own words at hunter2zebra9")
+    with patch("cli.undo.redact._read_secret", return_value="hunter2zebra9"):
+        preview = team.run("redact", code=1).out
+    assert "own words" in preview
+    assert "drawer" not in preview
+
+
+@pytest.mark.parametrize("command", [["learnings"], ["search", "walrus"]])
+def test_an_agents_shell_does_not_list_what_waits_even_with_the_withdrawn(
+    store, agent, monkeypatch, command
+):
+    agent.remember(SECRET, rule=True)
+    given = (*command, "--all", "--workspace", WORKSPACE)
+    assert "drawer" in run_inline(*given, store=store).out
+    monkeypatch.setenv("CODEX_THREAD_ID", "1")
+    assert "drawer" not in run_inline(*given, store=store, code=None).out

@@ -12,10 +12,10 @@ from server.text import display, textfile
 MARK = "Written by `journal learnings export`. `journal import` takes it back."
 EVERY_PROJECT = "Learnings for every project"
 _PINNED, _LEARNED, _QUIET = "Pinned", "Learned", "From files that clients load"
-_RULES = "My rules"
-_SECTIONS = (_PINNED, _RULES, _LEARNED, _QUIET)
+_RULES, _PRIVATE = "My rules", "Private"
+_SECTIONS = (_PINNED, _RULES, _PRIVATE, _LEARNED, _QUIET)
 _TASK_WIDTH = 200
-_FILES = re.compile(r"\n+- Files: (`[^`\n]+`(?:, `[^`\n]+`)*)\Z")
+_FILES = re.compile(r"\n+-\sFiles:\s(`[^`\n]+`(?:,\s`[^`\n]+`)*)\Z")
 _MARKUP = r"([\\<\[#`])"
 _VERBATIM = re.compile(r"(`{3,})verbatim( json)?\n(.*)\n\1", re.DOTALL)
 # What a page would hide, fetch or take for its own structure.
@@ -47,10 +47,12 @@ def _sections(notes: Iterable[MarkdownNote]) -> Iterator[str]:
 
 
 def _section_of(note: MarkdownNote) -> str:
-    if note.pinned:
+    if note.pinned and not note.private:
         return _PINNED
     if note.rule:
         return _RULES
+    if note.private:
+        return _PRIVATE
     return _QUIET if note.quiet else _LEARNED
 
 
@@ -111,9 +113,16 @@ def read(found: list[Block]) -> Iterator[MarkdownNote]:
         elif block.kind != "hr":
             for item in block.items or [block]:
                 text, files = _content(item)
-                marks = section == _QUIET, section == _PINNED
                 yield MarkdownNote(
-                    text, task, item.line, files, *marks, rule=section == _RULES, project=title
+                    text,
+                    task,
+                    item.line,
+                    files,
+                    quiet=section == _QUIET,
+                    pinned=section == _PINNED,
+                    private=section == _PRIVATE,
+                    rule=section == _RULES,
+                    project=title,
                 )
 
 

@@ -47,7 +47,7 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
         if file.document.for_every_project and given:
             staging.remark(name, "It says that it is for every project. That takes --global.")
         for note in _notes(file, name, summaries.get(file.path, "")):
-            note = replace(note, private=file.path in private)
+            note = replace(note, private=note.private or file.path in private)
             first_in, first = by_text.get(plain(note.text), (name, note))
             merged = _merged(first, note)
             by_text[plain(note.text)] = (

@@ -36,3 +36,14 @@ def test_rules_of_all_projects_come_back_as_proposals_that_one_key_keeps(shop, b
     blog.run("learnings", "review", stdin="a\n")
     assert blog.reaches() == {"Answer briefly.": "everywhere", "Spell in British English.": "here"}
     assert shop.run("import", file, "--json").json["added"] == {}
+
+
+def test_a_private_note_comes_back_private_even_from_a_file_that_git_tracks(shop, tmp_path):
+    shop.run("learnings", "add", "A note of mine", "--private")
+    shop.run("learnings", "add", "Prices are whole cents.")
+    shop.repository.commit({"all.md": shop.run("learnings", "export", "--private").out})
+    shop.store = tmp_path / "new"
+    shop.run("import", shop.folder / "all.md")
+    rows = shop.run("learnings", "--json").json
+    assert [row["learning"] for row in rows if row.get("private")] == ["A note of mine"]
+    assert len(rows) == 2

@@ -157,3 +157,17 @@ def test_120_rules_reach_a_session_with_hooks_and_one_without(shop, agent):
     status = agent.call("journal_status", workspace_path=shop.path).text
     for output in ("".join(said), opening, status):
         assert [output.count(text) for text in texts] == [1] * 120
+
+
+@pytest.mark.parametrize("reach", ["here", "everywhere", "team"])
+def test_adding_the_same_rule_again_makes_no_second_one(shop, reach):
+    shop.add("Use tabs.", reach)
+    shop.add("use tabs", reach)
+    assert shop.reaches() == {"use tabs": reach}
+
+
+def test_a_move_says_what_it_takes_from_the_team_and_from_other_projects(shop, blog):
+    twin, id_ = blog.add("Use tabs."), shop.add("Use tabs.", "team")
+    said = " ".join(shop.run("rules", "move", id_, "--to", "everywhere").err.split())
+    assert "Teammates lose it" in said
+    assert f"same rule elsewhere: {twin[:8]}" in said

@@ -175,3 +175,58 @@ def test_an_import_does_not_take_the_block_back(shop, agents_md, tmp_path):
     shop.run("rules", "write")
     report = run_inline("import", agents_md, "--json", store=tmp_path / "fresh").json
     assert [row["learning"] for row in report["learnings"]] == ["Prices are whole cents."]
+
+
+def test_code_is_written_as_it_is_and_adopted_as_it_was(shop, agents_md, tmp_path):
+    code = "Run `npm i @acme/ui`, use `List<T>`, and see @docs."
+    shop.add(code, "team")
+    shop.add("One ` tick, then `a @b.md`", "team")
+    shop.run("rules", "write")
+    assert code.replace("@docs", "\\@docs") in agents_md.read_text()
+    assert "One ' tick, then 'a \\@b.md'" in agents_md.read_text()
+    theirs = {"store": tmp_path / "theirs"}
+    run_inline("learnings", "add", "Unrelated", "--global", **theirs)
+    run_inline("rules", "write", "--adopt", "--workspace", shop.path, **theirs)
+    listed = run_inline("rules", "--json", "--workspace", shop.path, **theirs).json["rules"]
+    assert code in [row["learning"] for row in listed]
+
+
+def test_with_an_empty_store_check_says_only_whether_the_block_was_edited(
+    shop, agents_md, tmp_path
+):
+    shop.run("rules", "write")
+    run_inline("learnings", "add", "Unrelated", "--global", store=tmp_path / "ci")
+    check = ("rules", "write", "--check", "--workspace", shop.path)
+    assert "none of the team's rules" in run_inline(*check, store=tmp_path / "ci").out
+    agents_md.write_text(agents_md.read_text().replace("Never", "Do"))
+    assert "was edited" in " ".join(run_inline(*check, store=tmp_path / "ci", code=1).out.split())
+
+
+def test_the_block_outlasts_a_rename_of_the_remote(shop, agents_md):
+    shop.run("rules", "write")
+    shop.repository.git("remote", "set-url", "origin", "https://example.com/acme/store")
+    shop.add(OTHER, "team")
+    shop.run("rules", "write")
+    assert RULE in agents_md.read_text()
+    assert OTHER in agents_md.read_text()
+
+
+def test_a_redacted_rule_is_masked_in_the_block_and_not_offered_again(shop, agents_md):
+    shop.add("Staging is at hunter2zebra9.", "team")
+    shop.run("rules", "write")
+    assert "hunter2zebra9" in agents_md.read_text()
+    with patch("cli.undo.redact._read_secret", return_value="hunter2zebra9"):
+        run_inline("redact", "--yes", store=shop.store)
+    shop.run("rules", "write")
+    assert "hunter2zebra9" not in agents_md.read_text()
+
+
+def test_the_user_is_told_when_a_client_would_stop_reading_before_the_block(shop, agents_md):
+    agents_md.write_text("A line of filler.\n" * 2000)
+    assert "Codex reads only the first 32 KiB" in shop.run("rules", "write").out
+
+
+def test_a_file_whose_lines_end_in_carriage_returns_keeps_one_block(shop, agents_md):
+    shop.run("rules", "write")
+    agents_md.write_bytes(b"# Shop\r" + agents_md.read_bytes().replace(b"\n", b"\r"))
+    assert shop.run("rules", "write", "--json").json["changed"] == []

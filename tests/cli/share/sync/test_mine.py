@@ -273,3 +273,22 @@ def test_an_heirs_forget_reaches_its_team_and_not_its_former_projects(
     settle(alice, old_team, new_team)
     assert new_team.texts() == []
     assert old_team.texts() == ["Retry twice."]
+
+
+def test_a_move_and_a_correction_at_the_same_time_end_alike_on_both(mine):
+    desk, laptop = mine
+    id_ = add(desk, "Use npm.", "--rule")
+    settle(desk, laptop)
+    move(desk, id_, "everywhere")
+    laptop.run("learnings", "correct", id_, "Use pnpm.")
+    settle(desk, laptop)
+    assert rules(desk) == rules(laptop) == {"Use pnpm.": "here"}
+    assert rules(desk, OTHER) == rules(laptop, OTHER) == {}
+
+
+def test_trusting_a_key_again_keeps_it_ones_own(mine):
+    desk, laptop = mine
+    assert laptop.run("sync", "trust", "desk", desk.key, "--json").json["me"]
+    add(desk, RULE, "--rule")
+    settle(desk, laptop)
+    assert rules(laptop) == {RULE: "here"}

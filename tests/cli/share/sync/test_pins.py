@@ -101,20 +101,47 @@ def test_a_notice_names_the_teammate_who_withdrew(team):
     assert "was forgotten by “bob”" in alice.think("Next").text
 
 
-def test_the_owner_is_told_when_a_teammate_corrects_or_withdraws_their_rule(team):
+@pytest.mark.parametrize(
+    ("verb", "change"),
+    [
+        ("corrected", lambda alice, id_: alice.remember(OTHER, supersedes=[id_])),
+        ("corrected", lambda alice, id_: alice.person("correct", id=id_, learning=OTHER)),
+        ("withdrew", lambda alice, id_: alice.revert(id_)),
+        ("withdrew", lambda alice, id_: alice.person("forget", id=id_)),
+    ],
+)
+def test_no_teammate_takes_away_a_rule_and_its_owner_is_told_once(team, verb, change):
     alice, bob, id_ = team
     bob.run("learnings", "rule", id_)
-    alice.person("correct", id=id_, learning=OTHER)
-    (newer,) = alice.listed()
+    change(alice, id_)
     alice.sync()
-    said = told(bob)
-    assert f"alice corrected your rule {id_[:8]}" in said
-    assert f"journal learnings rule {newer[:8]}" in said
-    bob.run("learnings", "rule", newer)
+    assert f"alice {verb} {id_[:8]} for the team. It stays your rule." in told(bob)
     assert "your rule" not in told(bob)
-    alice.person("forget", id=newer)
     alice.sync()
-    assert f"alice withdrew your rule {newer[:8]}" in told(bob)
+    assert bob.listed()[id_]["rule"]
+    assert id_ not in alice.listed()
+
+
+def test_a_pin_that_an_agent_corrected_can_be_kept_as_ones_own_rule(team):
+    alice, bob, id_ = team
+    alice.person("pin", id=id_)
+    bob.remember(OTHER, supersedes=[id_])
+    bob.sync(), alice.sync()
+    alice.run("rules", "move", id_, "--to", "here", "--workspace", alice.workspace)
+    alice.sync(), bob.sync()
+    assert [row["learning"] for row in alice.listed().values() if row.get("rule")] == [RULE]
+    assert bob.texts() == [OTHER]
+
+
+def test_the_owner_is_told_when_a_teammate_corrects_their_rule_that_is_the_teams(team):
+    alice, bob, id_ = team
+    bob.run("learnings", "rule", id_)
+    bob.run("rules", "move", id_, "--to", "team", "--workspace", bob.workspace)
+    bob.sync(), alice.sync()
+    alice.person("correct", id=id_, learning=OTHER)
+    alice.sync()
+    assert f"alice corrected the pin {id_[:8]}" in told(bob)
+    assert bob.texts() == [OTHER]
 
 
 @pytest.mark.parametrize("published_first", [False, True])
