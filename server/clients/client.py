@@ -13,6 +13,8 @@ from server.clients.loose_json import Json, mapping
 
 SERVER_NAME = "journal"
 """What our server is called in every config."""
+_NOT_PROSE = re.compile(rb"(?s)\A\xef\xbb\xbf|```.*?```")
+"""A byte order mark, and fenced code, in which nothing is imported."""
 _IMPORTS_AGENTS_MD = re.compile(rb"(?m)^@(?:\.{1,2}/)?AGENTS\.md[ \t\r]*$")
 
 
@@ -175,7 +177,7 @@ def with_imported_agents_md(root: Path, names: list[str]) -> list[str]:
     """Those files, and also the root's AGENTS.md if one of them has a line that imports it."""
     for name in names:
         with suppress(OSError):
-            line = _IMPORTS_AGENTS_MD.search((root / name).read_bytes())
+            line = _IMPORTS_AGENTS_MD.search(_NOT_PROSE.sub(b"", (root / name).read_bytes()))
             is_in_a_subfolder = "/" in name
             if line and (b"../" in line[0]) == is_in_a_subfolder:
                 return [*names, "AGENTS.md"]

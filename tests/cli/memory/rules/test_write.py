@@ -74,6 +74,7 @@ def test_nothing_private_goes_in(shop, agents_md, home):
         ({}, ["AGENTS.md"]),
         ({"CLAUDE.md": "Ours\n", "GEMINI.md": ""}, ["AGENTS.md", "CLAUDE.md", "GEMINI.md"]),
         ({"CLAUDE.md": "@AGENTS.md\n", "GEMINI.md": "@./AGENTS.md\n"}, ["AGENTS.md"]),
+        ({"CLAUDE.md": "```\n@AGENTS.md\n```\n"}, ["AGENTS.md", "CLAUDE.md"]),
         ({".claude/CLAUDE.md": "Ours\n"}, ["AGENTS.md", ".claude/CLAUDE.md"]),
         ({"CLAUDE.local.md": "Mine\n"}, ["AGENTS.md"]),
     ],
