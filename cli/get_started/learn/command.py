@@ -1,6 +1,5 @@
 """`journal learn`: fill the memory from the user's own conversations."""
 
-import os
 from contextlib import suppress
 from dataclasses import replace
 from typing import Annotated
@@ -9,10 +8,10 @@ import typer
 
 from cli.common import access, consent, options, privacy, terminal
 from cli.get_started.learn import report
+from cli.get_started.transcripts import checkout_to_read, named_folders
 from cli.memory.learnings.changes import edited
 from cli.memory.learnings.review import one_key
 from journal.store import find_store
-from server.callers import off_switch
 from server.importing.undo import UNDO_LEARNING
 from server.learn import planning
 from server.learn.conversations import Choices
@@ -80,8 +79,8 @@ def learn(
         raise typer.BadParameter("--json cannot ask what to keep. Add --yes or --dry-run.")
     if command is not None and not command.strip():
         raise typer.BadParameter('--with needs a command, such as --with "llm -m MODEL".')
-    choices = Choices(command, _as_in_transcripts(folders or []), scripts)
-    run = Run(find_store(store), _checkout(store, workspace), choices, max_tokens)
+    choices = Choices(command, named_folders(folders or []), scripts)
+    run = Run(find_store(store), checkout_to_read(store, workspace), choices, max_tokens)
     if dry_run:
         plan = run.plan()
         report.requests(run, plan, as_json)
@@ -95,28 +94,6 @@ def learn(
         terminal.complain(problem)
     if plan.problems or run.failures:
         raise typer.Exit(1)
-
-
-def _checkout(store: str | None, workspace: str | None) -> str:
-    folder = os.path.abspath(workspace or ".")
-    if not os.path.isdir(folder):
-        raise Failure(f"{folder} is not a folder. Run this in the project's checkout.")
-    if off_switch.is_off_everywhere():
-        raise Failure(f"{off_switch.VARIABLE} is off, so nothing was read. Unset it.")
-    if off_switch.is_off(folder):
-        raise Failure(
-            "`journal.hooks` is false in this repository, so nothing was read. To change that: "
-            "git config --unset journal.hooks"
-        )
-    return access.workspace_of(folder, store).root or folder
-
-
-def _as_in_transcripts(folders: list[str]) -> list[str]:
-    """Each folder's full path, with its links as they are and with them followed."""
-    if not all(folder.strip() for folder in folders):
-        raise typer.BadParameter("--from needs a folder.")
-    expanded = [os.path.abspath(os.path.expanduser(folder)) for folder in folders]
-    return list(dict.fromkeys([*expanded, *map(os.path.realpath, expanded)]))
 
 
 def _agreed(run: Run, *, yes: bool) -> Plan:
