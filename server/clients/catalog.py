@@ -1,10 +1,11 @@
 """The clients that we know. To add one, write its folder in known/, and put its name in `NAMES`.
 
-A client's folder has up to four parts, and each is loaded only when it is used:
+A client's folder has up to five parts, and each is loaded only when it is used:
 
     client.py       CLIENT, a `client.Client`: its config, its instruction files and its shell
     hooks.py        DIALECT, a `dialect.Dialect`: how its hooks are listed, called and answered
     transcripts.py  PARSER, a subclass of `transcripts.parser.Parser`: finding and reading them
+    past_edits.py   READER, a subclass of `transcripts.past_edits.EditReader`: the edits in them
     model.py        MODEL, an `asking.model.Model`: a conversation's provider, and how to ask it
 
 Only the first is required, and a client with no other is one module in place of a folder.
@@ -26,7 +27,13 @@ NAMES = (
     "windsurf",
     "cline",
 )
-PARTS = {"client": "CLIENT", "hooks": "DIALECT", "transcripts": "PARSER", "model": "MODEL"}
+PARTS = {
+    "client": "CLIENT",
+    "hooks": "DIALECT",
+    "transcripts": "PARSER",
+    "past_edits": "READER",
+    "model": "MODEL",
+}
 """Each part's module, and the name that it exports."""
 
 

@@ -86,6 +86,15 @@ def typed_lately(transcript: Transcript) -> Iterator[str]:
             yield message.text
 
 
+def prompts(transcript: Transcript) -> Iterator[Message]:
+    """Each prompt as it is read, also those that a rewind took back. Raises OSError."""
+    parser = open_parser(transcript)
+    for line in parser.lines():
+        message = parser.parse(line)
+        if message and message.who == "user":
+            yield message
+
+
 def last_folders(transcript: Transcript) -> set[str]:
     """The folders of its last lines. Empty if those cannot be read apart. Raises OSError."""
     start = open_parser(transcript).start_of_last(_TAIL_BYTES)
