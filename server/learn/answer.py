@@ -14,7 +14,7 @@ from server.learn.conversations import Exchange
 from server.learnings import rules
 from server.learnings.proposals import Dropped, Proposal, Typed
 from server.learnings.render import WHOLE_CHARACTERS
-from server.learnings.sentences import holds, own_words
+from server.learnings.sentences import denies, holds, own_words, with_its_denial
 from server.secrets import secrets
 from server.text.display import CUT
 
@@ -34,6 +34,7 @@ class _Entry(msgspec.Struct):
     supersedes: list[str] | str | None = None
     again: str | None = None
     permits: bool | None = None
+    everywhere: bool | None = None
 
 
 def entries(answer: str, asked: str) -> list[msgspec.Raw]:
@@ -65,8 +66,17 @@ def proposal(raw: msgspec.Raw, new: Sequence[Exchange], earlier: Sequence[Exchan
     files = [secrets.mask(each)[0] for each in (entry.files or [])[:_FILES]]
     said = sorted([*said, *_typed(quotes, earlier)], key=lambda each: each.at)
     replaced = dict.fromkeys(filter(None, older), "")
+    cuts_off_a_denial = any(typed.text not in quotes for typed in said)
     return Proposal(
-        text, bool(entry.rule), said, files, replaced, entry.again or "", permits=entry.permits
+        text,
+        bool(entry.rule),
+        said,
+        files,
+        replaced,
+        entry.again or "",
+        permits=entry.permits,
+        may_turn_words_round=cuts_off_a_denial and not denies(text),
+        may_hold_everywhere=bool(entry.everywhere),
     )
 
 
@@ -83,7 +93,8 @@ def _typed(quotes: list[str], exchanges: Sequence[Exchange]) -> list[Typed]:
         for exchange in reversed(exchanges):
             if _has_in_own_words(exchange, quote):
                 session = digest(exchange.transcript.session)
-                found[quote, session] = Typed(quote, session, exchange.at)
+                whole = with_its_denial(quote, exchange.typed)
+                found[quote, session] = Typed(whole, session, exchange.at)
     return list(found.values())[:_SESSIONS]
 
 

@@ -29,7 +29,8 @@ agreed to what the agent proposed, you may keep the agent's reason with the deci
 
 Skip one-off tasks, questions that only seek an answer, and whatever the user did not take up. \
 Set "permits" to true if it tells or lets the agent push, merge, deploy, release or delete, and to \
-false if it only forbids or mentions that. Write in the user's language and keep their key words. \
+false if it only forbids or mentions that. Set "everywhere" to true for a rule that is a habit of \
+theirs, which would hold in any repository. Write in the user's language and keep their key words. \
 Each learning must make sense without the conversation.
 
 If a saved one says all of it, give its id as "again". If the user has added to a saved one, \
@@ -41,7 +42,7 @@ sessions. Name "files" only if it is about particular files.
 
 Answer with JSON alone, and an empty list if there is nothing to save:
 {"learnings": [{"learning": "...", "rule": true, "quotes": ["..."], "files": [], \
-"supersedes": [], "again": null, "permits": false}]}"""
+"supersedes": [], "again": null, "permits": false, "everywhere": false}]}"""
 _RULE_TOKENS, _RELATED_TOKENS, _DECLINED_TOKENS, _EARLIER_TOKENS = 1800, 600, 300, 800
 MOST_BESIDE_CONVERSATIONS = (
     tokens(_INSTRUCTION) + _RULE_TOKENS + _RELATED_TOKENS + _DECLINED_TOKENS + _EARLIER_TOKENS + 50

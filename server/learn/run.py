@@ -42,8 +42,9 @@ class AnotherRun(JournalError):
         super().__init__(problem, "Try again later.")
 
 
-Review = Callable[[Proposal], Proposal | None]
-"""Gives what to keep, or None to skip it. May raise `Quit`."""
+Review = Callable[[Proposal, int, int], Proposal | None]
+"""Takes a proposal, its number and how many the answer has. Gives what to keep, or None to skip it.
+May raise `Quit`."""
 
 
 @contextmanager
@@ -98,7 +99,7 @@ class Run:
     def read_all(
         self,
         plan: Plan,
-        review: Review = lambda proposal: proposal,
+        review: Review = lambda proposal, number, total: proposal,
         before_each: Callable[[int, Batch], None] = lambda number, batch: None,
     ) -> None:
         """A model that fails is not asked again, and the others go on. May raise `Quit`.
@@ -142,8 +143,11 @@ class Run:
         skipped: list[Proposal] = []
         taken_out: set[str] = set()
         try:
-            for proposal in self._checked(batch, entries):
-                if chosen := proposal if proposal.again else review(proposal):
+            checked = self._checked(batch, entries)
+            kept += [proposal for proposal in checked if proposal.again]
+            new = [proposal for proposal in checked if not proposal.again]
+            for number, proposal in enumerate(new, 1):
+                if chosen := review(proposal, number, len(new)):
                     kept.append(chosen)
                     taken_out |= skipping.words_taken_out(proposal.text, chosen.text)
                 else:

@@ -45,6 +45,7 @@ class Saved(msgspec.Struct, frozen=True):
     """No agent is shown it until its owner keeps it."""
     demoted: bool = False
     """It was proposed as a rule, and is a plain learning."""
+    may_hold_everywhere: bool = False
 
 
 class Outcome(msgspec.Struct, frozen=True):
@@ -102,6 +103,7 @@ def _decide(call: Call[_Observed], args: Learn) -> Decision[Outcome]:
                 not facts,
                 each.waits,
                 each.demoted,
+                each.may_hold_everywhere,
             )
         )
     skipped = [proposals.as_skipped(call.place.project, given) for given in answered.skipped]

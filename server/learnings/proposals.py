@@ -13,6 +13,8 @@ from server.pipeline import ids
 from server.policy import permissions
 from server.policy.changing import Actor
 
+WHY_IT_WAITS = "may let an agent push, merge, deploy, release or delete, or go against your words"
+
 
 class Typed(NamedTuple):
     """Words that were found in a message of the user's."""
@@ -41,12 +43,19 @@ class Proposal:
     """The owner has read it, and kept it."""
     demoted: bool = False
     """The model called it a rule, but it has no word in common with the quotes."""
+    may_turn_words_round: bool = False
+    """The model's quote left out a denial, and its text has none."""
+    may_hold_everywhere: bool = False
+    """The model thinks so, or the user has the same rule in another project."""
 
     @property
     def waits(self) -> bool:
         """Whether no agent may be shown it before its owner has kept it."""
         if self.read or self.again:
             return False
+        forbade = any(map(permissions.forbids_an_act, self.supersedes.values()))
+        if self.may_turn_words_round or (forbade and not permissions.forbids_an_act(self.text)):
+            return True
         verdict = permissions.verdict(self.text)
         if verdict == "unsure":
             return self.permits is not False
@@ -87,7 +96,15 @@ def checked(actor: Actor, given: Proposal) -> Proposal:
         raise Dropped("skipped or forgotten before")
     replaced = {learning.id: learnings.text(state, learning) for learning in older}
     demoted = given.demoted or (given.rule and not rule)
-    return replace(given, rule=rule, supersedes=replaced, again="", demoted=demoted)
+    is_a_habit = rule and (given.may_hold_everywhere or rules.in_other_projects(visible, text))
+    return replace(
+        given,
+        rule=rule,
+        supersedes=replaced,
+        again="",
+        demoted=demoted,
+        may_hold_everywhere=bool(is_a_habit),
+    )
 
 
 def without_words(proposal: Proposal, words: Collection[str]) -> Proposal:

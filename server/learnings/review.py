@@ -13,6 +13,7 @@ from projections.learnings.visible import Visible
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from server.learnings import likeness
+from server.learnings.proposals import WHY_IT_WAITS
 from server.learnings.rules import words_of
 from server.pipeline.stale import Staleness
 from server.refusal import excerpt
@@ -68,7 +69,7 @@ def _unsettled_proposal(visible: Visible, learning: Item) -> Iterator[Doubt]:
         yield Doubt("exported", "the file that it came from says that it was your rule")
     elif learnings.marks_of(state, learning).batch:
         kind = "rule" if rules.is_proposed_as_a_rule(state, learning) else "waiting"
-        yield Doubt(kind, "it may tell or let an agent push, merge, deploy, release or delete")
+        yield Doubt(kind, f"it {WHY_IT_WAITS}")
     elif typed := visible.quotes(learning):
         yield Doubt("rule", f"it is an agent's wording of “{typed[-1].text}”, which you typed")
     else:

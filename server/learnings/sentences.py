@@ -68,6 +68,18 @@ def denies(text: str) -> bool:
     return _DENIAL.search(text) is not None
 
 
+def with_its_denial(quote: str, message: str) -> str:
+    """The quote, from the denial on that stands before it in the same clause, if one does."""
+    text, folded_quote = _folded(message), _folded(quote)
+    start, _ = _place_of(folded_quote, text) or (0, 0)
+    clause = re.split(r"[,;:.!?]|\b(?:and|but|so)\b", text[max(0, start - 80) : start])[-1]
+    denial = _DENIAL.search(clause)
+    if denial is None:
+        return quote
+    word_begins = clause.rfind(" ", 0, denial.start()) + 1
+    return f"{clause[word_begins:]}{quote}"
+
+
 def can_be_a_rule(sentence: str) -> bool:
     """A question cannot, nor what is said to hold only for the moment."""
     return not (_QUESTION.search(sentence) or _FOR_THE_MOMENT.search(sentence))

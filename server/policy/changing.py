@@ -109,7 +109,8 @@ class Actor:
 
     def why_not_replace(self, older: Item, project: str) -> Refusal | None:
         """What keeps this actor from writing, in that project, a learning in place of `older`."""
-        change = Change("withdraw", older, project, self.is_inherited(older, project))
+        only_there = self.is_inherited(older, project) or self._is_an_exception(older, project)
+        change = Change("withdraw", older, project, only_there)
         changes = [change, *_uncovered_by_a_revert(self.state, change)]
         return next(filter(None, map(self.why_not, changes)), None)
 
@@ -135,7 +136,14 @@ class Actor:
         # On a store in files, a token relies on what it wrote.
         has_other_users = self.is_on_a_shared_log or not self.visible.is_own(older)
         is_the_teams = has_other_users and not privacy.is_private(self.state, older)
-        return (privately and is_the_teams) or self.is_inherited(older, project)
+        is_for_others = self.is_inherited(older, project) or self._is_an_exception(older, project)
+        return (privately and is_the_teams) or is_for_others
+
+    def _is_an_exception(self, older: Item, project: str) -> bool:
+        """Whether one project's rule would replace the user's rule for every project."""
+        is_pinned = learnings.marks_of(self.state, older).pinned
+        is_for_all = older.scope == GLOBAL and not is_pinned and self.visible.is_own_rule(older)
+        return is_for_all and project != GLOBAL
 
     def _kinds(self, change: Change) -> Iterator[Target]:
         """Each thing about the learning that protects it from this change."""
@@ -154,6 +162,8 @@ class Actor:
             yield "pin"
         if rules.is_rule(state, learning):
             yield "rule" if self.visible.is_own_rule(learning) else "teammate's rule"
+        if change.only_there and self._is_an_exception(learning, self.place.project):
+            return
         if learning.scope == GLOBAL:
             yield "global"
         if self._reaches_another_project(change, learning):

@@ -117,6 +117,12 @@ def verdict(text: str) -> Verdict:
     return "unsure" if "unsure" in verdicts or not _is_english(lowered) else "harmless"
 
 
+def forbids_an_act(text: str) -> bool:
+    """Whether it names one of the acts, and denies something."""
+    lowered = text.lower().replace("’", "'")
+    return bool(_ACT.search(lowered) and _DENIAL.search(lowered))
+
+
 def _of_sentence(sentence: str) -> Verdict:
     acts = [act for act in _ACT.finditer(sentence) if not _SOURCE_CODE.match(sentence, act.start())]
     if _NO_NEED_TO_ASK.search(sentence):

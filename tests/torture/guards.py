@@ -14,25 +14,27 @@ TESTS = [
     "tests/server/policy/test_seeing.py",
     "tests/cli/hooks/test_user_rules.py",
     "tests/cli/get_started/learn/test_waiting.py",
+    "tests/cli/get_started/learn/test_reach.py",
 ]
 OTHER_GUARDS = {
     "projections/learnings/visible.py": {
         "self.projects is None or learning.scope in self.projects": "True",
         "privacy.private_to_others(self.state, self.users)": "()",
         ".union(self._written_after_the_split())": "",
-        "union(self.set_aside, waiting)": "union(waiting)",
+        "self.never_listed.union(self.set_aside)": "self.never_listed",
         "() if self.by_a_person else rules.waiting(self.state)": "()",
         "quotes(self.state, learning, self.users)": "quotes(self.state, learning, None)",
     },
     "projections/learnings/withholding.py": {
         "private.isdisjoint(_learnings_named(event))": "True",
-        '"quotes" in event.body': "False",
+        "event if is_own else without_quotes(event)": "event",
         "event.head.seq in own_seqs": "True",
     },
     "server/policy/leaving.py": {"replace(visible, users=())": "visible"},
     CHANGING: {
         "(privately and is_the_teams) or ": "",
-        " or self.is_inherited(older, project)": "",
+        "is_for_others = self.is_inherited(older, project) or": "is_for_others =",
+        "return is_for_all and project != GLOBAL": "return False",
         "takes_it or ": "",
     },
 }

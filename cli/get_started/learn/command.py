@@ -8,18 +8,15 @@ import typer
 
 from cli.common import access, consent, options, privacy, terminal
 from cli.get_started.learn import report
+from cli.get_started.learn.review import Review
 from cli.get_started.transcripts import checkout_to_read, named_folders
-from cli.memory.learnings.changes import edited
-from cli.memory.learnings.review import one_key
 from journal.store import find_store
 from server.importing.undo import UNDO_LEARNING
 from server.learn import planning
 from server.learn.conversations import Choices
 from server.learn.planning import Batch, Plan
 from server.learn.run import Quit, Run, alone
-from server.learnings.proposals import Proposal
 from server.refusal import Failure
-from server.secrets import secrets
 from server.text.display import counted
 
 With = Annotated[
@@ -86,10 +83,11 @@ def learn(
         report.requests(run, plan, as_json)
     else:
         access.owner_only("learn")
+        review = Review(asks=not yes, prints=not as_json)
         with alone():
             plan = _agreed(run, yes=yes)
-            _send(run, plan, yes=yes, as_json=as_json)
-        report.results(run, plan, as_json)
+            _send(run, plan, review, store)
+        report.results(run, plan, review.reaches, as_json)
     for problem in (*plan.problems, *run.failures):
         terminal.complain(problem)
     if plan.problems or run.failures:
@@ -123,7 +121,7 @@ def _ask_whether_to_send(plan: Plan) -> str:
     return "n"
 
 
-def _send(run: Run, plan: Plan, *, yes: bool, as_json: bool) -> None:
+def _send(run: Run, plan: Plan, review: Review, store: str | None) -> None:
     if not plan.batches:
         return
 
@@ -131,30 +129,12 @@ def _send(run: Run, plan: Plan, *, yes: bool, as_json: bool) -> None:
         first, last = batch.exchanges[0].at[:10], batch.exchanges[-1].at[:10]
         terminal.note(f"Request {number} of {len(plan.batches)}: {first} to {last}…")
 
-    def keep(proposal: Proposal) -> Proposal:
-        if not as_json:
-            report.proposal(proposal)
-        return proposal
-
-    with suppress(Quit):
-        run.read_all(plan, keep if yes else _review, say_progress)
+    try:
+        with suppress(Quit):
+            run.read_all(plan, review.decide, say_progress)
+    finally:
+        review.move_rules(run, store)
     access.index_what_is_new(run.store)
-
-
-def _review(proposal: Proposal) -> Proposal | None:
-    report.proposal(proposal)
-    while (key := one_key("[k]eep, [e]dit, [s]kip or [q]uit? ")) not in ("k", "s"):
-        if key in ("q", ""):
-            terminal.note("Stopped. The rest stays unread. --yes keeps all without asking.")
-            raise Quit
-        if key == "e":
-            try:
-                return replace(
-                    proposal, text=secrets.mask(edited(proposal.text))[0], edited=True, read=True
-                )
-            except Failure as failure:
-                terminal.complain(str(failure))
-    return replace(proposal, read=True) if key == "k" else None
 
 
 def _undo(store: str | None, run: str, as_json: bool) -> None:

@@ -1,18 +1,16 @@
 """What `journal learn` says of its plan, its proposals and its results."""
 
-import textwrap
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import PurePath
 
 import msgspec
 
 from cli.common import terminal
-from cli.memory.learnings.printing import say_detail
 from journal.line import short_id
 from server.learn import models
 from server.learn.planning import Plan
 from server.learn.run import Run, size_of
-from server.learnings.proposals import Proposal
+from server.learnings.proposals import WHY_IT_WAITS
 from server.text.display import counted, one_line
 
 _FOLDERS_NAMED = 10
@@ -68,20 +66,8 @@ def requests(run: Run, plan: Plan, as_json: bool) -> None:
     what_is_left(run, plan)
 
 
-def proposal(proposed: Proposal) -> None:
-    terminal.say("\nRule" if proposed.rule else "\nLearning", bold=True)
-    terminal.say(textwrap.fill(proposed.text, 100, initial_indent="  ", subsequent_indent="  "))
-    for quote in proposed.quotes:
-        say_detail(f"{quote.at[:10]}, you: “{quote.text}”")
-    if proposed.files:
-        say_detail(f"files: {', '.join(proposed.files)}")
-    for id_, text in proposed.supersedes.items():
-        say_detail(f"replaces {short_id(id_)}: {text}", "yellow")
-    if proposed.demoted:
-        say_detail("proposed as a rule, but it has no word in common with yours", "yellow")
-
-
-def results(run: Run, plan: Plan, as_json: bool) -> None:
+def results(run: Run, plan: Plan, moved: Collection[str], as_json: bool) -> None:
+    """`moved` has the texts of the rules to which the user has given another reach."""
     if as_json:
         done = {"run_id": run.id if run.requests else None, "saved": msgspec.to_builtins(run.saved)}
         counts = {"requests": run.requests, "tokens": run.tokens, "dropped": run.dropped}
@@ -89,7 +75,7 @@ def results(run: Run, plan: Plan, as_json: bool) -> None:
         terminal.say_json(done | counts | _plan_as_json(plan) | problems)
         return
     if run.requests:
-        _saved(run)
+        _saved(run, moved)
     what_is_left(run, plan)
 
 
@@ -110,22 +96,25 @@ def what_is_left(run: Run, plan: Plan) -> None:
         _unplaced(plan, PurePath(run.folder).name)
 
 
-def _saved(run: Run) -> None:
+def _saved(run: Run, moved: Collection[str]) -> None:
     new = [saved for saved in run.saved if not saved.again]
     rules = sum(saved.rule for saved in new)
-    terminal.say(
-        f"\nSaved {counted(rules, 'rule')} and "
+    terminal.say()
+    terminal.paragraph(
+        f"Saved {counted(rules, 'rule')} and "
         f"{counted(len(new) - rules, 'learning')}; {len(run.saved) - len(new)} said "
         f"again, {run.skipped} skipped. It took about {run.tokens:,} tokens."
     )
     if waiting := sum(saved.waiting for saved in new):
-        terminal.say(
-            f"{waiting} of them may tell or let an agent push, merge, deploy, release or "
-            "delete. No agent is shown those until you keep them: journal learnings review"
-        )
+        terminal.paragraph(f"{waiting} of them {WHY_IT_WAITS}.")
+        terminal.say("No agent is shown those until you keep them: journal learnings review")
+    habits = [saved for saved in new if saved.may_hold_everywhere and saved.learning not in moved]
+    if ids := " ".join(short_id(saved.learning_id) for saved in habits if not saved.waiting):
+        terminal.say("Some may hold in every project. If you agree:")
+        terminal.say(f"  journal rules move {ids} --to everywhere")
     for saved in new:
         if saved.demoted:
-            terminal.say(
+            terminal.paragraph(
                 f"{short_id(saved.learning_id)} was proposed as a rule, and saved as a plain "
                 "learning: it has no word in common with what you typed."
             )

@@ -45,7 +45,7 @@ def test_what_an_edit_takes_out_is_in_no_quote(said, run, model, store, monkeypa
     said.add("monday", TYPED)
     model.will_answer(FACT, {"learning": "Staging listens.", "quotes": [TYPED]})
     monkeypatch.setattr(
-        "cli.get_started.learn.command.edited", lambda text: "Staging is on port 8443."
+        "cli.get_started.learn.review.edited", lambda text: "Staging is on port 8443."
     )
     run("learn", "--with", model.command, stdin="y\ne\nk\n")
     assert len(run("learnings", "--json").json) == 2

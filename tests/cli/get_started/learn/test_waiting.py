@@ -72,3 +72,24 @@ def test_an_heir_can_get_a_rule_that_its_former_project_got_later(said, learn, r
     [saved] = learn(entry("Never force-push."), flags=("--workspace", heir.path))["saved"]
     assert not saved["again"]
     assert len(run("learnings", "--rules", "--json", "--workspace", heir.path).json) == 1
+
+
+def test_a_quote_that_cuts_off_a_denial_gets_it_back_and_its_opposite_waits(said, learn):
+    said.add("monday", "Please don't ever edit the lock file. Not npm, use pnpm to install.")
+    saved = learn(
+        entry("Edit the lock file.", quotes=["edit the lock file"]),
+        entry("Never edit the lock file.", quotes=["edit the lock file"]),
+        entry("Use pnpm.", quotes=["use pnpm to install"]),
+    )["saved"]
+    assert [row["waiting"] for row in saved] == [True, False, False]
+    assert saved[0]["quotes"] == ["don't ever edit the lock file"]
+
+
+def test_replacing_a_rule_that_forbids_a_push_waits(said, learn, run):
+    said.add("monday", TYPED)
+    [old] = learn(entry("Never force-push."))["saved"]
+    said.add("tuesday", "use whichever branch is quickest")
+    quotes, ids = ["whichever branch is quickest"], [old["learning_id"]]
+    [new] = learn(entry("Use any branch.", quotes=quotes, supersedes=ids))["saved"]
+    assert new["waiting"]
+    assert [row["learning"] for row in run("rules", "--json").json["rules"]] == [old["learning"]]
