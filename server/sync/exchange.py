@@ -98,6 +98,7 @@ class Exchange:
         """A target can become a project's remote, or a team's, after it was added."""
         if self._share.is_mine:
             self._session.ask(separation.check_against_projects, self._share)
+            self._session.ask(separation.check_against_checkouts, self._share, "")
             if self._share.address.kind == "folder" or not self._share.synced:
                 separation.check_against_feeds(self._share, self._target)
 

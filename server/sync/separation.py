@@ -1,6 +1,8 @@
 """Keeping the target of `sync add --mine` apart from whatever other people can read."""
 
 import os
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from journal.feeds.entries import MINE
@@ -15,6 +17,8 @@ from server.sync.target import Target
 
 _CHOOSE_ANOTHER = "Use a folder or a private repository that is for this alone."
 _CHECKOUTS_ASKED = 200
+_CLOCK_SLACK = timedelta(seconds=2)
+"""Some file systems round their times."""
 
 
 def check_against_shares(share: Share) -> None:
@@ -54,15 +58,26 @@ def check_against_projects(state: State, share: Share) -> None:
 
 
 def check_against_checkouts(state: State, share: Share, here: str) -> None:
-    """Raise if any checkout that the log knows, or the one at `here`, has it as a remote."""
+    """Raise if any checkout that the log knows, or the one at `here`, has it as a remote.
+
+    Git is asked only about those whose settings have changed since the last sync.
+    """
     if share.address.kind != "git":
         return
     bodies = (state.event(seq).body for seq, _ in projects.sightings(state)[::-1])
     roots = dict.fromkeys([here, *(text_in(body, "project") for body in bodies)])
-    checkouts = [root for root in roots if os.path.exists(os.path.join(root, ".git")) and root]
+    checkouts = [root for root in roots if root and _may_have_new_remotes(root, share.synced)]
     for root in checkouts[:_CHECKOUTS_ASKED]:
         if _place_of(share.address.place) in map(_place_of, addresses.remotes_of(root)):
             raise _a_projects_remote(share.address)
+
+
+def _may_have_new_remotes(root: str, since: str | None) -> bool:
+    git = Path(root, ".git")
+    with suppress(OSError):
+        changed = datetime.fromtimestamp((git / "config").stat().st_mtime, UTC)
+        return not since or changed >= datetime.fromisoformat(since) - _CLOCK_SLACK
+    return os.path.exists(git)  # A worktree or a submodule keeps its settings elsewhere.
 
 
 def _a_projects_remote(address: Address) -> SyncError:

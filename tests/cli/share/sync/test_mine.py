@@ -234,6 +234,16 @@ def test_a_projects_remote_is_refused_however_it_is_named(new_machine, bare, tmp
     assert "committed" in desk.run("sync", "add", inside, "--mine", "--yes", code=1).err
 
 
+def test_nothing_more_is_sent_once_the_target_is_a_checkouts_remote(new_machine, bare):
+    desk = new_machine("desk")
+    bare.git("remote", "add", "origin", "https://example.com/acme/app")
+    add(desk, RULE, "--rule", at=bare.path)
+    desk.run("sync", "add", bare.bare, "--mine", "--yes")
+    desk.sync()
+    bare.git("remote", "add", "backup", bare.bare)
+    assert "project's remote" in desk.sync(fails=True).problems[0]
+
+
 def test_nothing_more_is_sent_once_a_team_uses_the_target(mine, new_machine, folder, own):
     desk, _ = mine
     alice = new_machine("alice")
