@@ -9,6 +9,7 @@ import typer
 from cli.commands import Commands
 from cli.common import terminal
 from journal import JournalError, __version__
+from server.clients import daemons
 from server.refusal import Failure
 
 app = typer.Typer(
@@ -51,6 +52,7 @@ def journal(
 
 def main() -> None:
     terminal.prepare()
+    daemons.drop_variables()
     try:
         app(prog_name="journal")
     except (JournalError, Failure) as error:

@@ -113,6 +113,8 @@ class Hook:
         trigger = dialect.trigger(event, payload)
         if trigger is None:
             return None
+        if dialect.without_its_daemon and not options.dry_run:
+            self._drop_the_daemons_variables(dialect, event, payload)
         if off_switch.is_off_everywhere():
             if event in ("session-start", "prompt") and not options.dry_run:
                 _note_that_it_is_off(dialect.session_id(payload))
@@ -122,6 +124,22 @@ class Hook:
         if not given.edits:
             self._edits_are_safe.set()
         return _Moment(dialect, trigger, given)
+
+    def _drop_the_daemons_variables(self, dialect: "Dialect", event: str, payload: Json) -> None:
+        """Ignore those that may be another session's, and say so as the session starts."""
+        from server.callers import off_switch
+        from server.clients import daemons
+
+        was_off = off_switch.is_off_everywhere()
+        dropped = daemons.drop_variables(self._link.pid if self._link else None)
+        if dropped and event == "session-start":
+            self._for_the_user.append(
+                f"journal: {' and '.join(dropped)} may be another session's, as {dialect.title} "
+                "runs them all in one daemon, and so is ignored. Use `git config journal.project "
+                f"NAME` or `git config journal.hooks false`, or run `{dialect.without_its_daemon}`."
+            )
+            if was_off:  # It may be this session's after all, so nothing of it is sent to a model.
+                _note_that_it_is_off(dialect.session_id(payload))
 
     def _answer_whole(
         self, moment: _Moment, parts: "list[HookInput]", location: str | None
@@ -155,14 +173,14 @@ class Hook:
     def _gather_notes(self, store: "Store", parts: "list[HookInput]") -> None:
         from journal import JournalError
         from server.checkout.session_files import SessionFiles
-        from server.hooks import command, kept_edits, wording
+        from server.hooks import command, kept_edits, reminders, wording
 
-        parts = [kept_edits.keep(SessionFiles(store.folder), part) for part in parts]
+        files = SessionFiles(store.folder)
+        parts = [kept_edits.keep(files, part) for part in parts]
         self._edits_are_safe.set()
-        for part in parts:
-            if part.elsewhere:
-                heading = wording.naming_checkout(part.workspace_path)
-                part = part._replace(tokens_said=wording.tokens(self._text + heading))
+        for part in [*reminders.due_with(files, parts[0]), *parts]:
+            heading = wording.naming_checkout(part.workspace_path) if part.elsewhere else ""
+            part = part._replace(tokens_said=wording.tokens(self._text + heading))
             try:
                 said = command.notes(store, part, self._before_writing)
             except JournalError:

@@ -20,7 +20,7 @@ def preload() -> None:
     from projections.search import queries
     from projections.search.text import languages
     from server.checkout import changed_files, staleness
-    from server.clients import catalog
+    from server.clients import catalog, daemons
     from server.clients.transcripts import reading
     from server.helper import keeping
     from server.hooks import command, payloads

@@ -40,6 +40,8 @@ class Client:
     """One that is also set where a person types, so it counts only away from a terminal."""
     shell_name = ""
     """What the log calls it in those commands' events, if not its `name`."""
+    daemon_flag = ""
+    """An argument that only its daemon has, if it can run all its sessions in one."""
 
     project_config = ""
     """The file of a project's MCP servers, from the project's root. Some clients have none."""

@@ -36,6 +36,10 @@ class Dialect:
     """An event is listed only if the client passes its answer to the model, or it needs none."""
     warns = True
     """It shows the user a `systemMessage`."""
+    reminds_at_stop = True
+    """If not, the reminder of an open ticket comes with the next prompt."""
+    without_its_daemon = ""
+    """If it can run all its sessions in one daemon: the command that runs one by itself."""
     compaction_mark = b""
     """What its transcript has where the context was compacted."""
 

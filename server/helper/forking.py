@@ -25,13 +25,15 @@ class Link:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self._output, self._errors = io.StringIO(), io.StringIO()
+        self.pid = 0
+        """The id of that process."""
 
     def become_the_hook(self) -> tuple[list[str], float]:
         """Take on its folder, variables and streams. Returns its arguments, and when it began."""
         self._connection.sendall(handover.READY)
         # A hook that has no input in time ends, and so does this wait.
         with self._connection.makefile("rb") as request:
-            arguments, began, payload, folder, variables = marshal.loads(request.read())
+            self.pid, arguments, began, payload, folder, variables = marshal.loads(request.read())
         os.chdir(folder)
         os.scandir().close()  # macOS grants folders to apps, and another may have started us.
         for name in os.environb.keys() - variables.keys():

@@ -71,7 +71,7 @@ def ask(arguments: list[str], began: float) -> tuple[str, str] | None:
             sys.stdin = io.TextIOWrapper(io.BytesIO(payload))
             longest = max(map(allowance.seconds, ["", *arguments])) + allowance.GRACE_SECONDS
             connection.settimeout(longest + _LATE_SECONDS)
-            request = (arguments, began, payload, working_folder, dict(os.environb))
+            request = (os.getpid(), arguments, began, payload, working_folder, dict(os.environb))
             connection.sendall(marshal.dumps(request))
             connection.shutdown(_socket.SHUT_WR)
             while chunk := connection.recv(_CHUNK_BYTES):

@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 from hashlib import sha256
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from journal import limits
 from server.clients.edits import Edit
@@ -62,6 +62,8 @@ class HookInput(NamedTuple):
     """The tool may have changed files, and does not say how: it is a shell, or unknown."""
     sees_prompts: bool = True
     """The client has a hook for the start of a turn."""
+    reminds: Literal["now", "later", "only"] = "now"
+    """When a stop reminds of an open ticket. With `only`, it does so late, and ends no turn."""
     quiet: bool = False
     """It may record, and must say nothing."""
     began: float = 0.0

@@ -20,7 +20,7 @@ from projections.shown import sessions, withdrawals
 from projections.state import State
 from projections.systems import cycle
 from server.checkout.session_files import SessionFiles
-from server.hooks import choosing, wording
+from server.hooks import choosing, reminders, wording
 from server.hooks.forks import Fork
 from server.hooks.input import HookInput
 from server.hooks.next_time import NextTime, is_held
@@ -65,8 +65,8 @@ class HookRun:
     """One hook in one checkout, with what it keeps outside the log."""
 
     def __init__(self, store: Store, given: HookInput, *, rehearsal: bool = False) -> None:
-        files = SessionFiles(store.folder)
-        self._recording = None if rehearsal else Recording(files, given)
+        files = self._files = SessionFiles(store.folder)
+        self._recording = None if rehearsal or given.reminds == "only" else Recording(files, given)
         self._fork = Fork(files, given)
         self._next_time = NextTime(store, files, given)
 
@@ -87,6 +87,9 @@ class HookRun:
         left_out = len(pins_and_rules.left_out)
         chosen = Chosen(given, notes, state.tip().seq, _typed_rules(look), inherited, left_out)
         speaks = bool(due.texts or news_in(chosen, state, session))
+        if speaks and given.event == "stop" and given.reminds == "later":
+            reminders.put_off(self._files, given)
+            chosen, speaks = replace(chosen, notes=[]), False
         worked = None
         if self._recording:  # Last, so that git takes only the time that the notes have left.
             worked = self._recording.observe(look, turn_goes_on=speaks and given.event == "stop")

@@ -48,6 +48,7 @@ def read(event: str, dialect: Dialect, payload: Json, deadline: float = math.inf
         edits=edits,
         ran=call.may_write() and not edits,
         sees_prompts=dialect.trigger("prompt", {}) is not None,
+        reminds="now" if dialect.reminds_at_stop else "later",
         quiet=event == "stop" and _must_be_left_to_end(payload),
         deadline=deadline,
     )

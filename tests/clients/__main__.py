@@ -12,8 +12,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+from server.hooks.allowance import SECONDS_VARIABLE
 from tests.clients.programs import INSTALLED, PACKAGES, PROGRAMS
 from tests.support import npm
+
+_OWN_PROCESSES = ("--pid", "--fork", "--kill-child", "--mount-proc")
+"""So that a daemon which a client starts ends with its trial."""
 
 
 def isolated(name):
@@ -24,8 +28,10 @@ def isolated(name):
     unshare = shutil.which("unshare") or sys.exit("This trial needs Linux's `unshare`.")
     with tempfile.TemporaryDirectory() as home:
         trial = [sys.executable, "-m", "tests.clients.trial", name]
-        command = [unshare, "--map-root-user", "--net", *trial]
+        command = [unshare, "--map-root-user", "--net", *_OWN_PROCESSES, *trial]
         variables = {"HOME": home, "PATH": path, "CLIENTS_CACHE": str(INSTALLED.resolve())}
+        if seconds := os.environ.get(SECONDS_VARIABLE):  # For a busy machine.
+            variables[SECONDS_VARIABLE] = seconds
         return subprocess.run(command, env=variables).returncode == 0
 
 

@@ -16,7 +16,7 @@ _WHERE_IS_THE_CURSOR, _AT_THE_TOP = b"\x1b[6n", b"\x1b[1;1R"
 
 
 def run(command, variables, folder, is_answered):
-    """Runs the client until `is_answered()`, and then closes its terminal."""
+    """Runs the client until `is_answered()`, and closes its terminal. Returns what it showed."""
     screen, terminal = pty.openpty()
     termios.tcsetwinsize(terminal, (40, 120))
     client = subprocess.Popen(
@@ -32,7 +32,8 @@ def run(command, variables, folder, is_answered):
         shown = _watch(screen, _SECONDS, lambda: is_answered() or client.poll() is not None)
         if not is_answered():
             sys.exit(f"The client stopped early at its terminal:\n{shown[-3000:]!r}")
-        _watch(screen, _SECONDS_TO_FINISH, lambda: False)
+        shown += _watch(screen, _SECONDS_TO_FINISH, lambda: False)
+        return shown.decode(errors="replace")
     finally:
         if client.poll() is None:
             os.killpg(client.pid, signal.SIGKILL)

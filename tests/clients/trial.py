@@ -8,7 +8,8 @@ from contextlib import closing
 from pathlib import Path
 
 import journal
-from tests.clients import audit, learning, providers, terminal
+from server.clients.dialect import dialect_of
+from tests.clients import audit, daemon, learning, providers, terminal
 from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel, put_on_path
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
@@ -96,8 +97,11 @@ class Trial:
         self.arrives("a prompt's learning", ON_PROMPT, turns, 0)
         self.arrives("a file's learning, once in two reads", ON_FILE, turns, 1)
         self.arrives("an error's learning, once in two failures", ON_ERROR, turns, 3)
-        self.arrives("the reminder of an open ticket", REMINDER, turns, 6)
-        self.check("the turn then ends", len(turns) == 7)
+        if dialect_of(model.name).reminds_at_stop:
+            self.arrives("the reminder of an open ticket", REMINDER, turns, 6)
+            self.check("the turn then ends", len(turns) == 7)
+        else:
+            self.check("an open ticket does not prolong the turn", len(turns) == 6)
         self.check("no hook is reported as an error", "hook-error" not in printed)
         self.check("no hook's timeout is warned of", "hook timeout" not in printed)
 
@@ -115,6 +119,8 @@ class Trial:
         turns, _ = self.converse("Go on", self.program.read(self.invoice), "Done.", resume=True)
         again = turns[-1].count(ON_FILE) > 1 or turns[-1].count(RECENT[-1]) > 1
         self.check("a resumed session is told nothing again", len(turns) == 2 and not again)
+        if not dialect_of(self.program.name).reminds_at_stop:
+            self.arrives("the reminder of an open ticket, with the next prompt", REMINDER, turns, 0)
 
     def compacted_and_delegated(self):
         model = self.program
@@ -164,6 +170,7 @@ def main():
             learning.learn_a_rule(trial)
             providers.keep_apart(trial)
             if trial.program.name == "codex":
+                daemon.keep_sessions_apart(trial, RECENT[-1])
                 trial.read_in_a_workdir("by a call")
                 trial.program = CodexWithItsDefaultModel()
                 trial.read_in_a_workdir("by a script")

@@ -107,7 +107,6 @@ def test_each_client_is_told_of_a_file_and_an_error_in_its_dialect(
             {"hookSpecificOutput": {"hookEventName": "Stop", "additionalContext": "T"}},
         ),
         ("codex", "Stop", {"decision": "block", "reason": "T"}),
-        ("gemini", "AfterAgent", {"decision": "deny", "reason": "T"}),
         ("cursor", "stop", {"followup_message": "T"}),
         (
             "vscode",
@@ -374,4 +373,30 @@ def test_a_subagent_of_copilot_is_one_session_from_its_start(copilot, invoice):
 def test_no_reminder_is_spent_on_a_subagent_of_copilot(copilot, agent, project):
     ticket = agent.open(workspace_path=str(project))
     assert copilot("stop", {"session_id": "sub", "agent_id": "sub", "parent_agent_id": "s"}) is None
-    assert ticket in copilot("stop", {})["reason"]
+    assert copilot("prompt", {"prompt": "Go on"}) is None
+    assert copilot("stop", {}) is None
+    assert ticket in copilot("prompt", {"prompt": "Go on"})["additionalContext"]
+
+
+def test_gemini_is_reminded_once_with_the_next_prompt_and_not_of_a_closed_ticket(answer, agent):
+    def prompt(text):
+        return str(answer("prompt", base("gemini", "BeforeAgent", WORKSPACE) | {"prompt": text}))
+
+    def stop():
+        assert answer("stop", base("gemini", "AfterAgent", WORKSPACE)) is None
+
+    agent.remember(PORT)
+    ticket = agent.open()
+    stop()
+    first = prompt(FAILURE)
+    assert ticket in first
+    assert PORT in first
+    stop()
+    assert ticket not in prompt("Go on")
+    agent.cycle("log_reasoning_reflection", reasoning_ticket_id=ticket, outcome="abandoned")
+    closed_meanwhile = agent.open("Another task")
+    stop()
+    agent.cycle(
+        "log_reasoning_reflection", reasoning_ticket_id=closed_meanwhile, outcome="abandoned"
+    )
+    assert closed_meanwhile not in prompt("Go on")

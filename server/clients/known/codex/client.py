@@ -24,6 +24,7 @@ class Codex(Client):
     name, title = NAME, TITLE
     mcp_name = "codex-mcp-client"
     shell_variables = ("CODEX_THREAD_ID", "CODEX_SANDBOX")
+    daemon_flag = "--managed-daemon"
     project_config = ".codex/config.toml"
     servers_key = "mcp_servers"
     project_hooks = ".codex/hooks.json"

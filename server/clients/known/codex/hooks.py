@@ -24,6 +24,7 @@ class CodexHooks(Dialect):
         Trigger("stop", "Stop"),
         Trigger("session-end", "SessionEnd"),
     )
+    without_its_daemon = "codex --no-daemon"
 
     def handler(self, event: str, command: Json) -> Json:
         handler = super().handler(event, command)

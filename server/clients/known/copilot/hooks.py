@@ -19,6 +19,7 @@ class CopilotHooks(Dialect):
         Trigger("session-end", "SessionEnd"),
     )
     warns = False
+    reminds_at_stop = False  # It would look typed by the user.
     groups_entries = False
     shares_entries_with = "vscode"
 

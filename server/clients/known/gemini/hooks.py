@@ -27,6 +27,7 @@ class GeminiHooks(Dialect):
         Trigger("stop", "AfterAgent"),
         Trigger("session-end", "SessionEnd"),
     )
+    reminds_at_stop = False  # Its terminal would say "This request failed".
 
     def handler(self, event: str, command: Json) -> Json:
         """Its timeout is in milliseconds."""
@@ -53,9 +54,6 @@ class GeminiHooks(Dialect):
             return ()
         display = mapping(payload.get("tool_response")).get("returnDisplay")
         return in_display(edits.absolute(folder, name), mapping(display))
-
-    def reminder(self, trigger: Trigger, text: str) -> Json:
-        return {"decision": "deny", "reason": text}
 
 
 def in_display(path: str, display: Json) -> tuple[Edit, ...]:
