@@ -18,9 +18,8 @@ def in_place_of(call: Call, older: Item, text: str, *, for_both: bool = False) -
     state = call.state
     is_for_the_heir = call.actor.is_inherited(older) and not for_both
     # A person's correction also hides a pin that `older` corrected, so it takes that pin's place.
-    is_pinned = learnings.marks_of(state, older).pinned or succession.pins_corrected_by(
-        state, older.id
-    )
+    hides_a_pin = call.role == "person" and succession.pins_corrected_by(state, older.id)
+    is_pinned = learnings.marks_of(state, older).pinned or hides_a_pin
     is_rule = call.visible.is_own_rule(older) or stored_rules.is_proposed_as_a_rule(state, older)
     is_rule = is_rule and call.role == "person"
     return New(

@@ -31,11 +31,11 @@ def _through(readers):
 def compare_with_the_model(world, desk):
     """One search gives all that shows at this seat, and says which are pins and rules."""
     model, seat = world.model, desk.seat
-    rows = desk.tool(AGENT, "search_learnings", query=COMMON_WORD, limit=100).value
+    answer = desk.tool(AGENT, "search_learnings", query=COMMON_WORD, limit=100)
     unsettled = {each.marker for each in model.learnings if model.is_unsettled(seat, each)}
-    found = {markers_in(row["learning"]).pop() for row in rows} - unsettled
+    found = {markers_in(row["learning"]).pop() for row in answer.value} - unsettled
     expected = {learning.marker for learning in model.showing(seat)} - unsettled
-    for marker in sorted(found ^ expected):
+    for marker in sorted(found - expected if _is_cut_short(answer) else found ^ expected):
         learning = next(each for each in reversed(model.learnings) if each.marker == marker)
         verb = "is still shown" if marker in found else "is not shown"
         world.fail(f"{seat} {verb} {learning} ({model.standing(seat, learning)})")
@@ -45,6 +45,11 @@ def compare_with_the_model(world, desk):
     expected = {learning.marker for learning in model.pins_and_rules(seat)} - unsettled
     if standing != expected:
         world.fail(f"{seat} has the pins and rules {sorted(standing)}, not {sorted(expected)}")
+
+
+def _is_cut_short(answer):
+    """Late in a long history, all of the rows no longer fit a reply."""
+    return "the rest left out" in answer.text and len(answer.value) > 15
 
 
 def _any_learning(world, desk):
@@ -85,7 +90,8 @@ def opening_a_ticket(world, desk):
 def searching_every_project(world, desk):
     given = {"query": COMMON_WORD, "scope": "all", "limit": 100}
     found = desk.tool(ROAMING_AGENT, "search_learnings", connection=desk.new_connection(), **given)
-    return found.text, _written_in_the_project(world, desk, world.model.showing(desk.seat))
+    showing = [] if _is_cut_short(found) else world.model.showing(desk.seat)
+    return found.text, _written_in_the_project(world, desk, showing)
 
 
 @_through(TOOLS)

@@ -239,3 +239,11 @@ def test_a_proposal_that_was_kept_and_shared_is_listed_for_a_teammate_without_it
     for reader in (readers.listing, readers.listing_events):
         assert markers_in(reader(shared.world, shared.bob)[0]) == {rule.marker}
     assert quote.marker in readers.listing_events(shared.world, shared.ann)[0]
+
+
+def test_an_agents_shell_corrects_the_note_that_raced_with_a_pin(syncing):
+    pin = syncing.take(writing.an_agent_remembers, syncing.ann)
+    syncing.take(writing.everyone_syncs)
+    note = syncing.take(racing.a_pin_races_with_a_correction, syncing.ann, pin)
+    newer = syncing.take(agents.an_agent_corrects_in_its_shell, syncing.ann, note)
+    assert syncing.shown(syncing.ann) == {pin.id, newer.id}
