@@ -137,7 +137,8 @@ class Model:
         for newer in older.corrected_by:
             is_for_all = older not in newer.sets_aside
             counts = is_for_all or (directly and self.sees(seat, newer))
-            if newer.id and seat.log in newer.logs and counts:
+            is_here = seat.log in newer.logs and (seat.log, older) not in newer.spares
+            if newer.id and is_here and counts:
                 found += [newer, *self.corrections(seat, newer, directly=False)]
         return found
 

@@ -7,11 +7,12 @@ def converge(model, logs, published=()):
     """`published` has the markers that the feeds hold, once that is known."""
     # What one machine takes in can bring back a learning there, which then leaves in its turn.
     for _ in logs:
+        rules = _unpinned_rules(model)
         for learning in model.learnings:
-            _publish(model, learning, logs, published)
+            _publish(model, learning, logs, published, rules)
         for learning in model.learnings:
             if learning.has_left:
-                _merge_marks(model, learning, logs)
+                _merge_marks(model, learning, logs, rules)
     for text in model.texts:
         if may_be_in_a_feed(model, text):
             text.logs |= logs
@@ -28,7 +29,17 @@ def may_be_in_a_feed(model, text):
     return any(learning.has_left for learning in carriers)
 
 
-def _publish(model, learning, logs, published):
+def _unpinned_rules(model):
+    """Pairs of a log and a rule of its owner's, which no teammate's change can hide there."""
+    return {
+        (log, learning)
+        for learning in model.learnings
+        for log in learning.rule_of
+        if not model.is_pinned(Seat(log, SHOP, log), learning)
+    }
+
+
+def _publish(model, learning, logs, published, rules):
     home = learning.writer._replace(project=SHOP)
     if learning.project != SHOP or learning.has_left or home.log in learning.private_to:
         return
@@ -39,6 +50,7 @@ def _publish(model, learning, logs, published):
     if came_back or model.shows(home, learning):
         learning.has_left = True
         learning.arrived = dict.fromkeys(logs - learning.logs, len(model.texts))
+        learning.spares = {(log, rule) for log, rule in rules if log not in learning.logs}
         learning.logs |= logs
         # A feed names all that it corrects, since what lies between may never leave.
         for older in [older for older in corrected if older not in learning.corrects]:
@@ -54,18 +66,17 @@ def _publish(model, learning, logs, published):
                 older.marks.append(Mark("forgotten", {home.log}, forgotten[0].by_an_agent))
 
 
-def _merge_marks(model, learning, logs):
-    for mark in learning.marks:
-        if not mark.only_in:
-            mark.logs |= logs
-            if mark.with_its_ticket and learning.writer.log not in mark.lifted_in:
-                mark.lifted_in.clear()  # A teammate cannot restore the ticket.
-            elif mark.lifted_in:
-                mark.lifted_in |= logs
-    anyone = Seat("", SHOP, min(logs))
-    if model.is_pinned(anyone, learning):
-        learning.guarded = True
-        for mark in model.marks(anyone, learning, "forgotten", "reverted"):
-            if mark.by_an_agent:
-                mark.lifted_in |= logs
-                learning.spared |= mark.with_its_ticket
+def _merge_marks(model, learning, logs, rules):
+    marks = [mark for mark in learning.marks if not mark.only_in]
+    for mark in marks:
+        if mark.with_its_ticket and learning.writer.log not in mark.lifted_in:
+            mark.lifted_in.clear()  # A teammate cannot restore the ticket.
+        elif mark.lifted_in:
+            mark.lifted_in |= logs
+    is_pinned = any(mark.kind == "pinned" and not mark.lifted_in for mark in marks)
+    learning.guarded |= is_pinned
+    for mark in marks:
+        mark.logs |= {log for log in logs if is_pinned or (log, learning) not in rules}
+        if is_pinned and mark.by_an_agent and not mark.lifted_in:
+            mark.lifted_in |= logs
+            learning.spared |= mark.with_its_ticket

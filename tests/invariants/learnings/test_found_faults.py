@@ -188,10 +188,12 @@ def test_forgetting_a_private_correction_takes_nothing_from_a_teammate(syncing):
     assert syncing.shown(syncing.bob) == {note.id}
 
 
-def test_a_teammates_correction_of_a_rule_does_not_arrive_as_private(syncing):
+def test_a_teammates_correction_of_a_pinned_rule_does_not_arrive_as_private(syncing):
     note = syncing.take(writing.an_agent_remembers, syncing.bob)
     syncing.take(writing.everyone_syncs)
     syncing.take(people.a_person_makes_a_rule, syncing.ann, note)
+    syncing.take(people.a_person_pins, syncing.ann, note)
+    syncing.take(writing.everyone_syncs)
     correction = syncing.take(people.a_person_corrects, syncing.bob, note)
     syncing.take(writing.everyone_syncs)
     assert syncing.shown(syncing.desk(TOKEN, SHOP)) == {correction.id}

@@ -80,6 +80,8 @@ class Learning(Text):
     corrected_by: list = field(default_factory=list)
     sets_aside: list = field(default_factory=list)
     """Those of `corrects` that it hides only from readers who see it."""
+    spares: set = field(default_factory=set)
+    """Pairs of a log and one of `corrects` that was its owner's rule when this arrived there."""
     would_replace: list = field(default_factory=list)
     """Of a proposal: what it corrects once its owner has kept it."""
     agents_wording: "Learning | None" = None

@@ -235,12 +235,17 @@ def everyone_syncs(world):
     """Twice each, so that what one machine undoes has reached the other."""
     desks = world.syncing_desks()
     rules = {desk: world.model.pins_and_rules(desk.seat) for desk in desks}
+    pins = {
+        desk: [rule for rule in rules[desk] if world.model.is_pinned(desk.seat, rule)]
+        for desk in desks
+    }
     syncing.converge(world.model, {desk.seat.log for desk in desks})
     told = dict.fromkeys(desks, "")
     for desk in 2 * world.random.sample(desks, len(desks)):
         told[desk] += desk.command(BY_ID, "sync").out
     for desk in desks:
         for lost in set(rules[desk]) - set(world.model.pins_and_rules(desk.seat)):
+            assert lost in pins[desk] or world.model.is_pinned(desk.seat, lost), "It took a rule"
             if lost.id[:8] not in told[desk]:
                 world.fail(f"{desk.seat} was not told that sync took {lost}", told[desk])
     feeds = world.published()
