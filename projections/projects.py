@@ -8,6 +8,7 @@ import msgspec
 from journal.facts import projects as facts
 from journal.facts.learnings import GLOBAL
 from journal.facts.projects import KnownBy, ProjectSeen
+from journal.line import short_id
 from projections import items
 from projections.items import Origin
 from projections.state import State, marks, text_in
@@ -58,34 +59,44 @@ def linked(state: State, project: str) -> tuple[str, ...]:
 
 
 def formers(state: State, project: str) -> list[str]:
-    """Those that it inherited directly."""
+    """The projects that this one inherited directly."""
     return state.column("SELECT former FROM splits WHERE project = ?", project)
 
 
 def heirs(state: State, project: str) -> list[str]:
-    """Those that inherited it directly."""
+    """The projects that inherited this one directly."""
     return state.column("SELECT project FROM splits WHERE former = ?", project)
 
 
 def parted_at(state: State, scopes: Sequence[str]) -> dict[str, tuple[int, int]]:
-    """The split of each project that is seen only by inheritance. The latest counts."""
+    """For each of these projects that is seen only by inheritance, where it parted from its heir.
+
+    A split is the numbers of the last item and event before it. Along a chain of links the
+    earliest counts, and of several chains to one project the latest.
+    """
     sql = f"""SELECT l.project, sees, n, seq FROM project_links AS l
               LEFT JOIN splits ON splits.project = l.project AND former = sees
               WHERE live AND l.project IN ({marks(scopes)})"""
     links = state.run(sql, *scopes).fetchall()
-    until: dict[str, tuple[int, int]] = {}
-    for start in scopes if links else ():
-        waiting = [] if start in until else [(start, NEVER)]
+    if not links:
+        return {}
+    splits: dict[str, tuple[int, int]] = {}
+    for start in scopes:
+        if start in splits:
+            continue
+        waiting = [(start, NEVER)]
         while waiting:
             project, split = waiting.pop()
-            if split > until.get(project, (-1, -1)):
-                until[project] = split
-                waiting += [
-                    (sees, min(split, NEVER if n is None else (n, seq)))
-                    for of, sees, n, seq in links
-                    if of == project
-                ]
-    return {each: split for each, split in until.items() if split != NEVER and each in scopes}
+            if project in splits and split <= splits[project]:
+                continue
+            splits[project] = split
+            for seer, seen, n, seq in links:
+                if seer == project:
+                    split_of_link = NEVER if n is None else (n, seq)
+                    waiting.append((seen, min(split, split_of_link)))
+    return {
+        project: split for project, split in splits.items() if split != NEVER and project in scopes
+    }
 
 
 def in_other_clones(state: State, own: Sequence[str]) -> set[str]:
@@ -96,25 +107,26 @@ def in_other_clones(state: State, own: Sequence[str]) -> set[str]:
 
 
 def sightings(state: State) -> list[tuple[int, ProjectSeen]]:
-    """All of them with their seqs, oldest first."""
+    """Each time that a folder was seen to be a project, with its seq, oldest first."""
     sql = "SELECT seq, project, known_by, path, clone, turn FROM sightings ORDER BY seq"
     return [(seq, ProjectSeen(*row)) for seq, *row in state.run(sql)]
 
 
 def known_by(state: State, project: str) -> KnownBy:
+    """What the project was last known by. For one that was never seen, its name shows that."""
     sql = "SELECT known_by FROM sightings WHERE project = ? ORDER BY seq DESC LIMIT 1"
     return state.value(sql, project) or _by_its_look(name_of(state, project))
 
 
 def neighbours(state: State, project: str) -> list[str]:
-    """Those that it sees directly, or that see it."""
+    """The projects that this one sees directly, or that see it."""
     sql = """SELECT sees FROM project_links WHERE project = ? AND live
              UNION SELECT project FROM project_links WHERE sees = ? AND live"""
     return state.column(sql, project, project)
 
 
 def sees_directly(state: State, project: str, other: str) -> bool | None:
-    """None if the two were never joined."""
+    """Whether a link lets the project see the other. False if unlinked, None if never joined."""
     live = state.value(
         "SELECT live FROM project_links WHERE project = ? AND sees = ?", project, other
     )
@@ -122,24 +134,27 @@ def sees_directly(state: State, project: str, other: str) -> bool | None:
 
 
 def name_in(body: dict[str, Any]) -> str:
+    """The project's name in an event's body."""
     return text_in(body, "project_name") or text_in(body, "project")
 
 
 def name_of(state: State, project: str) -> str:
-    """As it was last written: a given name, a remote or a path."""
+    """The project's name as it was last written: a given name, a remote or a path."""
     if project == GLOBAL:
         return GLOBAL
     seq = state.value("SELECT seq FROM project_names WHERE project = ?", project) or state.value(
         f"SELECT seq FROM {_HELD} AND scope = ? ORDER BY kind DESC, n DESC LIMIT 1", project
     )
-    return (name_in(state.event(seq).body) if seq else "") or project[:8]
+    return (name_in(state.event(seq).body) if seq else "") or short_id(project)
 
 
 def last_at(state: State, paths: Sequence[str]) -> ProjectSeen | None:
+    """The latest sighting at any of these paths, which are digests."""
     return _last(state, "path", paths)
 
 
 def last_of(state: State, clones: Sequence[str]) -> ProjectSeen | None:
+    """The latest sighting of any of these clones, which are digests."""
     return _last(state, "clone", clones)
 
 
@@ -157,6 +172,7 @@ def holds_anything(state: State, project: str) -> bool:
 
 
 def is_known(state: State, project: str) -> bool:
+    """Whether the log has a name, a ticket or a learning for the project."""
     named = state.one("SELECT 1 FROM project_names WHERE project = ?", project)
     return bool(named) or holds_anything(state, project)
 
@@ -173,49 +189,56 @@ def is_claimed(state: State, project: str) -> bool:
 
 
 def any_commit(state: State) -> bool:
+    """Whether any project has been known by its first commit."""
     return bool(state.one("SELECT 1 FROM sightings WHERE known_by = 'commit' LIMIT 1"))
 
 
 def any_unclaimed_commit(state: State) -> bool:
+    """Whether a project that is known by its first commit holds something, and has no heir."""
     sql = """SELECT DISTINCT project FROM sightings
              WHERE known_by = 'commit' AND project NOT IN (SELECT sees FROM project_links)"""
-    return any(holds_anything(state, each) for each in state.column(sql))
+    return any(holds_anything(state, project) for project in state.column(sql))
 
 
 def never_seen(state: State) -> list[str]:
     """Projects with tickets or learnings, but no folder or heir: mostly an earlier release's."""
     sql = """SELECT project FROM sightings UNION SELECT sees FROM project_links"""
     settled = set(state.column(sql))
-    return [each for each in _counts(state) if each not in settled]
+    return [project for project in _counts(state) if project not in settled]
 
 
 def listed(state: State) -> list[Project]:
     """Every project, by name. This scans, so it is for commands and not for tools."""
     counts = _counts(state)
     named = state.column("SELECT project FROM project_names UNION SELECT sees FROM project_links")
-    found = []
+    projects = []
     for id_ in {*counts, *named}:
         name, by = name_of(state, id_), known_by(state, id_)
-        found.append(Project(id_, name, by, *counts.get(id_, (0, 0)), list(linked(state, id_)[1:])))
-    return sorted(found, key=lambda each: (each.name, each.id))
+        projects.append(
+            Project(id_, name, by, *counts.get(id_, (0, 0)), list(linked(state, id_)[1:]))
+        )
+    return sorted(projects, key=lambda project: (project.name, project.id))
 
 
 def _counts(state: State) -> dict[str, tuple[int, int]]:
+    """How many learnings and tickets each project has."""
     sql = f"""SELECT scope, sum(kind = 'learning'), sum(kind = 'ticket') FROM {_HELD}
               AND length(scope) = {_DIGEST_CHARACTERS} GROUP BY scope"""
     return {scope: (learnings, tickets) for scope, learnings, tickets in state.run(sql)}
 
 
 def is_path(name: str) -> bool:
-    """On any system. Other names are remotes, or were given."""
+    """Whether a project's name is a path, on any system. Others are remotes, or were given."""
     return name.startswith(("/", "~", "\\")) or name[1:2] == ":"
 
 
 def _by_its_look(name: str) -> KnownBy:
-    return "path" if is_path(name) else "remote" if "/" in name else "name"
+    if is_path(name):
+        return "path"
+    return "remote" if "/" in name else "name"
 
 
-def _name(state: State, project: str, origin: Origin) -> None:
+def _record_name(state: State, project: str, origin: Origin) -> None:
     state.run("INSERT OR REPLACE INTO project_names VALUES (?, ?)", project, origin.seq)
 
 
@@ -224,7 +247,7 @@ def _seen(state: State, fact: ProjectSeen, origin: Origin) -> None:
         "INSERT OR REPLACE INTO sightings VALUES (?, ?, ?, ?, ?, ?)",
         fact.project, fact.by, fact.path, fact.clone, fact.turn, origin.seq,
     )  # fmt: skip
-    _name(state, fact.project, origin)
+    _record_name(state, fact.project, origin)
 
 
 def _inherited(state: State, fact: facts.ProjectInherited, origin: Origin) -> None:
@@ -234,7 +257,7 @@ def _inherited(state: State, fact: facts.ProjectInherited, origin: Origin) -> No
         state.run("INSERT OR IGNORE INTO project_links VALUES (?, ?, 1)", *pair)
         sql = "INSERT OR REPLACE INTO splits VALUES (?, ?, ?, ?)"
         state.run(sql, *pair, items.count(state), origin.seq)
-    _name(state, fact.project, origin)
+    _record_name(state, fact.project, origin)
 
 
 def _relinked(

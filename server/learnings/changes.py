@@ -19,6 +19,7 @@ from journal.facts.learnings import (
 )
 from journal.facts.rules import RuleAccepted
 from journal.facts.sync import LearningHeld
+from journal.line import short_id
 from projections import items, projects
 from projections.items import Item
 from projections.learnings import learnings, privacy, rows
@@ -86,14 +87,14 @@ def live(visible: Visible, id_: str) -> Item:
 
 
 def _hidden(visible: Visible, learning: Item) -> Refusal:
-    status, short = visible.status(learning), learning.id[:8]
+    status, short = visible.status(learning), short_id(learning.id)
     marks = learnings.marks_of(visible.state, learning)
     if marks.forgotten or marks.reverted or (learning.live and status != "superseded"):
         fix = f"`journal learnings restore {short}` brings it back."
     elif status == "reverted":
-        fix = f"`journal restore {(learning.ticket or '')[:8]}` brings back its ticket."
+        fix = f"`journal restore {short_id(learning.ticket or '')}` brings back its ticket."
     elif newer := visible.correction(learning):
-        fix = f"Its correction is {newer.id[:8]}: name that one."
+        fix = f"Its correction is {short_id(newer.id)}: name that one."
     else:
         fix = "Its correction is forgotten. Restore that one, or add the text anew."
     return Refusal("learning_hidden", f"Learning {short} is {status}. {fix}")
@@ -151,7 +152,7 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
     older = live(call.visible, args.id)
     same = learnings.plain(args.learning) == learnings.plain(learnings.text(call.state, older))
     if same and not args.files:
-        raise Invalid(f"That is what learning {older.id[:8]} says already. Nothing changed.")
+        raise Invalid(f"That is what learning {short_id(older.id)} says already. Nothing changed.")
     new = correcting.in_place_of(call, older, args.learning, for_both=args.both)
     facts = writing.facts(call.actor, new)
     body = correcting.kept_of(call, older) | call.observed.body
@@ -302,7 +303,7 @@ def changed(call: Call, args: object, decision: Decision[str]) -> View:
     if decision.all(LearningRestored) and not learning.live:
         notes.append(str(_hidden(visible, learning)))
     if replaced := _newly_replaced(call, id_, decision):
-        notes.append(f"It takes the place of {', '.join(older[:8] for older in replaced)}.")
+        notes.append(f"It takes the place of {', '.join(short_id(older) for older in replaced)}.")
     reply = _row(call, id_) | {"changed": bool(decision.facts or decision.rows)}
     return View(reply, notes=[*filter(None, notes)])
 

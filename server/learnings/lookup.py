@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from journal.line import short_id
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings, rules
@@ -77,7 +78,8 @@ def why_it_stays(call: Call, older: Item, project: str) -> str | None:
         return None
     if actor.visible.is_own_rule(older) and not learnings.marks_of(call.state, older).pinned:
         return (
-            f"Learning {older.id[:8]} is the user's rule, so it stays. If they have changed it, "
-            "call remember with rule: true, their words as `quote`, and it in `supersedes`."
+            f"Learning {short_id(older.id)} is the user's rule, so it stays. If they have "
+            "changed it, call remember with rule: true, their words as `quote`, and it in "
+            "`supersedes`."
         )
     return str(refusal)

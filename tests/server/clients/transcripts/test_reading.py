@@ -289,7 +289,9 @@ def test_what_cannot_be_read_holds_no_quote(tmp_path):
     assert not was_typed(tmp_path, "a")
 
 
-def test_looking_for_a_quote_imports_nothing_slow():
+def test_looking_for_a_quote_imports_nothing_slow(monkeypatch):
+    monkeypatch.delenv("COVERAGE_PROCESS_CONFIG", raising=False)  # Coverage loads hashlib itself.
+
     code = "import sys, server.clients.transcripts.reading; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"journal", "projections", "typer", "hashlib"} & set(loaded)
