@@ -18,7 +18,7 @@ def _trust_hooks(trial):
         ("hooks/list", {"cwds": [str(trial.project)]}),
     ]
     command = [*trial.program.start, "app-server"]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
     with subprocess.Popen(command, text=True, **pipes) as codex:
         for id_, (method, params) in enumerate(requests):
             request = {"id": id_, "method": method, "params": params}
