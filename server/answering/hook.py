@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 _SHOWN_TO_THE_USER = ("session-start", "prompt", "tool", "stop")
 """The events at which a client shows a warning, if it ever does."""
-_INTERRUPTED = "The process that ran it was killed, and it showed nothing."
+_INTERRUPTED = "The process that ran the hook was killed."
 
 
 class _Options(NamedTuple):
@@ -57,7 +57,7 @@ class Hook:
     ) -> None:
         """`began` is when the client started it. In a helper's fork, `link` leads back there.
 
-        An `interrupted` hook was lost by the helper part of the way, and only reports that.
+        An `interrupted` hook was lost by the helper part of the way, and writes nothing more.
         """
         self._began = began or time.time()
         self._began_monotonic = time.monotonic() - max(0, time.time() - self._began)
@@ -153,6 +153,7 @@ class Hook:
 
         store = self._store = find_store(location)
         if self._interrupted:
+            self._brief_without_a_record(store, moment.given)
             raise JournalError(_INTERRUPTED)
         own = parts[0]
         if not (parts := checkouts.switched_on(parts, SessionFiles(store.folder))):
@@ -184,12 +185,18 @@ class Hook:
             try:
                 said = command.notes(store, part, self._before_writing)
             except JournalError:
-                if part.event in wording.BRIEFINGS and not part.elsewhere:
-                    with suppress(Exception):  # The first failure is the one to report.
-                        self._add_text(command.unrecorded_briefing(store, part))
+                self._brief_without_a_record(store, part)
                 raise
             self._add_text(said.to_agent)
             self._for_the_user.append(said.to_user)
+
+    def _brief_without_a_record(self, store: "Store", given: "HookInput") -> None:
+        """For a briefing that has failed, add the pins and rules that can still be read."""
+        from server.hooks import command, wording
+
+        if given.event in wording.BRIEFINGS and not given.elsewhere:
+            with suppress(Exception):  # The first failure is the one to report.
+                self._add_text(command.unrecorded_briefing(store, given))
 
     def _before_writing(self) -> None:
         if self._link:

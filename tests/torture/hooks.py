@@ -96,12 +96,12 @@ def helpers(folder, random, full):
     warned = _check(store, sessions.briefings)
     return (
         f"{servers} servers and helpers and {forks} forks killed; {len(sessions.statuses)} hooks, "
-        f"{sessions.statuses.count(0)} in a helper; {warned} sessions warned of a lost briefing"
+        f"{sessions.statuses.count(0)} in a helper; {warned} briefings came with a warning"
     )
 
 
 def _check(store, briefings):
-    """Returns how many sessions were warned that they have no briefing."""
+    """Returns how many sessions were warned that their briefing failed."""
     require(journal.verify(store).ok, "the log does not verify")
     events = [event for event in journal.read(store) if event.head.tool.startswith("hook")]
     changes = (file for event in events for file in event.body.get("git", {}).get("changed", ()))
@@ -109,6 +109,5 @@ def _check(store, briefings):
     require(edits == Counter(briefings.keys()), f"edits were lost or doubled: {edits}")
     starts = Counter(event.head.actor for event in events if "start" in event.head.tool)
     require(set(starts.values()) == {1}, "a briefing was recorded twice")
-    without = [said for said in briefings.values() if _PIN not in said]
-    require(all("without your pins" in said for said in without), "a briefing was lost in silence")
-    return len(without)
+    require(all(_PIN in said for said in briefings.values()), "a session went without its pin")
+    return sum("systemMessage" in said for said in briefings.values())

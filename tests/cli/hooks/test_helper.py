@@ -235,10 +235,12 @@ def helper_that_dies_while_writing():
         thread.join()
 
 
-def test_a_hook_that_may_have_written_does_not_run_again_and_says_so(start, store):
+def test_a_hook_that_may_have_written_does_not_run_again_and_says_so(start, store, cli, repo):
+    cli("learnings", "--workspace", repo.path, "add", "Never edit a migration", "--pin")
     with helper_that_dies_while_writing():
         said = finish(start("session-start", {"session_id": "a"}), status=RAN_BY_ITSELF)
-    assert "starts without your pins and rules" in said
+    assert "Never edit a migration" in said
+    assert "was killed" in said
     assert hooks_in(store) == []
 
 
