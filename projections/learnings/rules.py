@@ -68,6 +68,11 @@ def is_rule(state: State, learning: Item) -> bool:
     return bool(accepted_at(state, learning))
 
 
+def every_rule(state: State) -> set[int]:
+    """The `n` of each learning that is anyone's rule."""
+    return set(state.column("SELECT n FROM rules WHERE accepted"))
+
+
 def is_rule_of(state: State, learning: Item, users: Collection[str]) -> bool:
     sql = f"SELECT 1 FROM rules WHERE n = :n AND accepted AND {_OF_USERS}"
     return state.one(sql, n=learning.n, users=_digests(users)) is not None

@@ -1,6 +1,5 @@
 """What the pipeline works out between its reads and writes. None of this changes anything."""
 
-import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
@@ -21,8 +20,6 @@ from server.pipeline.ticketing import UnderTicket
 from server.policy import changing
 from server.refusal import Refusal
 
-_log = logging.getLogger("journal")
-
 
 class Fault(Refusal):
     """A bug of ours, as the caller is told of it."""
@@ -30,7 +27,9 @@ class Fault(Refusal):
     outcome: CallOutcome = "error"
 
     def __init__(self, error: Exception) -> None:
-        _log.error("A call failed", exc_info=error)
+        import logging  # A hook does not wait for it.
+
+        logging.getLogger("journal").error("A call failed", exc_info=error)
         super().__init__(
             "internal_error",
             f"The server failed ({type(error).__name__}) and changed nothing. Retry; if it fails "

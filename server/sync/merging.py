@@ -101,6 +101,7 @@ class _Merge:
         """The learnings that this merge makes."""
         self.replaced: dict[str, tuple[str, ...]] = {}
         """And what each of those replaces, if it is the owner's."""
+        self.rules = rules.every_rule(state)
         self.own_marks = OwnMarks(state, Identity().names(state)).by_id if intake.is_mine else {}
 
     def run(self) -> MergePlan:
@@ -153,8 +154,7 @@ class _Merge:
 
     def _is_a_rule(self, learning: Item) -> bool:
         """One that is the owner's alone, so that no teammate can take it from them."""
-        is_pinned = learnings.marks_of(self.state, learning).pinned
-        return not is_pinned and rules.is_rule(self.state, learning)
+        return learning.n in self.rules and not learnings.marks_of(self.state, learning).pinned
 
     def _without_teammates_withdrawals(self, said: Said) -> Said:
         own = {"", *self.intake.own_writers}
