@@ -15,6 +15,7 @@ from journal.facts.cycle import LearningRecorded, TicketRestored, TicketReverted
 from journal.facts.evidence import LearningConfirmed
 from journal.facts.learnings import GLOBAL
 from journal.facts.rules import RuleAccepted, RuleEnded
+from journal.line import short_id
 from projections import items, projects
 from projections.items import Item
 from projections.learnings import learnings, privacy, rows, rules, set_aside, succession
@@ -201,7 +202,7 @@ class Actor:
             "owner_only",
             f"{subject} {_WHAT_IT_IS[target]}, so it stays as it is. Tell the user what is wrong: "
             f"they can change it in a terminal of their own, as with `journal learnings correct "
-            f"{learning.id[:8]}`.",
+            f"{short_id(learning.id)}`.",
         )
 
 

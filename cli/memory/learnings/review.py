@@ -65,12 +65,12 @@ def review(
     if as_json:
         terminal.say_json([row.json() | {"doubts": against} for row, against in rows])
     elif rows:
-        _Review(store, workspace).go_through(rows)
+        _SettlingDoubts(store, workspace).go_through(rows)
     else:
         terminal.say("Nothing to review.")
 
 
-class _Review:
+class _SettlingDoubts:
     def __init__(self, store: str | None, workspace: str | None) -> None:
         self._store, self._workspace = store, workspace
         self._settled: set[str | None] = set()
