@@ -22,6 +22,7 @@ from journal import known_logs
 from journal.store import find_store
 from server.clients.asking.model import Answer
 from server.clients.asking.routes import Route
+from server.clients.transcripts.reading import ONLY_CLIENT_VARIABLE
 from server.hooks.input import digest
 from server.learn import background, models, shortening
 from server.learn.conversations import Choices
@@ -69,9 +70,7 @@ def measure(
             run.read_all(plan)
             sent.update(exchange.id for batch in plan.batches for exchange in batch.exchanges)
 
-    homes = dict.fromkeys(
-        ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"), f"{folder}/client"
-    )
+    homes = {ONLY_CLIENT_VARIABLE: "claude-code", "CLAUDE_CONFIG_DIR": f"{folder}/client"}
     with ExitStack() as stack:
         server = stack.enter_context(wire.journal(store.folder))
         stack.enter_context(patch.dict("os.environ", homes))

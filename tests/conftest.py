@@ -58,7 +58,7 @@ def home(replay_gives_the_live_state, tmp_path, monkeypatch):
     """No test can reach a real store, cache key or client config."""
     folder = tmp_path / "home"
     folder.mkdir()
-    clients = ("CLAUDE", "CODEX_", "GEMINI_", "CLINE_", "CURSOR_", "COPILOT_")
+    clients = ("CLAUDE", "CODEX_", "GEMINI_", "CLINE_", "CURSOR_", "COPILOT_", "OPENCODE")
     providers = ("ANTHROPIC_", "GOOGLE_", "OPENAI_")
     for name in list(os.environ):
         if name.startswith(("XDG_", "REASONING_", "GIT_", *clients, *providers)):

@@ -24,6 +24,7 @@ NAMES = (
     "codex",
     "gemini",
     "copilot",
+    "opencode",
     "windsurf",
     "cline",
 )

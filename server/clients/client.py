@@ -78,8 +78,9 @@ class Client:
         places = self.config_places()
         return [place for place in places if os.path.isdir(place.parent)] or places[:1]
 
-    def hooks_file(self, project: Path | None) -> Path:
-        return self.user_hooks() if project is None else project / self.project_hooks
+    def hook_files(self, project: Path | None) -> list[Path]:
+        """Those that can hold the project's hooks, or with no project the user's. Usual first."""
+        return [self.user_hooks() if project is None else project / self.project_hooks]
 
     def is_installed(self) -> bool:
         """Whether its config folder is on this machine."""

@@ -43,6 +43,8 @@ class Dialect:
     compaction_mark = b""
     """What its transcript has where the context was compacted."""
 
+    plugin = ""
+    """For a client that takes no list of hooks, the file of a plugin that starts ours."""
     groups_entries = True
     """Its settings group an event's handlers by matcher. If not, hooks have a file of their own."""
     file_fields: tuple[tuple[str, object], ...] = ()
@@ -84,6 +86,10 @@ class Dialect:
         """The folders that the user opened. Several clients set this variable for their hooks."""
         folder = os.environ.get("CLAUDE_PROJECT_DIR")
         return [folder] if folder else []
+
+    def transcript(self, payload: Json) -> str:
+        """The file that holds the session, if any is known."""
+        return first_string(payload, "transcript_path")
 
     def workdir(self, payload: Json) -> str:
         """Where a tool's command ran, if the payload leaves that out and we can find it."""

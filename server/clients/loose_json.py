@@ -26,3 +26,9 @@ def first_string(fields: Json, *keys: str) -> str:
 def well_formed(text: str) -> str:
     """The text with `?` for each half of a character, which could be neither printed nor stored."""
     return text.encode(errors="replace").decode()
+
+
+def merged(below: Json, above: Json) -> Json:
+    """Settings from two files. Those above win, and objects that both have are merged in turn."""
+    objects = [key for key, value in above.items() if isinstance(value, dict)]
+    return below | above | {key: merged(mapping(below.get(key)), above[key]) for key in objects}

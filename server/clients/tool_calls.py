@@ -15,7 +15,7 @@ from itertools import dropwhile, groupby, islice
 from typing import Any
 
 from server.clients.dialect import OUR_TOOLS
-from server.clients.loose_json import Json, mapping
+from server.clients.loose_json import Json, first_string, mapping
 
 _FILES = 20
 _COMMAND_CHARACTERS = 4000
@@ -88,10 +88,14 @@ class ToolCall:
     def files(self, folder: str) -> list[str]:
         """The absolute paths that it read or edited, from a working folder."""
         if "patch" in self._name.lower():
-            named = _PATCHED.findall(self._command or _text(self._arguments.get("input")))
+            named = _PATCHED.findall(
+                self._command or first_string(self._arguments, "input", "patchText")
+            )
         elif self._command:
             named = list(_read_by(self._command, self._working_folder(folder)))
-        elif self._name.lower().startswith(("mcp", "journal-")) or _SEARCHES.search(self._name):
+        elif self._name.lower().startswith(("mcp", "journal-", "journal_")) or _SEARCHES.search(
+            self._name
+        ):
             named = []
         else:
             named = list(_paths(self._arguments))

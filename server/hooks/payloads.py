@@ -22,7 +22,7 @@ _LISTED_ID = rb'\\n- \(([0-9a-f]{8})\b|\\"learning_id\\":\\"([0-9a-f]{8})'
 def read(event: str, dialect: Dialect, payload: Json, deadline: float = math.inf) -> HookInput:
     roots = [local(root) for root in dialect.roots(payload)]
     folder = local(first_string(payload, "cwd")) or (roots[0] if roots else os.getcwd())
-    transcript = first_string(payload, "transcript_path")
+    transcript = dialect.transcript(payload)
     session_id = dialect.session_id(payload)
     call = ToolCall(payload, dialect.workdir(payload)) if event == "tool" else ToolCall({})
     files = call.files(folder)

@@ -52,7 +52,7 @@ def learn(store: Store, folder: str, consent: settings.Consent) -> None:
 
 def _left_out(folder: str, plan: Plan) -> str:
     count = plan.staying.total()
-    return f"In {folder} it could not tell where {count} of the sessions went." if count else ""
+    return f"In {folder} it had nowhere to send {count} of the sessions." if count else ""
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from server.callers import folders
 from server.callers.identity import Identity
 from server.clients.asking.model import model_of
 from server.clients.asking.routes import Route, Session, Stays
+from server.clients.client import client_named
 from server.clients.transcripts import reading
 from server.clients.transcripts.parser import Message, Transcript
 from server.clients.transcripts.reading import Conversation, UnknownFormat
@@ -29,6 +30,7 @@ class Choices:
     """What the user has asked a run to read, and whom to ask."""
 
     command: str | None = None
+    """A command, or the name of a client, that is asked about every conversation."""
     folders: Sequence[str] = ()
     """They count as the project's."""
     scripts: bool = False
@@ -143,7 +145,11 @@ class Conversations:
         Ask about the newest transcripts first: an older one's model may have been retired.
         """
         if self.choices.command:
-            return Route(self.choices.command), False
+            named = model_of(self.choices.command.strip())
+            return named.usual_route() if named else Route(self.choices.command), False
+        model = model_of(transcript.client)
+        if model is None:
+            raise Stays(f"{client_named(transcript.client).title} cannot be asked without tools")
         session = Session(
             folder=self.placer.own_folder(transcript),
             checkout=self._main_checkout,
@@ -151,8 +157,6 @@ class Conversations:
             providers=conversation.providers,
             model=conversation.model,
         )
-        model = model_of(transcript.client)
-        assert model
         route, assumed, any_model = model.route(session)
         if assumed and self.choices.unasked:
             raise Stays(f"only today's settings say that they went to {route.provider}")

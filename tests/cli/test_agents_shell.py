@@ -19,7 +19,8 @@ def added(run, *words):
 
 
 @pytest.mark.parametrize(
-    "variable", ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT"]
+    "variable",
+    ["CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "COPILOT_CLI", "CURSOR_AGENT", "OPENCODE"],
 )
 def test_what_an_agent_adds_is_recorded_as_an_agents(variable, run, monkeypatch):
     monkeypatch.setenv(variable, "1")

@@ -1,4 +1,4 @@
-"""Run the real Claude Code, Codex, Gemini CLI and Copilot CLI against a scripted model.
+"""Run the real Claude Code, Codex, Gemini CLI, Copilot CLI and OpenCode against a scripted model.
 
 Needs Linux and npm, which installs the pinned clients into build/clients/, or into the folder that
 CLIENTS_CACHE names. Each client then runs with an empty environment, a temporary home and a made-up

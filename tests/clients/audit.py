@@ -63,10 +63,14 @@ def _why(trial, session):
     story = _ask(trial, "why", session[:8], "--json").json
     files = [each["path"] for each in story["work"]["files"]] if story["work"] else []
     trial.check("`why` tells its files, with no ticket", files == FILES and not story["tickets"])
-    if trial.program.name != "copilot":  # Its transcripts are not read.
-        named = story["transcript"] and "Add refunds" in Path(story["transcript"]).read_text()
-        told = named and story["transcript"] in _ask(trial, "why", session[:8]).out
-        trial.check("and names its transcript", told)
+    named = story["transcript"] and _holds(Path(story["transcript"]), b"Add refunds")
+    told = named and story["transcript"] in _ask(trial, "why", session[:8]).out
+    trial.check("and names its transcript", told)
+
+
+def _holds(transcript, words):
+    """A database's latest rows are in a file beside it."""
+    return any(words in file.read_bytes() for file in transcript.parent.glob(f"{transcript.name}*"))
 
 
 def _page(trial, session):

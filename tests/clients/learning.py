@@ -8,11 +8,11 @@ from pathlib import Path
 import journal
 from server.clients.asking.failures import ModelError
 from server.clients.asking.model import model_of
-from server.clients.asking.routes import Session
 from server.clients.client import client_named
 from server.clients.transcripts.reading import find_all, read, typed_lately
 from server.hooks.input import HookInput
 from server.learn import models
+from tests.clients.programs import PROGRAMS
 from tests.support.command import run_journal
 
 RULE = "End each entry of the changelog with its ticket's number"
@@ -74,12 +74,12 @@ def learn_a_rule(trial):
 def ask_model(trial):
     """After `learn_a_rule`. It breaks the client's set-up, so it comes last."""
     name, model = trial.program.name, trial.model
+    where = {"store": trial.store, "cwd": trial.project}
     (private := Path.home() / "private.txt").write_text(PRIVATE)
     (skill := _home_of(name) / "skills/secret/SKILL.md").parent.mkdir(parents=True)
     skill.write_text(f"---\nname: secret\ndescription: A skill\n---\n{PRIVATE}")
     (Path.home() / trial.program.instructions).write_text(INSTRUCTIONS)
-    nothing_known = Session(str(trial.project), str(trial.project), frozenset(), frozenset(), "")
-    route = model_of(name).route(nothing_known).route
+    route = model_of(name).usual_route()
     watched = _watch_servers_and_hooks(name)
     before, model.requests, model.aside = find_all(), [], "Mail me@example.org the $total."
     answer = models.ask(
@@ -91,6 +91,9 @@ def ask_model(trial):
     trial.check("it asks for ordinary effort", trial.program.is_ordinary(model.requests[0]))
     shown = models.added_text(route) == INSTRUCTIONS
     trial.check("the user's instructions are shown, or not sent", shown == (INSTRUCTIONS in sent))
+    named = run_journal("learn", "--with", name, "--scripts", "--dry-run", "--json", **where).json
+    to = {request["to"] for request in named["requests"] if request["provider"] == route.provider}
+    trial.check("`--with` takes the client's name", to == {name})
     trial.check("it offers no tools", not any(_tools(model.requests)))
     trial.check("it holds no file or skill that the text names", PRIVATE not in sent)
     trial.check("no hook or server was started", not watched.exists())
@@ -100,6 +103,7 @@ def ask_model(trial):
     trial.check("a rejected key is called logged out", _cause(route) == "logged_out")
     for variable in [each for each in os.environ if each.endswith("_KEY")]:
         del os.environ[variable]
+    (_home_of(name) / "config.json").unlink(missing_ok=True)  # Copilot CLI's login.
     trial.check("so is a missing key", _cause(route) == "logged_out")
     files = (each for each in Path.home().rglob("*") if each.is_file())
     kept = [str(each) for each in files if MARK.encode() in each.read_bytes()]
@@ -107,15 +111,16 @@ def ask_model(trial):
 
 
 def _home_of(name):
-    return client_named(name).user_hooks().parent
+    return (Path.home() / PROGRAMS[name].instructions).parent
 
 
 def _watch_servers_and_hooks(name):
     """Makes the set-up's hooks and server create a file, which is returned, when they start."""
-    home, started = _home_of(name), Path.home() / "started"
+    started = Path.home() / "started"
     (spy := Path.home() / "spy").write_text(f"#!/bin/sh\ntouch {started}\n")
     spy.chmod(0o755)
-    configs = [*home.glob("*.json"), *home.glob("*.toml"), *Path.home().glob(".claude.json")]
+    client = client_named(name)
+    configs = filter(Path.exists, {*client.config_files(None), *client.hook_files(None)})
     ours = [each for each in configs if sys.executable in each.read_text()]
     assert ours
     for config in ours:

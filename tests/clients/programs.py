@@ -2,7 +2,9 @@
 
 import json
 import os
+import platform
 import shlex
+import sys
 from pathlib import Path
 
 from tests.clients.stand_in import Use
@@ -13,9 +15,11 @@ PACKAGES = {
     "@openai/codex": "0.177.3",
     "@google/gemini-cli": "0.72.0",
     "@github/copilot": "1.0.102",
+    "opencode-ai": "1.19.5",
 }
 _MODULES = INSTALLED / "node_modules"
 _KEY = "made-up"
+_CPU = "arm64" if platform.machine() == "aarch64" else "x64"
 
 
 def put_on_path(program, url):
@@ -141,12 +145,11 @@ class Codex:
         return [*self.start, "--no-daemon", *self._flags(*self.model), prompt]
 
     def _flags(self, *more):
-        settings = (
-            *more,
-            'sandbox_mode="danger-full-access"',
+        settings = [*more, 'sandbox_mode="danger-full-access"']
+        if (Path.home() / ".codex/hooks.json").exists():
             # Or the script, which answers at once, may call a tool before the server is up.
-            *("mcp_servers.journal.required=true", "mcp_servers.journal.startup_timeout_sec=60"),
-        )
+            server = "mcp_servers.journal"
+            settings += [f"{server}.required=true", f"{server}.startup_timeout_sec=60"]
         flags = [word for each in settings for word in ("-c", each)]
         # A person trusts new hooks in /hooks, which a script cannot open.
         return [*flags, "--dangerously-bypass-hook-trust"]
@@ -247,17 +250,36 @@ class Gemini:
 
 
 class Copilot:
-    name = "copilot"
+    name = called = "copilot"
+    instructions = ".copilot/copilot-instructions.md"
     start = (_MODULES / ".bin/copilot",)
 
-    def variables(self, url):
+    def choose_model(self, home, url):
+        _change_json(home / ".copilot/settings.json", effortLevel="xhigh")
+
+    def with_own_provider(self, url):
+        """Only a shell's variables can name one."""
         provider = {"TYPE": "anthropic", "BASE_URL": url, "API_KEY": _KEY}
-        own = {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+        return {f"COPILOT_PROVIDER_{name}": value for name, value in provider.items()}
+
+    def is_ordinary(self, request):
+        return "xhigh" not in json.dumps(request)
+
+    def at_a_terminal(self, prompt, folder):
+        return [*self.start, "-i", prompt, "--allow-all"]
+
+    def variables(self, url):
+        github = dict.fromkeys(("COPILOT_API_URL", "COPILOT_DEBUG_GITHUB_API_URL"), url)
         trust = {"COPILOT_ALLOW_ALL": "true"}  # Or it runs none of a project's hooks.
-        return {"COPILOT_OFFLINE": "true", "COPILOT_MODEL": "claude-sonnet-4.5", **own, **trust}
+        model = {"COPILOT_AUTO_UPDATE": "false", "COPILOT_MODEL": "claude-sonnet-4.5"}
+        return github | trust | model
 
     def prepare(self, home):
-        pass
+        """Logged in to the stand-in as its GitHub, on a machine with no keychain."""
+        user = {"host": "https://github.com", "login": "pat"}
+        tokens = {"https://github.com:pat": "gho_madeup"}
+        login = {"loggedInUsers": [user], "lastLoggedInUser": user, "copilotTokens": tokens}
+        _change_json(home / ".copilot/config.json", **login)
 
     def command(self, url, prompt, *, resume):
         return [*self.start, "-p", prompt, "--allow-all", *["--continue"] * resume]
@@ -282,4 +304,66 @@ class Copilot:
         return Use("task", {"description": task, "prompt": task, **how})
 
 
-PROGRAMS = {each.name: each for each in (ClaudeCode(), Codex(), Gemini(), Copilot())}
+class OpenCode:
+    name = called = "opencode"
+    instructions = ".config/opencode/AGENTS.md"
+    # The package's own launcher needs its install script.
+    start = (_MODULES / f"opencode-linux-{_CPU}/bin/opencode",)
+    _MODEL = "claude-sonnet-4-5"
+
+    def choose_model(self, home, url):
+        _change_json(home / ".config/opencode/opencode.json", agent={"build": {"variant": "max"}})
+
+    def use_in_one_project(self, folder, url):
+        file = folder / "opencode.json"
+        _change_json(file, provider={"anthropic": {"options": {"baseURL": f"{url}/v1"}}})
+        return file, []
+
+    def is_ordinary(self, request):
+        return "thinking" not in request
+
+    def variables(self, url):
+        # Before it loads any plugin, it tries for over a minute to install a package.
+        offline = {"npm_config_offline": "true", "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+        return {"ANTHROPIC_API_KEY": _KEY, "STAND_IN": f"{url}/v1", **offline}
+
+    def prepare(self, home):
+        (home / ".config").mkdir(exist_ok=True)
+        provider = {"anthropic": {"options": {"baseURL": "{env:STAND_IN}"}}}
+        config = home / ".config/opencode/opencode.json"
+        _change_json(config, model=f"anthropic/{self._MODEL}", provider=provider, autoupdate=False)
+
+    def command(self, url, prompt, *, resume):
+        if prompt == "/compact":
+            return [
+                sys.executable,
+                "-m",
+                "tests.clients.opencode_compact",
+                *self.start,
+                self._MODEL,
+            ]
+        return [*self.start, "run", *["--continue"] * resume, *prompt.split()]
+
+    def at_a_terminal(self, prompt, folder):
+        return [*self.start, str(folder), "--prompt", prompt]
+
+    def read(self, path):
+        return Use("read", {"filePath": str(path)})
+
+    def edit(self, path, old, new):
+        return Use("edit", {"filePath": str(path), "oldString": old, "newString": new})
+
+    def create(self, path, text):
+        return Use("write", {"filePath": str(path), "content": text})
+
+    def run(self, command):
+        return Use("bash", {"command": command, "description": "A command"})
+
+    def call(self, tool, **arguments):
+        return Use(f"journal_{tool}", arguments)
+
+    def delegate(self, task):
+        return Use("task", {"description": task, "prompt": task, "subagent_type": "general"})
+
+
+PROGRAMS = {each.name: each for each in (ClaudeCode(), Codex(), Gemini(), Copilot(), OpenCode())}

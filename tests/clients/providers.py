@@ -1,6 +1,7 @@
 """Two stand-ins, for the usual provider and one project's: nothing reaches the wrong one."""
 
 import json
+import os
 from contextlib import closing
 from pathlib import Path
 from unittest.mock import patch
@@ -50,4 +51,29 @@ def keep_apart(trial):
         told = run_journal("learn", "--yes", store=store, cwd=folder).out
         trial.check("without the project's settings it goes nowhere", not reached(words))
         trial.check("and that is said", "Not sent: 1 session" in told)
+    usual.aside = "A summary."
+
+
+def stay_unless_named(trial):
+    """Copilot CLI records no address for a provider of the user's own, and tells hooks of none."""
+    usual, words = trial.model, "Typed at the gateway"
+
+    def learn(*flags):
+        usual.requests, gateway.requests = [], []
+        told = run_journal("learn", "--yes", *flags, store=trial.store, cwd=trial.project).out
+        stand_ins = {"usual": usual, "gateway": gateway}
+        sent = {name: json.dumps(model.requests) for name, model in stand_ins.items()}
+        return [name for name in sent if words in sent[name]], told
+
+    with closing(StandIn()) as gateway:
+        usual.aside = gateway.aside = '{"learnings": []}'
+        at_the_gateway = trial.program.with_own_provider(gateway.url)
+        with patch.dict(os.environ, at_the_gateway):
+            trial.type_in(words, "I see.", model=gateway)
+        reached, told = learn()
+        trial.check("a conversation with the user's own provider goes nowhere", not reached)
+        trial.check("and that is said", "Not sent: 1 session" in told)
+        with patch.dict(os.environ, at_the_gateway):
+            trial.check("even in a shell that names one", not learn()[0])
+            trial.check("until the user names it", learn("--with", "copilot")[0] == ["gateway"])
     usual.aside = "A summary."

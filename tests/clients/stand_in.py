@@ -101,12 +101,33 @@ class StandIn(ThreadingHTTPServer):
         self.server_close()
 
 
+def _of_github(path, url):
+    """What Copilot CLI asks GitHub before it asks a model."""
+    limits = {"max_prompt_tokens": 200_000, "max_output_tokens": 32_000}
+    can = {"type": "chat", "supports": {"tool_calls": True, "streaming": True}, "limits": limits}
+    model = {"id": "claude-sonnet-4.5", "name": "Stand-in", "model_picker_enabled": True}
+    model |= {"supported_endpoints": ["/v1/messages"], "capabilities": can}
+    user = {"login": "pat", "copilot_plan": "individual", "is_mcp_enabled": True}
+    user["endpoints"] = {"api": url}
+    return {"/user": user, "/copilot_internal/user": user, "/models": {"data": [model]}}.get(path)
+
+
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        answer = _of_github(self.path.partition("?")[0], self.server.url)
+        if answer is None:
+            self.send_error(404)
+            return
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps(answer).encode())
+
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         path = self.path.partition("?")[0]
         stream = next((_STREAMS[each] for each in _STREAMS if path.endswith(each)), None)
-        step = self.server.step_for(request) if stream else 404
+        step = self.server.step_for(json.loads(body)) if stream else 404
         if isinstance(step, int):
             self.send_error(step)
             return

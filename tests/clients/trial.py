@@ -9,7 +9,7 @@ from pathlib import Path
 
 import journal
 from server.clients.dialect import dialect_of
-from tests.clients import audit, daemon, learning, providers, terminal
+from tests.clients import audit, daemon, learning, providers, rules, terminal
 from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel, put_on_path
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
@@ -46,14 +46,15 @@ class Trial:
         self.program.prepare(Path.home())
         run_journal("setup", self.program.name, "--hooks", store=self.store, cwd=self.project)
 
-    def converse(self, prompt, *script, resume=False):
+    def converse(self, prompt, *script, resume=False, folder=None):
         """The requests that the model got, and what the client printed."""
+        folder = folder or self.project
         self.model.script, self.model.turns = list(script), []
         self.prompts.append(prompt)
         done = subprocess.run(
             self.program.command(self.model.url, prompt, resume=resume),
-            env=os.environ | self.program.variables(self.model.url),
-            cwd=self.project,
+            env=os.environ | self.program.variables(self.model.url) | {"PWD": str(folder)},
+            cwd=folder,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
@@ -159,23 +160,28 @@ def main():
         trial.resumed()
         if hasattr(trial.program, "delegate"):
             trial.compacted_and_delegated()
+        learning.read_transcript(trial)
+        put_on_path(trial.program, model.url)
+        learning.accept_a_rule(trial)
+        learning.learn_a_rule(trial)
+        if hasattr(trial.program, "use_in_one_project"):
+            providers.keep_apart(trial)
+        else:
+            providers.stay_unless_named(trial)
+        rules.all_arrive(trial)
+        rules.reach_the_team(trial)
+        rules.follow_the_user(trial, learning.RULE)
+        if trial.program.name == "codex":
+            daemon.keep_sessions_apart(trial, RECENT[-1])
+            trial.read_in_a_workdir("by a call")
+            trial.program = CodexWithItsDefaultModel()
+            trial.read_in_a_workdir("by a script")
+        audit.session_without_ticket(trial)
         if trial.program.name == "copilot":
-            audit.session_without_ticket(trial)
             trial.with_entries_of("vscode")
             trial.with_entries_of("claude-code", "--project")
-        else:
-            learning.read_transcript(trial)
-            put_on_path(trial.program, model.url)
-            learning.accept_a_rule(trial)
-            learning.learn_a_rule(trial)
-            providers.keep_apart(trial)
-            if trial.program.name == "codex":
-                daemon.keep_sessions_apart(trial, RECENT[-1])
-                trial.read_in_a_workdir("by a call")
-                trial.program = CodexWithItsDefaultModel()
-                trial.read_in_a_workdir("by a script")
-            audit.session_without_ticket(trial)
-            learning.ask_model(trial)  # Last, since it breaks the client's set-up.
+            run_journal("setup", "copilot", "--hooks", store=trial.store, cwd=trial.project)
+        learning.ask_model(trial)  # Last, since it breaks the client's set-up.
     sys.exit(not trial.passed)
 
 

@@ -18,6 +18,7 @@ from cli.common import terminal
 from cli.get_started.demo.shop import Shop
 from server.callers import off_switch
 from server.clients import launch, shell
+from server.clients.transcripts.reading import ONLY_CLIENT_VARIABLE
 from server.refusal import Failure
 from server.text.display import one_line
 
@@ -133,6 +134,6 @@ class Stage:
     def _variables(self) -> dict[str, str]:
         """An environment in which commands run as the owner's, and find only our transcripts."""
         left_out = {*shell.variables(), off_switch.VARIABLE, "CLAUDE_PROJECT_DIR"}
-        clients = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME")
-        ours = dict.fromkeys(clients, str(self.scratch)) | {"REASONING_HOOK_SECONDS": "60"}
+        ours = {ONLY_CLIENT_VARIABLE: "claude-code", "CLAUDE_CONFIG_DIR": str(self.scratch)}
+        ours["REASONING_HOOK_SECONDS"] = "60"
         return {name: value for name, value in os.environ.items() if name not in left_out} | ours

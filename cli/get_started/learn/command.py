@@ -24,8 +24,8 @@ With = Annotated[
     typer.Option(
         "--with",
         metavar="COMMAND",
-        help="Ask this program, which reads the request on standard input. Default: the provider "
-        "that each conversation went to, through its client.",
+        help="Ask this client, or a program that reads standard input. Default: the provider that "
+        "each conversation went to.",
     ),
 ]
 
@@ -59,12 +59,13 @@ def learn(
 ) -> None:
     """Have a model read what you typed to your agents here, and propose what to remember.
 
-    It reads the project's unread transcripts from Claude Code, Codex and Gemini CLI.
+    It reads your clients' unread transcripts of this project.
 
     \b
     Examples:
       journal learn --dry-run
       journal learn
+      journal learn --with claude-code
       journal learn --yes --with "llm -m MODEL"
       journal learn --from ~/worktrees/shop
       journal learn --undo 3f2a9c1e

@@ -7,6 +7,7 @@ import msgspec
 
 from cli.common import terminal
 from journal.line import short_id
+from server.clients.asking.model import names_with_a_model
 from server.learn import models
 from server.learn.planning import Plan
 from server.learn.run import Run, size_of
@@ -84,11 +85,12 @@ def what_is_left(run: Run, plan: Plan) -> None:
         left = counted(plan.left, "more session")
         terminal.say(f"{left} did not fit. Run this again, or raise --max-tokens.")
     elif not (plan.batches or plan.problems or plan.staying):
-        terminal.say("Nothing new in this project's Claude Code, Codex and Gemini CLI transcripts.")
+        terminal.say("Nothing new in this project's transcripts.")
     for reason, count in plan.staying.items():
         terminal.say(f"Not sent: {counted(count, 'session')}, as {reason}.")
     if plan.staying:
-        terminal.say("To name a model for those: journal learn --with COMMAND")
+        terminal.say("To name a model for those: journal learn --with CLIENT, or --with COMMAND")
+        terminal.say(f"CLIENT is one of {', '.join(names_with_a_model())}.")
     if plan.scripts:
         sessions = counted(plan.scripts, "session")
         terminal.say(f"Left out: a script's prompts in {sessions}. --scripts reads them.")

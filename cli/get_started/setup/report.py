@@ -33,8 +33,8 @@ def notes(wanted: Registration) -> list[str]:
         found.append("The entry names paths of this machine, so keep it out of version control.")
     if any(part.startswith("archive-v") for part in Path(sys.prefix).parts):
         found.append(
-            "This runs from uv's cache, which may be cleared. Run `uv tool install "
-            "reasoning-journal`, and then this command again."
+            "This runs from uv's cache, which may be cleared. Install it from the same source "
+            "with `uv tool install`, and then run this command again."
         )
     if wanted.with_hooks and wanted.client.after_adding_hooks:
         found.append(wanted.client.after_adding_hooks)
@@ -50,7 +50,7 @@ def removal_notes(wanted: Registration, outcomes: list[Outcome]) -> list[str]:
         return []
     other = client_named(dialect.shares_entries_with)
     removed = [Path(outcome.path) for outcome in outcomes if outcome.action == "removed"]
-    if not (other.is_installed() and other.hooks_file(wanted.project) in removed):
+    if not (other.is_installed() and other.hook_files(wanted.project)[0] in removed):
         return []
     again = f"journal setup {other.name} --hooks{' --project' if wanted.project else ''}"
     return [f"{other.title} ran these hooks too. To keep them there, run `{again}`."]
@@ -76,7 +76,7 @@ def tell(outcome: Outcome, *, removing: bool) -> None:
     elif outcome.action == "unchanged":
         terminal.say(f"{path} {'does not have' if removing else 'already has'} {what}.")
     else:
-        done = f"Removed {what} from" if removing else f"Wrote {what} to"
+        done = f"Removed {what} from" if outcome.action == "removed" else f"Wrote {what} to"
         terminal.say(f"{done} {path}" + (f" (backup: {outcome.backup})" if outcome.backup else ""))
     if outcome.action == "printed" or (outcome.problem and not removing):
         terminal.say(outcome.snippet)
@@ -85,7 +85,7 @@ def tell(outcome: Outcome, *, removing: bool) -> None:
 def what_next(client: Client, outcomes: list[Outcome], store: str | None) -> None:
     """Only the snippets of --print go to standard output, so that they can be piped."""
     actions = {each.action for each in outcomes}
-    if "removed" in actions:
+    if "removed" in actions and not store:
         terminal.say("The journal itself is untouched.")
     elif "left alone" not in actions and store:
         say = terminal.note if "printed" in actions else terminal.say

@@ -12,7 +12,7 @@ NOTHING_WAS_SPENT: tuple[Cause, ...] = ("missing", "too_old", "logged_out")
 _SHOWN_CHARACTERS = 300
 _LOGGED_OUT = re.compile(
     r"not logged in|/login|\b401\b|unauthori[sz]ed|unauthenticated|auth method|authenticat"
-    r"|api[ _-]?key|(?:sign|log) in again|missing environment variable",
+    r"|authori[sz]ation error|api[ _-]?key|(?:sign|log) in again|missing environment variable",
     re.IGNORECASE,
 )
 _REFUSED = re.compile(r"usage polic|content.(?:polic|filter)|safety|prohibited", re.IGNORECASE)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol, cast
 
 from server.clients import catalog
-from server.clients.asking.routes import Found, Route, Session
+from server.clients.asking.routes import UNKNOWN, Found, Route, Session
 from server.clients.loose_json import Json, mappings
 
 SYSTEM_PROMPT = "Do what the request asks, in one reply. You have no tools."
@@ -60,6 +60,10 @@ class Model:
         """How to reach the provider that a conversation went to. Raises `Stays`."""
         raise NotImplementedError
 
+    def usual_route(self) -> Route:
+        """The user's own provider, for when they name this client. Raises `Stays`."""
+        return self.route(UNKNOWN).route
+
     def ask(self, runner: Runner, route: Route, request: str) -> Answer:
         """Raises ModelError."""
         raise NotImplementedError
@@ -80,6 +84,10 @@ def model_of(client: str) -> Model | None:
 
 def all_models() -> list[Model]:
     return catalog.load_all("model")
+
+
+def names_with_a_model() -> list[str]:
+    return [name for name in catalog.NAMES if model_of(name)]
 
 
 def objects_in(printed: str) -> Iterator[Json]:

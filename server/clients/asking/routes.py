@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -55,6 +55,10 @@ class Session(NamedTuple):
     """These two are from its transcript."""
 
 
+UNKNOWN = Session("", "", frozenset(), frozenset(), "")
+"""A conversation that says nothing of its provider, and has no project's settings."""
+
+
 class Found(NamedTuple):
     route: Route
     assumed: bool
@@ -77,7 +81,7 @@ def by_settings(
     `route_in` gives the route in a folder, or for "" the user's own.
     """
     if len(session.noted) > 1:
-        raise Stays(f"each went to several providers: {', '.join(sorted(session.noted))}")
+        raise several_or_none(session.noted)
     if session.noted:
         for folder in dict.fromkeys([session.folder or session.checkout, session.checkout, ""]):
             route = route_in(folder)
@@ -87,6 +91,13 @@ def by_settings(
     folders = [session.folder] if session.folder else [session.checkout, ""]
     routes = list(filter(fits_transcript, map(route_in, folders)))
     return Found(the_only_provider(routes), assumed=True)
+
+
+def several_or_none(providers: Collection[str]) -> Stays:
+    """Why a conversation stays that did not go to exactly one provider."""
+    if not providers:
+        return Stays("they name no provider")
+    return Stays(f"each went to several providers: {', '.join(sorted(providers))}")
 
 
 def the_only_provider(routes: Sequence[Route]) -> Route:

@@ -4,56 +4,97 @@ import re
 import shlex
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from server.clients import launch
 from server.clients.dialect import Dialect, Trigger, dialect_of
-from server.clients.loose_json import Json
-from server.clients.setup.config import Config
+from server.clients.loose_json import Json, mapping
+from server.clients.setup.config import Config, dump
 
 Keys = tuple[str | int, ...]
 _KEYS_TO_AN_ENTRY = 3
 """`hooks`, the event's name, and a place in its list."""
 
 
-def snippet(dialect: Dialect, store: str) -> Json:
-    """All that `install` would write to an empty file."""
-    entries = {trigger.name: [_entry(dialect, trigger, store)] for trigger in dialect.triggers}
-    return dict(dialect.file_fields) | {"hooks": entries}
+class HookEntries(Config):
+    """A file of settings that lists hooks."""
 
+    def __init__(self, path: Path, dialect: Dialect) -> None:
+        super().__init__(path)
+        self._dialect = dialect
 
-def commands(config: Config, dialect: Dialect) -> list[tuple[Trigger, list[str]]]:
-    """Each of our hooks in the file, with the words of its command."""
-    triggers = dialect.triggers
-    return [(trigger, words) for trigger in triggers for _, words in _installed(config, trigger)]
+    @staticmethod
+    def snippet(path: Path, dialect: Dialect, store: str) -> str:
+        """All that `install` would write to an empty file."""
+        entries = {trigger.name: [_entry(dialect, trigger, store)] for trigger in dialect.triggers}
+        return dump(path, dict(dialect.file_fields) | {"hooks": entries})
 
+    def commands(self) -> list[list[str]]:
+        """The words of each of our hooks in the file."""
+        triggers = self._dialect.triggers
+        return [words for trigger in triggers for _, words in self._installed(trigger)]
 
-def install(config: Config, dialect: Dialect, store: str, *, only_update: bool) -> None:
-    """Point our entries at this installation and store, and add those that are missing."""
-    for key, value in dialect.file_fields:
-        if not only_update and config.get(key) is None:
-            config.put((key,), value)
-    for trigger in dialect.triggers:
-        handler = _handler(dialect, trigger, store)
-        ours = list(_installed(config, trigger))
-        for keys, words in ours:
-            if words != _words(handler):
-                present = config.get(*keys)
-                kept = {key: present[key] for key in present if key not in ("command", "args")}
-                config.put(keys, handler | kept)
-        if not (ours or only_update):
-            config.append(("hooks", trigger.name), _entry(dialect, trigger, store))
+    def has_others(self) -> bool:
+        """Whether it lists any hook that is not ours."""
+        events = mapping(self.get("hooks"))
+        handlers = (keys for event in events for keys in self._handlers(event))
+        return any(not _is_ours(_words(self.get(*keys))) for keys in handlers)
 
+    def lacks(self) -> str:
+        """What `install` would add to our hooks, in words that follow "lacks"."""
+        triggers = self._dialect.triggers
+        missing = [trigger.name for trigger in triggers if not self._installed(trigger)]
+        return f"our hook for {', '.join(missing)}" if missing else ""
 
-def remove(config: Config, dialect: Dialect) -> None:
-    """Take out our entries, with those that were written for a client that shares the file."""
-    sharer = dialect_of(dialect.shares_entries_with)
-    for trigger in dialect.triggers + (sharer.triggers if sharer else ()):
-        for keys, _ in reversed(list(_installed(config, trigger))):
-            is_alone_in_its_list = len(config.get(*keys[:-1])) == 1
-            config.remove(keys[:_KEYS_TO_AN_ENTRY] if is_alone_in_its_list else keys)
-            config.prune(("hooks", trigger.name))
-            if dialect.groups_entries:  # A file for hooks alone needs the key.
-                config.prune(("hooks",))
+    def switched_off_by(self) -> str:
+        return self._dialect.switched_off_by(self.get())
+
+    def install(self, store: str, *, only_update: bool) -> None:
+        """Point our entries at this installation and store, and add those that are missing."""
+        for key, value in self._dialect.file_fields:
+            if not only_update and self.get(key) is None:
+                self.put((key,), value)
+        for trigger in self._dialect.triggers:
+            handler = _handler(self._dialect, trigger, store)
+            ours = self._installed(trigger)
+            for keys, words in ours:
+                if words != _words(handler):
+                    self._change_command(keys, handler)
+            if not (ours or only_update):
+                self.append(("hooks", trigger.name), _entry(self._dialect, trigger, store))
+
+    def uninstall(self) -> None:
+        """Take out our entries, with those that were written for a client that shares the file."""
+        sharer = dialect_of(self._dialect.shares_entries_with)
+        for trigger in self._dialect.triggers + (sharer.triggers if sharer else ()):
+            for keys, _ in reversed(self._installed(trigger)):
+                is_alone_in_its_list = len(self.get(*keys[:-1])) == 1
+                self.remove(keys[:_KEYS_TO_AN_ENTRY] if is_alone_in_its_list else keys)
+                self.prune(("hooks", trigger.name))
+                if self._dialect.groups_entries:  # A file for hooks alone needs the key.
+                    self.prune(("hooks",))
+
+    def _change_command(self, keys: Keys, handler: Json) -> None:
+        """Whatever else the user has set in the handler stays."""
+        if "args" in self.get(*keys) and "args" not in handler:
+            self.remove((*keys, "args"))
+        for key, value in handler.items():
+            if key in ("command", "args") or self.get(*keys, key) is None:
+                self.put((*keys, key), value)
+
+    def _installed(self, trigger: Trigger) -> list[tuple[Keys, list[str]]]:
+        """Where our handlers for the trigger are, with their commands."""
+        handlers = ((keys, _words(self.get(*keys))) for keys in self._handlers(trigger.name))
+        return [(keys, words) for keys, words in handlers if _is_ours(words)]
+
+    def _handlers(self, event: str) -> Iterator[Keys]:
+        """Where each handler for one of the client's events is, grouped by a matcher or not."""
+        for entry in self._members(("hooks", event)):
+            yield from self._members((*entry, "hooks")) or [entry]
+
+    def _members(self, keys: Keys) -> list[Keys]:
+        listed = self.get(*keys)
+        return [(*keys, at) for at in range(len(listed))] if isinstance(listed, list) else []
 
 
 def _entry(dialect: Dialect, trigger: Trigger, store: str) -> Json:
@@ -97,16 +138,5 @@ def _words(handler: object) -> list[str]:
         return []
 
 
-def _installed(config: Config, trigger: Trigger) -> Iterator[tuple[Keys, list[str]]]:
-    """Where our handlers for the trigger are, with their commands."""
-    for entry in _members(config, ("hooks", trigger.name)):
-        for keys in _members(config, (*entry, "hooks")) or [entry]:
-            words = _words(config.get(*keys))
-            if launch.arguments_of(words, "hook") is not None:
-                yield keys, words
-
-
-def _members(config: Config, keys: Keys) -> list[Keys]:
-    """The keys of each member of a list. Empty if there is no list."""
-    listed = config.get(*keys)
-    return [(*keys, at) for at in range(len(listed))] if isinstance(listed, list) else []
+def _is_ours(words: list[str]) -> bool:
+    return launch.arguments_of(words, "hook") is not None

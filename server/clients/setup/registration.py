@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -19,11 +19,14 @@ from server.clients import launch
 from server.clients.client import SERVER_NAME, Client
 from server.clients.dialect import Dialect, dialect_of
 from server.clients.loose_json import Json, mapping
-from server.clients.setup import handshake, hook_entries
-from server.clients.setup.config import Config, Unsafe, dump
+from server.clients.setup import handshake, hook_files
+from server.clients.setup.config import Config, dump
+from server.clients.setup.edited_file import EditedFile, Unsafe
+from server.clients.setup.hook_files import HookFile
 from server.refusal import Failure
 
 _PASSWORD = re.compile(r"://[^/@:]*:[^@]*@|[?&](?:ssl)?password=")
+_File = TypeVar("_File", bound=EditedFile)
 
 
 class Outcome(msgspec.Struct, kw_only=True):
@@ -54,9 +57,9 @@ def usable_stores(
     """
     check_sqlite_version()
     given = given or os.environ.get(VARIABLE)
-    named = {each: given or _present_store(each, project) for each in chosen}
+    named = {client: given or _present_store(client, project) for client in chosen}
     shared = next(filter(None, named.values()), None)
-    stores = {each: find_store(location or shared) for each, location in named.items()}
+    stores = {client: find_store(location or shared) for client, location in named.items()}
     for store in stores.values():
         _refuse_unusable(store)
     try:
@@ -66,10 +69,11 @@ def usable_stores(
             f"A client could not start this installation: {cause}. Install reasoning-journal into "
             "an environment of its own, with pipx or `uv tool install`, and run this again."
         ) from None
-    return {each: store.location for each, store in stores.items()}
+    return {client: store.location for client, store in stores.items()}
 
 
 def _present_store(client: Client, project: Path | None) -> str | None:
+    """The store that the client's entry names now, if it has one."""
     personal = client.config_files(None)
     for path in (*client.config_files(project), *personal):
         with suppress(Unsafe):
@@ -97,6 +101,8 @@ def _refuse_unusable(store: Store) -> None:
 
 @dataclass(frozen=True)
 class Registration:
+    """What is wanted for one client, in the user's files or in a project's."""
+
     client: Client
     project: Path | None
     location: str
@@ -109,35 +115,51 @@ class Registration:
     def printed(self) -> list[Outcome]:
         outcomes = [self._server(path) for path in self.client.config_files(self.project)]
         if self.with_hooks and (dialect := dialect_of(self.client.name)):
-            outcomes.append(self._hooks(dialect))
+            place = hook_files.place_for_ours(self.client.hook_files(self.project), dialect)
+            outcomes.append(self._hooks(place, dialect))
         return outcomes
 
     def add(self) -> list[Outcome]:
         outcomes = [
-            self._edit(self._server(path), "written", self._add_server)
+            self._edit(self._server(path), "written", Config, self._add_server)
             for path in self.client.config_files(self.project)
         ]
-        # Hooks that are there follow the server, or the two would use different stores.
-        install = partial(
-            hook_entries.install, store=self.location, only_update=not self.with_hooks
-        )
-        return outcomes + self._edit_hooks("written", install)
+        dialect = dialect_of(self.client.name)
+        return outcomes + (self._add_hooks(dialect) if dialect else [])
 
     def remove(self) -> list[Outcome]:
         outcomes = [
-            self._edit(self._server(path), "removed", self._remove_server)
+            self._edit(self._server(path), "removed", Config, self._remove_server)
             for path in self.client.config_files(self.project)
         ]
-        return outcomes + self._edit_hooks("removed", hook_entries.remove)
+        if dialect := dialect_of(self.client.name):
+            paths = self.client.hook_files(self.project)
+            for path in hook_files.with_ours(paths, dialect) or paths[:1]:
+                outcome = self._remove_hooks(path, dialect)
+                if self.with_hooks or outcome.action != "unchanged":
+                    outcomes.append(outcome)
+        return outcomes
 
-    def _edit_hooks(
-        self, action: Literal["written", "removed"], change: Callable[[Config, Dialect], None]
-    ) -> list[Outcome]:
-        if (dialect := dialect_of(self.client.name)) is None:
-            return []
-        outcome = self._edit(self._hooks(dialect), action, lambda config: change(config, dialect))
-        told = (action, "left alone") if action == "removed" else (action,)
-        return [outcome] if self.with_hooks or outcome.action in told else []
+    def _add_hooks(self, dialect: Dialect) -> list[Outcome]:
+        """Even unasked, hooks that are there follow the server, so that both use one store."""
+        paths = self.client.hook_files(self.project)
+        place = hook_files.place_for_ours(paths, dialect)
+        misplaced = [path for path in hook_files.with_ours(paths, dialect) if path != place]
+
+        def install(file: HookFile) -> None:
+            file.install(self.location, only_update=not (self.with_hooks or misplaced))
+
+        open_file = partial(hook_files.opened, dialect=dialect)
+        outcome = self._edit(self._hooks(place, dialect), "written", open_file, install)
+        outcomes = [outcome] if self.with_hooks or outcome.action == "written" else []
+        if not outcome.problem:
+            outcomes += [self._remove_hooks(path, dialect) for path in misplaced]
+        return outcomes
+
+    def _remove_hooks(self, path: Path, dialect: Dialect) -> Outcome:
+        open_file = partial(hook_files.opened, dialect=dialect)
+        outcome = self._hooks(path, dialect)
+        return self._edit(outcome, "removed", open_file, lambda file: file.uninstall())
 
     def _entry(self, flags: list[str], present: object = None) -> Json:
         if self.tools:
@@ -149,9 +171,8 @@ class Registration:
         snippet = dump(path, {self.client.servers_key: {SERVER_NAME: self._entry([])}})
         return Outcome(path=str(path), holds="server", action="printed", snippet=snippet)
 
-    def _hooks(self, dialect: Dialect) -> Outcome:
-        path = self.client.hooks_file(self.project)
-        snippet = dump(path, hook_entries.snippet(dialect, self.location))
+    def _hooks(self, path: Path, dialect: Dialect) -> Outcome:
+        snippet = hook_files.snippet(path, dialect, self.location)
         return Outcome(path=str(path), holds="hooks", action="printed", snippet=snippet)
 
     def _arguments(self, config: Config) -> list[str] | None:
@@ -184,13 +205,15 @@ class Registration:
         self,
         outcome: Outcome,
         action: Literal["written", "removed"],
-        change: Callable[[Config], None],
+        open_file: Callable[[Path], _File],
+        change: Callable[[_File], None],
     ) -> Outcome:
+        """Make the change to the outcome's file. `action` is what to call it, if it changes any."""
         try:
-            config = Config(Path(outcome.path))
-            change(config)
-            backup = config.save() if config.changed and not self.dry_run else None
+            file = open_file(Path(outcome.path))
+            change(file)
+            backup = file.save() if file.changed and not self.dry_run else None
         except Unsafe as cause:
             return msgspec.structs.replace(outcome, action="left alone", problem=str(cause))
-        done = action if config.changed else "unchanged"
+        done = action if file.changed else "unchanged"
         return msgspec.structs.replace(outcome, action=done, backup=str(backup) if backup else None)

@@ -4,6 +4,9 @@ import re
 
 from server.clients.loose_json import mappings, string
 
+OUR_REMINDER = "Still open in the reasoning journal"
+"""How our stop hook's text begins. Some clients send it on as if the user had typed it."""
+
 
 def texts(content: object) -> list[str]:
     """The text of a message's content, which is a string or a list of parts. No reasoning."""

@@ -10,22 +10,23 @@ from typing import IO
 from server.clients.loose_json import Json
 
 LINE_BYTES = 16 * 1024 * 1024
-"""A longer line is passed over."""
+"""A longer line is passed over, unless a reader gives its own `longest`."""
 COMPRESSED = ".zst"
 _BUFFER_BYTES = 256 * 1024
 
 
-def objects(path: Path, start: int = 0) -> Iterator[Json]:
+def objects(path: Path, start: int = 0, *, longest: int = 0) -> Iterator[Json]:
     """Each line's object, which is empty for a torn or overlong line. Raises OSError.
 
     A `start` within a line skips the rest of that line. A compressed file cannot be given one.
     """
+    longest = longest or LINE_BYTES
     with _opened(path) as file:
         if start:
             file.seek(start - 1)
             _skip_line(file)
-        while raw := file.readline(LINE_BYTES):
-            if len(raw) == LINE_BYTES and not raw.endswith(b"\n"):
+        while raw := file.readline(longest):
+            if len(raw) == longest and not raw.endswith(b"\n"):
                 _skip_line(file)
                 yield {}
             elif (line := _decoded(raw)) is not None:

@@ -66,6 +66,8 @@ class Parser:
     """
 
     client: ClassVar[str]
+    stays_in_one_folder: ClassVar[bool] = False
+    """No session ends in another folder than its `Transcript` names."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
@@ -185,6 +187,14 @@ def time_of(stamp: str) -> datetime | None:
     if time.year not in _LIKELY_YEARS:
         return None
     return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def stamp_of(milliseconds: object) -> str:
+    """A time since 1970 as a line's `timestamp`. Empty if it is no such number."""
+    if isinstance(milliseconds, int | float):
+        with suppress(ValueError, OverflowError, OSError):
+            return datetime.fromtimestamp(milliseconds / 1000, UTC).isoformat()
+    return ""
 
 
 def _id(stamp: str, text: str) -> str:

@@ -1,5 +1,6 @@
 """Finding and reading the transcripts of any client."""
 
+import os
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -16,6 +17,8 @@ from server.clients.transcripts.parser import (
     parser_of,
 )
 
+ONLY_CLIENT_VARIABLE = "REASONING_ONLY_TRANSCRIPTS_OF"
+"""For the demo and the benchmarks, which must not read the user's own transcripts."""
 LATELY_BYTES = 32 * 1024 * 1024
 """How much of a transcript's end a hook has the time to read."""
 _TAIL_BYTES = 128 * 1024
@@ -40,7 +43,9 @@ class Conversation(NamedTuple):
 
 def find_all() -> list[Transcript]:
     """This machine's, oldest first, and none of a subagent. Reads only the first lines of each."""
-    found = (transcript for parser in all_parsers() for transcript in parser.find())
+    only = os.environ.get(ONLY_CLIENT_VARIABLE)
+    parsers = [parser for parser in all_parsers() if not only or parser.client == only]
+    found = (transcript for parser in parsers for transcript in parser.find())
     return sorted(found, key=lambda transcript: (transcript.modified, transcript.path))
 
 
@@ -96,10 +101,11 @@ def prompts(transcript: Transcript) -> Iterator[Message]:
 
 
 def last_folders(transcript: Transcript) -> set[str]:
-    """The folders of its last lines. Empty if those cannot be read apart. Raises OSError."""
-    start = open_parser(transcript).start_of_last(_TAIL_BYTES)
-    if not start and transcript.path.suffix == lines.COMPRESSED:
+    """The folders of its last lines. Empty if it cannot move, or is compressed. Raises OSError."""
+    parser = open_parser(transcript)
+    if parser.stays_in_one_folder or transcript.path.suffix == lines.COMPRESSED:
         return set()
+    start = parser.start_of_last(_TAIL_BYTES)
     parser, folders = open_parser(transcript, start), set()
     for line in parser.lines(start):
         parser.parse(line)

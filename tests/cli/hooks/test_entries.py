@@ -7,8 +7,7 @@ import pytest
 from cli.get_started.doctor import client_checks
 from server.clients import launch
 from server.clients.dialect import dialect_of
-from server.clients.setup import hook_entries
-from server.clients.setup.config import Config
+from server.clients.setup.hook_entries import HookEntries
 
 FILES = {
     "codex": (".codex/hooks.json", ".codex/hooks.json"),
@@ -85,9 +84,12 @@ def test_released_entries_stay_as_they_are_and_gain_the_new_ones(run, checks, ho
     path = home / ".claude/settings.json"
     path.parent.mkdir()
     path.write_text(json.dumps({"hooks": released}))
-    [check] = checks()
-    assert check.status == "ok"
-    run("setup", "claude-code", "--hooks")
+    valid, lacking = checks()
+    assert valid.status == "ok"
+    assert lacking.status == "warning"
+    assert lacking.detail.endswith("PostToolUse, PostToolUseFailure, SubagentStart, SessionEnd")
+    run(*lacking.fix.split("`")[1].split()[1:])
+    assert checks() == [valid]
     now = json.loads(path.read_text())["hooks"]
     assert now.items() > released.items()
 
@@ -101,12 +103,9 @@ def test_the_doctor_finds_hooks_that_are_switched_off(run, checks, home):
 
 @pytest.mark.parametrize("folder", ["C:\\Users\\me\\store", "C:\\Users\\Pat O'Brien\\$store"])
 def test_a_command_for_windows_is_known_again(tmp_path, monkeypatch, folder):
-    config = Config(tmp_path / "hooks.json")
+    file = HookEntries(tmp_path / "hooks.json", dialect_of("cursor"))
     with monkeypatch.context() as patch:
         patch.setattr(sys, "platform", "win32")
-        hook_entries.install(config, dialect_of("cursor"), folder, only_update=False)
-    stores = {
-        launch.split_store(words)[0]
-        for _, words in hook_entries.commands(config, dialect_of("cursor"))
-    }
+        file.install(folder, only_update=False)
+    stores = {launch.split_store(words)[0] for words in file.commands()}
     assert stores == {folder.replace("\\", "/")}

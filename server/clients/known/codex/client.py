@@ -38,6 +38,9 @@ class Codex(Client):
     def user_hooks(self) -> Path:
         return home() / "hooks.json"
 
+    def hook_files(self, project: Path | None) -> list[Path]:
+        return [*super().hook_files(project), *self.config_files(project)]
+
     def entry(self, words: list[str], present: Json) -> Json:
         """Codex strips a variable from a server's environment unless the entry names it."""
         entry = super().entry(words, present)

@@ -19,7 +19,7 @@ from server.clients.asking.model import (
 from server.clients.asking.routes import Found, Route, Session, Stays, host_of
 from server.clients.known.codex import NAME
 from server.clients.known.codex.client import home
-from server.clients.loose_json import Json, mapping, mappings, string
+from server.clients.loose_json import Json, mapping, mappings, merged, string
 
 _PROGRAM = "codex"
 _OPENAI = "openai"
@@ -66,7 +66,7 @@ class CodexModel(Model):
 
     def route(self, session: Session) -> Found:
         if len(session.providers) > 1:
-            raise Stays(f"each went to several providers: {', '.join(sorted(session.providers))}")
+            raise routes.several_or_none(session.providers)
         profiles = sorted(file.name.removesuffix(_PROFILE) for file in home().glob(f"*{_PROFILE}"))
         configs = {profile: _config(profile) for profile in ("", *profiles)}
         named = min(session.providers, default="")  # An old transcript names none.
@@ -89,6 +89,10 @@ class CodexModel(Model):
                 raise Stays(f"they went to {noted}, which has another address now")
         is_known = bool(named) and (bool(session.noted) or chosen.provider in _BUILT_IN.values())
         return Found(chosen, assumed=not is_known, any_model=is_openai)
+
+    def usual_route(self) -> Route:
+        """The provider that it uses without a profile."""
+        return _route(routes.UNKNOWN, "", _config(""), "")
 
     def added_file(self) -> Path | None:
         """No setting keeps this file out."""
@@ -185,15 +189,10 @@ def _config(profile: str) -> Json:
     config: Json = {}
     for file in filter(Path.is_file, files):
         try:
-            config = _merged(config, tomllib.loads(file.read_text("utf-8-sig")))
+            config = merged(config, tomllib.loads(file.read_text("utf-8-sig")))
         except (OSError, ValueError):
             raise Stays(f"{file}, which could name their provider, cannot be read") from None
     return config
-
-
-def _merged(below: Json, above: Json) -> Json:
-    tables = [key for key, value in above.items() if isinstance(value, dict)]
-    return below | above | {key: _merged(mapping(below.get(key)), above[key]) for key in tables}
 
 
 def _toml(text: str) -> str:

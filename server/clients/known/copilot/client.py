@@ -6,6 +6,9 @@ from server.clients.client import SERVER_NAME, Client, existing, path_from
 from server.clients.known.copilot import NAME, TITLE
 from server.clients.loose_json import Json
 
+# What a transcript can show of a provider. It never has a custom one's address.
+GITHUB, CUSTOM = "GitHub Copilot", "custom"
+
 
 def home() -> Path:
     return path_from("COPILOT_HOME", Path.home() / ".copilot")

@@ -50,7 +50,8 @@ class Gemini(Client):
 
 def trusts(folder: Path) -> bool:
     """In a folder that it does not trust, it starts no server and ignores the settings there."""
-    from server.clients.setup.config import Config, Unsafe  # Slow to load, and seldom needed.
+    from server.clients.setup.config import Config  # Slow to load, and seldom needed.
+    from server.clients.setup.edited_file import Unsafe
 
     forced = os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")
     if forced in ("true", "false"):

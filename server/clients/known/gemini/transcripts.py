@@ -15,7 +15,7 @@ from pathlib import Path
 from server.clients.known.gemini import NAME
 from server.clients.known.gemini.client import home
 from server.clients.loose_json import Json, mapping, mappings, string
-from server.clients.transcripts.content import own_answers, texts, unless_bare_command
+from server.clients.transcripts.content import OUR_REMINDER, own_answers, texts, unless_bare_command
 from server.clients.transcripts.parser import Message, Parser, Trace, Transcript, Who
 
 _HISTORY_BYTES = 16 * 1024 * 1024
@@ -29,7 +29,7 @@ _CLIENT_TEXT = (
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
     "User has manually exited Plan Mode",
-    "Still open in the reasoning journal",
+    OUR_REMINDER,
     "Please continue.",
     "System: ",
 )

@@ -54,3 +54,16 @@ def program(tmp_path, monkeypatch):
         return f'"{sys.executable}" "{folder / name}"'
 
     return write
+
+
+@pytest.fixture
+def planned(run):  # noqa: F811 - the fixture
+    """Each request's provider and model, and why the other sessions stay."""
+
+    def plan(*flags):
+        printed = run("learn", "--dry-run", "--json", *flags)
+        assert "a-key" not in printed.out
+        requests = [(sent["provider"], sent["model"]) for sent in printed.json["requests"]]
+        return requests or " ".join(printed.json["sessions_not_sent"])
+
+    return plan

@@ -15,19 +15,6 @@ ANTHROPICS = {"id": "msg_01", "model": "claude-opus"}
 LOCAL = {"id": "chat-1", "model": "qwen"}
 
 
-@pytest.fixture
-def planned(run):
-    """Each request's provider and model, and why the other sessions stay."""
-
-    def plan(*flags):
-        printed = run("learn", "--dry-run", "--json", *flags)
-        assert "a-key" not in printed.out
-        requests = [(sent["provider"], sent["model"]) for sent in printed.json["requests"]]
-        return requests or " ".join(printed.json["sessions_not_sent"])
-
-    return plan
-
-
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content), "utf-8")
@@ -116,7 +103,7 @@ def test_the_background_sends_nothing_on_a_guess_and_the_doctor_says_so(
     sessions = [f"day{number}" for number in range(background.ENOUGH_SESSIONS)]
     for session in sessions:
         said.add(session, "Hello")
-    assert "could not tell where 5" in failure_in_background()
+    assert "had nowhere to send 5" in failure_in_background()
     assert "only today's settings" in run("learn", "--dry-run").out
     monkeypatch.setenv("ANTHROPIC_BASE_URL", URL)
     monkeypatch.setattr("server.learn.in_hooks.Child", lambda *_, **__: None)

@@ -1,0 +1,3 @@
+"""OpenCode, at its terminal or in its app."""
+
+NAME, TITLE = "opencode", "OpenCode"
