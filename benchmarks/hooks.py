@@ -22,6 +22,7 @@ from server.callers import workspace
 from server.clients import launch
 from tests.support import helper
 from tests.support.inline import run_inline
+from tests.support.repository import Repository
 
 _LEARNINGS, _RULES, _ROUNDS, _SUBAGENTS, _CROWDS = 3000, 120, 11, 12, 3
 _BARE = [sys.executable, "-I", "-c", "import json, sqlite3, msgspec"]
@@ -68,14 +69,11 @@ def _timed(command: list[str], payload: dict, *, speaks: bool | None) -> float:
 
 
 def _project(folder: Path) -> Path:
-    project = folder / "hooked-project"
-    (project / "src").mkdir(parents=True, exist_ok=True)
-    (project / "src/pool.py").touch()
-    (project / "src/new.py").touch()
-    subprocess.run(["git", "init", "--quiet", str(project)], check=True)
-    origin = ["config", "remote.origin.url", "https://example.test/team/shop"]
-    subprocess.run(["git", *origin], cwd=project, check=True)
-    return project
+    files = {"src/pool.py": "", "src/new.py": ""}
+    shutil.rmtree(folder / "hooked-project", ignore_errors=True)
+    repository = Repository(folder / "hooked-project", files)
+    repository.git("remote", "add", "origin", "https://example.test/team/shop")
+    return repository.folder
 
 
 def _session(project: Path) -> list[tuple[str, str, dict, bool | None]]:
