@@ -102,7 +102,7 @@ def _is_reverted(model, seat, learning):
 def an_agent_restores(world, desk, learning):
     """To restore a correction is to hide what it corrects again."""
     model, seat = world.model, desk.seat
-    line = [learning, *model.all_corrected_by(learning)]
+    line = [learning, *model.all_corrected_by(learning, seat.log)]
     protected = [each for each in line if model.standing(seat, each) in THE_OWNERS]
     (mark,) = model.marks(seat, learning, "reverted")
     if model.is_inherited(seat, learning) and not mark.only_in:
@@ -164,7 +164,7 @@ def learn_supersedes(world, desk, older):
     model, seat = world.model, desk.seat
     standing = model.standing(seat, older)
     newer = model.add_learning(seat, world.sentence(), private=True, rule=standing == "rule")
-    may_replace = standing in (*ANYONES, "rule") and older.project != "global"
+    may_replace = standing in (*ANYONES, "rule")
     if may_replace:
         model.correct(newer, older)
     report = writing.learn(world, desk, newer, supersedes=[older.id])

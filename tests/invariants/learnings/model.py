@@ -53,7 +53,10 @@ class Model:
             return True
         if sight.for_an_agent and text.waits:
             return False
-        return not sight.live_only or self.shows(seat, text) or self.is_unsettled(seat, text)
+        if not sight.live_only or self.shows(seat, text) or self.is_unsettled(seat, text):
+            return True
+        # A project's export has no global rule, so it keeps what one has taken the place of.
+        return any(newer.project == GLOBAL != text.project for newer in text.corrected_by)
 
     def is_in_the_project(self, seat, text):
         return text.project in (seat.project, GLOBAL) or self.is_inherited(seat, text)
@@ -68,7 +71,7 @@ class Model:
         for rule in self.learnings:
             if rule.agents_wording is text and self.inherited & set(rule.corrects):
                 return True
-        return not self.inherited.isdisjoint([text, *self.all_corrected_by(text)])
+        return not self.inherited.isdisjoint([text, *self.all_corrected_by(text, seat.log)])
 
     def sees(self, seat, learning):
         """Whether or not it is withdrawn."""
@@ -142,9 +145,10 @@ class Model:
                 found += [newer, *self.corrections(seat, newer, directly=False)]
         return found
 
-    def all_corrected_by(self, newer):
-        direct = getattr(newer, "corrects", [])
-        return [*direct, *(oldest for older in direct for oldest in self.all_corrected_by(older))]
+    def all_corrected_by(self, newer, log=None):
+        """With `log`, less the rules that it spared there."""
+        direct = [old for old in getattr(newer, "corrects", []) if (log, old) not in newer.spares]
+        return [*direct, *(first for old in direct for first in self.all_corrected_by(old, log))]
 
     def sources(self, learning):
         """Itself, and all that it corrects or echoes."""

@@ -29,7 +29,10 @@ def _in_place_of(world, desk, older, words, *, for_both=False):
         newer.rule_of[seat.log] = seat.user
         if seat.log in older.private_to:
             newer.always_private, newer.private_to[seat.log] = True, seat.user
-    line = [older, *(each for each in model.all_corrected_by(older) if model.shows(seat, each))]
+    line = [
+        older,
+        *(each for each in model.all_corrected_by(older, seat.log) if model.shows(seat, each)),
+    ]
     if any(model.is_pinned(seat, each) for each in line):
         model.mark(seat, newer, "pinned", for_both=True)
     model.correct(newer, older)
