@@ -43,7 +43,7 @@ def _publish(model, learning, logs, published, rules):
     home = learning.writer._replace(project=SHOP)
     if learning.project != SHOP or learning.has_left or home.log in learning.private_to:
         return
-    corrected = [older for older in model.all_corrected_by(learning) if older.has_left]
+    corrected = [older for older in model.all_corrected_by(learning, home.log) if older.has_left]
     # Whether it shows for a moment, before a revert is undone, depends on who syncs first.
     marks = [mark for newer in model.corrections(home, learning) for mark in newer.marks]
     came_back = learning.marker in published and any(mark.kind == "reverted" for mark in marks)

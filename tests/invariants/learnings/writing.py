@@ -107,7 +107,7 @@ def propose(world, desk, typed="{}", *, start="Always keep", counts=False, older
         model.correct(rule, proposal)
         if older and model.standing(seat, older) in ANYONES:
             model.correct(rule, older)
-        elif older and model.is_rule(seat, older):
+        elif older and model.standing(seat, older) == "rule":
             rule.would_replace.append(older)
     transcript = desk.type("transcripts", typed.format(sentence), **session)
     desk.hook(
