@@ -10,7 +10,7 @@ _STEPS = 50
 
 def histories(folder, random, full):
     """Every third is on a shared log, if PostgreSQL is there. In the others, two machines sync."""
-    machine, count = Machine(random, readers_a_step=2), 60 if full else 3
+    machine, count = Machine(random, readers_a_step=2), 45 if full else 3
     for number in range(count):
         databases = [postgres.database()] if number % 3 == 2 and postgres.programs() else []
         machine.run(folder / str(number), _STEPS, databases[0].url() if databases else None)

@@ -69,7 +69,7 @@ class Model:
         if text.travels_with:
             return text in self.inherited or self.is_inherited(seat, text.travels_with)
         for rule in self.learnings:
-            if rule.agents_wording is text and self.inherited & set(rule.corrects):
+            if rule.agents_wording is text and self.inherited & set(self.all_corrected_by(rule)):
                 return True
         return not self.inherited.isdisjoint([text, *self.all_corrected_by(text, seat.log)])
 
