@@ -24,11 +24,10 @@ from server.pipeline import ids
 from server.pipeline.call import Client, Command, visible_to
 from server.pipeline.pipeline import Pipeline, Settings
 from server.pipeline.replies import Reply
+from server.policy.changing import COMMANDS_OPEN_TO_AGENTS
 from server.refusal import Failure, Invalid, Refusal
 
 T = TypeVar("T")
-_OPEN_TO_AGENTS = {"learnings add", "learnings correct", "learnings forget", "revert", "restore"}
-"""The commands that `call` lets an agent run. The policy says what it may change."""
 
 
 def ask(store: str | None, question: Callable[[Snapshot], T], at: str | None = None) -> T:
@@ -180,7 +179,7 @@ def call(
 
     `input_` reaches the call without being stored. `screen` is whether secrets are masked.
     """
-    if tool.name not in _OPEN_TO_AGENTS:
+    if tool.name not in COMMANDS_OPEN_TO_AGENTS:
         owner_only(tool.name)
     if not screen:
         owner_only(f"{tool.name} --no-secret-screening")

@@ -19,7 +19,7 @@ def revert(
     store: options.Store = None,
     workspace: options.Project = None,
     reason: options.Reason = None,
-    both: options.Both = False,
+    in_former_project_too: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
     """Withdraw a ticket and all that was made under it, or one learning. The history is kept.
@@ -28,7 +28,10 @@ def revert(
     Example:
       journal revert 3f2a --reason "the timeout was not the cause"
     """
-    arguments = _arguments_for(store, workspace, ticket) | {"reason": reason, "both": both}
+    arguments = _arguments_for(store, workspace, ticket) | {
+        "reason": reason,
+        "both": in_former_project_too,
+    }
     access.report(access.call(store, REVERT_COMMAND, arguments), as_json)
 
 

@@ -54,6 +54,7 @@ class Profile(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     misled: int
     disputed: bool
     echo_of: list[str]
+    """The ids of the learnings that its author had been shown, and that it nearly repeats."""
     times: int
     """How many replies and hooks showed it, to anyone."""
     last_shown: str | None
@@ -81,7 +82,7 @@ class Profiles:
         state, scope = self._state, learning.scope or ""
         owner = cycle.ticket(state, learning.ticket)
         row = rows.of(state, learning, private=self._private)
-        tickets, _ = seen.reach(state, learning.n, besides=learning.ticket)
+        tickets, _ = seen.count_shown_to(state, learning.n, besides=learning.ticket)
         writer = sessions.writer_of(state, learning.n)
         session = sessions.root_of(state, writer) if writer else None
         own = sessions.of_ticket(state, learning.ticket) if learning.ticket else [session]
@@ -106,7 +107,7 @@ class Profiles:
             quotes=[quote for quote in quotes if quote.text not in _WITHHELD],
             set_aside=self._asides.of(learning),
             pinned=row.pinned and bool(learning.live),
-            supersedes=rows.replaced_by(state, learning.id),
+            supersedes=rows.predecessors_of(state, learning.id),
             reason=state.text(learning.seq, "reason"),
             with_ticket=bool(owner and owner.reverted),
             helped=row.helped,

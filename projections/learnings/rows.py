@@ -143,11 +143,11 @@ def details(state: State, learning: Item) -> dict[str, Any]:
     """For `journal_get` and `journal show`, of a learning or of the ticket whose lesson it is."""
     fields = {"files": [], "pinned": False} | of(state, learning).json()
     return {key: fields[key] for key in _DETAILED if key in fields} | {
-        "supersedes": replaced_by(state, learning.id),
+        "supersedes": predecessors_of(state, learning.id),
         "superseded_by": succession.superseders(state, learning.id),
     }
 
 
-def replaced_by(state: State, newer: str) -> list[str]:
+def predecessors_of(state: State, newer: str) -> list[str]:
     """The ids of the learnings that it corrects directly, for everyone or for its own readers."""
     return [*succession.superseded(state, newer), *set_aside.corrected_by(state, newer)]

@@ -61,7 +61,7 @@ class Background:
         state = cache.state()
         covered = layout.cover(layout.spans_in(layout.folder_for(cache.folder, state)))
         # The tail is longer than the folder suggests when a part turned out to be broken.
-        reach = min(layout.reach(covered), items.count(state) - self._index.tail_size)
+        reach = min(layout.covered_up_to(covered), items.count(state) - self._index.tail_size)
         is_first_start = self._child is None
         if is_due(state, reach) or (is_first_start and len(covered) >= _MANY_PARTS):
             self.close()

@@ -123,7 +123,7 @@ def of_item(state: State, n: int) -> list[Showing]:
     ]
 
 
-def reach(state: State, n: int, besides: str | None) -> tuple[int, int]:
+def count_shown_to(state: State, n: int, besides: str | None) -> tuple[int, int]:
     """How many tickets were shown the item, and how many agent sessions outside any ticket."""
     sql = f"""SELECT count(DISTINCT nullif(ticket, :besides)),
                      count(DISTINCT CASE WHEN ticket IS NULL AND way = {HOOK} THEN actor END)

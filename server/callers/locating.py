@@ -154,7 +154,10 @@ class Locator:
         return self._place(self._name_for_people(seen, main), checkout, seen, (), main)
 
     def _by_name(self, text: str) -> Workspace | None:
-        """The project that a name or a remote's URL stands for. None if the text is neither."""
+        """The project that a name or a remote's URL stands for.
+
+        None if the text is neither, or if a personal store does not know that project.
+        """
         spelled = remotes.host_and_path(text)
         if not spelled and _NAME.fullmatch(text):
             spelled = text.lower().rstrip("/")
@@ -164,7 +167,8 @@ class Locator:
         # On a personal store, a new name is far more likely a relative path.
         if not self.owner and not projects.is_known(self.state, digest(name)):
             return None
-        place = self._place(name, name, ProjectSeen(digest(name), "name", ""), [digest(spelled)])
+        seen = ProjectSeen(digest(name), "name", "")
+        place = self._place(name, checkout=name, seen=seen, formers=[digest(spelled)])
         return replace(place, checkout=digest(spelled, self.owner), named_by_caller=True)
 
     def _named_by_environment(

@@ -176,7 +176,7 @@ def past_the_budget(call: Call, learning: Item) -> list[str]:
 
 def _added(call: Call[Draft], args: Write, decision: Decision) -> View:
     id_ = decision.the(LearningRemembered).id
-    replaced = rows.replaced_by(call.state, id_)
+    replaced = rows.predecessors_of(call.state, id_)
     similar = call.observed.still_similar(call.state, replaced)
     reply = _row(call, id_) | {
         "superseded": replaced,
@@ -310,7 +310,7 @@ def changed(call: Call, args: object, decision: Decision[str]) -> View:
 
 def _newly_replaced(call: Call, id_: str, decision: Decision[str]) -> list[str]:
     if decision.rows:
-        return rows.replaced_by(call.state, id_)
+        return rows.predecessors_of(call.state, id_)
     superseded = [older for fact in decision.all(RuleAccepted) for older in fact.replaces]
     return [*superseded, *(fact.id for fact in decision.all(LearningSetAside) if fact.by)]
 

@@ -59,7 +59,7 @@ def _is_recent(state: State, proposal: Proposal) -> bool:
 
 def _borne_out(visible: Visible, proposal: Proposal, messages: list[str]) -> Heard | None:
     from server.learnings import sentences  # Slow to load, and few hooks get here.
-    from server.policy import permissions
+    from server.policy import risky_acts
 
     state = visible.state
     quote, wording = state.text(proposal.seq, "quote"), learnings.text(state, proposal.learning)
@@ -76,7 +76,7 @@ def _borne_out(visible: Visible, proposal: Proposal, messages: list[str]) -> Hea
         return None
     if rules.with_text(visible, sentence):
         return Heard(proposal, sentence)
-    may_permit_something = permissions.verdict(typed) != "harmless"
+    may_permit_something = risky_acts.verdict(typed) != "harmless"
     return Heard(proposal, sentence, may_permit_something or _was_withdrawn(visible, sentence))
 
 

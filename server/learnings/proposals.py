@@ -10,7 +10,7 @@ from projections.learnings import learnings, privacy, readings
 from projections.learnings.visible import Visible
 from server.learnings import likeness, rules, skipping
 from server.pipeline import ids
-from server.policy import permissions
+from server.policy import risky_acts
 from server.policy.changing import Actor
 
 WHY_IT_WAITS = "may let an agent push, merge, deploy, release or delete, or go against your words"
@@ -53,10 +53,10 @@ class Proposal:
         """Whether no agent may be shown it before its owner has kept it."""
         if self.read or self.again:
             return False
-        forbade = any(map(permissions.forbids_an_act, self.supersedes.values()))
-        if self.may_turn_words_round or (forbade and not permissions.forbids_an_act(self.text)):
+        forbade = any(map(risky_acts.forbids_an_act, self.supersedes.values()))
+        if self.may_turn_words_round or (forbade and not risky_acts.forbids_an_act(self.text)):
             return True
-        verdict = permissions.verdict(self.text)
+        verdict = risky_acts.verdict(self.text)
         if verdict == "unsure":
             return self.permits is not False
         return verdict == "grants" or bool(self.permits)

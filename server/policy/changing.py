@@ -56,6 +56,14 @@ WHO_MAY_CHANGE: dict[Target, set[Role]] = {
     "forgotten": {"person"},
 }
 """Anyone may do the other actions, to any other learning."""
+COMMANDS_OPEN_TO_AGENTS = {
+    "learnings add",
+    "learnings correct",
+    "learnings forget",
+    "revert",
+    "restore",
+}
+"""The commands that change learnings and may run in an agent's shell, where their role is agent."""
 
 _WHAT_IT_IS: dict[Target, str] = {
     "pin": "is pinned",
@@ -169,7 +177,9 @@ class Actor:
             yield "global"
         if self._reaches_another_project(change, learning):
             yield "another project's"
-        is_correction = marks.person and not marks.reverted and rows.replaced_by(state, learning.id)
+        is_correction = (
+            marks.person and not marks.reverted and rows.predecessors_of(state, learning.id)
+        )
         if change.action == "revert" and is_correction:
             yield "person's correction"
         if change.action in ("revert", "restore") and self.visible.status(learning) == "forgotten":

@@ -49,7 +49,7 @@ class OwnMarks:
             marks[rule.id][RULE] = 0
             for session, seq in rules.sessions_said_in(state, rule).items() if rule.live else ():
                 marks[rule.id][Mark("said", session)] = seq
-            for older in rows.replaced_by(state, rule.id):
+            for older in rows.predecessors_of(state, rule.id):
                 marks[rule.id][Mark("replaces", older)] = 0
         for moved in items.select(state, "WHERE n IN (SELECT n FROM moves)"):
             marks[moved.id][Mark("moved", moved.scope or "")] = 0
@@ -86,7 +86,7 @@ def put_on(state: State, id_: str, mark: Mark) -> Fact | None:
         case "moved":
             return LearningMoved(id_, mark.of)
     older = learnings.find(state, mark.of)
-    is_news = older and mark.of != id_ and mark.of not in rows.replaced_by(state, id_)
+    is_news = older and mark.of != id_ and mark.of not in rows.predecessors_of(state, id_)
     return LearningSetAside(mark.of, by=id_) if is_news else None
 
 

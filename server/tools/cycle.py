@@ -17,7 +17,7 @@ from journal.line import timestamp
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings
-from projections.learnings.rows import replaced_by
+from projections.learnings.rows import predecessors_of
 from projections.learnings.rules import accepted_at
 from projections.learnings.visible import Visible
 from projections.search import thresholds
@@ -262,7 +262,7 @@ def _reflected(call: Call[Draft], args: Reflect, decision: Decision) -> View:
     if not args.lesson:
         return View(f"{text}.")
     text += ", and its learning is recorded."
-    if older := replaced_by(state, call.ticket or ""):
+    if older := predecessors_of(state, call.ticket or ""):
         text += f" It supersedes {len(older)} earlier learning(s), now hidden."
         text += render.still_showing(call.visible, older, besides=call.ticket)
     if near := call.observed.still_similar(state, older):
@@ -279,7 +279,7 @@ def _reflect_again(call: Call, ticket: Ticket, args: Reflect) -> Decision:
     learning = learnings.find(state, ticket.id)
     stored = learnings.text(state, learning) if learning else ""
     named = (lookup.find(call.visible, id_) for id_ in args.supersedes)
-    older = replaced_by(state, ticket.id)
+    older = predecessors_of(state, ticket.id)
     if (
         ticket.outcome == args.outcome
         and learnings.plain(stored) == learnings.plain(args.lesson)

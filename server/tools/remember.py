@@ -9,7 +9,7 @@ from journal.facts.rules import RuleProposed
 from projections import items
 from projections.items import Item
 from projections.learnings import learnings
-from projections.learnings.rows import replaced_by
+from projections.learnings.rows import predecessors_of
 from projections.learnings.rules import is_waiting
 from server.arguments.shapes import Id, Text, about
 from server.learnings import citing, echoes, lookup, related, render, rules, writing
@@ -94,7 +94,7 @@ def _remembered(call: Call[Draft], args: Remember, decision: Decision) -> View:
         empty: dict[str, object] = {"files": [], "superseded": [], "similar": [], "related": []}
         return View(same | empty | {"message": "That is the user's rule already."})
     state, fact = call.state, decision.the(LearningRemembered)
-    replaced = replaced_by(state, fact.id)
+    replaced = predecessors_of(state, fact.id)
     similar = call.observed.still_similar(state, replaced)
     message = "Remembered." + render.still_showing(call.visible, replaced, besides=fact.id)
     message += _PROPOSED if args.rule else ""

@@ -111,7 +111,7 @@ def correct(
     workspace: options.Project = None,
     files: Files = None,
     reason: options.Reason = None,
-    both: options.Both = False,
+    in_former_project_too: options.Both = False,
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
 ) -> None:
@@ -133,7 +133,7 @@ def correct(
 
     given, old = access.ask(store, lambda view: current(view.state))
     text = edited(old) if text is None else text
-    given |= {"learning": text, "files": files, "reason": reason, "both": both}
+    given |= {"learning": text, "files": files, "reason": reason, "both": in_former_project_too}
     _tell(access.call(store, CORRECT, given, screen=not keep_secrets), as_json)
 
 
@@ -226,7 +226,7 @@ def forget(
     store: options.Store = None,
     workspace: options.Project = None,
     reason: options.Reason = None,
-    both: options.Both = False,
+    in_former_project_too: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
     """Withdraw learnings. What they had superseded stays hidden, and the history is kept.
@@ -235,7 +235,16 @@ def forget(
     Example:
       journal learnings forget 3f2a 9c1e --reason "we left that database"
     """
-    change(store, workspace, FORGET, ids, as_json, "forgotten", reason=reason, both=both)
+    change(
+        store,
+        workspace,
+        FORGET,
+        ids,
+        as_json,
+        "forgotten",
+        reason=reason,
+        both=in_former_project_too,
+    )
 
 
 def restore(
@@ -257,7 +266,7 @@ def pin(
     ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
-    both: options.Both = False,
+    in_former_project_too: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
     """Put learnings in every briefing, for everyone who shares the project.
@@ -266,14 +275,14 @@ def pin(
     Example:
       journal learnings pin 3f2a
     """
-    change(store, workspace, PIN, ids, as_json, "pinned", both=both)
+    change(store, workspace, PIN, ids, as_json, "pinned", both=in_former_project_too)
 
 
 def unpin(
     ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
-    both: options.Both = False,
+    in_former_project_too: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
     """Make pinned learnings ordinary ones.
@@ -282,14 +291,14 @@ def unpin(
     Example:
       journal learnings unpin 3f2a
     """
-    change(store, workspace, UNPIN, ids, as_json, "unpinned", both=both)
+    change(store, workspace, UNPIN, ids, as_json, "unpinned", both=in_former_project_too)
 
 
 def rule(
     ids: Learnings,
     store: options.Store = None,
     workspace: options.Project = None,
-    both: options.Both = False,
+    in_former_project_too: options.Both = False,
     as_json: options.Json = False,
 ) -> None:
     """Make learnings your rules, which are private until you share them.
@@ -299,7 +308,7 @@ def rule(
       journal learnings rule 3f2a
     """
     privacy.warn_before_the_first(find_store(store))
-    change(store, workspace, RULE, ids, as_json, "your rule", both=both)
+    change(store, workspace, RULE, ids, as_json, "your rule", both=in_former_project_too)
 
 
 def share(

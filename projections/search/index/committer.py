@@ -25,8 +25,8 @@ from projections.search.index import analysis, extracts, part
 from projections.search.index.layout import (
     Span,
     cover,
+    covered_up_to,
     folder_for,
-    reach,
     remove_outdated,
     spans_in,
 )
@@ -70,11 +70,11 @@ def commit(
             shutil.rmtree(draft, ignore_errors=True)
         covered = writer.keep([] if anew else writer.sealed())
         plan = PartsPlan.of(state)
-        if not only_if_due or is_due(state, reach(covered)):
+        if not only_if_due or is_due(state, covered_up_to(covered)):
             if awaited_in:
-                _write_in_parallel(writer, plan, reach(covered), awaited_in)
+                _write_in_parallel(writer, plan, covered_up_to(covered), awaited_in)
                 covered = writer.keep(writer.sealed())
-            for span in plan.growing(reach(covered)):
+            for span in plan.growing(covered_up_to(covered)):
                 writer.write(span)
                 covered = [*covered, span]
         while not awaited_in and (merged := plan.merge(covered)):

@@ -58,11 +58,11 @@ def cover(spans: Iterable[Span]) -> list[Span]:
     """The fewest spans that run on from item 1 without a gap."""
     longest = {span.first: span for span in sorted(spans)}
     chosen: list[Span] = []
-    while span := longest.get(reach(chosen) + 1):
+    while span := longest.get(covered_up_to(chosen) + 1):
         chosen.append(span)
     return chosen
 
 
-def reach(covered: list[Span]) -> int:
+def covered_up_to(covered: list[Span]) -> int:
     """The number of the last item in a `cover`, or 0."""
     return covered[-1].last if covered else 0

@@ -2,7 +2,7 @@
 
 import pytest
 
-from server.policy.permissions import verdict
+from server.policy.risky_acts import verdict
 
 
 @pytest.mark.parametrize(
