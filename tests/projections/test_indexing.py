@@ -26,7 +26,7 @@ def test_sessions_that_each_index_a_little_end_up_with_all_of_it(agent, monkeypa
     monkeypatch.setattr(planning, "COMMIT_AFTER_BYTES", 5000)
     agent.ingest(*({"id": f"t{n}", "body": f"word{n}"} for n in range(150)))
     cache, sessions = agent.pipeline.recorder.cache, 0
-    while layout.reach(spans(agent)) < 150:
+    while layout.covered_up_to(spans(agent)) < 150:
         done, sessions = [], sessions + 1
 
         def killed_after_30_items(count, done=done):

@@ -180,10 +180,10 @@ def test_parts_stay_few_as_items_arrive():
     covered = []
     for total in range(1000, 200_001, 1000):
         plan = planning.PartsPlan([1000] * total)
-        covered += plan.growing(layout.reach(covered))
+        covered += plan.growing(layout.covered_up_to(covered))
         while merged := plan.merge(covered):
             covered = layout.cover([*covered, merged])
-        assert layout.reach(covered) == total
+        assert layout.covered_up_to(covered) == total
         assert len(covered) <= 4 + total // 25_000
     assert max(span.size for span in covered) <= 50_000
     assert layout.cover([Span(1, 5), Span(1, 9), Span(6, 9), Span(11, 12)]) == [Span(1, 9)]
