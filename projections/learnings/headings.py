@@ -11,12 +11,19 @@ _GENERAL = re.compile(
     rf"|rules|guidelines|instructions|claude|agents|gemini|md|\d+)\b{_FILLER})*",
     re.IGNORECASE,
 )
+WITHDRAWN = r"super[sc]eded|deprecated|rejected|obsolete|withdrawn|retired|replaced|reverted"
+"""How the status of a decision that is no longer in force begins."""
 _STARTS_BLOCK = re.compile(r"```|~~~|[|>]|(?:[-*+]|\d+[.)])\s|\s")
 
 
 def meaningful(headings: Iterable[str]) -> list[str]:
     """Without repeats, dates, and titles such as "Lessons"."""
     return [heading for heading in dict.fromkeys(headings) if not _GENERAL.fullmatch(heading)]
+
+
+def states_a_withdrawal(text: str) -> bool:
+    """Whether an imported text begins with such a status."""
+    return bool(re.match(rf"(?:{WITHDRAWN})\b[^\n]{{0,100}}?(?::| >)", text, re.IGNORECASE))
 
 
 def as_label(words: str) -> str:

@@ -6,8 +6,9 @@ A reader does not see:
 - what a former project wrote after its heir had parted from it;
 - those that are private to another user.
 
-Of the rest, some do not *show*: the withdrawn ones, those that are set aside for this reader, and
-for an agent those that wait for their owner. A reader can still name these by id.
+Of the rest, some do not *show*: the withdrawn ones, those that are set aside for this reader, the
+spare copies of a line that several machines imported, and for an agent those that wait for their
+owner. A reader can still name these by id.
 """
 
 from collections.abc import Collection, Iterable
@@ -16,7 +17,7 @@ from functools import cached_property
 
 from projections import items, projects
 from projections.items import Item
-from projections.learnings import evidence, learnings, privacy, rules, set_aside, succession
+from projections.learnings import copies, evidence, learnings, privacy, rules, set_aside, succession
 from projections.learnings.rules import Proposal, Quote
 from projections.learnings.set_aside import SetAside
 from projections.state import State, json_list
@@ -148,14 +149,14 @@ class Visible:
         numbers = sorted(learnings.with_its_text(self.state, learning), reverse=True)
         return self._showing(items.at(self.state, n) for n in numbers)
 
-    def pushable(self, learning: Item) -> bool:
+    def pushable(self, learning: Item, *, though_search_only: bool = False) -> bool:
         """Whether one that shows may be handed to an agent that did not ask."""
         state = self.state
         marks = learnings.marks_of(state, learning)
         if marks.pinned or self.is_own_rule(learning):
             return True
         return not (
-            marks.quiet
+            (marks.quiet and not though_search_only)
             or evidence.record(state, learning).disputed
             or succession.pins_corrected_by(state, learning.id)
             or evidence.withdrawn_originals(state, learning)
@@ -175,7 +176,13 @@ class Visible:
     @cached_property
     def never_listed(self) -> frozenset[int]:
         """The `n` of those that stay out even of a list or a search that has withdrawn ones."""
-        return self.out_of_sight.union(() if self.by_a_person else rules.waiting(self.state))
+        waiting = () if self.by_a_person else rules.waiting(self.state)
+        return self.out_of_sight.union(waiting, self.spare_copies)
+
+    @cached_property
+    def spare_copies(self) -> frozenset[int]:
+        """The `n` of each copy of an imported line for which another machine's stands."""
+        return frozenset(copies.spare(self.state, self.out_of_sight))
 
     @cached_property
     def not_showing(self) -> frozenset[int]:

@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from server.checkout.files import as_on_disk
+
 _POINTER_BYTES = 4096
 
 
@@ -29,7 +31,7 @@ def find(path: str) -> Folder | None:
     if not os.path.exists(real):
         return None
     folder = real if os.path.isdir(real) else os.path.dirname(real)
-    return Folder(folder, folder)
+    return Folder(as_on_disk(folder), as_on_disk(folder))
 
 
 def around(path: str) -> Folder | None:
@@ -41,7 +43,7 @@ def around(path: str) -> Folder | None:
         if parent == path:
             return None
         path = parent
-    return _checkout(path)
+    return _checkout(as_on_disk(path))
 
 
 def clone_mark(folder: Folder) -> str:

@@ -3,8 +3,12 @@
 import os
 import posixpath
 import stat
+import sys
+import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 
+_IS_MACOS = sys.platform == "darwin"
 FILE_BYTES = 1024 * 1024
 _NAME_SURROGATE = 1 << 29
 """The bit of a reparse tag that marks a junction, or any other link, on Windows."""
@@ -22,6 +26,33 @@ def path_in(folder: str, path: str, *, on_disk: bool = True) -> str | None:
 
     It need not exist. With `on_disk`, a path that leads into the folder through a link counts too.
     """
+    if on_disk and _IS_MACOS:
+        inside = _path_in(as_on_disk(folder), as_on_disk(path), on_disk=True)
+        return inside and unicodedata.normalize("NFC", inside)  # As git has it, and people type it.
+    return _path_in(folder, path, on_disk=on_disk)
+
+
+def as_on_disk(path: str) -> str:
+    """An absolute path in the letter case and Unicode form that its folders list.
+
+    Only macOS opens a file by any other. A part that does not exist stays as it is.
+    """
+    parent, name = os.path.split(path)
+    if not (_IS_MACOS and name and os.path.isabs(path)):
+        return path
+    parent = as_on_disk(parent)
+    with suppress(OSError, ValueError):
+        listed = os.listdir(parent)
+        if name not in listed:
+            name = next((other for other in listed if _folded(other) == _folded(name)), name)
+    return os.path.join(parent, name)
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _path_in(folder: str, path: str, *, on_disk: bool) -> str | None:
     is_windows = folder[1:2] == ":" or folder.startswith("\\\\")
     top = folder.replace("\\", "/").rstrip("/") + "/"
     for spelling in _spellings(path) if on_disk else [path]:

@@ -55,7 +55,9 @@ class Client:
     """What the user must then do."""
 
     instruction_files = ""
-    """A pattern for the paths, in lower case, of the files that it gives its model by itself."""
+    """A pattern for the paths, in lower case, of the kinds of file that it gives its model."""
+    rule_folders: tuple[str, ...] = ()
+    """The folders of a checkout that are there to hold such files."""
     follows_imports = False
     """It also loads what such a file names with `@`."""
     bytes_loaded = 1024 * 1024
@@ -118,10 +120,24 @@ class Client:
         """What keeps it from starting the server in a folder."""
         return None
 
-    def loads(self, path: Path) -> bool:
-        """Whether it gives the file to its model, at a session's start or with certain files."""
+    def memory_folder(self, main_checkout: Path) -> Path | None:
+        """Where its agent keeps notes on a project. It loads the start of their MEMORY.md."""
+        return None
+
+    def users_instructions(self) -> list[Path]:
+        """The files that it loads in every project."""
+        return []
+
+    def loads(self, path: Path, root: Path, cwd: Path) -> bool:
+        """Whether a session in `cwd` gets a checkout's file, at its start or when it matters."""
+        return self.has_the_name_of_instructions(path)
+
+    def has_the_name_of_instructions(self, path: Path) -> bool:
         pattern = self.instruction_files
         return bool(pattern and re.search(pattern, path.as_posix().lower()))
+
+    def follows_imports_in(self, path: Path) -> bool:
+        return self.follows_imports
 
     def loaded_at_start(self, root: Path) -> list[str] | None:
         """The files at a checkout's root that it loads, supposing that AGENTS.md is there.

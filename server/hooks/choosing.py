@@ -20,6 +20,7 @@ from server.hooks.input import tool_of
 from server.hooks.wording import Section
 from server.learnings import trust
 from server.learnings.briefing import may_fill_it, open_work
+from server.learnings.instructed import Instructed
 from server.pipeline.call import Look
 
 _TICKETS, _PLANS, _LEARNINGS = 5, 3, 5
@@ -49,12 +50,13 @@ def at_start(look: Look) -> list[Section]:
 def _most_worth(look: Look) -> list[Item]:
     """The few notes that are most worth knowing before any task is known."""
     known = {learning.number for learning in look.visible.pins_and_rules()}
+    instructed = Instructed(look.visible, look.place.root)
     ranked = (
         (item, score)
         for item, score in islice(worth.ranked(look.state, look.place.projects), _READ)
         if item.number not in known
         and not _names_a_file(look.state, item)
-        and may_fill_it(look.visible, item)
+        and may_fill_it(look.visible, instructed, item)
     )
     best = list(islice(ranked, _WEIGHED))
     weighed = {item: score * trust.weight(look, item) for item, score in best}

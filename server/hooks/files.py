@@ -1,7 +1,7 @@
 """The learnings about the files that a tool has touched, and about the error that it printed."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from itertools import zip_longest
 
 from projections import items
@@ -10,6 +10,7 @@ from projections.state import State
 from server.callers.workspace import Workspace
 from server.checkout.files import path_in
 from server.learnings import trust
+from server.learnings.instructed import Instructed
 from server.pipeline.call import Look
 
 MOST = 3
@@ -21,7 +22,8 @@ def has_learnings(state: State, place: Workspace) -> bool:
 
 def preferences(look: Look) -> tuple[Callable[[Item], float], Callable[[Item], bool]]:
     """Two functions for a search: how much a hit weighs, and whether it may be pushed."""
-    allowed = look.visible.pushable
+    instructed = Instructed(look.visible, look.place.root, look.input.workspace_path)
+    allowed = cache(partial(instructed.may_push_to, look.input.client_name))
 
     def weigh(learning: Item) -> float:
         # One that is not pushed must take no other's place.

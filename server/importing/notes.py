@@ -53,6 +53,8 @@ class Notes:
         """The project's learnings by text. Of several with one text, one that shows."""
         state, visible, known = self._batch.state, self._actor.visible, {}
         for item in sorted(visible.every(withdrawn_too=True), key=visible.shows):
+            if item.n in visible.spare_copies:
+                continue
             if not (undo.was_undone(state, item) or earlier.was_reworded(state, item)):
                 each = earlier.known(state, item)
                 known[key(each.text)] = each

@@ -10,6 +10,7 @@ from projections.state import State
 from projections.systems import cycle, plans
 from projections.systems.cycle import Ticket
 from server.callers.workspace import Workspace
+from server.learnings.instructed import Instructed
 
 _LEARNINGS = 5
 
@@ -40,17 +41,18 @@ def open_work(state: State, place: Workspace, agent: str, considered: int) -> Op
     return OpenWork(own, tickets, sorted(unfinished, key=lambda plan: plan.n, reverse=True))
 
 
-def latest_notes(visible: Visible, considered: int) -> list[Item]:
+def latest_notes(visible: Visible, root: str, considered: int) -> list[Item]:
     """The newest few that may fill a briefing, one for each text."""
+    instructed = Instructed(visible, root)
     by_text: dict[int | None, Item] = {}
     for learning in visible.latest(considered):
-        if len(by_text) < _LEARNINGS and may_fill_it(visible, learning):
+        if len(by_text) < _LEARNINGS and may_fill_it(visible, instructed, learning):
             by_text.setdefault(learning.number, learning)
     return list(by_text.values())
 
 
-def may_fill_it(visible: Visible, learning: Item) -> bool:
+def may_fill_it(visible: Visible, instructed: Instructed, learning: Item) -> bool:
     """Whether it may stand among a briefing's notes. Pins and rules have their own place."""
     is_pinned = learnings.marks_of(visible.state, learning).pinned
     is_standing = is_pinned or visible.is_own_rule(learning)
-    return not is_standing and visible.shows(learning) and visible.pushable(learning)
+    return not is_standing and visible.shows(learning) and instructed.is_ordinary(learning)

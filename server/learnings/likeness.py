@@ -1,5 +1,6 @@
 """Whether two learnings say nearly the same, whatever the order of their words."""
 
+import os
 from collections.abc import Iterator
 
 CHARACTERS = 2000
@@ -28,4 +29,13 @@ def similar_pairs(texts: list[str]) -> Iterator[tuple[int, int]]:
         if best := process.extractOne(
             form, forms[at + 1 :], scorer=fuzz.ratio, score_cutoff=_PERCENT
         ):
-            yield at, at + 1 + best[2]
+            other = at + 1 + best[2]
+            if are_similar(*_without_a_shared_heading(texts[at], texts[other])):
+                yield at, other
+
+
+def _without_a_shared_heading(one: str, other: str) -> tuple[str, str]:
+    """Two bullets of one list are imported under the same headings, which end in a colon."""
+    shared = os.path.commonprefix([one, other])  # noqa: RUF071 - these are texts
+    start = max(shared.rfind(colon) for colon in (": ", ":\n", ":** ")) + 1
+    return one[start:], other[start:]

@@ -29,6 +29,7 @@ from projections.systems.cycle import Ticket
 from server.arguments.shapes import Count, Id, Name, Text, about
 from server.clients.client import name_of_hooks
 from server.learnings import citing, echoes, lookup, paths, render, standing, trust, votes, writing
+from server.learnings.instructed import Instructed
 from server.learnings.standing import Standing
 from server.learnings.writing import Draft, Files, New, Supersedes
 from server.pipeline import replies, ticketing
@@ -87,6 +88,7 @@ def _recall(look: Look, args: Open) -> Results:
         threshold=thresholds.for_ticket(args.task_description),
         files=paths.as_hints(look.place, args.workspace_path, args.files),
         weigh=partial(trust.weight, look),
+        allowed=Instructed(look.visible, look.place.root).is_ordinary,
     )
 
 

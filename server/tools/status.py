@@ -1,7 +1,7 @@
 """journal_status and journal_get, for an agent that has lost its context."""
 
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, to_builtins
 
@@ -83,24 +83,30 @@ def _pin_row(call: Call, pin: Item) -> dict[str, Any]:
     return _brief_row(call, pin) | {"author": row.author, **teammate, "owners_rule": not teammate}
 
 
-def _look_at_store(look: Look, args: ShowStatus) -> str:
-    """Returns the store's name."""
+class _Observed(NamedTuple):
+    store: str
+    latest: list[Item]
+
+
+def _look_at_store(look: Look, args: ShowStatus) -> _Observed:
+    latest = latest_notes(look.visible, look.place.root, _COUNTED)
     if in_checkout(look.place):
-        look.stale.check([*standing.of(look.visible).shown, *latest_notes(look.visible, _COUNTED)])
-    return look.store.label
+        look.stale.check([*standing.of(look.visible).shown, *latest])
+    return _Observed(look.store.label, latest)
 
 
-def _status(call: Call[str], args: ShowStatus, decision: Decision) -> View:
+def _status(call: Call[_Observed], args: ShowStatus, decision: Decision) -> View:
     agent, visible = args.agent or "", call.visible
     work = open_work(call.state, call.place, agent, _COUNTED)
-    told, latest = standing.of(visible), latest_notes(visible, _COUNTED)
+    as_they_are_now = (items.at(call.state, note.n) for note in call.observed.latest)
+    told, latest = standing.of(visible), list(filter(visible.shows, as_they_are_now))
     lists = {
         "open_tickets": [_ticket_row(call, ticket, agent) for ticket in work.tickets[:_TICKETS]],
         "unfinished_plans": [_plan_row(call, plan) for plan in work.plans[:_PLANS]],
         "latest_learnings": [render.row(call.state, note, call.stale) for note in latest],
     }
     frame = {
-        "store": call.observed,
+        "store": call.observed.store,
         "workspace": call.place.in_replies,
         "project": call.place.project_path,
         "current_library": call.client.library,

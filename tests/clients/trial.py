@@ -9,7 +9,7 @@ from pathlib import Path
 
 import journal
 from server.clients.dialect import dialect_of
-from tests.clients import audit, daemon, learning, providers, rules, terminal
+from tests.clients import audit, daemon, instructions, learning, providers, rules, terminal
 from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel, put_on_path
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
@@ -168,6 +168,7 @@ def main():
             providers.keep_apart(trial)
         else:
             providers.stay_unless_named(trial)
+        instructions.check_beliefs(trial)
         rules.all_arrive(trial)
         rules.reach_the_team(trial)
         rules.follow_the_user(trial, learning.RULE)

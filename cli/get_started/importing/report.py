@@ -13,7 +13,7 @@ from server.text.display import one_line
 _SINGULAR = {"libraries": "library", "entities": "entity", "theories": "theory"}
 _FILES_NAMED = 10
 _MARKS = {"quiet": "search only", "private": "private", "replaces": "replaces an earlier wording"}
-_QUIET = "of them, since clients load their files or they are no longer in force"
+_QUIET = "of them, which clients load by themselves, or which are no longer in force"
 _PRIVATE = (
     "from files that git does not track in the project. "
     "Sync leaves each here until `journal learnings share ID`"

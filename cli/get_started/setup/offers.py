@@ -1,7 +1,8 @@
 """What set-up offers in a checkout, so that the journal does not start empty."""
 
 import shlex
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import typer
@@ -11,7 +12,9 @@ from cli.get_started.importing import command as importing
 from cli.get_started.learn.command import learn
 from journal import JournalError
 from journal.store import Store
-from server.clients.known.claude_code.client import home
+from server.callers import folders
+from server.clients.client import all_clients
+from server.clients.instructions import InstructionFiles
 from server.importing.sources.markdown import places
 from server.learn.conversations import Choices
 from server.learn.run import Run
@@ -21,9 +24,7 @@ from server.text.display import counted, one_line
 
 def in_checkout(store: Store, *, yes: bool) -> None:
     if checkout := places.repository_of(Path.cwd()):
-        memory = home() / "projects" / places.claude_name(checkout) / "memory"
-        for source in filter(Path.is_dir, (checkout, memory)):
-            _offer_import(source, checkout, store, yes=yes)
+        _offer_import(checkout, store, yes=yes)
         _offer_learning(checkout, store, yes=yes)
 
 
@@ -44,18 +45,49 @@ def _offer_learning(checkout: Path, store: Store, *, yes: bool) -> None:
         terminal.note(f"note: {cause}")
 
 
-def _offer_import(source: Path, checkout: Path, store: Store, *, yes: bool) -> None:
+def _offer_import(checkout: Path, store: Store, *, yes: bool) -> None:
+    counts: dict[Path, int] = {}
+    with _noting_a_failure(checkout):
+        for source in _notes_that_no_client_loads(checkout):
+            with _noting_a_failure(source):
+                counts[source] = importing.count_new(source, checkout, store)
+    sources = [source for source in counts if counts[source]]
+    if not sources:
+        return
+    names = [_from_the_checkout(source, checkout) for source in sources]
+    notes = counted(sum(counts.values()), "note")
+    terminal.say(f"\n{checkout} has {notes} to import, in {one_line(', '.join(names), 300)}.")
+    if not consent.agrees("Import them?", yes=yes):
+        for source in sources:
+            terminal.say(f"To do it later: journal import {shlex.quote(str(source))}")
+        return
+    for source in sources:
+        with _noting_a_failure(source), suppress(typer.Exit):  # It has listed what it left behind.
+            importing.import_(source, store.location, workspace=str(checkout))
+
+
+def _notes_that_no_client_loads(checkout: Path) -> list[Path]:
+    """Files of lessons, and memory folders. An instruction file would only say things twice."""
+    instructions = InstructionFiles(str(checkout))
+    files = [file for file in places.notes_in(checkout)[0] if not instructions.has(file)]
+    memories = [file.parent for file in files if file.name.lower() == places.INDEX]
+    memories = [folder for folder in memories if folder != checkout]
+    loose = [file for file in files if not any(map(file.is_relative_to, memories))]
+    found = folders.find(str(checkout))
+    main = Path(found.main) if found else checkout
+    of_clients = (client.memory_folder(main) for client in all_clients())
+    memories += [folder for folder in of_clients if folder and any(folder.glob("*.md"))]
+    return [*loose, *memories]
+
+
+def _from_the_checkout(source: Path, checkout: Path) -> str:
+    return source.relative_to(checkout).as_posix() if checkout in source.parents else str(source)
+
+
+@contextmanager
+def _noting_a_failure(source: Path) -> Iterator[None]:
     """A failed import does not fail set-up: the clients work without it."""
     try:
-        files = places.notes_in(source)[0]
-        if not (files and (count := importing.count_new(source, checkout, store))):
-            return
-        names = one_line(", ".join(each.relative_to(source).as_posix() for each in files))
-        terminal.say(f"\n{source} has {counted(count, 'note')} to import, in {names}.")
-        if not consent.agrees("Import them?", yes=yes):
-            terminal.say(f"To do it later: journal import {shlex.quote(str(source))}")
-            return
-        with suppress(typer.Exit):  # The import has listed what it left behind.
-            importing.import_(source, store.location, workspace=str(checkout))
+        yield
     except (Failure, JournalError, OSError) as cause:
         terminal.note(f"note: Nothing was imported from {source}. {cause}")

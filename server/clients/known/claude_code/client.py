@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from server.clients.client import SERVER_NAME, Client, existing, path_from, with_imported_agents_md
-from server.clients.known.claude_code import NAME, TITLE
+from server.clients.known.claude_code import NAME, TITLE, memory
 from server.clients.loose_json import Json, mapping
 
 # What a transcript can show of a provider. It never has a custom one's address.
 ANTHROPIC, BEDROCK, VERTEX, CUSTOM = "Anthropic", "Amazon Bedrock", "Google Vertex AI", "custom"
 CLAUDE = "a Claude model"
 """An answer like Anthropic's, which may have come through a gateway."""
+_OWN_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _HOME_VARIABLE = "CLAUDE_CONFIG_DIR"
 
 
@@ -28,6 +29,7 @@ class ClaudeCode(Client):
     # The settings that are not committed, since our commands name this machine's paths.
     project_hooks = ".claude/settings.local.json"
     instruction_files = r"/claude(?:\.local)?\.md$|/\.claude/rules/"
+    rule_folders = (".claude/rules",)
     follows_imports = True
     file_for_instructions = "CLAUDE.md, or else its AGENTS.md"
 
@@ -47,13 +49,19 @@ class ClaudeCode(Client):
         entry = mapping(local.get(self.servers_key)).get(SERVER_NAME)
         return None if entry is None else (entry, f"claude mcp remove --scope local {SERVER_NAME}")
 
-    def loads(self, path: Path) -> bool:
-        if path.name.lower() == "agents.md":
-            return not existing(path.parent, "CLAUDE.md", ".claude/CLAUDE.md")
-        return super().loads(path)
+    def users_instructions(self) -> list[Path]:
+        return [home() / "CLAUDE.md", *(home() / "rules").glob("*.md")]
+
+    def memory_folder(self, main_checkout: Path) -> Path | None:
+        return home() / "projects" / memory.project_name(main_checkout) / "memory"
+
+    def loads(self, path: Path, root: Path, cwd: Path) -> bool:
+        if path.name == "AGENTS.md":
+            return not (existing(root, *_OWN_FILES) or existing(path.parent, *_OWN_FILES))
+        return super().loads(path, root, cwd)
 
     def loaded_at_start(self, root: Path) -> list[str]:
-        own = existing(root, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+        own = existing(root, *_OWN_FILES)
         return with_imported_agents_md(root, own) if own else ["AGENTS.md"]
 
 

@@ -49,6 +49,13 @@ class Codex(Client):
             entry["env_vars"] = named + [name for name in _NEEDED_VARIABLES if name not in named]
         return entry
 
+    def users_instructions(self) -> list[Path]:
+        return [home() / (existing(home(), "AGENTS.override.md") or ["AGENTS.md"])[0]]
+
+    def loads(self, path: Path, root: Path, cwd: Path) -> bool:
+        """One file from each folder on the way to where the session starts, and none later."""
+        return cwd.is_relative_to(path.parent) and path.name in self.loaded_at_start(path.parent)
+
     def loaded_at_start(self, root: Path) -> list[str]:
         return existing(root, "AGENTS.override.md") or ["AGENTS.md"]
 

@@ -23,8 +23,10 @@ class Copilot(Client):
     server_type = "local"
     project_hooks = f".github/hooks/{SERVER_NAME}.json"
     instruction_files = (
-        r"/agents(?:\.local|\.override)?\.md$|/copilot-instructions\.md$|\.instructions\.md$"
+        r"/(?:agents|claude|gemini|copilot-instructions)\.md$|\.instructions\.md$|/\.claude/rules/"
     )
+    rule_folders = (".github/instructions", ".claude/rules")
+    follows_imports = True
 
     def config_places(self) -> list[Path]:
         return [home() / "mcp-config.json"]
@@ -38,6 +40,15 @@ class Copilot(Client):
 
     def entry(self, words: list[str], present: Json) -> Json:
         return super().entry(words, present) | {"tools": present.get("tools", ["*"])}
+
+    def users_instructions(self) -> list[Path]:
+        return [home() / "copilot-instructions.md"]
+
+    def loads(self, path: Path, root: Path, cwd: Path) -> bool:
+        return super().loads(path, root, cwd) and path.parent.name != ".claude"
+
+    def follows_imports_in(self, path: Path) -> bool:
+        return path.name != "GEMINI.md"
 
     def loaded_at_start(self, root: Path) -> list[str]:
         return ["AGENTS.md", *existing(root, "CLAUDE.md", "GEMINI.md")]

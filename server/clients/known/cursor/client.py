@@ -17,9 +17,8 @@ class Cursor(Client):
     project_config = ".cursor/mcp.json"
     server_type = "stdio"
     project_hooks = ".cursor/hooks.json"
-    instruction_files = (
-        r"/agents(?:\.local|\.override)?\.md$|\.mdc$|/\.cursor(?:rules(?:/|$)|/rules/)"
-    )
+    instruction_files = r"/agents\.md$|\.mdc$|/\.cursor(?:rules(?:/|$)|/rules/)"
+    rule_folders = (".cursor/rules",)
     follows_imports = True
 
     def config_places(self) -> list[Path]:

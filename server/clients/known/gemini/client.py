@@ -44,6 +44,12 @@ class Gemini(Client):
             "Start Gemini CLI there and trust the folder when it asks, or with /permissions.",
         )
 
+    def users_instructions(self) -> list[Path]:
+        return [home() / "GEMINI.md"]
+
+    def loads(self, path: Path, root: Path, cwd: Path) -> bool:
+        return path.name == "GEMINI.md"
+
     def loaded_at_start(self, root: Path) -> list[str]:
         return with_imported_agents_md(root, existing(root, "GEMINI.md"))
 

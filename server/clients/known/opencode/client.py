@@ -53,6 +53,14 @@ class OpenCode(Client):
         variables = mapping(mapping(entry).get("environment"))
         return {name: str(value) for name, value in variables.items()}
 
+    def users_instructions(self) -> list[Path]:
+        own = home() / "AGENTS.md"
+        return [own if own.exists() else Path.home() / ".claude/CLAUDE.md"]
+
+    def loads(self, path: Path, root: Path, cwd: Path) -> bool:
+        stands_in = path.name == "CLAUDE.md" and path.parent.name != ".claude"
+        return path.name == "AGENTS.md" or (stands_in and not existing(path.parent, "AGENTS.md"))
+
     def loaded_at_start(self, root: Path) -> list[str]:
         return ["AGENTS.md"]
 

@@ -17,15 +17,19 @@ class VSCode(Client):
     servers_key = "servers"
     server_type = "stdio"
     project_hooks = f".github/hooks/{SERVER_NAME}.json"
-    instruction_files = (
-        r"/agents(?:\.local|\.override)?\.md$|/copilot-instructions\.md$|\.instructions\.md$"
-    )
+    instruction_files = r"/agents\.md$|/copilot-instructions\.md$|\.instructions\.md$"
+    rule_folders = (".github/instructions",)
 
     def config_places(self) -> list[Path]:
         return [home() / "mcp.json"]
 
     def user_hooks(self) -> Path:
         return Path.home() / ".copilot/hooks" / f"{SERVER_NAME}.json"
+
+    def loads(self, path: Path, root: Path, cwd: Path) -> bool:
+        """An AGENTS.md in a subfolder needs a setting."""
+        is_nested = path.name == "AGENTS.md" and path.parent != root
+        return super().loads(path, root, cwd) and not is_nested
 
     def loaded_at_start(self, root: Path) -> list[str]:
         return ["AGENTS.md"]

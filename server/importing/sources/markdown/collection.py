@@ -1,21 +1,18 @@
 """The files of one import: those named, and those that they point to within bounds."""
 
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import unquote
 
-from server.importing.sources.markdown import blocks, document, loading, places
+from server.clients.instructions import InstructionFiles, imports_in, is_instruction_file
+from server.importing.sources.markdown import blocks, document, places
 from server.importing.sources.markdown.document import MarkdownDocument
-from server.importing.sources.markdown.loading import Clients
 from server.refusal import Failure
 from server.text import textfile
 
 FILE_BYTES = 1024 * 1024
-_INCLUDE = re.compile(r"(?<![^\s(])@(\S+\.(?:mdc?|markdown))\b", re.IGNORECASE)
-_ALWAYS_LOADED = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md")
 
 
 @dataclass
@@ -23,8 +20,8 @@ class NotesFile:
     path: Path
     """With links resolved."""
     document: MarkdownDocument
-    loaded: Clients = frozenset()
-    """The clients that load it by themselves."""
+    loaded: bool = False
+    """Some client loads it by itself."""
 
 
 @dataclass
@@ -39,13 +36,13 @@ class Collection:
 
     def add(self, path: Path) -> None:
         """Read a file, and those that it points to in turn."""
-        waiting = [(path, Clients())]
+        waiting = [(path, False)]
         while waiting:
             path, included = waiting.pop(0)
             real = Path(os.path.realpath(path))
-            loaded = included | loading.clients_of(path) | loading.clients_of(real)
+            loaded = included or is_instruction_file(path) or is_instruction_file(real)
             known = self.files.get(real)
-            if known and known.loaded >= loaded:
+            if known and (known.loaded or not loaded):
                 continue
             try:
                 file = known or NotesFile(real, self._read(path, real))
@@ -54,9 +51,9 @@ class Collection:
                 continue
             file.loaded |= loaded
             self.files[real] = file
-            for target, clients in _pointers(file):
+            for target, is_loaded in _pointers(file):
                 if self._may_follow(real, target):
-                    waiting.append((target, clients))
+                    waiting.append((target, is_loaded))
 
     def _read(self, path: Path, real: Path) -> MarkdownDocument:
         if not real.is_relative_to(self.bounds):
@@ -95,31 +92,28 @@ def gather(named: Path, paths: list[Path]) -> Collection:
     found = Collection(Path(os.path.realpath(folder)))
     for path in paths:
         found.add(path)
-    # A file of any name is loaded if one of these includes it, or is a link to it.
-    loaded = Collection(found.bounds)
-    for name in _ALWAYS_LOADED:
-        loaded.add(folder / name)
-    for path in found.files.keys() & loaded.files.keys():
-        found.files[path].loaded |= loaded.files[path].loaded
+    # A file of any name is loaded if an instruction file imports it, or is a link to it.
+    instructions = InstructionFiles(str(found.bounds))
+    for file in found.files.values():
+        file.loaded = file.loaded or instructions.has(file.path)
     return found
 
 
-def _pointers(file: NotesFile) -> Iterator[tuple[Path, Clients]]:
+def _pointers(file: NotesFile) -> Iterator[tuple[Path, bool]]:
     """Each `@file.md`, an index's links, and links between clients' files.
 
-    With each, the clients that load it for being pointed to.
+    With each, whether a client loads it for being pointed to.
     """
     prose, is_index = file.document.prose, file.path.name.lower() == places.INDEX
-    included_by = file.loaded & loading.following_imports()
     if "@" not in prose and "](" not in prose:
         return
     for token in blocks.tokens_of(prose):
         target = linked(file.path, str(token.attrs.get("href", "")))
         if token.type == "text":
-            for name in _INCLUDE.findall(token.content):
-                yield file.path.parent / os.path.expanduser(name), included_by
-        elif target and (is_index or (file.loaded and loading.is_loaded(target))):
-            yield target, Clients()
+            for name in imports_in(token.content):
+                yield file.path.parent / os.path.expanduser(name), file.loaded
+        elif target and (is_index or (file.loaded and is_instruction_file(target))):
+            yield target, False
 
 
 def linked(source: Path, address: str) -> Path | None:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from projections.learnings.headings import WITHDRAWN
 from server.importing.sources.markdown.outline import Section
 
-_WITHDRAWN = r"super[sc]eded|deprecated|rejected|obsolete|withdrawn|retired|replaced|reverted"
-_STATUS = re.compile(rf"\W*((?:{_WITHDRAWN}|proposed)\b.*)", re.IGNORECASE)
+_STATUS = re.compile(rf"\W*((?:{WITHDRAWN}|proposed)\b.*)", re.IGNORECASE)
 _STATUS_LINE = re.compile(r"\W{0,6}status[*_\s]*[:：|](.*)", re.IGNORECASE)
 _OPTIONS = re.compile(
     r"\W*(?:\d\W*)*(?:(?:considered|other|rejected) (?:options|alternatives)"
@@ -32,7 +32,7 @@ def status_in(value: str) -> str:
 
 
 def is_withdrawn(status: str) -> bool:
-    return bool(re.match(_WITHDRAWN, status, re.IGNORECASE))
+    return bool(re.match(WITHDRAWN, status, re.IGNORECASE))
 
 
 def status_of(section: Section) -> str:

@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass, field, replace
 
+from server.clients.instructions import lines_loaded
 from server.importing.sources.markdown import (
     blocks,
     decisions,
     exported,
     front_matter,
     grouping,
-    loading,
     outline,
     sections,
 )
@@ -39,7 +39,7 @@ class MarkdownDocument:
 
 
 def read(text: str) -> MarkdownDocument:
-    document = MarkdownDocument(lines_loaded=loading.lines_loaded(text))
+    document = MarkdownDocument(lines_loaded=lines_loaded(text))
     lines = textfile.lines(f"@{text}" if _LINK_AS_TEXT.fullmatch(text) else text)
     fields, taken = front_matter.split(lines)
     lines[:taken] = [""] * taken

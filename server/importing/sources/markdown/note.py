@@ -20,8 +20,8 @@ class MarkdownNote:
     """The text without the headings that were put before it."""
     date: str | None = None
     private: bool = False
-    loaded: frozenset[str] = frozenset()
-    """The clients that load it by themselves."""
+    loaded: bool = False
+    """Some client loads it by itself."""
     rule: bool = False
     """Only what an export says."""
     project: str = ""

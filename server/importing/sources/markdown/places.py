@@ -2,12 +2,11 @@
 
 import os
 import re
-import string
-import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from server.importing.sources.markdown import loading
+from server.clients import instructions
+from server.clients.known.claude_code import memory
 from server.refusal import Failure
 
 INDEX = "memory.md"
@@ -16,8 +15,6 @@ _RULES_FILES = (".cursorrules", ".windsurfrules", ".clinerules", ".roorules")
 _LESSONS = re.compile(r"(?:lessons(?:[-_]learned)?|learnings)\.md", re.IGNORECASE)
 _OTHERS_FILES = {".git", "node_modules", "vendor", "site-packages", "target", "dist", "build"}
 _NOT_NOTES = ("readme", "changelog", "license", "contributing")
-_CLAUDE_PROJECT = re.compile(r"(?:[A-Za-z]-)?-[A-Za-z0-9-]*")
-_CLAUDE_NAME_LENGTH = 200
 _FOLDERS = 20_000
 
 
@@ -39,7 +36,7 @@ def notes_in(folder: Path) -> tuple[list[Path], list[Path]]:
     known = [
         path
         for path in found
-        if loading.is_loaded(path)
+        if instructions.is_instruction_file(path)
         or path.parent in memories
         or path.name.lower() == INDEX
         or _LESSONS.fullmatch(path.name)
@@ -59,7 +56,7 @@ def _walk(top: Path) -> Iterator[Path]:
 
 
 def _unreadable(error: OSError) -> None:
-    if loading.is_loaded(Path(error.filename, "any.md")):
+    if instructions.is_instruction_file(Path(error.filename, "any.md")):
         raise error
 
 
@@ -68,62 +65,22 @@ def _is_foreign(folder: Path) -> bool:
     return (
         folder.name in _OTHERS_FILES
         or folder.parts[-2:] == (".claude", "plugins")
-        or _is_claude_project(folder)
+        or memory.is_a_projects_folder(folder)
         or os.path.exists(folder / ".git")
     )
-
-
-def _is_claude_project(folder: Path) -> bool:
-    return folder.parent.name == "projects" and bool(_CLAUDE_PROJECT.fullmatch(folder.name))
 
 
 def project_of(path: Path) -> Path:
     """The folder that a source plainly belongs to, else the working directory."""
     for each in (path, *path.parents):
-        if _is_claude_project(each):
+        if memory.is_a_projects_folder(each):
             return _claude_project(each.name)
     return repository_of(path) or Path.cwd()
 
 
 def _claude_project(name: str) -> Path:
-    here = Path.cwd()
-    found = [each for each in (here, *here.parents) if claude_name(each) == name]
-    found = found or list(_spelled(Path(f"{name[0]}:\\" if name[0] != "-" else "/"), name))
+    found = memory.projects_named(name)
     if len(found) != 1:
         cause = f"could be {found[0]} or {found[1]}" if found else "is not on this machine"
         raise Failure(f"This is the memory of the project {name}, which {cause}. Give --workspace.")
     return found[0]
-
-
-def claude_name(project: Path) -> str:
-    """The name of a project's folder in Claude Code's `projects`. A long one ends in a hash."""
-    dashed = _dashed(project)
-    if len(dashed) <= _CLAUDE_NAME_LENGTH:
-        return dashed
-    number = 0
-    for unit in _utf16_units(project):  # Java's String.hashCode.
-        number = (number * 31 + unit) % 2**32
-    number, digits = min(number, 2**32 - number), ""
-    while number:
-        number, digit = divmod(number, 36)
-        digits = (string.digits + string.ascii_lowercase)[digit] + digits
-    return f"{dashed[:_CLAUDE_NAME_LENGTH]}-{digits or 0}"
-
-
-def _utf16_units(path: Path) -> Iterator[int]:
-    return (unit for (unit,) in struct.iter_unpack("<H", str(path).encode("utf-16-le", "replace")))
-
-
-def _dashed(path: Path) -> str:
-    return re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, _utf16_units(path))))
-
-
-def _spelled(folder: Path, name: str) -> Iterator[Path]:
-    """The folders below this one that have that name in Claude Code."""
-    for _, folders, _ in os.walk(folder):
-        for each in sorted(folder / child for child in folders):
-            if claude_name(each) == name:
-                yield each
-            elif name.startswith(f"{_dashed(each)}-"[:_CLAUDE_NAME_LENGTH]):
-                yield from _spelled(each, name)
-        return

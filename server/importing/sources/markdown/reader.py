@@ -8,8 +8,9 @@ from pathlib import Path
 
 from projections.learnings.learnings import plain
 from server.callers.workspace import as_text, digest
+from server.clients.instructions import is_instruction_file
 from server.importing import entries
-from server.importing.sources.markdown import collection, exported, loading, places
+from server.importing.sources.markdown import collection, exported, places
 from server.importing.sources.markdown.collection import Collection, NotesFile
 from server.importing.sources.markdown.note import MarkdownNote, joined
 from server.importing.staging import Staging
@@ -54,10 +55,9 @@ def read(staging: Staging, path: Path, workspace: str | None) -> bool:
                 first_in if merged.private == first.private else name,
                 merged,
             )
-    in_use = loading.in_use()
     for name, note in by_text.values():
-        # It is pushed unless every client here loads it.
-        note = replace(note, quiet=note.quiet or bool(note.loaded and in_use <= note.loaded))
+        # A hook gives it to the clients that lack it. Nobody loads another folder's files here.
+        note = replace(note, quiet=note.quiet or (note.loaded and not staging.folder))
         _stage(staging, note, name, given, found.bounds)
     return True
 
@@ -78,7 +78,7 @@ def _keep_to_one_project(staging: Staging, file: NotesFile, name: str, project: 
 
 def _merged(first: MarkdownNote, again: MarkdownNote) -> MarkdownNote:
     """A text that a tracked file holds is not private, and takes no context from a private one."""
-    quiet, loaded = first.quiet or again.quiet, first.loaded | again.loaded
+    quiet, loaded = first.quiet or again.quiet, first.loaded or again.loaded
     if first.private != again.private:
         return replace(again if first.private else first, quiet=quiet, loaded=loaded)
     contexts = dict.fromkeys(filter(None, (*first.context.split("; "), *again.context.split("; "))))
@@ -147,9 +147,8 @@ def _notes(file: NotesFile, name: str, summary: str) -> Iterator[MarkdownNote]:
     is_index = file.path.name.lower() == places.INDEX
     folder = name.rpartition("/")[0]
     # A nested AGENTS.md is about its folder.
-    nested = loading.is_loaded(Path("/", file.path.name)) and folder and "." not in folder
+    nested = is_instruction_file(Path("/", file.path.name)) and folder and "." not in folder
     for note in file.document.notes:
         in_index = is_index and note.line <= file.document.lines_loaded
-        loaded = file.loaded | loading.CLAUDE_CODE if in_index else file.loaded
         context = joined(f"in {folder}/" if nested else "", summary, note.context)
-        yield replace(note, loaded=loaded, context=context)
+        yield replace(note, loaded=file.loaded or in_index, context=context)

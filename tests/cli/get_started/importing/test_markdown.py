@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from server.importing.sources.markdown.places import claude_name
+from server.clients.known.claude_code.memory import project_name
 from tests.support import postgres
 from tests.support.inline import SAMPLES, contents
 from tests.support.repository import Repository
@@ -287,29 +287,10 @@ def test_the_memory_of_a_project_with_an_emoji_or_a_long_path_is_found(run, home
     for each in (folder, f"{folder}2"):
         (tmp_path / each).mkdir(parents=True)
     project = (tmp_path / folder).resolve()
-    memory = home / ".claude/projects" / claude_name(project) / "memory"
+    memory = home / ".claude/projects" / project_name(project) / "memory"
     memory.mkdir(parents=True)
     (memory / "MEMORY.md").write_text("- Deploys need the VPN to be up\n")
     assert run("import", memory, "--json").json["projects"] == [str(project)]
-
-
-@pytest.mark.parametrize(
-    ("clients", "files", "pushed"),
-    [
-        ([".claude"], ["AGENTS.md"], []),
-        ([".claude"], ["AGENTS.md", "CLAUDE.md"], ["AGENTS.md"]),
-        ([".codex"], ["AGENTS.md", "CLAUDE.md"], ["CLAUDE.md"]),
-        ([".codex", ".gemini"], ["AGENTS.md"], ["AGENTS.md"]),
-    ],
-)
-def test_a_note_is_pushed_unless_every_client_here_loads_it(
-    home, project, would_add, clients, files, pushed
-):
-    for each in clients:
-        (home / each).mkdir()
-    for each in files:
-        (project / each).write_text(f"- {each}\n")
-    assert would_add(".") == {each: each not in pushed for each in files}
 
 
 def test_an_index_is_pushed_from_where_claude_code_stops_reading(project, would_add):

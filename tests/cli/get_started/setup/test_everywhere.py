@@ -8,8 +8,8 @@ import pytest
 from cli.common import consent
 from cli.get_started.doctor import hook_checks
 from journal import __version__
+from server.clients.known.claude_code.memory import project_name
 from server.clients.setup import handshake
-from server.importing.sources.markdown import places
 from tests.cli.get_started.setup.test_setup import servers, write
 from tests.support.inline import contents
 
@@ -127,23 +127,35 @@ def test_remove_leaves_a_projects_own_entries_until_asked(run, project):
 
 
 def test_the_checkouts_notes_and_its_memory_folder_are_imported_once(run, home, project):
-    write(project / "AGENTS.md", f"- {NOTE}\n")
-    memory = home / ".claude/projects" / places.claude_name(project) / "memory"
+    write(project / "lessons.md", f"- {NOTE}\n")
+    memory = home / ".claude/projects" / project_name(project) / "memory"
     write(memory / "MEMORY.md", "- Deploys need the VPN to be up\n")
     run("setup", "--yes")
     assert sorted(learnings(run)) == ["Deploys need the VPN to be up", NOTE]
     assert "to import" not in run("setup", "--yes").out
 
 
+def test_what_clients_load_is_not_offered(run, project):
+    write(project / "CLAUDE.md", "- An instruction\n\n@docs/lessons.md\n")
+    for name in ("GEMINI.md", "api/AGENTS.md", ".cursor/rules/a.mdc", "docs/lessons.md"):
+        write(project / name, f"- A line of {name}\n")
+    assert "to import" not in run("setup", "--yes").out
+    write(project / "tasks/lessons.md", f"- {NOTE}\n")
+    write(project / "memory/MEMORY.md", "- An index\n")
+    write(project / "memory/topic.md", "- A topic\n")
+    assert "3 notes to import, in tasks/lessons.md, memory." in run("setup", "--yes").out
+    assert sorted(learnings(run)) == sorted([NOTE, "An index", "A topic"])
+
+
 def test_the_import_can_be_declined(run, project, store, typed):
-    write(project / "AGENTS.md", f"- {NOTE}\n")
+    write(project / "lessons.md", f"- {NOTE}\n")
     typed("y", "n")
     assert "To do it later: journal import" in run("setup").out
     assert not store.exists()
 
 
 def test_notes_that_cannot_be_read_do_not_fail_the_set_up(run, project):
-    write(project / "AGENTS.md", b"\0binary\0\1")
+    write(project / "lessons.md", b"\0binary\0\1")
     assert "Nothing was imported" in run("setup", "--yes").err
 
 
