@@ -25,7 +25,7 @@ GROUPS = {
         ),
         "import": (
             "get_started.importing.command:import_",
-            "Bring in Markdown notes or an old server's data.",
+            "Bring in past sessions, notes or an old server's data.",
         ),
         "demo": (
             "get_started.demo.command:demo",

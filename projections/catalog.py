@@ -8,7 +8,7 @@ from journal.facts.items import ItemImported
 from projections import items, projects
 from projections.items import Item, Origin
 from projections.learnings import appliers, evidence, moves, privacy, readings, rules, set_aside
-from projections.shown import record
+from projections.shown import past_sessions, record
 from projections.state import State
 from projections.system import Apply, Details, System
 from projections.systems import (
@@ -43,6 +43,7 @@ SYSTEMS: tuple[System, ...] = tuple(
         theories,
         projects,
         work,
+        past_sessions,
         sync,
     )
 )

@@ -104,7 +104,7 @@ def say_story(story: Story, *, full: bool) -> None:
         say(f"Its work was shown to {others}: journal impact {one_line(short_id(story.ticket))}")
 
 
-def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> None:
+def say_session(story: SessionStory, transcript: str, *, full: bool) -> None:
     terminal.fields(
         {
             "session": story.session,
@@ -113,6 +113,8 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
             "last active": display.when(story.last_active),
             "tickets": ", ".join(short_id(ticket) for ticket in story.tickets),
             "subagents": story.subagents or None,
+            "imported": story.import_id
+            and f"from its transcript, by import {short_id(story.import_id)}",
             "transcript": transcript,
         }
     )
@@ -124,8 +126,12 @@ def say_session(story: SessionStory, transcript: str | None, *, full: bool) -> N
     for learning in story.learnings:
         which = one_line(short_id(learning.id)) + _by_whom(learning, story.steps)
         say(f"Its learning {which} is {fate_of(learning)}.")
-    if not story.learnings:
+    if story.import_id:
+        say("What it was shown, and what it saved, before any hook saw it is not known.")
+    elif not story.learnings:
         say("It saved no learning.")
+    for learning in story.said:
+        say_mention("What the user typed here is behind ", learning, "  ", full)
     if story.shown_to:
         say(f"Other tickets and sessions that were shown what it saved: {story.shown_to}.")
 

@@ -2,6 +2,8 @@
 
 from itertools import islice
 
+from msgspec.structs import asdict
+
 from cli.common import access, options, terminal
 from cli.investigate import filters
 from journal.line import short_id
@@ -10,8 +12,15 @@ from projections.shown import sessions as known
 from projections.shown.sessions import AgentSession
 from projections.snapshot import Snapshot
 from projections.state import State
+from server.audit.asked import Transcripts
 from server.hooks.input import digest
 from server.text import display
+from server.text.quoting import quoted
+
+_HEADINGS = (
+    "SESSION", "BEGAN", "CLIENT", "SHOWN", "SAVED", "FILES", "TICKETS", "PROJECT", "FIRST WORDS",
+)  # fmt: skip
+_FIRST_CHARACTERS = 60
 
 
 def sessions(
@@ -23,7 +32,9 @@ def sessions(
     at: options.At = None,
     as_json: options.Json = False,
 ) -> None:
-    """List the agent sessions that hooks have seen, newest first.
+    """List the agent sessions that hooks or an import recorded, newest first.
+
+    Their first words are read from the transcripts on this machine, and never stored.
 
     \b
     Examples:
@@ -37,38 +48,40 @@ def sessions(
         return [summary(view.state, session) for session in islice(newest, most)]
 
     rows = access.ask(store, listed, at)
+    transcripts = Transcripts()
     if as_json:
-        terminal.say_json(rows)
+        terminal.say_json(
+            [asdict(row) | {"first_words": transcripts.first_words(row.session)} for row in rows]
+        )
     elif rows:
-        headings = ["SESSION", "BEGAN", "CLIENT", "SHOWN", "SAVED", "FILES", "TICKETS", "PROJECT"]
-        terminal.table(headings, [_row(session) for session in rows])
+        terminal.table(_HEADINGS, [_row(session, transcripts) for session in rows])
         if len(rows) == most:
             terminal.note(f"The newest {most} sessions; --limit 0 lists them all.")
     else:
-        terminal.note("No session matches. Hooks record them: `journal setup CLIENT --hooks`.")
+        terminal.note(
+            "No session matches. Hooks record new ones, and `journal import --sessions` past ones."
+        )
 
 
-def _row(session: Summary) -> list[object]:
+def _row(session: Summary, transcripts: Transcripts) -> list[object]:
+    is_hooked = session.items_shown is not None
+    if prompt := transcripts.first_words(session.session):
+        first_words = quoted(prompt.text, _FIRST_CHARACTERS)
+    else:
+        first_words = "-" if transcripts.path_of(session.session) else "(no transcript here)"
     return [
         short_id(session.session),
         display.when(session.began),
         session.by.name,
-        session.items_shown,
-        session.learnings_saved,
+        session.items_shown if is_hooked else "imported",
+        session.learnings_saved if is_hooked else None,
         session.files_changed,
         len(session.tickets),
         session.project,
+        first_words,
     ]
 
 
 def named(state: State, name: str) -> list[AgentSession]:
     """The session that its client calls so, or else those whose id here starts so."""
     return known.starting_with(state, digest(name)) or known.starting_with(state, name.lower())
-
-
-def transcript(session: str) -> str | None:
-    """Its file, if a client still keeps it on this machine."""
-    from server.clients.transcripts import reading
-
-    files = [file for file in reading.find_all() if digest(file.session) == session]
-    return str(files[-1].path) if files else None

@@ -1,6 +1,6 @@
 """`journal why`, `impact` and `diff`."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
 from msgspec.structs import asdict
@@ -17,13 +17,14 @@ from projections.audit.difference import ItemChange, Moment
 from projections.audit.impact import Impact
 from projections.audit.impact import impact as impact_of
 from projections.audit.story import Story, story
-from projections.shown.sessions import AgentSession, starting_with, writer_of
+from projections.shown.sessions import AgentSession, is_quoted, starting_with, writer_of
 from projections.snapshot import Snapshot
 from projections.state import State
 from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server.audit import as_json as json_of
 from server.audit import review
+from server.audit.asked import Asked, Transcripts
 from server.audit.review import Aftermath
 from server.pipeline import ids
 from server.refusal import Failure
@@ -65,27 +66,36 @@ def why(
     elif id_ is None or commit is not None:
         raise typer.BadParameter("Give either an ID or --commit REV.")
     else:
-        _tell(access.ask(store, lambda view: _story(view.state, id_), at), full, as_json)
+        _tell(access.ask(store, lambda view: _look_into(view.state, id_), at), full, as_json)
 
 
-def _story(state: State, id_: str) -> Story | SessionStory:
-    run = _run_named(state, id_)
-    return story(state, run) if isinstance(run, Ticket) else session_story(state, run)
+class _Told(NamedTuple):
+    story: Story | SessionStory
+    asked: Asked
+    transcript: str | None = None
 
 
-def _tell(story: Story | SessionStory, full: bool, as_json: bool) -> None:
-    if isinstance(story, Story):
-        if as_json:
-            terminal.say_json(story)
-            return
-        narration.say_story(story, full=full)
+def _look_into(state: State, id_: str) -> _Told:
+    run, transcripts = _run_named(state, id_), Transcripts()
+    if isinstance(run, Ticket):
+        return _Told(story(state, run), transcripts.for_ticket(state, run))
+    asked = transcripts.for_session(state, run.id)
+    return _Told(session_story(state, run), asked, transcripts.path_of(run.id))
+
+
+def _tell(told: _Told, full: bool, as_json: bool) -> None:
+    if as_json:
+        fields = asdict(told.story) | json_of.asked(told.asked)
+        if isinstance(told.story, SessionStory):
+            fields["transcript"] = told.transcript
+        terminal.say_json(fields)
+        return
+    if isinstance(told.story, Story):
+        narration.say_story(told.story, full=full)
     else:
-        transcript = sessions.transcript(story.session)
-        if as_json:
-            terminal.say_json(asdict(story) | {"transcript": transcript})
-            return
-        narration.say_session(story, transcript, full=full)
-    code_narration.say_work(story.work, full=full)
+        narration.say_session(told.story, told.transcript or "not on this machine", full=full)
+    code_narration.say_work(told.story.work, full=full)
+    code_narration.say_turns(told.asked, full=full)
 
 
 def _run_named(state: State, prefix: str) -> Ticket | AgentSession:
@@ -97,6 +107,11 @@ def _run_named(state: State, prefix: str) -> Ticket | AgentSession:
         raise Failure(f"Several ids start so: {', '.join(matches)}. Give more of it.")
     if agent_sessions:
         return agent_sessions[0]
+    if item is None and is_quoted(state, prefix.lower()):
+        raise Failure(
+            f"Only the user's words are on record of session {prefix}. If its transcript is on "
+            "this machine, `journal import --sessions` in its project brings the session."
+        )
     if item is None:
         raise Failure(
             f"No ticket, session or learning has an id that starts with {prefix!r}. "

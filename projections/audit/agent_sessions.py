@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from itertools import groupby
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -9,12 +11,14 @@ from msgspec.structs import asdict, replace
 from journal.code.records import Code, code_in
 from journal.facts import decode_fact
 from journal.facts.agent_sessions import SessionReset
+from journal.line import short_id, timestamp
 from projections import items, projects
 from projections.audit import runs, story
 from projections.audit.changes import Work, work_of
 from projections.audit.mention import Caller, Mention, caller, client_of
 from projections.audit.story import Step, Teller
-from projections.shown import sessions
+from projections.items import Item
+from projections.shown import past_sessions, sessions
 from projections.shown.seen import OWN_CALL
 from projections.shown.sessions import AgentSession
 from projections.state import State, text_in
@@ -33,13 +37,18 @@ class Summary(msgspec.Struct, frozen=True, kw_only=True):
     tickets: list[str]
     """Those tied to it, oldest first."""
     subagents: int
-    items_shown: int
+    import_id: str | None
+    """Set if it was read from its transcript, as a whole or up to when hooks first saw it."""
+    items_shown: int | None
+    """None if no hook saw it."""
     learnings_saved: int
     files_changed: int
 
 
 class SessionStory(Summary, frozen=True, kw_only=True):
     learnings: list[Mention]
+    said: list[Mention]
+    """The learnings that quote what the user typed in it."""
     shown_to: int
     """How many other tickets and sessions were shown one of its learnings."""
     work: Work | None
@@ -48,8 +57,12 @@ class SessionStory(Summary, frozen=True, kw_only=True):
 
 
 def summary(state: State, session: AgentSession) -> Summary:
+    return _summary(state, session, work_of(state, Run("session", session.id)))
+
+
+def _summary(state: State, session: AgentSession, done: Work | None) -> Summary:
     run, first = Run("session", session.id), state.event(session.first)
-    done = work_of(state, run)
+    shown = {showing.n for showing in runs.showings(state, run)}
     return Summary(
         session=session.id,
         workspace=text_in(first.body, "project"),
@@ -59,7 +72,8 @@ def summary(state: State, session: AgentSession) -> Summary:
         last_active=session.last_active,
         tickets=[ticket.id for ticket in sessions.all_tickets(state, session.id)],
         subagents=len(sessions.with_subagents(state, session.id)) - 1,
-        items_shown=len({showing.n for showing in runs.showings(state, run)}),
+        import_id=session.import_id,
+        items_shown=len(shown) if session.is_hooked else None,
         learnings_saved=len(runs.learnings(state, run)),
         files_changed=len(done.files) if done else 0,
     )
@@ -69,15 +83,25 @@ def session_story(
     state: State, session: AgentSession, teller: Teller | None = None
 ) -> SessionStory:
     run, teller = Run("session", session.id), teller or Teller(state)
-    edits = [_work_step(state, record) for record in work.records_of(state, run.id)]
-    steps = sorted([*_steps(teller, run), *edits], key=lambda step: step.seq)
+    placed = [(step.seq, step) for step in _steps(teller, run)]
+    placed += [
+        (record.until, _work_step(state, record)) for record in work.records_of(state, run.id)
+    ]
+    steps = [step for _, step in sorted(placed, key=lambda pair: (pair[0], pair[1].ts))]
+    done = work_of(state, run)
     return SessionStory(
-        **asdict(summary(state, session)),
+        **asdict(_summary(state, session, done)),
         learnings=[teller.mention(run, learning) for learning in runs.learnings(state, run)],
+        said=[teller.mention(run, learning) for learning in _quoting(state, session.id)],
         shown_to=sessions.audience(state, session.id),
-        work=work_of(state, run),
+        work=done,
         steps=_with_edits_joined(steps),
     )
+
+
+def _quoting(state: State, session: str) -> list[Item]:
+    clauses = "WHERE n IN (SELECT n FROM quotes WHERE session = ?) ORDER BY n"
+    return list(items.select(state, clauses, session))
 
 
 def _steps(teller: Teller, run: Run) -> Iterator[Step]:
@@ -123,18 +147,21 @@ def _work_step(state: State, record: WorkRecord) -> Step:
         details={key: value for key, value in details.items() if value},
         marks=[mark for mark, holds in marks.items() if holds],
     )
-    return story.as_a_subagents(state, step, event.head.actor)
+    if not (imported := past_sessions.import_of(state, record)):
+        return story.as_a_subagents(state, step, event.head.actor)
+    batch, subagent = imported
+    marks_of_it = [*(["subagent"] if subagent else []), f"from import {short_id(batch)}"]
+    ts = timestamp(datetime.fromtimestamp(code.at, UTC)) if code.at else step.ts
+    return replace(step, ts=ts, marks=marks_of_it, subagent=subagent)
 
 
 def _with_edits_joined(steps: list[Step]) -> list[Step]:
     """Make one step of the edits of one agent that follow each other."""
     joined: list[Step] = []
-    for step in steps:
-        last = joined[-1] if joined else None
-        are_edits = last is not None and last.kind == step.kind == "edited"
-        if last and are_edits and (last.marks, last.subagent) == (step.marks, step.subagent):
-            files = [*last.details.get("files", ()), *step.details.get("files", ())]
-            joined[-1] = replace(last, details={"files": list(dict.fromkeys(files))})
-        else:
-            joined.append(step)
+    for (kind, *_), group in groupby(steps, lambda step: (step.kind, step.marks, step.subagent)):
+        alike = list(group)
+        if kind == "edited" and len(alike) > 1:
+            files = dict.fromkeys(path for step in alike for path in step.details.get("files", ()))
+            alike = [replace(alike[0], details={"files": list(files)})]
+        joined += alike
     return joined

@@ -46,6 +46,8 @@ class Credit(NamedTuple):
     """They wrote the same before. The later run may only have merged or restored it."""
     uncertain: bool = False
     """No edit tool of these sessions wrote it. It appeared in a turn that ran a shell command."""
+    records: tuple[WorkRecord, ...] = ()
+    """The work in which it was written."""
 
 
 class RecordedChange(NamedTuple):
@@ -137,12 +139,16 @@ class Authorship:
         """The best fit wins, and of equal ones the latest, with whoever was at work meanwhile."""
         if not claims:
             return Credit("none")
-        evidence, best = max(claims, key=lambda claim: (claim.evidence.weight, claim.record.seq))
+        evidence, best = max(
+            claims, key=lambda claim: (claim.evidence.weight, self._when(claim.record))
+        )
         rivals = [record for _, record in claims if record == best or _overlap(best, record)]
         edits = [record for record in rivals if record.is_certain]
         if edits:  # The others only saw the line appear.
-            writers = self._editors(max(edits, key=lambda edit: edit.seq))
+            records = [max(edits, key=self._when)]
+            writers = self._editors(records[0])
         else:
+            records = rivals
             writers = {record.run for record in rivals}.union(self._open_beside(best))
         as_good = [record for fit, record in claims if fit.weight == evidence.weight]
         earlier = {record.run for record in as_good if record not in rivals}
@@ -151,7 +157,12 @@ class Authorship:
             tuple(sorted(writers)),
             tuple(sorted(earlier - writers)),
             uncertain=not edits and any(run.kind == "session" for run in writers),
+            records=tuple(records),
         )
+
+    def _when(self, record: WorkRecord) -> tuple[int, float, int]:
+        """What orders records by when their work was done, which an import does not keep to."""
+        return record.until, self._code(record).at or 0, record.seq
 
     def _editors(self, edit: WorkRecord) -> set[Run]:
         """The session that made an edit, and those of its tickets that were open."""
@@ -164,7 +175,7 @@ class Authorship:
         return [
             Run("ticket", ticket.id)
             for ticket in cycle.open_in_checkout(state, record.checkout or "", _OPEN_TICKETS)
-            if ticket.opened < record.seq
+            if ticket.opened < record.until
             and (
                 record.run.id in sessions.of_ticket(state, ticket.id)
                 or state.seqs_under(ticket.id)[-1] > record.since
@@ -180,9 +191,12 @@ def _match(matcher: Matcher, source: Source, change: RecordedChange) -> dict[int
 
 
 def _overlap(a: WorkRecord, b: WorkRecord) -> bool:
-    return a.checkout == b.checkout and a.since < b.seq and b.since < a.seq
+    """Whether they were under way in one checkout together. Two edits never are."""
+    if a.checkout != b.checkout or (a.is_certain and b.is_certain):
+        return False
+    return a.since < b.until and b.since < a.until
 
 
 def _was_open(ticket: Ticket, edit: WorkRecord) -> bool:
     end = ticket.closed or ticket.reverted or math.inf
-    return ticket.opened < edit.seq < end
+    return ticket.opened < edit.until and edit.since < end

@@ -18,7 +18,7 @@ from projections.shown.seen import HOOK
 from projections.state import State
 from projections.systems import cycle, work
 from projections.systems.cycle import Ticket
-from projections.systems.work import Run
+from projections.systems.work import Run, WorkRecord
 
 
 class Line(msgspec.Struct, frozen=True, gc=False):
@@ -33,6 +33,7 @@ class Line(msgspec.Struct, frozen=True, gc=False):
     writers: tuple[Run, ...]
     earlier: tuple[Run, ...]
     uncertain: bool
+    records: tuple[WorkRecord, ...]
 
     @property
     def is_trivial(self) -> bool:
@@ -106,13 +107,14 @@ def blame(
             lines_of[run].append(line)
     named, teller = {*lines_of, *others}, Teller(state)
 
-    def place(run: Run) -> tuple[bool, int, bool, int]:
+    def place(run: Run) -> tuple[bool, int, bool]:
         share = _share(run, lines_of.get(run, []))
-        return run.kind != "ticket", -share, run not in lines_of, -runs.first_seq(state, run)
+        return run.kind != "ticket", -share, run not in lines_of
 
+    newest_first = sorted(named, key=lambda run: (runs.opening(state, run).ts, run), reverse=True)
     listed = [
         run
-        for run in sorted(named, key=place)
+        for run in sorted(newest_first, key=place)
         if not _is_told_by_its_tickets(state, run, lines_of.get(run, []), named)
     ]
     described = [Run(kind, id_) for kind in runs.KINDS for id_ in runs.ids_of(kind, listed)[:limit]]
@@ -150,7 +152,7 @@ def _shown(state: State, run: Run) -> list[Item]:
     if ticket := _ticket_of(state, run):
         end = ticket.closed
     else:
-        end = max((record.seq for record in work.records_of(state, run.id)), default=None)
+        end = max((record.until for record in work.records_of(state, run.id)), default=None)
     shown = []
     for showing in runs.showings(state, run, end):
         item = items.at(state, showing.n)

@@ -151,7 +151,7 @@ def touched_by(state: State, shown_at: Mapping[Run, int]) -> list[Touched]:
 def last_changed(state: State, run: Run) -> dict[str, int]:
     """For each file that the run changed, the seq by which it last did."""
     return {
-        file.path: record.seq
+        file.path: record.until
         for record in work.records_of(state, run.id)
         for file in work.code_of(state, record).changed
     }

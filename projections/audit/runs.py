@@ -12,8 +12,9 @@ from projections.audit.mention import caller, client_of
 from projections.items import Item
 from projections.shown import seen, sessions
 from projections.shown.seen import HOOK, OWN_CALL, REPLY, Showing, Viewer
+from projections.shown.sessions import AgentSession
 from projections.state import State
-from projections.systems import cycle
+from projections.systems import cycle, work
 from projections.systems.work import Run, RunKind
 
 KINDS: tuple[RunKind, ...] = ("ticket", "session")
@@ -26,6 +27,8 @@ class Opening(msgspec.Struct, frozen=True, gc=False):
     ts: str
     task: str | None = None
     """A session has none."""
+    is_imported: bool = False
+    """It is a session that no hook saw, so nothing is known of what it was shown."""
 
 
 def ids_of(kind: RunKind, runs: Iterable[Run]) -> list[str]:
@@ -36,13 +39,13 @@ def ids_of(kind: RunKind, runs: Iterable[Run]) -> list[str]:
 def first_seq(state: State, run: Run) -> int:
     if run.kind == "ticket":
         return cycle.need_ticket(state, run.id).opened
-    return sessions.first_seq(state, run.id) or 0
+    return _session(state, run).first
 
 
 def project_of(state: State, run: Run) -> str | None:
     if run.kind == "ticket":
         return cycle.need_ticket(state, run.id).project
-    return sessions.starting_with(state, run.id)[0].project
+    return _session(state, run).project
 
 
 def opening(state: State, run: Run) -> Opening:
@@ -50,8 +53,18 @@ def opening(state: State, run: Run) -> Opening:
         ticket = cycle.need_ticket(state, run.id)
         by = caller(state.event(ticket.opened))
         return Opening(by.name, ticket.ts, cycle.task(state, ticket))
-    first = state.event(first_seq(state, run))
-    return Opening(client_of(first).name, first.head.ts)
+    session = _session(state, run)
+    client = client_of(state.event(session.first))
+    return Opening(client.name, session.began, is_imported=not session.is_hooked)
+
+
+def _session(state: State, run: Run) -> AgentSession:
+    """A repair can lose a session's own events and keep an edit, which then stands for them."""
+    if session := sessions.find(state, run.id):
+        return session
+    first = work.records_of(state, run.id)[0]
+    ts = state.event(first.seq).head.ts
+    return AgentSession(run.id, first.seq, ts, ts, first.project, False, None)
 
 
 def learnings(state: State, run: Run) -> list[Item]:

@@ -16,10 +16,14 @@ from projections.systems.cycle import Ticket
 
 _OPEN_IN_A_CHECKOUT = 50
 # 0.2.0 recorded no project for a session, so it is taken from what the session was shown.
-_SESSIONS = f"""SELECT id, first, began, last_active, coalesce(project, (
-        SELECT scope FROM shown INDEXED BY shown_by_actor CROSS JOIN items USING (n)
-        WHERE actor = agent_sessions.id AND kind IN ('learning', 'ticket') AND scope != '{GLOBAL}'))
-    FROM agent_sessions WHERE id = root"""
+_SESSIONS = f"""
+SELECT id, min(first), min(began), max(last_active),
+       coalesce(max(iif(batch IS NULL, project, NULL)), max(project), (
+           SELECT scope FROM shown INDEXED BY shown_by_actor CROSS JOIN items USING (n)
+           WHERE actor = every_session.id AND kind IN ('learning', 'ticket')
+             AND scope != '{GLOBAL}')),
+       max(batch IS NULL), max(batch)
+FROM every_session WHERE id = root"""
 _SHOWN_TO = f"""
 SELECT root, id, n, min(seq) FROM (
     SELECT n, seq, actor FROM json_each(:ns) CROSS JOIN shown ON n = value WHERE way != {REPLY}
@@ -38,6 +42,10 @@ class AgentSession(msgspec.Struct, frozen=True, gc=False):
     began: str
     last_active: str
     project: str | None
+    is_hooked: bool
+    """Hooks have seen it. Otherwise nothing is known of what it was shown."""
+    import_id: str | None
+    """An import that read it from its transcript."""
 
 
 class FirstShown(NamedTuple):
@@ -57,8 +65,9 @@ def newest(
     until: str | None = None,
 ) -> Iterator[AgentSession]:
     """The sessions that were active in these projects and times. This scans: it is for commands."""
-    sql = f"""{_SESSIONS} AND last_active >= coalesce(?, last_active)
-              AND began <= coalesce(?, began) ORDER BY first DESC"""
+    sql = f"""{_SESSIONS} GROUP BY id
+              HAVING max(last_active) >= coalesce(?, '') AND min(began) <= coalesce(?, '~')
+              ORDER BY 3 DESC, 2 DESC"""
     active = (AgentSession(*row) for row in state.run(sql, since, until))
     if projects is None:
         return active
@@ -71,14 +80,26 @@ def starting_with(state: State, prefix: str) -> list[AgentSession]:
     """A few of the sessions whose id starts so, or one of whose subagents' does."""
     if not prefix:
         return []
-    roots = "SELECT root FROM agent_sessions WHERE id >= ? AND id < ?"
-    rows = state.run(f"{_SESSIONS} AND id IN ({roots}) LIMIT 6", prefix, f"{prefix}~")
-    return [AgentSession(*row) for row in rows]
+    sql = "SELECT DISTINCT root FROM every_session WHERE id >= ? AND id < ? LIMIT 6"
+    roots = state.column(sql, prefix, f"{prefix}~")
+    return [session for root in roots if (session := find(state, root))]
+
+
+def is_quoted(state: State, prefix: str) -> bool:
+    """Whether a learning quotes the user from a session whose id starts so."""
+    return bool(prefix and state.one("SELECT 1 FROM quotes WHERE instr(session, ?) = 1", prefix))
+
+
+def find(state: State, id_: str) -> AgentSession | None:
+    row = state.one(f"{_SESSIONS} AND id = ? GROUP BY id", id_)
+    return AgentSession(*row) if row else None
 
 
 def with_subagents(state: State, session: str) -> list[str]:
     """Its own id, and then its subagents' in the order that they began."""
-    sql = "SELECT id FROM agent_sessions WHERE root = ? AND id != root ORDER BY first"
+    sql = (
+        "SELECT id FROM every_session WHERE root = ? AND id != root GROUP BY id ORDER BY min(first)"
+    )
     return [session, *state.column(sql, session)]
 
 
@@ -100,7 +121,7 @@ def of_ticket(state: State, ticket: str) -> list[str]:
 
 def root_of(state: State, agent: str) -> str:
     """The session that started a subagent. For any other id, that id."""
-    return str(state.value("SELECT root FROM agent_sessions WHERE id = ?", agent) or agent)
+    return str(state.value("SELECT root FROM every_session WHERE id = ?", agent) or agent)
 
 
 def writer_of(state: State, n: int) -> str | None:
@@ -141,7 +162,7 @@ def audience(state: State, session: str) -> int:
 
 
 def first_seq(state: State, session: str) -> int | None:
-    """The seq of its first event. None for a session that the log does not know."""
+    """The seq of its first hook. None for a session that no hook has recorded."""
     seq: int | None = state.value("SELECT first FROM agent_sessions WHERE id = ?", session)
     return seq
 

@@ -21,7 +21,8 @@ from projections.systems import cycle
 _SCHEMA = """
 CREATE TABLE work (key INTEGER, seq INTEGER, PRIMARY KEY (key, seq)) WITHOUT ROWID;
 CREATE TABLE work_records (
-    seq INTEGER PRIMARY KEY, run TEXT, by_ticket INTEGER, project TEXT, checkout TEXT, since INTEGER
+    seq INTEGER PRIMARY KEY, run TEXT, by_ticket INTEGER, project TEXT, checkout TEXT,
+    since INTEGER, until INTEGER, is_certain INTEGER
 );
 CREATE INDEX work_records_by_run ON work_records (run);
 """
@@ -45,12 +46,10 @@ class WorkRecord(msgspec.Struct, frozen=True, gc=False):
     project: str
     checkout: str | None
     since: int
-    """The work was done between this seq and `seq`."""
-
-    @property
-    def is_certain(self) -> bool:
-        """An edit tool reported it. The others saw a checkout change, where anyone can write."""
-        return self.since == self.seq
+    until: int
+    """The work was done between these two seqs. Only an imported edit's `until` is not `seq`."""
+    is_certain: bool
+    """An edit tool reported it. The others saw a checkout change, where anyone can write."""
 
 
 def key(path_or_commit: str) -> int:
@@ -96,22 +95,23 @@ def records_with(state: State, keys: Iterable[int], projects: Iterable[str]) -> 
 
 def records_of(state: State, run_id: str, after: int = 0) -> list[WorkRecord]:
     """The work of one ticket or session, oldest first."""
-    sql = "SELECT * FROM work_records WHERE run = ? AND seq > ? ORDER BY seq"
+    sql = "SELECT * FROM work_records WHERE run = ? AND until > ? ORDER BY until, seq"
     return _records(state.run(sql, run_id, after))
 
 
 def records_after(state: State, seqs: Mapping[Run, int]) -> list[WorkRecord]:
     """The work that each of these runs did after its own seq, in the order given."""
     sql = """SELECT work_records.* FROM json_each(?) CROSS JOIN work_records ON run = key
-             WHERE seq > value"""
+             WHERE until > value"""
     by_id = {run.id: seq for run, seq in seqs.items()}
     return _records(state.run(sql, msgspec.json.encode(by_id).decode()))
 
 
 def edits_in(state: State, checkout: str, after: int) -> list[WorkRecord]:
     """What the edit tools of any session wrote there."""
-    sql = "SELECT * FROM work_records WHERE seq > ? AND since = seq AND checkout = ?"
-    return _records(state.run(sql, after, checkout))
+    sql = """SELECT * FROM work_records
+             WHERE seq > :after AND until > :after AND is_certain AND checkout = :checkout"""
+    return _records(state.run(sql, after=after, checkout=checkout))
 
 
 def _records(rows: Iterable[Any]) -> list[WorkRecord]:
@@ -129,30 +129,32 @@ def _keys(code: Code) -> Iterator[int]:
         yield from sorted({line.text for line in fingerprints.unpack(file.lines)})[:_ANCHORS]
 
 
-def _add(state: State, origin: Origin, record: WorkRecord) -> None:
+def add(state: State, origin: Origin, record: WorkRecord) -> None:
     state.run(
-        "INSERT OR IGNORE INTO work_records VALUES (?, ?, ?, ?, ?, ?)",
+        "INSERT OR IGNORE INTO work_records VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         record.seq, record.run.id, record.run.kind == "ticket", record.project, record.checkout,
-        record.since,
+        record.since, record.until, record.is_certain,
     )  # fmt: skip
     rows = [(number, origin.seq) for number in _keys(code_in(origin.event.body) or Code())]
     state.db.executemany("INSERT OR IGNORE INTO work VALUES (?, ?)", rows)
 
 
+def remove(state: State, seqs: Iterable[int]) -> None:
+    sql = "DELETE FROM work_records WHERE seq IN (SELECT value FROM json_each(?))"
+    state.run(sql, json_list(seqs))
+
+
 def _by_ticket(state: State, fact: WorkRecorded, origin: Origin) -> None:
     if ticket := cycle.ticket(state, origin.ticket):
-        run = Run("ticket", ticket.id)
-        _add(
-            state,
-            origin,
-            WorkRecord(origin.seq, run, ticket.project, ticket.checkout, ticket.opened),
-        )
+        run, seq = Run("ticket", ticket.id), origin.seq
+        record = WorkRecord(seq, run, ticket.project, ticket.checkout, ticket.opened, seq, False)
+        add(state, origin, record)
 
 
 def _by_session(state: State, fact: SessionWorked, origin: Origin) -> None:
-    run = Run("session", fact.session)
-    since = origin.seq if fact.since is None else fact.since
-    _add(state, origin, WorkRecord(origin.seq, run, fact.project, fact.checkout, since))
+    run, seq, is_an_edit = Run("session", fact.session), origin.seq, fact.since is None
+    since = seq if fact.since is None else fact.since
+    add(state, origin, WorkRecord(seq, run, fact.project, fact.checkout, since, seq, is_an_edit))
 
 
 SYSTEM = System(schema=_SCHEMA, appliers={WorkRecorded: _by_ticket, SessionWorked: _by_session})

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from projections.audit.blame import Author, Blame, Line
+from projections.audit.blame import Author, Line
 from projections.audit.changes import Touched
 from projections.audit.impact import Impact, Reached
 from projections.audit.runs import ids_of
 from projections.systems.work import Run
+from server.audit.asked import Asked
+from server.audit.blaming import Explained
 from server.audit.review import Aftermath, Holding, Review
 
 Json = dict[str, Any]
@@ -18,16 +20,24 @@ def _by_kind(runs: Sequence[Run], tickets: str = "tickets", sessions: str = "ses
     return {tickets: ids_of("ticket", runs), sessions: ids_of("session", runs)}
 
 
-def blame(blame: Blame) -> Json:
+def blame(explained: Explained) -> Json:
+    blame = explained.blame
+    authors = [
+        (author, _author(author) | asked(explained.asked[author.run])) for author in blame.authors
+    ]
     return {
         "lines": [_line(line) for line in blame.lines],
         "total": len(ids_of("ticket", blame.runs)),
         "total_sessions": len(ids_of("session", blame.runs)),
-        "tickets": [_author(author) for author in blame.authors if author.ticket],
-        "sessions": [_author(author) for author in blame.authors if not author.ticket],
+        "tickets": [fields for author, fields in authors if author.ticket],
+        "sessions": [fields for author, fields in authors if not author.ticket],
         **_by_kind(blame.withdrawn, "withdrawn", "withdrawn_sessions"),
         **_by_kind(blame.unrecorded, "unrecorded", "unrecorded_sessions"),
     }
+
+
+def asked(asked: Asked) -> Json:
+    return {"asked": asked.turns, "without_transcript": asked.without_transcript}
 
 
 def _line(line: Line) -> Json:
@@ -56,7 +66,7 @@ def _author(author: Author) -> Json:
         "learnings": author.learnings,
     }
     if author.ticket is None:
-        return fields | {"uncertain": author.uncertain}
+        return fields | {"uncertain": author.uncertain, "imported": author.opening.is_imported}
     return fields | {
         "task": author.opening.task,
         "status": author.ticket.status,

@@ -4,6 +4,7 @@ import os
 import re
 import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from journal.store import Store
 from projections.audit import blame
@@ -11,6 +12,7 @@ from projections.audit.blame import Blame
 from projections.audit.changes import never_closed_at
 from projections.state import State
 from projections.systems.work import Run
+from server.audit.asked import Asked, Transcripts
 from server.audit.lines import SECONDS, Attribution, checkout_at, read
 from server.checkout import history
 from server.checkout.git import Git
@@ -21,6 +23,20 @@ from server.text.display import counted
 _TARGET = re.compile(r"(.+?):([0-9]{1,9})(?:[-,]([0-9]{1,9}))?", re.DOTALL)
 _RANGE = re.compile(r"(.*?)\.{2,3}(.*)")
 _COMMITS = 1000
+
+
+class Explained(NamedTuple):
+    blame: Blame
+    asked: dict[Run, Asked]
+    """For each of its authors."""
+
+
+def _explained(state: State, answer: Blame) -> Explained:
+    transcripts = Transcripts()
+    asked = {
+        author.run: transcripts.for_lines(state, author, answer.lines) for author in answer.authors
+    }
+    return Explained(answer, asked)
 
 
 @dataclass(frozen=True)
@@ -57,7 +73,7 @@ def _range(parts: re.Match[str], path: str, length: int) -> slice:
     return slice(first - 1, last)
 
 
-def of_file(state: State, store: Store, file: BlamedFile, limit: int | None) -> Blame:
+def of_file(state: State, store: Store, file: BlamedFile, limit: int | None) -> Explained:
     attribution, source = Attribution(state, store, file.git), file.blamed.source
     changes = attribution.authors.changes(source.names)
     lines = attribution.lines_of(file.blamed)
@@ -72,7 +88,8 @@ def of_file(state: State, store: Store, file: BlamedFile, limit: int | None) -> 
     unknown = [source.committed[line.number - 1] for line in lines if line.basis == "none"]
     unrecorded += _never_closed(attribution, unknown)
     others = [] if file.asked else [change.record.run for change in changes]
-    return blame.blame(state, lines, {file.path: source.names}, others, unrecorded, limit)
+    names = {file.path: source.names}
+    return _explained(state, blame.blame(state, lines, names, others, unrecorded, limit))
 
 
 @dataclass(frozen=True)
@@ -129,7 +146,7 @@ def _cannot_show(git: Git, what: str) -> Failure:
     return Failure(f"Git cannot show {what}. A partial clone may lack its files.")
 
 
-def of_revision(state: State, store: Store, revision: Revision, limit: int | None) -> Blame:
+def of_revision(state: State, store: Store, revision: Revision, limit: int | None) -> Explained:
     attribution = Attribution(state, store, revision.git)
     lines = [
         line
@@ -140,7 +157,7 @@ def of_revision(state: State, store: Store, revision: Revision, limit: int | Non
     names = {file.source.names[0]: file.source.names for file in revision.files}
     makers = [run for commit in revision.commits for run in attribution.authors.makers(commit.id)]
     unrecorded = _never_closed(attribution, [commit.time for commit in revision.commits])
-    return blame.blame(state, lines, names, makers, unrecorded, limit)
+    return _explained(state, blame.blame(state, lines, names, makers, unrecorded, limit))
 
 
 def _never_closed(attribution: Attribution, committed: list[float]) -> list[Run]:

@@ -18,6 +18,7 @@ _NO_DRIVERS = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=all")
 _COMMANDS: dict[str, tuple[str, ...]] = {
     "blame": ("--no-textconv", "--no-ignore-revs-file"),
     "cat-file": (),
+    "check-ignore": (),
     "config --get": (),
     "config --get-all": (),
     "config --get-regexp": (),
@@ -107,6 +108,8 @@ class Git:
                 return None
             # The option overrides core.worktree, which could name any folder.
             words = [*no_filters, "--work-tree=.", *words]
+        elif command == "check-ignore":  # It refuses literal paths, and takes none as a pattern.
+            words = ["--no-literal-pathspecs", "--work-tree=.", *words]
         return self._start(words, stdin, ok)
 
     def text(

@@ -118,6 +118,11 @@ class Placer:
             else ""
         )
 
+    def checkout_around(self, folder: str, transcript: Transcript) -> str:
+        """The top of the git checkout around a folder, if it was there before the session ended."""
+        found = self._still_there(folder, transcript)
+        return found.checkout if found and found.git else ""
+
     def marks(self, by_evidence: Iterable[str]) -> list[str]:
         """What to record once the user has accepted these folders, and those that they named."""
         accepted = [*by_evidence, *map(_and_all_below, self._named)]
@@ -141,7 +146,7 @@ class Placer:
         if there and self._has_parted(there, transcript):
             return False
         logged = sessions.starting_with(self._state, digest(transcript.session))
-        project = logged[0].project if logged else None
+        project = logged[0].project if logged and logged[0].is_hooked else None
         # The log has the project of a session's first event, which may have come after a move.
         if project and (not there or project in self._projects_seen_at(there.main)):
             return project in self._ours

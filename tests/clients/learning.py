@@ -12,6 +12,7 @@ from server.clients.client import client_named
 from server.clients.transcripts.reading import find_all, read, typed_lately
 from server.hooks.input import HookInput
 from server.learn import models
+from tests.clients.past import earlier_project
 from tests.clients.programs import PROGRAMS
 from tests.support.command import run_journal
 
@@ -24,9 +25,10 @@ PRIVATE = "The text of a private file"
 def read_transcript(trial):
     """After the trial's conversations, which are all one session."""
     trial.converse("Explain @migrate.sh to me", "It fails.", resume=True)
-    found = find_all()
-    folders = {each.folder for each in found}
-    trial.check("its transcript is found, with its folder", folders == {str(trial.project)})
+    earlier, *found = find_all()
+    folders = [earlier.folder, *{each.folder for each in found}]
+    is_placed = folders == [str(earlier_project()), str(trial.project)]
+    trial.check("its transcript is found, with its folder", is_placed)
     said = [message for each in found for message in read(each).messages]
     typed = [each.text for each in said if each.who == "user"]
     prompts = [each for each in trial.prompts if not each.startswith("/")]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import journal
 from server.clients.dialect import dialect_of
-from tests.clients import audit, daemon, instructions, learning, providers, rules, terminal
+from tests.clients import audit, daemon, instructions, learning, past, providers, rules, terminal
 from tests.clients.programs import PROGRAMS, CodexWithItsDefaultModel, put_on_path
 from tests.clients.stand_in import StandIn
 from tests.support.agent import Agent
@@ -44,6 +44,7 @@ class Trial:
             for text in (ON_FILE, ON_ERROR, ON_PROMPT, *RECENT):
                 agent.remember(text, workspace_path=str(self.project))
         self.program.prepare(Path.home())
+        past.work_before_set_up(self)
         run_journal("setup", self.program.name, "--hooks", store=self.store, cwd=self.project)
 
     def converse(self, prompt, *script, resume=False, folder=None):
@@ -178,6 +179,8 @@ def main():
             trial.program = CodexWithItsDefaultModel()
             trial.read_in_a_workdir("by a script")
         audit.session_without_ticket(trial)
+        past.import_it(trial)
+        past.import_what_hooks_recorded(trial)
         if trial.program.name == "copilot":
             trial.with_entries_of("vscode")
             trial.with_entries_of("claude-code", "--project")

@@ -88,9 +88,9 @@ def _written(path, lines):
     return path
 
 
-def hook_in_process(store, event, session, folder, client="claude-code"):
+def hook_in_process(store, event, session, folder, client="claude-code", **more):
     """The real hook's answer."""
-    payload = json.dumps({"cwd": str(folder), "session_id": session}).encode()
+    payload = json.dumps({"cwd": str(folder), "session_id": session, **more}).encode()
     with patch("sys.stdin", io.TextIOWrapper(io.BytesIO(payload))):
         return hook.Hook().answer([event, "--store", str(store), "--client", client]) or {}
 

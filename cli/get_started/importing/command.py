@@ -37,7 +37,9 @@ def _collecting_seldom() -> Iterator[None]:
 
 @_collecting_seldom()
 def import_(
-    path: Annotated[Path, typer.Argument(metavar="PATH", help="The file or folder.")],
+    path: Annotated[
+        Path | None, typer.Argument(metavar="[PATH]", help="The file or folder.")
+    ] = None,
     store: options.Store = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would be added; change nothing.")
@@ -46,7 +48,8 @@ def import_(
         str | None,
         typer.Option(
             metavar="PATH",
-            help="The project for Markdown. Default: the source's own, else the current folder's.",
+            help="The project for Markdown or sessions. Default: the source's own, else the "
+            "current folder's.",
         ),
     ] = None,
     everywhere: Annotated[
@@ -62,8 +65,21 @@ def import_(
     ] = None,
     keep_secrets: options.KeepSecrets = False,
     as_json: options.Json = False,
+    sessions: Annotated[
+        bool, typer.Option("--sessions", help="Import this project's past sessions, with no PATH.")
+    ] = False,
+    folders: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--from", metavar="FOLDER", help="Also the sessions that ran there. It need not exist."
+        ),
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Import the sessions without asking.")] = False,
+    undo: Annotated[
+        str | None, typer.Option(metavar="IMPORT", help="Withdraw that import of sessions.")
+    ] = None,
 ) -> None:
-    """Add notes kept in Markdown, or what another memory server stored.
+    """Add past sessions, notes kept in Markdown, or what another memory server stored.
 
     It recognises CLAUDE.md, AGENTS.md, lessons.md, .mdc rules and other Markdown, Claude Code's
     memory folder, .reasoning_storage, memory_data, rei-memory-mcp's SQLite file or dump, and
@@ -71,11 +87,30 @@ def import_(
 
     \b
     Examples:
+      journal import --sessions
       journal import . --dry-run
       journal import tasks/lessons.md --workspace ~/code/shop
       journal import ~/old-server/.reasoning_storage --dry-run
       journal import memory.jsonl --library notes
     """
+    if sessions:
+        if path or everywhere or library or remap or keep_secrets:
+            raise typer.BadParameter("--sessions takes no PATH, nor an option that is about one.")
+        if undo is not None and dry_run:
+            raise typer.BadParameter("--undo cannot go with --dry-run.")
+        from cli.get_started.importing import sessions as past
+
+        if undo is None:
+            past.import_sessions(
+                store, workspace, folders or [], yes=yes, dry_run=dry_run, as_json=as_json
+            )
+        else:
+            past.withdraw(store, undo, as_json)
+        return
+    if path is None:
+        raise typer.BadParameter("Give the PATH to import, or --sessions.")
+    if folders or undo is not None:
+        raise typer.BadParameter("--from and --undo go with --sessions.")
     source = Path(os.path.abspath(os.path.expanduser(path)))
     into = find_store(store)
     if workspace and everywhere:

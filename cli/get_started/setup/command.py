@@ -52,7 +52,8 @@ def setup(
     """Add the server and its hooks to the clients on this machine, or to the one you name.
 
     Without CLIENT it lists the changes and asks first. In a checkout it then offers to import the
-    notes there and to run `journal learn`, and it ends with the verdict of `journal doctor`.
+    notes and past sessions there and to run `journal learn`, and it ends with the verdict of
+    `journal doctor`.
 
     The rest of each config stays as it is, and a backup is left beside it.
 

@@ -9,10 +9,11 @@ import typer
 
 from cli.common import consent, terminal
 from cli.get_started.importing import command as importing
+from cli.get_started.importing import sessions as past_sessions
 from cli.get_started.learn.command import learn
 from journal import JournalError
 from journal.store import Store
-from server.callers import folders
+from server.callers import folders, off_switch
 from server.clients.client import all_clients
 from server.clients.instructions import InstructionFiles
 from server.importing.sources.markdown import places
@@ -25,7 +26,26 @@ from server.text.display import counted, one_line
 def in_checkout(store: Store, *, yes: bool) -> None:
     if checkout := places.repository_of(Path.cwd()):
         _offer_import(checkout, store, yes=yes)
+        _offer_sessions(str(checkout), store, yes=yes)
         _offer_learning(checkout, store, yes=yes)
+
+
+def _offer_sessions(checkout: str, store: Store, *, yes: bool) -> None:
+    if off_switch.is_off_everywhere() or off_switch.is_off(checkout):
+        return
+    try:
+        past = past_sessions.find(store, checkout)
+        if not past.folders:
+            return
+        terminal.say()
+        past_sessions.say_found(past)
+        if not consent.agrees("Import them?", yes=yes):
+            terminal.say("To do it later: journal import --sessions")
+            return
+        past_sessions.write(store, checkout, past)
+        past_sessions.say_imported(past)
+    except (Failure, JournalError, OSError) as cause:
+        terminal.note(f"note: Past sessions were not all imported. {cause}")
 
 
 def _offer_learning(checkout: Path, store: Store, *, yes: bool) -> None:

@@ -32,7 +32,7 @@ def blame(
     ] = None,
     as_json: options.Json = False,
 ) -> None:
-    """Name the tickets and sessions that wrote lines, and what they were shown and saved.
+    """Name the tickets and sessions that wrote lines, what was asked, and what they knew.
 
     \b
     Examples:
@@ -66,4 +66,5 @@ def why_commit(name: str, store: str | None, at: str | None, *, full: bool, as_j
     if revision.is_a_range:
         which = f"{counted(len(revision.commits), 'commit')}, up to"
     terminal.say(f"{which} {newest.id[:12]} {one_line(newest.subject, 80)}\n")
-    narration.say_blame(answer, each_line=False, briefly=revision.is_a_range and not full)
+    briefly = revision.is_a_range and not full
+    narration.say_blame(answer, each_line=False, briefly=briefly, full=full)

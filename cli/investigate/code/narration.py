@@ -5,12 +5,15 @@ from collections.abc import Sequence
 
 from cli.common import terminal
 from cli.common.terminal import paragraph, say
+from cli.investigate.asked import say_asked
 from cli.investigate.narration import listing, say_mention
 from journal.line import short_id
 from projections.audit.blame import Author, Blame, Line
 from projections.audit.changes import ChangedFile, Touched, Work
 from projections.audit.runs import KINDS, ids_of
 from projections.systems.work import Run
+from server.audit.asked import Asked, Turn
+from server.audit.blaming import Explained
 from server.audit.review import Aftermath, Review
 from server.text import display
 from server.text.display import counted, one_line
@@ -18,6 +21,7 @@ from server.text.display import counted, one_line
 _FILES, _FILES_IN_BRIEF = 30, 3
 _IDS = 10
 _MENTIONS = 5
+_TURNS = 3
 
 
 def _ids(ids: Sequence[str], joint: str = ", ") -> str:
@@ -55,8 +59,11 @@ def _verdict(line: Line) -> str:
     return verdict
 
 
-def say_blame(blame: Blame, *, each_line: bool, briefly: bool = False) -> None:
+def say_blame(
+    explained: Explained, *, each_line: bool, briefly: bool = False, full: bool = False
+) -> None:
     """`briefly` gives each author a few files, and of what it was shown only the withdrawn."""
+    blame = explained.blame
     if each_line:
         _say_lines(blame.lines)
     total = sum(not line.is_trivial for line in blame.lines)
@@ -66,6 +73,8 @@ def say_blame(blame: Blame, *, each_line: bool, briefly: bool = False) -> None:
             of_all = counted(total, "non-trivial line")
             say(f"  share: {author.share} of {of_all}, {author.share / total:.0%}")
         _say_its_lines(author, _FILES_IN_BRIEF if briefly else _FILES)
+        most = None if full else 1 if briefly else _TURNS
+        say_asked(explained.asked[author.run], "  ", most, _where, full=full)
         _say_what_it_knew(author, 0 if briefly else _MENTIONS)
         say()
     for sentence in _doubts(blame, each_line):
@@ -76,6 +85,20 @@ def say_blame(blame: Blame, *, each_line: bool, briefly: bool = False) -> None:
         described = sum(author.run.kind == kind for author in blame.authors)
         if described < (named := len(ids_of(kind, blame.runs))):
             terminal.note(f"{described} of {named} {kind}s; --json lists them all.")
+
+
+def _where(turn: Turn) -> str:
+    """A turn's work, as in `worker.py:3-5, pool.py:9`."""
+    return ", ".join(
+        f"{path}:{_ranges(numbers)}" if numbers else path for path, numbers in turn.lines.items()
+    )
+
+
+def say_turns(asked: Asked, *, full: bool) -> None:
+    """What the user had typed before each part of a run's work."""
+    if asked.turns or asked.without_transcript:
+        say()
+    say_asked(asked, "", None if full else _FILES, _where, full=full)
 
 
 def _say_lines(lines: list[Line]) -> None:
@@ -90,6 +113,7 @@ def _say_heading(author: Author) -> None:
     opening, ticket = author.opening, author.ticket
     about = listing(
         ticket.outcome if ticket else "session",
+        "imported" if opening.is_imported else None,
         ticket.status if ticket and ticket.status != "closed" else None,
         f"by {opening.by}",
         display.when(opening.ts),
@@ -117,7 +141,9 @@ def _say_its_lines(author: Author, most: int) -> None:
 
 def _say_what_it_knew(author: Author, most: int) -> None:
     """Up to `most` of the items that it was shown and saved, and all that have been withdrawn."""
-    if not author.shown:
+    if author.opening.is_imported:
+        say("  what it was shown is not known")
+    elif not author.shown:
         say("  shown nothing")
     saved = author.learnings[::-1]
     for verb, items in (("shown", author.shown), ("saved", saved)):

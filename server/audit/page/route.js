@@ -5,7 +5,7 @@ const VIEWS = {
     list: sessionList,
     pane: byId("session"),
     draw: drawSession,
-    empty: "There is no session to tell of. Hooks record them, and journal setup installs the hooks.",
+    empty: "There is no session to tell of. Hooks record new ones, and journal import --sessions brings past ones.",
   },
   learnings: {
     list: learningList,

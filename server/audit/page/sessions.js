@@ -16,6 +16,7 @@ function sessionActivity(session) {
   return [
     session.files_changed && "changed files",
     session.learnings.length && "saved a learning",
+    session.import_id && "was imported",
     session.tickets.length ? "had a ticket" : "had no ticket",
     session.subagents && "had subagents",
     wasShownWithdrawn(session) && "was shown a withdrawn item",
@@ -25,8 +26,7 @@ function sessionActivity(session) {
 function drawSessionRow(session) {
   const about = [session.session.slice(0, 8), when(session.began), session.by];
   const counts = [
-    `${session.items_shown} shown`,
-    `${session.learnings.length} saved`,
+    session.items_shown === null ? "imported" : `${session.items_shown} shown · ${session.learnings.length} saved`,
     `${counted(session.files_changed, "file")} changed`,
   ];
   const parts = [
@@ -49,11 +49,13 @@ function drawSession(session) {
     html("h2", "", html("bdi", "", sessionTitle(session)), " ", badge("session")),
     html("p", "quiet", html("span", "id", session.session), " · ", joined(about)),
     session.tickets.length && html("p", "quiet", "Worked under ", session.tickets.flatMap((id) => [ticketLink(id), " "])),
+    session.import_id && html("p", "banner info", "Imported from its transcript. What it was shown without hooks is not known."),
+    session.said.length && html("p", "quiet", "What the user typed here is behind ", learningLinks(session.said.map((place) => DATA.items[place].id))),
     ...drawAlerts(session),
     html(
       "div",
       "columns",
-      html("section", "", html("h3", "", "Story"), session.steps.length ? paged(html("ol", "steps"), session.steps, drawOwn) : html("p", "quiet", "It was shown nothing, and saved nothing.")),
+      html("section", "", html("h3", "", "Story"), session.steps.length ? paged(html("ol", "steps"), session.steps, drawOwn) : html("p", "quiet", session.items_shown === null ? "It made no edit here." : "It was shown nothing, and saved nothing.")),
       html("div", "", drawWork(session.work), session.learnings.length && drawImpact(session.learnings, session.tickets)),
     ),
   ];

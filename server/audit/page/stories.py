@@ -24,6 +24,7 @@ from projections.items import Item
 from projections.shown import sessions
 from projections.shown.sessions import AgentSession
 from projections.state import State, args_of, text_in
+from projections.systems import work
 from projections.systems.cycle import Ticket
 from projections.systems.work import Run
 
@@ -145,7 +146,8 @@ class _Collection:
         told = session_story(self.state, session, self._teller)
         fields = self._fields(Run("session", session.id), told, findings)
         agents = [self._agent(id_) for id_ in sessions.with_subagents(self.state, session.id)]
-        return self._encoded(fields | {"agents": agents})
+        said = [self._place(learning) for learning in told.said]
+        return self._encoded(fields | {"agents": agents, "said": said})
 
     def _agent(self, id_: str) -> Json:
         """What a session or a subagent had in its own context, and wrote, for an impact's trail."""
@@ -170,7 +172,8 @@ def _newest_that_fit(state: State, audit: Audit) -> list[Ticket | AgentSession]:
     def of_session(session: AgentSession) -> int:
         tickets = sessions.all_tickets(state, session.id)
         under = sum(len(state.seqs_under(each.id)) for each in tickets)
-        return len(sessions.seqs_of(state, session.id)) + under
+        seqs = {record.seq for record in work.records_of(state, session.id)}
+        return len(seqs.union(sessions.seqs_of(state, session.id))) + under
 
     tickets = _within_events(audit.tickets, lambda each: len(state.seqs_under(each.id)))
     every: list[Ticket | AgentSession] = [*tickets, *_within_events(audit.sessions, of_session)]

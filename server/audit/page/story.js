@@ -69,7 +69,7 @@ function drawStep(step, ticket) {
   const marks = [
     step.kind === "closed" && outcome && badge(outcome),
     step.inferred && badge("inferred: shown in its checkout", "info"),
-    step.marks.map((mark) => (mark === "subagent" ? badge(`subagent ${step.subagent.slice(0, 8)}`, "") : badge(mark, mark === "conclusion" ? "" : "warn"))),
+    step.marks.map((mark) => (mark === "subagent" ? badge(`subagent ${step.subagent.slice(0, 8)}`, "") : badge(mark, mark === "conclusion" || mark.startsWith("from import") ? "" : "warn"))),
   ];
   return html(
     "li",

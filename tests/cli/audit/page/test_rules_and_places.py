@@ -9,6 +9,7 @@ from server.hooks.input import Edit, digest
 from tests.support.browser import follow
 from tests.support.calls import WORKSPACE
 from tests.support.lessons import clone
+from tests.support.past import ClaudeCode
 from tests.support.repository import Repository
 from tests.support.session import Session
 
@@ -145,6 +146,16 @@ def test_what_an_heir_forgot_is_withdrawn_in_its_stories_alone(store, agent, run
     follow(tab, f"#learning/{lesson}")
     expect(tab.locator("#learning h2 .badge")).to_have_text(["live", "set aside"])
     expect(tab.locator("#learning .impact li", has_text="withdrawn for it")).to_have_count(1)
+
+
+def test_an_imported_session_is_marked_and_has_its_files(home, run, opened):
+    shop = Repository(home / "shop", {"README": "shop"})
+    ClaudeCode(home, "old", shop.folder).typed("Make it retry").edit("new.py", "retry_the_job()\n")
+    run("import", "--sessions", "--yes", "--workspace", shop.path)
+    tab = opened()
+    expect(tab.locator("#session-list li a")).to_contain_text(re.compile("2026-03-02.*imported"))
+    expect(tab.locator("#session > .banner")).to_contain_text("is not known")
+    expect(tab.locator("#session .work code")).to_have_text(["new.py"])
 
 
 def test_a_session_is_found_by_its_clients_id(store, agent, opened):

@@ -12,6 +12,8 @@ from server.clients.known.claude_code.memory import project_name
 from server.clients.setup import handshake
 from tests.cli.get_started.setup.test_setup import servers, write
 from tests.support.inline import contents
+from tests.support.past import Codex
+from tests.support.repository import Repository
 
 MINE = '{"theme": "dark"}'
 NOTE = "The staging database is wiped every Sunday night"
@@ -152,6 +154,27 @@ def test_the_import_can_be_declined(run, project, store, typed):
     typed("y", "n")
     assert "To do it later: journal import" in run("setup").out
     assert not store.exists()
+
+
+def test_past_sessions_are_imported_once(run, home, project):
+    Repository(project)
+    Codex(home, "one", project).typed("Retry").edit("new.py", "retry_the_job()\n")
+    assert "1 session with 1 edit" in run("setup", "--yes").out
+    assert run("blame", "new.py", "--json").json["lines"][0]["sessions"]
+    assert "to import" not in run("setup", "--yes").out
+
+
+def test_past_sessions_can_be_declined(run, home, project, store, typed):
+    Codex(home, "one", project).typed("Retry")
+    typed("y", "n", "n")
+    assert "To do it later: journal import --sessions" in run("setup").out
+    assert not store.exists()
+
+
+def test_past_sessions_are_not_offered_while_hooks_are_off(run, home, project, monkeypatch):
+    Codex(home, "one", project).typed("Retry")
+    monkeypatch.setenv("REASONING_HOOKS", "off")
+    assert "to import" not in run("setup", "--yes").out
 
 
 def test_notes_that_cannot_be_read_do_not_fail_the_set_up(run, project):

@@ -1,0 +1,1 @@
+"""`journal import --sessions`: past sessions and their edits, from the clients' transcripts."""
