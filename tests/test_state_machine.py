@@ -142,7 +142,14 @@ class Journal(RuleBasedStateMachine):
     def add(self, word, pin, everywhere):
         given = {"learning": f"lesson {word}", "pin": pin, "everywhere": everywhere}
         id_ = self.writer.command(owner.ADD, **HERE, **given).value["learning_id"]
-        self.model.lessons[id_] = Lesson(given["learning"], everywhere=everywhere, pinned=pin)
+        # Words that are pinned again replace their earlier pin.
+        said_before = tuple(
+            older_id
+            for older_id, older in self.model.learnings().items()
+            if pin and older.pinned
+            if (older.text, older.everywhere) == (given["learning"], everywhere)
+        )
+        self.model.lessons[id_] = Lesson(given["learning"], None, said_before, everywhere, pin)
 
     @precondition(lambda self: self.model.lessons)
     @rule(which=pick, verb=st.sampled_from(VERBS))
