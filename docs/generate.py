@@ -17,6 +17,7 @@ _WHICH_TICKET = "Needed if several are open"
 _SHARED = (
     *("--store STORE", "--json", "--workspace PATH", "--at SEQ|TIME", "--since TIME"),
     *("--until TIME", "--ticket ID", "--limit, -n", "--reason TEXT", "--no-secret-screening"),
+    *("--both", "--all-projects", "--outcome success|failure|abandoned"),
 )
 
 
@@ -104,7 +105,7 @@ def commands_page() -> str:
         "",
         f"{_NOTICE} Exit status: 0 fine, 1 a finding or a refusal, 2 wrong usage.",
         "A unique prefix of an id is enough. Commands that only read append nothing, create no",
-        "store, and work on a read-only copy of `log/` alone.",
+        "store, and work on a read-only copy of `log/` alone. Each command's `--help` has examples.",
         "",
         "## Shared options",
         "",
@@ -114,19 +115,24 @@ def commands_page() -> str:
         *(f"- `{usage}`: {about}" for usage, about in shared.items()),
     ]
     for name, command in found.items():
-        about, _, examples = inspect.cleandoc(command.help).partition("\b")
-        lines += ["", f"## `{name}`", "", about.strip(), "", "```sh"]
-        lines += [line.strip() for line in examples.strip().splitlines()[1:]]
-        lines += ["```"]
-        own, also = [], []
-        for usage, help_ in _options(command):
-            if shared.get(usage) != help_:
-                own.append(f"- `{usage}`: {help_}")
-            elif usage not in _SHARED[:2]:
-                also.append(f"`{usage.split()[0].rstrip(',')}`")
-        if listed := own + [f"- Also {', '.join(also)}."] * bool(also):
+        about = inspect.cleandoc(command.help).partition("\b")[0].strip()
+        lines += ["", f"## `{name}`", "", about]
+        if listed := _listed_options(command, shared):
             lines += ["", *listed]
     return "\n".join(lines) + "\n"
+
+
+def _listed_options(command: Any, shared: dict[str, str]) -> list[str]:
+    """A bullet for each option of its own, and one that names the shared ones."""
+    bullets, also = [], []
+    for usage, about in _options(command):
+        if shared.get(usage) != about:
+            bullets.append(f"- `{usage}`: {about}")
+        elif usage not in ("--store STORE", "--json"):
+            also.append(f"`{usage.split()[0].rstrip(',')}`")
+    if also:
+        bullets.append(f"- Also {', '.join(also)}.")
+    return bullets
 
 
 PAGES = {"reference/tools.md": tools_page, "reference/commands.md": commands_page}
