@@ -68,6 +68,8 @@ class Parser:
     client: ClassVar[str]
     stays_in_one_folder: ClassVar[bool] = False
     """No session ends in another folder than its `Transcript` names."""
+    marks_scripts: ClassVar[bool] = True
+    """A script's prompt can be told from a person's."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript

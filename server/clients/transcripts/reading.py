@@ -78,9 +78,11 @@ def typed_lately(transcript: Transcript) -> Iterator[str]:
     """The whole text of each message that a person typed in a transcript's end, newest first.
 
     A script's prompts and the client's own text are left out, and what the client marks as pasted
-    is in a code fence. A transcript that cannot be read gives nothing.
+    is in a code fence. A transcript gives nothing if it cannot be read, or if its prompts may be a
+    script's.
     """
-    if parser_of(transcript.client) is None:
+    parser_class = parser_of(transcript.client)
+    if parser_class is None or not parser_class.marks_scripts:
         return
     try:
         messages = read(transcript, open_parser(transcript).start_of_last(LATELY_BYTES)).messages

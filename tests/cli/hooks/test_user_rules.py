@@ -6,9 +6,12 @@ import pytest
 
 import journal
 from journal import limits
+from server.clients.transcripts.parser import Transcript
+from server.clients.transcripts.reading import read
 from tests.support import postgres
 from tests.support.calls import WORKSPACE
 from tests.support.inline import holding
+from tests.support.more_conversations import cursor_prompt, cursor_session
 from tests.support.session import Session
 
 RULE, WORDS = "Add a test with every fix.", "always add a test when you fix something"
@@ -209,6 +212,16 @@ def test_a_scripts_prompt_is_not_the_users(agent, answer, store, tmp_path):
     agent.remember(RULE, rule=True, quote=WORDS)
     assert rules_after("sdk-cli") == []
     assert rules_after("cli") == [WORDS]
+
+
+def test_a_prompt_in_cursor_may_be_a_scripts_so_the_rule_waits(agent, answer, store, home, owner):
+    agent.remember(RULE, rule=True, quote=WORDS)
+    path = cursor_session(home, "s", WORKSPACE, cursor_prompt(WORDS))
+    assert [message.text for message in read(Transcript("cursor", path)).messages] == [WORDS]
+    payload = {"cwd": WORKSPACE, "session_id": "s", "transcript_path": str(path)}
+    answer("stop", payload | {"cursor_version": "2.4", "conversation_id": "s"})
+    assert briefed_rules(store) == []
+    assert RULE in str(owner("review", "--json").json)
 
 
 def test_a_secret_in_the_users_sentence_is_masked(say, store):

@@ -31,6 +31,7 @@ _TRANSCRIPTS_SEARCHED = 5
 class CursorParser(Parser):
     client = NAME
     stays_in_one_folder = True
+    marks_scripts = False
 
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
