@@ -99,8 +99,7 @@ class Exchange:
         if self._share.is_mine:
             self._session.ask(separation.check_against_projects, self._share)
             self._session.ask(separation.check_against_checkouts, self._share, "")
-            if self._share.address.kind == "folder" or not self._share.synced:
-                separation.check_against_feeds(self._share, self._target)
+            separation.check_against_feeds(self._share, self._target)
 
     def publish(self, *, watched: bool) -> Report:
         """Unless a person has `watched`, the notes for the owner are kept for the next sync."""

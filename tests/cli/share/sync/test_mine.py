@@ -254,6 +254,16 @@ def test_nothing_more_is_sent_once_a_team_uses_the_target(mine, new_machine, fol
     assert not any(b"walrus" in path.read_bytes() for path in own.iterdir())
 
 
+def test_nor_once_a_team_uses_the_repository(new_machine, bare):
+    desk = new_machine("desk")
+    add(desk, RULE, "--rule")
+    desk.run("sync", "add", bare.bare, "--mine", "--yes")
+    desk.sync()
+    # As 0.3.0 would, which does not look for someone's own feed.
+    bare.git("push", "--quiet", bare.bare, "HEAD:refs/journal/a-project/a-feed")
+    assert "for a team" in desk.sync(fails=True).problems[0]
+
+
 def test_a_teammates_rule_is_offered_in_review(new_team):
     alice, bob = new_team("alice", "bob")
     alice.person("share", id=add(alice, RULE, "--rule"))
