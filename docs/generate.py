@@ -105,7 +105,7 @@ def commands_page() -> str:
         "",
         f"{_NOTICE} Exit status: 0 fine, 1 a finding or a refusal, 2 wrong usage.",
         "A unique prefix of an id is enough. Commands that only read append nothing, create no",
-        "store, and work on a read-only copy of `log/` alone. Each command's `--help` has examples.",
+        "store, and work on a read-only copy of `log/` alone. `--help` gives examples.",
         "",
         "## Shared options",
         "",
