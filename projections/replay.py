@@ -16,7 +16,7 @@ from projections.items import Origin, Orphan
 from projections.learnings import privacy
 from projections.state import StaleCache, State
 
-VERSION = 18
+VERSION = 19
 """Raise it when a table or an applier changes. Caches of two versions live side by side."""
 
 Progress = Callable[[int], None]

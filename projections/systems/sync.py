@@ -18,7 +18,7 @@ from projections.system import System
 _SCHEMA = """
 CREATE TABLE sync_taken (entry TEXT, seq INTEGER, PRIMARY KEY (entry, seq)) WITHOUT ROWID;
 CREATE INDEX sync_taken_by_seq ON sync_taken (seq);
-CREATE TABLE sync_holders (id TEXT, writer TEXT, seq INTEGER, PRIMARY KEY (id, writer))
+CREATE TABLE sync_holders (id TEXT, writer TEXT, seq INTEGER, PRIMARY KEY (id, writer, seq))
     WITHOUT ROWID;
 CREATE TABLE sync_marks (
     id TEXT, token TEXT, writer TEXT, kind TEXT, subject TEXT, seq INTEGER,
@@ -58,6 +58,11 @@ class Said:
     claims: list[Claim] = field(default_factory=list)
     lifts: set[tuple[str, str]] = field(default_factory=set)
     """Each a token, and the writer that lifted it."""
+
+    def has_own_changes(self) -> bool:
+        """Whether this store has set or lifted a mark."""
+        writers = [claim.writer for claim in self.claims] + [writer for _, writer in self.lifts]
+        return "" in writers
 
 
 def _json(values: Iterable[str]) -> str:
@@ -137,6 +142,12 @@ def said(state: State, ids: Collection[str]) -> dict[str, Said]:
     for id_, token, writer in state.run(f"SELECT * FROM sync_lifts WHERE {among}", given=given):
         found[id_].lifts.add((token, writer))
     return found
+
+
+def is_in_a_teams_feed(state: State, id_: str) -> bool:
+    """Whether another writer's feed for a team has it, and not just the owner's own feeds."""
+    seqs = state.column("SELECT seq FROM sync_holders WHERE id = ? AND writer != ''", id_)
+    return any("machine" not in state.event(seq).body for seq in seqs)
 
 
 def derived_from(state: State, id_: str) -> list[int]:
@@ -236,7 +247,7 @@ SYSTEM = System(
     },
     digested_if_any=(
         "SELECT 'taken', * FROM sync_taken ORDER BY entry, seq",
-        "SELECT 'held', * FROM sync_holders ORDER BY id, writer",
+        "SELECT 'held', id, writer, min(seq) FROM sync_holders GROUP BY 2, 3 ORDER BY 2, 3",
         "SELECT 'marked', * FROM sync_marks ORDER BY id, token, writer",
         "SELECT 'lifted', * FROM sync_lifts ORDER BY id, token, writer",
         "SELECT 'withdrawn', * FROM sync_withdrawn ORDER BY writer",

@@ -50,7 +50,7 @@ class Gate:
     def has_a_say_in(self, learning: Item) -> bool:
         """Whether this feed carries the store's marks on another writer's learning."""
         was_ours = self.share.project in moves.former_projects(self._state, learning)
-        return was_ours or self.is_of_this_project(learning)
+        return (was_ours or self.is_of_this_project(learning)) and self.is_shared(learning.id)
 
     def why_it_stays(self, learning: Item) -> Why | None:
         """None if it may be published."""
@@ -105,7 +105,7 @@ class Gate:
 
     def is_shared(self, id_: str) -> bool:
         """Whether this feed or a teammate's has the learning."""
-        return id_ in self.published or bool(sync.said(self._state, [id_])[id_].holders - {""})
+        return id_ in self.published or sync.is_in_a_teams_feed(self._state, id_)
 
     @cached_property
     def _before_a_remote(self) -> set[str]:
@@ -168,9 +168,22 @@ class GateToOwnMachines(Gate):
 
     def why_it_stays(self, learning: Item) -> Why | None:
         """What waits for its owner, or is private to an HTTP token, is not yet or not theirs."""
+        if learning.n in self._forgotten_corrections:
+            return "withdrawn" if learning.n in self._visible.never_listed else None
         return None if self._visible.shows(learning) else "withdrawn"
 
+    @cached_property
+    def _forgotten_corrections(self) -> set[int]:
+        """These travel. To forget what they hide instead would take that from teammates too."""
+        return {each.n for each in learnings.forgotten_corrections(self._state, self.scopes)}
+
+    def hidden_only_here(self) -> list[str]:
+        return []
+
     def is_of_this_project(self, learning: Item) -> bool:
+        return True
+
+    def has_a_say_in(self, learning: Item) -> bool:
         return True
 
     def inherited(self) -> list[Item]:

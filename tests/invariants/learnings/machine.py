@@ -8,7 +8,15 @@ from collections import Counter, defaultdict
 from contextlib import closing
 
 # Importing a module of steps lists them.
-from tests.invariants.learnings import agents, people, racing, reaches, readers, writing  # noqa: F401
+from tests.invariants.learnings import (  # noqa: F401
+    agents,
+    own_machines,
+    people,
+    racing,
+    reaches,
+    readers,
+    writing,
+)
 from tests.invariants.learnings.steps import STEPS
 from tests.invariants.learnings.texts import markers_in
 from tests.invariants.learnings.world import World

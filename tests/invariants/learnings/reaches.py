@@ -6,7 +6,7 @@ from tests.invariants.learnings.steps import step
 from tests.invariants.learnings.texts import GLOBAL
 
 
-def _is_their_private_rule(model, seat, learning):
+def is_their_private_rule(model, seat, learning):
     """Made in this project or global, and the only learning with its text."""
     twins = [other for other in model.learnings if other.text == learning.text]
     return (
@@ -18,19 +18,19 @@ def _is_their_private_rule(model, seat, learning):
     )
 
 
-def _is_their_rule_here(model, seat, learning):
-    return learning.project != GLOBAL and _is_their_private_rule(model, seat, learning)
+def is_their_rule_here(model, seat, learning):
+    return learning.project != GLOBAL and is_their_private_rule(model, seat, learning)
 
 
 def _is_their_rule_everywhere(model, seat, learning):
-    return learning.project == GLOBAL and _is_their_private_rule(model, seat, learning)
+    return learning.project == GLOBAL and is_their_private_rule(model, seat, learning)
 
 
 def _move(desk, rule, to):
     desk.command(BY_ID, "rules", "move", rule.id, "--to", to)
 
 
-@step(aims_at=_is_their_rule_here, weight=2)
+@step(aims_at=is_their_rule_here, weight=2)
 def a_person_moves_a_rule_everywhere(world, desk, rule):
     world.model.move(rule, GLOBAL)
     _move(desk, rule, "everywhere")
@@ -42,7 +42,7 @@ def a_person_moves_a_rule_here(world, desk, rule):
     _move(desk, rule, "here")
 
 
-@step(aims_at=_is_their_private_rule)
+@step(aims_at=is_their_private_rule)
 def a_person_gives_a_rule_to_the_team(world, desk, rule):
     model = world.model
     if rule.project == GLOBAL:
@@ -53,7 +53,7 @@ def a_person_gives_a_rule_to_the_team(world, desk, rule):
     _move(desk, rule, "team")
 
 
-@step(aims_at=_is_their_rule_here, weight=0.5)
+@step(aims_at=is_their_rule_here, weight=0.5)
 def a_person_makes_a_note_of_a_rule(world, desk, rule):
     del rule.rule_of[desk.seat.log]
     _move(desk, rule, "note")

@@ -29,6 +29,20 @@ def may_be_in_a_feed(model, text):
     return any(learning.has_left for learning in carriers)
 
 
+def markers_for_own_machines(model, seat):
+    """Those of what the feed of `sync add --mine` may hold: no quote, and nothing that waits."""
+    learnings = [
+        learning
+        for learning in model.learnings
+        if seat.log in learning.logs and not learning.waits
+        if learning.private_to.get(seat.log, seat.user) == seat.user
+    ]
+    along = [
+        text for text in model.texts if text.kind in ("task", "reason") and seat.log in text.logs
+    ]
+    return {text.marker for text in (*learnings, *along)}
+
+
 def _unpinned_rules(model):
     """Pairs of a log and a rule of its owner's, which no teammate's change can hide there."""
     return {

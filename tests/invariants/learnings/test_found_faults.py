@@ -176,7 +176,8 @@ def test_a_note_whose_correction_was_shared_is_not_published(syncing):
     correction = syncing.take(agents.learn_supersedes, syncing.ann, note)
     syncing.take(people.a_person_shares, syncing.ann, correction)
     syncing.take(writing.everyone_syncs)
-    assert markers_in(syncing.world.published()) == {correction.marker}
+    world = syncing.world
+    assert markers_in(world.published(world.feeds)) == {correction.marker}
 
 
 def test_forgetting_a_private_correction_takes_nothing_from_a_teammate(syncing):

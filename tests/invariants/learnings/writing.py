@@ -2,7 +2,7 @@
 
 import json
 
-from tests.invariants.learnings import syncing
+from tests.invariants.learnings import readers, syncing
 from tests.invariants.learnings.desk import FILE
 from tests.invariants.learnings.model import ANYONES
 from tests.invariants.learnings.readers import AGENT, BY_ID, PERSON, ROAMING_AGENT
@@ -241,17 +241,32 @@ def everyone_syncs(world):
     }
     syncing.converge(world.model, {desk.seat.log for desk in desks})
     told = dict.fromkeys(desks, "")
+    laptop = world.laptop[0]
+    laptop.command(BY_ID, "sync")
     for desk in 2 * world.random.sample(desks, len(desks)):
         told[desk] += desk.command(BY_ID, "sync").out
+    laptop.command(BY_ID, "sync")
     for desk in desks:
         for lost in set(rules[desk]) - set(world.model.pins_and_rules(desk.seat)):
             assert lost in pins[desk] or world.model.is_pinned(desk.seat, lost), "It took a rule"
             if lost.id[:8] not in told[desk]:
                 world.fail(f"{desk.seat} was not told that sync took {lost}", told[desk])
-    feeds = world.published()
+    feeds = world.published(world.feeds)
     syncing.converge(world.model, {desk.seat.log for desk in desks}, markers_in(feeds))
     allowed = [text for text in world.model.texts if syncing.may_be_in_a_feed(world.model, text)]
     leaked = markers_in(feeds) - {text.marker for text in allowed}
     for text in world.model.texts:
         if text.marker in leaked:
             world.fail(f"A feed holds {text}")
+    _check_the_laptop(world)
+
+
+def _check_the_laptop(world):
+    """It answers as Ann's first machine does, though only what may travel was published."""
+    for desk in world.laptop:
+        readers.compare_with_the_model(world, desk)
+    published = markers_in(world.published(world.own_feeds))
+    allowed = syncing.markers_for_own_machines(world.model, world.laptop[0].seat)
+    for text in world.model.texts:
+        if text.marker in published - allowed:
+            world.fail(f"Ann's own feed holds {text}")

@@ -264,6 +264,41 @@ def test_nor_once_a_team_uses_the_repository(new_machine, bare):
     assert "for a team" in desk.sync(fails=True).problems[0]
 
 
+def with_a_teammate(mine, new_machine, folder):
+    bob = new_machine("bob")
+    for machine in mine:
+        machine.trust(bob)
+        bob.trust(machine)
+    for machine in (*mine, bob):
+        machine.share(folder)
+    return bob
+
+
+def test_forgetting_a_private_correction_takes_nothing_from_the_team(mine, new_machine, folder):
+    desk, laptop = mine
+    bob = with_a_teammate(mine, new_machine, folder)
+    note = add(desk, "The pool holds 20.")
+    settle(desk, laptop, bob)
+    private = add(desk, "The pool holds 5 for me.", "--private", "--replaces", note)
+    desk.person("forget", id=private)
+    settle(desk, laptop, bob)
+    assert everything(laptop) == everything(desk) == {}
+    assert list(everything(bob)) == [note]
+
+
+def test_why_a_rule_was_forgotten_on_another_machine_stays_private(mine, new_machine, folder):
+    desk, laptop = mine
+    bob = with_a_teammate(mine, new_machine, folder)
+    rule, note = add(desk, RULE, "--rule"), add(desk, "The pool holds 20.")
+    settle(desk, laptop, bob)
+    laptop.person("forget", id=rule, reason="A walrus")
+    laptop.person("forget", id=note, reason="A narwhal")
+    settle(laptop, desk, bob)
+    assert everything(desk) == everything(bob) == {}
+    assert b"narwhal" in laptop.feed_in(folder).read_bytes()
+    assert b"walrus" not in laptop.feed_in(folder).read_bytes()
+
+
 def test_a_teammates_rule_is_offered_in_review(new_team):
     alice, bob = new_team("alice", "bob")
     alice.person("share", id=add(alice, RULE, "--rule"))
