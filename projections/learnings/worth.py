@@ -4,7 +4,7 @@ Only the cache is read, so the cost does not depend on how long the texts are.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from math import log2
 
 import msgspec
@@ -52,12 +52,16 @@ class _Signs(msgspec.Struct, gc=False):
     """Its ticket, or else itself."""
 
 
-def ranked(state: State, projects: Sequence[str]) -> Iterator[tuple[Item, float]]:
+def ranked(
+    state: State, projects: Sequence[str], not_showing: Container[int]
+) -> Iterator[tuple[Item, float]]:
     """The live learnings with their scores, best first and one for each text.
 
+    Those that do not show are left out first, or one could stand for a twin that does.
     Recency is by time, because an import brings old ones last.
     """
-    rows = [_Signs(*row) for row in state.run(_SIGNS.format(marks(projects)), *projects)]
+    live = (_Signs(*row) for row in state.run(_SIGNS.format(marks(projects)), *projects))
+    rows = [row for row in live if row.n not in not_showing]
     sources = {(row.text, row.source) for row in rows if not row.is_echo}
     times = Counter(text for text, _ in sources)
     best: dict[int, tuple[float, int]] = {}

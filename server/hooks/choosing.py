@@ -51,9 +51,10 @@ def _most_worth(look: Look) -> list[Item]:
     """The few notes that are most worth knowing before any task is known."""
     known = {learning.number for learning in look.visible.pins_and_rules()}
     instructed = Instructed(look.visible, look.place.root)
+    best_first = worth.ranked(look.state, look.place.projects, look.visible.not_showing)
     ranked = (
         (item, score)
-        for item, score in islice(worth.ranked(look.state, look.place.projects), _READ)
+        for item, score in islice(best_first, _READ)
         if item.number not in known
         and not _names_a_file(look.state, item)
         and may_fill_it(look.visible, instructed, item)

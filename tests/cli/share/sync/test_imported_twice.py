@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.support.session import Session
+
 LINE, EDITED = "Invoices are rounded half to even", "Invoices are always rounded half to even"
 
 
@@ -43,6 +45,12 @@ def test_it_is_listed_found_and_counted_once(team, imports):
         )
         [found] = machine.search("rounded invoices")
         assert found.get("times", 1) == 1
+
+
+def test_it_is_in_each_machines_briefing_once(team, imports):
+    for machine in team:
+        with machine.at_home():
+            assert Session(machine.store, "s", machine.workspace).start().count(LINE) == 1
 
 
 @pytest.mark.parametrize("ben_imports", ["before", "afterwards"])
