@@ -34,6 +34,10 @@ class Reading(msgspec.Struct, frozen=True, omit_defaults=True):
     folders: list[str] = []
     """The digests of those that the user has accepted as the project's."""
     skipped: list[Skipped] = []
+    reader: str = ""
+    """The digest of the model that was asked. No other is shown these messages again."""
+    withheld: list[str] = []
+    """The digests of the messages behind what was skipped or edited. They may hold a password."""
 
 
 class Request(NamedTuple):

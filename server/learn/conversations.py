@@ -70,15 +70,20 @@ class AlreadyRead:
     messages: set[str] = field(default_factory=set)
     sizes: set[tuple[str, int]] = field(default_factory=set)
     folders: set[str] = field(default_factory=set)
-    before_a_redaction: set[str] = field(default_factory=set)
-    """The messages that may hold a secret which has since been masked in the log."""
+    readers: dict[str, str] = field(default_factory=dict)
+    """By each message that has been read since the last redaction, the model that read it.
+
+    We do not know a secret that was redacted, so any message from before may hold it.
+    """
+    withheld: set[str] = field(default_factory=set)
 
     def add(self, request: Reading, *, redacted_since: bool) -> None:
         self.messages.update(request.messages)
         self.sizes.update(request.transcripts.items())
         self.folders.update(request.folders)
-        if redacted_since:
-            self.before_a_redaction.update(request.messages)
+        self.withheld.update(request.withheld)
+        if not redacted_since:
+            self.readers.update(dict.fromkeys(request.messages, request.reader))
 
 
 class Conversations:

@@ -17,6 +17,8 @@ from server.clients.asking.model import Answer, Model, Runner, model_of
 from server.clients.asking.routes import Route
 from server.clients.asking.running import runner_of
 from server.clients.loose_json import well_formed
+from server.hooks.input import digest
+from server.secrets import secrets
 
 SECONDS = 300.0
 _VERSION = re.compile(r"(\d+)\.(\d+)\.(\d+)")
@@ -36,6 +38,11 @@ def ask(route: Route, request: str, seconds: float = SECONDS) -> Answer:
             if error.cause != "timed_out":
                 _check_version(runner, client)
             raise
+
+
+def reader(route: Route) -> str:
+    """What the log knows a model by. A command's arguments count, since they may name the model."""
+    return digest(secrets.mask(f"{route.to}\n{route.provider}\n{route.model}")[0])
 
 
 def added_file(route: Route) -> Path | None:

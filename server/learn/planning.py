@@ -28,7 +28,7 @@ class Batch:
     tokens: int = 0
     """Of its conversations."""
     earlier: list[Exchange] = field(default_factory=list)
-    """What the same provider has been sent before, newest first."""
+    """What the same model has been sent before, newest first."""
     finished: dict[str, int] = field(default_factory=dict)
     """By its key, the size of each transcript of which nothing is left unread after this."""
     folders: list[str] = field(default_factory=list)
@@ -182,24 +182,22 @@ def _add_earlier(batches: list[Batch], found: Conversations) -> None:
     """Give each batch the short messages that its own model has read before."""
     sent = _read_before(found)
     for batch in batches:
-        batch.earlier = request.fitting_earlier(reversed(sent[batch.route]))
-        sent[batch.route] += filter(request.is_short, batch.exchanges)
+        reader = models.reader(batch.route)
+        batch.earlier = request.fitting_earlier(reversed(sent[reader]))
+        sent[reader] += filter(request.is_short, batch.exchanges)
 
 
-def _read_before(found: Conversations) -> dict[Route, list[Exchange]]:
-    """The short messages that earlier runs have read in the latest sessions, oldest first."""
-    sent: dict[Route, list[Exchange]] = defaultdict(list)
-    # We do not know a secret that was redacted, so any message from before may hold it.
-    usable = found.read.messages - found.read.before_a_redaction
+def _read_before(found: Conversations) -> dict[str, list[Exchange]]:
+    """By the model that read them, the short messages of the latest sessions, oldest first."""
+    sent: dict[str, list[Exchange]] = defaultdict(list)
+    usable = found.read.readers.keys() - found.read.withheld
     finished = list(filter(found.is_finished, found.placement.transcripts))
     unfinished = [one for one in found.placement.transcripts if not found.is_finished(one)]
     latest = [*finished[-_EARLIER_SESSIONS:], *unfinished[-_EARLIER_SESSIONS:]]
     for transcript in latest if usable else ():
-        with suppress(OSError, UnknownFormat, Stays):
-            opened = found.open(transcript)
-            read = [said for said in opened.prompts if digest(said[0].id) in usable]
-            if read:
-                route, _ = found.route(transcript, opened.conversation)
-                exchanges = (conversations.exchange(transcript, prompt, "") for prompt, _ in read)
-                sent[route] += filter(request.is_short, exchanges)
+        with suppress(OSError, UnknownFormat):
+            read = [said for said, _ in found.open(transcript).prompts if digest(said.id) in usable]
+            exchanges = (conversations.exchange(transcript, prompt, "") for prompt in read)
+            for exchange in filter(request.is_short, exchanges):
+                sent[found.read.readers[exchange.id]].append(exchange)
     return sent

@@ -27,6 +27,7 @@ from server.learn.planning import Batch, Plan
 from server.learnings import paths, proposals, skipping
 from server.learnings.learning import LEARN, Answered, Outcome, Saved
 from server.learnings.proposals import Dropped, Proposal
+from server.learnings.sentences import holds
 from server.pipeline.call import Client, actor_for
 from server.pipeline.pipeline import Pipeline, Settings
 from server.policy.changing import Actor
@@ -74,6 +75,10 @@ class Run:
         self.tokens = 0
         """Sent and received, as the client reports them. Failing that, our estimate."""
         self.dropped: Counter[str] = Counter()
+        self._taken_out: set[str] = set()
+        """The words that the user has edited out of this run's proposals."""
+        self._withheld: set[str] = set()
+        """The messages behind all that they have ever skipped or edited."""
 
     def plan(self) -> Plan:
         """Raises JournalError."""
@@ -83,6 +88,7 @@ class Run:
             redacted_at = incidents.last_redaction(state)
             for made in readings.newest(state, caller.names(state)):
                 read.add(made.reading, redacted_since=made.seq < redacted_at)
+            self._withheld |= read.withheld
             found = Conversations(state, caller, self.folder, read, self.choices)
             return planning.plan(found, self.cap)
 
@@ -138,24 +144,33 @@ class Run:
 
     def _read(self, batch: Batch, review: Review) -> None:
         """Raises `ModelError` or `Quit`, and the batch then stays unread."""
+        batch.earlier = [said for said in batch.earlier if said.id not in self._withheld]
         entries, cost = self._ask(batch)
+        repeats: list[Proposal] = []
         kept: list[Proposal] = []
         skipped: list[Proposal] = []
-        taken_out: set[str] = set()
+        withheld: set[str] = set()
         try:
             checked = self._checked(batch, entries)
-            kept += [proposal for proposal in checked if proposal.again]
+            repeats += [proposal for proposal in checked if proposal.again]
             new = [proposal for proposal in checked if not proposal.again]
             for number, proposal in enumerate(new, 1):
-                if chosen := review(proposal, number, len(new)):
+                chosen = review(proposal, number, len(new))
+                if chosen:
                     kept.append(chosen)
-                    taken_out |= skipping.words_taken_out(proposal.text, chosen.text)
+                    self._taken_out |= skipping.words_taken_out(proposal.text, chosen.text)
                 else:
                     skipped.append(proposal)
+                if not chosen or chosen.text != proposal.text:
+                    withheld |= _messages_behind(proposal, batch)
             ids = [exchange.id for exchange in batch.exchanges]
             cost = msgspec.structs.replace(cost, messages=ids, transcripts=batch.finished)
         finally:
-            kept = [proposals.without_words(proposal, taken_out) for proposal in kept]
+            self._withheld |= withheld
+            # Nobody reviews a repeat, so its quotes could bring back what was skipped or edited.
+            repeats = [one for one in repeats if not _messages_behind(one, batch) & self._withheld]
+            kept = [proposals.without_words(one, self._taken_out) for one in (*repeats, *kept)]
+            cost = msgspec.structs.replace(cost, withheld=sorted(withheld))
             self._record(batch.route.name, Answered(cost, kept, skipped))
             self.skipped += len(skipped)
 
@@ -163,7 +178,8 @@ class Run:
         """The answer's entries, and what they cost. Records a failure, and raises `ModelError`."""
         text, route = self.request(batch), batch.route
         spent = size_of(route, text)
-        cost = Reading(unasked=self.choices.unasked, folders=batch.folders)
+        reader = models.reader(route)
+        cost = Reading(unasked=self.choices.unasked, folders=batch.folders, reader=reader)
         try:
             answered = models.ask(route, text)
             spent = answered.tokens or spent
@@ -210,6 +226,15 @@ class Run:
         self.dropped.update(outcome.dropped)
         self.tokens += answered.reading.tokens
         self.requests += 1
+
+
+def _messages_behind(proposal: Proposal, batch: Batch) -> set[str]:
+    """The ids of the messages in a request that have one of the proposal's quotes."""
+    return {
+        exchange.id
+        for exchange in (*batch.exchanges, *batch.earlier)
+        if any(holds(exchange.typed, quote.text) for quote in proposal.quotes)
+    }
 
 
 def size_of(route: Route, request_text: str) -> int:

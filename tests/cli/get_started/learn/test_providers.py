@@ -68,15 +68,25 @@ def test_a_hooks_note_overrules_todays_settings(said, planned, project, store, m
     assert planned() == [("Anthropic", "sonnet")]
 
 
-def test_one_providers_earlier_messages_are_not_shown_to_another(said, run, learn, project, store):
+@pytest.mark.parametrize("other", [(), ("--with", "claude-code"), ("--with", "llm -m cloud")])
+def test_earlier_messages_are_shown_only_to_the_model_that_read_them(
+    said, run, learn, model, other
+):
     said.add("local", "A short private remark")
-    said.answered("local", **LOCAL)
     learn()
     said.add("cloud", "Hello")
-    assert "private remark" not in run("learn", "--dry-run").out
-    use_gateway(project)
-    said.answered("cloud", **LOCAL)
-    assert "private remark" in run("learn", "--dry-run").out
+    assert "private remark" in run("learn", "--dry-run", "--with", model.command).out
+    request = run("learn", "--dry-run", *other).out
+    assert "user: Hello" in request
+    assert "private remark" not in request
+
+
+def test_a_commands_arguments_make_it_another_model(said, run, learn, model):
+    said.add("local", "A short private remark")
+    learn()
+    said.add("cloud", "Hello")
+    learn(flags=("--with", f"{model.command} -m cloud"))
+    assert ["private remark" in request for request in model.requests] == [True, False]
 
 
 def test_a_gone_folders_session_stays_if_it_could_have_gone_either_way(

@@ -53,6 +53,39 @@ def test_what_an_edit_takes_out_is_in_no_quote(said, run, model, store, monkeypa
     assert not holding(store, PASSWORD)
 
 
+@pytest.mark.parametrize(("key", "is_sent_again"), [("k", True), ("s", False), ("e", False)])
+@pytest.mark.parametrize("in_the_same_run", [True, False])
+def test_a_message_behind_what_was_skipped_or_edited_is_not_sent_again(
+    said, run, learn, model, monkeypatch, key, is_sent_again, in_the_same_run
+):
+    monkeypatch.setattr("cli.get_started.learn.review.edited", lambda text: "Staging is on 8443.")
+    said.add("monday", TYPED)
+    if in_the_same_run:
+        monkeypatch.setattr("server.learn.planning.BATCH_TOKENS", 1)
+        said.add("tuesday", "Now add a basket")
+    model.will_answer(FACT)
+    run("learn", "--with", model.command, stdin=f"y\n{key}\n")
+    if not in_the_same_run:
+        said.add("tuesday", "Now add a basket")
+        learn()
+    assert (f"user: {TYPED}" in model.requests[1]) == is_sent_again
+
+
+def test_a_repeat_does_not_bring_back_what_was_edited_out_before_quitting(
+    said, run, learn, model, store, monkeypatch
+):
+    monkeypatch.setattr("cli.get_started.learn.review.edited", lambda text: "Staging is on 8443.")
+    said.add("monday", TYPED)
+    said.add("tuesday", TYPED)
+    model.will_answer(FACT, {"learning": "Staging listens.", "quotes": [TYPED]})
+    run("learn", "--with", model.command, stdin="y\ne\nq\n")
+    [kept] = run("learnings", "--json").json
+    said.add("wednesday", "Staging is still on 8443")
+    learn({"again": kept["learning_id"], "quotes": [TYPED]})
+    assert PASSWORD in model.requests[1]
+    assert not holding(store, PASSWORD)
+
+
 def test_a_redacted_secret_is_not_kept_told_or_sent_again(
     said, run, model, in_background, hooked, cli, home
 ):
