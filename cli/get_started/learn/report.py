@@ -89,7 +89,8 @@ def what_is_left(run: Run, plan: Plan) -> None:
     for reason, count in plan.staying.items():
         terminal.say(f"Not sent: {counted(count, 'session')}, as {reason}.")
     if plan.staying:
-        terminal.say("To name a model for those: journal learn --with CLIENT, or --with COMMAND")
+        terminal.say("To name one model for all that is unread, these too:")
+        terminal.say("  journal learn --with CLIENT, or --with COMMAND")
         terminal.say(f"CLIENT is one of {', '.join(names_with_a_model())}.")
     if plan.scripts:
         sessions = counted(plan.scripts, "session")

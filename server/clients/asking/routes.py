@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 from server.clients.loose_json import Json, mapping
 
 _MODEL_NAME = re.compile(r"\w[\w.:/@\[\]-]{0,199}")
+# A router's or a local server's way to write a name, and the families that people run themselves.
+_OPEN_MODEL = r"[:/]|qwen|llama|deepseek|stral|glm|kimi|minimax|gpt-oss"
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,12 @@ def by_settings(
     folders = [session.folder] if session.folder else [session.checkout, ""]
     routes = list(filter(fits_transcript, map(route_in, folders)))
     return Found(the_only_provider(routes), assumed=True)
+
+
+def check_the_model(session: Session, maker: str, *rivals: str) -> None:
+    """Raise `Stays` if the session's model, such as a rival's, shows that it was not at `maker`."""
+    if re.search("|".join([_OPEN_MODEL, *rivals]), session.model, re.IGNORECASE):
+        raise Stays(f"their model, {model_name(session.model) or 'unknown'}, is not {maker}'s")
 
 
 def several_or_none(providers: Collection[str]) -> Stays:

@@ -13,6 +13,8 @@ from server.clients.transcripts.content import own_answers, texts, unless_bare_c
 from server.clients.transcripts.parser import Message, Parser, Trace, Transcript
 
 _ROUTES = {"customEndpoint": CUSTOM, "anthropic": ANTHROPIC, "firstParty": ANTHROPIC}
+# Routers and local servers number their answers, or use a UUID. Anthropic's ids are in Base58.
+_IMITATED_ID = re.compile(r"msg_[0-9a-f_-]{10,}")
 
 _NOT_TYPED = ("isMeta", "isCompactSummary", "isVisibleInTranscriptOnly", "planContent")
 # Older releases flag none of these.
@@ -230,7 +232,8 @@ def _provider_of(answer: Json) -> str:
         return BEDROCK
     if id_.startswith("msg_vrtx_"):
         return VERTEX
-    if (id_ and not id_.startswith("msg_")) or (model and not model.startswith("claude")):
+    is_anothers_id = id_ and (not id_.startswith("msg_") or _IMITATED_ID.fullmatch(id_))
+    if is_anothers_id or (model and not model.startswith("claude")):
         return CUSTOM
     return CLAUDE if id_ and model else ""
 

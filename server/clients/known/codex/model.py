@@ -29,6 +29,7 @@ _BUILT_IN = {
     "ollama": "Ollama",
     "lmstudio": "LM Studio",
 }
+_LOCAL = ("ollama", "lmstudio")
 _PROFILE = ".config.toml"
 _SYSTEM_CONFIG = Path("/etc/codex/config.toml")
 _LOW_EFFORTS = ("none", "minimal", "low")
@@ -80,12 +81,14 @@ class CodexModel(Model):
             raise Stays(f"they went to “{undefined}”, which Codex's config does not define")
         chosen = routes.the_only_provider(defined)
         is_openai = chosen.provider == _BUILT_IN[_OPENAI]
+        if is_openai:  # A transcript also says so if its config gave OpenAI another address.
+            routes.check_the_model(session, chosen.provider, "claude", "gemini")
         # Only older releases heed this variable.
         if is_openai and (host := host_of(os.environ.get("OPENAI_BASE_URL"))):
             raise Stays(f"they may have gone to OpenAI or {host}")
         has_no_profile = not json.loads(chosen.settings)["profile"]
         for noted in session.noted - {chosen.provider} if has_no_profile else ():
-            if noted.startswith(f"{named} at "):
+            if noted.startswith(f"{named} at ") or noted == _BUILT_IN.get(named, named):
                 raise Stays(f"they went to {noted}, which has another address now")
         is_known = bool(named) and (bool(session.noted) or chosen.provider in _BUILT_IN.values())
         return Found(chosen, assumed=not is_known, any_model=is_openai)
@@ -176,6 +179,8 @@ def _provider(config: Json, provider_id: str) -> str:
     address = mapping(definition).get("base_url")
     if provider_id == _OPENAI:
         address = config.get("openai_base_url")
+    elif provider_id in _LOCAL:
+        address = address or os.environ.get("CODEX_OSS_BASE_URL")
     if host := host_of(address):
         return f"{provider_id} at {host}"
     return _BUILT_IN.get(provider_id) or (provider_id if definition else "")

@@ -35,6 +35,8 @@ class CopilotModel(Model):
         route = Route(NAME, _github(), routes.model_name(session.model))
         found = routes.by_settings(session, lambda folder: route)
         # An older release's transcript does not say whether its provider was GitHub at all.
+        if not session.providers:
+            routes.check_the_model(session, GITHUB)
         return Found(route, found.assumed or not session.providers, any_model=True)
 
     def usual_route(self) -> Route:

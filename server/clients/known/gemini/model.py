@@ -48,7 +48,10 @@ class GeminiModel(Model):
         if found.assumed and not trusts(Path(session.folder or session.checkout)):
             # It ignores such a folder's settings, unless an editor has vouched for it.
             routes.the_only_provider([found.route, _route_in(session, "")])
-        return found._replace(any_model=found.route.provider == _GOOGLE)
+        is_google = found.route.provider == _GOOGLE
+        if is_google and found.assumed:
+            routes.check_the_model(session, _GOOGLE, "claude", "gpt")
+        return found._replace(any_model=is_google)
 
     def added_file(self) -> Path | None:
         """No setting keeps this file out."""

@@ -13,10 +13,10 @@ GATEWAY, URL = "gateway.example", "https://me:a-key@gateway.example/v1?key=a-key
 
 @pytest.fixture
 def copilot(home, project):
-    def session(**usage):
+    def session(model="its-own", **usage):
         used = kept.copilot_event("session.usage_record", usage={"initiator": "user", **usage})
         prompt = kept.copilot_event("user.message", content="Hello")
-        answer = kept.copilot_event("assistant.message", content="Hi.", model="its-own")
+        answer = kept.copilot_event("assistant.message", content="Hi.", model=model)
         kept.copilot_session(home, "one", project, prompt, *([used] if usage else []), answer)
 
     return session
@@ -68,6 +68,11 @@ def test_an_older_copilots_provider_is_only_assumed(copilot, run, store, project
     hook_in_process(store, "session-start", "one", project, "copilot")
     copilot()
     assert "only today's settings say" in run("learn", "--dry-run").out
+
+
+def test_an_older_copilots_conversation_with_a_local_model_stays(copilot, planned):
+    copilot("qwen3:8b")
+    assert planned() == "their model, qwen3:8b, is not GitHub Copilot's"
 
 
 @pytest.mark.parametrize("where", ["opencode.json", ".opencode/opencode.jsonc", "user", "shell"])

@@ -41,7 +41,15 @@ def test_anthropic_is_asked_with_an_ordinary_model_and_the_question_names_both(s
     assert "to Anthropic (sonnet, through claude-code)" in run("learn", stdin="n\n", code=1).err
 
 
-@pytest.mark.parametrize("answer", [LOCAL, {"id": "msg_bdrk_01", "model": "claude-opus"}])
+@pytest.mark.parametrize(
+    "answer",
+    [
+        LOCAL,
+        ANTHROPICS | {"id": "msg_bdrk_01"},
+        ANTHROPICS | {"id": "msg_1767355200000"},
+        ANTHROPICS | {"id": "msg_5828ec1a-0b7c-4f6e-9d21-3f2a9c1e7b44"},
+    ],
+)
 def test_what_another_provider_answered_stays_unless_the_user_names_a_model(
     said, run, planned, model, answer
 ):
@@ -179,6 +187,37 @@ def test_codex_stays_once_its_provider_has_another_address(home, project, planne
     assert planned() == AT_WORK
     write(home / ".codex/config.toml", WORK.replace(GATEWAY, "other.example"))
     assert "has another address now" in planned()
+
+
+@pytest.mark.parametrize("provider", ["openai", "ollama"])
+def test_codex_stays_once_a_built_in_provider_has_been_given_an_address(
+    home, project, planned, store, monkeypatch, provider
+):
+    write(home / ".codex/config.toml", f'model_provider = "{provider}"')
+    hook_in_process(store, "session-start", "one", project, "codex")
+    codex_session(home, "one", project, "Hello", model_provider=provider)
+    [(name, _)] = planned()
+    write(home / ".codex/config.toml", f'model_provider = "{provider}"\nopenai_base_url = "{URL}"')
+    monkeypatch.setenv("CODEX_OSS_BASE_URL", URL)
+    assert planned() == f"they went to {name}, which has another address now"
+
+
+@pytest.mark.parametrize("name", ["qwen3-coder", "gpt-oss-20b", "acme/own", "claude-opus"])
+def test_a_model_that_openai_does_not_serve_shows_that_codex_went_elsewhere(
+    home, project, planned, name
+):
+    codex_session(home, "one", project, "Hello", model=name, model_provider="openai")
+    assert planned() == f"their model, {name}, is not OpenAI's"
+    write(home / ".codex/config.toml", f'openai_base_url = "{URL}"')
+    assert planned() == [(f"openai at {GATEWAY}", name)]
+
+
+def test_a_model_that_google_does_not_serve_shows_that_gemini_went_elsewhere(
+    home, project, planned
+):
+    transcript = gemini_session(home, "one", project, "Hello")
+    transcript.write_text(transcript.read_text().replace("its-own", "llama3"))
+    assert planned() == "their model, llama3, is not Google's"
 
 
 def test_openai_is_asked_with_the_newest_sessions_model(home, project, planned):
