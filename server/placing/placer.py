@@ -3,6 +3,7 @@
 A session is placed by the first of these that can tell: a folder that the user names, the log, its
 folder if that is still the checkout that it ran in, the remote in its header, where the log has
 seen projects, a folder that the user accepted before, and the evidence in its folder's transcripts.
+A named folder covers those below it, unless they are known to be another repository.
 """
 
 import os
@@ -58,12 +59,18 @@ class Placer:
         # A name from the environment would make every folder on the machine this project.
         self._caller = replace(caller, project_name="")
         self._named, self._accepted = named, accepted
+        self._claimed: set[str] = set()
+        """The folders that have so far been found at or below a named one."""
         self.by_evidence: set[str] = set()
         """The folders that only their sessions have so far tied to the project."""
         self._evidence = Evidence(checkout) if by_evidence else None
         self._sightings: dict[str, list[tuple[int, ProjectSeen]]] = defaultdict(list)
+        self._repositories: set[str] = set()
+        """The projects that are no plain folders."""
         for seq, seen in projects.sightings(state):
             self._sightings[seen.path].append((seq, seen))
+            if seen.clone:
+                self._repositories.add(seen.project)
         self._place = self._caller.locate(checkout, state)
         self._ours = {*caller.locate(checkout, state).linked, *self._own_projects(self._place)}
         self._find = cache(self._folder_at)
@@ -99,7 +106,7 @@ class Placer:
             return False
         if folder == transcript.folder:
             return self._judge_start(transcript)
-        if self._is_named(folder):
+        if self._is_named(folder, transcript):
             return True
         there, start = self._still_there(folder, transcript), self._find(transcript.folder)
         if there and there.git and there != start:
@@ -124,8 +131,11 @@ class Placer:
         return found.checkout if found and found.git else ""
 
     def marks(self, by_evidence: Iterable[str]) -> list[str]:
-        """What to record once the user has accepted these folders, and those that they named."""
-        accepted = [*by_evidence, *map(_and_all_below, self._named)]
+        """What to record once the user has accepted these folders, and those that they named.
+
+        Not all below a named one: another project's worktree may be made there tomorrow.
+        """
+        accepted = sorted({*by_evidence, *self._claimed})
         return [workspace.digest(folder, self._place.project) for folder in accepted]
 
     def _may_have_some_of_ours(self, transcript: Transcript) -> bool:
@@ -140,13 +150,12 @@ class Placer:
 
     def _judge_start(self, transcript: Transcript) -> bool | None:
         folder = transcript.folder
-        if self._is_named(folder):
+        if self._is_named(folder, transcript):
             return True
         there = self._still_there(folder, transcript)
         if there and self._has_parted(there, transcript):
             return False
-        logged = sessions.starting_with(self._state, digest(transcript.session))
-        project = logged[0].project if logged and logged[0].is_hooked else None
+        project = self._logged_project(transcript)
         # The log has the project of a session's first event, which may have come after a move.
         if project and (not there or project in self._projects_seen_at(there.main)):
             return project in self._ours
@@ -158,6 +167,10 @@ class Placer:
             if self._place.known_by == "remote":
                 return False
         return self._judge_gone(folder)
+
+    def _logged_project(self, transcript: Transcript) -> str | None:
+        logged = sessions.starting_with(self._state, digest(transcript.session))
+        return logged[0].project if logged and logged[0].is_hooked else None
 
     def _has_parted(self, there: Folder, transcript: Transcript) -> bool:
         """Whether the folder is still a former project's, and the session went on after the split.
@@ -189,9 +202,7 @@ class Placer:
         seen = self._projects_once_around(folder)
         if seen and (seen <= self._ours or seen.isdisjoint(self._ours)):
             return seen <= self._ours
-        path = PurePath(folder)
-        around = [folder, *map(_and_all_below, (path, *path.parents))]
-        marks = (workspace.digest(place, project) for place in around for project in self._ours)
+        marks = (workspace.digest(folder, project) for project in self._ours)
         if folder in self.by_evidence or any(mark in self._accepted for mark in marks):
             return True
         return None
@@ -268,12 +279,28 @@ class Placer:
     def _projects_seen_at(self, path: str) -> set[str]:
         return {seen.project for _, seen in self._seen_at(path)}
 
-    def _is_named(self, folder: str) -> bool:
-        return any(PurePath(folder).is_relative_to(named) for named in self._named)
+    def _is_named(self, folder: str, transcript: Transcript) -> bool:
+        is_named = any(self._covers(named, folder, transcript) for named in self._named)
+        if is_named:
+            self._claimed.add(folder)
+        return is_named
 
-
-def _and_all_below(folder: str | PurePath) -> str:
-    return str(PurePath(folder, "**"))
+    def _covers(self, named: str, folder: str, transcript: Transcript) -> bool:
+        """Whether a folder is the named one, or lies below it and is no repository of its own."""
+        if not PurePath(folder).is_relative_to(named):
+            return False
+        if PurePath(folder) == PurePath(named):
+            return True
+        if there := self._still_there(folder, transcript):
+            return not there.git or PurePath(named).is_relative_to(there.checkout)
+        owners = self._projects_once_around(folder) & self._repositories
+        if folder == transcript.folder:
+            project = self._logged_project(transcript)
+            if project and project in self._repositories:
+                owners = {project}
+            elif remote := remotes.canonical(transcript.remote):
+                owners = {workspace.digest(remote)}
+        return not owners or owners <= self._ours | self._projects_once_around(named)
 
 
 def _time_made(checkout: Folder) -> float:

@@ -200,6 +200,40 @@ def test_a_folder_that_cannot_be_placed_is_named_and_can_be_claimed(
     assert sent(other) == []
 
 
+def test_a_named_folder_covers_no_other_repository_below_it(said, sent, shop, other, gone, home):
+    said.add("unknown", "In a folder that has gone", cwd=gone)
+    said.add("theirs", "In the other", cwd=other.path)
+    (subfolder := other.folder / "src").mkdir()
+    said.add("deeper", "In its subfolder", cwd=subfolder)
+    worktree = gone.with_name("porto")
+    codex_session(home, "app", worktree, "In its worktree", git={"repository_url": REMOTE})
+    assert sent(shop, "--from", other.folder.parent) == ["In a folder that has gone"]
+    assert sent(shop, "--from", other.path) == ["In the other", "In its subfolder"]
+    assert sent(shop, "--from", worktree) == ["In its worktree"]
+
+
+def test_a_named_folder_covers_no_gone_repository_that_the_log_knows(
+    said, sent, shop, other, store, agent
+):
+    (subfolder := other.folder / "src").mkdir()
+    logged(store, agent, "theirs", other)
+    said.add("theirs", "In the other", cwd=subfolder)
+    other.folder.rename(other.folder.with_name("moved"))
+    assert sent(shop, "--from", other.folder.parent) == []
+    assert sent(shop, "--from", other.path) == ["In the other"]
+
+
+def test_a_folder_that_appears_later_below_a_named_one_is_not_accepted(
+    said, learn, plan, shop, gone
+):
+    said.add("first", "Hello", cwd=gone)
+    assert learn(flags=("--workspace", shop.path, "--from", gone.parent))["sessions"] == 1
+    said.add("second", "In any project's worktree", cwd=gone.with_name("porto"))
+    later = plan(shop)
+    assert later["requests"] == []
+    assert later["folders_not_placed"] == {str(gone.with_name("porto")): 1}
+
+
 @pytest.mark.parametrize("is_logged", [True, False])
 def test_another_repository_at_a_reused_path_gets_none_of_the_old_ones_sessions(
     said, sent, shop, store, agent, tmp_path, is_logged
