@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 
 from server.clients.known.claude_code import NAME
@@ -26,8 +27,9 @@ _CLIENT_TEXT = re.compile(
     r"|The user (?:wants to clarify these questions|has indicated they have provided enough)"
     r"|(?:Another Claude session|A peer session|The coordinator) sent a message"
 )
-# Cut to the last closing tag, since what is wrapped may itself hold one.
-_INSERTED = re.compile(r"<(system-reminder|ide_\w+)>(?:.*</\1>|.*)", re.DOTALL)
+_INSERTED_TAG = re.compile(r"<(system-reminder|ide_\w+)>")
+_MOST_TAGS = 20
+"""Of different names. Each costs a search of the whole text."""
 _PASTED = re.compile(
     r'\n?<pasted_content( id="\w+"|)[^<>]*>\n?(.*?)\n?(?:</pasted_content\1>\n?|\Z)', re.DOTALL
 )
@@ -208,7 +210,7 @@ def _typed(content: object) -> str:
 
 
 def _typed_in_part(text: str) -> str:
-    text = _INSERTED.sub("", text).strip()
+    text = _without_inserted(text).strip()
     if text.startswith(("<command-name>", "<command-message>")):
         name = text.partition("<command-name>")[2].partition("</command-name>")[0]
         arguments = text.partition("<command-args>")[2].rpartition("</command-args>")[0].strip()
@@ -217,6 +219,19 @@ def _typed_in_part(text: str) -> str:
         return ""
     text = tags.without_blocks(_PASTED.sub(lambda paste: tags.fenced(paste[2]), text))
     return "" if _CLIENT_TEXT.match(text) else unless_bare_command(text)
+
+
+def _without_inserted(text: str) -> str:
+    """The text without the client's blocks. A tag in a sentence, which nothing closes, is typed."""
+    for name in islice(dict.fromkeys(_INSERTED_TAG.findall(text)), _MOST_TAGS):
+        before, opening, rest = text.partition(f"<{name}>")
+        # The last one, since what is wrapped may itself hold a closing tag.
+        _, closing, after = rest.rpartition(f"</{name}>")
+        if closing:
+            text = before + after
+        elif opening:  # A block that was cut short begins a line.
+            text = re.split(rf"(?m)^[ \t]*<{name}>", text, maxsplit=1)[0]
+    return text
 
 
 def _answers(result: Json) -> str:

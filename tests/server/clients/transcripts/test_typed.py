@@ -57,6 +57,9 @@ def user(text):
         ("<host_note>\n</host_note>\nA file.\n</host_note>\nUse tabs.", "Use tabs."),
         ("<price-tag> needs a unit.", "<price-tag> needs a unit."),
         ("<price-tag>5</price-tag> needs a unit.", "<price-tag>5</price-tag> needs a unit."),
+        ("Strip <system-reminder> tags. Use tabs.", "Strip <system-reminder> tags. Use tabs."),
+        ("Use tabs.\n<system-reminder>\nA file that was cut", "Use tabs."),
+        ("<ide_selection>a</ide_selection>Use tabs.<ide_file>b</ide_file>", "Use tabs."),
         ("<div>\nA page\n</div>\nis wrong.", "<div>\nA page\n</div>\nis wrong."),
         (
             '\n<pasted_content id="a1">\nKeyError\n</pasted_content id="a1">\n\nNever hide it.',
