@@ -150,7 +150,7 @@ class Conversations:
         Ask about the newest transcripts first: an older one's model may have been retired.
         """
         if self.choices.command:
-            named = model_of(self.choices.command.strip())
+            named = model_of(self.choices.command)
             return named.usual_route() if named else Route(self.choices.command), False
         model = model_of(transcript.client)
         if model is None:

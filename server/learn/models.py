@@ -11,9 +11,10 @@ import subprocess
 from contextlib import suppress
 from pathlib import Path
 
+from server.clients import catalog
 from server.clients.asking import failures
 from server.clients.asking.failures import ModelError
-from server.clients.asking.model import Answer, Model, Runner, model_of
+from server.clients.asking.model import Answer, Model, Runner, model_of, names_with_a_model
 from server.clients.asking.routes import Route
 from server.clients.asking.running import runner_of
 from server.clients.loose_json import well_formed
@@ -57,9 +58,24 @@ def added_text(route: Route) -> str:
     return ""
 
 
+def client_or_command(given: str) -> str:
+    """What `--with` means. Raises ModelError.
+
+    A client's bare program stands for the client. As a command it would run with its tools.
+    """
+    name, askable = given.strip(), names_with_a_model()
+    for client in askable:
+        if name in (client, _model(Route(client)).program):
+            return client
+    if name in catalog.NAMES:
+        fix = f"Give --with a command, or one of {', '.join(askable)}."
+        raise ModelError("missing", f"{name} cannot be asked without tools", fix)
+    return given
+
+
 def located(command: str) -> str:
     """The same command, to be run from any folder. Raises ModelError."""
-    words = _words(command)
+    words = _words(client_or_command(command))
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 

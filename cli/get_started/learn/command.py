@@ -11,8 +11,9 @@ from cli.get_started.learn import report
 from cli.get_started.learn.review import Review
 from cli.get_started.transcripts import checkout_to_read, named_folders
 from journal.store import find_store
+from server.clients.asking.failures import ModelError
 from server.importing.undo import UNDO_LEARNING
-from server.learn import planning
+from server.learn import models, planning
 from server.learn.conversations import Choices
 from server.learn.planning import Batch, Plan
 from server.learn.run import Quit, Run, alone
@@ -75,15 +76,14 @@ def learn(
         return
     if as_json and not (yes or dry_run):
         raise typer.BadParameter("--json cannot ask what to keep. Add --yes or --dry-run.")
-    if command is not None and not command.strip():
-        raise typer.BadParameter('--with needs a command, such as --with "llm -m MODEL".')
-    choices = Choices(command, named_folders(folders or []), scripts)
+    # A dry run too: it would show an agent conversations that its provider never had.
+    access.owner_only("learn")
+    choices = Choices(_whom_to_ask(command), named_folders(folders or []), scripts)
     run = Run(find_store(store), checkout_to_read(store, workspace), choices, max_tokens)
     if dry_run:
         plan = run.plan()
         report.requests(run, plan, as_json)
     else:
-        access.owner_only("learn")
         review = Review(asks=not yes, prints=not as_json)
         with alone():
             plan = _agreed(run, yes=yes)
@@ -93,6 +93,17 @@ def learn(
         terminal.complain(problem)
     if plan.problems or run.failures:
         raise typer.Exit(1)
+
+
+def _whom_to_ask(command: str | None) -> str | None:
+    if command is None:
+        return None
+    if not command.strip():
+        raise typer.BadParameter('--with needs a command, such as --with "llm -m MODEL".')
+    try:
+        return models.client_or_command(command)
+    except ModelError as error:
+        raise Failure(str(error)) from None
 
 
 def _agreed(run: Run, *, yes: bool) -> Plan:

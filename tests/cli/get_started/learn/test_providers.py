@@ -265,3 +265,25 @@ def test_a_dry_run_shows_the_file_that_a_client_adds(home, project, run, add_ses
     assert request["tokens"] > alone["tokens"] + 200
     assert "My own instructions." in run("learn", "--dry-run").out
     assert f"adds {home / file}" in run("learn", stdin="n\n", code=1).err
+
+
+def test_a_clients_bare_program_is_asked_as_that_client_without_tools(said, run, planned):
+    said.add("one", "Hello")
+    assert planned("--with", "claude") == [("Anthropic", "sonnet")]
+    run("setup", "--learn", "--with", "claude")
+    assert settings.consent() == settings.Consent("claude-code")
+
+
+@pytest.mark.parametrize("command", [("learn", "--yes"), ("setup", "--learn")])
+def test_an_editor_is_not_started_as_a_model(said, run, command):
+    said.add("one", "Hello")
+    assert "cursor cannot be asked without tools" in run(*command, "--with", "cursor", code=1).err
+
+
+def test_a_dry_run_shows_an_agent_no_conversation(said, run, monkeypatch):
+    said.add("one", "A private remark")
+    assert "private remark" in run("learn", "--dry-run").out
+    monkeypatch.setenv("OPENCODE", "1")
+    refused = run("learn", "--dry-run", code=1)
+    assert "is for the user" in refused.err
+    assert "private remark" not in refused.out
