@@ -2,13 +2,22 @@
 
 from collections.abc import Callable
 
+from cli.common import access
 from cli.common.terminal import say
 from journal.line import short_id
-from server.audit.asked import Asked, Prompt, Turn
+from projections.state import State
+from server.audit.asked import Asked, Prompt, Transcripts, Turn
 from server.text.display import counted, one_line, when
 from server.text.quoting import quoted
 
 _CHARACTERS, _FULL_CHARACTERS = 300, 10_000
+
+
+def transcripts_for_the_caller(state: State, store: str | None) -> Transcripts:
+    """An agent gets only its own project's words, since all that it reads goes to its provider."""
+    if not access.client().agents_shell:
+        return Transcripts()
+    return Transcripts(only_of=access.workspace_in(state, ".", store).linked)
 
 
 def say_asked(
@@ -29,6 +38,8 @@ def say_asked(
 
 
 def _say_prompt(prompt: Prompt, work: str, margin: str, full: bool) -> None:
-    heading = f"asked{' by a script' if prompt.by_a_script else ''} at {when(prompt.at or '')}"
+    heading = "asked by a script" if prompt.by_a_script else "asked"
+    if prompt.at:
+        heading += f" at {when(prompt.at)}"
     say(margin + one_line(f"{heading}, before {work}" if work else heading, 200))
     say(f"{margin}  {quoted(prompt.text, _FULL_CHARACTERS if full else _CHARACTERS)}")

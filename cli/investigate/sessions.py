@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from cli.common import access, options, terminal
 from cli.investigate import filters
+from cli.investigate.asked import transcripts_for_the_caller
 from journal.line import short_id
 from projections.audit.agent_sessions import Summary, summary
 from projections.shown import sessions as known
@@ -42,19 +43,24 @@ def sessions(
     """
     period, most = filters.period(since, until), options.limit_of(limit, as_json)
 
-    def listed(view: Snapshot) -> list[Summary]:
+    def listed(view: Snapshot) -> tuple[list[tuple[AgentSession, Summary]], Transcripts]:
         projects = filters.selection(view.state, store, workspace, period).projects
         newest = known.newest(view.state, projects, period.since, period.until)
-        return [summary(view.state, session) for session in islice(newest, most)]
+        rows = [(session, summary(view.state, session)) for session in islice(newest, most)]
+        return rows, transcripts_for_the_caller(view.state, store)
 
-    rows = access.ask(store, listed, at)
-    transcripts = Transcripts()
+    rows, transcripts = access.ask(store, listed, at)
     if as_json:
         terminal.say_json(
-            [asdict(row) | {"first_words": transcripts.first_words(row.session)} for row in rows]
+            [
+                asdict(row) | {"first_words": transcripts.first_words(session)}
+                for session, row in rows
+            ]
         )
     elif rows:
-        terminal.table(_HEADINGS, [_row(session, transcripts) for session in rows])
+        terminal.table(
+            _HEADINGS, [_row(row, _first_words(session, transcripts)) for session, row in rows]
+        )
         if len(rows) == most:
             terminal.note(f"The newest {most} sessions; --limit 0 lists them all.")
     else:
@@ -63,12 +69,14 @@ def sessions(
         )
 
 
-def _row(session: Summary, transcripts: Transcripts) -> list[object]:
+def _first_words(session: AgentSession, transcripts: Transcripts) -> str:
+    if prompt := transcripts.first_words(session):
+        return quoted(prompt.text, _FIRST_CHARACTERS)
+    return "-" if transcripts.path_of(session.id) else "(no transcript here)"
+
+
+def _row(session: Summary, first_words: str) -> list[object]:
     is_hooked = session.items_shown is not None
-    if prompt := transcripts.first_words(session.session):
-        first_words = quoted(prompt.text, _FIRST_CHARACTERS)
-    else:
-        first_words = "-" if transcripts.path_of(session.session) else "(no transcript here)"
     return [
         short_id(session.session),
         display.when(session.began),

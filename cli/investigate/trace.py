@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from cli.common import access, options, terminal
 from cli.investigate import narration, sessions, trail
+from cli.investigate.asked import transcripts_for_the_caller
 from cli.investigate.code import narration as code_narration
 from cli.investigate.code.command import why_commit
 from journal.line import short_id
@@ -24,7 +25,7 @@ from projections.systems import cycle
 from projections.systems.cycle import Ticket
 from server.audit import as_json as json_of
 from server.audit import review
-from server.audit.asked import Asked, Transcripts
+from server.audit.asked import Asked
 from server.audit.review import Aftermath
 from server.pipeline import ids
 from server.refusal import Failure
@@ -66,7 +67,7 @@ def why(
     elif id_ is None or commit is not None:
         raise typer.BadParameter("Give either an ID or --commit REV.")
     else:
-        _tell(access.ask(store, lambda view: _look_into(view.state, id_), at), full, as_json)
+        _tell(access.ask(store, lambda view: _look_into(view.state, store, id_), at), full, as_json)
 
 
 class _Told(NamedTuple):
@@ -75,8 +76,8 @@ class _Told(NamedTuple):
     transcript: str | None = None
 
 
-def _look_into(state: State, id_: str) -> _Told:
-    run, transcripts = _run_named(state, id_), Transcripts()
+def _look_into(state: State, store: str | None, id_: str) -> _Told:
+    run, transcripts = _run_named(state, id_), transcripts_for_the_caller(state, store)
     if isinstance(run, Ticket):
         return _Told(story(state, run), transcripts.for_ticket(state, run))
     asked = transcripts.for_session(state, run.id)

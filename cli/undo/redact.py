@@ -12,6 +12,7 @@ from cli.common import access, options, output, terminal
 from journal import limits
 from journal.redaction.find import SHORTEST, Secret
 from journal.store import Store, find_store
+from server.audit import redacted_prompts
 from server.commands.redact import Locations, RedactionRun, remnants, search
 from server.refusal import Failure
 from server.text.display import counted
@@ -58,6 +59,10 @@ def redact(
     if run.masked:
         output.default_page().unlink(missing_ok=True)  # It quotes the log, and nobody named it.
         access.index_what_is_new(the_store)
+    prompts = 0
+    if not refused:
+        with terminal.progress("Searching transcripts") as progress:
+            prompts = redacted_prompts.add(secret, progress)
     remaining = [] if refused else _names(the_store, remnants(the_store, secret))
     stuck = [place.seq for place in locations.places if place.stuck]
     if as_json:
@@ -66,6 +71,7 @@ def redact(
             "quarantine": _names(the_store, locations.quarantined),
             "masked": run.masked,
             "deleted": _names(the_store, run.deleted),
+            "prompts_hidden": prompts,
             "remaining": remaining,
             "unmaskable": stuck,
         }
@@ -76,9 +82,14 @@ def redact(
         terminal.say(f"Masked in {events}; {files} deleted from quarantine.", colour="green")
     elif locations.maskable and not refused:
         terminal.say("Another run has masked it meanwhile.")
+    if prompts and not as_json:
+        terminal.say(
+            f"It is in {counted(prompts, 'prompt')} of this machine's transcripts, which `blame`, "
+            "`why` and `sessions` no longer show."
+        )
     if refused:
         raise Failure("Nothing was changed. Pass --yes, or confirm at a terminal.")
-    _say_where_it_remains(the_store, bool(run.masked or run.deleted), stuck, remaining)
+    _say_where_it_remains(the_store, bool(run.masked or run.deleted or prompts), stuck, remaining)
 
 
 def _read_secret() -> str:

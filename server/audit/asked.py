@@ -4,9 +4,9 @@ It is read when a command asks, and masked. Nothing here reaches the log, an exp
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC
 from functools import cached_property
 
 import msgspec
@@ -14,10 +14,13 @@ import msgspec
 from journal.line import timestamp
 from projections.audit.blame import Author, Line
 from projections.shown import sessions
+from projections.shown.sessions import AgentSession
 from projections.state import State
 from projections.systems import work
 from projections.systems.cycle import Ticket
 from projections.systems.work import WorkRecord
+from server.audit import redacted_prompts
+from server.audit.turns import prompts_in, turns_of
 from server.clients.transcripts import reading
 from server.clients.transcripts.parser import Message, Transcript
 from server.hooks.input import digest
@@ -25,8 +28,6 @@ from server.secrets import secrets
 
 _CHARACTERS = 10_000
 _BRIEF_CHARACTERS = 20
-_HOOK_SECONDS = 3.0
-"""A client may stamp a prompt only once its hooks have answered."""
 
 
 class Prompt(msgspec.Struct, frozen=True):
@@ -58,13 +59,18 @@ _Written = Mapping[WorkRecord, Mapping[str, list[int]]]
 class Transcripts:
     """Those on this machine, by the log's ids for their sessions."""
 
+    def __init__(self, only_of: Collection[str] | None = None) -> None:
+        """With `only_of`, what was typed for any other project is masked whole."""
+        self._only_of = only_of
+
     def path_of(self, session: str) -> str | None:
         files = self._by_session.get(session)
         return str(files[-1].path) if files else None
 
-    def first_words(self, session: str) -> Prompt | None:
+    def first_words(self, session: AgentSession) -> Prompt | None:
         with suppress(OSError):
-            return next(map(_masked, self._prompts(session)), None)
+            if first := next(prompts_in(self._transcripts_of(session.id)), None):
+                return self._masked(first, session.project)
         return None
 
     def for_lines(self, state: State, author: Author, lines: Iterable[Line]) -> Asked:
@@ -97,44 +103,57 @@ class Transcripts:
         )
 
     def _asked(self, state: State, written: _Written) -> Asked:
-        by_session: dict[str, list[tuple[float, WorkRecord]]] = defaultdict(list)
+        by_session: dict[str, list[WorkRecord]] = defaultdict(list)
         for record in written:
-            by_session[record.run.id].append((_typed_by(state, record), record))
+            by_session[record.run.id].append(record)
         turns, without_transcript = [], []
         for session, records in by_session.items():
             try:
-                turns += self._turns(session, sorted(records, key=lambda pair: pair[0]), written)
+                turns += self._turns(state, session, records, written)
             except OSError:
                 without_transcript.append(session)
         return Asked(sorted(turns, key=lambda turn: turn.prompt.at or ""), without_transcript)
 
     def _turns(
-        self, session: str, records: list[tuple[float, WorkRecord]], written: _Written
+        self, state: State, session: str, records: list[WorkRecord], written: _Written
     ) -> list[Turn]:
-        """Go through the prompts and the work together, and read no further than the last work."""
-        prompts = (prompt for prompt in self._prompts(session) if prompt.time)
-        before, last, upcoming = None, None, next(prompts, None)
-        turns: dict[Message, Turn] = {}
-        for typed_by, record in records:
-            while upcoming and upcoming.time and upcoming.time.timestamp() <= typed_by:
-                before, last, upcoming = last, upcoming, next(prompts, None)
-            if last is None or not written[record]:
+        turns: dict[tuple[Message, bool], Turn] = {}
+        for record, before, last in turns_of(state, self._transcripts_of(session), records):
+            if not written[record]:
                 continue
-            if last not in turns:
+            key = (last, self._is_foreign(record.project))
+            if key not in turns:
                 is_brief = len(last.text) <= _BRIEF_CHARACTERS
-                turns[last] = Turn(
-                    _masked(last), _masked(before) if before and is_brief else None, {}
-                )
+                earlier = self._masked(before, record.project) if before and is_brief else None
+                turns[key] = Turn(self._masked(last, record.project), earlier, {})
             for path, numbers in written[record].items():
-                turns[last].lines[path] = sorted({*turns[last].lines.get(path, ()), *numbers})
+                turns[key].lines[path] = sorted({*turns[key].lines.get(path, ()), *numbers})
         return list(turns.values())
 
-    def _prompts(self, session: str) -> Iterator[Message]:
-        """Raises OSError, also if it has no transcript here."""
+    def _masked(self, prompt: Message, project: str | None) -> Prompt:
+        if self._is_foreign(project):
+            text = "[masked:another_project]"
+        elif redacted_prompts.key_of(prompt) in self._redacted:
+            text = "[masked:redacted]"
+        else:
+            text = secrets.mask(prompt.text)[0]
+        if len(text) > _CHARACTERS:
+            text = f"{text[:_CHARACTERS]}…"
+        at = timestamp(prompt.time.astimezone(UTC)) if prompt.time else None
+        return Prompt(at, text, prompt.scripted)
+
+    def _is_foreign(self, project: str | None) -> bool:
+        return self._only_of is not None and project not in self._only_of
+
+    def _transcripts_of(self, session: str) -> list[Transcript]:
+        """Raises OSError if it has none here."""
         if session not in self._by_session:
             raise FileNotFoundError
-        for transcript in self._by_session[session]:
-            yield from reading.prompts(transcript)
+        return self._by_session[session]
+
+    @cached_property
+    def _redacted(self) -> set[str]:
+        return redacted_prompts.listed()
 
     @cached_property
     def _by_session(self) -> dict[str, list[Transcript]]:
@@ -142,18 +161,3 @@ class Transcripts:
         for transcript in reading.find_all():
             transcripts[digest(transcript.session)].append(transcript)
         return dict(transcripts)
-
-
-def _typed_by(state: State, record: WorkRecord) -> float:
-    """The latest time at which the prompt for some work can have been typed."""
-    recorded = datetime.fromisoformat(state.event(record.seq).head.ts).timestamp()
-    began = work.code_of(state, record).at or recorded
-    return began if record.is_certain else min(began + _HOOK_SECONDS, recorded)
-
-
-def _masked(prompt: Message) -> Prompt:
-    text = secrets.mask(prompt.text)[0]
-    if len(text) > _CHARACTERS:
-        text = f"{text[:_CHARACTERS]}…"
-    at = timestamp(prompt.time.astimezone(UTC)) if prompt.time else None
-    return Prompt(at, text, prompt.scripted)

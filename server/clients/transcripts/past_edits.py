@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import NamedTuple, cast
+from typing import ClassVar, NamedTuple, cast
 
 from server.clients import catalog, edits
 from server.clients.edits import Edit
@@ -41,6 +41,9 @@ class EditReader:
 
     A client without a subclass has its sessions imported, and none of their edits.
     """
+
+    has_exact_times: ClassVar[bool] = True
+    """The prompts' times are good enough to tell which turn an edit was made in."""
 
     def __init__(self, transcript: Transcript) -> None:
         self.folder = transcript.folder

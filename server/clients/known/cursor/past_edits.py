@@ -17,6 +17,8 @@ from server.clients.transcripts.past_edits import EditReader, PastEdit, Subagent
 
 
 class CursorEdits(EditReader):
+    has_exact_times = False  # A prompt has its minute, or in older releases no time at all.
+
     @classmethod
     def subagents(cls, transcripts: Sequence[Transcript]) -> Iterator[Subagent]:
         for parent in transcripts:

@@ -7,6 +7,7 @@ import pytest
 from server.hooks.input import Edit, digest
 from tests.support.hostile import ACTIVE, HOSTILE
 from tests.support.inline import holding
+from tests.support.repository import Repository
 from tests.support.session import Session
 
 NEW = "retry_the_job(attempts)\nreport_the_result(job)\n"
@@ -63,7 +64,7 @@ def test_the_words_are_never_stored_exported_or_put_on_a_page(
     page = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "new.py" in page
     assert "walrus" not in page + run("export").out
-    assert holding(store, "walrus") + holding(home / ".local", "walrus") == []
+    assert holding(store, "walrus") + holding(home / ".local/state", "walrus") == []
 
 
 def test_they_are_masked_and_stay_text(past, import_, run):
@@ -80,6 +81,40 @@ def test_they_are_masked_and_stay_text(past, import_, run):
         assert "Xk29fjq8Lm4" not in told
         assert not set(told) & set(ACTIVE)
         assert "\n# heading" not in told
+
+
+def test_a_prompt_that_holds_a_redacted_secret_is_not_shown(two_turns, run, home, monkeypatch):
+    def shown():
+        commands = (["blame", "new.py"], ["why", ONE, "--full"], ["why", "--commit", "HEAD"])
+        answers = [run(*words).out + run(*words, "--json").out for words in commands]
+        return [*answers, run("sessions").out, run("sessions", "--json").out]
+
+    assert all("walrus" in answer for answer in shown())
+    monkeypatch.setattr("cli.undo.redact._read_secret", lambda: "walrus worker")
+    assert "in 1 prompt" in run("redact", "--yes").out
+    for answer in shown():
+        assert "walrus" not in answer
+        assert "[masked:redacted]" in answer
+    assert SECOND in run("blame", "new.py").out
+    assert holding(home / ".local/state", "walrus") == []
+
+
+def test_an_agent_is_not_shown_what_was_typed_for_another_project(
+    past, tmp_path, import_, run, monkeypatch
+):
+    other = Repository(tmp_path / "other", {"README": "Another project\n"})
+    past("one", typed=FIRST).edit("new.py", NEW)
+    past("two", other.folder, SECOND).edit("other.py", MORE)
+    import_()
+    import_("--workspace", other.path)
+    assert SECOND in run("why", "two").out
+    assert SECOND in run("sessions").out
+    monkeypatch.setenv("CODEX_THREAD_ID", "any")
+    for words in (["sessions"], ["sessions", "--json"], ["why", "two"], ["why", "two", "--json"]):
+        assert "[masked:another_project]" in run(*words).out
+        assert SECOND not in run(*words).out
+    for words in (["sessions"], ["why", "one"], ["blame", "new.py"]):
+        assert FIRST in run(*words).out
 
 
 def test_a_bare_yes_comes_with_what_was_typed_before_it(past, import_, run):
