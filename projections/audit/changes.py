@@ -114,10 +114,15 @@ def _of_session(state: State, session: str) -> Work | None:
         return None
     codes = [work.code_of(state, record) for record in records]
     uncertain = _uncertain_paths(records, codes)
+    edited = _edited_lines(records, codes)
     files: dict[str, ChangedFile] = {}
-    for code in codes:
+    for record, code in zip(records, codes, strict=True):
         for file in code.changed:
             new = _changed(file, uncertain)
+            if new.lines and not record.is_certain:
+                lines_seen = fingerprints.unpack(file.lines)
+                unexplained = [line for line in lines_seen if line.text not in edited[file.path]]
+                new = replace(new, lines=len(unexplained))
             if old := files.get(file.path):
                 lines = None if old.lines is None or new.lines is None else old.lines + new.lines
                 new = replace(new, was=new.was or old.was, lines=lines)
@@ -131,6 +136,23 @@ def _of_session(state: State, session: str) -> Work | None:
         more_files=sum(code.more for code in codes),
         complete=all(code.at is not None for code in codes),
     )
+
+
+def _edited_lines(records: list[WorkRecord], codes: list[Code]) -> dict[str, set[int]]:
+    """By file, what edit tools wrote, if a turn's end recorded that file too.
+
+    An import can bring the edit behind lines that hooks only saw appear. They count once.
+    """
+    changes = [
+        (record.is_certain, file)
+        for record, code in zip(records, codes, strict=True)
+        for file in code.changed
+    ]
+    edited = {file.path: set[int]() for is_certain, file in changes if not is_certain}
+    for is_certain, file in changes:
+        if is_certain and file.path in edited:
+            edited[file.path].update(line.text for line in fingerprints.unpack(file.lines))
+    return edited
 
 
 def touched_by(state: State, shown_at: Mapping[Run, int]) -> list[Touched]:

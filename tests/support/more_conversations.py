@@ -13,7 +13,7 @@ MARCH_MS = 1_772_442_000_000
 _OPENCODE_TABLES = """
 PRAGMA journal_mode = wal;
 CREATE TABLE IF NOT EXISTS session (id PRIMARY KEY, parent_id, directory, revert, permission,
-                                    time_updated);
+                                    time_created, time_updated);
 CREATE TABLE IF NOT EXISTS message (id PRIMARY KEY, session_id, time_created, data);
 CREATE TABLE IF NOT EXISTS part (id PRIMARY KEY, message_id, data);
 """
@@ -86,8 +86,9 @@ def opencode_session(home, session, folder, *messages, updated=2 * MARCH_MS, **c
     with closing(sqlite3.connect(path)) as db, db:
         db.executescript(_OPENCODE_TABLES)
         settings = [json.dumps(columns.get(name)) for name in ("revert", "permission")]
-        row = [session, columns.get("parent_id"), str(folder), *settings, updated]
-        db.execute("INSERT OR REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = [session, columns.get("parent_id"), str(folder), *settings]
+        row += [columns.get("created"), updated]
+        db.execute("INSERT OR REPLACE INTO session VALUES (?, ?, ?, ?, ?, ?, ?)", row)
         [(first,)] = db.execute("SELECT count(*) FROM message WHERE session_id = ?", [session])
         for number, message in enumerate(messages, first):
             id_, data = f"{session}{number}", {"time": {"created": MARCH_MS + number}} | message

@@ -6,6 +6,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 from pathlib import Path
 
+from tests.support import more_conversations as kept
+
 MARCH = datetime(2026, 3, 2, 9, tzinfo=UTC)
 
 
@@ -139,4 +141,120 @@ class Gemini(Transcript):
         self.append(*(message | {"toolCalls": [state]} for state in (asked, done, done)), to=own)
 
 
-CLIENTS = (ClaudeCode, Codex, Gemini)
+class Copilot(Transcript):
+    def begin(self):
+        self.path = self.home / f".copilot/session-state/{self.session}/events.jsonl"
+        self.append(self.line("session.start", context={"cwd": str(self.folder)}))
+
+    def line(self, kind, /, **data):
+        return kept.copilot_event(kind, **data) | {"timestamp": self.stamp()}
+
+    def typed(self, text):
+        self.append(self.line("user.message", content=text))
+        return self
+
+    def report(self, call, path, before, after, fails, subagent):
+        tool, arguments = "create", {"file_text": after}
+        if before is not None:
+            tool, arguments = "edit", {"old_str": before, "new_str": after}
+        result = {"detailedContent": "\n".join(["+++ file", *diff(before or "", after)])}
+        asked = {"toolName": tool, "arguments": {"path": path} | arguments}
+        lines = [
+            self.line("tool.execution_start", toolCallId=call, **asked),
+            self.line("tool.execution_complete", toolCallId=call, success=not fails, result=result),
+        ]
+        self.append(*(line | {"agentId": subagent} if subagent else line for line in lines))
+
+
+class OpenCode(Transcript):
+    def begin(self):
+        self.created = self.milliseconds()
+        self.add()
+
+    def milliseconds(self):
+        self.stamp()
+        return int(self.now.timestamp() * 1000)
+
+    def add(self, *messages, subagent=None):
+        about = {"created": self.created, "parent_id": self.session if subagent else None}
+        self.path = kept.opencode_session(
+            self.home, subagent or self.session, self.folder, *messages, **about
+        )
+
+    def typed(self, text):
+        self.add(kept.opencode_message("user", text, time={"created": self.milliseconds()}))
+        return self
+
+    def call(self, call, tool, subagent=None, **state):
+        now = self.milliseconds()
+        state = {"status": "completed", "time": {"end": now}} | state
+        part = {"type": "tool", "tool": tool, "callID": call, "state": state}
+        message = kept.opencode_message("assistant", part, time={"created": now})
+        self.add(message, subagent=subagent)
+
+    def report(self, call, path, before, after, fails, subagent):
+        tool, metadata = "write", {"exists": False}
+        if before is not None:
+            tool, metadata = "edit", {"diff": "\n".join(diff(before, after))}
+        state = {"status": "error" if fails else "completed", "metadata": metadata}
+        self.call(call, tool, subagent, input={"filePath": path, "content": after}, **state)
+
+
+class VSCode(Transcript):
+    """Only a request has a time, and a subagent's edits are its parent's."""
+
+    def begin(self):
+        self.requests = []
+
+    def typed(self, text):
+        self.stamp()
+        when = int(self.now.timestamp() * 1000)
+        result = {"metadata": {"toolCallRounds": []}}
+        self.requests.append(kept.vscode_request(text, timestamp=when, result=result))
+        self.path = kept.vscode_chat(self.session, self.folder, *self.requests)
+        return self
+
+    def call(self, call, path, fails=False, **arguments):
+        request = self.requests[-1]
+        asked = {"id": call, "arguments": json.dumps({"filePath": path} | arguments)}
+        request["result"]["metadata"]["toolCallRounds"].append({"toolCalls": [asked]})
+        if not fails:
+            uri = {"path": Path(path).as_uri().removeprefix("file://")}
+            request["response"].append({"kind": "textEditGroup", "uri": uri})
+        kept.vscode_chat(self.session, self.folder, *self.requests)
+
+    def report(self, call, path, before, after, fails, subagent):
+        change = {"content": after} if before is None else {"oldString": before, "newString": after}
+        self.call(call, path, fails, **change)
+
+
+class Cursor(Transcript):
+    """Only a prompt has a time, to the minute, and no call has a result."""
+
+    has_times = True
+
+    def begin(self):
+        self.path = kept.cursor_session(self.home, self.session, self.folder)
+
+    def typed(self, text):
+        self.stamp()
+        time = f"<timestamp>{self.now:%A, %b %d, %Y, %I:%M %p} (UTC)</timestamp>\n"
+        self.append(kept.cursor_prompt(text, time if self.has_times else ""))
+        return self
+
+    def report(self, call, path, before, after, fails, subagent):
+        tool, arguments = "Write", {"contents": after}
+        if before is not None:
+            tool, arguments = "StrReplace", {"old_string": before, "new_string": after}
+        use = {"type": "tool_use", "name": tool, "input": {"path": path} | arguments}
+        own = self.path.parent / f"subagents/{subagent}.jsonl" if subagent else self.path
+        self.append(kept.cursor_line("assistant", use), to=own)
+
+
+class OlderCursor(Cursor):
+    has_times = False
+
+
+TERMINALS = (ClaudeCode, Codex, Gemini, Copilot, OpenCode)
+"""Their transcripts have each call's time and result."""
+CLIENTS = (*TERMINALS, VSCode, Cursor)

@@ -72,7 +72,13 @@ def find(store: Store, checkout: str, named: Sequence[str] = (), by_evidence: bo
 
 
 def write(store: Store, checkout: str, past: Past) -> None:
-    with terminal.progress("Recording", len(past.sessions) + len(past.edits)) as progress:
+    rows = len(past.sessions) + len(past.edits)
+    if rows > command.ROWS_AT_ONCE:
+        terminal.note(
+            "If this is stopped, another run adds the rest. To withdraw what it has written: "
+            f"journal import --sessions --undo {short_id(past.batch)}"
+        )
+    with terminal.progress("Recording", rows) as progress:
         command.write(store, access.client(), checkout, past, progress)
 
 

@@ -16,7 +16,7 @@ from server.pipeline.pipeline import Pipeline
 from server.pipeline.ticketing import InWorkspace
 from server.refusal import Failure, Refusal, excerpt
 
-_ROWS_AT_ONCE = 200
+ROWS_AT_ONCE = 200
 """Each call holds the log's lock while it writes so many, and others get their turn in between."""
 
 
@@ -68,6 +68,6 @@ def write(
     rows = chain(past.sessions, past.edits)
     arguments = {"workspace_path": checkout, "import_id": past.batch}
     with closing(Pipeline(store)) as pipeline:
-        while some := list(islice(rows, _ROWS_AT_ONCE)):
+        while some := list(islice(rows, ROWS_AT_ONCE)):
             pipeline.call(client, _APPEND, arguments, some).or_raise(Failure)
             progress(len(some))

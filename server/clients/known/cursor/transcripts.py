@@ -130,7 +130,9 @@ def _paths_touched(transcripts: Sequence[Path]) -> Iterator[PurePath]:
         with suppress(OSError):
             for line in islice(parser.lines(), HEAD_LINES):
                 paths = (trace.text for trace in parser.traces(line))
-                yield from (PurePath(path) for path in paths if os.path.isabs(path))
+                yield from (
+                    PurePath(os.path.normpath(path)) for path in filter(os.path.isabs, paths)
+                )
 
 
 def _folders_named(slug: str, top: str) -> Iterator[str]:

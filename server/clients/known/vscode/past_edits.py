@@ -6,6 +6,7 @@ old. So what changed comes from the tools' arguments, for those files alone.
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -14,6 +15,9 @@ from server.clients.edits import Edit
 from server.clients.known.vscode.transcripts import edited_in
 from server.clients.loose_json import Json, mapping, mappings, string
 from server.clients.transcripts.past_edits import EditReader, PastEdit, replaced
+
+_LEFT_OUT = re.compile(r"^.*\.\.\. ?existing code ?\.\.\..*$", re.MULTILINE)
+"""What `insert_edit_into_file` has in place of the lines that stay."""
 
 
 class VSCodeEdits(EditReader):
@@ -35,6 +39,9 @@ class VSCodeEdits(EditReader):
                 return replaced(edits.absolute(self.folder, name), [(old, new)])
             case {"filePath": str(name), "content": str(content)}:
                 return edits.created(edits.absolute(self.folder, name), content)
+            case {"filePath": str(name), "code": str(code)}:
+                pieces = [("", piece) for piece in _LEFT_OUT.split(code)]
+                return replaced(edits.absolute(self.folder, name), pieces)
             case {"replacements": list(replacements)}:
                 return tuple(edit for one in replacements for edit in self._asked_by(one))
             case {"input": str(patch)}:

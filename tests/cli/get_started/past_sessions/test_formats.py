@@ -1,14 +1,18 @@
 """The other shapes in which clients have written an edit."""
 
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 import zstandard
 
 from server.hooks.input import digest
-from tests.support.past import MARCH, Codex, Gemini
+from tests.support.conversations import hook_in_process
+from tests.support.past import MARCH, Codex, Cursor, Gemini, OlderCursor, OpenCode, VSCode
 
 NEW = "retry_the_job(attempts)\nreport_the_result(job)\n"
+MORE = "log_the_failure(job)\nalert_the_owner(job)\n"
+FIRST, SECOND = "Make the walrus worker retry", "Now tell the otter when it fails"
 PATCH = (
     "*** Begin Patch\n*** Add File: new.py\n+"
     + NEW.strip().replace("\n", "\n+")
@@ -86,6 +90,78 @@ def test_a_codex_fork_repeats_its_parents_edits_under_its_own_time(codex, home, 
     fork.typed("Go another way").edit("other.py", NEW)
     assert list(files("two")) == ["other.py"]
     assert list(files("one")) == ["new.py"]
+
+
+def test_an_opencode_fork_repeats_its_parents_edits_under_their_old_times(home, repo, files, run):
+    fork = OpenCode(home, "two", repo.folder, MARCH + timedelta(hours=1))
+    fork.now = MARCH + timedelta(seconds=1)
+    for session in (fork, OpenCode(home, "one", repo.folder)):
+        (repo.folder / "new.py").unlink(missing_ok=True)
+        session.typed("Make it retry").edit("new.py", NEW)
+    fork.now += timedelta(hours=2)
+    fork.typed("Go another way").edit("other.py", MORE)
+    assert list(files("one")) == ["new.py"]
+    assert list(files("two")) == ["other.py"]
+    assert run("why", "two", "--json").json["began"].startswith("2026-03-02T10:00")
+
+
+@pytest.mark.parametrize("known", ["read", "written", "unknown"])
+def test_of_a_file_that_opencode_wrote_over_only_the_new_lines_count(
+    home, repo, import_, writers, known
+):
+    session, path = OpenCode(home, "one", repo.folder).typed("Go"), str(repo.folder / "new.py")
+    if known == "read":
+        rows = [f"{number}: {line}" for number, line in enumerate(NEW.splitlines(), 1)]
+        session.call("read", "read", input={"filePath": path}, output="\n".join(rows))
+    elif known == "written":
+        session.edit("new.py", NEW)
+    written = {"filePath": path, "content": NEW + MORE}
+    session.call("over", "write", input=written, metadata={"exists": True})
+    repo.commit({"new.py": NEW + MORE})
+    import_()
+    expected = {"read": [3, 4], "written": [1, 2, 3, 4], "unknown": []}
+    assert list(writers("new.py")) == expected[known]
+
+
+def test_vs_code_inserts_code_between_marks_for_what_stays(home, repo, files, writers):
+    stays = "# ...existing code...\n"
+    session = VSCode(home, "one", repo.folder).typed("Make it retry")
+    session.call("1", str(repo.folder / "worker.py"), code=stays + NEW + stays)
+    repo.commit({"worker.py": (repo.folder / "worker.py").read_text() + NEW})
+    assert files()["worker.py"]["lines"] == 2
+    assert writers("worker.py") == {6: ONE, 7: ONE}
+
+
+@pytest.mark.parametrize("client", [Cursor, OlderCursor])
+def test_cursor_has_a_turns_minute_or_no_time_and_its_lines_find_the_prompt(
+    home, repo, client, import_, files, run
+):
+    session = client(home, "one", repo.folder).typed(FIRST).edit("new.py", NEW)
+    import_()
+    session.typed(SECOND).edit("new.py", NEW + MORE).typed("Thanks, that will do for today")
+    session.edit("alerts.py", "page_the_night_shift(job)\n", subagent="helper")
+    assert import_()["added"] == {"sessions": 0, "edits": 2}
+    assert {path: file["lines"] for path, file in files().items()} == {"alerts.py": 1, "new.py": 4}
+    [author] = run("blame", "new.py", "--json").json["sessions"]
+    asked = [(turn["prompt"]["text"], turn["lines"]["new.py"]) for turn in author["asked"]]
+    assert asked == [(FIRST, [1, 2]), (SECOND, [3, 4])]
+    assert FIRST in run("blame", "new.py").out
+
+
+def test_lines_that_hooks_only_saw_appear_become_certain_and_count_once(
+    past, store, agent, repo, files
+):
+    agent.search("so that the store exists")
+    session = past(start=datetime.now(UTC) - timedelta(seconds=5))
+    hook_in_process(store, "prompt", "one", repo.folder)
+    session.edit("new.py", NEW)
+    repo.write({"new.py": NEW + "generated_by_the_shell()\n"})
+    shell = {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    hook_in_process(store, "tool", "one", repo.folder, **shell)
+    hook_in_process(store, "stop", "one", repo.folder)
+    changed = files()["new.py"]
+    assert changed["lines"] == 3
+    assert not changed["uncertain"]
 
 
 def test_what_the_user_changed_before_accepting_it_is_not_the_sessions(past, home, repo, files):

@@ -7,9 +7,10 @@ import pytest
 import journal
 from server.hooks.input import Edit, digest
 from server.importing.sessions import command
+from server.refusal import Failure
 from tests.support.conversations import ScriptedModel, hook_in_process
 from tests.support.inline import contents, holding
-from tests.support.past import MARCH, diff
+from tests.support.past import MARCH, TERMINALS, ClaudeCode, Codex, Copilot, Gemini, VSCode, diff
 from tests.support.session import Session
 
 NEW = "retry_the_job(attempts)\nreport_the_result(job)\n"
@@ -28,6 +29,7 @@ def files_of(run, session):
     return {file["path"]: file["lines"] for file in work["files"]} if work else {}
 
 
+@pytest.mark.parametrize("any_client", TERMINALS, indirect=True)
 def test_a_past_session_has_its_dates_subagents_and_lines(any_client, repo, import_, run, writers):
     session = any_client().typed("Make it retry")
     session.edit("worker.py", (repo.folder / "worker.py").read_text() + NEW)
@@ -44,6 +46,7 @@ def test_a_past_session_has_its_dates_subagents_and_lines(any_client, repo, impo
     assert {step["ts"][:10] for step in story["steps"]} == {"2026-03-02"}
 
 
+@pytest.mark.parametrize("any_client", [*TERMINALS, VSCode], indirect=True)
 def test_an_edit_that_failed_or_was_refused_wrote_nothing(any_client, repo, import_, writers):
     any_client().typed("Try it").edit("refused.py", NEW, fails=True).edit("made.py", MORE)
     repo.commit({"refused.py": NEW})
@@ -105,6 +108,7 @@ def test_it_takes_no_line_from_a_turn_that_is_under_way(past, store, agent, repo
     assert writers("new.py") == {1: TWO, 2: TWO}
 
 
+@pytest.mark.parametrize("any_client", [*TERMINALS, VSCode], indirect=True)
 def test_a_second_run_adds_only_what_is_new(any_client, import_, run, store):
     session = any_client().typed("Make it retry").edit("new.py", NEW)
     import_()
@@ -120,6 +124,7 @@ def test_a_second_run_adds_only_what_is_new(any_client, import_, run, store):
     assert files_of(run, ONE) == {"new.py": 4}
 
 
+@pytest.mark.parametrize("any_client", TERMINALS, indirect=True)
 def test_a_hooked_session_gains_only_the_edits_that_hooks_missed(
     any_client, store, agent, repo, import_, run, writers
 ):
@@ -192,6 +197,20 @@ def test_one_command_withdraws_an_import_and_another_can_bring_it_again(
     assert writers("new.py") == {1: ONE, 2: ONE}
 
 
+def test_an_import_that_is_stopped_has_said_how_to_withdraw_it(past, run, monkeypatch):
+    past().edit("new.py", NEW).edit("other.py", MORE)
+    monkeypatch.setattr(command, "ROWS_AT_ONCE", 2)
+    write = command.write
+
+    def stop(count):
+        raise Failure("Stopped.")
+
+    monkeypatch.setattr(command, "write", lambda *given: write(*given[:-1], stop))
+    told = run("import", "--sessions", "--yes", code=1).err
+    undo = told.partition("what it has written: journal ")[2].split()[:4]
+    assert "Withdrew 1 session and 1 edit" in run(*undo).out
+
+
 def test_an_agent_cannot_withdraw_one(past, import_, run, monkeypatch):
     past()
     id_ = import_()["import_id"]
@@ -231,6 +250,7 @@ def test_outside_a_checkout_it_says_so(run, tmp_path, monkeypatch):
     assert "not in a git checkout" in run("import", "--sessions", "--yes", code=1).err
 
 
+@pytest.mark.parametrize("any_client", [ClaudeCode, Codex, Gemini, Copilot], indirect=True)
 def test_torn_and_unknown_lines_are_passed_over_and_counted(any_client, import_):
     session = any_client().typed("Make it retry").edit("new.py", NEW)
     with session.path.open("ab") as file:
@@ -255,7 +275,7 @@ def test_others_get_the_lock_between_its_batches_and_a_rival_import_doubles_noth
     session = past()
     for number in range(4):
         session.edit(f"file_{number}.py", NEW)
-    monkeypatch.setattr(command, "_ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(command, "ROWS_AT_ONCE", 2)
     write, between = command.write, []
 
     def meanwhile(count):
