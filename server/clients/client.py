@@ -56,6 +56,8 @@ class Client:
 
     instruction_files = ""
     """A pattern for the paths, in lower case, of the kinds of file that it gives its model."""
+    instead_of_agents_md = ""
+    """A file that it loads only where there is no AGENTS.md."""
     rule_folders: tuple[str, ...] = ()
     """The folders of a checkout that are there to hold such files."""
     follows_imports = False

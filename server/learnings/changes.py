@@ -154,7 +154,8 @@ def _correct(call: Call[Draft], args: Correct) -> Decision:
     if same and not args.files:
         raise Invalid(f"That is what learning {short_id(older.id)} says already. Nothing changed.")
     new = correcting.in_place_of(call, older, args.learning, for_both=args.both)
-    facts = writing.facts(call.actor, new)
+    copies = [copy.id for copy in rules.copies_of(call.visible, older)]
+    facts = writing.facts(call.actor, replace(new, supersedes=[older.id, *copies]))
     body = correcting.kept_of(call, older) | call.observed.body
     return Decision(facts, citing.notes(call.observed.code), body=body)
 
@@ -193,7 +194,10 @@ def _marked(learning: Item, fact: Fact | None) -> Decision[str]:
 
 def _forget(call: Call, args: Named) -> Decision[str]:
     learning = named(call.visible, args.id)
-    return Decision(undoing.forget(call.actor, learning, for_both=args.both), result=learning.id)
+    facts = undoing.forget(call.actor, learning, for_both=args.both)
+    for copy in rules.copies_of(call.visible, learning):
+        facts += undoing.forget(call.actor, copy, for_both=args.both)
+    return Decision(facts, result=learning.id)
 
 
 def _restore(call: Call, args: Named) -> Decision[str]:

@@ -8,6 +8,7 @@ from journal.facts import Fact
 from journal.facts.evidence import LearningConfirmed
 from journal.facts.learnings import (
     GLOBAL,
+    LearningForgotten,
     LearningMadePrivate,
     LearningMoved,
     LearningPinned,
@@ -59,17 +60,23 @@ def _move(call: Call, args: Move) -> Decision[list[str]]:
         # One rule for every project makes the others that say the same needless.
         words = rules.words_of(learnings.text(call.state, learning))
         twins = [rule for rule in by_words.get(words, ()) if rule != learning]
+        twins = twins or rules.copies_of(call.visible, learning)
         merged.update(twins)
         facts += _in_place(call, learning, args.to, twins)
         ids.append(learning.id)
-    return Decision(facts, list(_side_effects(facts)), rows=copies, result=ids)
+    return Decision(facts, list(_side_effects(facts, args.to)), rows=copies, result=ids)
 
 
-def _side_effects(facts: list[Fact]) -> Iterator[str]:
+def _side_effects(facts: list[Fact], to: Destination) -> Iterator[str]:
     for fact in facts:
         if isinstance(fact, LearningUnpinned):
-            yield f"{short_id(fact.id)} was the team's. Teammates lose it with their next sync."
-        elif isinstance(fact, RuleAccepted) and fact.replaces:
+            yield f"{short_id(fact.id)} was the team's. Those who sync it keep its text, as a note."
+        elif isinstance(fact, LearningMoved) and fact.project != GLOBAL:
+            yield (
+                f"{short_id(fact.id)} held everywhere, and your other projects lose it. To keep it "
+                "there too, add it again with `journal rules add TEXT --to everywhere`."
+            )
+        elif isinstance(fact, RuleAccepted) and fact.replaces and to == "everywhere":
             same = ", ".join(map(short_id, fact.replaces))
             yield f"{short_id(fact.id)} takes the place of the same rule elsewhere: {same}."
 
@@ -124,12 +131,13 @@ def _in_place(call: Call, learning: Item, to: Destination, twins: list[Item]) ->
     elif to == "note":
         is_proposed = stored_rules.is_proposed_as_a_rule(state, learning)
         facts += [RuleEnded(id_)] if call.visible.is_own_rule(learning) or is_proposed else []
+        facts += [LearningForgotten(twin.id) for twin in twins]
     else:
         if twins or not call.visible.is_own_rule(learning):
             facts.append(RuleAccepted(id_, tuple(twin.id for twin in twins)))
         facts += [] if is_private else [LearningMadePrivate(id_)]
-    if is_waiting and to == "team":
-        facts.append(RuleAccepted(id_))
+    if to == "team" and (is_waiting or twins):
+        facts.append(RuleAccepted(id_, tuple(twin.id for twin in twins)))
     return [*facts, LearningConfirmed(id_)] if is_waiting else facts
 
 

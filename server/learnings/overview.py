@@ -65,7 +65,13 @@ def of(visible: Visible) -> Overview:
             also_in=sorted(set(elsewhere.get(words_of(text), ()))) if reach == "here" else [],
         )
 
-    told = sorted(map(row, standing.every(visible).shown), key=lambda e: REACHES.index(e.reach))
+    every = standing.every(visible)
+    # A rule that was said on two machines is listed once.
+    first_with: dict[tuple[str | None, tuple[str, ...]], Item] = {}
+    for rule in every.rules:
+        first_with.setdefault((rule.scope, words_of(learnings.text(state, rule))), rule)
+    listed = map(row, [*every.pins, *first_with.values()])
+    told = sorted(listed, key=lambda rule: REACHES.index(rule.reach))
     waiting = [items.at(state, n) for n in rules.waiting(state)]
     return Overview(
         told,

@@ -156,7 +156,9 @@ def _rivals(state: State, live: list[Item]) -> Iterator[tuple[Item, Doubt]]:
 
 
 def _duplicates(state: State, live: list[Item]) -> Iterator[tuple[Item, Doubt]]:
+    """Two lines of instruction files are no doubt: forgetting one would not change its file."""
     for at, other in likeness.similar_pairs([learnings.text(state, learning) for learning in live]):
         newer, older = live[at], live[other]
-        if _unsettled(state, newer, older):
+        are_search_only = all(learnings.marks_of(state, one).quiet for one in (newer, older))
+        if not are_search_only and _unsettled(state, newer, older):
             yield newer, Doubt("duplicate", f"it is much like {_said(state, older)}", older.id)

@@ -33,6 +33,27 @@ def words_of(text: str) -> tuple[str, ...]:
     return tuple(text.casefold().rstrip(" .!\n").split())
 
 
+def copies_of(visible: Visible, rule: Item) -> list[Item]:
+    """The reader's other rules with its words and its reach, as after saying it on two machines.
+
+    Sessions are told one of them, so a change to that one is meant for all.
+    """
+    state = visible.state
+
+    def is_unpinned(learning: Item) -> bool:
+        return not learnings.marks_of(state, learning).pinned
+
+    if not (visible.is_own_rule(rule) and visible.shows(rule) and is_unpinned(rule)):
+        return []
+    words = words_of(learnings.text(state, rule))
+    return [
+        other
+        for other in visible.pins_and_rules()
+        if other != rule and other.scope == rule.scope and is_unpinned(other)
+        if words_of(learnings.text(state, other)) == words
+    ]
+
+
 def in_other_projects(visible: Visible, text: str) -> list[Item]:
     """The reader's rules that say this, in projects that they do not see from here."""
     words, everywhere = words_of(text), visible.in_projects(None)

@@ -51,14 +51,22 @@ def _is_a_link_as_text(path: Path) -> bool:
 
 
 def notes(root: Path) -> list[str]:
-    """For the user: the clients that will not get the block in this checkout."""
+    """For the user: the clients that will not get the block here, or will lose a file to it."""
+    found = []
     without = [title for title, loaded in _committed_files_by_client(root).items() if not loaded]
-    if not without:
-        return []
-    return [
-        f"Here, {' and '.join(without)} loads no committed instruction file. Create its own, such "
-        "as an empty GEMINI.md, and run this again."
-    ]
+    if without:
+        found.append(
+            f"Here, {' and '.join(without)} loads no committed instruction file. Create its own, "
+            "such as an empty GEMINI.md, and run this again."
+        )
+    for client in all_clients():
+        stand_in = client.instead_of_agents_md
+        if stand_in and (root / stand_in).is_file() and not os.path.lexists(root / MAIN):
+            found.append(
+                f"With an {MAIN}, {client.title} stops loading {stand_in}. If anyone here uses it, "
+                f"move that file's text into {MAIN}, and leave only the line @{MAIN} there."
+            )
+    return found
 
 
 def cut_off(root: Path, name: str, text: str) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from journal import disk
 from journal.line import short_id
 from projections.items import Item
+from projections.learnings.visible import Visible
 from projections.systems import sync
 from server.policy.changing import Actor
 from server.policy.leaving import Privacy
@@ -63,6 +64,19 @@ def intended(actor: Actor) -> Intended:
     for rewrite in rewrites.values():
         notes += files.cut_off(Path(root), rewrite.name, rewrite.new)
     return Intended(rules, list(rewrites.values()), notes, has_had_pins=bool(known))
+
+
+def withdrawn_lines(visible: Visible, root: str) -> list[str]:
+    """The lines in the checkout's blocks whose pins were forgotten, corrected or unpinned."""
+    try:
+        committed = _lines_in_blocks(Path(root))
+    except Failure:
+        return []  # `journal rules write` says what is wrong with the file.
+    if not committed:
+        return []
+    former = {line_for(visible, pin, root) for pin in visible.ever_pinned()}
+    current = {line_for(visible, pin, root) for pin in visible.pins()}
+    return sorted(committed & (former - current))
 
 
 def _lines_in_blocks(root: Path) -> set[str]:

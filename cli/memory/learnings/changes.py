@@ -9,6 +9,7 @@ import msgspec
 import typer
 
 from cli.common import access, consent, options, privacy, terminal
+from cli.memory.learnings.committed import warn_of_withdrawn_rules
 from cli.memory.learnings.printing import say_learning, say_text
 from journal.line import short_id
 from journal.store import find_store
@@ -76,6 +77,8 @@ def add(
     elif near and asks:
         given["replaces"], near = _chosen_to_replace(near), []
     _tell(access.call(store, ADD, given, screen=not keep_secrets), as_json, near)
+    if given.get("replaces"):
+        warn_of_withdrawn_rules(store, workspace)
 
 
 def _on_the_same_subject(store: str | None, workspace: str | None, text: str) -> list[Listed]:
@@ -135,6 +138,7 @@ def correct(
     text = edited(old) if text is None else text
     given |= {"learning": text, "files": files, "reason": reason, "both": in_former_project_too}
     _tell(access.call(store, CORRECT, given, screen=not keep_secrets), as_json)
+    warn_of_withdrawn_rules(store, workspace)
 
 
 def locating(
@@ -217,6 +221,8 @@ def change(
             now = f"is {done}" if reply.fields["changed"] else unchanged
             terminal.say(f"Learning {short_id(reply.fields['learning_id'])} {now}.")
         terminal.warn(reply.notes)
+    if tool in (FORGET, UNPIN):
+        warn_of_withdrawn_rules(store, workspace)
     if any(reply.failed for reply in replies):
         raise typer.Exit(1)
 

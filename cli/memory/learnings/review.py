@@ -12,7 +12,7 @@ from cli.memory.learnings.listing import staleness_in
 from cli.memory.learnings.printing import say_detail, say_learning
 from journal.store import find_store
 from projections.learnings.rows import Listed, listed
-from projections.snapshot import Snapshot
+from projections.state import State
 from server.learnings.changes import CONFIRM
 from server.learnings.review import Doubt, doubts
 from server.refusal import Failure
@@ -52,16 +52,16 @@ def review(
       journal learnings review
     """
 
-    def doubtful(view: Snapshot) -> list[tuple[Listed, list[Doubt]]]:
-        place = access.workspace_in(view.state, workspace or ".", store)
-        staleness = staleness_in(view.state, place)
-        visible = access.visible_in(view.state, find_store(store), place)
+    def doubtful(state: State) -> list[tuple[Listed, list[Doubt]]]:
+        place = access.workspace_in(state, workspace or ".", store)
+        staleness = staleness_in(state, place)
+        visible = access.visible_in(state, find_store(store), place)
         return [
             (listed(visible, learning, staleness.of(learning)), against)
             for learning, against in doubts(visible, staleness).items()
         ]
 
-    rows = access.ask(store, doubtful)
+    rows = access.ask_even_if_new(store, doubtful)
     if as_json:
         terminal.say_json([row.json() | {"doubts": against} for row, against in rows])
     elif rows:

@@ -6,6 +6,7 @@ import typer
 
 from cli.common import access, options, privacy, terminal
 from cli.memory.learnings import changes as learnings
+from cli.memory.learnings.committed import warn_of_withdrawn_rules
 from journal.line import short_id
 from journal.store import find_store
 from projections.snapshot import Snapshot
@@ -83,6 +84,7 @@ def move(
     if reach == "team":
         terminal.say("Teammates get it through `journal sync`, or `journal rules write` and git.")
     terminal.warn(reply.notes)
+    warn_of_withdrawn_rules(store, workspace)
 
 
 def forget(

@@ -8,6 +8,7 @@ import typer
 
 from cli.common import access, consent, options, terminal
 from cli.memory.learnings import changes as learnings
+from cli.memory.learnings.committed import warn_of_withdrawn_rules
 from cli.memory.learnings.printing import how_often_said, say_text, say_wrapped
 from cli.memory.rules import changes
 from journal.line import short_id
@@ -22,7 +23,7 @@ _HEADINGS = {
     "everywhere": "Yours, everywhere",
     "here": "Yours, here",
 }
-_MOVES = {"h": "here", "e": "everywhere", "t": "team", "n": "note"}
+_MOVES = {"h": "here", "w": "everywhere", "t": "team", "n": "note"}
 
 
 def rules(
@@ -57,6 +58,7 @@ def rules(
         return
     can_tick = consent.can_ask() and _is_watched() and not access.client().agents_shell
     _say(project, told, numbered=can_tick)
+    warn_of_withdrawn_rules(store, workspace)
     if can_tick and told.rules and (ticked := _ticked(told.rules)):
         _act_on(ticked, store, workspace)
 
@@ -130,7 +132,7 @@ def numbers_in(answer: str, last: int) -> list[int] | None:
 
 
 def _act_on(ids: list[str], store: str | None, workspace: str | None) -> None:
-    question = f"{len(ids)} ticked: [h]ere, [e]verywhere, [t]eam, [n]ote, [f]orget or [q]uit? "
+    question = f"{len(ids)} ticked: [h]ere, every[w]here, [t]eam, [n]ote, [f]orget or [q]uit? "
     while (key := consent.one_key(question)) not in (*_MOVES, "f", "q", ""):
         pass
     if key == "f":

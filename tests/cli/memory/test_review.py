@@ -129,3 +129,12 @@ def test_at_a_terminal_one_key_is_enough(shop, agent, store, run):
     os.close(ours)
     os.close(theirs)
     assert run("learnings", "--json").json == []
+
+
+def test_two_instruction_files_that_say_much_the_same_need_no_review(shop, run):
+    line = "Always run the linter before you commit any changes"
+    shop.write({"CLAUDE.md": f"- {line}\n", "GEMINI.md": f"- {line} here\n"})
+    assert run("import", shop.path, "--json").json["learnings"]
+    assert doubts(run) == {}
+    run("learnings", "add", f"{line} at all")
+    assert doubts(run) == {f"{line} at all": {"duplicate"}}

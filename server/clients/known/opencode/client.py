@@ -33,6 +33,7 @@ class OpenCode(Client):
     servers_key = "mcp"
     project_hooks = f".opencode/plugins/{SERVER_NAME}.js"
     instruction_files = r"/agents\.md$"
+    instead_of_agents_md = "CLAUDE.md"
 
     def config_places(self) -> list[Path]:
         """The first of its two files that exists."""
@@ -58,7 +59,7 @@ class OpenCode(Client):
         return [own if own.exists() else Path.home() / ".claude/CLAUDE.md"]
 
     def loads(self, path: Path, root: Path, cwd: Path) -> bool:
-        stands_in = path.name == "CLAUDE.md" and path.parent.name != ".claude"
+        stands_in = path.name == self.instead_of_agents_md and path.parent.name != ".claude"
         return path.name == "AGENTS.md" or (stands_in and not existing(path.parent, "AGENTS.md"))
 
     def loaded_at_start(self, root: Path) -> list[str]:

@@ -98,7 +98,7 @@ def test_an_agent_lists_rules_and_moves_none(shop, monkeypatch):
 def test_the_owner_ticks_several_and_moves_them(shop, in_a_terminal):
     for text in ("One.", "Two.", "Three."):
         shop.add(text)
-    assert "numbers from 1 to 3" in shop.run("rules", stdin="4\n1, 2-2\ne\n").out
+    assert "numbers from 1 to 3" in shop.run("rules", stdin="4\n1, 2-2\nw\n").out
     assert shop.reaches() == {"Three.": "everywhere", "Two.": "everywhere", "One.": "here"}
     shop.run("rules", stdin="3\nf\n")
     shop.run("rules", stdin="\n")
@@ -169,5 +169,12 @@ def test_adding_the_same_rule_again_makes_no_second_one(shop, reach):
 def test_a_move_says_what_it_takes_from_the_team_and_from_other_projects(shop, blog):
     twin, id_ = blog.add("Use tabs."), shop.add("Use tabs.", "team")
     said = " ".join(shop.run("rules", "move", id_, "--to", "everywhere").err.split())
-    assert "Teammates lose it" in said
+    assert "keep its text, as a note" in said
     assert f"same rule elsewhere: {twin[:8]}" in said
+
+
+@pytest.mark.parametrize("to", ["here", "team", "note"])
+def test_a_move_says_that_other_projects_lose_a_rule_for_everywhere(shop, to):
+    id_ = shop.add(RULE, "everywhere")
+    assert "other projects lose it" in shop.run("rules", "move", id_, "--to", to).err
+    assert "other projects lose it" not in shop.run("rules", "move", id_, "--to", "here").err

@@ -231,3 +231,31 @@ def test_a_file_whose_lines_end_in_carriage_returns_keeps_one_block(shop, agents
     shop.run("rules", "write")
     agents_md.write_bytes(b"# Shop\r" + agents_md.read_bytes().replace(b"\n", b"\r"))
     assert shop.run("rules", "write", "--json").json["changed"] == []
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ["rules", "forget"],
+        ["rules", "move", "--to", "here"],
+        ["rules", "add", OTHER, "--to", "team", "--replaces"],
+        ["learnings", "unpin"],
+        ["learnings", "correct"],
+    ],
+)
+def test_the_user_is_told_while_the_block_has_a_rule_that_was_withdrawn(shop, agents_md, change):
+    shop.run("rules", "write")
+    listed = shop.run("rules", "--json").json["rules"]
+    assert not shop.run("rules").err
+    text = [OTHER] if "correct" in change else []
+    assert "still load 1 former rule" in shop.run(*change, listed[0]["learning_id"], *text).err
+    assert "still load 1 former rule" in shop.run("rules").err
+    shop.run("rules", "write")
+    assert not shop.run("rules").err
+
+
+def test_the_user_is_told_that_a_new_agents_md_hides_claude_md_from_opencode(shop, agents_md):
+    (shop.folder / "CLAUDE.md").write_text("Be kind.\n")
+    [_, note] = shop.run("rules", "write", "--json").json["notes"]
+    assert "OpenCode stops loading CLAUDE.md" in note
+    assert "OpenCode" not in shop.run("rules", "write").out

@@ -347,3 +347,24 @@ def test_trusting_a_key_again_keeps_it_ones_own(mine):
     add(desk, RULE, "--rule")
     settle(desk, laptop)
     assert rules(laptop) == {RULE: "here"}
+
+
+@pytest.mark.parametrize(
+    ("change", "left"),
+    [
+        (["rules", "forget", "ID"], {}),
+        (["rules", "move", "ID", "--to", "note"], {}),
+        (["rules", "move", "ID", "--to", "team"], {RULE: "team"}),
+        (["rules", "move", "ID", "--to", "everywhere"], {RULE: "everywhere"}),
+        (["learnings", "correct", "ID", "Test each fix."], {"Test each fix.": "here"}),
+    ],
+)
+def test_a_rule_that_was_said_on_both_machines_is_listed_and_changed_as_one(mine, change, left):
+    for machine in mine:
+        add(machine, RULE, "--rule")
+    settle(*mine)
+    [row] = mine[0].run("rules", "--json", "--workspace", WORKSPACE).json["rules"]
+    words = [row["learning_id"] if word == "ID" else word for word in change]
+    mine[0].run(*words, "--workspace", WORKSPACE)
+    settle(*mine)
+    assert [rules(machine) for machine in mine] == [left, left]
