@@ -12,7 +12,7 @@ from pathlib import Path
 from projections.items import Item
 from projections.learnings import headings, learnings
 from projections.learnings.visible import Visible
-from projections.state import text_in
+from projections.state import State, text_in
 from server.clients.client import client_named
 from server.clients.instructions import InstructionFiles, is_instruction_file
 
@@ -20,6 +20,10 @@ _IN_A_SUBFOLDER = re.compile(r"in ([^.>]+)/(?: >|$)")
 """How the task of a nested file's note begins. A feed carries that, and not the file's name."""
 _HEADINGS_OF_A_COPY = 2
 """Any two files may share one, such as "Testing"."""
+
+
+def is_from_an_instruction_file(state: State, learning: Item) -> bool:
+    return is_instruction_file(Path("/", text_in(state.event(learning.seq).body, "file")))
 
 
 class Instructed:
@@ -60,7 +64,7 @@ class Instructed:
         return not self._visible.is_own_rule(learning)
 
     def _came_from_one(self, learning: Item) -> bool:
-        return is_instruction_file(Path("/", self._file_of(learning)))
+        return is_from_an_instruction_file(self._state, learning)
 
     def _is_still_said(self, learning: Item) -> bool:
         return bool(self._root) and self._files.say(*self._sought(learning))

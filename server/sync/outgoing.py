@@ -19,6 +19,7 @@ from projections.learnings import learnings, rules, set_aside, succession
 from projections.state import State, text_in
 from projections.systems import cycle, sync
 from projections.systems.sync import Said
+from server.learnings.instructed import is_from_an_instruction_file
 from server.pipeline.stale import screened
 from server.policy.leaving import without_local_paths
 from server.sync import own_marks
@@ -168,7 +169,8 @@ class Outgoing:
             "supersedes": [id_ for id_ in older if id_ in superseded],
             "sets_aside": [id_ for id_ in older if id_ not in superseded],
             "outcome": learning.tag,
-            "quiet": bool(marks.quiet),
+            # A feed has no file's name, and an instruction file's line must fill no briefing.
+            "quiet": bool(marks.quiet) or is_from_an_instruction_file(state, learning),
             "rule": rules.is_rule(state, learning) and not self._is_mine,
             "project": learning.scope if self._is_mine else None,
         }
