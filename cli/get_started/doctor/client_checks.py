@@ -16,7 +16,7 @@ from server.clients.setup import handshake, hook_files, registration
 from server.clients.setup.config import Config
 from server.clients.setup.edited_file import Unsafe
 
-_REINSTALL = "Install reasoning-journal again, with pipx or `uv tool install`."
+_REINSTALL = "Install it again from the same source, with pipx or `uv tool install`."
 
 
 def findings(checked: str | None, project: Path) -> Iterator[Check]:
