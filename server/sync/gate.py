@@ -6,7 +6,7 @@ from typing import Literal
 from journal.facts.projects import ProjectSeen
 from projections import projects
 from projections.items import Item
-from projections.learnings import learnings, moves, rules, succession
+from projections.learnings import learnings, moves, rules, set_aside, succession
 from projections.learnings.visible import Visible, ignoring_privacy
 from projections.state import State, text_in
 from projections.systems import cycle, sync
@@ -168,14 +168,17 @@ class GateToOwnMachines(Gate):
 
     def why_it_stays(self, learning: Item) -> Why | None:
         """What waits for its owner, or is private to an HTTP token, is not yet or not theirs."""
-        if learning.n in self._forgotten_corrections:
-            return "withdrawn" if learning.n in self._visible.never_listed else None
-        return None if self._visible.shows(learning) else "withdrawn"
+        is_theirs = learning.n not in self._visible.never_listed
+        still_counts = learning.live or self._still_hides_one(learning)
+        return None if is_theirs and still_counts else "withdrawn"
 
-    @cached_property
-    def _forgotten_corrections(self) -> set[int]:
-        """These travel. To forget what they hide instead would take that from teammates too."""
-        return {each.n for each in learnings.forgotten_corrections(self._state, self.scopes)}
+    def _still_hides_one(self, learning: Item) -> bool:
+        """Whether it is a forgotten correction, which travels as such.
+
+        To forget what it hides instead would take that from teammates too.
+        """
+        is_forgotten = learnings.status(self._state, learning) == "forgotten"
+        return is_forgotten and bool(set_aside.all_replaced(self._state, learning.id))
 
     def hidden_only_here(self) -> list[str]:
         return []

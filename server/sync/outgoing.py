@@ -160,6 +160,8 @@ class Outgoing:
         foreign = {id_ for id_, each in known.items() if each.scope not in self._scopes}
         older = [id_ for id_ in older if id_ not in foreign and _is_id(id_)]
         superseded = set(succession.all_below(state, learning.id) if self._is_mine else older)
+        chain = (learning.id, *older) if self._is_mine else ()
+        aside = {id_ for newer in chain for id_ in set_aside.corrected_by(state, newer)}
         by: Literal["agent", "person", "import"] = "import" if learning.source else "agent"
         at = datetime.fromisoformat(learning.ts)
         entry = {
@@ -167,7 +169,7 @@ class Outgoing:
             "at": at if at.tzinfo else at.replace(tzinfo=UTC),
             "by": "person" if marks.person else by,
             "supersedes": [id_ for id_ in older if id_ in superseded],
-            "sets_aside": [id_ for id_ in older if id_ not in superseded],
+            "sets_aside": [id_ for id_ in older if id_ in aside and id_ not in superseded],
             "outcome": learning.tag,
             # A feed has no file's name, and an instruction file's line must fill no briefing.
             "quiet": bool(marks.quiet) or is_from_an_instruction_file(state, learning),

@@ -51,7 +51,8 @@ def accept_a_rule(trial):
     scripted, typed = "Always indent the ledger with tabs", "Always name the currency of a total"
     trial.converse(scripted, propose(scripted), "Noted.")
     trial.type_in(typed, propose(typed), "Noted.")
-    only_typed = list(typed_lately(find_all()[-1])) == [typed]
+    # Of all sessions, since a client may write to an earlier one last.
+    only_typed = [text for each in find_all() for text in typed_lately(each)] == [typed]
     trial.check("a prompt at its terminal counts as typed, and nothing else there", only_typed)
     listed = run_journal("learnings", "--json", store=trial.store, cwd=trial.project).json
     rules = [each["learning"] for each in listed if each["rule"]]

@@ -70,7 +70,10 @@ class Machine:
         for number in range(steps):
             if number == split_at:
                 self._history.append("the fork parts from the shop")
-                world.split()
+                if world.url or self.random.random() < 0.5:
+                    world.split()
+                else:
+                    own_machines.split_while_in_step(world)
             elif not world.url and self.random.random() < _SHARE_OF_SYNCS:
                 self._history.append("everyone syncs")
                 writing.everyone_syncs(world)
@@ -138,6 +141,7 @@ def _set_the_scene(world, desk):
     people.a_person_makes_a_rule(world, desk, world.model.learnings[-1])
     writing.a_person_adds_a_rule(world, desk)
     people.a_person_shares(world, desk, world.model.learnings[-1])
+    writing.a_person_adds_a_rule(world, desk)
     if not world.url:
         writing.everyone_syncs(world)
 

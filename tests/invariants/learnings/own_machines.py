@@ -2,6 +2,20 @@
 
 from tests.invariants.learnings import people, reaches, targets, writing
 from tests.invariants.learnings.steps import step
+from tests.invariants.learnings.texts import FORK
+
+
+def split_while_in_step(world):
+    """The fork parts from the shop between two syncs, and Ann clones it on her laptop.
+
+    An heir has what its former project had on that machine when they parted. So the two machines
+    agree only if they then held the same, which they do not while something waits.
+    """
+    writing.everyone_syncs(world)
+    world.split()
+    if not any(learning.waits for learning in world.model.learnings):
+        world.clone_the_fork_on_the_laptop()
+    writing.everyone_syncs(world)
 
 
 def _if_she_has_a_laptop(can_aim_at):
@@ -9,8 +23,8 @@ def _if_she_has_a_laptop(can_aim_at):
 
     def can_aim_from_the_laptop(model, seat, learning):
         is_hers_alone = learning.private_to.get(seat.log) == seat.user and not learning.has_left
-        is_hers_alone &= not (learning.corrects or model.is_inherited(seat, learning))
-        has_a_laptop = not model.shared_log and seat.user == "ann"
+        is_hers_alone &= not learning.corrects
+        has_a_laptop = not model.shared_log and seat.user == "ann" and seat.project != FORK
         return has_a_laptop and is_hers_alone and can_aim_at(model, seat, learning)
 
     return can_aim_from_the_laptop

@@ -19,9 +19,13 @@ def is_showing_or_anothers(model, seat, learning):
 
 
 def can_be_reverted(model, seat, learning):
-    """What an heir sees once it has reverted an inherited correction is left open."""
+    """What an heir sees once it has reverted an inherited correction is left open.
+
+    To whoever cannot see a spared pin, its id names a ticket that is reverted already.
+    """
     is_open = model.is_inherited(seat, learning) and learning.corrects
-    return is_live_anywhere(model, seat, learning) and not is_open
+    changes_nothing = learning.spared and not model.sees(seat, learning)
+    return is_live_anywhere(model, seat, learning) and not (is_open or changes_nothing)
 
 
 def is_withdrawn(model, seat, learning):

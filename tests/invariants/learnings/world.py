@@ -85,8 +85,9 @@ class World:
         heir.tool(Sight(for_an_agent=True), "journal_status")
         if self.url:
             self.seat("bob", FORK)
-        else:
-            self.laptop.append(self._desk("laptop", "ann", FORK))
+
+    def clone_the_fork_on_the_laptop(self):
+        self.laptop.append(self._desk("laptop", "ann", FORK))
 
     def syncing_desks(self):
         return [desk for desk in self.desks if desk.seat.project == SHOP and desk.has_a_terminal]
