@@ -119,7 +119,7 @@ def _folder_of(project: Path, transcripts: Sequence[Path]) -> str:
     around = {str(folder) for path in touched for folder in (path, *path.parents)}
     folders = [folder for folder in around if _slug(folder) == slug]
     if not folders:
-        drive = f"{slug[:1]}:\\" if os.name == "nt" else "/"
+        drive = f"{slug[:1].upper()}:\\" if os.name == "nt" else "/"
         folders = list(_folders_named(slug, drive))
     return folders[0] if len(folders) == 1 else os.path.join(os.sep, "cursor", project.name)
 
