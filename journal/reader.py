@@ -77,6 +77,23 @@ def whole_events(
         yield from events(log, after, inside_batch=inside_batch)
 
 
+def intact_events(log: Log, after: Position) -> Iterator[Event]:
+    """The later events whose own hashes hold, whatever lies between them. The chain is unchecked.
+
+    It is for a damaged log, and comes close to what a repair would keep.
+    """
+    announcements, seq = _Announcements(log), after.seq
+    for place, line in log.lines(after):
+        try:
+            event, body_sum = parse(line, place)
+        except BadLine:
+            continue
+        is_intact = body_sum == event.head.sum or announcements.allow_sum(event, body_sum)
+        if is_intact and event.head.seq > seq:
+            seq = event.head.seq
+            yield event
+
+
 def newest_first(log: Log) -> Iterator[Event]:
     """Events backward from the end. Each head is checked by itself; `events` checks the chain."""
     last: Event | None = None

@@ -11,6 +11,7 @@ from journal import reader
 from journal.errors import JournalError, LogDamaged
 from journal.line import Event
 from journal.store import Store
+from projections import replay
 from projections.cache import database
 from projections.cache.lifecycle import Cache, follow, is_repair, past
 from projections.replay import Progress
@@ -41,9 +42,13 @@ def snapshot(
     *,
     until: Callable[[Event], bool] | None = None,
     use_cache: bool = True,
+    past_damage: bool = False,
     progress: Progress | None = None,
 ) -> Iterator[Snapshot]:
-    """The present state, or the one before the first event for which `until` holds."""
+    """The present state, or the one before the first event for which `until` holds.
+
+    It ends at a damaged line, unless `past_damage` asks for the intact events after it too.
+    """
     store.existing_log()
     with closing(Cache(store, create_key=False)) as cache:
         state = _cached(cache) if use_cache and until is None else None
@@ -52,6 +57,9 @@ def snapshot(
         if state is None or not cache.shared:
             state = state or cache.use_private(database.private())
             problem = follow(state, until or past(None), progress)
+            if past_damage and isinstance(problem, LogDamaged):
+                with state.transaction(writing=True):
+                    replay.apply(state, reader.intact_events(state.log, state.tip()))
             incidents.note_lost(state, missing)
         with state.transaction():
             searcher = partial(LazyIndex(cache).searcher, state)
@@ -97,14 +105,16 @@ def answer(
     question: Callable[[Snapshot], T],
     *,
     until: Callable[[Event], bool] | None = None,
+    past_damage: bool = False,
     progress: Progress | None = None,
 ) -> T:
     """Put a question to a snapshot, and again to the log alone if the cache proves faulty."""
+    take = partial(snapshot, store, until=until, past_damage=past_damage, progress=progress)
     try:
-        with snapshot(store, until=until, progress=progress) as view:
+        with take() as view:
             return question(view)
     except CACHE_FAULTS:
-        with snapshot(store, until=until, use_cache=False, progress=progress) as view:
+        with take(use_cache=False) as view:
             return question(view)
 
 

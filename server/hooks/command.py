@@ -90,7 +90,7 @@ def rehearse(store: Store, given: HookInput) -> None:
 
 
 def unrecorded_briefing(store: Store, given: HookInput) -> str:
-    """The pins and rules, as far as the log can be read, for when it cannot be written."""
+    """The pins and rules that can be read, for when the log cannot be written."""
 
     def pins_and_rules(look: Look) -> str:
         if incidents.unfinished(look.state):
@@ -103,7 +103,10 @@ def unrecorded_briefing(store: Store, given: HookInput) -> str:
 
 
 def _on_a_snapshot(store: Store, given: HookInput, question: Callable[[Look], T]) -> T:
-    """Put a question as this hook's caller, with no lock and no event."""
+    """Put a question as this hook's caller, with no lock and no event.
+
+    It reads past damage, or a rule that was forgotten after a damaged line would come back.
+    """
     from projections.snapshot import Snapshot, answer
 
     def ask(view: Snapshot) -> T:
@@ -114,4 +117,4 @@ def _on_a_snapshot(store: Store, given: HookInput, question: Callable[[Look], T]
             Look(view.state, Client(), place, store, view.searcher, given, "hook", users)
         )
 
-    return answer(store, ask)
+    return answer(store, ask, past_damage=True)

@@ -188,6 +188,35 @@ def test_every_session_gets_its_pins_and_a_warning_when_the_log_cannot_be_writte
 
 
 @pytest.mark.leaves_damage
+@pytest.mark.parametrize("damage", ["a changed letter", "a lost line", "a repeated line"])
+@pytest.mark.parametrize("has_a_cache", [True, False])
+def test_a_briefing_from_a_damaged_log_follows_what_came_after_the_damage(
+    fire, store, run, cli, damage, has_a_cache
+):
+    old = run("learnings", "add", "Deploy on Fridays", "--rule", "--json").json["learning_id"]
+    run("learnings", "add", "The damaged event")
+    run("learnings", "forget", old)
+    run("learnings", "add", "Test against swordfish first", "--rule")
+    cli("redact", "--yes", stdin="swordfish")
+    [segment] = (store / "log").iterdir()
+    log = segment.read_bytes()
+    [line] = [line for line in log.splitlines(keepends=True) if b"The damaged" in line]
+    spoiled = {
+        "a changed letter": line.replace(b"The damaged", b"The Damaged"),
+        "a lost line": b"",
+        "a repeated line": line + line,
+    }
+    segment.write_bytes(log.replace(line, spoiled[damage]))
+    if not has_a_cache:
+        shutil.rmtree(store / "cache")
+    output = fire("session-start")
+    assert "journal repair" in output["systemMessage"]
+    assert PIN in to_agent(output)
+    assert "Test against ********* first" in to_agent(output)
+    assert "Fridays" not in to_agent(output)
+
+
+@pytest.mark.leaves_damage
 def test_a_session_without_its_pins_is_told_once_and_through_the_agent_if_need_be(fire, store):
     [segment] = (store / "log").iterdir()
     segment.write_bytes(segment.read_bytes().replace(b"migration", b"Migration"))
