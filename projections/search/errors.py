@@ -34,6 +34,7 @@ _FAILING_TEST = (
     r"|^test (?:\w+::)*(\w+) \.\.\. FAILED"  # Rust
     r"|> (\w+)(?:\(.*\))? FAILED"  # Gradle
     r"|^\[ERROR\] +(?:\w+\.)*(\w+)\b.*<<< (?:FAILURE|ERROR)"  # Maven
+    r"|^\[ERROR\] +\w+\.(\w+):\d+ "  # Maven's summary
     r"|^Failed (?:\w+\.)*(\w+) \["  # .NET
     r"|^\[ +FAILED +\] \w+\.(\w+)"  # GoogleTest
 )

@@ -130,6 +130,7 @@ def test_piped_output_brings_only_a_learning_that_quotes_its_error(
         ("resumes_twice", "test cart::tests::{} ... FAILED", "test cart::tests::{} ... ok"),
         ("resumesTwice", "CartTest > {}() FAILED", "CartTest > {}() PASSED"),
         ("resumesTwice", "[ERROR] a.CartTest.{} -- Time elapsed: 1 s <<< FAILURE!", "[INFO] {}"),
+        ("resumesTwice", "[ERROR]   CartTest.{}:42 expected: <1>", "[INFO]   CartTest.{}:42 ok"),
         ("ResumesTwice", "  Failed Shop.CartTests.{} [12 ms]", "  Passed Shop.CartTests.{} [1 ms]"),
         ("ResumesTwice", "[  FAILED  ] Cart.{} (0 ms)", "[       OK ] Cart.{} (0 ms)"),
     ],
