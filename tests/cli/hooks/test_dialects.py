@@ -214,9 +214,14 @@ def test_a_subfolder_of_a_project_without_git_is_that_project(tmp_path, project,
     (tmp_path / "plain/src").mkdir(parents=True)
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     for cwd, workspace in ((tmp_path / "plain/src", tmp_path), (project, project)):
-        assert payloads.read("stop", dialect_of("codex"), {"cwd": str(cwd)}).workspace_path == str(
-            workspace
-        )
+        given = payloads.read("stop", dialect_of("claude-code"), {"cwd": str(cwd)})
+        assert given.workspace_path == str(workspace)
+
+
+def test_codex_takes_no_folder_from_a_variable_that_another_client_set(tmp_path, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path / "another"))
+    given = payloads.read("stop", dialect_of("codex"), {"cwd": str(tmp_path)})
+    assert given.workspace_path == str(tmp_path)
 
 
 @pytest.mark.parametrize(

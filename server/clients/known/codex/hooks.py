@@ -30,6 +30,10 @@ class CodexHooks(Dialect):
         handler = super().handler(event, command)
         return handler | {"timeout": _END_SECONDS} if event == "session-end" else handler
 
+    def roots(self, payload: Json) -> list[str]:
+        """None. Codex sets no variable for them, so one that is set is another session's."""
+        return []
+
     def workdir(self, payload: Json) -> str:
         """Only the call's line in the transcript has it."""
         call_id = string(payload.get("tool_use_id"))
