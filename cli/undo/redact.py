@@ -40,12 +40,14 @@ def redact(
       journal redact --reason "staging password"
       journal redact --yes < leaked-key.pem
     """
+    from server.hooks.command import record_kept_edits
     from server.sync.command import follow_redaction
 
     access.owner_only("redact")
     the_store = find_store(store)
     the_store.existing_log()
     secret = Secret(_read_secret())
+    record_kept_edits(the_store)  # Or they would be lost with the cache, or bring the secret back.
     with terminal.progress("Searching") as progress:
         locations = search(the_store, secret, progress)
     if not as_json:

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 Json = dict[str, Any]
 _SHOWN_TO_THE_USER = ("session-start", "prompt", "tool", "stop")
 """The events at which a client shows a warning, if it ever does."""
+_SHORTEST_WAIT_FOR_INPUT = 1.0
 _INTERRUPTED = "The process that ran the hook was killed."
 
 
@@ -64,10 +65,10 @@ class Hook:
         self._link = link
         self._interrupted = interrupted
         self._ending = threading.RLock()
+        self._input_came = threading.Event()
         self._edits_are_safe = threading.Event()
         self._is_writing = False
         self._event = ""
-        """Set once the input has come."""
         self._moment: _Moment | None = None
         self._store: Store | None = None
         """Set once a failure would be the store's, and worth keeping for the doctor."""
@@ -90,11 +91,14 @@ class Hook:
         """The output for the payload on standard input. None if there is nothing to say."""
         options, payload = _options(arguments), _payload()
         self._event = options.event
+        self._input_came.set()
         moment = self._read(options, payload)
         if moment and options.dry_run:
             _rehearse(moment.given, options.location)
         elif moment:
             self._moment = moment
+            if not moment.given.edits:
+                self._edits_are_safe.set()
             parts = _parts_with_work(moment.given, options.location)
             if parts or self._interrupted:
                 self._answer_whole(moment, parts, options.location)
@@ -121,8 +125,6 @@ class Hook:
             return None
         deadline = self._began_monotonic + allowance.seconds(event)
         given = payloads.read(event, dialect, payload, deadline)._replace(began=self._began)
-        if not given.edits:
-            self._edits_are_safe.set()
         return _Moment(dialect, trigger, given)
 
     def _drop_the_daemons_variables(self, dialect: "Dialect", event: str, payload: Json) -> None:
@@ -145,7 +147,7 @@ class Hook:
         self, moment: _Moment, parts: "list[HookInput]", location: str | None
     ) -> None:
         """`parts` is the hook's input for each checkout that it concerns."""
-        from journal import JournalError, known_logs
+        from journal import JournalError
         from journal.store import find_store
         from server.checkout.session_files import SessionFiles
         from server.helper import keeping
@@ -167,9 +169,17 @@ class Hook:
             in_hooks.note_provider(own)
         if store.log.exists():
             self._gather_notes(store, parts)
-        if moment.can_warn and (loss := known_logs.warn_once(store)):
-            self._for_the_user.insert(0, loss)
+        self._warn_of_a_lost_log(moment, store)
         self._for_the_user += _learning(store, own, can_tell=moment.dialect.warns)
+
+    def _warn_of_a_lost_log(self, moment: _Moment, store: "Store") -> None:
+        """Once at any hook that can, and then as each session starts without what it held."""
+        from journal import known_logs
+
+        if moment.can_warn and (warning := known_logs.warn_once(store)):
+            self._for_the_user.insert(0, warning)
+        elif moment.given.event == "session-start" and (loss := known_logs.loss(store)):
+            self._tell_the_user(moment, str(loss))
 
     def _gather_notes(self, store: "Store", parts: "list[HookInput]") -> None:
         from journal import JournalError
@@ -177,7 +187,7 @@ class Hook:
         from server.hooks import command, kept_edits, reminders, wording
 
         files = SessionFiles(store.folder)
-        parts = [kept_edits.keep(files, part) for part in parts]
+        parts = [kept_edits.keep(store, part) for part in parts]
         self._edits_are_safe.set()
         for part in [*reminders.due_with(files, parts[0]), *parts]:
             heading = wording.naming_checkout(part.workspace_path) if part.elsewhere else ""
@@ -252,22 +262,24 @@ class Hook:
             if (cut_off and is_first_today) or (
                 lasts and hook_failures.warn_session(folder, moment.given)
             ):
-                self._for_the_user.append(f"journal hook {event}: {cause} Run `journal doctor`.")
+                self._for_the_user.append(f"journal hook {event}: {_with_a_fix(cause)}")
 
     def _warn_of_the_briefing(self, moment: _Moment, cause: str) -> None:
         if self._text:
             effect = "This session may lack some of your pins and rules"
         else:
             effect = "This session starts without your pins and rules"
-        warning = f"journal: {effect}. {cause} Run `journal doctor`."
+        self._tell_the_user(moment, f"journal: {effect}. {_with_a_fix(cause)}")
+
+    def _tell_the_user(self, moment: _Moment, warning: str) -> None:
         if moment.can_warn:
             self._for_the_user.append(warning)
         else:
             self._add_text(f"Tell the user this, which their client does not show: {warning}")
 
     def _keep_time(self) -> None:
-        self._sleep_until(allowance.seconds())
-        if not self._event:
+        # From now, since the deadline may have gone by in waiting for a helper.
+        if not self._input_came.wait(max(allowance.seconds(), _SHORTEST_WAIT_FOR_INPUT)):
             self.end(None)  # No input came, so nobody is listening.
         self._sleep_until(allowance.seconds(self._event))
         self._edits_are_safe.wait(allowance.GRACE_SECONDS)
@@ -284,6 +296,10 @@ class Hook:
         shown = "only part of its notes" if self._text else "nothing"
         cause = f"{CUT_OFF} after {allowance.seconds(self._event):g} seconds, and showed {shown}."
         self.fail(cause, cut_off=True)
+
+
+def _with_a_fix(cause: str) -> str:
+    return cause if "`journal " in cause else f"{cause} Run `journal doctor`."
 
 
 def _options(arguments: list[str]) -> _Options:

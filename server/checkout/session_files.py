@@ -31,8 +31,8 @@ class SessionFiles:
             return [entry.path for entry in sorted(wanted, key=_written, reverse=True)]
         return []
 
-    def write(self, path: str, data: bytes = b"") -> None:
-        """Replace the file whole or not at all, without syncing it."""
+    def write(self, path: str, data: bytes = b"") -> bool:
+        """Replace the file whole or not at all, without syncing it. Returns whether it did."""
         from pathlib import Path
 
         from journal import disk
@@ -43,6 +43,9 @@ class SessionFiles:
             with disk.opened(draft, os.O_WRONLY | os.O_CREAT) as file:
                 disk.write(file, data)
             os.replace(draft, path)
+            return True
+        remove(str(draft))
+        return False
 
     def remove_old(self) -> None:
         with suppress(OSError), os.scandir(self.folder) as entries:

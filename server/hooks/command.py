@@ -3,10 +3,10 @@
 What cannot be journalled is not shown, but for a briefing's pins and rules.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
 from journal.errors import JournalError, LockBusy
@@ -18,6 +18,7 @@ from server.checkout.session_files import SessionFiles
 from server.hooks import checkouts, deciding, kept_edits, observing, wording
 from server.hooks.hook_failures import LASTING
 from server.hooks.input import HookInput, tool_of
+from server.hooks.kept_edits import KeptEdit
 from server.hooks.observing import HookRun
 from server.pipeline.call import Client, Command, Look, NothingToRecord
 from server.pipeline.pipeline import Pipeline, Settings
@@ -43,8 +44,7 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
     """
     if not store.log.exists():
         return Said()
-    files = SessionFiles(store.folder)
-    given = kept_edits.keep(files, given)
+    given = kept_edits.keep(store, given)
     run = HookRun(store, given)
     command = Command(
         tool_of(given.event), InWorkspace, deciding.decide, deciding.present, run.observe, "hook"
@@ -52,7 +52,7 @@ def notes(store: Store, given: HookInput, on_deciding: Callable[[], None] = lamb
     client = Client(f"{given.client} hook", given.session())
     wait = _BRIEFINGS_LOCK_SECONDS if given.event in wording.BRIEFINGS else _LOCK_SECONDS
     with closing(Pipeline(store, Settings(lock_seconds=wait, on_locked=on_deciding))) as pipeline:
-        _record_earlier_edits(pipeline, files, given)
+        _record_late(pipeline, islice(_earlier_edits(store, given), _LATE_EDITS))
         where = {"workspace_path": given.workspace_path}
         request = admit(client, command, where, pipeline.screening())
         reply = pipeline.run(client, replace(request, input=given, quick=True))
@@ -69,16 +69,36 @@ def _as_error(reply: Reply) -> JournalError:
     return error
 
 
-def _record_earlier_edits(pipeline: Pipeline, files: SessionFiles, given: HookInput) -> None:
-    """Append the events that earlier hooks in this checkout could not, each for its session."""
+def _earlier_edits(store: Store, given: HookInput) -> Iterator[KeptEdit]:
+    """Those that earlier hooks could not record.
+
+    A tool's hook keeps to its own checkout, as the others' hooks may be at work on theirs.
+    """
+    root = checkouts.root_of(given)
+    waiting = kept_edits.waiting(
+        SessionFiles(store.folder), root if given.event == "tool" else None
+    )
+    own = given.kept_edit.code.at if given.kept_edit else None
+    earlier = chain(waiting, kept_edits.lost(store, given, root))
+    return (edit for edit in earlier if edit.code.at != own)
+
+
+def record_kept_edits(store: Store) -> None:
+    """Record every edit that waits for a later hook. Raises `JournalError`."""
+    if edits := list(kept_edits.waiting(SessionFiles(store.folder))):
+        with closing(Pipeline(store)) as pipeline:
+            _record_late(pipeline, edits)
+
+
+def _record_late(pipeline: Pipeline, edits: Iterable[KeptEdit]) -> None:
+    """Append an event for each edit, as its own hook would have."""
     command = Command(tool_of("tool"), InWorkspace, deciding.decide_late_edit, role="hook")
-    where = {"workspace_path": given.workspace_path}
-    for edit in islice(kept_edits.waiting(files, checkouts.root_of(given)), _LATE_EDITS):
-        if edit != given.kept_edit:
-            reply = pipeline.call(Client(f"{edit.client} hook", edit.session), command, where, edit)
-            if reply.failed and reply.fields["code"] in (LockBusy.code, *LASTING):
-                raise _as_error(reply)
-            kept_edits.discard(files, edit)
+    for edit in edits:
+        client = Client(f"{edit.client} hook", edit.session, identity=edit.caller)
+        reply = pipeline.call(client, command, {"workspace_path": edit.workspace_path()}, edit)
+        if reply.failed and reply.fields["code"] in (LockBusy.code, *LASTING):
+            raise _as_error(reply)
+        kept_edits.discard(SessionFiles(pipeline.store.folder), edit)
 
 
 def rehearse(store: Store, given: HookInput) -> None:

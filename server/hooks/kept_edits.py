@@ -1,7 +1,8 @@
 """Edits that are not in the log yet. Each waits in a file until some hook has recorded it.
 
 A file holds what the event will: paths and fingerprints, screened, and no line of text. It lies
-in the store's cache, which a redaction clears.
+in the store's cache, which a redaction clears. A full disk still takes an empty file, which
+stands for an edit whose content is lost.
 """
 
 import os
@@ -12,15 +13,18 @@ from datetime import datetime
 
 import msgspec
 
+from journal import limits
 from journal.code.records import Code
+from journal.store import Store
 from projections.state import State
 from projections.systems import work
+from server.callers import folders, identity
+from server.callers.identity import Identity
 from server.checkout import session_files
 from server.checkout.files import path_in
 from server.checkout.git import Git, program
 from server.checkout.session_files import SessionFiles
-from server.hooks import checkouts
-from server.hooks.input import HookInput
+from server.hooks.input import HookInput, digest
 from server.pipeline.stale import screened
 from server.secrets import secrets
 
@@ -33,28 +37,43 @@ class KeptEdit(msgspec.Struct, frozen=True):
     session: str
     """The one that made it, which may be a subagent."""
     parent: str
+    caller: Identity
+    """That of its own hook. The one that records it may have other variables."""
     root: bytes
     """The checkout's folder."""
+    main: bytes
+    """The main checkout's, which outlasts a worktree."""
     code: Code
     """Its `at` is when its hook began, which tells it from the session's other edits."""
+    is_lost: bool = False
+    """Only its empty file is left."""
 
     @property
     def owner(self) -> str:
         """The session whose work it is."""
         return self.parent or self.session
 
+    def workspace_path(self) -> str | None:
+        """The folder to record it under. None while its repository is out of reach."""
+        paths = map(os.fsdecode, (self.root, self.main))
+        return next(filter(os.path.isdir, paths), None)
 
-def keep(files: SessionFiles, given: HookInput) -> HookInput:
+
+def keep(store: Store, given: HookInput) -> HookInput:
     """Put the hook's edits in a file. Returns its input, with them as `kept_edit`. Runs git."""
     if not (given.edits and given.session_id) or given.kept_edit:
         return given
-    root = checkouts.root_of(given)
-    if not (root and os.path.lexists(os.path.join(root, ".git")) and program()):
+    folder = folders.find(given.workspace_path)
+    if not (folder and folder.git and program()):
         return given
-    code = _fingerprinted(given, root)
-    edit = KeptEdit(given.client, given.session(), given.parent(), os.fsencode(root), code)
-    if code.changed:
-        files.write(_path(files, edit), msgspec.json.encode(edit))
+    code = _fingerprinted(given, folder.checkout)
+    root, main = os.fsencode(folder.checkout), os.fsencode(folder.main)
+    edit = KeptEdit(
+        given.client, given.session(), given.parent(), identity.on(store), root, main, code
+    )
+    files = SessionFiles(store.folder)
+    if code.changed and not files.write(_path(files, edit), msgspec.json.encode(edit)):
+        files.write(_path(files, edit))
     return given._replace(kept_edit=edit)
 
 
@@ -67,20 +86,35 @@ def _fingerprinted(given: HookInput, root: str) -> Code:
             was = path_in(root, edit.was) if edit.was else None
             hunks = [patches.reported(hunk) for hunk in edit.hunks]
             changes.append(patches.Patch(path, was, edit.deleted, hunks))
-    git = Git(root, given.seconds_for_git())
+    git = Git(root, limits.RECORD_SECONDS)  # Even past the deadline, which waits for this.
     code = changed_files.edited(git, changes, secrets.looks_secret)
     code = msgspec.structs.replace(code, at=given.began or time.time())
     return msgspec.convert(screened(code), Code)
 
 
-def waiting(files: SessionFiles, root: str) -> Iterator[KeptEdit]:
-    """Those of any session in a checkout, oldest first."""
-    ending = os.path.basename(files.path("", root, _KIND))
+def waiting(files: SessionFiles, root: str | None = None) -> Iterator[KeptEdit]:
+    """Those of any session, oldest first: in one checkout, or else in all."""
+    ending = _KIND if root is None else _ending(files, root)
     for path in reversed(files.all(ending)):
         with suppress(msgspec.DecodeError):
             edit = msgspec.json.decode(session_files.read(path), type=KeptEdit)
-            if os.fsdecode(edit.root) == root:
+            if root in (None, os.fsdecode(edit.root)) and edit.workspace_path():
                 yield edit
+
+
+def lost(store: Store, given: HookInput, root: str) -> Iterator[KeptEdit]:
+    """The session's edits in this checkout that left an empty file."""
+    files, owner = SessionFiles(store.folder), digest(given.session_id)
+    ending, folder = _ending(files, root), os.fsencode(root)
+    for path in reversed(files.all(ending, owner)):
+        with suppress(OSError, ValueError):
+            if not os.path.getsize(path):
+                _, session, at = os.path.basename(path).removesuffix(ending).split("-")
+                parent, code = "" if session == owner else owner, Code(at=float(at))
+                caller = identity.on(store)
+                yield KeptEdit(
+                    given.client, session, parent, caller, folder, folder, code, is_lost=True
+                )
 
 
 def is_recorded(state: State, edit: KeptEdit) -> bool:
@@ -100,4 +134,10 @@ def discard(files: SessionFiles, edit: KeptEdit) -> None:
 
 
 def _path(files: SessionFiles, edit: KeptEdit) -> str:
-    return files.path(f"{edit.session}-{edit.code.at}", os.fsdecode(edit.root), _KIND)
+    name = f"{edit.owner}-{edit.session}-{edit.code.at}"
+    return files.path(name, os.fsdecode(edit.root), _KIND)
+
+
+def _ending(files: SessionFiles, root: str) -> str:
+    """What the names of a checkout's files end with."""
+    return os.path.basename(files.path("", root, _KIND))

@@ -38,6 +38,8 @@ class Worked(NamedTuple):
 
 def of_edit(state: State, edit: KeptEdit | None) -> Worked | None:
     """The edit as work, unless it changed nothing or is in the log already."""
+    if edit and edit.is_lost:
+        return Worked(edit.owner, Code(), None)  # The audit shows an empty record as a gap.
     if edit is None or not edit.code.changed or kept_edits.is_recorded(state, edit):
         return None
     return Worked(edit.owner, edit.code, None)

@@ -111,6 +111,72 @@ def test_an_edit_in_a_second_checkout_is_kept_too(fire, repo, store, tmp_path):
     assert edits_in(store) == [(digest("one"), ["worker.py"])]
 
 
+def test_a_kept_edit_goes_to_the_project_that_its_own_hook_was_given(
+    fire, repo, store, monkeypatch
+):
+    monkeypatch.setenv("REASONING_PROJECT", "billing")
+    with find_store(store).log.locked(1):
+        fire("tool", **written(repo, "worker.py"))
+    monkeypatch.setenv("REASONING_PROJECT", "another")
+    fire("session-start", "two")
+    [edit] = [event for event in journal.read(store) if event.head.tool == "hook tool"]
+    assert edit.body["project_name"] == "billing"
+
+
+def test_a_kept_edit_outlasts_its_worktree(fire, repo, store, run, tmp_path):
+    worktree = tmp_path / "worktree"
+    repo.git("worktree", "add", str(worktree), "-b", "work")
+    payload = written(repo, "worker.py") | {"tool_input": {"file_path": f"{worktree}/worker.py"}}
+    (worktree / "worker.py").write_text(LINES)
+    with find_store(store).log.locked(1):
+        fire("tool", cwd=str(worktree), **payload)
+    repo.git("worktree", "remove", "--force", str(worktree))
+    fire("session-start", "two")
+    [line, _] = run("blame", "worker.py", "--json").json["lines"]
+    assert line["sessions"] == [digest("one")]
+
+
+def test_an_edit_that_a_full_disk_has_lost_shows_as_a_gap(fire, repo, store, run, monkeypatch):
+    def write_only_nothing(file, data):
+        if data:
+            raise OSError(errno.ENOSPC, "No space left")
+
+    fire("session-start")
+    with monkeypatch.context() as full:
+        full.setattr(disk, "write", write_only_nothing)
+        fire("tool", **written(repo, "worker.py"))
+        fire("tool", agent_id="helper", **written(repo, "other.py"))
+    fire("stop")
+    fire("session-end")
+    assert "Its changes are not on record" in run("why", digest("one")).out
+    assert not list(store.glob("cache/sessions/*.edit*"))
+
+
+def after_its_deadline(event, store, payload):
+    """The output of a hook that has spent all of its time in waiting for a helper."""
+    script = """
+import sys, time
+from server.answering import hook
+from server.hooks import allowance, command
+allowance.GRACE_SECONDS = 120
+read = hook._payload
+hook._payload = lambda: time.sleep(0.1) or read()
+command.HookRun.observe = lambda *args: time.sleep(120)
+hook.Hook(time.time() - 3600).run(sys.argv[1:])
+"""
+    command = [sys.executable, "-I", "-c", script, event, "--store", str(store)]
+    return subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True).stdout
+
+
+def test_a_hook_that_begins_after_its_deadline_keeps_its_edit_or_warns(fire, repo, store, run):
+    session = {"session_id": "one", "cwd": repo.path}
+    assert "without your pins" in after_its_deadline("session-start", store, session)
+    after_its_deadline("tool", store, session | written(repo, "worker.py"))
+    fire("stop")
+    [line, _] = run("blame", "worker.py", "--json").json["lines"]
+    assert line["sessions"] == [digest("one")]
+
+
 def test_an_edit_whose_hook_is_cut_off_is_recorded_once(fire, repo, store):
     payload = {"session_id": "one", "cwd": repo.path, **written(repo, "worker.py")}
     script = """
@@ -148,14 +214,21 @@ def test_an_edit_whose_hook_died_after_the_append_is_not_recorded_again(
     assert not list(store.glob("cache/sessions/*.edit"))
 
 
-def test_a_kept_edit_holds_no_text_and_goes_with_a_redaction(fire, repo, store, run, cli):
-    run("learnings", "add", "The vault is called swordfish_vault")
+@pytest.mark.parametrize("is_in_the_log", [True, False])
+def test_a_kept_edit_holds_no_text_and_a_redaction_masks_it_and_loses_none(
+    fire, repo, store, run, cli, is_in_the_log
+):
+    if is_in_the_log:
+        run("learnings", "add", "The vault is called swordfish_vault")
     with find_store(store).log.locked(1):
         fire("tool", **written(repo, "swordfish_vault.py"))
+        fire("tool", **written(repo, "worker.py"))
     assert holding(store / "cache/sessions", "swordfish_vault")
     assert not holding(store, "retry_the_job")
     cli("redact", "--yes", stdin="swordfish_vault")
+    fire("stop")
     assert not holding(store, "swordfish_vault")
+    assert [paths for _, paths in edits_in(store)] == [["***************.py"], ["worker.py"]]
 
 
 @pytest.fixture(params=["damage", "a full disk", "a held lock"])
@@ -247,3 +320,13 @@ def test_the_warning_of_a_lost_store_waits_for_a_hook_that_shows_it(fire, store,
     event, payload = unseen
     assert fire(event, **payload) == {}
     assert "is gone" in fire("session-start", "two")["systemMessage"]
+
+
+def test_every_session_is_told_of_a_lost_store_until_the_loss_is_accepted(fire, store, run):
+    shutil.rmtree(store)
+    for session in ("one", "two"):
+        assert "is gone" in fire("session-start", session)["systemMessage"]
+        assert fire("prompt", session, prompt="Hello") == {}
+    assert "is gone" in fire("session-start", "three", "--client", "copilot")["additionalContext"]
+    run("doctor", "--accept-loss", code=None)
+    assert fire("session-start", "four") == {}

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import threading
-from contextlib import chdir, contextmanager
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -160,9 +160,10 @@ def wait_for_the_lock(served, store):
 
     def waiting():
         for fork in helper.forks_of(served):
-            opened = map(os.path.realpath, Path(f"/proc/{fork}/fd").glob("*"))
-            if str(store / "lock") in opened:
-                return fork
+            with suppress(OSError):  # It has closed a file meanwhile.
+                opened = map(os.path.realpath, Path(f"/proc/{fork}/fd").glob("*"))
+                if str(store / "lock") in opened:
+                    return fork
         return None
 
     return helper.wait_until(waiting, "a hook waits for the lock")

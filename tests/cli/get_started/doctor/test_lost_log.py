@@ -82,11 +82,12 @@ def test_a_server_warns_in_its_first_reply_only(lost, new_server):
     assert GONE not in server.think().text
 
 
-def test_a_hook_warns_once_and_makes_no_store(lost, store, cli):
+def test_a_hook_warns_at_each_start_and_makes_no_store(lost, store, cli):
     payload = json.dumps({"hook_event_name": "SessionStart", "cwd": str(store.parent)})
     assert not cli("hook", "session-start", "--dry-run", stdin=payload).out
     assert GONE in cli("hook", "session-start", stdin=payload).json["systemMessage"]
-    assert not cli("hook", "session-start", stdin=payload).out
+    assert GONE in cli("hook", "session-start", stdin=payload).json["systemMessage"]
+    assert not cli("hook", "prompt", stdin=payload).out
     assert not store.exists()
 
 
