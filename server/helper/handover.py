@@ -56,7 +56,7 @@ def ask(arguments: list[str], began: float) -> tuple[str, str] | None:
     None means that the hook must run here, and then standard input is still there to be read.
     Raises `Interrupted`.
     """
-    if not is_private(folder()):
+    if sys.stdin is None or not is_private(folder()):
         return None
     connection = _socket.socket(_socket.AF_UNIX)
     received = bytearray()

@@ -115,6 +115,12 @@ def test_each_hook_has_its_own_folder_variables_and_errors(
     assert finish(start("lunch", {})).startswith("journal hook: Usage")
 
 
+def test_a_hook_with_its_input_closed_still_ends_well(served, store):
+    command = [sys.executable, "-I", "-m", "cli", "hook", "prompt", "--store", str(store)]
+    done = subprocess.run(["sh", "-c", '"$@" <&-', "sh", *command], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b"")
+
+
 def test_the_helper_holds_nothing_of_a_hook_or_a_store(served, ask, start, agent, cli, repo):
     secret = "swordfish-" + os.urandom(8).hex()
     agent.remember(f"pgbouncer drops prepared statements for {secret}", workspace_path=repo.path)
