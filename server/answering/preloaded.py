@@ -25,12 +25,14 @@ def preload() -> None:
     from server.helper import keeping
     from server.hooks import command, payloads
     from server.learn import in_hooks
+    from server.secrets import secrets
     from server.team_file import lines
     from server.tools import session_work
 
     for part in catalog.PARTS:
         catalog.load_all(part)
     languages.detect((), ())  # Builds the lists of filler words.
+    secrets.mask("0123abcd" * 5)  # Compiles the shapes of tokens, as any commit's id would.
 
 
 def _run_hook(arguments: list[str], began: float, link: forking.Link) -> None:
