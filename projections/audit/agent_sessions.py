@@ -162,6 +162,6 @@ def _with_edits_joined(steps: list[Step]) -> list[Step]:
         alike = list(group)
         if kind == "edited" and len(alike) > 1:
             files = dict.fromkeys(path for step in alike for path in step.details.get("files", ()))
-            alike = [replace(alike[0], details={"files": list(files)})]
+            alike = [replace(alike[0], details={"files": list(files)} if files else {})]
         joined += alike
     return joined

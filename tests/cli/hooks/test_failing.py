@@ -148,7 +148,9 @@ def test_an_edit_that_a_full_disk_has_lost_shows_as_a_gap(fire, repo, store, run
         fire("tool", agent_id="helper", **written(repo, "other.py"))
     fire("stop")
     fire("session-end")
-    assert "Its changes are not on record" in run("why", digest("one")).out
+    story = run("why", digest("one")).out
+    assert "Its changes are not on record" in story
+    assert "files:" not in story
     assert not list(store.glob("cache/sessions/*.edit*"))
 
 
