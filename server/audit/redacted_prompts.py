@@ -11,6 +11,7 @@ from pathlib import Path
 from journal import JournalError, disk
 from journal.location import state_folder
 from journal.redaction.find import Secret
+from server.audit.turns import prompts_in
 from server.clients.transcripts import reading
 from server.clients.transcripts.parser import Message
 from server.hooks.input import digest
@@ -25,7 +26,7 @@ def add(secret: Secret, progress: Callable[[int], None]) -> int:
     keys = set()
     for transcript in reading.find_all():
         with suppress(OSError):
-            for prompt in reading.prompts(transcript):
+            for prompt in prompts_in([transcript]):
                 if secret.hide(prompt.text) != prompt.text:
                     keys.add(key_of(prompt))
         progress(1)

@@ -32,9 +32,15 @@ class _Turn(NamedTuple):
 
 
 def prompts_in(transcripts: Iterable[Transcript]) -> Iterator[Message]:
-    """Raises OSError."""
+    """Each as it is read, also those that a rewind took back. Raises OSError."""
     for transcript in transcripts:
-        yield from reading.prompts(transcript)
+        parser, reader = reading.open_parser(transcript), reader_of(transcript.client)(transcript)
+        for line in parser.lines():
+            message = parser.parse(line) or parser.message(
+                "user", reader.untyped_prompt(line), line
+            )
+            if message and message.who == "user":
+                yield message
 
 
 def turns_of(

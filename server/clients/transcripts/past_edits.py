@@ -60,6 +60,10 @@ class EditReader:
     def time_in(self, line: Json) -> datetime | None:
         return time_of(string(line.get("timestamp")))
 
+    def untyped_prompt(self, line: Json) -> str:
+        """What began a turn for the user with no words of theirs, such as a plan or a command."""
+        return ""
+
     def edits(self, line: Json) -> Iterator[PastEdit]:
         """The calls that this line shows to have succeeded. One may be given more than once."""
         return iter(())

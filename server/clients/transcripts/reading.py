@@ -93,15 +93,6 @@ def typed_lately(transcript: Transcript) -> Iterator[str]:
             yield message.text
 
 
-def prompts(transcript: Transcript) -> Iterator[Message]:
-    """Each prompt as it is read, also those that a rewind took back. Raises OSError."""
-    parser = open_parser(transcript)
-    for line in parser.lines():
-        message = parser.parse(line)
-        if message and message.who == "user":
-            yield message
-
-
 def last_folders(transcript: Transcript) -> set[str]:
     """The folders of its last lines. Empty if it cannot move, or is compressed. Raises OSError."""
     parser = open_parser(transcript)

@@ -1,5 +1,6 @@
 """The edits in Claude Code's transcripts."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -10,10 +11,14 @@ from server.clients.known.claude_code import NAME
 from server.clients.known.claude_code.hooks import in_result
 from server.clients.loose_json import Json, mapping, mappings, string
 from server.clients.transcripts import lines
+from server.clients.transcripts.content import texts
 from server.clients.transcripts.parser import Transcript
 from server.clients.transcripts.past_edits import EditReader, PastEdit, Subagent, replaced
 
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write")
+_ACCEPTED_PLAN = "Implement the following plan:"
+_COMMAND = re.compile(r"<command-message>[^<]*</command-message>\s*<command-name>([^<]*)")
+"""One that the client runs by itself, such as `/model`, has its name first."""
 
 
 class ClaudeCodeEdits(EditReader):
@@ -35,6 +40,14 @@ class ClaudeCodeEdits(EditReader):
 
     def knows(self, line: Json) -> bool:
         return "type" in line
+
+    def untyped_prompt(self, line: Json) -> str:
+        if line.get("type") != "user" or line.get("isSidechain") or line.get("isMeta"):
+            return ""
+        text = "\n".join(texts(mapping(line.get("message")).get("content")))
+        if command := _COMMAND.match(text):
+            return command[1]
+        return text if text.startswith(_ACCEPTED_PLAN) else ""
 
     def edits(self, line: Json) -> Iterator[PastEdit]:
         self.folder = string(line.get("cwd")) or self.folder

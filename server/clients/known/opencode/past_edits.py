@@ -1,9 +1,11 @@
 """The edits in OpenCode's sessions."""
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 
 from server.clients import edits
 from server.clients.edits import Edit
@@ -14,14 +16,14 @@ from server.clients.transcripts.parser import Transcript, stamp_of, time_of
 from server.clients.transcripts.past_edits import EditReader, PastEdit, Subagent
 
 _NUMBERED_LINE = re.compile(r"^\d+[:|] (.*?)\r?$", re.MULTILINE)
-_FILES_REMEMBERED = 50
+_CALLS_REMEMBERED, _LINES_REMEMBERED = 100, 5000
 
 
 class OpenCodeEdits(EditReader):
     def __init__(self, transcript: Transcript) -> None:
         super().__init__(transcript)
-        self._lines_seen: dict[str, set[str]] = {}
-        """By path, the lines that the session has read or written there. The latest comes last."""
+        self._seen: deque[tuple[str, set[int]]] = deque(maxlen=_CALLS_REMEMBERED)
+        """For its latest reads and edits, the path and the hashes of the lines."""
 
     @classmethod
     def subagents(cls, transcripts: Sequence[Transcript]) -> Iterator[Subagent]:
@@ -57,20 +59,19 @@ class OpenCodeEdits(EditReader):
         files = in_call(tool, arguments, metadata, folder)
         if tool == "read":
             self._note(path, _NUMBERED_LINE.findall(string(state.get("output"))))
-        elif tool == "write" and not files and (old := self._lines_seen.get(path)):
+        elif tool == "write" and not files and (old := self._seen_in(path)):
             lines = string(arguments.get("content")).splitlines()
-            hunk = "\n".join(f" {line}" if line in old else f"+{line}" for line in lines)
+            hunk = "\n".join(f" {line}" if hash(line) in old else f"+{line}" for line in lines)
             files = (Edit(path, (hunk,)),)
         for file in files:
             self._note(file.path, [line[1:] for hunk in file.hunks for line in hunk.splitlines()])
         return files
 
     def _note(self, path: str, lines: Iterable[str]) -> None:
-        seen = self._lines_seen.pop(path, set())
-        seen.update(lines)
-        self._lines_seen[path] = seen
-        if len(self._lines_seen) > _FILES_REMEMBERED:
-            del self._lines_seen[next(iter(self._lines_seen))]
+        self._seen.append((path, {hash(line) for line in islice(lines, _LINES_REMEMBERED)}))
+
+    def _seen_in(self, path: str) -> set[int]:
+        return set[int]().union(*(lines for seen_at, lines in self._seen if seen_at == path))
 
 
 READER = OpenCodeEdits

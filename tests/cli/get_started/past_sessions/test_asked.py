@@ -117,6 +117,18 @@ def test_an_agent_is_not_shown_what_was_typed_for_another_project(
         assert FIRST in run(*words).out
 
 
+def test_an_accepted_plan_or_a_bare_command_is_what_was_asked(past, import_, run):
+    plan = "Implement the following plan:\n\n# Retry the walrus"
+    name, message = "<command-name>/{0}</command-name>", "<command-message>{0}</command-message>"
+    session = past(typed=plan).typed(f"{name}\n{message}".format("model")).edit("new.py", NEW)
+    session.typed(SECOND).typed(f"{message}\n{name}".format("review")).edit("other.py", MORE)
+    import_()
+    assert asked(run("why", ONE, "--json").json) == [
+        (plan, {"new.py": []}),
+        ("/review", {"other.py": []}),
+    ]
+
+
 def test_a_bare_yes_comes_with_what_was_typed_before_it(past, import_, run):
     past(typed=FIRST).typed("yes").edit("new.py", NEW)
     import_()
