@@ -25,11 +25,10 @@ def _type(shape: Shape) -> str:
     if shape.choices:
         return " or ".join(f"`{choice}`" for choice in shape.choices)
     if shape.item:
-        return f"list of {_type(shape.item)}"
+        return f"{_type(shape.item)}s"
     if shape.type in ("integer", "number") and shape.low is not None:
-        return (
-            f"{shape.type}, {shape.low} {'or more' if shape.high is None else f'to {shape.high}'}"
-        )
+        highest = "" if shape.high is None else f" to {shape.high}"
+        return f"{shape.type} from {shape.low}{highest}"
     return shape.type
 
 
@@ -40,7 +39,8 @@ def _arguments(shape: Shape, prefix: str = "") -> list[str]:
             continue
         called = f"**`{prefix}{name}`**" if each.required else f"`{prefix}{name}`"
         kind = "" if _type(each) == "string" else f" ({_type(each)})"
-        lines.append(f"- {called}{kind}" + (f": {each.description}" if each.description else ""))
+        about = f": {each.description}" if each.description and name != "workspace_path" else ""
+        lines.append(f"- {called}{kind}{about}")
         if each.item:
             lines += _arguments(each.item, f"{name}[].")
     return lines
@@ -56,7 +56,7 @@ def tools_page() -> str:
         "",
         f"{_NOTICE} [The rules](tool-rules.md) say how the tools behave.",
         "Required arguments are bold, and an argument with no type is a string. A tool marked",
-        "*reads* is offered with `--read-only`.",
+        "*reads* is offered with `--read-only`. `workspace_path` is the project's absolute path.",
         "",
         "`reasoning_ticket_id` is needed if several tickets are open. Every tool takes it, except",
         f"{', '.join(without)}.",
