@@ -12,8 +12,8 @@ from cli.common import access, options, output, terminal
 from journal import limits
 from journal.redaction.find import SHORTEST, Secret
 from journal.store import Store, find_store
-from server.audit import redacted_prompts
 from server.commands.redact import Locations, RedactionRun, remnants, search
+from server.placing import redacted_messages
 from server.refusal import Failure
 from server.text.display import counted
 
@@ -64,7 +64,7 @@ def redact(
     prompts = 0
     if not refused:
         with terminal.progress("Searching transcripts") as progress:
-            prompts = redacted_prompts.add(secret, progress)
+            prompts = redacted_messages.add(secret, progress)
     remaining = [] if refused else _names(the_store, remnants(the_store, secret))
     stuck = [place.seq for place in locations.places if place.stuck]
     if as_json:

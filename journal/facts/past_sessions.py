@@ -34,6 +34,8 @@ class EditImported(Fact, frozen=True, tag="agent_session.edit_imported"):
     edit: str
     after: int
     subagent: str | None = None
+    uncertain: bool = False
+    """The transcript does not say whether the call succeeded."""
 
 
 class SessionImportWithdrawn(Fact, frozen=True, tag="agent_session.import_withdrawn"):

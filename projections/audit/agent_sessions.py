@@ -150,9 +150,10 @@ def _work_step(state: State, record: WorkRecord) -> Step:
     if not (imported := past_sessions.import_of(state, record)):
         return story.as_a_subagents(state, step, event.head.actor)
     batch, subagent = imported
-    marks_of_it = [*(["subagent"] if subagent else []), f"from import {short_id(batch)}"]
+    marks_of_it = [*step.marks, *(["subagent"] if subagent else [])]
+    marks_of_it.append(f"from import {short_id(batch)}")
     ts = timestamp(datetime.fromtimestamp(code.at, UTC)) if code.at else step.ts
-    return replace(step, ts=ts, marks=marks_of_it, subagent=subagent)
+    return replace(step, kind="edited", ts=ts, marks=marks_of_it, subagent=subagent)
 
 
 def _with_edits_joined(steps: list[Step]) -> list[Step]:

@@ -67,9 +67,9 @@ def _edit(state: State, fact: EditImported, origin: Origin) -> None:
     sql = "INSERT INTO past_edits VALUES (?, ?, ?, ?, ?)"
     state.run(sql, fact.edit, fact.project, origin.seq, fact.batch, fact.subagent)
     run, since, until = Run("session", fact.session), fact.after, fact.after + 1
-    work.add(
-        state, origin, WorkRecord(origin.seq, run, fact.project, fact.checkout, since, until, True)
-    )
+    is_certain = not fact.uncertain
+    record = WorkRecord(origin.seq, run, fact.project, fact.checkout, since, until, is_certain)
+    work.add(state, origin, record)
 
 
 def _withdrawn(state: State, fact: SessionImportWithdrawn, origin: Origin) -> None:

@@ -19,11 +19,11 @@ from projections.state import State
 from projections.systems import work
 from projections.systems.cycle import Ticket
 from projections.systems.work import WorkRecord
-from server.audit import redacted_prompts
 from server.audit.turns import prompts_in, turns_of
 from server.clients.transcripts import reading
 from server.clients.transcripts.parser import Message, Transcript
 from server.hooks.input import digest
+from server.placing import redacted_messages
 from server.secrets import secrets
 
 _CHARACTERS = 10_000
@@ -133,7 +133,7 @@ class Transcripts:
     def _masked(self, prompt: Message, project: str | None) -> Prompt:
         if self._is_foreign(project):
             text = "[masked:another_project]"
-        elif redacted_prompts.key_of(prompt) in self._redacted:
+        elif redacted_messages.key_of(prompt) in self._redacted:
             text = "[masked:redacted]"
         else:
             text = secrets.mask(prompt.text)[0]
@@ -153,7 +153,7 @@ class Transcripts:
 
     @cached_property
     def _redacted(self) -> set[str]:
-        return redacted_prompts.listed()
+        return redacted_messages.listed()
 
     @cached_property
     def _by_session(self) -> dict[str, list[Transcript]]:

@@ -34,13 +34,8 @@ class _Turn(NamedTuple):
 def prompts_in(transcripts: Iterable[Transcript]) -> Iterator[Message]:
     """Each as it is read, also those that a rewind took back. Raises OSError."""
     for transcript in transcripts:
-        parser, reader = reading.open_parser(transcript), reader_of(transcript.client)(transcript)
-        for line in parser.lines():
-            message = parser.parse(line) or parser.message(
-                "user", reader.untyped_prompt(line), line
-            )
-            if message and message.who == "user":
-                yield message
+        messages = reading.every_message(transcript)
+        yield from (message for message in messages if message.who == "user")
 
 
 def turns_of(

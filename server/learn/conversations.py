@@ -21,7 +21,7 @@ from server.clients.transcripts.parser import Message, Transcript
 from server.clients.transcripts.reading import Conversation, UnknownFormat
 from server.hooks.input import digest
 from server.learn import shortening
-from server.placing import session_notes
+from server.placing import redacted_messages, session_notes
 from server.placing.placer import Placer
 
 
@@ -97,6 +97,7 @@ class Conversations:
         found = folders.find(checkout)
         self._main_checkout = found.main if found else checkout
         self._notes = session_notes.by_session()
+        self._redacted = redacted_messages.listed()
         self._every = reading.find_all()
         self.placer = Placer(
             state,
@@ -130,8 +131,9 @@ class Conversations:
         prompts, has_scripts, unplaced, answer = [], False, set(), ""
         for message in conversation.messages:
             is_ours = self.placer.judge(transcript, message.folder or transcript.folder)
+            is_redacted = redacted_messages.key_of(message) in self._redacted
             if message.who == "agent":
-                answer = message.text if is_ours else ""
+                answer = message.text if is_ours and not is_redacted else ""
                 continue
             if copied[message.text]:
                 copied[message.text] -= 1
@@ -139,7 +141,7 @@ class Conversations:
                 has_scripts |= bool(is_ours)
             elif is_ours is None and message.folder:
                 unplaced.add(message.folder)
-            elif is_ours and message.id not in self._typed_while_off:
+            elif is_ours and not is_redacted and message.id not in self._typed_while_off:
                 prompts.append((message, answer))
             answer = ""
         return Opened(conversation, prompts, has_scripts, unplaced)

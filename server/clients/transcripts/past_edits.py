@@ -45,6 +45,9 @@ class EditReader:
     has_exact_times: ClassVar[bool] = True
     """The prompts' times are good enough to tell which turn an edit was made in."""
 
+    has_results: ClassVar[bool] = True
+    """The transcript says whether a call succeeded. If not, its edits are marked uncertain."""
+
     def __init__(self, transcript: Transcript) -> None:
         self.folder = transcript.folder
 

@@ -252,6 +252,7 @@ class _Reader:
                 edit.key,
                 self._last_seq_before(edit.at),
                 edit.subagent,
+                uncertain=not reader_of(edit.session.transcript.client).has_results,
             )
             body = self._body(edit.session) | {KEY: Code(at=edit.at, changed=files)}
             self._past.edits.append(Row([fact], body))

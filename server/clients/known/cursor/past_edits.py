@@ -1,8 +1,4 @@
-"""The edits in Cursor's transcripts.
-
-They hold no results, so an edit that failed counts too. It is credited with no line unless the
-line is in the code.
-"""
+"""The edits in Cursor's transcripts, which hold no results."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -18,6 +14,7 @@ from server.clients.transcripts.past_edits import EditReader, PastEdit, Subagent
 
 class CursorEdits(EditReader):
     has_exact_times = False  # A prompt has its minute, or in older releases no time at all.
+    has_results = False
 
     @classmethod
     def subagents(cls, transcripts: Sequence[Transcript]) -> Iterator[Subagent]:

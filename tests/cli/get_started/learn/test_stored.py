@@ -101,6 +101,18 @@ def test_a_redacted_secret_is_not_kept_told_or_sent_again(
     assert PASSWORD not in run("learn", "--dry-run", "--with", model.command).out
 
 
+def test_nor_is_an_unread_message_that_holds_it(said, run, model, cli, agent):
+    agent.remember(TYPED)
+    said.add("monday", TYPED)
+    said.answered("monday", {"type": "text", "text": f"I will use {PASSWORD}."})
+    said.add("monday", "Now add a basket")
+    assert run("learn", "--dry-run", "--with", model.command).out.count(PASSWORD) == 2
+    cli("redact", "--yes", stdin=f"{PASSWORD}\n")
+    request = run("learn", "--dry-run", "--with", model.command).out
+    assert "Now add a basket" in request
+    assert PASSWORD not in request
+
+
 def test_a_notice_that_an_older_release_left_is_deleted_unread(hooked):
     (old := state_folder() / "learned-0123456789abcdef.txt").write_text(TYPED)
     assert hooked("session-start") == {}

@@ -148,6 +148,16 @@ def test_cursor_has_a_turns_minute_or_no_time_and_its_lines_find_the_prompt(
     assert FIRST in run("blame", "new.py").out
 
 
+@pytest.mark.parametrize(("client", "is_uncertain"), [(Cursor, True), (Codex, False)])
+def test_an_edit_whose_result_is_not_on_record_is_uncertain(
+    home, repo, client, is_uncertain, files, run
+):
+    client(home, "one", repo.folder).typed(FIRST).edit("new.py", NEW)
+    assert files()["new.py"]["uncertain"] is is_uncertain
+    lines = run("blame", "new.py", "--json").json["lines"]
+    assert {line["uncertain"] for line in lines} == {is_uncertain}
+
+
 def test_lines_that_hooks_only_saw_appear_become_certain_and_count_once(
     past, store, agent, repo, files
 ):

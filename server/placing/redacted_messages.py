@@ -1,7 +1,8 @@
-"""The prompts in this machine's transcripts that hold a redacted secret.
+"""The messages in this machine's transcripts that hold a redacted secret.
 
 A redaction cannot change a transcript, and nothing may keep the secret to mask it by later. So
-`journal redact` lists those prompts in the state folder, by the digests of their ids.
+`journal redact` lists those messages in the state folder, by the digests of their ids. The audit
+does not show them, and `journal learn` does not send them.
 """
 
 from collections.abc import Callable
@@ -11,26 +12,25 @@ from pathlib import Path
 from journal import JournalError, disk
 from journal.location import state_folder
 from journal.redaction.find import Secret
-from server.audit.turns import prompts_in
 from server.clients.transcripts import reading
 from server.clients.transcripts.parser import Message
 from server.hooks.input import digest
 
 
-def key_of(prompt: Message) -> str:
-    return digest(prompt.id)
+def key_of(message: Message) -> str:
+    return digest(message.id)
 
 
 def add(secret: Secret, progress: Callable[[int], None]) -> int:
-    """List the prompts that hold it, and return their number. `progress` is told of transcripts."""
-    keys = set()
+    """List those that hold it, and count the prompts. `progress` is told of transcripts."""
+    holding = {}
     for transcript in reading.find_all():
         with suppress(OSError):
-            for prompt in prompts_in([transcript]):
-                if secret.hide(prompt.text) != prompt.text:
-                    keys.add(key_of(prompt))
+            for message in reading.every_message(transcript):
+                if secret.hide(message.text) != message.text:
+                    holding[key_of(message)] = message.who
         progress(1)
-    if new := keys - listed():
+    if new := holding.keys() - listed():
         try:
             disk.make_folder(_file().parent)
             with _file().open("a", encoding="ascii") as file:
@@ -39,9 +39,9 @@ def add(secret: Secret, progress: Callable[[int], None]) -> int:
         except OSError as error:
             raise JournalError(
                 f"{_file()} cannot be written: {error.strerror}.",
-                "`blame`, `why` and `sessions` still show the secret. Fix that and redact again.",
+                "The audit and `learn` can still read the secret. Fix that and redact again.",
             ) from None
-    return len(keys)
+    return list(holding.values()).count("user")
 
 
 def listed() -> set[str]:
@@ -53,9 +53,9 @@ def listed() -> set[str]:
     except OSError as error:
         raise JournalError(
             f"{_file()} cannot be read: {error.strerror}.",
-            "It lists the prompts not to show. Check its permissions.",
+            "It lists the messages not to show. Check its permissions.",
         ) from None
 
 
 def _file() -> Path:
-    return state_folder() / "redacted-prompts.txt"
+    return state_folder() / "redacted-messages.txt"
