@@ -239,6 +239,19 @@ def test_an_agent_does_not_hide_a_pin_by_a_roundabout_way(world, step):
     assert world.shows(pin, agent, world.here)
 
 
+def test_an_agent_does_not_bring_back_a_pin_by_restoring_its_ticket(world):
+    here = {"workspace_path": world.here}
+    ticket = world.owner.start(**here)
+    pin = world.owner.remember("Use tabs", **here)
+    world.owner.reflect(ticket, None, **here)
+    world.owner.command(changes.PIN, id=pin)
+    given = here | {"reasoning_ticket_id": ticket}
+    assert code_of(world.owner.command(REVERT_COMMAND, **given)) is None
+    assert code_of(world.shell.command(RESTORE_COMMAND, **given)) == "owner_only"
+    assert code_of(world.owner.command(RESTORE_COMMAND, **given)) is None
+    assert world.shows(pin, world.owner, world.here)
+
+
 @pytest.mark.parametrize("target", ["note", "rule", "pin", "inherited"])
 def test_a_file_that_is_imported_again_changes_only_its_own_notes(world, target):
     def imported(folder, limit):
