@@ -11,7 +11,7 @@ from projections.systems.work import WorkRecord
 from server.checkout import patches
 from server.clients.transcripts import reading
 from server.clients.transcripts.parser import Message, Transcript
-from server.clients.transcripts.past_edits import PastEdit, reader_of
+from server.clients.transcripts.past_edits import PastEdit, every_message, reader_of
 
 _HOOK_SECONDS = 3.0
 """A client may stamp a prompt only once its hooks have answered."""
@@ -34,7 +34,7 @@ class _Turn(NamedTuple):
 def prompts_in(transcripts: Iterable[Transcript]) -> Iterator[Message]:
     """Each as it is read, also those that a rewind took back. Raises OSError."""
     for transcript in transcripts:
-        messages = reading.every_message(transcript)
+        messages = every_message(transcript)
         yield from (message for message in messages if message.who == "user")
 
 

@@ -14,6 +14,7 @@ from journal.location import state_folder
 from journal.redaction.find import Secret
 from server.clients.transcripts import reading
 from server.clients.transcripts.parser import Message
+from server.clients.transcripts.past_edits import every_message
 from server.hooks.input import digest
 
 
@@ -26,7 +27,7 @@ def add(secret: Secret, progress: Callable[[int], None]) -> int:
     holding = {}
     for transcript in reading.find_all():
         with suppress(OSError):
-            for message in reading.every_message(transcript):
+            for message in every_message(transcript):
                 if secret.hide(message.text) != message.text:
                     holding[key_of(message)] = message.who
         progress(1)

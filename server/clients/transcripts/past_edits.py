@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple, cast
 from server.clients import catalog, edits
 from server.clients.edits import Edit
 from server.clients.loose_json import Json, string
-from server.clients.transcripts.parser import Transcript, time_of
+from server.clients.transcripts.parser import Message, Transcript, time_of
+from server.clients.transcripts.reading import open_parser
 
 
 class PastEdit(NamedTuple):
@@ -74,6 +75,18 @@ class EditReader:
 
 def reader_of(client: str) -> type[EditReader]:
     return cast(type[EditReader], catalog.load(client, "past_edits") or EditReader)
+
+
+def every_message(transcript: Transcript) -> Iterator[Message]:
+    """Each as it is read, with those that a rewind took back. Raises OSError.
+
+    A plan or a command that began a turn counts as the user's.
+    """
+    parser, reader = open_parser(transcript), reader_of(transcript.client)(transcript)
+    for line in parser.lines():
+        message = parser.parse(line) or parser.message("user", reader.untyped_prompt(line), line)
+        if message:
+            yield message
 
 
 def replaced(path: str, pairs: Sequence[tuple[str, str]]) -> tuple[Edit, ...]:

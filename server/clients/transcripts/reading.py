@@ -16,7 +16,6 @@ from server.clients.transcripts.parser import (
     all_parsers,
     parser_of,
 )
-from server.clients.transcripts.past_edits import reader_of
 
 ONLY_CLIENT_VARIABLE = "REASONING_ONLY_TRANSCRIPTS_OF"
 """For the demo and the benchmarks, which must not read the user's own transcripts."""
@@ -73,18 +72,6 @@ def read(transcript: Transcript, start: int = 0) -> Conversation:
     taken_back = set[int]().union(*parser.taken_back)
     messages = [message for number, message in numbered if number not in taken_back]
     return Conversation(messages, frozenset(parser.providers), parser.model, parser.copy_of)
-
-
-def every_message(transcript: Transcript) -> Iterator[Message]:
-    """Each as it is read, with those that a rewind took back. Raises OSError.
-
-    A plan or a command that began a turn counts as the user's.
-    """
-    parser, reader = open_parser(transcript), reader_of(transcript.client)(transcript)
-    for line in parser.lines():
-        message = parser.parse(line) or parser.message("user", reader.untyped_prompt(line), line)
-        if message:
-            yield message
 
 
 def typed_lately(transcript: Transcript) -> Iterator[str]:
