@@ -33,7 +33,6 @@ CREATE INDEX items_by_change ON items (changed) WHERE changed IS NOT NULL;
 COLUMNS = "n, kind, id, seq, ts, ticket, scope, tag, number, previous, source, live"
 PREFIX_CHARACTERS = SHORT_ID_CHARACTERS
 """A tool takes the start of an id, if it is at least this long."""
-"""Lists print this much of an id, so tools take it."""
 _LAST_CHARACTER = "\U0010ffff"
 
 
