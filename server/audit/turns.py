@@ -24,7 +24,7 @@ class Prompted(NamedTuple):
     prompt: Message
 
 
-class _Turn(NamedTuple):
+class _PromptAndLines(NamedTuple):
     before: Message | None
     prompt: Message
     lines: set[int]
@@ -88,14 +88,14 @@ def _by_lines(
             yield Prompted(record, found.before, found.prompt)
 
 
-def _with_their_lines(transcripts: Sequence[Transcript]) -> list[_Turn]:
-    turns: list[_Turn] = []
+def _with_their_lines(transcripts: Sequence[Transcript]) -> list[_PromptAndLines]:
+    turns: list[_PromptAndLines] = []
     for transcript in transcripts:
         parser, reader = reading.open_parser(transcript), reader_of(transcript.client)(transcript)
         for line in parser.lines():
             message = parser.parse(line)
             if message and message.who == "user":
-                turns.append(_Turn(turns[-1].prompt if turns else None, message, set()))
+                turns.append(_PromptAndLines(turns[-1].prompt if turns else None, message, set()))
             for edit in reader.edits(line):
                 if turns:
                     turns[-1].lines.update(_added_by(edit))
