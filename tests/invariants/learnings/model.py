@@ -148,7 +148,8 @@ class Model:
     def all_corrected_by(self, newer, log=None):
         """With `log`, less the rules that it spared there."""
         direct = [old for old in getattr(newer, "corrects", []) if (log, old) not in newer.spares]
-        return [*direct, *(first for old in direct for first in self.all_corrected_by(old, log))]
+        indirect = [first for old in direct for first in self.all_corrected_by(old, log)]
+        return [*direct, *(first for first in indirect if (log, first) not in newer.spares)]
 
     def sources(self, learning):
         """Itself, and all that it corrects or echoes."""
