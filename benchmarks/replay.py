@@ -99,12 +99,13 @@ class Replay:
                 self._touch(string(mapping(what.fields.get("tool_input")).get("file_path")))
                 self._hook(session, *what)
 
-    def remember(self, session: Session, **arguments: Any) -> None:
-        """The agent's call, and the tool hook that follows it."""
+    def remember(self, session: Session, **arguments: Any) -> str:
+        """The agent's call, and the tool hook that follows it. Returns the learning's id."""
         arguments["workspace_path"] = str(self.project)
         reply = [{"type": "text", "text": self._server.call("remember", **arguments)}]
         call = {"tool_name": "mcp__journal__remember", "tool_input": arguments}
         self._hook(session, "PostToolUse", call | {"tool_response": reply})
+        return json.loads(reply[0]["text"])["learning_id"]
 
     def _touch(self, path: str) -> None:
         """A shell command counts as a read only of a file that exists."""

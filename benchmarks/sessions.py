@@ -7,6 +7,7 @@ The file is a JSON list of lessons. Each has a `kind`, a `learning`, `files`, th
 import json
 import re
 import shutil
+import subprocess
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -17,6 +18,7 @@ from benchmarks import wire
 from benchmarks.replay import Replay, Typed
 from benchmarks.report import heading, p95, row
 from journal import limits
+from server.clients import launch
 from server.hooks.wording import tokens
 from server.learnings.render import WHOLE_CHARACTERS
 from server.text.quoting import quoted
@@ -35,9 +37,17 @@ def by_message(lessons: list[Lesson]) -> dict[tuple[str, str], list[tuple[Lesson
 
 
 def _save(replay: Replay, typed: Typed, lesson: Lesson) -> None:
-    """As an agent would that noticed every lesson."""
-    rule = {"rule": True, "quote": _opening(typed.message.text)} if lesson["kind"] == "rule" else {}
-    replay.remember(typed.session, learning=lesson["learning"], files=lesson["files"], **rule)
+    """As an agent would that noticed every lesson, with an owner who keeps its wording of a rule.
+
+    Until the owner does, sessions are told the user's own sentence, which has no label.
+    """
+    given = {"learning": lesson["learning"], "files": lesson["files"]}
+    if lesson["kind"] != "rule":
+        replay.remember(typed.session, **given)
+        return
+    id_ = replay.remember(typed.session, **given, rule=True, quote=_opening(typed.message.text))
+    confirm = launch.command("learnings", "confirm", id_, "--store", str(replay.store))
+    subprocess.run(confirm, cwd=replay.project, capture_output=True, check=True)
 
 
 def _opening(text: str) -> str:
