@@ -186,8 +186,9 @@ class GateToOwnMachines(Gate):
     def is_of_this_project(self, learning: Item) -> bool:
         return True
 
-    def has_a_say_in(self, learning: Item) -> bool:
-        return True
+    def is_shared(self, id_: str) -> bool:
+        """Whether this feed or any other writer's has it, the owner's own machines included."""
+        return id_ in self.published or bool(sync.said(self._state, [id_])[id_].holders - {""})
 
     def inherited(self) -> list[Item]:
         return []

@@ -82,8 +82,7 @@ class Outgoing:
         for id_ in marked:
             if not said[id_].has_own_changes():
                 continue
-            others = said[id_].holders - {""}
-            if id_ in published or (others and self._gate.has_a_say_in(known[id_])):
+            if id_ in published or self._gate.has_a_say_in(known[id_]):
                 yield from self._marks(id_, said[id_], tokens)
         if self._is_mine:
             yield from self._inheritances(told)
